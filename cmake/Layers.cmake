@@ -1,0 +1,43 @@
+# How each folder of src/ becomes a library, and each folder of tests/ a test program.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+function(kiln_compile_options target)
+    target_compile_options(${target} PRIVATE
+        -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${KILN_WERROR}>:-Werror>
+        -fno-strict-aliasing -fno-semantic-interposition -ffp-contract=off)
+endfunction()
+
+# kiln_layer(NAME [USES layer...] [LIBRARIES library...])
+# Builds every source under the current folder into kiln_NAME, and those under tests/NAME into NAME_tests.
+function(kiln_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    add_library(kiln_${name} STATIC ${sources})
+    kiln_compile_options(kiln_${name})
+    target_include_directories(kiln_${name} PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    list(TRANSFORM arg_USES PREPEND kiln_)
+    target_link_libraries(kiln_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
+    if(KILN_BUILD_TESTS)
+        kiln_layer_tests(${name})
+    endif()
+endfunction()
+
+function(kiln_layer_tests name)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${name}/*.cpp)
+    if(NOT sources)
+        return()
+    endif()
+    add_executable(${name}_tests ${sources})
+    kiln_compile_options(${name}_tests)
+    target_compile_options(${name}_tests PRIVATE -O0)  # GoogleTest's macros are slow to optimise
+    target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(${name}_tests PRIVATE kiln_${name} GTest::gtest_main)
+    set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+endfunction()

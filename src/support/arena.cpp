@@ -1,0 +1,36 @@
+#include "support/arena.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+
+namespace {
+constexpr size_t smallest_chunk = 16 << 10;
+constexpr size_t largest_chunk = 112 << 10;  // below malloc's mmap threshold, so freed chunks are reused warm
+}  // namespace
+
+Arena::~Arena() {
+    while (last_ != nullptr) ::operator delete(std::exchange(last_, last_->previous));
+}
+
+void* Arena::allocate_in_new_chunk(size_t size, size_t alignment) {
+    size_t needed = sizeof(Chunk) + size + alignment;
+    size_t usual = std::clamp(reserved_, smallest_chunk, largest_chunk);
+    size_t chunk_size = std::max(needed, usual);
+    last_ = new (::operator new(chunk_size)) Chunk{last_};
+    reserved_ += chunk_size;
+    uintptr_t start = align_up(reinterpret_cast<uintptr_t>(last_ + 1), alignment);
+    if (needed <= usual) {  // an oversized request leaves the current chunk in use
+        next_ = start + size;
+        end_ = reinterpret_cast<uintptr_t>(last_) + chunk_size;
+    }
+    return reinterpret_cast<void*>(start);
+}
+
+std::string_view Arena::copy(std::string_view text) {
+    char* characters = static_cast<char*>(allocate(text.size() + 1, 1));
+    characters[text.copy(characters, text.size())] = '\0';
+    return {characters, text.size()};
+}
+
+}  // namespace kiln

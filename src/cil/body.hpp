@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "cil/decoder.hpp"
+#include "metadata/method_body.hpp"
+
+namespace kiln::cil {
+
+using metadata::ClauseKind;
+using metadata::ExceptionClause;
+
+/// An exception clause in instruction indices. Ends are exclusive.
+struct Region {
+    ClauseKind kind;
+    uint32_t try_begin, try_end;
+    uint32_t handler_begin, handler_end;
+    uint32_t filter_begin;  ///< For a filter.
+    Token catch_type;       ///< For a catch.
+};
+
+/// A whole body, in which every target and every region's bound is known to start an instruction.
+struct Body {
+    std::vector<Instruction> instructions;
+    std::vector<Region> regions;
+    /// For each offset up to and including the code's size, the index of the instruction there, or `no_instruction`.
+    std::vector<uint32_t> index_at;
+
+    static constexpr uint32_t no_instruction = ~0U;
+};
+
+/// Throws `InvalidProgram` at the first fault. The result points into `code`.
+Body decode_body(Bytes code, std::span<const ExceptionClause> clauses = {});
+
+/// The same, reusing the memory of `body`. After a throw, `body.instructions` holds those that could be decoded.
+void decode_body(Bytes code, std::span<const ExceptionClause> clauses, Body& body);
+
+}  // namespace kiln::cil

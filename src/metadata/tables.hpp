@@ -1,0 +1,174 @@
+#pragma once
+
+#include <string>
+
+#include "metadata/blob_reader.hpp"
+
+namespace kiln::metadata {
+
+/// What a column holds. Values below `table_count` index that table.
+enum class Column : uint8_t {
+#define KILN_TABLE(Row, name, number, columns) name = (number),
+    KILN_METADATA_TABLES(KILN_TABLE, )
+#undef KILN_TABLE
+        u16 = table_count,
+    u32,
+    string,
+    blob,
+    guid,
+#define KILN_CODED(name, ...) name,
+    KILN_CODED_INDICES(KILN_CODED)
+#undef KILN_CODED
+};
+
+/// The position of each column in its table: `columns::TypeDefRow::name`.
+namespace columns {
+#define KILN_COLUMN(name, kind) name,
+#define KILN_TABLE(Row, name, number, columns) \
+    struct Row {                               \
+        enum : unsigned { columns };           \
+    };
+KILN_METADATA_TABLES(KILN_TABLE, KILN_COLUMN)
+#undef KILN_TABLE
+#undef KILN_COLUMN
+}  // namespace columns
+
+#define KILN_TABLE(Row, name, number, columns) class Row;
+KILN_METADATA_TABLES(KILN_TABLE, )
+#undef KILN_TABLE
+
+/// The tables and heaps under one metadata root, read in place. Immutable, so any thread may read; what it returns
+/// points into the file. Every read is checked, and throws `BadImage`.
+class Tables {
+public:
+    Tables(const Tables&) = delete;
+    Tables& operator=(const Tables&) = delete;
+
+    /// The path, or the name that was given to bytes in memory.
+    const std::string& file_name() const { return file_name_; }
+    /// The version string of the root, such as "v4.0.30319".
+    std::string_view runtime_version() const { return runtime_version_; }
+
+    uint32_t row_count(Table table) const { return layout(table).row_count; }
+    TokenRange rows(Table table) const { return {Token(table, 1), row_count(table)}; }
+    bool contains(Token token) const { return token.value >> 24 < table_count && rows(token.table()).contains(token); }
+
+    // One pair of accessors for each table of schema.hpp: `type_def(token).name()`, `type_def(1).extends()`.
+#define KILN_TABLE(Row, name, number, columns) \
+    Row name(Token token) const;               \
+    Row name(uint32_t row) const;
+    KILN_METADATA_TABLES(KILN_TABLE, )
+#undef KILN_TABLE
+
+    /// UTF-8, followed in memory by a NUL.
+    std::string_view string(uint32_t offset) const;
+    Bytes blob(uint32_t offset) const;
+    /// 16 bytes, or none for index 0.
+    Bytes guid(uint32_t index) const;
+    /// The UTF-16 text of an `ldstr` token, two bytes a unit and not aligned.
+    Bytes user_string(Token token) const;
+    BlobReader reader(Bytes blob) const { return BlobReader(blob, file_name_.c_str()); }
+
+    [[noreturn, gnu::cold]] void fail(std::string_view cause) const;
+
+protected:
+    explicit Tables(std::string file_name) : file_name_(std::move(file_name)) {}
+    ~Tables() = default;
+
+    void read_root(Bytes root);
+    Bytes pdb_stream() const { return pdb_stream_; }
+
+    /// The run of rows that `column` of `owner` starts, and the same column of the next row ends.
+    TokenRange list(Table table, Token owner, unsigned column) const;
+    /// The row of `table` whose list in `column` holds `member`.
+    Token list_owner(Table table, unsigned column, Token member) const;
+    /// The rows whose `column`, by which the table is sorted, refers to `key`.
+    TokenRange find_sorted(Table table, unsigned column, Token key) const;
+    /// The first row whose `column` refers to `key`, in a table that need not be sorted; else nil.
+    Token find_unsorted(Table table, unsigned column, Token key) const;
+
+private:
+    template <Table>
+    friend class RowView;
+
+    static constexpr unsigned max_columns = 9;
+
+    struct Layout {
+        const uint8_t* first_row = nullptr;
+        uint32_t row_count = 0;
+        uint8_t row_size = 0;
+        uint8_t offsets[max_columns + 1] = {};
+
+        uint32_t cell(const uint8_t* row, unsigned column) const {
+            const uint8_t* at = row + offsets[column];
+            return offsets[column + 1] - offsets[column] == 2 ? load_unaligned<uint16_t>(at)
+                                                              : load_unaligned<uint32_t>(at);
+        }
+        const uint8_t* at(uint32_t index) const { return first_row + size_t{index} * row_size; }
+        /// In a sorted column, how many cells are below `value`.
+        uint32_t count_below(unsigned column, uint32_t value) const;
+    };
+
+    const Layout& layout(Table table) const { return layouts_[static_cast<unsigned>(table) % table_count]; }
+    const uint8_t* row_data(Table table, Token token) const {
+        uint32_t index = token.value - Token(table, 1).value;
+        if (index >= layout(table).row_count) fail_row(table, token);
+        return layout(table).at(index);
+    }
+    Token reference(Column kind, uint32_t cell) const;
+    Bytes heap_entry(Bytes heap, uint32_t offset, const char* heap_name) const;
+    void read_table_stream(Bytes stream);
+    [[noreturn, gnu::cold]] void fail_row(Table expected, Token token) const;
+
+    std::string file_name_;
+    std::string_view runtime_version_;
+    Bytes strings_, blobs_, guids_, user_strings_, pdb_stream_;
+    Layout layouts_[table_count];
+};
+
+/// A row that exists. Columns are decoded when asked for: numbers as `uint32_t`, strings as `string_view`, blobs and
+/// GUIDs as `Bytes`, and indices as `Token`.
+template <Table table>
+class RowView {
+public:
+    RowView(const Tables& tables, Token token) : tables_(&tables), data_(tables.row_data(table, token)) {}
+
+protected:
+    template <Column kind>
+    auto read(unsigned column) const {
+        uint32_t cell = tables_->layout(table).cell(data_, column);
+        if constexpr (kind == Column::u16 || kind == Column::u32) {
+            return cell;
+        } else if constexpr (kind == Column::string) {
+            return tables_->string(cell);
+        } else if constexpr (kind == Column::blob) {
+            return tables_->blob(cell);
+        } else if constexpr (kind == Column::guid) {
+            return tables_->guid(cell);
+        } else {
+            return tables_->reference(kind, cell);
+        }
+    }
+
+private:
+    const Tables* tables_;
+    const uint8_t* data_;
+};
+
+#define KILN_COLUMN(name, kind) \
+    auto name() const { return read<Column::kind>(Columns::name); }
+#define KILN_TABLE(Row, name, number, accessors)                          \
+    class Row : public RowView<Table::name> {                             \
+        using Columns = columns::Row;                                     \
+                                                                          \
+    public:                                                               \
+        using RowView::RowView;                                           \
+        accessors                                                         \
+    };                                                                    \
+    inline Row Tables::name(Token token) const { return {*this, token}; } \
+    inline Row Tables::name(uint32_t row) const { return {*this, Token(Table::name, row)}; }
+KILN_METADATA_TABLES(KILN_TABLE, KILN_COLUMN)
+#undef KILN_TABLE
+#undef KILN_COLUMN
+
+}  // namespace kiln::metadata

@@ -1,0 +1,12 @@
+# Each NAME.cpp becomes build/examples/NAME. A test runs it and compares its output with NAME.expected, if that exists.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(example_${name} ${source})
+    kiln_compile_options(example_${name})
+    target_link_libraries(example_${name} PRIVATE kiln::kiln)
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+    add_test(NAME example_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+        COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:example_${name}> -DEXPECTED=examples/${name}.expected
+                -P ${PROJECT_SOURCE_DIR}/cmake/CheckOutput.cmake)
+endforeach()

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kiln/error.hpp>
+#include <string>
+
+namespace kiln {
+
+/// The C# compiler refused a source file. `what()` holds its diagnostics.
+class CompileError : public Error {
+public:
+    using Error::Error;
+};
+
+/// The folder of the newest .NET 10 shared framework, the one that holds System.Private.CoreLib.dll.
+///
+/// `location` is that folder or the root of a .NET installation. If it is empty, kiln looks in DOTNET_ROOT, else where
+/// `dotnet` would, else in the copy that its own set-up installed.
+std::string find_framework(const std::string& location = {});
+
+/// The path of the assembly for `program`. A `.cs` file is first compiled by the .NET SDK, into a cache that is safe to
+/// share and to delete (KILN_CACHE, else ~/.cache/kiln). Any other file is its own assembly.
+std::string assembly_for(const std::string& program);
+
+}  // namespace kiln

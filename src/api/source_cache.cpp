@@ -1,0 +1,160 @@
+// Compiles a C# file with the SDK's compiler, into a folder named after everything that decides the result.
+
+#include <cstdint>
+#include <cstdlib>
+#include <kiln/sdk.hpp>
+
+#include "api/installation.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/subprocess.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr const char* compiler_options[] = {
+    "-nologo",
+    "-noconfig",
+    "-nostdlib",
+    "-optimize+",
+    "-unsafe",
+    "-nullable:enable",
+    "-warn:0",
+    "-debug:portable",
+    "-deterministic",
+    "-utf8output",
+    "-preferreduilang:en",
+    "-features:FileBasedProgram",
+    "-define:RELEASE;TRACE;NET;NETCOREAPP;NET10_0;NET10_0_OR_GREATER;NET9_0_OR_GREATER;NET8_0_OR_GREATER;"
+    "NET7_0_OR_GREATER;NET6_0_OR_GREATER;NET5_0_OR_GREATER",
+};
+
+constexpr char implicit_usings[] = R"(global using System;
+global using System.Collections.Generic;
+global using System.IO;
+global using System.Linq;
+global using System.Net.Http;
+global using System.Threading;
+global using System.Threading.Tasks;
+)";
+
+/// Lets `dotnet` run the same assembly.
+constexpr char runtime_config[] =
+    R"({"runtimeOptions": {"tfm": "net10.0", "framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}})";
+
+/// Loading a source generator costs more than compiling, so each is loaded only for source that names its attribute.
+constexpr struct {
+    const char* attribute;
+    const char* assembly;
+} generators[] = {
+    {"LibraryImport", "Microsoft.Interop.LibraryImportGenerator.dll"},
+    {"LibraryImport", "Microsoft.Interop.SourceGeneration.dll"},
+    {"GeneratedRegex", "System.Text.RegularExpressions.Generator.dll"},
+    {"JsonSerializable", "System.Text.Json.SourceGeneration.dll"},
+};
+
+constexpr char missing_entry_point[] = "error CS5001:";
+
+struct Source {
+    std::string path;
+    std::string text;
+};
+
+std::string cache_directory() {
+    for (auto [variable, suffix] :
+         {std::pair{"KILN_CACHE", ""}, {"XDG_CACHE_HOME", "/kiln"}, {"HOME", "/.cache/kiln"}}) {
+        if (const char* value = std::getenv(variable); value && *value) return fmt::format("{}{}", value, suffix);
+    }
+    fail("there is no folder for compiled C#: set HOME or KILN_CACHE");
+}
+
+/// 128-bit FNV-1a. The path counts because stack traces and `[CallerFilePath]` show it.
+std::string cache_key(const Source& source, const api::Sdk& sdk) {
+    __extension__ using Wide = unsigned __int128;
+    Wide hash = Wide{0x6c62272e07bb0142} << 64 | 0x62b821756295c58d;
+    const auto add = [&hash](std::string_view part) {
+        for (const unsigned char byte : part) hash = (hash ^ byte) * (Wide{1} << 88 | 0x13b);
+        hash += part.size();
+    };
+    for (const char* option : compiler_options) add(option);
+    for (const std::string_view part : {source.path, source.text, sdk.compiler, sdk.reference_pack}) add(part);
+    add(implicit_usings);
+    return fmt::format("{:016x}{:016x}", uint64_t(hash >> 64), uint64_t(hash));
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+    for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+        text.replace(at, from.size(), to);
+    }
+    return text;
+}
+
+/// csc splits unquoted paths at commas and semicolons.
+std::string quoted(const std::string& path) { return '"' + path + '"'; }
+
+std::string path_map_part(const std::string& path) { return replace_all(replace_all(path, ",", ",,"), "=", "=="); }
+
+std::vector<std::string> compiler_command(const Source& source, const api::Sdk& sdk) {
+    std::vector<std::string> command = {sdk.dotnet, sdk.compiler};
+    command.insert(command.end(), std::begin(compiler_options), std::end(compiler_options));
+    if (std::getenv("KILN_COMPILER_SERVER")) command.insert(command.end(), {"-shared", "-keepalive:20"});
+    const std::string references = sdk.reference_pack + "/ref/net10.0/";
+    for (const std::string& name : files::list(references)) {
+        if (name.ends_with(".dll")) command.push_back("-r:" + quoted(references + name));
+    }
+    for (const auto& [attribute, assembly] : generators) {
+        if (source.text.find(attribute) == std::string::npos) continue;
+        command.push_back("-analyzer:" + quoted(sdk.reference_pack + "/analyzers/dotnet/cs/" + assembly));
+    }
+    return command;
+}
+
+/// Compiles a snapshot, so that a file saved meanwhile cannot end up under the key of its earlier text.
+void compile(const Source& source, const api::Sdk& sdk, const std::string& output) {
+    const files::TemporaryDirectory inputs(output);
+    const std::string snapshot = inputs.path() + '/' + files::name(source.path);
+    const std::string usings = inputs.path() + "/implicit_usings";
+    const std::string product = output + '/' + files::stem(source.path);
+    files::write(snapshot, source.text);
+    files::write(usings, implicit_usings);
+    files::write(product + ".runtimeconfig.json", runtime_config);
+
+    std::vector<std::string> command = compiler_command(source, sdk);
+    const std::string path_map = path_map_part(files::real_path(inputs.path())) + '=' +
+                                 path_map_part(files::parent(source.path)) + ',' + path_map_part(output) + "=.";
+    command.insert(command.end(), {quoted(snapshot), quoted(usings), "-out:" + quoted(product + ".dll"),
+                                   "-pathmap:" + quoted(path_map), "-fullpaths", "-target:exe"});
+    ProcessResult result = run_process(command);
+    if (result.output.find(missing_entry_point) != std::string::npos) {
+        command.back() = "-target:library";
+        result = run_process(command);
+    }
+    if (result.status == 0) return;
+    std::string diagnostics = replace_all(result.output, snapshot, source.path);
+    diagnostics.erase(diagnostics.find_last_not_of('\n') + 1);
+    fail<CompileError>("{} does not compile:\n{}", source.path, diagnostics);
+}
+
+}  // namespace
+
+std::string assembly_for(const std::string& program) {
+    if (!program.ends_with(".cs")) return program;
+    const Source source{files::real_path(program), files::read(program)};
+    const api::Sdk sdk = api::find_sdk();
+    const std::string cache = cache_directory() + "/programs";
+    const std::string entry = cache + '/' + cache_key(source, sdk);
+    std::string assembly = entry + '/' + files::stem(source.path) + ".dll";
+    if (files::is_file(assembly)) return assembly;
+
+    files::make_directories(cache);
+    files::TemporaryDirectory output(files::real_path(cache));
+    compile(source, sdk, output.path());
+    // The rename fails when another process was quicker, or when someone deleted only part of the entry.
+    if (!output.move_to(entry) && !files::is_file(assembly)) {
+        files::remove_all(entry);
+        output.move_to(entry);
+    }
+    return assembly;
+}
+
+}  // namespace kiln

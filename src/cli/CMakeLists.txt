@@ -1,0 +1,21 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+
+list(TRANSFORM commands REPLACE "^.*/([a-z_]+)\\.cpp$" "KILN_COMMAND(\\1)\n" OUTPUT_VARIABLE rows)
+string(JOIN "" rows ${rows})
+file(CONFIGURE OUTPUT commands.inc CONTENT "${rows}")
+
+add_executable(kiln ${sources} ${commands})
+kiln_compile_options(kiln)
+target_include_directories(kiln PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(kiln PRIVATE kiln_api)
+set_target_properties(kiln PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -Os)
+
+# Every shared library is paid for at each start.
+target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
+
+if(KILN_BUILD_TESTS)
+    kiln_test_program(cli kiln_api)
+endif()

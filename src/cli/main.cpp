@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstring>
+#include <kiln/error.hpp>
+
+#include "cli/command.hpp"
+
+namespace kiln::cli {
+
+#define KILN_COMMAND(name) extern const Command name##_command;
+#include "commands.inc"
+#undef KILN_COMMAND
+
+namespace {
+
+constexpr struct {
+    const char* name;
+    const Command& command;
+} commands[] = {
+#define KILN_COMMAND(name) {#name, name##_command},
+#include "commands.inc"
+#undef KILN_COMMAND
+};
+
+std::string usage() {
+    std::string text = "Usage: kiln COMMAND [ARGUMENTS...]\n\n";
+    for (const auto& [name, command] : commands) text += fmt::format("  {:<9}{}\n", name, command.summary);
+    return text + "\n`kiln COMMAND --help` describes one command; `kiln --version` prints the version.\n";
+}
+
+int dispatch(std::string_view word, std::vector<std::string> rest) {
+    for (const auto& [name, command] : commands) {
+        if (word != name) continue;
+        Arguments arguments(name, command.summary, std::move(rest));
+        try {
+            return command.run(arguments);
+        } catch (const Arguments::HelpShown&) {
+            return 0;
+        }
+    }
+    if (word == "--version") {
+        print("kiln " KILN_VERSION "\n");
+    } else if (word == "--help" || word == "-h" || word == "help") {
+        print(usage());
+    } else {
+        throw Error(fmt::format("there is no command `{}` (see `kiln --help`)", word));
+    }
+    return 0;
+}
+
+}  // namespace
+
+void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+}  // namespace kiln::cli
+
+int main(int count, char** words) {
+    using namespace kiln::cli;
+    if (count < 2) {
+        std::fputs(usage().c_str(), stderr);
+        return failure_status;
+    }
+    try {
+        const int status = dispatch(words[1], {words + 2, words + count});
+        if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
+            throw kiln::Error(fmt::format("cannot write the output: {}", std::strerror(errno)));
+        }
+        return status;
+    } catch (const std::exception& error) {
+        std::fflush(stdout);
+        std::fprintf(stderr, "kiln: %s\n", error.what());
+        return failure_status;
+    }
+}

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <utility>
 
 namespace kiln::code {
 
@@ -20,7 +22,36 @@ Block allocate(size_t size);
 /// Makes what was written visible to instruction fetch.
 void publish(const Block& block);
 
-/// Returns a block to the pool. Thread-safe.
+/// Returns a block to the pool; an empty one is ignored. Thread-safe.
 void release(const Block& block) noexcept;
+
+/// Allocates, copies and publishes position-independent code.
+Block install(std::span<const std::byte> code);
+
+struct PoolUsage {
+    size_t allocated = 0;  ///< bytes in live blocks
+    size_t mapped = 0;     ///< bytes taken from the system
+};
+
+PoolUsage pool_usage();
+
+/// Releases its block when destroyed.
+class OwnedBlock {
+public:
+    OwnedBlock() = default;
+    explicit OwnedBlock(Block block) : block_(block) {}
+    OwnedBlock(OwnedBlock&& other) noexcept : block_(std::exchange(other.block_, {})) {}
+    OwnedBlock& operator=(OwnedBlock&& other) noexcept {
+        std::swap(block_, other.block_);
+        return *this;
+    }
+    ~OwnedBlock() { release(block_); }
+
+    void* entry() const { return const_cast<std::byte*>(block_.executable); }
+    std::span<const std::byte> bytes() const { return {block_.executable, block_.size}; }
+
+private:
+    Block block_;
+};
 
 }  // namespace kiln::code

@@ -1,0 +1,143 @@
+#include "code/code_memory.hpp"
+
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "code/granule_map.hpp"
+#include "support/error.hpp"
+#include "support/executable_pages.hpp"
+
+namespace kiln::code {
+
+namespace {
+
+constexpr size_t granule = 16;
+constexpr size_t cache_line = 64;
+constexpr size_t usual_chunk_size = 256 << 10;
+constexpr size_t range_size = sizeof(void*) == 8 ? 1 << 30 : 128 << 20;
+
+size_t granules_for(size_t size) { return std::max<size_t>(1, align_up(size, granule) / granule); }
+
+/// One memfd and its two views.
+struct Chunk {
+    std::byte* executable;
+    std::byte* writable;
+    size_t size;
+    GranuleMap granules;
+    size_t allocated = 0;
+    bool shared_by_fork = false;  // another process may be running any of it, so it only drains
+
+    std::optional<Block> take(size_t bytes) {
+        if (shared_by_fork) return std::nullopt;
+        std::optional<size_t> start = granules.take(granules_for(bytes), bytes >= 256 ? cache_line / granule : 1);
+        if (!start) return std::nullopt;
+        allocated += granules_for(bytes) * granule;
+        return Block{writable + *start * granule, executable + *start * granule, bytes};
+    }
+};
+
+class Pool {
+public:
+    /// Never destroyed: blocks may be released by other static destructors.
+    static Pool& instance() {
+        static Pool* pool = new Pool;
+        return *pool;
+    }
+
+    Block allocate(size_t size) {
+        if (size > range_size) fail("cannot get executable memory: {} bytes is more than the pool holds", size);
+        std::lock_guard lock(mutex_);
+        if (current_ != nullptr) {
+            if (std::optional<Block> block = current_->take(size)) return *block;
+        }
+        for (auto& [address, chunk] : chunks_) {
+            if (std::optional<Block> block = chunk.take(size)) {
+                make_current(&chunk);
+                return *block;
+            }
+        }
+        Chunk& chunk = add_chunk(align_up(granules_for(size) * granule, usual_chunk_size));
+        if (chunk.size == usual_chunk_size) make_current(&chunk);
+        return *chunk.take(size);
+    }
+
+    void release(const Block& block) {
+        std::lock_guard lock(mutex_);
+        Chunk& chunk = std::prev(chunks_.upper_bound(block.executable))->second;
+        chunk.granules.give_back((block.executable - chunk.executable) / granule, granules_for(block.size));
+        chunk.allocated -= granules_for(block.size) * granule;
+        if (&chunk != current_) remove_if_empty(chunk);
+    }
+
+    PoolUsage usage() {
+        std::lock_guard lock(mutex_);
+        PoolUsage usage;
+        for (const auto& [address, chunk] : chunks_) {
+            usage.allocated += chunk.allocated;
+            usage.mapped += chunk.size;
+        }
+        return usage;
+    }
+
+private:
+    Pool() : range_(reserve_code_range(range_size)) {
+        on_fork([] { instance().before_fork(); }, [] { instance().mutex_.unlock(); });
+    }
+
+    void before_fork() {
+        mutex_.lock();
+        make_current(nullptr);
+        for (auto& [address, chunk] : chunks_) chunk.shared_by_fork = true;
+    }
+
+    void make_current(Chunk* chunk) {
+        if (Chunk* previous = std::exchange(current_, chunk)) remove_if_empty(*previous);
+    }
+
+    Chunk& add_chunk(size_t size) {
+        std::byte* gap = range_;
+        for (const auto& [address, chunk] : chunks_) {
+            if (gap + size <= address) break;
+            gap = chunk.executable + chunk.size;
+        }
+        if (gap + size > range_ + range_size) {
+            fail("cannot get executable memory: the pool's {} MiB are in use", range_size >> 20);
+        }
+        Chunk chunk{gap, map_code_views(gap, size), size, GranuleMap(size / granule)};
+        return chunks_.emplace(gap, std::move(chunk)).first->second;
+    }
+
+    void remove_if_empty(Chunk& chunk) {
+        if (chunk.allocated != 0) return;
+        const std::byte* address = chunk.executable;
+        unmap_code_views(chunk.executable, chunk.writable, chunk.size);
+        chunks_.erase(address);
+    }
+
+    std::mutex mutex_;
+    std::byte* range_;
+    std::map<const std::byte*, Chunk> chunks_;
+    Chunk* current_ = nullptr;  // tried first, and kept even when empty
+};
+
+}  // namespace
+
+Block allocate(size_t size) { return Pool::instance().allocate(size); }
+
+void publish(const Block& block) { flush_instruction_cache(block.executable, block.size); }
+
+void release(const Block& block) noexcept {
+    if (block.executable != nullptr) Pool::instance().release(block);
+}
+
+Block install(std::span<const std::byte> code) {
+    Block block = allocate(code.size());
+    std::copy(code.begin(), code.end(), block.writable);
+    publish(block);
+    return block;
+}
+
+PoolUsage pool_usage() { return Pool::instance().usage(); }
+
+}  // namespace kiln::code

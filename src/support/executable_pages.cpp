@@ -1,0 +1,68 @@
+#include "support/executable_pages.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+
+#include "support/error.hpp"
+
+namespace kiln {
+
+namespace {
+
+constexpr int reservation_flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+
+[[noreturn]] void fail_call(const char* call) {
+    fail("cannot get executable memory: {}: {}", call, std::strerror(errno));
+}
+
+/// A memfd, closed once mapped so that a host that closes every descriptor does no harm.
+struct MemoryFile {
+    int descriptor = memfd_create("kiln-code", MFD_CLOEXEC);
+    ~MemoryFile() {
+        if (descriptor >= 0) close(descriptor);
+    }
+};
+
+}  // namespace
+
+std::byte* reserve_code_range(size_t size) {
+    void* range = mmap(nullptr, size, PROT_NONE, reservation_flags, -1, 0);
+    if (range == MAP_FAILED) fail_call("mmap");
+    return static_cast<std::byte*>(range);
+}
+
+std::byte* map_code_views(std::byte* executable, size_t size) {
+    MemoryFile file;
+    if (file.descriptor < 0) fail_call("memfd_create");
+    if (ftruncate(file.descriptor, static_cast<off_t>(size)) != 0) fail_call("ftruncate");
+    if (mmap(executable, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file.descriptor, 0) == MAP_FAILED) {
+        fail_call("mmap");
+    }
+    void* writable = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0);
+    if (writable == MAP_FAILED) fail_call("mmap");
+    return static_cast<std::byte*>(writable);
+}
+
+void unmap_code_views(std::byte* executable, std::byte* writable, size_t size) noexcept {
+    munmap(writable, size);
+    (void)mmap(executable, size, PROT_NONE, reservation_flags | MAP_FIXED, -1, 0);
+}
+
+void flush_instruction_cache([[maybe_unused]] const std::byte* executable, [[maybe_unused]] size_t size) {
+#if !defined(__x86_64__)  // x86 keeps instruction fetch coherent by physical address
+    char* first = const_cast<char*>(reinterpret_cast<const char*>(executable));
+    __builtin___clear_cache(first, first + size);
+    // qemu-user ignores the flush, and keeps its translation of a reused address until mprotect touches it.
+    size_t into_page = reinterpret_cast<uintptr_t>(first) % static_cast<size_t>(getpagesize());
+    mprotect(first - into_page, into_page + size, PROT_READ | PROT_EXEC);
+#endif
+}
+
+void on_fork(void (*before)(), void (*after)()) { pthread_atfork(before, after, after); }
+
+}  // namespace kiln

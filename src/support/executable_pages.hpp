@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+namespace kiln {
+
+/// Reserves inaccessible address space for `map_code_views`, for the life of the process.
+std::byte* reserve_code_range(size_t size);
+
+/// Maps fresh memory twice: executable at `executable`, inside a reserved range, and writable at the address returned.
+/// Both views stay shared with a child of `fork`.
+std::byte* map_code_views(std::byte* executable, size_t size);
+
+/// Drops both views; the executable one is reserved again.
+void unmap_code_views(std::byte* executable, std::byte* writable, size_t size) noexcept;
+
+/// Makes the processor fetch what was written through the other view.
+void flush_instruction_cache(const std::byte* executable, size_t size);
+
+/// Runs `before` ahead of every `fork`, and `after` behind it in both processes.
+void on_fork(void (*before)(), void (*after)());
+
+}  // namespace kiln

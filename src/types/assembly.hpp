@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+
+#include "metadata/image.hpp"
+#include "types/type.hpp"
+
+namespace kiln::types {
+
+class NameIndex;
+
+/// Names a set of assemblies within which simple names are unique. Null is the default set.
+using LoadContext = const void*;
+
+/// A loaded image, and the meaning of its tokens.
+class Assembly {
+public:
+    Assembly(Loader& loader, std::unique_ptr<metadata::Image> image, std::string path, LoadContext context);
+    ~Assembly();
+
+    Loader& loader() const { return loader_; }
+    const metadata::Image& image() const { return *image_; }
+    std::string_view name() const { return name_; }
+    /// Empty if it was loaded from memory.
+    const std::string& path() const { return path_; }
+    LoadContext load_context() const { return context_; }
+    bool is_corelib() const;
+    /// Null for a library.
+    Method* entry_point();
+    /// `<Module>`, whose class constructor is the module initialiser.
+    Type* global_type() { return type_def(Token(metadata::Table::type_def, 1)); }
+
+    /// A top-level type that is defined here or forwarded from here, or null.
+    Type* find_type(std::string_view name_space, std::string_view name);
+    /// Throws for no match.
+    Type* get_type(std::string_view name_space, std::string_view name);
+    /// A type directly inside `enclosing`, or null.
+    static Type* find_nested_type(Type* enclosing, std::string_view name);
+
+    // Tokens. Each of these throws, and never gives null.
+
+    /// A TypeDef, TypeRef or TypeSpec.
+    Type* resolve_type(Token token, const GenericContext& context = {});
+    /// A MethodDef, MemberRef or MethodSpec.
+    Method* resolve_method(Token token, const GenericContext& context = {});
+    /// A Field or MemberRef.
+    Field* resolve_field(Token token, const GenericContext& context = {});
+    /// The StandAloneSig of a `calli`.
+    const Signature* resolve_signature(Token token, const GenericContext& context = {});
+    Assembly* resolve_assembly(Token assembly_ref);
+    /// Whether the token of an `ldtoken` is for `resolve_field`.
+    bool is_field_token(Token token) const;
+
+    /// Read a type, or a method or property signature, from one of this assembly's blobs.
+    Type* read_type(metadata::BlobReader& reader, const GenericContext& context, unsigned depth = 0);
+    const Signature* read_signature(metadata::BlobReader& reader, const GenericContext& context, unsigned depth = 0);
+
+    /// Four words for upper layers.
+    UserSlot& user(unsigned index) { return user_[index]; }
+
+private:
+    friend class TypeFactory;
+
+    /// One pointer for each row of a table, in memory that is not touched until it is used.
+    class RowCache {
+    public:
+        explicit RowCache(const metadata::Image& image, metadata::Table table);
+        RowCache(const RowCache&) = delete;
+        ~RowCache();
+        /// Throws unless the row exists.
+        std::atomic<void*>& operator[](Token token) const;
+
+    private:
+        const metadata::Image& image_;
+        metadata::TokenRange rows_;
+        std::atomic<void*>* cells_;
+    };
+
+    Type* type_def(Token token, unsigned depth = 0);
+    Type* type_ref(Token token, unsigned depth);
+    Type* resolve_type(Token token, const GenericContext& context, unsigned depth);
+    Type* find_type(std::string_view name_space, std::string_view name, unsigned depth);
+    Type* read_instantiation(metadata::BlobReader& reader, const GenericContext& context, unsigned depth);
+    Type* member_ref_owner(Token member_ref, const GenericContext& context);
+    Method* method_ref(Token token, const GenericContext& context);
+    Method* method_spec(Token token, const GenericContext& context);
+    const NameIndex& names();
+
+    Loader& loader_;
+    std::unique_ptr<metadata::Image> image_;
+    std::string path_;
+    std::string_view name_;
+    LoadContext context_;
+    std::atomic<const NameIndex*> names_{};
+    RowCache type_defs_;
+    RowCache type_refs_;
+    RowCache member_refs_;
+    RowCache assembly_refs_;
+    UserSlot user_[4]{};
+};
+
+}  // namespace kiln::types

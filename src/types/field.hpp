@@ -1,0 +1,44 @@
+#pragma once
+
+#include "types/type.hpp"
+
+namespace kiln::types {
+
+/// A field of one exact type, interned.
+class Field {
+public:
+    Field(Type* owner, Token token);
+
+    Type* owner() const { return owner_; }
+    Assembly* assembly() const { return owner_->assembly(); }
+    Token token() const { return token_; }
+    uint32_t flags() const { return flags_; }
+    std::string_view name() const;
+    Type* type();
+
+    bool is_static() const { return (flags_ & metadata::field_flags::static_) != 0; }
+    bool is_init_only() const { return (flags_ & metadata::field_flags::init_only) != 0; }
+    bool is_literal() const { return (flags_ & metadata::field_flags::literal) != 0; }
+    bool has_rva() const { return (flags_ & metadata::field_flags::has_rva) != 0; }
+    bool is_thread_static() const { return thread_static_; }
+    bool has_attribute(std::string_view name_space, std::string_view name) const;
+
+    /// In a class, from the start of the object; in a struct, from the start of the value; if static, from the start
+    /// of its block in `owner()->static_layout()`.
+    uint32_t offset();
+    /// The bytes of a field with an RVA, in the read-only image.
+    metadata::Bytes rva_data();
+
+    /// Two words for upper layers.
+    UserSlot& user(unsigned index) { return user_[index]; }
+
+private:
+    Type* owner_;
+    Token token_;
+    uint16_t flags_;
+    bool thread_static_;
+    std::atomic<Type*> type_{};
+    UserSlot user_[2]{};
+};
+
+}  // namespace kiln::types

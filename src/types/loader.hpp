@@ -1,0 +1,126 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "types/assembly.hpp"
+#include "types/errors.hpp"
+#include "types/field.hpp"
+#include "types/method.hpp"
+
+namespace kiln::types {
+
+struct LoaderState;
+
+/// Lets vm decide what a reference means, for `AssemblyLoadContext` and its events.
+class AssemblyResolver {
+public:
+    /// Null if it is not to be found. No lock is held, so this may run managed code. `Loader::probe` is the default.
+    virtual Assembly* resolve(Assembly& requester, const metadata::AssemblyIdentity& reference) = 0;
+
+protected:
+    ~AssemblyResolver() = default;
+};
+
+struct LoaderOptions {
+    std::string framework_directory;       ///< holds System.Private.CoreLib.dll
+    const void* initial_entry = nullptr;   ///< of every new `Method`
+    const void* resolver_entry = nullptr;  ///< of every `SlotResolver`
+    uint32_t vector_size = 16;             ///< of `Vector<T>`: 16 or 32
+};
+
+/// Owns the assemblies, types and members of one runtime, and frees them together.
+///
+/// Any thread may call anything. Lazy work is done without a lock and published once; the one lock guards only
+/// allocation and publication, so it is never held for long or while calling out.
+class Loader {
+public:
+    /// Opens CoreLib and nothing else.
+    explicit Loader(LoaderOptions options);
+    Loader(const Loader&) = delete;
+    Loader& operator=(const Loader&) = delete;
+    ~Loader();
+
+    const LoaderOptions& options() const { return options_; }
+    void set_resolver(AssemblyResolver* resolver) { resolver_ = resolver; }
+    AssemblyResolver* resolver() const { return resolver_; }
+
+    // Assemblies. Loading a name that the context already has gives the assembly that is there.
+
+    Assembly* corelib() const { return corelib_; }
+    Assembly* load_file(const std::string& path, LoadContext context = nullptr);
+    Assembly* load_bytes(std::vector<uint8_t> bytes, LoadContext context = nullptr);
+    /// By simple name, ignoring case; null if the context has none.
+    Assembly* find_loaded(std::string_view name, LoadContext context = nullptr);
+    /// Looks in the default context, the known paths, the framework and then the probing directories; null for none.
+    Assembly* probe(std::string_view name);
+    void add_assembly_path(std::string name, std::string path);
+    void add_probing_directory(std::string directory);
+    std::vector<Assembly*> assemblies();
+
+    // Types
+
+    Type* known(Known which) {
+        Type* type = known_[static_cast<size_t>(which)].load(std::memory_order_acquire);
+        return type != nullptr ? type : load_known(which);
+    }
+    /// `void_` to `string`, `typed_byref`, `i`, `u` or `object`; null for another kind.
+    Type* primitive(ElementType kind);
+    Type* corelib_type(std::string_view name_space, std::string_view name) {
+        return corelib_->get_type(name_space, name);
+    }
+
+    Type* vector_of(Type* element);
+    /// Never a vector, even with rank 1.
+    Type* array_of(Type* element, uint32_t rank);
+    Type* pointer_to(Type* element);
+    Type* byref_to(Type* element);
+    Type* function_pointer(const Signature& signature);
+    /// Does not check constraints: see constraints.hpp.
+    Type* instantiate(Type* definition, TypeList arguments);
+    Type* instantiate(Type* definition, Type* argument) { return instantiate(definition, TypeList(&argument, 1)); }
+    /// Replaces the generic parameters in `type` by position.
+    Type* substitute(Type* type, const GenericContext& context);
+    /// Copies it if it is new.
+    const Signature* intern(const Signature& signature);
+
+    // Methods
+
+    Method* instantiate(Method* definition, TypeList arguments);
+    /// `parameter_count` chooses among constructors, and is otherwise ignored.
+    Method* array_method(Type* array, MethodKind kind, uint32_t parameter_count = 0);
+    /// What dispatch on a box yields for an instance method of a value type.
+    Method* unboxing_entry(Method* method);
+    /// A bodiless method for vm to implement, interned by all but `name`. It is static unless `signature.has_this`.
+    Method* synthesize(Type* owner, std::string_view name, const Signature& signature, uint32_t stub_kind,
+                       void* target = nullptr);
+
+    /// Zeroed memory that lives as long as the loader.
+    void* allocate(size_t size, size_t alignment = alignof(void*));
+    template <class T>
+    std::span<T> copy(std::span<const T> items) {
+        T* stored = static_cast<T*>(allocate(items.size_bytes(), alignof(T[1])));
+        std::uninitialized_copy(items.begin(), items.end(), stored);
+        return {stored, items.size()};
+    }
+    template <class T>
+    T* keep(const T& item) {
+        return copy(std::span<const T>(&item, 1)).data();
+    }
+
+    /// For this layer only.
+    LoaderState& state() const { return *state_; }
+
+private:
+    Type* load_known(Known which);
+    Assembly* add(std::unique_ptr<metadata::Image> image, std::string path, LoadContext context);
+
+    LoaderOptions options_;
+    std::unique_ptr<LoaderState> state_;
+    AssemblyResolver* resolver_ = nullptr;
+    Assembly* corelib_ = nullptr;
+    std::atomic<Type*> known_[static_cast<size_t>(Known::none)]{};
+};
+
+}  // namespace kiln::types

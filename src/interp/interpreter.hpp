@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ir/execution.hpp"
+#include "ir/function.hpp"
+#include "ir/profile.hpp"
+
+namespace kiln::types {
+struct Callable;
+}
+
+namespace kiln::interp {
+
+/// A method in the interpreter's form, with its counters.
+struct Code;
+
+/// An activation. Values travel as one word each: a 32-bit one in the low half, with the high half undefined.
+struct Frame : ir::Link {
+    Code* code;
+    const void* position;  // up to date whenever the frame has called out
+    std::byte* base;
+    bool replaced;  // compiled code is finishing this activation, and has taken over its handlers
+};
+
+/// What the interpreter needs from the runtime.
+class Host {
+public:
+    /// Makes any call that the interpreter cannot: `callee` is not a method with interpreter code, or its call count
+    /// has reached the threshold, or it has been compiled.
+    virtual void call(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
+                      const uint64_t* arguments, uint64_t* results) = 0;
+    /// A `loop_entry` has reached the threshold. True if the rest of the activation has run, giving `results` or a
+    /// pending exception; false to go on interpreting and ask again after as many iterations.
+    virtual bool replace(ir::ThreadState& thread, Frame& frame, uint64_t* results) = 0;
+    /// The innermost frame has an exception pending. Returns the region whose pad takes it, having cleared it, or
+    /// `no_region` if the frame must return with it.
+    virtual ir::RegionId unwind(ir::ThreadState& thread, Frame& frame) = 0;
+
+    ir::Services services{};
+    uint32_t call_threshold = UINT32_MAX;
+    uint32_t loop_threshold = UINT32_MAX;
+
+protected:
+    ~Host() = default;
+};
+
+/// Translates the importer's output. The result lives in `arena`, and refers to nothing in the function's own.
+Code* translate(const ir::Function& function, Arena& arena);
+
+/// Runs one activation, counting the call. Returns with `results` or a pending exception.
+void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* arguments, uint64_t* results);
+
+/// Copies of what the function had.
+std::span<const ir::Site> sites(const Code& code);
+std::span<const ir::Inlinee> inlinees(const Code& code);
+std::span<const ir::Region> regions(const Code& code);
+
+ir::SiteId current_site(const Frame& frame);
+void* filter_context(const Frame& frame);
+/// Where a slot is, from `Frame::base`. At a `loop_entry` every slot holds its value there.
+uint32_t slot_offset(const Code& code, uint32_t slot);
+uint32_t call_count(const Code& code);
+ir::Profile profile(const Code& code);
+
+}  // namespace kiln::interp

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/function.hpp"
+
+namespace kiln::opt {
+
+/// What the passes may ask of the runtime.
+class Oracle {
+public:
+    /// What `lookup` gives for these constants. False if finding out would throw.
+    virtual bool lookup(void* type, void* key, uintptr_t& value) = 0;
+    /// The instance fields of a class or box, at their offsets in the object, for replacing it with scalars.
+    virtual const ir::Layout* object_layout(void* type) = 0;
+
+protected:
+    ~Oracle() = default;
+};
+
+struct Options {
+    Oracle* oracle = nullptr;
+    bool verify = false;          // after every pass
+    std::string_view skip;        // the name of an optional pass to leave out
+    std::string_view dump_after;  // the name of a pass, or "all"
+    std::string* dump = nullptr;  // where those listings go
+};
+
+/// Takes the importer's output and leaves what `backend::compile` takes: no unreachable block, and weights set.
+void optimize(ir::Function& function, const Options& options);
+
+}  // namespace kiln::opt

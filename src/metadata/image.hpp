@@ -91,4 +91,7 @@ private:
     PeFile pe_;
 };
 
+/// Maps a module or a PDB; throws `BadImage` if it cannot be read.
+MappedFile map_image(const std::string& path);
+
 }  // namespace kiln::metadata

@@ -107,6 +107,7 @@ private:
         const uint8_t* at(uint32_t index) const { return first_row + size_t{index} * row_size; }
         /// In a sorted column, how many cells are below `value`.
         uint32_t count_below(unsigned column, uint32_t value) const;
+        bool is_sorted(unsigned column) const;
     };
 
     const Layout& layout(Table table) const { return layouts_[static_cast<unsigned>(table) % table_count]; }
@@ -123,6 +124,7 @@ private:
     std::string file_name_;
     std::string_view runtime_version_;
     Bytes strings_, blobs_, guids_, user_strings_, pdb_stream_;
+    uint64_t sorted_tables_ = 0;
     Layout layouts_[table_count];
 };
 

@@ -1,0 +1,291 @@
+#include "metadata/tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace kiln::metadata {
+namespace {
+
+template <class T, size_t capacity>
+struct FixedList {
+    T items[capacity] = {};
+    uint8_t size = 0;
+
+    constexpr FixedList() = default;
+    constexpr FixedList(std::initializer_list<T> values) {
+        for (T value : values) items[size++] = value;
+    }
+    constexpr const T* begin() const { return items; }
+    constexpr const T* end() const { return items + size; }
+};
+
+struct TableSchema {
+    char name[28] = "";
+    FixedList<Column, 9> columns;
+};
+
+constexpr auto schemas = [] {
+    std::array<TableSchema, table_count> result{};
+#define KILN_COLUMN(name, kind) Column::kind,
+#define KILN_TABLE(Row, name, number, columns) result[number] = {#Row, {columns}};
+    KILN_METADATA_TABLES(KILN_TABLE, KILN_COLUMN)
+#undef KILN_TABLE
+#undef KILN_COLUMN
+    return result;
+}();
+
+struct CodedIndex {
+    FixedList<Table, 27> tables;
+    unsigned tag_bits = std::bit_width(tables.size - 1U);
+};
+
+constexpr auto coded_indices = [] {
+    using enum Table;
+#define KILN_CODED(name, ...) CodedIndex{{__VA_ARGS__}},
+    return std::array{KILN_CODED_INDICES(KILN_CODED)};
+#undef KILN_CODED
+}();
+
+constexpr unsigned first_coded = static_cast<unsigned>(Column::guid) + 1;
+
+bool is_table_index(Column kind) { return kind < Column::u16; }
+const CodedIndex& coded_index(Column kind) { return coded_indices[static_cast<unsigned>(kind) - first_coded]; }
+const TableSchema& schema(Table table) { return schemas[static_cast<unsigned>(table)]; }
+
+std::string_view table_name(Table table) {
+    std::string_view row_class = schema(table).name;
+    return row_class.substr(0, row_class.rfind("Row"));
+}
+
+/// How a column of this kind stores `token`; 0 if it cannot.
+uint32_t encode_reference(Column kind, Token token) {
+    if (!token) return 0;
+    if (is_table_index(kind)) return token.table() == static_cast<Table>(kind) ? token.row() : 0;
+    const CodedIndex& coded = coded_index(kind);
+    const Table* tag = std::find(coded.tables.begin(), coded.tables.end(), token.table());
+    if (tag == coded.tables.end()) return 0;
+    return token.row() << coded.tag_bits | static_cast<uint32_t>(tag - coded.tables.begin());
+}
+
+using RowCounts = std::array<uint32_t, table_count>;
+
+/// The width in bytes of each kind of column, which the sizes of the heaps and tables decide.
+class ColumnWidths {
+public:
+    ColumnWidths(const RowCounts& counts, uint8_t wide_heaps) {
+        for (unsigned table = 0; table < table_count; ++table) wide_[table] = counts[table] > UINT16_MAX;
+        wide_[static_cast<unsigned>(Column::u32)] = true;
+        wide_[static_cast<unsigned>(Column::string)] = wide_heaps & 1;
+        wide_[static_cast<unsigned>(Column::guid)] = wide_heaps & 2;
+        wide_[static_cast<unsigned>(Column::blob)] = wide_heaps & 4;
+        for (unsigned i = 0; i < coded_indices.size(); ++i) {
+            for (Table table : coded_indices[i].tables) {
+                wide_[first_coded + i] |=
+                    counts[static_cast<unsigned>(table)] << coded_indices[i].tag_bits > UINT16_MAX;
+            }
+        }
+    }
+    uint8_t of(Column kind) const { return wide_[static_cast<unsigned>(kind)] ? 4 : 2; }
+
+private:
+    bool wide_[first_coded + coded_indices.size()] = {};
+};
+
+void read_row_counts(BlobReader& in, uint64_t present, RowCounts& counts) {
+    for (; present != 0; present &= present - 1) {
+        int table = std::countr_zero(present);
+        if (schemas[table].columns.size == 0) in.fail(fmt::format("damaged metadata: unknown table 0x{:02X}", table));
+        counts[table] = in.read<uint32_t>();
+        if (counts[table] >= Token::max_row) in.fail("damaged metadata: a table has too many rows");
+    }
+}
+
+std::string_view until_nul(Bytes bytes) {
+    std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return text.substr(0, text.find('\0'));
+}
+
+}  // namespace
+
+void Tables::fail(std::string_view cause) const { fail_image(file_name_, cause); }
+
+void Tables::fail_row(Table expected, Token token) const {
+    fail(fmt::format("token 0x{:08X} is not a row of the {} table", token.value, table_name(expected)));
+}
+
+void Tables::read_root(Bytes root) {
+    constexpr uint32_t signature = 0x424A5342;  // "BSJB"
+    BlobReader in = reader(root);
+    if (root.size() < sizeof(signature) || in.read<uint32_t>() != signature) {
+        fail("damaged metadata: its signature is missing");
+    }
+    in.bytes(8);  // version and a reserved word
+    runtime_version_ = until_nul(in.bytes(in.read<uint32_t>()));
+    in.bytes(2);  // flags
+
+    Bytes table_stream;
+    for (unsigned streams = in.read<uint16_t>(); streams > 0; --streams) {
+        uint64_t offset = in.read<uint32_t>();
+        uint64_t size = in.read<uint32_t>();
+        std::string_view name = until_nul(in.rest());
+        in.bytes(align_up(name.size() + 1, 4));
+        if (offset + size > root.size()) fail("truncated: a metadata stream runs past the end");
+        Bytes stream = root.subspan(offset, size);
+        if (name == "#~" || name == "#-") table_stream = stream;
+        if (name == "#Strings") strings_ = stream;
+        if (name == "#Blob") blobs_ = stream;
+        if (name == "#GUID") guids_ = stream;
+        if (name == "#US") user_strings_ = stream;
+        if (name == "#Pdb") pdb_stream_ = stream;
+    }
+    if (table_stream.empty()) fail("damaged metadata: it has no tables");
+    read_table_stream(table_stream);
+}
+
+void Tables::read_table_stream(Bytes stream) {
+    constexpr uint8_t has_extra_word = 0x40;
+    BlobReader in = reader(stream);
+    in.bytes(6);  // a reserved word and the version
+    uint8_t heap_flags = in.byte();
+    in.byte();
+    auto present = in.read<uint64_t>();
+    sorted_tables_ = in.read<uint64_t>();
+    RowCounts counts{};
+    read_row_counts(in, present, counts);
+    if (heap_flags & has_extra_word) in.bytes(4);
+
+    // A PDB's columns are wide enough for the tables of the module that it describes.
+    RowCounts indexed_counts = counts;
+    if (!pdb_stream_.empty()) {
+        BlobReader pdb = reader(pdb_stream_);
+        pdb.bytes(24);  // the id and the entry point
+        read_row_counts(pdb, pdb.read<uint64_t>(), indexed_counts);
+    }
+
+    ColumnWidths widths(indexed_counts, heap_flags);
+    for (; present != 0; present &= present - 1) {
+        int table = std::countr_zero(present);
+        Layout& layout = layouts_[table];
+        unsigned column = 0;
+        for (Column kind : schemas[table].columns) layout.offsets[++column] = layout.row_size += widths.of(kind);
+        layout.row_count = counts[table];
+        layout.first_row = in.bytes(size_t{layout.row_count} * layout.row_size).data();
+    }
+    for (Table table : {Table::field_ptr, Table::method_ptr, Table::param_ptr, Table::event_ptr, Table::property_ptr}) {
+        if (row_count(table) == 0) continue;
+        fail(fmt::format("edit-and-continue metadata (a {} table) is not supported", table_name(table)));
+    }
+}
+
+std::string_view Tables::string(uint32_t offset) const {
+    if (offset < strings_.size()) {
+        std::string_view text = until_nul(strings_.subspan(offset));
+        if (offset + text.size() < strings_.size()) return text;
+    }
+    if (offset == 0) return "";
+    fail(fmt::format("damaged metadata: no string at offset 0x{:X} of the #Strings heap", offset));
+}
+
+Bytes Tables::heap_entry(Bytes heap, uint32_t offset, const char* heap_name) const {
+    if (offset == 0) return {};
+    if (offset >= heap.size()) fail(fmt::format("offset 0x{:X} is outside the {} heap", offset, heap_name));
+    BlobReader in = reader(heap.subspan(offset));
+    return in.bytes(in.compressed());
+}
+
+Bytes Tables::blob(uint32_t offset) const { return heap_entry(blobs_, offset, "#Blob"); }
+
+Bytes Tables::guid(uint32_t index) const {
+    constexpr size_t size = 16;
+    if (index == 0) return {};
+    if (index > guids_.size() / size) fail(fmt::format("index {} is outside the #GUID heap", index));
+    return guids_.subspan((index - 1) * size, size);
+}
+
+Bytes Tables::user_string(Token token) const {
+    if (token.table() != Table::user_string) fail(fmt::format("token 0x{:08X} is not a string", token.value));
+    Bytes entry = heap_entry(user_strings_, token.row(), "#US");
+    return entry.first(entry.size() & ~size_t{1});  // the odd byte is a hint about the characters
+}
+
+Token Tables::reference(Column kind, uint32_t cell) const {
+    auto table = static_cast<Table>(kind);
+    if (!is_table_index(kind)) {
+        const CodedIndex& coded = coded_index(kind);
+        uint32_t tag = cell & ((1U << coded.tag_bits) - 1);
+        table = tag < coded.tables.size ? coded.tables.items[tag] : Table::none;
+        cell >>= coded.tag_bits;
+    }
+    if (table == Table::none || cell > Token::max_row) fail("damaged metadata: a column holds an invalid index");
+    return {table, cell};
+}
+
+uint32_t Tables::Layout::count_below(unsigned column, uint32_t value) const {
+    uint32_t low = 0;
+    for (uint32_t high = row_count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (cell(at(middle), column) < value) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+bool Tables::Layout::is_sorted(unsigned column) const {
+    for (uint32_t i = 1; i < row_count; ++i) {
+        if (cell(at(i - 1), column) > cell(at(i), column)) return false;
+    }
+    return true;
+}
+
+TokenRange Tables::list(Table table, Token owner, unsigned column) const {
+    const Layout& owners = layout(table);
+    const uint8_t* row = row_data(table, owner);
+    auto members = static_cast<Table>(schema(table).columns.items[column]);
+    uint32_t limit = row_count(members) + 1;
+    uint32_t first = owners.cell(row, column);
+    uint32_t end = owner.row() == owners.row_count ? limit : owners.cell(row + owners.row_size, column);
+    if (first == 0) return {};
+    if (first > end || end > limit) {
+        fail(fmt::format("damaged metadata: the {} list of 0x{:08X} is invalid", table_name(members), owner.value));
+    }
+    return {Token(members, first), end - first};
+}
+
+Token Tables::list_owner(Table table, unsigned column, Token member) const {
+    row_data(static_cast<Table>(schema(table).columns.items[column]), member);
+    Token owner(table, layout(table).count_below(column, member.row() + 1));
+    if (!owner || !list(table, owner, column).contains(member)) {
+        fail(fmt::format("damaged metadata: nothing owns 0x{:08X}", member.value));
+    }
+    return owner;
+}
+
+TokenRange Tables::find_sorted(Table table, unsigned column, Token key) const {
+    const Layout& rows = layout(table);
+    if (!(sorted_tables_ >> static_cast<unsigned>(table) & 1) && !rows.is_sorted(column)) {
+        fail(fmt::format("damaged metadata: the {} table is not sorted", table_name(table)));
+    }
+    uint32_t value = encode_reference(schema(table).columns.items[column], key);
+    if (value == 0) return {};
+    uint32_t first = rows.count_below(column, value);
+    uint32_t end = first;
+    while (end < rows.row_count && rows.cell(rows.at(end), column) == value) ++end;
+    return {Token(table, first + 1), end - first};
+}
+
+Token Tables::find_unsorted(Table table, unsigned column, Token key) const {
+    const Layout& rows = layout(table);
+    uint32_t value = encode_reference(schema(table).columns.items[column], key);
+    for (uint32_t i = 0; value != 0 && i < rows.row_count; ++i) {
+        if (rows.cell(rows.at(i), column) == value) return {table, i + 1};
+    }
+    return {};
+}
+
+}  // namespace kiln::metadata

@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <kiln/disassembler.hpp>
+#include <tuple>
+
+#include "disasm/decoder.hpp"
+#include "disasm/elf_image.hpp"
+#include "support/error.hpp"
+#include "support/loaded_code.hpp"
+#include "support/mapped_file.hpp"
+
+namespace kiln::x86 {
+namespace {
+
+using disasm::ElfImage;
+using Section = ElfImage::Section;
+using Symbol = ElfImage::Symbol;
+using Relocation = ElfImage::Relocation;
+
+/// By address, and among aliases the one that a reader knows first: `malloc` before `__libc_malloc`.
+bool symbol_order(const Symbol& a, const Symbol& b) {
+    if (a.address != b.address) return a.address < b.address;
+    auto rank = [](const Symbol& s) {
+        return std::tuple(s.size == 0, !s.global, s.name.find_first_not_of('_'), s.name);
+    };
+    return rank(a) < rank(b);
+}
+
+template <class T>
+auto first_from(const std::vector<T>& items, uint64_t address) {
+    return std::partition_point(items.begin(), items.end(), [&](const T& item) { return item.address < address; });
+}
+
+template <class T>
+const T* find_at(const std::vector<T>& items, uint64_t address) {
+    auto found = first_from(items, address);
+    return found != items.end() && found->address == address ? &*found : nullptr;
+}
+
+template <class T>
+void sort_by_address(std::vector<T>& items) {
+    std::stable_sort(items.begin(), items.end(), [](const T& a, const T& b) { return a.address < b.address; });
+}
+
+bool is_cpp_spelling(std::string_view mangled, std::string_view wanted) {
+    std::string plain = demangle(mangled);
+    return plain == wanted || (plain.starts_with(wanted) && plain[wanted.size()] == '(' && !plain.ends_with(']'));
+}
+
+}  // namespace
+
+struct ElfFile::State {
+    void load(std::span<const uint8_t> contents) {
+        image = ElfImage::parse(contents);
+        std::sort(image.symbols.begin(), image.symbols.end(), symbol_order);
+        sort_by_address(image.relocations);
+        for (std::string_view name : {".plt", ".plt.got", ".plt.sec"}) {
+            if (const Section* table = find_section(name)) name_import_stubs(*table);
+        }
+        sort_by_address(import_stubs);
+    }
+
+    const Section* find_section(std::string_view name) const {
+        auto found =
+            std::find_if(image.sections.begin(), image.sections.end(), [&](auto& s) { return s.name == name; });
+        return found == image.sections.end() ? nullptr : &*found;
+    }
+
+    /// A stub has no symbol, but jumps through a slot whose relocation has one.
+    void name_import_stubs(const Section& table) {
+        const Section* slots = find_section(".got.plt");
+        if (!slots) slots = find_section(".got");
+        disasm::Decoder decoder(image.bits);
+        disasm::Decoded decoded;
+        uint64_t start = table.address;
+        for (size_t offset = 0; decoder.decode(table.bytes.subspan(offset), decoded);) {
+            if (decoded.flow() == disasm::Flow::jump) {
+                const ZydisDecodedOperand& operand = decoded.operands[0];
+                std::optional<uint64_t> slot = decoded.fixed_address(operand, table.address + offset);
+                if (slots && operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_EBX) {
+                    slot = slots->address + operand.mem.disp.value;
+                }
+                const Relocation* import = slot ? find_at(image.relocations, *slot) : nullptr;
+                if (import) import_stubs.push_back({start, import->name});
+            }
+            offset += decoded.info.length;
+            if (decoded.info.meta.category != ZYDIS_CATEGORY_CET) start = table.address + offset;
+        }
+    }
+
+    const Symbol& find_symbol(std::string_view name) const {
+        for (const Symbol& symbol : image.symbols) {
+            if (symbol.name == name) return symbol;
+        }
+        const Symbol* found = nullptr;
+        for (const Symbol& symbol : image.symbols) {
+            if (!is_cpp_spelling(symbol.name, name)) continue;
+            if (found && found->address != symbol.address) {
+                fail("`{}` could be `{}` or `{}`", name, demangle(found->name), demangle(symbol.name));
+            }
+            found = &symbol;
+        }
+        if (!found) fail("the file defines no symbol `{}`", name);
+        return *found;
+    }
+
+    std::string name_of(uint64_t address) const {
+        if (const Symbol* symbol = find_at(image.symbols, address)) return demangle(symbol->name);
+        if (const Relocation* stub = find_at(import_stubs, address)) return demangle(stub->name) + "@plt";
+        if (auto after = first_from(image.symbols, address); after != image.symbols.begin()) {
+            const Symbol& symbol = *find_at(image.symbols, std::prev(after)->address);
+            uint64_t offset = address - symbol.address;
+            if (offset < symbol.size) return fmt::format("{}+{:#x}", demangle(symbol.name), offset);
+        }
+        const Relocation* slot = image.relocatable ? nullptr : find_at(image.relocations, address);
+        return slot ? demangle(slot->name) + "@got" : std::string();
+    }
+
+    MappedFile file;
+    ElfImage image;
+    std::vector<Relocation> import_stubs;
+};
+
+ElfFile::ElfFile(const std::string& path) : state_(std::make_unique<State>()) {
+    state_->file = MappedFile(path);
+    try {
+        state_->load(state_->file.bytes());
+    } catch (const Error& error) {
+        fail("{}: {}", path, error.what());
+    }
+}
+
+ElfFile::ElfFile(std::span<const uint8_t> contents) : state_(std::make_unique<State>()) { state_->load(contents); }
+ElfFile::ElfFile(ElfFile&&) noexcept = default;
+ElfFile& ElfFile::operator=(ElfFile&&) noexcept = default;
+ElfFile::~ElfFile() = default;
+
+Code ElfFile::section(std::string_view name) const {
+    const Section* section = state_->find_section(name);
+    if (!section) fail("the file has no section `{}`", name);
+    if (section->bytes.size() != section->size) fail("the file does not hold the contents of `{}`", name);
+    return {section->bytes, section->address, state_->image.bits};
+}
+
+Code ElfFile::symbol(std::string_view name) const {
+    const ElfImage& image = state_->image;
+    const Symbol& symbol = state_->find_symbol(name);
+    const Section& section = image.sections[symbol.section];
+    if (!section.executable) fail("`{}` is data in `{}`, not code", name, section.name);
+    uint64_t offset = symbol.address - section.address;
+    if (offset >= section.bytes.size()) fail("the file does not hold the code of `{}`", name);
+
+    uint64_t size = symbol.size;
+    if (size == 0) {  // as hand-written assembly leaves it: the code runs up to the next global symbol
+        auto next =
+            std::find_if(first_from(image.symbols, symbol.address + 1), image.symbols.end(),
+                         [&](const Symbol& other) { return other.global || other.size != 0 || !symbol.global; });
+        size = next == image.symbols.end() ? UINT64_MAX : next->address - symbol.address;
+    }
+    return {section.bytes.subspan(offset, std::min<uint64_t>(size, section.bytes.size() - offset)), symbol.address,
+            image.bits};
+}
+
+std::vector<ElfFile::Function> ElfFile::functions(const Code& code) const {
+    std::vector<Function> functions;
+    const std::vector<Symbol>& symbols = state_->image.symbols;
+    for (auto symbol = first_from(symbols, code.address); symbol != symbols.end(); ++symbol) {
+        if (symbol->address - code.address >= code.bytes.size()) break;
+        if (!functions.empty() && functions.back().address == symbol->address) continue;
+        functions.push_back({demangle(symbol->name), symbol->address});
+    }
+    return functions;
+}
+
+std::string ElfFile::name(const Reference& reference) const {
+    const ElfImage& image = state_->image;
+    if (image.relocatable) {
+        if (const Relocation* relocation = find_at(image.relocations, reference.site))
+            return demangle(relocation->name);
+    }
+    if (reference.kind == Reference::Kind::field) return {};
+    if (reference.kind == Reference::Kind::immediate && !image.fixed_addresses) return {};
+    return state_->name_of(reference.value);
+}
+
+}  // namespace kiln::x86

@@ -1,1 +1,2 @@
-kiln_layer(metadata USES support)
+find_package(ZLIB REQUIRED)
+kiln_layer(metadata USES support LIBRARIES ZLIB::ZLIB)

@@ -1,0 +1,7 @@
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(vixl REQUIRED IMPORTED_TARGET GLOBAL vixl)
+    kiln_layer(ffi USES code abi LIBRARIES PkgConfig::vixl)
+else()
+    kiln_layer(ffi USES code abi disasm)
+endif()

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+#include "vm/invoke.hpp"
+#include "vm/native.hpp"
+#include "vm/objects.hpp"
+
+// What the files of this layer share. Each defines one `add_*_natives` function, which areas.hpp lists.
+
+namespace kiln::corelib {
+
+using vm::Array;
+using vm::Field;
+using vm::generated;
+using vm::Known;
+using vm::leaf;
+using vm::Method;
+using vm::Native;
+using vm::native;
+using vm::Object;
+using vm::pure;
+using vm::qcall;
+using vm::String;
+using vm::Thread;
+using vm::Type;
+
+class Natives {
+public:
+    void add(std::initializer_list<Native> natives) { all.insert(all.end(), natives); }
+
+    std::vector<Native> all;
+};
+
+/// `ObjectHandleOnStack` and `StringHandleOnStack`: the address of a local, so a store needs no barrier.
+template <class T = Object>
+using OnStack = T**;
+
+/// Interop.BOOL, and a `bool` that is marshalled as one.
+using Bool = int32_t;
+
+/// CoreLib's `TypeHandle`, or the `MethodTable*` or `IntPtr` in its place.
+struct TypeHandle {
+    uintptr_t value;
+    Type* type() const { return Type::from_handle(value); }
+};
+
+struct QCallTypeHandle {
+    Object** runtime_type;
+    uintptr_t handle;
+    Type* type() const { return Type::from_handle(handle); }
+};
+
+}  // namespace kiln::corelib

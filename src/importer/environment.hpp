@@ -1,0 +1,96 @@
+#pragma once
+
+#include <exception>
+
+#include "ir/profile.hpp"
+#include "types/loader.hpp"
+#include "types/object.hpp"
+
+namespace kiln::importer {
+
+/// The `user` slots that this layer keeps; vm has the others.
+inline constexpr unsigned type_layout_slot = 0;
+inline constexpr unsigned method_facts_slot = 0;
+
+/// CIL that the runtime made. The row of each token is one more than an index into `entities`, which holds a `Type*`,
+/// `Method*`, `Field*` or `const Signature*` as the token's table says.
+struct StubBody {
+    metadata::Bytes code;
+    std::span<const metadata::ExceptionClause> clauses;
+    std::span<const types::Local> locals;
+    std::span<const void* const> entities;
+};
+
+struct Implementation {
+    enum class Kind : uint8_t {
+        cil,   ///< `source` is the `Method` whose CIL it is
+        stub,  ///< `source` is a `StubBody`
+        /// `source` is a C function of the ThreadState and of every argument's bytes, as 64-bit words. A result of up
+        /// to eight bytes comes as a word, and a larger one through a pointer that is passed last.
+        runtime,
+        leaf,  ///< `source` is a C function of scalars, as for `ir::Op::call_leaf`
+        pure,  ///< likewise, as for `ir::Op::call_pure`
+    };
+    Kind kind;
+    const void* source;
+};
+
+/// Functions of the `runtime` kind that imported code calls, by their parameters and result.
+enum class Helper : uint8_t {
+    throw_object,        // (exception)
+    rethrow,             // (exception)
+    resume_unwinding,    // (caught, caught_by)
+    throw_deferred,      // (what `defer` gave)
+    throw_invalid_cast,  // (object, type)
+    throw_null_target,   // ()
+    check_unbox,         // (object, type)
+    check_array_store,   // (array, value)
+    new_array,           // (constructor, address of its i32 arguments) -> array
+    bind_delegate,       // (delegate, target, Callable)
+    thread_statics,      // (type) -> block
+    runtime_type,        // (type) -> RuntimeType
+    method_info,         // (method) -> what a RuntimeMethodHandle holds
+    field_info,          // (field) -> what a RuntimeFieldHandle holds
+    call_with_structs,   // (what `native_caller` gave, function, result address, address of argument addresses)
+};
+
+/// What a delegate holds for a method. If `auxiliary` is set, the delegate is its own target.
+struct DelegateBinding {
+    types::Callable* method;
+    types::Callable* auxiliary;
+};
+
+/// What importing needs from the runtime. Any of these may throw the errors of types/errors.hpp.
+class Environment {
+public:
+    virtual types::Loader& loader() = 0;
+    virtual const void* helper(Helper which) = 0;
+
+    /// Unless `needed`, nothing is given where finding out is costly or can fail, as for a P/Invoke.
+    virtual const Implementation* implementation(types::Method* method, bool needed) = 0;
+    /// Null if the method has never been interpreted. Valid until the import ends.
+    virtual const ir::Profile* profile(types::Method* method) = 0;
+    /// The method that runs a clause's filter.
+    virtual types::Method* filter(types::Method* method, uint32_t clause) = 0;
+    /// The C function that leads to an `UnmanagedCallersOnly` method.
+    virtual const void* native_entry(types::Method* method) = 0;
+    virtual const void* native_caller(const types::Signature& signature) = 0;
+    virtual DelegateBinding bind_delegate(types::Type* delegate, types::Method* method) = 0;
+    /// Keeps an error until the code that needs what failed is reached.
+    virtual const void* defer(std::exception_ptr error) = 0;
+
+    /// These objects live as long as the runtime.
+    virtual types::Object* string_literal(metadata::Bytes utf16) = 0;
+    virtual types::Object* runtime_type(types::Type* type) = 0;
+
+    virtual std::byte* statics(types::Type* type) = 0;
+    /// Into `ThreadState::static_blocks`.
+    virtual uint32_t thread_statics_index(types::Type* type) = 0;
+    /// The byte that `ir::Op::initialize` tests, or null if the type needs no initialising any more.
+    virtual const void* pending_initialization(types::Type* type) = 0;
+
+protected:
+    ~Environment() = default;
+};
+
+}  // namespace kiln::importer

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ir/function.hpp"
+#include "types/method.hpp"
+
+// How managed types and signatures become the IR's scalars.
+
+namespace kiln::importer {
+
+/// Of any type but a struct.
+ir::Access access_of(types::Type* type);
+
+/// Lives as long as the type.
+const ir::Layout* layout_of(types::Type* type);
+
+/// The fields of an instance or a box, at their offsets in the object.
+const ir::Layout* object_layout_of(types::Type* type, Arena& arena);
+
+/// Whether a value travels as the leaves of its layout. If not, an argument is a pointer to a copy on the stack that
+/// the callee may change, and a result is written through a pointer to the stack that is passed last.
+bool travels_in_registers(const ir::Layout& layout);
+
+const ir::Signature* lower(const types::Signature& signature, Arena& arena);
+
+/// How many words a value takes as an argument of an `Implementation::Kind::runtime` function.
+inline uint32_t word_count(types::Type* type) { return (type->size() + 7) / 8; }
+
+}  // namespace kiln::importer

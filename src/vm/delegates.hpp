@@ -1,0 +1,19 @@
+#pragma once
+
+#include "importer/environment.hpp"
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// A method that takes one argument more than `Invoke`, counting `this`, is closed over the first; any other is open.
+/// `virtually` makes an open delegate dispatch on its first argument.
+importer::DelegateBinding delegate_binding(Runtime& runtime, Type* delegate, Method* method, bool virtually = false);
+void bind_delegate(Thread& thread, types::Delegate* delegate, Object* target, Method* method, bool virtually = false);
+
+/// The method that a single-cast delegate was bound to, never an unboxing entry or a thunk.
+Method* delegate_method(types::Delegate* delegate);
+
+/// What a multicast delegate of this type holds as its method.
+Method* multicast_invoke(Runtime& runtime, Type* delegate);
+
+}  // namespace kiln::vm

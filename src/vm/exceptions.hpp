@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// The C++ exception that stands for the thread's `pending` one, which stays there for the collector to see.
+/// Whoever catches it and carries on calls `take_pending`.
+struct PendingException {};
+
+/// Why a thread is being unwound without a managed exception. No `catch` or filter sees it, but `finally` blocks run.
+enum class Abort : uint8_t { none, interrupted, stack_overflow, exit, shutdown };
+
+/// For a `catch (...)` block: makes the C++ exception in flight the pending one. The errors of `types`, `metadata` and
+/// `cil` become their managed counterparts, `std::bad_alloc` an `OutOfMemoryException`, and any other an
+/// `InvalidOperationException`.
+void make_pending(Thread& thread) noexcept;
+
+/// What is pending, if it is not an exception object.
+Abort pending_abort(const Thread& thread);
+/// Clears what is pending and gives the exception; null for an abort.
+Object* take_pending(Thread& thread);
+/// Makes an abort pending, in place of any exception.
+void set_abort(Thread& thread, Abort reason);
+
+[[noreturn]] void raise(Thread& thread, Object* exception);
+/// `type` is the full name of a CoreLib exception: "System.ArgumentException". An empty message gives its default one.
+[[noreturn]] void raise(Thread& thread, std::string_view type, std::string_view message = {});
+/// `PlatformNotSupportedException`: "kiln does not support <feature>."
+[[noreturn]] void raise_unsupported(Thread& thread, std::string_view feature);
+Object* new_exception(Thread& thread, std::string_view type, std::string_view message = {});
+
+/// These run managed code, and fall back to the type's name if that throws.
+std::string exception_message(Thread& thread, Object* exception);
+std::string exception_text(Thread& thread, Object* exception);
+
+}  // namespace kiln::vm

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+
+#include "ir/function.hpp"
+#include "vm/runtime.hpp"
+
+// Calling managed code from C++, on a thread that is inside the runtime. An exception that the callee lets out has run
+// its `finally` blocks, and comes as `PendingException`. Calls are not virtual: see `types::resolve_virtual`.
+
+namespace kiln::vm {
+
+/// Each of `arguments` is the address of a value, `this` first. `result` has room for one, outside the heap.
+void invoke(Thread& thread, Method* method, void* const* arguments, void* result);
+
+/// The method's signature as scalars; see importer/lowering.hpp.
+const ir::Signature& lowered_signature(Runtime& runtime, Method* method);
+
+/// The fastest way in: a word for each scalar of the lowered signature, with small integers extended to 32 bits.
+/// Leaves an exception pending, and gives false, instead of throwing.
+bool invoke_lowered(Thread& thread, Method* method, const ir::Signature& signature, const uint64_t* arguments,
+                    uint64_t* results) noexcept;
+
+/// Each C++ type must have the size of the managed one.
+template <class Result = void, class... Args>
+Result call(Thread& thread, Method* method, Args... arguments) {
+    void* addresses[] = {static_cast<void*>(&arguments)..., nullptr};
+    if constexpr (std::is_void_v<Result>) {
+        uint64_t ignored[4];
+        invoke(thread, method, addresses, ignored);
+    } else {
+        Result result{};
+        invoke(thread, method, addresses, static_cast<void*>(&result));
+        return result;
+    }
+}
+
+/// A CoreLib method, by its type's full name. `parameter_count` excludes `this`.
+Type* corelib_type(Runtime& runtime, std::string_view full_name);
+Method* corelib_method(Runtime& runtime, std::string_view type, std::string_view name, int parameter_count = -1);
+
+}  // namespace kiln::vm

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace kiln::vm {
+
+enum class Tier : uint8_t { automatic, interpreter, jit };
+
+/// Switches for finding faults in kiln itself; docs/debugging.md lists them.
+struct DebugOptions {
+    bool eager_tiers = false;
+    bool verify = false;
+    bool few_registers = false;
+    bool gc_stress = false;
+    bool log_methods = false;
+    bool log_exceptions = false;
+    bool foreground_compiler = false;
+    std::string skip_pass;
+    std::string dump_method;
+    uint32_t first_compiled = 0;
+    uint32_t last_compiled = UINT32_MAX;
+
+    /// From a comma-separated list, as in KILN_DEBUG. Throws for an unknown word.
+    static DebugOptions parse(std::string_view list);
+};
+
+struct Options {
+    std::string framework_directory;
+    Tier tier = Tier::automatic;
+    size_t heap_limit = 0;  ///< in bytes; 0 for none
+    /// Whether the runtime is the whole program, as under `kiln run`, and so may use signals, the terminal and `exit`.
+    bool owns_process = false;
+    /// For `AppContext`, on top of kiln's defaults.
+    std::vector<std::pair<std::string, std::string>> properties;
+    DebugOptions debug;
+};
+
+}  // namespace kiln::vm

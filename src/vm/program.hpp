@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// Runs the entry point as `dotnet` would, waits for foreground threads, raises `ProcessExit` and gives the exit code.
+/// An exception that `Main` lets out goes to `report_unhandled`; an abort comes as `PendingException`.
+int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::string> arguments);
+
+/// Raises `AppDomain.UnhandledException` and prints the exception. A runtime that owns the process then exits with 134.
+void report_unhandled(Thread& thread, Object* exception);
+
+/// What `Environment.ExitCode` holds.
+std::atomic<int32_t>& exit_code(Runtime& runtime);
+
+}  // namespace kiln::vm

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "types/loader.hpp"
+#include "types/object.hpp"
+#include "vm/options.hpp"
+
+namespace kiln::gc {
+class Heap;
+}
+
+namespace kiln::vm {
+
+using types::Array;
+using types::Field;
+using types::Known;
+using types::Method;
+using types::Object;
+using types::String;
+using types::Type;
+
+class Engine;
+class Library;
+class Runtime;
+class Threads;
+struct Thread;
+
+/// State that one area of the runtime keeps; see `Runtime::part`.
+class Part {
+public:
+    virtual ~Part() = default;
+};
+
+/// One instance of .NET. Everything that touches objects or runs code takes a `Thread` that is inside it.
+class Runtime {
+public:
+    /// Runs no managed code. `library` must outlive it.
+    Runtime(Options options, const Library& library);
+    Runtime(const Runtime&) = delete;
+    Runtime& operator=(const Runtime&) = delete;
+    /// Ends the runtime's threads and frees everything.
+    ~Runtime();
+
+    const Options& options() const { return options_; }
+    const Library& library() const { return library_; }
+    types::Loader& loader() const { return *loader_; }
+    gc::Heap& heap() const { return *heap_; }
+    Threads& threads() const { return *threads_; }
+    Engine& engine() const { return *engine_; }
+
+    /// This runtime's one `T`, a `Part` that is made from the runtime on first use. Parts are destroyed in the reverse
+    /// of that order, after the threads have ended and before the heap and the types go.
+    template <class T>
+    T& part() {
+        static const unsigned index = next_part_index();
+        Part* found = parts_[index].load(std::memory_order_acquire);
+        if (found == nullptr) found = add_part(index, [](Runtime& self) -> Part* { return new T(self); });
+        return static_cast<T&>(*found);
+    }
+
+private:
+    static constexpr unsigned max_parts = 48;
+
+    static unsigned next_part_index();
+    Part* add_part(unsigned index, Part* (*make)(Runtime&));
+
+    Options options_;
+    const Library& library_;
+    std::unique_ptr<types::Loader> loader_;
+    std::unique_ptr<Threads> threads_;
+    std::unique_ptr<gc::Heap> heap_;
+    std::unique_ptr<Engine> engine_;
+    std::recursive_mutex parts_lock_;
+    std::vector<std::unique_ptr<Part>> parts_in_order_;
+    std::atomic<Part*> parts_[max_parts]{};
+};
+
+/// The `user` slots of types, methods and assemblies. The importer has slot 0 of types and methods.
+namespace user_slot {
+inline constexpr unsigned type_statics = 1;
+inline constexpr unsigned type_reflection = 2;
+inline constexpr unsigned type_interop = 3;
+inline constexpr unsigned method_interpreted = 1;
+inline constexpr unsigned method_state = 2;
+inline constexpr unsigned method_reflection = 3;
+inline constexpr unsigned assembly_initialized = 0;
+inline constexpr unsigned assembly_symbols = 1;
+}  // namespace user_slot
+
+}  // namespace kiln::vm

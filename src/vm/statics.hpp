@@ -1,0 +1,24 @@
+#pragma once
+
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// Runs the class constructor unless it has run, or this thread is running it or would deadlock by waiting.
+/// Throws `TypeInitializationException` if it failed, now or earlier.
+void initialize_class(Thread& thread, Type* type);
+bool is_initialized(Runtime& runtime, Type* type);
+/// Runs an assembly's module initialiser, once.
+void initialize_module(Thread& thread, types::Assembly* assembly);
+
+/// Zeroed on first use. Their references are roots, so stores to them need no barrier.
+std::byte* static_block(Runtime& runtime, Type* type);
+std::byte* thread_static_block(Thread& thread, Type* type);
+/// Of any static field but a literal. Does not initialise its class.
+std::byte* static_address(Thread& thread, Field* field);
+
+/// For generated code; see `importer::Environment`.
+uint32_t thread_statics_index(Runtime& runtime, Type* type);
+const void* pending_initialization(Runtime& runtime, Type* type);
+
+}  // namespace kiln::vm

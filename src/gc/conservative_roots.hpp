@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gc/space.hpp"
+
+namespace kiln::gc {
+
+/// Turns words that may be pointers into the objects that they point at. Old objects are found through the mark bits,
+/// and young ones by walking the runs that they were allocated in, so allocation itself has to record nothing.
+class ConservativeRoots {
+public:
+    explicit ConservativeRoots(const Space& space) : space_(space) {}
+
+    /// Must be called before the marks change.
+    void scan(const void* start, const void* end);
+
+    /// Looks for the remaining words in `runs`, each a sequence of objects without gaps.
+    void resolve(std::span<const Range> runs);
+
+    const std::vector<char*>& objects() const { return objects_; }
+
+    /// Instances with a pointer just past their end, which most likely means the next object. Their memory must last,
+    /// but they should not hold up finalizers or weak references.
+    const std::vector<char*>& neighbours() const { return neighbours_; }
+
+private:
+    struct Candidate {
+        char* address;
+        bool past_the_end;  ///< The word was one more than `address`.
+    };
+
+    void consider(Candidate candidate);
+    void accept(Candidate candidate, char* object);
+
+    const Space& space_;
+    std::vector<Candidate> unresolved_;
+    bool sorted_ = false;
+    std::vector<char*> objects_;
+    std::vector<char*> neighbours_;
+};
+
+}  // namespace kiln::gc

@@ -1,0 +1,79 @@
+#include "gc/finalization.hpp"
+
+#include <atomic>
+
+#include "gc/embedder.hpp"
+#include "gc/marker.hpp"
+
+namespace kiln::gc {
+namespace {
+
+bool has_finalizer(const void* object) { return shape_of(object).finalizer != ObjectShape::Finalizer::none; }
+
+}  // namespace
+
+bool FinalizationQueue::exchange_suppressed(const void* object, bool suppressed) {
+    size_t index = space_.offset_of(object) / 16;
+    std::atomic_ref flags(space_.object_flags()[index / 8]);
+    auto bit = static_cast<uint8_t>(1U << index % 8);
+    if (((flags.load(std::memory_order_relaxed) & bit) != 0) == suppressed) return suppressed;
+    return ((suppressed ? flags.fetch_or(bit) : flags.fetch_and(static_cast<uint8_t>(~bit))) & bit) != 0;
+}
+
+void FinalizationQueue::add(void* object) {
+    exchange_suppressed(object, false);  // an earlier object at this address may have left the flag set
+    std::lock_guard lock(mutex_);
+    registered_.push_back(object);
+}
+
+void FinalizationQueue::suppress(void* object) {
+    if (has_finalizer(object)) exchange_suppressed(object, true);
+}
+
+void FinalizationQueue::register_again(void* object) {
+    if (has_finalizer(object) && !exchange_suppressed(object, false)) add(object);
+}
+
+void* FinalizationQueue::take_ready() {
+    std::lock_guard lock(mutex_);
+    for (auto* queue : {&ready_, &ready_critical_}) {
+        while (!queue->empty()) {
+            void* object = queue->back();
+            queue->pop_back();
+            if (!exchange_suppressed(object, false)) return object;
+        }
+    }
+    return nullptr;
+}
+
+size_t FinalizationQueue::ready_count() {
+    std::lock_guard lock(mutex_);
+    return ready_.size() + ready_critical_.size();
+}
+
+void FinalizationQueue::visit_ready(Marker& marker) {
+    std::lock_guard lock(mutex_);
+    for (void* object : ready_) marker.visit(object);
+    for (void* object : ready_critical_) marker.visit(object);
+}
+
+size_t FinalizationQueue::queue_dead(Marker& marker, Embedder& embedder, bool full) {
+    std::lock_guard lock(mutex_);
+    size_t kept = full ? 0 : old_count_, queued = 0;
+    for (size_t i = kept; i < registered_.size(); ++i) {
+        void* object = registered_[i];
+        if (!marker.is_unmarked(object)) {
+            registered_[kept++] = object;
+        } else if (!embedder.finalize_eagerly(object) && !exchange_suppressed(object, false)) {
+            bool critical = shape_of(object).finalizer == ObjectShape::Finalizer::critical;
+            (critical ? ready_critical_ : ready_).push_back(object);
+            marker.visit(object);
+            ++queued;
+        }
+    }
+    registered_.resize(kept);
+    old_count_ = kept;
+    return queued;
+}
+
+}  // namespace kiln::gc

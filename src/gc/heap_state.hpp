@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "gc/embedder.hpp"
+#include "gc/finalization.hpp"
+#include "gc/handles.hpp"
+#include "gc/heap.hpp"
+#include "gc/policy.hpp"
+#include "gc/space.hpp"
+
+namespace kiln::gc {
+
+class Mutator;
+
+/// The inside of a `Heap`, shared by the parts of the collector.
+struct HeapState {
+    HeapState(Embedder& owner, HeapOptions heap_options)
+        : embedder(owner), options(heap_options), space(options.limit), policy(space.limit()), finalization(space) {}
+
+    void collect(CollectionKind kind);
+
+    Embedder& embedder;
+    const HeapOptions options;
+
+    /// Guards what follows, but for the last two. Never held at a safepoint, and held throughout a collection.
+    std::mutex mutex;
+    Space space;
+    Policy policy;
+    std::vector<Mutator*> mutators;
+    std::vector<Range> orphaned_runs;  ///< Allocated by mutators that have gone since the last collection.
+    std::vector<std::span<void*>> root_slots;
+    uint64_t orphaned_bytes = 0;  ///< All that departed mutators ever allocated.
+    uint64_t allocated_bytes_at_collection = 0;
+    Statistics statistics;
+
+    HandleTable handles;
+    FinalizationQueue finalization;
+};
+
+}  // namespace kiln::gc

@@ -1,0 +1,85 @@
+#include "gc/policy.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "gc/mark_bits.hpp"
+
+namespace kiln::gc {
+namespace {
+
+constexpr size_t mebibyte = size_t{1} << 20;
+
+/// The nursery stays in the processor's caches while little survives, and grows to keep the work of a young collection
+/// near one part in `allocation_per_work` of the allocation before it. The cap bounds both pauses and memory.
+constexpr size_t smallest_nursery = mebibyte;
+constexpr size_t largest_nursery = 24 * mebibyte;
+constexpr size_t allocation_per_work = 64;
+
+constexpr size_t smallest_old_allowance = 4 * mebibyte;
+
+/// Old garbage is found at last even if nothing is promoted, once so much allocation has paid for the search.
+constexpr size_t allocation_per_idle_full = 128;
+
+constexpr size_t smallest_pressure_allowance = 16 * mebibyte;
+
+}  // namespace
+
+Policy::Policy(size_t limit)
+    : limit_(limit), nursery_bytes_(std::min(smallest_nursery, limit / 2)), old_allowance_(smallest_old_allowance) {}
+
+void Policy::note_allocation(size_t bytes) {
+    young_bytes_ += bytes;
+    allocated_since_full_ += bytes;
+    largest_allocation_since_full_ = std::max(largest_allocation_since_full_, bytes);
+}
+
+bool Policy::full_collection_due() const {
+    // Blocks count as well as bytes, because a few scattered survivors can hold many.
+    return old_bytes_ > old_bytes_after_full_ + old_allowance_ ||
+           used_bytes_ > used_bytes_after_full_ + old_allowance_ + largest_nursery ||
+           allocated_since_full_ / allocation_per_idle_full > old_allowance_;
+}
+
+bool Policy::add_pressure(size_t bytes) {
+    pressure_ += std::min(bytes, SIZE_MAX / 4 - pressure_);
+    size_t allowance = std::max({smallest_pressure_allowance, old_allowance_, pressure_after_full_});
+    return pressure_ > pressure_after_full_ + allowance;
+}
+
+void Policy::remove_pressure(size_t bytes) {
+    pressure_ -= std::min(bytes, pressure_);
+    pressure_after_full_ = std::min(pressure_after_full_, pressure_);
+}
+
+void Policy::note_collection(const CollectionResult& result) {
+    used_bytes_ = result.used_bytes;
+    if (result.full) {
+        plan_next_full(result);
+    } else {
+        old_bytes_ += result.marked_bytes;
+        adapt_nursery(result);
+    }
+    // Near the limit, young collections must still come before the heap is full.
+    nursery_bytes_ = std::min(nursery_bytes_, std::max((limit_ - old_bytes_) / 2, 2 * block_size));
+    young_bytes_ = 0;
+}
+
+void Policy::adapt_nursery(const CollectionResult& result) {
+    size_t wanted = (result.marked_bytes + result.root_bytes / 2) * allocation_per_work;
+    wanted = std::clamp(wanted, nursery_bytes_ - nursery_bytes_ / 8, nursery_bytes_ * 2);
+    nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest_nursery);
+}
+
+/// The next full collection waits until promotion has paid for it. Arrays without references cost nothing to mark, so
+/// a heap that is mostly such arrays is held much closer to its live size.
+void Policy::plan_next_full(const CollectionResult& result) {
+    old_bytes_ = old_bytes_after_full_ = result.marked_bytes;
+    used_bytes_after_full_ = result.used_bytes;
+    old_allowance_ = std::max({smallest_old_allowance, result.traced_bytes + result.root_bytes, old_bytes_ / 8});
+    allocated_since_full_ = 0;
+    largest_recent_allocation_ = std::exchange(largest_allocation_since_full_, 0);
+    pressure_after_full_ = pressure_;
+}
+
+}  // namespace kiln::gc

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <vector>
+
+#include "gc/embedder.hpp"
+#include "gc/finalization.hpp"
+#include "gc/handles.hpp"
+#include "gc/heap.hpp"
+#include "gc/mutator.hpp"
+#include "support/arena.hpp"
+
+namespace kiln::gc::testing {
+
+struct FakeType {
+    std::array<char, object_shape_offset> method_table{};
+    ObjectShape shape;
+};
+
+struct Node {
+    const FakeType* type;
+    Node* left;
+    Node* right;
+    uint64_t value;
+};
+
+/// A heap with one thread, whose roots are exactly what the test puts in `slots` and `stack`.
+class TestHeap final : public Embedder {
+public:
+    explicit TestHeap(HeapOptions options = {}) : heap(*this, options), mutator(heap, buffer) {}
+
+    const FakeType* instance_type(uint32_t size, std::initializer_list<uint32_t> references,
+                                  ObjectShape::Finalizer finalizer = ObjectShape::Finalizer::none) {
+        return arena_.make<FakeType>(FakeType{.shape = ObjectShape::instance(size, references, arena_, finalizer)});
+    }
+
+    const FakeType* array_type(uint32_t element_size, std::initializer_list<uint32_t> references) {
+        return arena_.make<FakeType>(FakeType{.shape = ObjectShape::array(16, element_size, references, arena_)});
+    }
+
+    Node* node(uint64_t value = 0, const FakeType* type = nullptr) {
+        auto* result = static_cast<Node*>(mutator.allocate(type != nullptr ? type : node_type));
+        if (result != nullptr) result->value = value;
+        return result;
+    }
+
+    char* allocate(const FakeType* type, uint32_t length = 0) {
+        return static_cast<char*>(mutator.allocate(type, length));
+    }
+
+    void store(void* slot, void* reference) {
+        store_unaligned(slot, reference);
+        heap.cards().record_store(slot);
+    }
+
+    Handle watch(void* object) { return heap.handles().create(HandleKind::weak_long, object); }
+    void young() { heap.collect(CollectionKind::young); }
+    void full() { heap.collect(CollectionKind::full); }
+
+    bool stop_world() override { return true; }
+    void resume_world() override {}
+    void finalizers_ready() override { ++finalizer_wakeups; }
+    bool finalize_eagerly(void* object) override { return load_unaligned<const FakeType*>(object) == eager_type; }
+
+    void scan_roots(RootVisitor& visitor) override {
+        visitor.scan_slots(slots.data(), slots.size());
+        visitor.scan_conservatively(stack.data(), stack.data() + stack.size());
+    }
+
+    void drop_dead(const Liveness& liveness) override {
+        std::erase_if(side_table, [&](void* object) { return !liveness.survives(object); });
+    }
+
+private:
+    Arena arena_;
+
+public:
+    const FakeType* node_type = instance_type(sizeof(Node), {8, 16});
+    const FakeType* bytes_type = array_type(1, {});
+    const FakeType* references_type = array_type(8, {0});
+    const FakeType* eager_type = nullptr;
+
+    std::vector<void*> slots;
+    std::vector<void*> stack;
+    std::vector<void*> side_table;
+    int finalizer_wakeups = 0;
+
+    AllocationBuffer buffer;
+    Heap heap;
+    Mutator mutator;
+};
+
+}  // namespace kiln::gc::testing

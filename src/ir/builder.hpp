@@ -15,7 +15,7 @@ public:
     /// Folds `inst` or appends it, at the current site.
     Value emit(Inst inst);
     /// Appends `inst` as it is, at the current site.
-    Value append(Inst inst);
+    virtual Value append(Inst inst);
 
     Value emit(Op op, Type type, Value a = no_value, Value b = no_value, Value c = no_value, int64_t imm = 0,
                uint8_t aux = 0) {

@@ -50,6 +50,7 @@ const Layout* layout_of(Access access);
 struct Slot {
     const Layout* layout;
     bool exposed = false;  // something outside the IR reads it: it stays in memory with all its stores
+    Value address = no_value;
 };
 
 /// Where in the program an instruction is, for stack traces, handlers and profiles.
@@ -113,6 +114,7 @@ struct Block {
 /// Adding an instruction or a block invalidates references to the others.
 class Function {
 public:
+    /// Starts with an empty entry block and the prologue's site, and with no inlinee.
     explicit Function(Arena& memory);
 
     Inst& operator[](Value value) const { return insts[value]; }
@@ -123,6 +125,7 @@ public:
         return {inst.operands, static_cast<size_t>(arity)};
     }
     std::span<Value> operands(Value value) const { return operands(insts[value]); }
+    Inst& terminator(BlockId block) const { return insts[blocks[block].insts.back()]; }
     /// Gives a variadic instruction a new list.
     void set_operands(Inst& inst, std::span<const Value> values);
 
@@ -152,6 +155,9 @@ public:
     uint32_t filter_context_slot = no_slot;
 
 private:
+    Value& find_constant(Type type, int64_t bits, Symbol symbol);
+
+    ArenaVector<Value> vector_constants_;
     ArenaVector<Value> constants_;  // an open hash table
     uint32_t constant_count_ = 0;
     Value thread_ = no_value;

@@ -22,14 +22,21 @@ enum class Rounding : uint8_t { nearest_even, down, up, toward_zero };
 /// What a constant is the address of. Such a constant is never null.
 enum class Symbol : uint8_t { none, type, method, object, static_data, function };
 
-/// Accesses in different spaces never overlap, except that `unknown` overlaps all but `invariant`.
-enum class Space : uint8_t {
-    unknown,
-    field,      // the base is the start of an object, so different offsets are different memory
-    element,    // inside an array's elements
-    statics,    // the base is a constant
-    invariant,  // never changes once it can be read: an object's type, a length, a virtual table slot
+/// Accesses in different spaces never overlap, except that `unknown` overlaps all but the last two.
+/// The struct gives the names a scope: GCC 12 cannot initialise a bit-field of an `enum class` from braces.
+struct Spaces {
+    enum Space : uint8_t {
+        unknown,
+        field,      // the base is the start of an object, so different offsets are different memory
+        element,    // inside an array's elements
+        statics,    // the base is a constant
+        invariant,  // never changes once it can be read: an object's type, a virtual table slot
+        length,  // invariant, and a non-negative i32: the length of an array, of one of its dimensions, or of a string
+    };
 };
+using Space = Spaces::Space;
+
+constexpr bool is_invariant(Space space) { return space >= Space::invariant; }
 
 enum Property : uint16_t {
     floating = 1 << 0,     // in no block: one per function, made where it is used
@@ -175,6 +182,14 @@ constexpr bool is_integer(Type type) { return type == Type::i32 || type == Type:
 constexpr bool is_float(Type type) { return type == Type::f32 || type == Type::f64; }
 constexpr bool is_vector(Type type) { return type == Type::v128 || type == Type::v256; }
 
+/// Of an integer type.
+constexpr unsigned width_of(Type type) { return type == Type::i32 ? 32 : 64; }
+constexpr uint64_t mask_of(Type type) { return type == Type::i32 ? UINT32_MAX : UINT64_MAX; }
+constexpr int64_t max_of(Type type) { return type == Type::i32 ? INT32_MAX : INT64_MAX; }
+constexpr int64_t min_of(Type type) { return type == Type::i32 ? INT32_MIN : INT64_MIN; }
+
+constexpr bool is_unsigned(Condition condition) { return condition >= Condition::ult; }
+
 constexpr uint32_t size_of(Access access) {
     constexpr uint8_t sizes[] = {1, 1, 2, 2, 4, 8, 8, 4, 8, 16, 32};
     return sizes[static_cast<size_t>(access)];
@@ -200,6 +215,12 @@ constexpr Condition negate(Condition condition, Type type) {
     constexpr Condition integers[] = {ne, eq, ge, gt, le, lt, uge, ugt, ule, ult};
     constexpr Condition floats[] = {ne, eq, uge, ugt, ule, ult, ge, gt, le, lt};
     return (is_float(type) ? floats : integers)[static_cast<size_t>(condition)];
+}
+
+constexpr Condition to_unsigned(Condition condition) {
+    using enum Condition;
+    constexpr Condition conditions[] = {eq, ne, ult, ule, ugt, uge, ult, ule, ugt, uge};
+    return conditions[static_cast<size_t>(condition)];
 }
 
 /// The same test with its operands exchanged.

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ir/function.hpp"
+
+// Changes to the control-flow graph that keep the phis in step. Parallel edges carry equal phi operands.
+
+namespace kiln::ir {
+
+/// The phis that open `block`.
+std::span<Value> phis_of(const Function& function, BlockId block);
+
+/// Which predecessor of `block` is `predecessor`, and so which operand of its phis.
+uint32_t predecessor_index(const Function& function, BlockId block, BlockId predecessor);
+
+/// Puts a new instruction at the end of `block`, or just before its terminator.
+Value append_to(Function& function, BlockId block, Inst inst);
+void place_before_terminator(Function& function, BlockId block, Value value);
+void append_operand(Function& function, Value variadic_inst, Value operand);
+
+/// Forgets one incoming edge, moving the last into its place. The other end of the edge is the caller's to change.
+void remove_predecessor(Function& function, BlockId block, uint32_t index);
+
+/// Ends `block` with a jump to its successor at `index`, and removes its other edges.
+void keep_only_successor(Function& function, BlockId block, uint32_t index);
+
+/// Puts a new block on the edge to `block` from its predecessor at `index`.
+BlockId split_edge(Function& function, BlockId block, uint32_t index);
+
+/// Afterwards no edge leads from a block with several successors to one with several predecessors.
+void split_critical_edges(Function& function);
+
+/// Empties the blocks that neither the entry nor a pad reaches. Returns whether there were any.
+bool remove_unreachable_blocks(Function& function);
+
+}  // namespace kiln::ir

@@ -1,0 +1,182 @@
+#include "ir/fold.hpp"
+
+#include <bit>
+#include <utility>
+
+#include "ir/evaluate.hpp"
+#include "ir/folder.hpp"
+#include "types/object.hpp"
+
+namespace kiln::ir {
+
+namespace {
+
+/// Every bit up to the highest one of `bits`.
+uint64_t smear(uint64_t bits) { return bits == 0 ? 0 : UINT64_MAX >> std::countl_zero(bits); }
+
+uint64_t possible_bits_of_operation(const Function& function, const Inst& inst, int depth) {
+    auto of = [&](Value operand) { return possible_bits(function, operand, depth - 1); };
+    auto count = [&] { return function[inst.b()].imm & (width_of(inst.type) - 1); };
+    uint64_t all = mask_of(inst.type);
+    switch (inst.op) {
+    case Op::bit_and: return of(inst.a()) & of(inst.b());
+    case Op::bit_or:
+    case Op::bit_xor: return of(inst.a()) | of(inst.b());
+    case Op::select: return of(inst.b()) | of(inst.c());
+    case Op::zext8: return of(inst.a()) & UINT8_MAX;
+    case Op::zext16: return of(inst.a()) & UINT16_MAX;
+    case Op::zext32:
+    case Op::truncate: return of(inst.a()) & UINT32_MAX;
+    case Op::shl: return function.is_constant(inst.b()) ? (of(inst.a()) << count()) & all : all;
+    case Op::shr: return function.is_constant(inst.b()) ? of(inst.a()) >> count() : smear(of(inst.a()));
+    case Op::udiv: return smear(of(inst.a()));
+    case Op::urem: return smear(of(inst.b()));
+    case Op::add:
+    case Op::mul: {
+        uint64_t left = of(inst.a());
+        if (left == all) return all;
+        uint64_t right = of(inst.b()), most = 0;
+        bool wraps = inst.op == Op::add ? __builtin_add_overflow(left, right, &most)
+                                        : __builtin_mul_overflow(left, right, &most);
+        return wraps ? all : smear(most) & all;
+    }
+    default: return all;
+    }
+}
+
+}  // namespace
+
+uint64_t possible_bits(const Function& function, Value value, int depth) {
+    const Inst& inst = function[value];
+    switch (inst.op) {
+    case Op::constant: return static_cast<uint64_t>(inst.imm) & mask_of(inst.type);
+    case Op::compare: return 1;
+    case Op::clz:
+    case Op::ctz:
+    case Op::popcount: return width_of(inst.type) * 2 - 1;
+    case Op::load:
+        if (inst.access() == Access::u8) return UINT8_MAX;
+        if (inst.access() == Access::u16) return UINT16_MAX;
+        return inst.space == Space::length ? INT32_MAX : mask_of(inst.type);
+    default: break;
+    }
+    if (depth > 0) return possible_bits_of_operation(function, inst, depth);
+    return inst.op == Op::zext32 ? UINT32_MAX : mask_of(inst.type);
+}
+
+bool is_usable_address(const Function& function, Value value, int depth) {
+    const Inst& inst = function[value];
+    if (inst.non_null) return true;
+    switch (inst.op) {
+    case Op::constant: return static_cast<uint64_t>(inst.imm) >= null_page_size;
+    case Op::slot:
+    case Op::thread:
+    case Op::allocate:
+    case Op::allocate_array: return true;
+    case Op::add: return depth > 0 && is_usable_address(function, inst.a(), depth - 1);
+    default: return false;
+    }
+}
+
+Value fold(Builder& builder, Inst& inst) { return Folder(builder, inst).run(); }
+
+Value Folder::run() {
+    if (inst_.op >= Op::add && inst_.op <= Op::select) {
+        if (a().op == Op::constant) {
+            if (Value folded = fold_constants()) return folded;
+            if (has_any(inst_.op, commutative)) std::swap(inst_.operands[0], inst_.operands[1]);
+        }
+        if (is_float(inst_.type) && inst_.op <= Op::fma) return fold_real();
+    }
+    switch (inst_.op) {
+    case Op::add: return fold_add();
+    case Op::sub: return fold_sub();
+    case Op::mul: return fold_mul();
+    case Op::div:
+    case Op::udiv:
+    case Op::rem:
+    case Op::urem: return fold_division();
+    case Op::neg:
+    case Op::bit_not:
+    case Op::byte_swap:
+    case Op::bitcast: return a().op == inst_.op ? a().a() : no_value;
+    case Op::bit_and: return fold_and();
+    case Op::bit_or:
+    case Op::bit_xor: return fold_or_xor();
+    case Op::shl:
+    case Op::shr:
+    case Op::sar:
+    case Op::rol:
+    case Op::ror: return fold_shift();
+    case Op::checked_add:
+    case Op::checked_sub:
+    case Op::checked_mul: return fold_checked();
+    case Op::sext8:
+    case Op::zext8:
+    case Op::sext16:
+    case Op::zext16: return fold_narrowing();
+    case Op::sext32:
+    case Op::zext32:
+    case Op::truncate:
+    case Op::int_to_float:
+    case Op::uint_to_float:
+    case Op::float_to_float: return fold_conversion();
+    case Op::compare: return fold_compare();
+    case Op::select: return fold_select();
+    case Op::load:
+    case Op::store: return fold_memory();
+    case Op::copy: return inst_.a() == inst_.b() ? drop() : no_value;
+    case Op::check_null:
+    case Op::check_address:
+    case Op::check_bounds:
+    case Op::trap_if: return fold_check();
+    default: return no_value;
+    }
+}
+
+Value Folder::fold_constants() {
+    for (Value operand : function_.operands(inst_)) {
+        if (!function_.is_constant(operand)) return no_value;
+    }
+    if (inst_.op == Op::select) return no_value;  // its own rule keeps the symbol
+    std::optional<int64_t> result = evaluate(inst_, a().type, a().imm, b().imm, function_[inst_.c()].imm);
+    if (!result) return no_value;
+    Symbol symbol{a().aux};
+    if (inst_.op != Op::add || symbol == Symbol::none) return function_.constant(inst_.type, *result);
+    return b().imm == 0 ? inst_.a() : function_.constant(inst_.type, *result, Symbol::static_data);
+}
+
+Value Folder::fold_check() {
+    switch (inst_.op) {
+    case Op::trap_if: return is(inst_.a(), 0) ? drop() : no_value;
+    case Op::check_bounds: {
+        if (b().op == Op::constant && bits(inst_.a()) < bits(inst_.b())) return drop();
+        if (a().op == Op::urem && a().b() == inst_.b()) return drop();
+        Condition condition = Condition::ult;
+        return narrow_operands(condition) ? run() : no_value;
+    }
+    default: return is_usable_address(function_, inst_.a()) ? drop() : no_value;
+    }
+}
+
+Value Folder::fold_memory() {
+    while (with_constant(a(), Op::add) && fits_i32(right(a())) && fits_i32(inst_.imm + right(a()))) {
+        inst_.imm += right(a());
+        inst_.operands[0] = a().a();
+    }
+    if (inst_.op == Op::load) {
+        if (!is_invariant(inst_.space) || (a().op != Op::allocate && a().op != Op::allocate_array)) return no_value;
+        if (inst_.imm == 0 && inst_.type == Type::i64) return a().a();
+        bool is_length = inst_.imm == types::Array::length_offset && inst_.access() == Access::i32;
+        return a().op == Op::allocate_array && is_length ? become(Op::truncate, a().b()) : no_value;
+    }
+    uint32_t size = size_of(inst_.access());
+    while ((size == 1 && (b().op == Op::sext8 || b().op == Op::zext8)) ||
+           (size <= 2 && (b().op == Op::sext16 || b().op == Op::zext16))) {
+        inst_.operands[1] = b().a();
+    }
+    if (inst_.access() == Access::ref && is(inst_.b(), 0)) inst_.no_barrier = true;
+    return no_value;
+}
+
+}  // namespace kiln::ir

@@ -77,6 +77,7 @@ public:
 
     /// A definition or an instantiation.
     bool is_generic() const { return generic_count_ != 0; }
+    uint32_t generic_count() const { return generic_count_; }
     bool is_generic_definition() const { return is_generic() && definition_ == this; }
     /// Whether a generic parameter occurs in it or in its owner, so that it cannot run.
     bool is_open();

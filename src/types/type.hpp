@@ -65,8 +65,11 @@ public:
     static constexpr uint32_t vtable_offset = 296;
     /// No value or instance is larger.
     static constexpr uint32_t max_size = (1U << 27) - 8;
-    /// The most base types, nested arguments or nested struct fields.
+    /// The longest chain of base types, of base interfaces or of structs within structs.
     static constexpr unsigned max_depth = 200;
+    /// How deep generic arguments and elements may nest.
+    static constexpr unsigned max_nesting = 1000;
+    static constexpr uint32_t max_rank = 32;
 
     Type(const Type&) = delete;
     Type& operator=(const Type&) = delete;
@@ -124,7 +127,7 @@ public:
     /// Of an array, pointer or byref; the underlying type of an enum; else null.
     Type* element() const { return element_; }
     uint32_t rank() const { return is_array() ? count_ : 0; }
-    const Signature* function_signature() const;
+    const Signature* function_signature() const { return signature_; }
 
     // Generics
 
@@ -214,6 +217,7 @@ public:
     UserSlot& user(unsigned index) { return user_[index]; }
 
 private:
+    friend class LayoutBuilder;
     friend class TypeFactory;
 
     enum Trait : uint8_t {
@@ -230,7 +234,6 @@ private:
     Type* finish();
     const FieldLayout& lay_out(unsigned depth);
     TypeList load_interfaces(unsigned depth);
-    friend class LayoutBuilder;
 
     MethodTable table_{};
     ObjectShape shape_;
@@ -247,8 +250,8 @@ private:
     ElementType storage_{};
     Known known_ = Known::none;
     uint8_t traits_ = 0;
-    uint8_t nesting_ = 0;  ///< how deep its arguments or elements go
-    uint8_t ancestry_ = 0;
+    uint16_t nesting_ = 0;
+    uint8_t ancestry_ = 0;  ///< how many base types it has
     std::atomic<bool> complete_{};
     std::atomic<uint32_t> class_constructor_{unknown_token};
     static constexpr uint32_t unknown_token = ~0U;

@@ -1,0 +1,1 @@
+kiln_layer(types USES metadata)

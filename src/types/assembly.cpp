@@ -1,0 +1,191 @@
+#include "types/assembly.hpp"
+
+#include <bit>
+#include <cstdlib>
+
+#include "support/files.hpp"
+#include "types/names.hpp"
+#include "types/type_factory.hpp"
+
+namespace kiln::types {
+
+/// An image's top-level TypeDefs and ExportedTypes, by name.
+class NameIndex {
+public:
+    NameIndex(Loader& loader, const Image& image) {
+        size_t count = image.row_count(Table::type_def) + image.row_count(Table::exported_type);
+        mask_ = std::bit_ceil(count + count / 4 + 2) - 1;
+        slots_ = static_cast<Token*>(loader.allocate((mask_ + 1) * sizeof(Token)));
+        for (Token token : image.rows(Table::type_def)) {
+            auto row = image.type_def(token);
+            uint32_t visibility = row.flags() & metadata::type_flags::visibility_mask;
+            if (visibility <= metadata::type_flags::public_) add(row.name(), token);
+        }
+        for (Token token : image.rows(Table::exported_type)) {
+            auto row = image.exported_type(token);
+            if (row.implementation().table() == Table::assembly_ref) add(row.name(), token);
+        }
+    }
+
+    Token find(const Image& image, const metadata::TypeName& name) const {
+        size_t i = home(name.name);
+        while (slots_[i] && image.type_name(slots_[i]) != name) i = (i + 1) & mask_;
+        return slots_[i];
+    }
+
+private:
+    size_t home(std::string_view name) const { return std::hash<std::string_view>()(name) & mask_; }
+
+    void add(std::string_view name, Token token) {
+        size_t i = home(name);
+        while (slots_[i]) i = (i + 1) & mask_;
+        slots_[i] = token;
+    }
+
+    Token* slots_;
+    size_t mask_;
+};
+
+namespace {
+
+[[noreturn]] void fail_missing_type(std::string_view outer, char separator, std::string_view name, Assembly& assembly) {
+    std::string prefix = outer.empty() ? "" : std::string(outer) + separator;
+    fail<TypeLoadError>("Could not load type '{}{}' from assembly '{}'.", prefix, name, assembly.name());
+}
+
+Assembly* find_by_default(Assembly& requester, std::string_view name) {
+    Loader& loader = requester.loader();
+    if (Assembly* found = loader.find_loaded(name, requester.load_context())) return found;
+    if (Assembly* found = loader.probe(name)) return found;
+    if (requester.path().empty() || name.find('/') != std::string_view::npos) return nullptr;
+    std::string beside = files::parent(requester.path()) + "/" + std::string(name) + ".dll";
+    return files::is_file(beside) ? loader.load_file(beside, requester.load_context()) : nullptr;
+}
+
+}  // namespace
+
+Assembly::RowCache::RowCache(const Image& image, Table table)
+    : image_(image),
+      rows_(image.rows(table)),
+      cells_(static_cast<std::atomic<void*>*>(std::calloc(rows_.size() + 1, sizeof(void*)))) {
+    if (cells_ == nullptr) throw std::bad_alloc();
+}
+
+Assembly::RowCache::~RowCache() { std::free(cells_); }
+
+std::atomic<void*>& Assembly::RowCache::operator[](Token token) const {
+    if (!rows_.contains(token)) image_.fail(fmt::format("token {:#010x} is out of place or range", token.value));
+    return cells_[rows_.index_of(token)];
+}
+
+Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string path, LoadContext context)
+    : loader_(loader),
+      image_(std::move(image)),
+      path_(std::move(path)),
+      name_(image_->identity().name),
+      context_(context),
+      type_defs_(*image_, Table::type_def),
+      type_refs_(*image_, Table::type_ref),
+      member_refs_(*image_, Table::member_ref),
+      assembly_refs_(*image_, Table::assembly_ref) {}
+
+Assembly::~Assembly() = default;
+
+bool Assembly::is_corelib() const { return loader_.corelib() == this; }
+
+Method* Assembly::entry_point() {
+    Token token = image_->entry_point();
+    return token ? resolve_method(token) : nullptr;
+}
+
+const NameIndex& Assembly::names() {
+    const NameIndex* index = names_.load(std::memory_order_acquire);
+    return *(index != nullptr ? index : publish(names_, loader_.keep(NameIndex(loader_, *image_))));
+}
+
+Type* Assembly::find_type(std::string_view name_space, std::string_view name) { return find_type(name_space, name, 0); }
+
+Type* Assembly::find_type(std::string_view name_space, std::string_view name, unsigned depth) {
+    Assembly* home = this;
+    for (unsigned hops = 0; hops < Type::max_depth; ++hops) {
+        Token token = home->names().find(home->image(), {name_space, name});
+        if (!token) return nullptr;
+        if (token.table() == Table::type_def) return home->type_def(token, depth);
+        home = home->resolve_assembly(home->image().exported_type(token).implementation());
+    }
+    fail<TypeLoadError>("The type '{}' is forwarded in a circle from assembly '{}'.", name, name_);
+}
+
+Type* Assembly::get_type(std::string_view name_space, std::string_view name) {
+    Type* type = find_type(name_space, name);
+    if (type == nullptr) fail_missing_type(name_space, '.', name, *this);
+    return type;
+}
+
+namespace {
+
+Token find_nested_token(Type* enclosing, const metadata::TypeName& name) {
+    if (!enclosing->is_defined()) return {};
+    const Image& image = image_of(enclosing);
+    for (Token nested : image.nested_types_of(enclosing->token())) {
+        auto row = image.type_def(nested);
+        if (row.name() == name.name && (name.name_space.empty() || row.name_space() == name.name_space)) return nested;
+    }
+    return {};
+}
+
+}  // namespace
+
+Type* Assembly::find_nested_type(Type* enclosing, std::string_view name) {
+    Token token = find_nested_token(enclosing, {"", name});
+    return token ? enclosing->assembly()->type_def(token) : nullptr;
+}
+
+Assembly* Assembly::resolve_assembly(Token assembly_ref) {
+    std::atomic<void*>& cell = assembly_refs_[assembly_ref];
+    if (void* cached = cell.load(std::memory_order_acquire)) return static_cast<Assembly*>(cached);
+    metadata::AssemblyIdentity wanted = image_->identity_of(assembly_ref);
+    AssemblyResolver* resolver = loader_.resolver();
+    Assembly* found = resolver != nullptr ? resolver->resolve(*this, wanted) : find_by_default(*this, wanted.name);
+    if (found == nullptr) {
+        fail<FileNotFoundError>("Could not load file or assembly '{}, Version={}.{}.{}.{}', which '{}' needs.",
+                                wanted.name, wanted.version[0], wanted.version[1], wanted.version[2], wanted.version[3],
+                                name_);
+    }
+    return static_cast<Assembly*>(publish(cell, found));
+}
+
+Type* Assembly::type_def(Token token, unsigned depth) {
+    std::atomic<void*>& cell = type_defs_[token];
+    void* cached = cell.load(std::memory_order_acquire);
+    return static_cast<Type*>(cached != nullptr ? cached : publish(cell, TypeFactory::define(*this, token, depth)));
+}
+
+Type* Assembly::type_ref(Token token, unsigned depth) {
+    std::atomic<void*>& cell = type_refs_[token];
+    if (void* cached = cell.load(std::memory_order_acquire)) return static_cast<Type*>(cached);
+    metadata::TypeName name = image_->type_name(token);
+    Token scope = image_->type_ref(token).scope();
+    if (scope.table() == Table::type_ref) {
+        if (depth > Type::max_depth) fail<TypeLoadError>("The type '{}' is nested in itself.", name.name);
+        Type* enclosing = type_ref(scope, depth + 1);
+        Token nested = find_nested_token(enclosing, name);
+        if (!nested) fail_missing_type(full_name(enclosing), '+', name.name, *enclosing->assembly());
+        return static_cast<Type*>(publish(cell, enclosing->assembly()->type_def(nested, depth)));
+    }
+    Assembly* home = scope.table() == Table::assembly_ref ? resolve_assembly(scope) : this;
+    Type* type = home->find_type(name.name_space, name.name, depth);
+    if (type == nullptr) fail_missing_type(name.name_space, '.', name.name, *home);
+    return static_cast<Type*>(publish(cell, type));
+}
+
+Type* Assembly::resolve_type(Token token, const GenericContext& context) { return resolve_type(token, context, 0); }
+
+Type* Assembly::resolve_type(Token token, const GenericContext& context, unsigned depth) {
+    if (token.table() == Table::type_ref) return type_ref(token, depth);
+    if (token.table() != Table::type_spec) return type_def(token, depth);
+    BlobReader reader = image_->reader(image_->type_spec(token).signature());
+    return read_type(reader, context, depth + 1);
+}
+
+}  // namespace kiln::types

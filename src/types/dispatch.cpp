@@ -1,0 +1,155 @@
+#include "types/dispatch.hpp"
+
+#include "types/names.hpp"
+#include "types/overrides.hpp"
+#include "types/signature_match.hpp"
+#include "types/slots.hpp"
+
+namespace kiln::types {
+namespace {
+
+namespace method_flags = metadata::method_flags;
+
+uint32_t inherited_slots(Type* type) { return type->parent() != nullptr ? type->parent()->slot_count() : 0; }
+
+Method* with_arguments_of(Method* found, Method* call) {
+    if (found == nullptr || call == call->definition()) return found;
+    return call->loader().instantiate(found, call->arguments());
+}
+
+/// Overriding is decided among generic definitions, where `M(T)` and `M(int)` differ even if T will be `int`.
+Method* find_root(Method* method) {
+    Type* owner = method->owner();
+    if (owner != owner->definition() || method != method->definition()) {
+        Method* root = root_declaration(owner->definition()->method(method->token()));
+        return with_arguments_of(ancestor_defined_as(owner, root->owner()->definition())->method(root->token()),
+                                 method);
+    }
+    for (Type* base = owner->parent(); base != nullptr; base = base->parent()) {
+        if (Token token = find_matching_virtual(base, method, owner->arguments())) {
+            return root_declaration(base->method(token));
+        }
+    }
+    return method;
+}
+
+Method* find_implicit_override(Type* type, Method* root) {
+    const Image& image = image_of(type);
+    for (Token token : type->method_tokens()) {
+        auto row = image.method_def(token);
+        bool can_override = (row.flags() & (method_flags::virtual_ | method_flags::new_slot)) == method_flags::virtual_;
+        if (can_override && row.name() == root->name() && root_declaration(type->method(token)) == root) {
+            return type->method(token);
+        }
+    }
+    return nullptr;
+}
+
+/// The most derived override of `root` in `type` and its parents below `stop`; null if they have none.
+Method* find_override_below(Type* type, Type* stop, Method* root) {
+    auto overrides_root = [&](Method* declaration) { return root_declaration(declaration) == root; };
+    for (Type* level = type; level != stop && level != nullptr; level = level->parent()) {
+        if (Method* body = find_method_impl(level, root->name(), overrides_root)) {
+            // The body may have a slot of its own, as a covariant override does, and be overridden in turn.
+            Method* later = body->is_virtual() ? find_override_below(type, level, root_declaration(body)) : nullptr;
+            return later != nullptr ? later : body;
+        }
+        if (level == root->owner()) return root;
+        if (Method* found = find_implicit_override(level, root)) return found;
+    }
+    return nullptr;
+}
+
+Method* find_target(Type* type, Method* declaration) {
+    if (!declaration->is_virtual()) return declaration;
+    Method* definition = declaration->definition();
+    Method* found = declaration->owner()->is_interface()               ? find_implementation(type, definition)
+                    : dispatch_of(definition).kind == Dispatch::direct ? definition
+                                                                       : find_override(type, definition);
+    return found == nullptr || found->is_abstract() ? nullptr : with_arguments_of(found, declaration);
+}
+
+Method* entry_for_box(Method* target) {
+    bool unboxes = target != nullptr && target->owner()->is_value_type() && !target->is_static();
+    return unboxes ? target->loader().unboxing_entry(target) : target;
+}
+
+template <class Compute>
+Method* cached(Type* type, const void* key, const Compute& compute) {
+    if (const LookupCell* cell = type->lookup(key)) return reinterpret_cast<Method*>(cell->value);
+    Method* target = compute();
+    if (target != nullptr) type->remember(key, reinterpret_cast<uintptr_t>(target));
+    return target;
+}
+
+Method* declaration_of_slot(Type* type, uint32_t slot) {
+    while (inherited_slots(type) > slot) type = type->parent();
+    uint32_t next = inherited_slots(type);
+    for (Token token : type->method_tokens()) {
+        if (takes_new_slot(image_of(type).method_def(token).flags()) && next++ == slot) return type->method(token);
+    }
+    KILN_UNREACHABLE();
+}
+
+}  // namespace
+
+Token find_matching_virtual(Type* type, Method* model, TypeList model_arguments, uint32_t mask, uint32_t flags) {
+    const Image& image = image_of(type);
+    RawSignature wanted{model->assembly(), image_of(model->owner()).method_def(model->token()).signature(),
+                        model_arguments};
+    metadata::TokenRange tokens = type->method_tokens();
+    for (uint32_t i = tokens.size(); i-- > 0;) {
+        auto row = image.method_def(tokens[i]);
+        if ((row.flags() & (mask | method_flags::virtual_)) == (flags | method_flags::virtual_) &&
+            row.name() == model->name() &&
+            signatures_match(wanted, {type->assembly(), row.signature(), type->arguments()})) {
+            return tokens[i];
+        }
+    }
+    return {};
+}
+
+Method* root_declaration(Method* method) {
+    if (!method->is_virtual() || method->is_new_slot() || method->owner()->is_interface()) return method;
+    Method* known = method->root_.load(std::memory_order_acquire);
+    return known != nullptr ? known : publish(method->root_, find_root(method));
+}
+
+Method* find_override(Type* type, Method* declaration) {
+    return find_override_below(type, nullptr, root_declaration(declaration));
+}
+
+Dispatch dispatch_of(Method* method) {
+    Type* owner = method->owner();
+    if (!method->is_virtual() || method->is_final() || owner->is_sealed() || owner->is_value_type()) return {};
+    Method* root = root_declaration(method);
+    Type* declarer = root->owner();
+    if (root->is_generic() || !can_add_slots(declarer->flags()) || !takes_new_slot(root->flags())) {
+        return {.kind = Dispatch::lookup, .key = root};
+    }
+    uint32_t slot = inherited_slots(declarer) + count_new_slots(image_of(declarer), declarer->token(), root->token());
+    return {.kind = Dispatch::vtable, .slot = slot};
+}
+
+Method* resolve_virtual(Type* type, Method* declaration) {
+    return cached(type, declaration, [&] { return entry_for_box(find_target(type, declaration)); });
+}
+
+Method* resolve_constrained(Type* type, Method* declaration) {
+    const void* key = reinterpret_cast<const char*>(declaration) + 1;
+    return cached(type, key, [&] { return find_target(type, declaration); });
+}
+
+Method* resolve_slot(Type* type, uint32_t slot) {
+    KILN_CHECK(type->is_complete() && slot < type->slot_count());
+    Method* declaration = declaration_of_slot(type, slot);
+    Method* target = entry_for_box(find_target(type, declaration));
+    if (target == nullptr) {
+        fail<TypeLoadError>("Method '{}' in type '{}' from assembly '{}' does not have an implementation.",
+                            declaration->name(), full_name(type), type->assembly()->name());
+    }
+    type->vtable()[slot].store(target, std::memory_order_release);
+    return target;
+}
+
+}  // namespace kiln::types

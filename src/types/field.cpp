@@ -1,0 +1,44 @@
+#include "types/field.hpp"
+
+#include "types/loader_state.hpp"
+#include "types/names.hpp"
+
+namespace kiln::types {
+
+Field::Field(Type* owner, Token token)
+    : owner_(owner),
+      token_(token),
+      flags_(static_cast<uint16_t>(image_of(owner).field(token).flags())),
+      thread_static_(is_static() && !is_literal() && has_attribute("System", "ThreadStaticAttribute")) {}
+
+Field* Type::field(Token declared) {
+    LoaderState& state = loader().state();
+    auto matches = [&](Field* field) { return field->owner() == this && field->token() == declared; };
+    return state.intern(state.fields, hash_of(this, declared.value), matches,
+                        [&] { return state.arena.make<Field>(this, declared); });
+}
+
+std::string_view Field::name() const { return image_of(owner_).field(token_).name(); }
+
+Type* Field::type() {
+    if (Type* known = type_.load(std::memory_order_acquire)) return known;
+    const Image& image = image_of(owner_);
+    BlobReader reader = image.reader(image.field(token_).signature());
+    reader.byte();
+    Type* type = assembly()->read_type(reader, owner_->context());
+    if (type->is_void()) fail<TypeLoadError>("The field '{}' is of type void.", full_name(this));
+    return publish(type_, type);
+}
+
+bool Field::has_attribute(std::string_view name_space, std::string_view name) const {
+    return static_cast<bool>(image_of(owner_).find_attribute(token_, name_space, name));
+}
+
+uint32_t Field::offset() {
+    const uint32_t* offsets = is_static() ? owner_->static_layout().offsets : owner_->field_layout().offsets;
+    return offsets[owner_->field_tokens().index_of(token_)];
+}
+
+metadata::Bytes Field::rva_data() { return image_of(owner_).field_data(token_, type()->size()); }
+
+}  // namespace kiln::types

@@ -1,0 +1,115 @@
+#include "types/loader.hpp"
+
+#include <strings.h>
+
+#include "support/files.hpp"
+#include "types/loader_state.hpp"
+
+namespace kiln::types {
+namespace {
+
+constexpr metadata::TypeName known_names[] = {
+#define KILN_NAME(id, name_space, name) {name_space, name},
+    KILN_KNOWN_TYPES(KILN_NAME)
+#undef KILN_NAME
+};
+
+bool same_assembly_name(std::string_view a, std::string_view b) {
+    return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+}
+
+Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext context) {
+    for (const auto& assembly : state.assemblies) {
+        if (assembly->load_context() == context && same_assembly_name(assembly->name(), name)) return assembly.get();
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+LoaderState::LoaderState() {
+    for (auto& bucket : empty_lookup_table.buckets) bucket.store(&sentinel, std::memory_order_relaxed);
+}
+
+Loader::Loader(LoaderOptions options) : options_(std::move(options)), state_(std::make_unique<LoaderState>()) {
+    KILN_CHECK(options_.vector_size == 16 || options_.vector_size == 32);
+    state_->probing_directories.push_back(options_.framework_directory);
+    corelib_ = load_file(options_.framework_directory + "/System.Private.CoreLib.dll");
+}
+
+Loader::~Loader() = default;
+
+Assembly* Loader::load_file(const std::string& path, LoadContext context) {
+    if (!files::is_file(path)) fail<FileNotFoundError>("{}: no such file", path);
+    return add(Image::open(path), path, context);
+}
+
+Assembly* Loader::load_bytes(std::vector<uint8_t> bytes, LoadContext context) {
+    return add(Image::from_bytes(std::move(bytes), "assembly in memory"), "", context);
+}
+
+Assembly* Loader::add(std::unique_ptr<Image> image, std::string path, LoadContext context) {
+    if (image->is_reference_assembly()) image->fail("this is a reference assembly, which has no code to run");
+    auto assembly = std::make_unique<Assembly>(*this, std::move(image), std::move(path), context);
+    std::lock_guard lock(state_->mutex);
+    if (Assembly* existing = find_in(*state_, assembly->name(), context)) return existing;
+    return state_->assemblies.emplace_back(std::move(assembly)).get();
+}
+
+Assembly* Loader::find_loaded(std::string_view name, LoadContext context) {
+    std::lock_guard lock(state_->mutex);
+    return find_in(*state_, name, context);
+}
+
+Assembly* Loader::probe(std::string_view name) {
+    std::vector<std::string> candidates;
+    {
+        std::lock_guard lock(state_->mutex);
+        if (Assembly* loaded = find_in(*state_, name, nullptr)) return loaded;
+        if (name.find('/') != std::string_view::npos) return nullptr;
+        for (const auto& [known_name, path] : state_->assembly_paths) {
+            if (same_assembly_name(known_name, name)) candidates.push_back(path);
+        }
+        for (const std::string& directory : state_->probing_directories) {
+            candidates.push_back(directory + "/" + std::string(name) + ".dll");
+        }
+    }
+    for (const std::string& path : candidates) {
+        if (files::is_file(path)) return add(Image::open(path), path, nullptr);
+    }
+    return nullptr;
+}
+
+void Loader::add_assembly_path(std::string name, std::string path) {
+    std::lock_guard lock(state_->mutex);
+    state_->assembly_paths.emplace_back(std::move(name), std::move(path));
+}
+
+void Loader::add_probing_directory(std::string directory) {
+    std::lock_guard lock(state_->mutex);
+    auto& known = state_->probing_directories;
+    if (std::find(known.begin(), known.end(), directory) == known.end()) known.push_back(std::move(directory));
+}
+
+std::vector<Assembly*> Loader::assemblies() {
+    std::lock_guard lock(state_->mutex);
+    std::vector<Assembly*> all;
+    for (const auto& assembly : state_->assemblies) all.push_back(assembly.get());
+    return all;
+}
+
+Type* Loader::load_known(Known which) {
+    auto index = static_cast<size_t>(which);
+    return publish(known_[index], corelib_type(known_names[index].name_space, known_names[index].name));
+}
+
+void* Loader::allocate(size_t size, size_t alignment) {
+    std::lock_guard lock(state_->mutex);
+    return state_->arena.allocate_zeroed(size, alignment);
+}
+
+Known known_type_named(const metadata::TypeName& name) {
+    return static_cast<Known>(std::find(std::begin(known_names), std::end(known_names), name) - known_names);
+}
+
+}  // namespace kiln::types

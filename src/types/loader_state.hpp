@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <mutex>
+
+#include "support/arena.hpp"
+#include "support/error.hpp"
+#include "types/intern_table.hpp"
+#include "types/loader.hpp"
+
+// What the files of this layer share, and no other layer sees.
+
+namespace kiln::types {
+
+using metadata::BlobReader;
+using metadata::Image;
+using metadata::Table;
+
+struct LoaderState {
+    LoaderState();
+
+    /// Finds the item that `matches`, or adds the one that `make` allocates. `make` runs under the lock.
+    template <class T, class Matches, class Make>
+    T* intern(InternTable<T>& table, uint64_t hash, const Matches& matches, const Make& make) {
+        if (T* found = table.find(hash, matches)) return found;
+        std::lock_guard lock(mutex);
+        if (T* found = table.find(hash, matches)) return found;
+        T* made = make();
+        table.insert(arena, hash, made);
+        return made;
+    }
+
+    /// Guards all that follows, except for reads of the intern tables.
+    std::mutex mutex;
+    Arena arena;
+    InternTable<Type> types;
+    InternTable<Method> methods;
+    InternTable<Field> fields;
+    InternTable<const Signature> signatures;
+    std::vector<SlotResolver*> slot_resolvers;
+
+    std::vector<std::unique_ptr<Assembly>> assemblies;
+    std::vector<std::pair<std::string, std::string>> assembly_paths;
+    std::vector<std::string> probing_directories;
+
+    LookupCell sentinel{};
+    LookupTable empty_lookup_table;
+};
+
+/// Stores `value` unless another thread got there first, and gives what the cell then holds.
+template <class T>
+T* publish(std::atomic<T*>& cell, std::type_identity_t<T*> value) {
+    T* existing = nullptr;
+    return cell.compare_exchange_strong(existing, value, std::memory_order_acq_rel) ? value : existing;
+}
+
+inline uint64_t hash_of(const void* pointer, uint64_t seed = 0) {
+    return hash_mix(hash_mix(0, seed), reinterpret_cast<uintptr_t>(pointer));
+}
+
+inline uint64_t hash_of(TypeList types, uint64_t seed) {
+    for (Type* type : types) seed = hash_mix(seed, reinterpret_cast<uintptr_t>(type));
+    return seed;
+}
+
+inline bool same_types(TypeList a, TypeList b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+inline bool contains(TypeList types, Type* type) { return std::find(types.begin(), types.end(), type) != types.end(); }
+
+inline const Image& image_of(const Type* type) { return type->assembly()->image(); }
+
+/// `type` or the parent of it that is, or instantiates, `definition`; else null.
+inline Type* ancestor_defined_as(Type* type, const Type* definition) {
+    while (type != nullptr && type->definition() != definition) type = type->parent();
+    return type;
+}
+
+/// Room for the types of one signature or instantiation, which are nearly always few.
+class TypeBuffer {
+public:
+    explicit TypeBuffer(size_t size)
+        : heap_(size > std::size(inline_) ? size : 0), items_(heap_.empty() ? inline_ : heap_.data(), size) {}
+    TypeBuffer(const TypeBuffer&) = delete;
+
+    Type** begin() { return items_.data(); }
+    Type** end() { return items_.data() + items_.size(); }
+    Type*& operator[](size_t index) { return items_[index]; }
+    TypeList list() const { return items_; }
+
+private:
+    Type* inline_[8];
+    std::vector<Type*> heap_;
+    std::span<Type*> items_;
+};
+
+}  // namespace kiln::types

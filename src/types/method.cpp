@@ -1,0 +1,220 @@
+#include "types/method.hpp"
+
+#include "types/names.hpp"
+#include "types/type_factory.hpp"
+
+namespace kiln::types {
+
+/// Makes and interns `Method`s.
+class MemberFactory {
+public:
+    static Method* define(Type* owner, Token token) {
+        LoaderState& state = owner->loader().state();
+        auto matches = [&](Method* m) { return m->owner_ == owner && m->token_ == token && m->definition_ == m; };
+        return state.intern(state.methods, hash_of(owner, token.value), matches, [&] {
+            const Image& image = image_of(owner);
+            auto row = image.method_def(token);
+            Method* method = allocate(owner, row.name(), row.flags());
+            method->token_ = token;
+            method->impl_flags_ = static_cast<uint16_t>(row.impl_flags());
+            metadata::MethodSignatureHeader header = image.reader(row.signature()).method_header();
+            if (header.has_this == method->is_static() || header.generic_count > UINT16_MAX) {
+                image.fail(fmt::format("the signature of the method '{}' contradicts its flags", row.name()));
+            }
+            method->generic_count_ = static_cast<uint16_t>(header.generic_count);
+            return method;
+        });
+    }
+
+    static Method* instantiate(Method* definition, TypeList arguments) {
+        LoaderState& state = definition->loader().state();
+        auto matches = [&](Method* m) {
+            return m->definition_ == definition && m != definition && same_types(m->arguments(), arguments);
+        };
+        return state.intern(state.methods, hash_of(arguments, hash_of(definition)), matches, [&] {
+            Method* method = allocate(definition->owner_, definition->name_, definition->flags_);
+            method->token_ = definition->token_;
+            method->impl_flags_ = definition->impl_flags_;
+            method->generic_count_ = definition->generic_count_;
+            method->definition_ = definition;
+            method->arguments_.store(state.arena.copy(arguments).data(), std::memory_order_relaxed);
+            return method;
+        });
+    }
+
+    static Method* synthesize(Type* owner, std::string_view name, const Signature* signature, MethodKind kind,
+                              uint32_t stub_kind, void* target) {
+        LoaderState& state = owner->loader().state();
+        auto matches = [&](Method* m) {
+            return m->kind_ == kind && m->owner_ == owner && m->stub_kind_ == stub_kind && m->target_ == target &&
+                   &m->signature() == signature;
+        };
+        uint64_t hash =
+            hash_of(owner, hash_of(signature, hash_of(target, stub_kind << 8 | static_cast<uint8_t>(kind))));
+        return state.intern(state.methods, hash, matches, [&] {
+            uint32_t flags = metadata::access::public_ | (signature->has_this ? 0 : metadata::method_flags::static_);
+            if (kind == MethodKind::array_constructor) flags |= metadata::method_flags::rt_special_name;
+            Method* method = allocate(owner, state.arena.copy(name), flags);
+            method->kind_ = kind;
+            method->stub_kind_ = stub_kind;
+            method->target_ = target;
+            method->signature_.store(signature, std::memory_order_relaxed);
+            return method;
+        });
+    }
+
+private:
+    static Method* allocate(Type* owner, std::string_view name, uint32_t flags) {
+        Loader& loader = owner->loader();
+        auto* method = new (loader.state().arena.allocate(sizeof(Method))) Method;
+        method->entry.store(loader.options().initial_entry, std::memory_order_relaxed);
+        method->callable_kind = CallableKind::method;
+        method->owner_ = owner;
+        method->name_ = name;
+        method->flags_ = static_cast<uint16_t>(flags);
+        return method;
+    }
+};
+
+namespace {
+
+/// A vector's constructor takes a length for each level of a jagged array that it is to allocate.
+bool has_constructor(Type* array, uint32_t parameter_count) {
+    if (!array->is_vector()) return parameter_count == array->rank() || parameter_count == 2 * array->rank();
+    uint32_t levels = 0;
+    for (Type* type = array; type->is_vector(); type = type->element()) ++levels;
+    return parameter_count >= 1 && parameter_count <= levels;
+}
+
+}  // namespace
+
+Method* Type::method(Token declared) { return MemberFactory::define(this, declared); }
+
+Method* Loader::instantiate(Method* definition, TypeList arguments) {
+    if (!definition->is_generic_definition() || definition->generic_count() != arguments.size()) {
+        fail<MissingMethodError>("The method '{}' does not take {} generic arguments.", qualified_name(definition),
+                                 arguments.size());
+    }
+    for (Type* argument : arguments) check_generic_argument(argument);
+    if (arguments[0]->is_generic_parameter() && same_types(arguments, definition->arguments())) return definition;
+    return MemberFactory::instantiate(definition, arguments);
+}
+
+Method* Loader::array_method(Type* array, MethodKind kind, uint32_t parameter_count) {
+    bool is_constructor = kind == MethodKind::array_constructor;
+    if (is_constructor && !has_constructor(array, parameter_count)) {
+        fail<MissingMethodError>("'{}' has no constructor with {} parameters.", full_name(array), parameter_count);
+    }
+    std::vector<Type*> parameters(is_constructor ? parameter_count : array->rank(), known(Known::i32));
+    Signature signature{.result = known(Known::void_), .has_this = true};
+    std::string_view name = ".ctor";
+    if (kind == MethodKind::array_get) {
+        name = "Get";
+        signature.result = array->element();
+    } else if (kind == MethodKind::array_address) {
+        name = "Address";
+        signature.result = byref_to(array->element());
+    } else if (kind == MethodKind::array_set) {
+        name = "Set";
+        parameters.push_back(array->element());
+    }
+    signature.parameters = parameters;
+    return MemberFactory::synthesize(array, name, intern(signature), kind, 0, nullptr);
+}
+
+Method* Loader::unboxing_entry(Method* method) {
+    return MemberFactory::synthesize(method->owner(), method->name(), &method->signature(), MethodKind::unboxing_entry,
+                                     0, method);
+}
+
+Method* Loader::synthesize(Type* owner, std::string_view name, const Signature& signature, uint32_t stub_kind,
+                           void* target) {
+    return MemberFactory::synthesize(owner, name, intern(signature), MethodKind::stub, stub_kind, target);
+}
+
+bool Method::is_intrinsic() {
+    std::atomic<Answer>& cell = definition_->intrinsic_;
+    Answer answer = cell.load(std::memory_order_relaxed);
+    if (answer == Answer::unknown) {
+        constexpr std::string_view name_space = "System.Runtime.CompilerServices";
+        constexpr std::string_view name = "IntrinsicAttribute";
+        bool marked = token_ && assembly()->is_corelib() &&
+                      (has_attribute(name_space, name) || owner_->has_attribute(name_space, name));
+        cell.store(answer = marked ? Answer::yes : Answer::no, std::memory_order_relaxed);
+    }
+    return answer == Answer::yes;
+}
+
+bool Method::has_attribute(std::string_view name_space, std::string_view name) const {
+    return attribute(name_space, name).has_value();
+}
+
+std::optional<metadata::Bytes> Method::attribute(std::string_view name_space, std::string_view name) const {
+    Token found = token_ ? image_of(owner_).find_attribute(token_, name_space, name) : Token();
+    if (!found) return std::nullopt;
+    return image_of(owner_).custom_attribute(found).value();
+}
+
+bool Method::is_open() {
+    if (owner_->is_open() || is_generic_definition()) return true;
+    TypeList own = arguments();
+    return std::any_of(own.begin(), own.end(), [](Type* type) { return type->is_open(); });
+}
+
+TypeList Method::arguments() {
+    if (!is_generic()) return {};
+    if (Type* const* known = arguments_.load(std::memory_order_acquire)) return {known, generic_count_};
+    TypeList parameters = TypeFactory::parameters_of(*assembly(), token_);
+    if (parameters.size() != generic_count_) {
+        image_of(owner_).fail(fmt::format("the generic parameters of the method '{}' contradict its signature", name_));
+    }
+    return {publish(arguments_, parameters.data()), generic_count_};
+}
+
+const Signature& Method::load_signature() {
+    const Image& image = image_of(owner_);
+    BlobReader reader = image.reader(image.method_def(token_).signature());
+    return *publish(signature_, assembly()->read_signature(reader, context()));
+}
+
+Type* Method::this_type() {
+    if (is_static()) return nullptr;
+    if (kind_ == MethodKind::unboxing_entry) return loader().known(Known::object);
+    return owner_->is_value_type() ? loader().byref_to(owner_) : owner_;
+}
+
+bool Method::has_body() const { return token_ && image_of(owner_).has_body(token_); }
+
+metadata::MethodBody Method::body() const { return image_of(owner_).method_body(token_); }
+
+std::span<const Local> Method::locals() {
+    if (const auto* known = locals_.load(std::memory_order_acquire)) return *known;
+    Token token = has_body() ? body().locals : Token();
+    if (!token) return {};
+    const Image& image = image_of(owner_);
+    BlobReader reader = image.reader(image.stand_alone_sig(token).signature());
+    if (reader.byte() != static_cast<uint8_t>(metadata::SignatureKind::locals)) {
+        reader.fail("a method's locals have another kind of signature");
+    }
+    uint32_t count = reader.count();
+    std::span<Local> list(static_cast<Local*>(loader().allocate(count * sizeof(Local))), count);
+    GenericContext own = context();
+    for (Local& local : list) {
+        reader.skip_modifiers();
+        local.pinned = reader.peek_element() == ElementType::pinned;
+        local.type = assembly()->read_type(reader, own);
+        if (local.type->is_void()) reader.fail("a local is of type void");
+    }
+    return *publish(locals_, loader().keep<std::span<const Local>>(list));
+}
+
+PInvokeImport Method::pinvoke_import() const {
+    const Image& image = image_of(owner_);
+    Token token = image.impl_map_of(token_);
+    if (!token) image.fail(fmt::format("the P/Invoke method '{}' names no library", name_));
+    auto row = image.impl_map(token);
+    std::string_view entry_point = row.import_name();
+    return {image.module_ref(row.import_scope()).name(), entry_point.empty() ? name_ : entry_point, row.flags()};
+}
+
+}  // namespace kiln::types

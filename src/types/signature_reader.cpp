@@ -1,0 +1,97 @@
+// Turns the blobs of ECMA-335 II.23.2 into types and signatures.
+
+#include "types/loader_state.hpp"
+#include "types/names.hpp"
+
+namespace kiln::types {
+namespace {
+
+Type* argument_at(TypeList arguments, BlobReader& reader) {
+    uint32_t index = reader.compressed();
+    if (index >= arguments.size()) reader.fail("a signature uses a generic parameter that is not in scope");
+    return arguments[index];
+}
+
+/// Layout trusts a signature's word on this without loading the type, so a lie must not pass.
+Type* check_category(Type* type, ElementType claimed) {
+    if (type->is_value_type() != (claimed == ElementType::value_type)) {
+        fail<TypeLoadError>("Could not load type '{}' due to value type mismatch.", full_name(type));
+    }
+    return type;
+}
+
+uint32_t read_rank(BlobReader& reader) {
+    uint32_t rank = reader.compressed();
+    for (uint32_t sizes = reader.count(); sizes > 0; --sizes) reader.compressed();
+    for (uint32_t bounds = reader.count(); bounds > 0; --bounds) reader.compressed();
+    return rank;
+}
+
+bool suppresses_gc_transition(const Image& image, BlobReader result) {
+    while (result.peek_element() == ElementType::cmod_opt || result.peek_element() == ElementType::cmod_reqd) {
+        result.byte();
+        if (image.type_name(result.type_token()).name == "CallConvSuppressGCTransition") return true;
+    }
+    return false;
+}
+
+}  // namespace
+
+Type* Assembly::read_instantiation(BlobReader& reader, const GenericContext& context, unsigned depth) {
+    ElementType category = reader.element();
+    Type* definition = check_category(resolve_type(reader.type_token(), context, depth), category);
+    TypeBuffer arguments(reader.count());
+    for (Type*& argument : arguments) argument = read_type(reader, context, depth + 1);
+    return loader_.instantiate(definition, arguments.list());
+}
+
+Type* Assembly::read_type(BlobReader& reader, const GenericContext& context, unsigned depth) {
+    if (depth > BlobReader::max_depth) {
+        reader.fail(fmt::format("a signature nests more than {} deep", BlobReader::max_depth));
+    }
+    switch (ElementType kind = reader.element()) {
+    case ElementType::cmod_opt:
+    case ElementType::cmod_reqd: reader.type_token(); [[fallthrough]];
+    case ElementType::sentinel:
+    case ElementType::pinned: return read_type(reader, context, depth + 1);
+    case ElementType::class_:
+    case ElementType::value_type: return check_category(resolve_type(reader.type_token(), context, depth), kind);
+    case ElementType::generic_inst: return read_instantiation(reader, context, depth);
+    case ElementType::var: return argument_at(context.type_arguments, reader);
+    case ElementType::mvar: return argument_at(context.method_arguments, reader);
+    case ElementType::ptr: return loader_.pointer_to(read_type(reader, context, depth + 1));
+    case ElementType::byref: return loader_.byref_to(read_type(reader, context, depth + 1));
+    case ElementType::sz_array: return loader_.vector_of(read_type(reader, context, depth + 1));
+    case ElementType::fn_ptr: return loader_.function_pointer(*read_signature(reader, context, depth + 1));
+    case ElementType::array: {
+        Type* element = read_type(reader, context, depth + 1);
+        return loader_.array_of(element, read_rank(reader));
+    }
+    default:
+        if (Type* primitive = loader_.primitive(kind)) return primitive;
+        reader.fail(fmt::format("a signature has the unknown element type {:#04x}", static_cast<unsigned>(kind)));
+    }
+}
+
+const Signature* Assembly::read_signature(BlobReader& reader, const GenericContext& context, unsigned depth) {
+    metadata::MethodSignatureHeader header = reader.method_header();
+    if (header.parameter_count > reader.rest().size()) reader.fail("a signature is cut short");
+    Signature signature{.has_this = header.has_this, .explicit_this = header.explicit_this};
+    if (header.kind != metadata::SignatureKind::property) signature.convention = static_cast<Convention>(header.kind);
+    signature.suppress_gc_transition = signature.is_unmanaged() && suppresses_gc_transition(*image_, reader);
+    signature.result = read_type(reader, context, depth);
+    TypeBuffer parameters(header.parameter_count);
+    for (Type*& parameter : parameters) {
+        parameter = read_type(reader, context, depth);
+        if (parameter->is_void()) reader.fail("a parameter is of type void");
+    }
+    signature.parameters = parameters.list();
+    return loader_.intern(signature);
+}
+
+const Signature* Assembly::resolve_signature(Token token, const GenericContext& context) {
+    BlobReader reader = image_->reader(image_->stand_alone_sig(token).signature());
+    return read_signature(reader, context);
+}
+
+}  // namespace kiln::types

@@ -5,10 +5,7 @@
 #include "ir/execution.hpp"
 #include "ir/function.hpp"
 #include "ir/profile.hpp"
-
-namespace kiln::types {
-struct Callable;
-}
+#include "types/method.hpp"
 
 namespace kiln::interp {
 
@@ -38,6 +35,7 @@ public:
     virtual ir::RegionId unwind(ir::ThreadState& thread, Frame& frame) = 0;
 
     ir::Services services{};
+    const void* dispatch_entry = nullptr;  // the `entry` of a method that has not been compiled
     uint32_t call_threshold = UINT32_MAX;
     uint32_t loop_threshold = UINT32_MAX;
 
@@ -47,6 +45,12 @@ protected:
 
 /// Translates the importer's output. The result lives in `arena`, and refers to nothing in the function's own.
 Code* translate(const ir::Function& function, Arena& arena);
+
+/// A method's code lives in its first user slot. Once it is there, interpreted callers enter it without the host.
+inline Code* code_of(types::Method& method) {
+    return static_cast<Code*>(method.user(0).load(std::memory_order_acquire));
+}
+inline void set_code(types::Method& method, Code* code) { method.user(0).store(code, std::memory_order_release); }
 
 /// Runs one activation, counting the call. Returns with `results` or a pending exception.
 void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* arguments, uint64_t* results);

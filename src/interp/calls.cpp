@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include "interp/step.hpp"
+
+namespace kiln::interp {
+
+namespace {
+
+/// Keeps the activation on the thread's chain, even if a C++ exception passes.
+class Linked {
+public:
+    Linked(ir::ThreadState& thread, Activation& frame) : thread_(thread), previous_(frame.previous) {
+        thread.top = &frame;
+    }
+    ~Linked() { thread_.top = previous_; }
+
+private:
+    ir::ThreadState& thread_;
+    ir::Link* previous_;
+};
+
+/// False if that left an exception pending.
+bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack, size_t size) {
+    if (!must_poll(thread, stack - size)) [[likely]]
+        return true;
+    host.services.poll(&thread, reinterpret_cast<uintptr_t>(stack - size));
+    return thread.pending == nullptr;
+}
+
+/// Runs `code` in `memory`, whose parameters are in place.
+[[gnu::always_inline]] inline Activation& execute(Host& host, ir::ThreadState& thread, Code& code, std::byte* memory,
+                                                  uint64_t* results) {
+    std::byte* base = memory + code.size_below_base;
+    if (!code.constants.empty()) std::memcpy(memory, code.constants.data(), code.constants.size_bytes());
+    code.calls.increment();
+    Activation& frame = activation(base);
+    frame.previous = thread.top;
+    frame.kind = ir::Link::Kind::interpreted;
+    frame.code = &code;
+    frame.base = base;
+    frame.replaced = false;
+    frame.thread = &thread;
+    frame.host = &host;
+    frame.results = results;
+    frame.tail_callee = nullptr;
+    Linked linked(thread, frame);
+    drive(code.instructions, base);
+    return frame;
+}
+
+/// Runs a chain of tail calls in one frame, which grows only for a callee that is larger than all before it.
+[[gnu::noinline]] void follow_tail_calls(const Activation* frame) {
+    Host& host = *frame->host;
+    ir::ThreadState& thread = *frame->thread;
+    uint64_t* results = frame->results;
+    std::byte* memory = frame->base - frame->code->size_below_base;
+    size_t size = frame->code->frame_size;
+    while (Code* callee = frame->tail_callee) {
+        const uint64_t* arguments = frame->tail_arguments;
+        if (!poll_for_frame(host, thread, memory, callee->frame_size)) return;
+        if (callee->frame_size > size) {
+            size = callee->frame_size;
+            memory = static_cast<std::byte*>(__builtin_alloca(size));
+        }
+        std::memmove(memory + callee->size_below_base, arguments, callee->parameter_count * sizeof(uint64_t));
+        frame = &execute(host, thread, *callee, memory, results);
+    }
+}
+
+/// `argument(n)` gives the value of each parameter.
+template <class Argument>
+[[gnu::always_inline]] inline void activate(Host& host, ir::ThreadState& thread, Code& code, Argument argument,
+                                            uint64_t* results) {
+    if (!poll_for_frame(host, thread, static_cast<std::byte*>(__builtin_frame_address(0)), code.frame_size)) return;
+    auto* memory = static_cast<std::byte*>(__builtin_alloca(code.frame_size));
+    auto* parameters = reinterpret_cast<uint64_t*>(memory + code.size_below_base);
+    for (uint32_t i = 0, count = code.parameter_count; i < count; ++i) parameters[i] = argument(i);
+    const Activation& frame = execute(host, thread, code, memory, results);
+    if (frame.tail_callee != nullptr) [[unlikely]]
+        follow_tail_calls(&frame);
+}
+
+/// The callee's code, if the interpreter may enter it by itself.
+Code* interpreted_code(const Host& host, types::Callable& callee) {
+    if (callee.entry.load(std::memory_order_relaxed) != host.dispatch_entry) return nullptr;
+    if (callee.callable_kind != types::CallableKind::method) return nullptr;
+    Code* code = code_of(static_cast<types::Method&>(callee));
+    return code != nullptr && code->calls.get() < host.call_threshold ? code : nullptr;
+}
+
+uint64_t* results_of(Ip ip, std::byte* base) { return reinterpret_cast<uint64_t*>(base + ip->to); }
+
+void gather_arguments(Ip ip, const std::byte* base, uint64_t* to) {
+    for (Offset argument : ip->wide<const CallSite*>()->arguments) *to++ = read<uint64_t>(base, argument);
+}
+
+[[gnu::noinline]] void call_interpreted(Ip ip, std::byte* base, Code& code) {
+    const Offset* arguments = ip->wide<const CallSite*>()->arguments.data();
+    auto argument = [=](uint32_t n) { return read<uint64_t>(base, arguments[n]); };
+    activate(*activation(base).host, *activation(base).thread, code, argument, results_of(ip, base));
+}
+
+[[gnu::noinline]] void call_through_host(Ip ip, std::byte* base) {
+    const CallSite& site = *ip->wide<const CallSite*>();
+    Activation& frame = activation(base);
+    auto* arguments = static_cast<uint64_t*>(__builtin_alloca(site.arguments.size() * sizeof(uint64_t)));
+    gather_arguments(ip, base, arguments);
+    uint64_t results[ir::max_results] = {};
+    frame.host->call(*frame.thread, *read<types::Callable*>(base, ip->a), site.signature, arguments, results);
+    if (frame.thread->pending == nullptr) std::copy_n(results, site.signature.results.size(), results_of(ip, base));
+}
+
+}  // namespace
+
+void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* arguments, uint64_t* results) {
+    activate(
+        host, thread, code, [=](uint32_t n) { return arguments[n]; }, results);
+}
+
+Ip handlers::call(Ip ip, std::byte* base) {
+    if (Code* code = interpreted_code(*call_out(ip, base).host, *read<types::Callable*>(base, ip->a))) {
+        call_interpreted(ip, base, *code);
+    } else {
+        call_through_host(ip, base);
+    }
+    return resume(ip, base);
+}
+
+Ip handlers::tail_call(Ip ip, std::byte* base) {
+    Activation& frame = activation(base);
+    frame.tail_callee = interpreted_code(*frame.host, *read<types::Callable*>(base, ip->a));
+    if (frame.tail_callee == nullptr) return call(ip, base);
+    uint64_t* staged = results_of(ip, base) + ir::max_results;
+    gather_arguments(ip, base, staged);
+    frame.tail_arguments = staged;
+    return nullptr;
+}
+
+}  // namespace kiln::interp

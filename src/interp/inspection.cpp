@@ -1,0 +1,69 @@
+// What the runtime reads from code and frames.
+
+#include <algorithm>
+
+#include "interp/code.hpp"
+
+namespace kiln::interp {
+
+namespace {
+
+void add_edges(ir::SiteProfile& site, std::span<const Counter> counters) {
+    if (site.edge_counts.empty()) site.edge_counts.resize(counters.size());
+    if (site.edge_counts.size() != counters.size()) return;
+    for (size_t i = 0; i < counters.size(); ++i) site.edge_counts[i] += counters[i].get();
+}
+
+void add_observations(ir::SiteProfile& site, const Observations& seen) {
+    if (seen.total.get() <= site.observed) return;  // of several copies of one instruction, keep the busiest
+    site.observed = seen.total.get();
+    site.commonest[0] = site.commonest[1] = {};
+    for (const Observations::Entry& entry : seen.entries) {
+        ir::SiteProfile::Sample sample{reinterpret_cast<const void*>(entry.value.load()), entry.count.get()};
+        for (ir::SiteProfile::Sample& common : site.commonest) {
+            if (sample.count > common.count) std::swap(sample, common);
+        }
+    }
+}
+
+void add_probe(ir::SiteProfile& site, ir::Op op, const Instruction* instruction) {
+    if (op == ir::Op::observe) return add_observations(site, *instruction->wide<const Observations*>());
+    if (op == ir::Op::jump_table) return add_edges(site, instruction->wide<const JumpTable*>()->counts);
+    add_edges(site, {edge_counters(instruction), 2});
+}
+
+}  // namespace
+
+std::span<const ir::Site> sites(const Code& code) { return code.sites; }
+std::span<const ir::Inlinee> inlinees(const Code& code) { return code.inlinees; }
+std::span<const ir::Region> regions(const Code& code) { return code.regions; }
+uint32_t slot_offset(const Code& code, uint32_t slot) { return static_cast<uint32_t>(code.slots[slot]); }
+uint32_t call_count(const Code& code) { return code.calls.get(); }
+
+ir::SiteId current_site(const Frame& frame) {
+    return frame.code->instruction_sites[static_cast<const Instruction*>(frame.position) - frame.code->instructions];
+}
+
+void* filter_context(const Frame& frame) {
+    uint32_t slot = frame.code->filter_context_slot;
+    return slot == ir::no_slot ? nullptr : load_unaligned<void*>(frame.base + frame.code->slots[slot]);
+}
+
+ir::Profile profile(const Code& code) {
+    auto offset_of = [&](const Probe& probe) {
+        return code.sites[code.instruction_sites[probe.instruction]].il_offset;
+    };
+    std::vector<Probe> probes(code.probes.begin(), code.probes.end());
+    std::sort(probes.begin(), probes.end(),
+              [&](const Probe& a, const Probe& b) { return offset_of(a) < offset_of(b); });
+    ir::Profile result{.calls = code.calls.get()};
+    for (const Probe& probe : probes) {
+        if (result.sites.empty() || result.sites.back().il_offset != offset_of(probe)) {
+            result.sites.push_back({.il_offset = offset_of(probe)});
+        }
+        add_probe(result.sites.back(), probe.op, code.instructions + probe.instruction);
+    }
+    return result;
+}
+
+}  // namespace kiln::interp

@@ -1,0 +1,109 @@
+#pragma once
+
+// What handlers are written with.
+
+#include <type_traits>
+
+#include "interp/handlers.hpp"
+#include "support/error.hpp"
+
+namespace kiln::interp {
+
+using Ip = const Instruction*;
+
+inline Activation& activation(std::byte* base) { return *reinterpret_cast<Activation*>(base - activation_size); }
+
+/// Continues at `ip`. Where the compiler would not make that a jump, it goes through `drive` instead.
+[[gnu::always_inline]] inline Ip go(Ip ip, [[maybe_unused]] std::byte* base) {
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    return ip->run(ip, base);
+#else
+    return ip;
+#endif
+}
+
+inline void drive(Ip ip, std::byte* base) {
+    while (ip != nullptr) ip = ip->run(ip, base);
+}
+
+template <class T>
+T read(const std::byte* base, Offset offset) {
+    return load_unaligned<T>(base + offset);
+}
+
+/// Writes a scalar as a whole word, so that copying it as one never waits for a narrower store.
+template <class T>
+void write(std::byte* base, Offset offset, T value) {
+    if constexpr (sizeof(T[1]) >= 8) {
+        store_unaligned(base + offset, value);
+    } else if constexpr (std::is_same_v<T, float>) {
+        store_unaligned<uint64_t>(base + offset, __builtin_bit_cast(uint32_t, value));
+    } else {
+        store_unaligned<uint64_t>(base + offset, static_cast<uint32_t>(value));
+    }
+}
+
+/// Stores the result and goes on.
+template <class T>
+[[gnu::always_inline]] inline Ip give(Ip ip, std::byte* base, T value) {
+    write(base, ip->to, value);
+    return go(ip + 1, base);
+}
+
+/// The operand `b`, or `b` itself.
+template <class T, bool immediate>
+T second_operand(Ip ip, const std::byte* base) {
+    if constexpr (immediate) return static_cast<T>(ip->b);
+    return read<T>(base, ip->b);
+}
+
+/// Call before anything that may look at the stack.
+inline Activation& call_out(Ip ip, std::byte* base) {
+    Activation& frame = activation(base);
+    frame.position = ip;
+    return frame;
+}
+
+/// Where to continue with the pending exception: a pad, or null.
+[[gnu::cold]] Ip unwind(std::byte* base);
+[[gnu::cold]] Ip trap(Ip ip, std::byte* base, ir::Trap trap);
+
+/// Goes on after calling out.
+[[gnu::always_inline]] inline Ip resume(Ip ip, std::byte* base) {
+    if (activation(base).thread->pending != nullptr) [[unlikely]]
+        return unwind(base);
+    return go(ip + 1, base);
+}
+
+inline bool must_poll(const ir::ThreadState& thread, const void* stack) {
+    return reinterpret_cast<uintptr_t>(stack) < thread.limit.load(std::memory_order_relaxed);
+}
+
+/// Gives `pick(T{})` for the C++ type of a scalar. Integers are unsigned, so that arithmetic wraps.
+template <class Pick>
+Handler for_integer(ir::Type type, Pick pick) {
+    KILN_CHECK(ir::is_integer(type));
+    return type == ir::Type::i32 ? pick(uint32_t{}) : pick(uint64_t{});
+}
+
+template <class Pick>
+Handler for_float(ir::Type type, Pick pick) {
+    KILN_CHECK(ir::is_float(type));
+    return type == ir::Type::f32 ? pick(float{}) : pick(double{});
+}
+
+template <class Pick>
+Handler for_scalar(ir::Type type, Pick pick) {
+    return ir::is_float(type) ? for_float(type, pick) : for_integer(type, pick);
+}
+
+template <class T>
+constexpr auto as_signed(T value) {
+    if constexpr (std::is_floating_point_v<T>) {
+        return value;
+    } else {
+        return static_cast<std::make_signed_t<T>>(value);
+    }
+}
+
+}  // namespace kiln::interp

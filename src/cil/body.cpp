@@ -3,29 +3,28 @@
 #include <fmt/core.h>
 
 namespace kiln::cil {
-namespace {
 
-void check_targets(const Body& body) {
-    for (const Instruction& instruction : body.instructions) {
-        instruction.for_each_target([&](uint32_t target) {
-            if (body.index_at[target] != Body::no_instruction) return;
-            throw InvalidProgram(instruction.offset,
-                                 fmt::format("branch to IL_{:04x}, which is inside an instruction", target));
-        });
-    }
+void check_targets(const Instruction& instruction, std::span<const uint32_t> index_at) {
+    instruction.for_each_target([&](uint32_t target) {
+        if (target >= index_at.size() - 1) detail::fail_target(instruction.offset, static_cast<int32_t>(target));
+        if (index_at[target] != Body::no_instruction) return;
+        throw InvalidProgram(
+            instruction.offset,
+            fmt::format("invalid branch target: IL_{:04x} is in the middle of an instruction", target));
+    });
 }
 
-Region resolve(const ExceptionClause& clause, const Body& body) {
+Region resolve_clause(const ExceptionClause& clause, std::span<const uint32_t> index_at) {
     auto fail = [&](std::string_view cause) {
-        throw InvalidProgram(clause.try_offset, fmt::format("the exception clause that starts here {}", cause));
+        throw InvalidProgram(clause.try_offset, fmt::format("invalid exception clause: it {}", cause));
     };
     auto index = [&](uint64_t start, uint32_t length = 0) {
         uint64_t offset = start + length;
-        if (offset >= body.index_at.size()) fail("reaches outside the method");
-        if (body.index_at[offset] == Body::no_instruction) {
+        if (offset >= index_at.size()) fail("reaches outside the method");
+        if (index_at[offset] == Body::no_instruction) {
             fail(fmt::format("has a bound at IL_{:04x}, which is inside an instruction", offset));
         }
-        return body.index_at[offset];
+        return index_at[offset];
     };
     Region region{clause.kind, index(clause.try_offset), index(clause.try_offset, clause.try_length),
                   index(clause.handler_offset), index(clause.handler_offset, clause.handler_length)};
@@ -40,24 +39,17 @@ Region resolve(const ExceptionClause& clause, const Body& body) {
     return region;
 }
 
-}  // namespace
-
-void decode_body(Bytes code, std::span<const ExceptionClause> clauses, Body& body) {
-    body.instructions.clear();
-    body.regions.clear();
+Body decode_body(Bytes code, std::span<const ExceptionClause> clauses) {
+    Body body;
     body.index_at.assign(code.size() + 1, Body::no_instruction);
+    body.instructions.reserve(code.size() / 2);
     for (uint32_t offset = 0; offset < code.size(); offset = body.instructions.back().next) {
         body.index_at[offset] = static_cast<uint32_t>(body.instructions.size());
         body.instructions.push_back(decode(code, offset));
     }
     body.index_at.back() = static_cast<uint32_t>(body.instructions.size());
-    check_targets(body);
-    for (const ExceptionClause& clause : clauses) body.regions.push_back(resolve(clause, body));
-}
-
-Body decode_body(Bytes code, std::span<const ExceptionClause> clauses) {
-    Body body;
-    decode_body(code, clauses, body);
+    for (const Instruction& instruction : body.instructions) check_targets(instruction, body.index_at);
+    for (const ExceptionClause& clause : clauses) body.regions.push_back(resolve_clause(clause, body.index_at));
     return body;
 }
 

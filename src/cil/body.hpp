@@ -32,7 +32,8 @@ struct Body {
 /// Throws `InvalidProgram` at the first fault. The result points into `code`.
 Body decode_body(Bytes code, std::span<const ExceptionClause> clauses = {});
 
-/// The same, reusing the memory of `body`. After a throw, `body.instructions` holds those that could be decoded.
-void decode_body(Bytes code, std::span<const ExceptionClause> clauses, Body& body);
+// The two checks of `decode_body`, for a reader that goes on after a fault. `index_at` is as in `Body`.
+void check_targets(const Instruction& instruction, std::span<const uint32_t> index_at);
+Region resolve_clause(const ExceptionClause& clause, std::span<const uint32_t> index_at);
 
 }  // namespace kiln::cil

@@ -18,6 +18,8 @@ class InvalidProgram : public Error {
 public:
     InvalidProgram(uint32_t offset, std::string_view cause);
     uint32_t offset() const { return offset_; }
+    /// `what()` without the offset.
+    std::string_view cause() const;
 
 private:
     uint32_t offset_;
@@ -54,7 +56,7 @@ struct Instruction {
 namespace detail {
 [[noreturn, gnu::cold]] void fail_opcode(Bytes code, uint32_t offset);
 [[noreturn, gnu::cold]] void fail_target(uint32_t offset, int64_t target);
-void decode_switch(Bytes code, Instruction& instruction);
+void decode_switch(Bytes code, Instruction& instruction, bool check_targets);
 
 inline int64_t read_operand(const OpInfo& info, const uint8_t* at) {
     using enum OperandKind;
@@ -78,7 +80,7 @@ inline int64_t read_operand(const OpInfo& info, const uint8_t* at) {
 
 /// Throws `InvalidProgram` for an offset past the end, an unknown opcode, a truncated operand or a target outside the
 /// code. Whether a target starts an instruction is for `decode_body` to say.
-inline Instruction decode(Bytes code, uint32_t offset) {
+inline Instruction decode(Bytes code, uint32_t offset, bool check_targets = true) {
     size_t at = offset;
     if (at >= code.size()) detail::fail_opcode(code, offset);
     unsigned number = code[at++];
@@ -91,9 +93,11 @@ inline Instruction decode(Bytes code, uint32_t offset) {
                        detail::read_operand(info, code.data() + at)};
     if (is_target(info.operand)) {
         result.operand += result.next;
-        if (static_cast<uint64_t>(result.operand) >= code.size()) detail::fail_target(offset, result.operand);
+        if (check_targets && static_cast<uint64_t>(result.operand) >= code.size()) {
+            detail::fail_target(offset, result.operand);
+        }
     } else if (result.op == Op::switch_) {
-        detail::decode_switch(code, result);
+        detail::decode_switch(code, result, check_targets);
     }
     return result;
 }

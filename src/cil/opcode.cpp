@@ -1,5 +1,7 @@
 #include "cil/opcode.hpp"
 
+#include <unordered_map>
+
 namespace kiln::cil {
 namespace {
 
@@ -25,10 +27,15 @@ std::string_view name(Op op) {
 }
 
 std::optional<Op> find_op(std::string_view text) {
-    for (unsigned number = 0; number < op_limit && !text.empty(); ++number) {
-        if (name(static_cast<Op>(number)) == text) return static_cast<Op>(number);
-    }
-    return std::nullopt;
+    static const auto by_name = [] {
+        std::unordered_map<std::string_view, Op> map;
+        for (unsigned number = 0; number < op_limit; ++number) {
+            if (op_table[number].size > 0) map.emplace(name(static_cast<Op>(number)), static_cast<Op>(number));
+        }
+        return map;
+    }();
+    auto found = by_name.find(text);
+    return found == by_name.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace kiln::cil

@@ -15,6 +15,7 @@ set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -Os)
 
 # Every shared library is paid for at each start.
 target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
+target_link_options(kiln PRIVATE LINKER:--whole-archive,-l:libz.a,--no-whole-archive)
 
 if(KILN_BUILD_TESTS)
     kiln_test_program(cli kiln_api)

@@ -103,7 +103,7 @@ std::unique_ptr<Pdb> Pdb::open_for(const Image& image) {
     }
     Bytes code_view = image.pe().debug_data(code_view_entry);
     std::string path = path_beside(image.file_name());
-    if (!starts_with(code_view, "RSDS") || !is_regular_file(path)) return nullptr;
+    if (image.file_name().empty() || !starts_with(code_view, "RSDS") || !is_regular_file(path)) return nullptr;
     MappedFile mapping = map_image(path);
     if (starts_with(mapping.bytes(), "Microsoft")) return nullptr;
     std::unique_ptr<Pdb> pdb(new Pdb(path, std::move(mapping), {}));

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <kiln/error.hpp>
+#include <list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+/// Reads managed assemblies without running them or needing their dependencies. Failures throw `kiln::Error`.
+namespace kiln::inspect {
+
+/// A metadata token. `Assembly::name_of` says what it stands for.
+struct Token {
+    uint32_t value = 0;
+    friend bool operator==(Token, Token) = default;
+};
+
+struct Instruction {
+    /// Nothing; an integer, or the index of an argument or local; a float; a token; a branch's target; a switch's.
+    using Operand = std::variant<std::monostate, int64_t, float, double, Token, const Instruction*,
+                                 std::vector<const Instruction*>>;
+
+    std::string opcode;  ///< As ildasm spells it: "ldarg.0", "brtrue.s", "volatile.".
+    Operand operand = {};
+    uint32_t offset = unplaced;  ///< As last decoded or encoded.
+
+    static constexpr uint32_t unplaced = UINT32_MAX;
+};
+
+enum class HandlerKind : uint8_t { catch_, filter, finally, fault };
+
+/// A range ends before its `end`; null stands for the end of the body.
+struct Handler {
+    HandlerKind kind = HandlerKind::catch_;
+    const Instruction* try_begin = nullptr;
+    const Instruction* try_end = nullptr;
+    const Instruction* handler_begin = nullptr;
+    const Instruction* handler_end = nullptr;
+    const Instruction* filter_begin = nullptr;  ///< For a filter.
+    Token catch_type = {};                      ///< For a catch.
+};
+
+enum class Branches : uint8_t {
+    keep,      ///< As they are, except that a short branch that no longer reaches becomes long.
+    shortest,  ///< Short wherever that reaches.
+};
+
+/// An editable method body. An instruction stays at its address until it is removed, and branches and handlers refer
+/// to it by that address, so they never lead to an instruction that was inserted before it.
+class Body {
+public:
+    uint16_t max_stack = 8;  ///< Not recomputed: raise it if an edit needs a deeper stack.
+    Token locals = {};
+    bool init_locals = false;
+    std::vector<Handler> handlers;  ///< Inner before outer.
+
+    Body() = default;
+    Body(Body&&) = default;
+    Body& operator=(Body&&) = default;
+
+    /// From instructions alone, or from a body as it is stored: header, instructions and exception clauses.
+    static Body decode_code(std::span<const uint8_t> code);
+    static Body decode(std::span<const uint8_t> stored);
+
+    auto begin() { return instructions_.begin(); }
+    auto end() { return instructions_.end(); }
+    auto begin() const { return instructions_.begin(); }
+    auto end() const { return instructions_.end(); }
+    size_t size() const { return instructions_.size(); }
+    Instruction& at_offset(uint32_t offset);
+
+    Instruction& append(Instruction added);
+    Instruction& insert_before(const Instruction& position, Instruction added);
+    Instruction& insert_after(const Instruction& position, Instruction added);
+    /// What led to `old` leads to the replacement.
+    Instruction& replace(const Instruction& old, Instruction replacement);
+    /// What led to `old` leads to the instruction after it.
+    void remove(const Instruction& old);
+
+    /// The inverses of `decode_code` and `decode`. They also update each instruction's offset, and each branch's form.
+    std::vector<uint8_t> encode_code(Branches branches = Branches::keep);
+    std::vector<uint8_t> encode(Branches branches = Branches::keep);
+
+private:
+    friend class BodyCodec;
+    using Position = std::list<Instruction>::iterator;
+
+    Position position_of(const Instruction& instruction) const;
+    Instruction& insert(Position before, Instruction added);
+
+    std::list<Instruction> instructions_;
+    std::unordered_map<const Instruction*, Position> positions_;
+    bool fat_header_ = false;
+    bool fat_clauses_ = false;
+};
+
+/// A body as text, in parts, for programs that lay it out themselves. Damage is reported in the `error` members.
+struct Listing {
+    struct Line {
+        uint32_t offset = 0;
+        std::vector<uint8_t> bytes;
+        std::string text;  ///< "brtrue.s IL_0010".
+        std::vector<uint32_t> targets;
+        std::string error;
+    };
+    struct Local {
+        std::string type;
+        std::string name;
+    };
+    struct Clause {
+        HandlerKind kind = HandlerKind::catch_;
+        uint32_t try_begin = 0, try_end = 0, handler_begin = 0, handler_end = 0, filter_begin = 0;
+        std::string catch_type;
+        std::string error;
+    };
+    /// The source that the code from `offset` on was compiled from.
+    struct SourcePoint {
+        uint32_t offset = 0;
+        std::string path;
+        uint32_t line = 0, column = 0;  ///< From 1; 0 for code that has no source.
+    };
+
+    std::string signature;
+    uint16_t max_stack = 0;
+    std::vector<Local> locals;
+    std::vector<Line> lines;
+    std::vector<Clause> clauses;
+    std::vector<SourcePoint> source;  ///< Empty without a portable PDB.
+    std::vector<std::string> errors;  ///< Damage that belongs to no line or clause.
+};
+
+struct TextOptions {
+    bool bytes = false;   ///< Show each instruction's encoding.
+    bool source = false;  ///< Interleave source lines, if there is a portable PDB.
+};
+
+/// Receives text in pieces, each of whole lines.
+using TextSink = std::function<void(std::string_view)>;
+
+class Module;
+
+/// Keeps its assembly open.
+class Method {
+public:
+    Token token() const { return token_; }
+    /// `Namespace.Type.Method`, as patterns see it.
+    std::string name() const;
+    bool has_body() const;
+    /// The body as it is stored, which is what `Body::encode` gives back.
+    std::span<const uint8_t> stored_body() const;
+    Body body() const { return Body::decode(stored_body()); }
+    Listing listing() const;
+    /// In ildasm's notation. Like `listing`, it reports damage in place and does not throw.
+    std::string text(TextOptions options = {}) const;
+
+private:
+    friend class Assembly;
+    Method(std::shared_ptr<const Module> module, Token token) : module_(std::move(module)), token_(token) {}
+
+    std::shared_ptr<const Module> module_;
+    Token token_;
+};
+
+/// An assembly, with the portable PDB that is in it or beside it. Cheap to copy, and safe to use from many threads.
+class Assembly {
+public:
+    static Assembly open(const std::string& path);
+    static Assembly from_bytes(std::vector<uint8_t> bytes);
+
+    std::vector<Method> methods() const;
+    /// Those that match a glob over `Namespace.Type.Method`. If none does, the error suggests near names.
+    std::vector<Method> methods(std::string_view pattern) const;
+    /// A type, member, call site or string, in ildasm's notation.
+    std::string name_of(Token token) const;
+    /// Every declaration, in ildasm's notation.
+    void write_text(const TextSink& sink, TextOptions options = {}) const;
+
+private:
+    explicit Assembly(std::shared_ptr<const Module> module) : module_(std::move(module)) {}
+
+    std::shared_ptr<const Module> module_;
+};
+
+/// Instructions that belong to no assembly: tokens are shown as numbers.
+Listing listing_of(std::span<const uint8_t> code);
+std::string text_of(std::span<const uint8_t> code, TextOptions options = {});
+
+}  // namespace kiln::inspect

@@ -46,11 +46,15 @@ protected:
 /// Translates the importer's output. The result lives in `arena`, and refers to nothing in the function's own.
 Code* translate(const ir::Function& function, Arena& arena);
 
-/// A method's code lives in its first user slot. Once it is there, interpreted callers enter it without the host.
+inline constexpr unsigned code_slot = 1;  // of `Method::user`
+
+/// Once a method has code, interpreted callers enter it without the host.
 inline Code* code_of(types::Method& method) {
-    return static_cast<Code*>(method.user(0).load(std::memory_order_acquire));
+    return static_cast<Code*>(method.user(code_slot).load(std::memory_order_acquire));
 }
-inline void set_code(types::Method& method, Code* code) { method.user(0).store(code, std::memory_order_release); }
+inline void set_code(types::Method& method, Code* code) {
+    method.user(code_slot).store(code, std::memory_order_release);
+}
 
 /// Runs one activation, counting the call. Returns with `results` or a pending exception.
 void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* arguments, uint64_t* results);

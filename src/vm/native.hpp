@@ -37,6 +37,11 @@ public:
     virtual std::span<const Native* const> find(std::string_view owner, std::string_view name) const = 0;
     /// Called once, inside the runtime, before any other managed code runs.
     virtual void start(Thread& thread) const = 0;
+    /// As in `gc::Embedder`.
+    virtual bool finalize_eagerly(Runtime&, Object*) const { return false; }
+    virtual void finalizers_ready(Runtime&) const {}
+    /// The thread's last moment inside the runtime. Must not throw or run managed code.
+    virtual void thread_ended(Thread&) const {}
 
 protected:
     ~Library() = default;

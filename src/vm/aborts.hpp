@@ -1,0 +1,19 @@
+#pragma once
+
+#include "vm/thread.hpp"
+
+namespace kiln::vm {
+
+/// Asks a thread to unwind, and keeps asking until it has left the runtime. It must not be able to end meanwhile.
+void request_abort(Thread& thread, Abort reason);
+
+/// For a thread about to sleep: throws if it should unwind instead, and otherwise gives the time at which to ask again.
+Deadline check_abort_in_wait(Thread& thread, bool critical);
+
+/// Takes back a request, unless the runtime is ending.
+void forget_abort(Thread& thread);
+
+/// Sets the thread's stack, and its limit with room left for the loader and the compiler.
+void set_stack(Thread& thread, StackBounds stack);
+
+}  // namespace kiln::vm

@@ -1,0 +1,86 @@
+#include "vm/call_timer.hpp"
+
+#include "support/error.hpp"
+#include "vm/aborts.hpp"
+#include "vm/threads.hpp"
+
+namespace kiln::vm {
+namespace {
+
+/// A call may be seen this long after it began, and found late by as much again.
+constexpr int64_t tick_milliseconds = 1;
+
+constexpr size_t stack_size = size_t{512} << 10;
+
+}  // namespace
+
+CallTimer::CallTimer(Threads& threads, uint64_t timeout_nanoseconds)
+    : threads_(threads), timeout_(timeout_nanoseconds) {
+    auto body = [](void* self) -> void* {
+        static_cast<CallTimer*>(self)->run();
+        return nullptr;
+    };
+    if (!thread_.start(body, this, stack_size)) fail("cannot start the thread that enforces the call timeout");
+}
+
+void CallTimer::wake() {
+    uint32_t expected = asleep;
+    if (state_.compare_exchange_strong(expected, watching)) wake_word(state_);
+}
+
+void CallTimer::stop() {
+    state_.store(stopped);
+    wake_word(state_);
+    thread_.join();
+}
+
+void CallTimer::run() {
+    name_current_thread("kiln timeout");
+    for (uint32_t state = watching; state != stopped; state = state_.load()) {
+        if (state == asleep) {
+            wait_on_word(state_, asleep);
+        } else if (check_calls()) {
+            wait_on_word(state_, watching, deadline_after(tick_milliseconds));
+        } else if (state_.compare_exchange_strong(state, asleep) && !summon_idle_threads()) {
+            wake();
+        }
+    }
+}
+
+/// Returns whether any call is in progress, or has been since the last look.
+bool CallTimer::check_calls() {
+    std::unordered_map<uint32_t, Call> calls;
+    bool active = false;
+    std::lock_guard lock(threads_.mutex_);
+    for (auto& thread : threads_.threads_) {
+        if (!thread->is_host) continue;
+        bool inside = thread->stopped_stack.load() != Thread::outside;
+        Call call{thread->calls.load(), monotonic_now()};
+        auto earlier = calls_.find(thread->serial);
+        bool same = earlier != calls_.end() && earlier->second.number == call.number;
+        if (same && inside) {
+            if (call.first_seen - earlier->second.first_seen >= timeout_) request_abort(*thread, Abort::interrupted);
+            call = earlier->second;
+        }
+        calls[thread->serial] = call;
+        active = active || inside || !same;
+    }
+    calls_ = std::move(calls);
+    return active;
+}
+
+/// Makes the next call on any thread wake the timer. False if one may have begun unnoticed.
+bool CallTimer::summon_idle_threads() {
+    std::lock_guard lock(threads_.mutex_);
+    for (auto& thread : threads_.threads_) {
+        if (thread->is_host) thread->limit.store(Thread::summoned);
+    }
+    fence_all_threads();
+    for (auto& thread : threads_.threads_) {
+        if (thread->is_host && (thread->stopped_stack.load() != Thread::outside || !thread->is_summoned()))
+            return false;
+    }
+    return true;
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,27 @@
+#include "vm/thread.hpp"
+
+#include "gc/heap.hpp"
+
+namespace kiln::vm {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local detail::ThreadLocal detail::thread_local_state{};
+
+Thread::Thread(Runtime& owner, uint32_t number, bool of_host)
+    : runtime(owner), serial(number), is_host(of_host), mutator(owner.heap(), allocation) {
+    limit.store(summoned, std::memory_order_relaxed);  // a collection may be under way
+    stopped_stack.store(outside, std::memory_order_relaxed);
+}
+
+std::byte* Thread::add_static_block(uint32_t index, const types::StaticBlock& layout) {
+    if (index >= static_table_.size()) {
+        static_table_.resize(index + index / 2 + 8);
+        static_blocks = static_table_.data();
+        static_block_count = static_cast<uint32_t>(static_table_.size());
+    }
+    std::byte* block = static_storage_.emplace_back(std::make_unique<std::byte[]>(layout.size)).get();
+    for (uint32_t offset : layout.references) static_roots_.emplace_back(reinterpret_cast<void**>(block + offset), 1);
+    static_table_[index] = block;
+    return block;
+}
+
+}  // namespace kiln::vm

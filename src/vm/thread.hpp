@@ -1,0 +1,133 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gc/mutator.hpp"
+#include "ir/execution.hpp"
+#include "support/os_thread.hpp"
+#include "vm/exceptions.hpp"
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// How far a thread has come in being unwound; see aborts.cpp.
+struct AbortProgress {
+    bool noticed = false;
+    bool delivered = false;
+    bool overflowed = false;
+    uint32_t polls = 0;
+    uint64_t since_cpu = 0;  ///< when it was noticed, and then when it was first delivered
+    Deadline since = 0;
+    uintptr_t framework_frames = 0;  ///< the stack below this belongs to a call into the framework
+};
+
+/// One thread of the process in one runtime. It is `running` when it may touch objects, and collections then wait for
+/// it to reach a safepoint: a poll, an allocation, a wait or a `Blocking` scope. It must hold no mutex at those.
+struct Thread : ir::ThreadState {
+    /// The `limit` that brings the thread to `poll`.
+    static constexpr uintptr_t summoned = UINTPTR_MAX;
+    /// The `stopped_stack` of a thread that is outside the runtime, and so has no stack to scan.
+    static constexpr uintptr_t outside = 1;
+
+    Thread(Runtime& owner, uint32_t number, bool of_host);
+
+    /// `type` must be complete. Null if the heap is full.
+    Object* allocate(Type* type, uint32_t length = 0) { return static_cast<Object*>(mutator.allocate(type, length)); }
+
+    /// A zeroed block, published in `static_blocks`, whose references are roots until the thread ends.
+    std::byte* add_static_block(uint32_t index, const types::StaticBlock& layout);
+
+    bool is_summoned() const { return limit.load(std::memory_order_relaxed) == summoned; }
+
+    Runtime& runtime;
+    const uint32_t serial;  ///< Never 0, and below 2^31.
+    const bool is_host;     ///< Otherwise the runtime started it.
+
+    /// Something has been cut short, and must be tidied when the thread leaves the runtime.
+    bool aborted = false;
+    /// Counts the host's outermost calls.
+    std::atomic<uint32_t> calls{0};
+
+    StackBounds stack;
+    uintptr_t stack_limit = 0;  ///< What `limit` holds when the thread is not summoned.
+    gc::Mutator mutator;
+
+    /// Its `System.Threading.Thread`, or null until that is first needed. A root.
+    Object* managed_thread = nullptr;
+
+    /// Stays set until the host's call has ended, or the thread has.
+    std::atomic<Abort> abort_request{Abort::none};
+    AbortProgress abort_progress;
+
+    std::atomic<uint32_t> wakeup{0};   ///< See waiting.hpp.
+    std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.
+    std::atomic<bool> in_alertable_wait{false};
+
+private:
+    friend class Threads;
+
+    uintptr_t scan_from_ = 0;  ///< The `stopped_stack` that the current collection saw.
+    bool background_ = true;
+    bool is_service_ = false;
+    std::vector<void*> static_table_;
+    std::vector<std::unique_ptr<std::byte[]>> static_storage_;
+    std::vector<std::span<void*>> static_roots_;
+};
+
+namespace detail {
+
+struct ThreadLocal {
+    Thread* current;
+    /// The context that this thread entered last, and the identity of its runtime, which may be gone.
+    Thread* recent;
+    uint64_t recent_runtime;
+    struct Attachments* attachments;
+};
+
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadLocal thread_local_state;
+
+}  // namespace detail
+
+/// The calling thread in the runtime that it entered last and has not left.
+inline Thread& current_thread() { return *detail::thread_local_state.current; }
+
+/// Null outside every runtime.
+inline Thread* current_thread_if_any() { return detail::thread_local_state.current; }
+
+/// The body of `Services::poll`. Waits for any collection, and leaves an abort pending if the stack is exhausted or the
+/// thread has been asked to stop.
+void poll(Thread& thread, uintptr_t stack);
+
+/// Waits for any collection. Delivers no abort.
+void safepoint(Thread& thread);
+
+/// Lets collections go ahead without this thread while it does something slow. Meanwhile it must not write references
+/// or allocate; the objects that it already refers to stay alive, and may be read.
+class Blocking {
+public:
+    /// Does nothing if the thread is not running.
+    [[gnu::always_inline]] explicit Blocking(Thread& thread)
+        : thread_(thread), outer_(thread.stopped_stack.load(std::memory_order_relaxed)) {
+        if (outer_ == 0) thread.stopped_stack.store(save_registers(registers_), std::memory_order_release);
+    }
+    Blocking(const Blocking&) = delete;
+    Blocking& operator=(const Blocking&) = delete;
+    ~Blocking();
+
+private:
+    friend class Threads;
+    static constexpr size_t register_count = 11;
+
+    /// Stores the callee-saved registers, and returns its caller's stack pointer.
+    static uintptr_t save_registers(uintptr_t* registers) __asm__("kiln_save_registers");
+
+    Thread& thread_;
+    const uintptr_t outer_;
+    uintptr_t registers_[register_count] = {};
+};
+
+}  // namespace kiln::vm

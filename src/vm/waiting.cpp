@@ -1,0 +1,92 @@
+#include "vm/waiting.hpp"
+
+#include <algorithm>
+
+#include "vm/aborts.hpp"
+
+namespace kiln::vm {
+namespace {
+
+enum Wakeup : uint32_t { none, posted, sleeping };
+
+/// Throws if the wait must end now. Otherwise gives the time at which to ask again.
+Deadline check_wait(Thread& thread, Wait kind) {
+    Deadline again = check_abort_in_wait(thread, kind == Wait::critical);
+    if (kind == Wait::alertable && thread.alerted.exchange(false)) {
+        raise(thread, "System.Threading.ThreadInterruptedException");
+    }
+    return again;
+}
+
+void sleep_until_posted(Thread& thread, Deadline deadline, Wait kind) {
+    uint32_t expected = none;
+    if (thread.wakeup.compare_exchange_strong(expected, sleeping)) {
+        Blocking blocking(thread);
+        thread.in_alertable_wait.store(kind == Wait::alertable, std::memory_order_relaxed);
+        wait_on_word(thread.wakeup, sleeping, deadline);
+        thread.in_alertable_wait.store(false, std::memory_order_relaxed);
+    }
+    thread.wakeup.exchange(none);
+}
+
+}  // namespace
+
+bool park(Thread& thread, Deadline deadline, Wait kind) {
+    Deadline again = check_wait(thread, kind);
+    if (deadline != no_deadline && monotonic_now() >= deadline) return false;
+    sleep_until_posted(thread, std::min(deadline, again), kind);
+    return true;
+}
+
+void unpark(Thread& thread) {
+    if (thread.wakeup.exchange(posted) == sleeping) wake_word(thread.wakeup);
+}
+
+struct WaitQueue::Waiter {
+    Thread& thread;
+    Waiter* previous;
+    Waiter* next = nullptr;
+    bool notified = false;
+};
+
+bool WaitQueue::wait(Thread& thread, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind) {
+    Waiter waiter{thread, last_};
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wdangling-pointer"  // every way out takes it off the queue
+    (last_ != nullptr ? last_->next : first_) = &waiter;
+    last_ = &waiter;
+#pragma GCC diagnostic pop
+    for (bool in_time = true; in_time && !waiter.notified; lock.lock()) {
+        lock.unlock();
+        try {
+            in_time = park(thread, deadline, kind);
+        } catch (...) {
+            lock.lock();
+            waiter.notified ? notify_one() : remove(waiter);  // a notification must not be lost with this thread
+            throw;
+        }
+    }
+    if (!waiter.notified) remove(waiter);
+    return waiter.notified;
+}
+
+void WaitQueue::remove(Waiter& waiter) {
+    (waiter.previous != nullptr ? waiter.previous->next : first_) = waiter.next;
+    (waiter.next != nullptr ? waiter.next->previous : last_) = waiter.previous;
+}
+
+void WaitQueue::notify_one() {
+    if (first_ == nullptr) return;
+    Waiter& waiter = *first_;
+    remove(waiter);
+    waiter.notified = true;
+    unpark(waiter.thread);
+}
+
+void WaitQueue::notify_all() {
+    while (!empty()) notify_one();
+}
+
+}  // namespace kiln::vm

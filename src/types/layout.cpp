@@ -255,7 +255,7 @@ private:
             if (!larger_follows) return;
             uint32_t fitting = size;
             while (fitting != 0 && next_scalar(fitting) == nullptr) fitting /= 2;
-            if (fitting == 0) continue;
+            if (fitting == 0) return;
             append(*next_scalar(fitting), fitting);
             size = fitting;
         }
@@ -303,7 +303,7 @@ private:
         auto length = reader.read<int32_t>();
         if (length <= 0) refuse("the length of an inline array must be positive");
         uint32_t stride = members_[0].layout->size;
-        end_ = checked(uint64_t{stride} * length);
+        end_ = checked(uint64_t{align_up(stride, result_.alignment)} * length);
         for (size_t i = 0, total = references_.size() * (length - 1); i < total; ++i) {
             references_.push_back(references_[i] + stride);
         }

@@ -40,6 +40,7 @@ add_library(kiln::toolkit ALIAS kiln_toolkit)
 add_library(kiln::kiln ALIAS kiln_api)
 
 if(KILN_BUILD_TESTS)
+    add_subdirectory(tests)
     add_subdirectory(examples)
     add_subdirectory(benchmarks)
 endif()

@@ -10,7 +10,7 @@ kiln_compile_options(kiln)
 target_include_directories(kiln PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kiln PRIVATE kiln_api)
 set_target_properties(kiln PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -Os)
 
 # Every shared library is paid for at each start.

@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Runs clang-format, clang-tidy, flake8 and mypy. Needs a configured build folder."""
+
+import argparse
+import itertools
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from project import CACHE, CORES, KILN, ROOT, digest, includes
+
+BATCH_SIZE = 8
+
+
+def passes(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=ROOT).returncode == 0
+
+
+def project_files(paths: list[Path]) -> list[Path]:
+    listing = subprocess.check_output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--",
+                                       *(path.resolve() for path in paths)], cwd=ROOT, text=True)
+    return sorted({ROOT / name for name in listing.split("\0") if (ROOT / name).is_file()})
+
+
+def with_headers(source: Path) -> list[Path]:
+    files = [source]
+    for file in files:
+        files.extend(header for header in includes(file) if header not in files)
+    return files
+
+
+class Tidy:
+    """Remembers what passed, by content. Most of clang-tidy's time goes on system headers, so it reads a folder's files
+    as one translation unit, and takes apart only a batch that fails: private names may clash."""
+
+    def __init__(self) -> None:
+        version = subprocess.check_output(["clang-tidy", "--version"])
+        self.settings = version + (ROOT / ".clang-tidy").read_bytes()
+        self.passed = CACHE / "lint"
+        self.passed.mkdir(parents=True, exist_ok=True)
+
+    def mark(self, source: Path) -> Path:
+        return self.passed / digest(self.settings, *(file.read_bytes() for file in with_headers(source)))
+
+    def check_batch(self, sources: list[Path]) -> bool:
+        if not sources:
+            return True
+        marks = [self.mark(source) for source in sources]
+        options = ["-w", *(f"-include{source}" for source in sources[1:])]
+        result = subprocess.run(["clang-tidy", "--quiet", "-p", KILN.parent, sources[0],
+                                 *(f"--extra-arg={option}" for option in options)], capture_output=True, text=True)
+        if result.returncode == 0:
+            for mark in marks:
+                mark.touch()
+            return True
+        if len(sources) == 1:
+            print(result.stdout or result.stderr, flush=True)
+            return False
+        errors = [line for line in result.stdout.splitlines() if ": error: " in line]
+        blamed = [source for source in sources if any(line.startswith(f"{source}:") for line in errors)] or sources
+        rest = [source for source in sources if source not in blamed]
+        return all([self.check_batch(batch) for batch in [rest, *([source] for source in blamed)]])
+
+    def check(self, sources: list[Path]) -> bool:
+        pending = sorted((source for source in sources if not self.mark(source).exists()), key=lambda path: path.parent)
+        print(f"clang-tidy: {len(pending)} of {len(sources)} files are new to it", flush=True)
+        batches = []
+        for _, group in itertools.groupby(pending, key=lambda source: source.parent):
+            folder = list(group)
+            batches += [folder[start:start + BATCH_SIZE] for start in range(0, len(folder), BATCH_SIZE)]
+        with ThreadPoolExecutor(CORES) as pool:
+            return all(list(pool.map(self.check_batch, batches)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="files or folders; by default the whole project")
+    files = project_files(parser.parse_args().paths)
+    native = [file for file in files if file.suffix in (".cpp", ".hpp", ".c", ".h")]
+    python = [file for file in files if file.suffix == ".py"]
+
+    results = {}
+    if native:
+        results["clang-format"] = passes("clang-format", "--dry-run", "--Werror", *native)
+        results["clang-tidy"] = Tidy().check([file for file in native if file.suffix == ".cpp"])
+    if python:
+        results["flake8"] = passes("flake8", *python)
+        results["mypy"] = passes("mypy", "--strict", "--no-error-summary", "--cache-dir", CACHE / "mypy", *python)
+    for tool, passed in results.items():
+        print(f"{tool}: {'clean' if passed else 'FAILED'}")
+    return 0 if all(results.values()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""What the scripts share: the tree's files, their includes, the cache, and compiled C#."""
+
+import functools
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("KILN_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kiln")
+KILN = Path(os.environ.get("KILN_BUILD_DIR") or ROOT / "build") / "kiln"
+WORKLOADS = ROOT / "benchmarks/workloads"
+CORES = len(os.sched_getaffinity(0))
+
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+@functools.cache
+def includes(file: Path) -> list[Path]:
+    """The project's own files that `file` includes directly."""
+    folders = [file.parent, ROOT / "src", ROOT / "include", ROOT / "tests", ROOT / "benchmarks"]
+    candidates = (folder / name for name in INCLUDE.findall(file.read_text()) for folder in folders)
+    return [path.resolve() for path in candidates if path.is_file()]
+
+
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:32]
+
+
+def dotnet() -> Path:
+    """The `dotnet` host: in DOTNET_ROOT, else on PATH, else the copy that set-up installed."""
+    if root := os.environ.get("DOTNET_ROOT"):
+        return Path(root) / "dotnet"
+    host = Path(shutil.which("dotnet") or ROOT / ".deps/dotnet/lib/dotnet/dotnet").resolve()
+    if not host.is_file():
+        sys.exit("cannot find dotnet: run ./run.sh first, or set DOTNET_ROOT")
+    return host
+
+
+class CompileError(Exception):
+    pass
+
+
+def compile_csharp(source: Path) -> Path:
+    """Returns the assembly. A copy named after its content is compiled, so that all checkouts share the result."""
+    text = source.read_bytes()
+    copy = CACHE / "sources" / digest(text) / source.name
+    if not copy.is_file():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        draft = copy.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(text)
+        draft.replace(copy)
+    result = subprocess.run([KILN, "compile", copy], capture_output=True, text=True,
+                            env={**os.environ, "KILN_COMPILER_SERVER": "1", "DOTNET_TieredPGO": "0"})
+    if result.returncode != 0:
+        raise CompileError(result.stderr.replace(str(copy), str(source)))
+    return Path(result.stdout.rstrip("\n"))

@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Runs the C# programs of tests/programs in every tier, and compares what they print with their .expected files.
+
+A status other than 0 is the last line of that file: `[exit 100]`. A comment line in a program may say:
+  // tiers: jit auto        run in these tiers only
+  // not on dotnet: REASON  dotnet is no oracle for this program
+"""
+
+import argparse
+import difflib
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from project import CORES, KILN, ROOT, WORKLOADS, CompileError, compile_csharp, dotnet
+
+PROGRAMS = ROOT / "tests/programs"
+
+
+@dataclass
+class Engine:
+    name: str
+    command: list[str | Path]
+    debug: list[str] = field(default_factory=list)
+
+
+TIERS = [
+    Engine("interp", [KILN, "run", "--tier", "interp"]),
+    Engine("jit", [KILN, "run", "--tier", "jit"]),
+    Engine("auto", [KILN, "run", "--tier", "auto"]),
+    Engine("eager", [KILN, "run", "--tier", "auto"], ["eager-tiers"]),
+]
+
+
+def directive(source: Path, name: str) -> str | None:
+    match = re.search(rf"^// {name}: (.*)$", source.read_text(), re.MULTILINE)
+    return match[1] if match else None
+
+
+def applies(engine: Engine, source: Path) -> bool:
+    if engine.name == "dotnet":
+        return directive(source, "not on dotnet") is None
+    return engine.name in (directive(source, "tiers") or engine.name).split()
+
+
+def run(engine: Engine, assembly: Path, timeout: float) -> tuple[str, str]:
+    """Returns the outcome, in the form of an .expected file, and standard error."""
+    debug = ",".join(filter(None, [os.environ.get("KILN_DEBUG"), *engine.debug]))
+    try:
+        result = subprocess.run([*engine.command, assembly], capture_output=True, stdin=subprocess.DEVNULL, cwd=ROOT,
+                                env={**os.environ, "KILN_DEBUG": debug}, timeout=timeout)
+    except subprocess.TimeoutExpired as expired:
+        return (expired.stdout or b"").decode(errors="replace") + "[timed out]\n", ""
+    status = f"[exit {result.returncode}]\n" if result.returncode else ""
+    return result.stdout.decode(errors="replace") + status, result.stderr.decode(errors="replace")
+
+
+def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> list[bool]:
+    try:
+        assembly = compile_csharp(source)
+    except CompileError as error:
+        print(f"FAIL {error}", flush=True)
+        return [False]
+    expectation = source.with_suffix(".expected")
+    results = []
+    for engine in (engine for engine in engines if applies(engine, source)):
+        outcome, errors = run(engine, assembly, options.timeout)
+        if options.refresh:
+            expectation.write_bytes(outcome.encode())
+        expected = expectation.read_bytes().decode() if expectation.exists() else "[no .expected file]\n"
+        results.append(outcome == expected)
+        if outcome != expected:
+            changes = list(difflib.unified_diff(expected.splitlines(), outcome.splitlines(), n=0, lineterm=""))[2:]
+            shown = changes[:options.lines] + errors.splitlines()[:options.lines]
+            print("\n    ".join([f"FAIL {source.relative_to(ROOT)} ({engine.name}): {assembly}", *shown]), flush=True)
+    return results
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", help="run the programs whose area/name contains one of these")
+    parser.add_argument("--tier", action="append", choices=[tier.name for tier in TIERS],
+                        help="eager is auto with tiny thresholds; by default, all")
+    parser.add_argument("--workloads", action="store_true", help="run benchmarks/workloads instead")
+    parser.add_argument("--dotnet", action="store_true", help="confirm the .expected files on dotnet")
+    parser.add_argument("--refresh", action="store_true", help="write the .expected files from dotnet")
+    parser.add_argument("--timeout", type=float, default=120, help="seconds for one run")
+    parser.add_argument("--lines", type=int, default=8, help="lines to show of each difference")
+    parser.add_argument("-j", "--jobs", type=int, default=CORES)
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options()
+    if options.dotnet or options.refresh:
+        engines = [Engine("dotnet", [dotnet()])]
+    else:
+        engines = [tier for tier in TIERS if not options.tier or tier.name in options.tier]
+    sources = sorted(WORKLOADS.glob("*.cs") if options.workloads else PROGRAMS.glob("*/*.cs"))
+    chosen = [source for source in sources
+              if any(name in f"{source.parent.name}/{source.name}" for name in options.names or [""])]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = [result for part in pool.map(lambda source: check(source, engines, options), chosen)
+                   for result in part]
+    print(f"{results.count(True)} passed, {results.count(False)} failed")
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds everything and runs every test. Arguments go to ctest: `./test.sh -R gc`.
+# KILN_PRESET=asan or tsan does the same under a sanitizer, in build-asan or build-tsan.
+set -euo pipefail
+source "$(dirname "$(realpath "$0")")/scripts/setup.sh"
+cd "$root"
+preset=${KILN_PRESET:-release}
+
+install_packages all
+provide_sdk
+configure --preset "$preset" -DKILN_BUILD_TESTS=ON
+cmake --build --preset "$preset" --parallel "$(nproc)"
+ctest --preset "$preset" --parallel "$(nproc)" "$@"

@@ -189,7 +189,10 @@ private:
         const ValuePlacement& value = placement_.parameters[index];
         abi::Location first = value.pieces[0].location;
         if (needs_home(index)) {
-            for (const Piece& piece : value.pieces) bring_home(piece, home + piece.offset);
+            for (const Piece& piece : value.pieces) {
+                bool is_duplicate = piece.offset == 0 && piece.location != first;  // which gcc may leave unset
+                if (!is_duplicate) bring_home(piece, home + piece.offset);
+            }
             code_->move_address(roles_.pointer, home);
         } else if (first.bank != Bank::stack) {
             return first.index;

@@ -71,6 +71,7 @@ Offset Translator::use(Value value) {
 
 void Translator::consume(Value value) {
     ValueState& state = values_[value];
+    if (state.leaves_block) return;  // its definition may be still to come, and must not look unused
     if (--state.uses == 0 && state.state == State::temporary) dying_.push_back(scratch_, value);
 }
 

@@ -18,9 +18,7 @@ using vixl::aarch64::Assembler;
 /// x16 holds addresses that are out of an instruction's reach, and x17 the parts of odd-sized values.
 class Aarch64Assembler final : public StubAssembler {
 public:
-    explicit Aarch64Assembler(StubKind kind) : saves_x19_(kind == StubKind::caller) {
-        assembler_.SetAllowAssembler(true);
-    }
+    explicit Aarch64Assembler(StubKind kind) : saves_x19_(kind == StubKind::caller) {}
 
     ~Aarch64Assembler() override { assembler_.FinalizeCode(); }
 

@@ -20,7 +20,6 @@ using CoreRegister = vixl::aarch32::Register;
 /// ip holds addresses that are out of an instruction's reach, and lr the top byte of a three-byte value.
 class Arm32Assembler final : public StubAssembler {
 public:
-    Arm32Assembler() { assembler_.SetAllowAssembler(true); }
     ~Arm32Assembler() override { assembler_.FinalizeCode(); }
 
     Roles roles() const override { return {{0, 1, 2}, 13, 4, 5, 6, 7}; }

@@ -1,0 +1,33 @@
+# One program for each calling convention of the target, each with its own generated C.
+enable_language(C)
+find_package(Python3 REQUIRED)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    set(abis aarch64)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
+    string(REGEX MATCH "hf$" hard_float ${CMAKE_LIBRARY_ARCHITECTURE})
+    if(hard_float)
+        set(abis arm32_hard_float)
+    else()
+        set(abis arm32_soft_float)
+    endif()
+else()
+    set(abis sysv win64)
+endif()
+
+foreach(abi IN LISTS abis)
+    add_custom_command(OUTPUT ${abi}.c DEPENDS generate.py
+        COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${abi} ${abi}.c)
+    add_executable(oracle_${abi} oracle.cpp ${abi}.c)
+    kiln_compile_options(oracle_${abi})
+    # Optimised ARM32 code relies on the other side to extend narrow integers; -Og is the cheapest level that does.
+    target_compile_options(oracle_${abi} PRIVATE -O0 -g0 -Wno-psabi -Wno-unused-parameter)
+    if(abi MATCHES "^arm32")
+        set_source_files_properties(${abi}.c PROPERTIES COMPILE_OPTIONS -Og)
+    endif()
+    target_compile_definitions(oracle_${abi} PRIVATE ORACLE_CONVENTION=${abi} $<$<STREQUAL:${abi},win64>:ORACLE_WIN64>)
+    target_include_directories(oracle_${abi} PRIVATE .)
+    target_link_libraries(oracle_${abi} PRIVATE kiln_ffi)
+    set_target_properties(oracle_${abi} PROPERTIES C_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
+    add_test(NAME oracle_${abi} COMMAND oracle_${abi})
+endforeach()

@@ -8,8 +8,14 @@
     X(delegate) \
     X(environment) \
     X(exception) \
+    X(finalizer) \
+    X(gc) \
+    X(gc_handle) \
     X(math) \
+    X(monitor) \
     X(object) \
     X(string) \
+    X(thread) \
+    X(wait_handle) \
     /* end */
 // clang-format on

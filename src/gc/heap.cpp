@@ -1,7 +1,6 @@
 #include "gc/heap.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "gc/collection.hpp"
 #include "gc/heap_state.hpp"
@@ -9,8 +8,6 @@
 
 namespace kiln::gc {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// Under stress, so that old objects die too.
 constexpr uint64_t collections_per_stress_full = 8;
@@ -32,8 +29,7 @@ bool should_be_full(const HeapState& heap, CollectionKind kind) {
     return heap.policy.full_collection_due();
 }
 
-void record(HeapState& heap, const CollectionResult& result, Clock::duration pause) {
-    auto nanoseconds = static_cast<uint64_t>(std::chrono::nanoseconds(pause).count());
+void record(HeapState& heap, const CollectionResult& result, uint64_t nanoseconds) {
     Statistics::Pauses& pauses = result.full ? heap.statistics.full : heap.statistics.young;
     ++pauses.count;
     pauses.total_nanoseconds += nanoseconds;
@@ -43,7 +39,7 @@ void record(HeapState& heap, const CollectionResult& result, Clock::duration pau
     heap.allocated_bytes_at_collection = allocated_bytes(heap);
 }
 
-CollectionResult collect_stopped_world(HeapState& heap, CollectionKind kind, Clock::time_point start) {
+CollectionResult collect_stopped_world(HeapState& heap, CollectionKind kind, uint64_t start) {
     struct Resume {
         Embedder& embedder;
         ~Resume() { embedder.resume_world(); }
@@ -56,15 +52,15 @@ CollectionResult collect_stopped_world(HeapState& heap, CollectionKind kind, Clo
         bool requested = kind == CollectionKind::full;
         heap.space.release_free_blocks(requested ? bytes_kept_on_request : heap.policy.reserve_bytes());
     }
-    record(heap, result, Clock::now() - start);
+    record(heap, result, monotonic_now() - start);
     return result;
 }
 
 }  // namespace
 
 void HeapState::collect(CollectionKind kind) {
-    Clock::time_point start = Clock::now();
-    for (; !embedder.stop_world(); start = Clock::now()) {
+    uint64_t start = monotonic_now();
+    for (; !embedder.stop_world(); start = monotonic_now()) {
         if (kind == CollectionKind::automatic) return;
     }
     if (collect_stopped_world(*this, kind, start).queued_finalizers != 0) embedder.finalizers_ready();
@@ -103,6 +99,14 @@ void Heap::remove_pressure(size_t bytes) {
     state_->policy.remove_pressure(bytes);
 }
 
+bool Heap::postpone_collection(size_t bytes) {
+    std::lock_guard lock(state_->mutex);
+    if (bytes > state_->space.limit() - state_->space.used_bytes()) return false;
+    // The budget is spent in blocks, of which an object may leave half unused.
+    state_->policy.postpone(2 * bytes);
+    return true;
+}
+
 bool Heap::contains(const void* address) const { return state_->space.reserves(address); }
 
 bool Heap::is_old(const void* object) const { return !state_->space.is_unmarked(object); }
@@ -115,6 +119,7 @@ Statistics Heap::statistics() const {
     result.committed_bytes = state_->space.written_bytes();
     result.nursery_bytes = state_->policy.nursery_bytes();
     result.limit = state_->space.limit();
+    result.age_nanoseconds = monotonic_now() - state_->created_at;
     return result;
 }
 

@@ -51,6 +51,7 @@ struct Statistics {
     size_t committed_bytes = 0;
     size_t nursery_bytes = 0;
     size_t limit = 0;
+    uint64_t age_nanoseconds = 0;
 };
 
 /// A generational, non-moving, garbage-collected heap. Threads allocate through a `Mutator` each. Thread-safe.
@@ -73,6 +74,9 @@ public:
     /// Accounts for memory outside the heap that objects own. Adding may collect.
     void add_pressure(size_t bytes);
     void remove_pressure(size_t bytes);
+
+    /// Lets `bytes` be allocated before the next automatic collection; 0 takes that back. False if they would not fit.
+    bool postpone_collection(size_t bytes);
 
     bool contains(const void* address) const;
 

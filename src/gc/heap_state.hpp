@@ -10,6 +10,7 @@
 #include "gc/heap.hpp"
 #include "gc/policy.hpp"
 #include "gc/space.hpp"
+#include "support/os_thread.hpp"
 
 namespace kiln::gc {
 
@@ -24,6 +25,7 @@ struct HeapState {
 
     Embedder& embedder;
     const HeapOptions options;
+    const uint64_t created_at = monotonic_now();
 
     /// Guards what follows, but for the last two. Never held at a safepoint, and held throughout a collection.
     std::mutex mutex;

@@ -62,7 +62,7 @@ void Policy::note_collection(const CollectionResult& result) {
     }
     // Near the limit, young collections must still come before the heap is full.
     nursery_bytes_ = std::min(nursery_bytes_, std::max((limit_ - old_bytes_) / 2, 2 * block_size));
-    young_bytes_ = 0;
+    young_bytes_ = postponed_bytes_ = 0;
 }
 
 void Policy::adapt_nursery(const CollectionResult& result) {

@@ -22,7 +22,12 @@ public:
     void note_allocation(size_t bytes);
 
     /// Whether to collect before allocating `bytes` more.
-    bool collection_due(size_t bytes) const { return young_bytes_ != 0 && young_bytes_ + bytes > nursery_bytes_; }
+    bool collection_due(size_t bytes) const {
+        return young_bytes_ != 0 && young_bytes_ + bytes > nursery_bytes_ + postponed_bytes_;
+    }
+
+    /// Adds to the nursery until the next collection.
+    void postpone(size_t bytes) { postponed_bytes_ = bytes; }
 
     bool full_collection_due() const;
 
@@ -43,6 +48,7 @@ private:
 
     size_t limit_;
     size_t nursery_bytes_;
+    size_t postponed_bytes_ = 0;
     size_t young_bytes_ = 0;
     size_t old_bytes_ = 0;
     size_t used_bytes_ = 0;

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "support/bits.hpp"
 
 namespace kiln {
@@ -38,6 +40,13 @@ void ReservedMemory::prefer_large_pages(void* start, size_t size) { madvise(star
 
 size_t physical_memory_size() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * system_page_size(); }
 
-size_t free_physical_memory_size() { return static_cast<size_t>(sysconf(_SC_AVPHYS_PAGES)) * system_page_size(); }
+size_t resident_memory_size() {
+    size_t total_pages = 0, resident_pages = 0;
+    if (FILE* file = std::fopen("/proc/self/statm", "re")) {
+        if (std::fscanf(file, "%zu %zu", &total_pages, &resident_pages) != 2) resident_pages = 0;
+        std::fclose(file);
+    }
+    return resident_pages * system_page_size();
+}
 
 }  // namespace kiln

@@ -33,7 +33,7 @@ private:
 /// Bytes of memory in this machine.
 size_t physical_memory_size();
 
-/// Bytes of it that nothing uses.
-size_t free_physical_memory_size();
+/// Bytes of it that this process occupies.
+size_t resident_memory_size();
 
 }  // namespace kiln

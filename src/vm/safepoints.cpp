@@ -71,6 +71,16 @@ void Threads::resume(Thread& thread, uintptr_t stopped_stack) {
     }
 }
 
+void Threads::collect(Thread& thread, gc::CollectionKind kind) {
+    struct Scope {
+        Thread& thread;
+        ~Scope() { thread.collecting_from_ = 0; }
+    } scope{thread};
+    uintptr_t registers[Blocking::register_count] = {};
+    thread.collecting_from_ = Blocking::save_registers(registers);
+    runtime_.heap().collect(kind);
+}
+
 bool Threads::stop_world() {
     Thread& self = current_thread();
     if (world_stopped_.exchange(1) != 0) {
@@ -121,7 +131,7 @@ void Threads::resume_world() {
 void Threads::scan_roots(gc::RootVisitor& visitor) {
     Thread& self = current_thread();
     uintptr_t registers[Blocking::register_count] = {};
-    self.scan_from_ = Blocking::save_registers(registers);
+    self.scan_from_ = self.collecting_from_ != 0 ? self.collecting_from_ : Blocking::save_registers(registers);
     std::lock_guard lock(mutex_);
     for (auto& thread : threads_) {
         if (thread->scan_from_ > Thread::outside) {

@@ -12,6 +12,11 @@ Thread::Thread(Runtime& owner, uint32_t number, bool of_host)
     stopped_stack.store(outside, std::memory_order_relaxed);
 }
 
+[[gnu::noinline]] void clear_unused_stack() {
+    uintptr_t words[2048] = {};
+    __asm__ volatile("" : : "r"(words) : "memory");
+}
+
 std::byte* Thread::add_static_block(uint32_t index, const types::StaticBlock& layout) {
     if (index >= static_table_.size()) {
         static_table_.resize(index + index / 2 + 8);

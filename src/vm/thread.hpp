@@ -58,6 +58,7 @@ struct Thread : ir::ThreadState {
 
     /// Its `System.Threading.Thread`, or null until that is first needed. A root.
     Object* managed_thread = nullptr;
+    int32_t managed_id = 0;
 
     /// Stays set until the host's call has ended, or the thread has.
     std::atomic<Abort> abort_request{Abort::none};
@@ -70,7 +71,8 @@ struct Thread : ir::ThreadState {
 private:
     friend class Threads;
 
-    uintptr_t scan_from_ = 0;  ///< The `stopped_stack` that the current collection saw.
+    uintptr_t scan_from_ = 0;        ///< The `stopped_stack` that the current collection saw.
+    uintptr_t collecting_from_ = 0;  ///< Set during `Threads::collect`.
     bool background_ = true;
     bool is_service_ = false;
     std::vector<void*> static_table_;
@@ -104,6 +106,9 @@ void poll(Thread& thread, uintptr_t stack);
 
 /// Waits for any collection. Delivers no abort.
 void safepoint(Thread& thread);
+
+/// Overwrites the stack below the caller, so that later frames do not inherit stale references from earlier ones.
+void clear_unused_stack();
 
 /// Lets collections go ahead without this thread while it does something slow. Meanwhile it must not write references
 /// or allocate; the objects that it already refers to stay alive, and may be read.

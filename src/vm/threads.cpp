@@ -52,21 +52,21 @@ Thread& Threads::add_thread(bool is_host) {
     return *threads_.emplace_back(std::move(thread));
 }
 
-bool Threads::start(const ThreadStart& start) {
+Thread* Threads::start(const ThreadStart& start) {
     // Destroying a thread takes the heap's lock, which a collection holds while it takes ours.
     std::unique_ptr<Thread> failed;
     auto launch = std::make_unique<Launch>(Launch{*this, add_thread(false), start});
     std::lock_guard lock(mutex_);
     launch->thread.managed_thread = start.managed_thread;
     launch->thread.background_ = start.background;
+    launch->thread.alerted = start.alerted;
     launch->thread.is_service_ = start.is_service;
     if (!shutting_down_ && launch->os_thread.start(run_thread, launch.get(), stack_size_for(start.stack_size))) {
-        static_cast<void>(launch.release());
         ++own_thread_count_;
-        return true;
+        return &launch.release()->thread;
     }
     failed = remove_thread(launch->thread);
-    return false;
+    return nullptr;
 }
 
 void* Threads::run_thread(void* argument) {

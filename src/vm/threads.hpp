@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gc/embedder.hpp"
+#include "gc/heap.hpp"
 #include "vm/thread.hpp"
 #include "vm/waiting.hpp"
 
@@ -23,6 +24,7 @@ struct ThreadStart {
     bool background = true;
     /// Whether it works for the runtime rather than the program, so that only `shut_down` ends it.
     bool is_service = true;
+    bool alerted = false;
 };
 
 /// The threads of one runtime: starts them, stops them for the collector, and ends them.
@@ -31,8 +33,12 @@ public:
     explicit Threads(Runtime& runtime);
     ~Threads();
 
-    /// Starts a thread that belongs to the runtime; false if the system has none to give, or the runtime is ending.
-    bool start(const ThreadStart& start);
+    /// Starts a thread that belongs to the runtime; null if the system has none to give, or the runtime is ending.
+    /// The result is valid until `Library::thread_ended` returns.
+    Thread* start(const ThreadStart& start);
+
+    /// Like `Heap::collect`, but stale words in the collector's own frames keep nothing alive.
+    void collect(Thread& thread, gc::CollectionKind kind);
 
     void set_background(Thread& thread, bool background);
 

@@ -12,9 +12,7 @@ enum Wakeup : uint32_t { none, posted, sleeping };
 /// Throws if the wait must end now. Otherwise gives the time at which to ask again.
 Deadline check_wait(Thread& thread, Wait kind) {
     Deadline again = check_abort_in_wait(thread, kind == Wait::critical);
-    if (kind == Wait::alertable && thread.alerted.exchange(false)) {
-        raise(thread, "System.Threading.ThreadInterruptedException");
-    }
+    if (kind == Wait::alertable) check_alert(thread);
     return again;
 }
 
@@ -30,6 +28,12 @@ void sleep_until_posted(Thread& thread, Deadline deadline, Wait kind) {
 }
 
 }  // namespace
+
+void check_alert(Thread& thread) {
+    if (thread.alerted.load() && thread.alerted.exchange(false)) {
+        raise(thread, "System.Threading.ThreadInterruptedException", "Thread was interrupted from a waiting state.");
+    }
+}
 
 bool park(Thread& thread, Deadline deadline, Wait kind) {
     Deadline again = check_wait(thread, kind);

@@ -18,6 +18,9 @@ enum class Wait : uint8_t {
 /// Sleeps until `unpark` has been called since the last `park`. May return for no reason. False at the deadline.
 bool park(Thread& thread, Deadline deadline, Wait kind);
 
+/// Throws `ThreadInterruptedException` if `Thread.Interrupt` has been called since it was last thrown.
+void check_alert(Thread& thread);
+
 /// The caller must make sure that the thread cannot end meanwhile.
 void unpark(Thread& thread);
 

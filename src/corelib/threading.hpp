@@ -1,0 +1,24 @@
+#pragma once
+
+#include "corelib/natives.hpp"
+
+// What the files about threads and the collector share with one another and with the library's hooks.
+
+namespace kiln::corelib {
+
+/// Frees the handle of a dead `WeakReference`; false for any other object.
+bool finalize_weak_reference(vm::Runtime& runtime, Object* object);
+
+/// Starts the finalizer thread if this is the first time.
+void wake_finalizer(vm::Runtime& runtime);
+
+/// Releases the mutexes that an ending thread holds.
+void abandon_mutexes(Thread& thread);
+
+/// Tells an ending thread's `Thread` object, and whoever has joined it.
+void end_managed_thread(Thread& thread);
+
+/// Calls a method at the bottom of a thread, and deals with whatever it lets out. False if it did not return.
+bool run_at_thread_base(Thread& thread, Method* method, Object* self = nullptr);
+
+}  // namespace kiln::corelib

@@ -25,6 +25,7 @@ struct Chunk {
     std::byte* writable;
     size_t size;
     GranuleMap granules;
+    std::vector<size_t> retired;  // granules released on each page, where only whole pages are reused
     size_t allocated = 0;
     bool shared_by_fork = false;  // another process may be running any of it, so it only drains
 
@@ -34,6 +35,21 @@ struct Chunk {
         if (!start) return std::nullopt;
         allocated += granules_for(bytes) * granule;
         return Block{writable + *start * granule, executable + *start * granule, bytes};
+    }
+
+    void give_back(const Block& block) {
+        size_t start = static_cast<size_t>(block.executable - executable) / granule;
+        size_t end = start + granules_for(block.size);
+        allocated -= (end - start) * granule;
+        if (code_is_reusable_in_place) return granules.give_back(start, end - start);
+        size_t per_page = code_page_size() / granule;
+        for (size_t page = start / per_page; page * per_page < end; ++page) {
+            retired[page] += std::min(end, (page + 1) * per_page) - std::max(start, page * per_page);
+            if (retired[page] < per_page) continue;
+            retired[page] = 0;
+            forget_code_page(executable + page * code_page_size());
+            granules.give_back(page * per_page, per_page);
+        }
     }
 };
 
@@ -65,8 +81,7 @@ public:
     void release(const Block& block) {
         std::lock_guard lock(mutex_);
         Chunk& chunk = std::prev(chunks_.upper_bound(block.executable))->second;
-        chunk.granules.give_back((block.executable - chunk.executable) / granule, granules_for(block.size));
-        chunk.allocated -= granules_for(block.size) * granule;
+        chunk.give_back(block);
         if (&chunk != current_) remove_if_empty(chunk);
     }
 
@@ -105,6 +120,7 @@ private:
             fail("cannot get executable memory: the pool's {} MiB are in use", range_size >> 20);
         }
         Chunk chunk{gap, map_code_views(gap, size), size, GranuleMap(size / granule)};
+        if (!code_is_reusable_in_place) chunk.retired.resize(size / code_page_size());
         return chunks_.emplace(gap, std::move(chunk)).first->second;
     }
 

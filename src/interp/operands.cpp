@@ -57,9 +57,9 @@ Offset Translator::use(Value value) {
         last_defined_ = value;
     } else if (state.state == State::deferred) {
         if (inst.op == Op::truncate || inst.op == Op::bitcast) return use(inst.a());
-        uint32_t outer = std::exchange(outer_dying_, dying_.size());
+        ++pending_users_;
         emit_value(value);
-        outer_dying_ = outer;
+        --pending_users_;
     } else if (state.state == State::unplaced) {
         // Blocks are not in order of dominance, so a use may come before its definition.
         state.offset = ir::has_any(inst.op, ir::floating) ? floating_operand(value) : destination(value);
@@ -107,7 +107,8 @@ Offset Translator::destination(Value value) {
 }
 
 void Translator::release_operands() {
-    for (; dying_.size() > outer_dying_; dying_.pop_back()) {
+    if (pending_users_ != 0) return;  // they may have operands in common with this instruction
+    for (; !dying_.empty(); dying_.pop_back()) {
         ValueState& state = values_[dying_.back()];
         (ir::is_vector(function_[dying_.back()].type) ? free_vectors_ : free_words_).push_back(scratch_, state.offset);
         state.state = State::unplaced;

@@ -144,7 +144,7 @@ private:
 
     ArenaVector<ir::Value> aliases_;
     ArenaVector<ir::Value> dying_;  // temporaries whose last user is being translated
-    uint32_t outer_dying_ = 0;      // how many of those belong to the user of a deferred instruction
+    uint32_t pending_users_ = 0;    // instructions that wait while a deferred operand is emitted
     ArenaVector<Offset> free_words_;
     ArenaVector<Offset> free_vectors_;
     size_t size_above_base_ = 0;

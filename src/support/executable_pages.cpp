@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdint>
 #include <cstring>
 
 #include "support/error.hpp"
@@ -53,14 +52,16 @@ void unmap_code_views(std::byte* executable, std::byte* writable, size_t size) n
     (void)mmap(executable, size, PROT_NONE, reservation_flags | MAP_FIXED, -1, 0);
 }
 
-void flush_instruction_cache([[maybe_unused]] const std::byte* executable, [[maybe_unused]] size_t size) {
-#if !defined(__x86_64__)  // x86 keeps instruction fetch coherent by physical address
+void flush_instruction_cache(const std::byte* executable, size_t size) {
     char* first = const_cast<char*>(reinterpret_cast<const char*>(executable));
     __builtin___clear_cache(first, first + size);
-    // qemu-user ignores the flush, and keeps its translation of a reused address until mprotect touches it.
-    size_t into_page = reinterpret_cast<uintptr_t>(first) % static_cast<size_t>(getpagesize());
-    mprotect(first - into_page, into_page + size, PROT_READ | PROT_EXEC);
-#endif
+}
+
+size_t code_page_size() { return static_cast<size_t>(getpagesize()); }
+
+void forget_code_page(std::byte* executable) noexcept {
+    mprotect(executable, code_page_size(), PROT_READ);
+    mprotect(executable, code_page_size(), PROT_READ | PROT_EXEC);
 }
 
 void on_fork(void (*before)(), void (*after)()) { pthread_atfork(before, after, after); }

@@ -17,6 +17,19 @@ void unmap_code_views(std::byte* executable, std::byte* writable, size_t size) n
 /// Makes the processor fetch what was written through the other view.
 void flush_instruction_cache(const std::byte* executable, size_t size);
 
+/// Whether an address that has been run may be given new code at once. Elsewhere its page must go through
+/// `forget_code_page` first: qemu-user ignores cache flushes, and keeps its translations while a page stays executable.
+#if defined(__x86_64__)
+inline constexpr bool code_is_reusable_in_place = true;
+#else
+inline constexpr bool code_is_reusable_in_place = false;
+#endif
+
+size_t code_page_size();
+
+/// No thread may be running code of that page.
+void forget_code_page(std::byte* executable) noexcept;
+
 /// Runs `before` ahead of every `fork`, and `after` behind it in both processes.
 void on_fork(void (*before)(), void (*after)());
 

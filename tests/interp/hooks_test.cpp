@@ -72,8 +72,8 @@ b0:
   wide = zext32.i64 index in r0
   offset = shl.i64 wide, 2 in r0
   address = add.i64 array, offset in r0
-  element = load.i32 [address + 16] in r0
-  store.i32 [s0], element in r0
+  item = load.i32 [address + 16] in r0
+  store.i32 [s0], item in r0
   jump b2
 b1:
   jump b2

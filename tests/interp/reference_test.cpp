@@ -298,7 +298,7 @@ private:
 
 TEST(Interpreter, AgreesWithTheReferenceOnRandomPrograms) {
     TestHost host;
-    for (unsigned seed = 1; seed <= 5000; ++seed) {
+    for (unsigned seed = 1; seed <= 10000; ++seed) {
         Arena arena;
         Function function(arena);
         RandomProgram program(function, seed);
@@ -307,7 +307,8 @@ TEST(Interpreter, AgreesWithTheReferenceOnRandomPrograms) {
             *translate(function, arena),
             {reinterpret_cast<int64_t>(&array), RandomProgram::first_argument, RandomProgram::second_argument});
         ASSERT_EQ(result, program.expected_result) << "seed " << seed << "\n" << print(function);
-        ASSERT_EQ(std::memcmp(array.elements, program.expected_array.elements, sizeof array.elements), 0) << seed;
+        ASSERT_EQ(std::memcmp(array.elements, program.expected_array.elements, sizeof array.elements), 0)
+            << print(function);
     }
 }
 

@@ -7,6 +7,9 @@ namespace {
 
 uint64_t truncate(uint64_t value, unsigned bits) { return bits == 64 ? value : value & ((uint64_t{1} << bits) - 1); }
 
+/// A discontinued coprocessor, whose encodings mean nothing on any other x86.
+bool is_knights_corner(ZydisISASet set) { return set >= ZYDIS_ISA_SET_KNCE && set <= ZYDIS_ISA_SET_KNC_PF_HINT; }
+
 }  // namespace
 
 Decoder::Decoder(int bits) {
@@ -20,7 +23,7 @@ bool Decoder::decode(std::span<const uint8_t> bytes, Decoded& out, bool hidden) 
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder_, &context, bytes.data(), bytes.size(), &out.info))) {
         return false;
     }
-    if (out.info.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) return false;  // Knights Corner only
+    if (is_knights_corner(out.info.meta.isa_set)) return false;
     uint8_t count = hidden ? out.info.operand_count : out.info.operand_count_visible;
     return count == 0 || ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder_, &context, &out.info, out.operands, count));
 }
@@ -63,6 +66,11 @@ std::string_view mnemonic_name(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_SET##zydis: return "set" usual; \
     case ZYDIS_MNEMONIC_CMOV##zydis: return "cmov" usual;
     switch (mnemonic) {
+    case ZYDIS_MNEMONIC_PFCPIT1: return "pfrcpit1";
+    case ZYDIS_MNEMONIC_PFSQRT: return "pfrsqrt";
+    case ZYDIS_MNEMONIC_PUSHF: return "pushfw";
+    case ZYDIS_MNEMONIC_POPF:
+        return "popfw";
         KILN_CONDITION(Z, "e")
         KILN_CONDITION(NZ, "ne")
         KILN_CONDITION(NB, "ae")
@@ -79,6 +87,29 @@ std::string_view mnemonic_name(ZydisMnemonic mnemonic) {
 std::string_view register_name(ZydisRegister reg) {
     const ZydisShortString* name = ZydisRegisterGetStringWrapped(reg);
     return {name->data, name->size};
+}
+
+bool ignores_memory_size(ZydisMnemonic mnemonic) {
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_LEA:
+    case ZYDIS_MNEMONIC_BNDCL:
+    case ZYDIS_MNEMONIC_BNDCN:
+    case ZYDIS_MNEMONIC_BNDCU:
+    case ZYDIS_MNEMONIC_BNDMK:
+    case ZYDIS_MNEMONIC_CLDEMOTE:
+    case ZYDIS_MNEMONIC_CLFLUSH:
+    case ZYDIS_MNEMONIC_CLFLUSHOPT:
+    case ZYDIS_MNEMONIC_CLWB:
+    case ZYDIS_MNEMONIC_INVLPG:
+    case ZYDIS_MNEMONIC_PREFETCH:
+    case ZYDIS_MNEMONIC_PREFETCHNTA:
+    case ZYDIS_MNEMONIC_PREFETCHT0:
+    case ZYDIS_MNEMONIC_PREFETCHT1:
+    case ZYDIS_MNEMONIC_PREFETCHT2:
+    case ZYDIS_MNEMONIC_PREFETCHW:
+    case ZYDIS_MNEMONIC_PREFETCHWT1: return true;
+    default: return false;
+    }
 }
 
 std::string_view size_keyword(unsigned bytes) {

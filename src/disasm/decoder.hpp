@@ -57,6 +57,9 @@ private:
 std::string_view mnemonic_name(ZydisMnemonic mnemonic);
 std::string_view register_name(ZydisRegister reg);
 
+/// True for an instruction that takes an address, not what is there, so that a size would mean nothing.
+bool ignores_memory_size(ZydisMnemonic mnemonic);
+
 /// `qword` for 8; empty for a size that has no keyword.
 std::string_view size_keyword(unsigned bytes);
 

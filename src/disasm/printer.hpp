@@ -28,6 +28,9 @@ private:
     };
 
     const ZydisDecodedInstruction& info() const { return decoded_->info; }
+    static uint8_t scale_of(const ZydisDecodedOperandMem& memory) {
+        return memory.type == ZYDIS_MEMOP_TYPE_MIB || memory.scale == 0 ? 1 : memory.scale;
+    }
     bool att() const { return options_.syntax == x86::Syntax::att; }
     Shown shown_operands() const;
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "disasm/printer.hpp"
 
 namespace kiln::disasm {
@@ -52,16 +50,27 @@ bool needs_size_suffix(const ZydisDecodedInstruction& info, bool sized_by_regist
     }
 }
 
-/// Conversions that narrow 128 or 256 bits of memory into the same xmm register.
-bool needs_vector_suffix(const ZydisDecodedInstruction& info) {
-    switch (info.mnemonic) {
+/// Instructions that narrow vectors of several sizes in memory into the same register.
+bool needs_vector_suffix(const Decoded& decoded) {
+    if (decoded.info.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID) return false;
+    switch (decoded.info.mnemonic) {
+    case ZYDIS_MNEMONIC_VCVTDQ2PH:
+    case ZYDIS_MNEMONIC_VCVTNEPS2BF16:
     case ZYDIS_MNEMONIC_VCVTPD2DQ:
     case ZYDIS_MNEMONIC_VCVTPD2PS:
     case ZYDIS_MNEMONIC_VCVTPD2UDQ:
+    case ZYDIS_MNEMONIC_VCVTPS2PHX:
+    case ZYDIS_MNEMONIC_VCVTQQ2PS:
     case ZYDIS_MNEMONIC_VCVTTPD2DQ:
     case ZYDIS_MNEMONIC_VCVTTPD2UDQ:
-    case ZYDIS_MNEMONIC_VCVTQQ2PS:
-    case ZYDIS_MNEMONIC_VCVTUQQ2PS: return info.avx.vector_length < 512 && !(info.attributes & ZYDIS_ATTRIB_HAS_EVEX_B);
+    case ZYDIS_MNEMONIC_VCVTUDQ2PH:
+    case ZYDIS_MNEMONIC_VCVTUQQ2PS: return decoded.info.avx.vector_length < 512;
+    case ZYDIS_MNEMONIC_VCVTPD2PH:
+    case ZYDIS_MNEMONIC_VCVTQQ2PH:
+    case ZYDIS_MNEMONIC_VCVTUQQ2PH:
+    case ZYDIS_MNEMONIC_VFPCLASSPD:
+    case ZYDIS_MNEMONIC_VFPCLASSPH:
+    case ZYDIS_MNEMONIC_VFPCLASSPS: return true;
     default: return false;
     }
 }
@@ -87,8 +96,6 @@ std::string_view other_name(const Decoded& decoded) {
     case ZYDIS_MNEMONIC_INSD: return "insl";
     case ZYDIS_MNEMONIC_OUTSD: return "outsl";
     case ZYDIS_MNEMONIC_IRETD: return "iretl";
-    case ZYDIS_MNEMONIC_PUSHF: return "pushfw";
-    case ZYDIS_MNEMONIC_POPF: return "popfw";
     case ZYDIS_MNEMONIC_PUSHFD: return "pushfl";
     case ZYDIS_MNEMONIC_POPFD: return "popfl";
     case ZYDIS_MNEMONIC_PUSHAD: return "pushal";
@@ -108,9 +115,8 @@ std::string_view other_name(const Decoded& decoded) {
 
 bool is_extension(const Decoded& decoded) {
     ZydisMnemonic mnemonic = decoded.info.mnemonic;
-    return (mnemonic == ZYDIS_MNEMONIC_MOVZX || mnemonic == ZYDIS_MNEMONIC_MOVSX ||
-            mnemonic == ZYDIS_MNEMONIC_MOVSXD) &&
-           decoded.operands[0].size > decoded.operands[1].size;
+    if (mnemonic == ZYDIS_MNEMONIC_MOVSXD) return decoded.info.operand_width == 64;
+    return mnemonic == ZYDIS_MNEMONIC_MOVZX || mnemonic == ZYDIS_MNEMONIC_MOVSX;
 }
 
 }  // namespace
@@ -148,9 +154,11 @@ void Printer::att_mnemonic(std::string_view mnemonic, const Shown& shown) {
             operand->visibility == ZYDIS_OPERAND_VISIBILITY_IMPLICIT && operand->reg.value == ZYDIS_REGISTER_CL;
         sized_by_register |= operand->type == ZYDIS_OPERAND_TYPE_REGISTER && !shift_count;
     }
+    if (info().mnemonic == ZYDIS_MNEMONIC_PUSH && !memory && !sized_by_register && info().operand_width == 16)
+        out_.put('w');
     if (!memory) return;
     if (info().meta.category == ZYDIS_CATEGORY_X87_ALU) return out_.put(x87_suffix(*memory));
-    if (needs_vector_suffix(info())) return out_.put(memory->size == 128 ? 'x' : 'y');
+    if (needs_vector_suffix(*decoded_)) return out_.put("xyz"[memory->size / 256]);
     if (needs_size_suffix(info(), sized_by_register)) out_.put(integer_suffix(memory->size));
 }
 
@@ -186,7 +194,7 @@ void Printer::att_memory(const Operand& operand) {
         out_.put(',');
         reg(memory.index);
         out_.put(',');
-        out_.put_number(std::max<uint8_t>(memory.scale, 1));
+        out_.put_number(scale_of(memory));
     }
     out_.put(')');
     broadcast();

@@ -35,7 +35,7 @@ void Printer::intel_operand(const Operand& operand) {
 
 void Printer::intel_memory(const Operand& operand) {
     const ZydisDecodedOperandMem& memory = operand.mem;
-    bool accessed = memory.type == ZYDIS_MEMOP_TYPE_MEM || memory.type == ZYDIS_MEMOP_TYPE_VSIB;
+    bool accessed = memory.type != ZYDIS_MEMOP_TYPE_MIB && !ignores_memory_size(info().mnemonic);
     if (std::string_view size = size_keyword(operand.size / 8); accessed && !size.empty()) {
         out_.put(size);
         out_.put(" ptr ");
@@ -46,9 +46,9 @@ void Printer::intel_memory(const Operand& operand) {
     if (memory.index != ZYDIS_REGISTER_NONE) {
         if (memory.base != ZYDIS_REGISTER_NONE) out_.put('+');
         reg(memory.index);
-        if (memory.scale > 1 || memory.base == ZYDIS_REGISTER_NONE) {
+        if (scale_of(memory) > 1 || memory.base == ZYDIS_REGISTER_NONE) {
             out_.put('*');
-            out_.put_number(std::max<uint8_t>(memory.scale, 1));
+            out_.put_number(scale_of(memory));
         }
     }
     if (memory.base == ZYDIS_REGISTER_NONE && memory.index == ZYDIS_REGISTER_NONE) {

@@ -1,0 +1,1 @@
+kiln_layer(assembler USES abi disasm)

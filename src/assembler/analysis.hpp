@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "assembler/layout.hpp"
+#include "disasm/decoder.hpp"
+
+namespace kiln::assembler {
+
+/// A bit for each register, by its hardware number.
+struct RegisterSet {
+    uint16_t general = 0;
+    uint16_t vector = 0;
+
+    /// Adds the whole register of which `reg` is a part, if it is general or one of the first 16 vectors.
+    void add(ZydisRegister reg);
+};
+
+/// What a function can do to its caller.
+struct Effects {
+    RegisterSet written;
+    bool sets_direction = false;
+    bool leaves = false;  ///< It calls or jumps to code that is not its own.
+};
+
+/// Walks every path through the final bytes, so that instructions written as data count too. Throws `Error` if a path
+/// runs off the end or into nonsense, or, with `check_processor`, meets an instruction that this processor lacks.
+Effects analyse(const Layout& layout, bool check_processor);
+
+}  // namespace kiln::assembler

@@ -1,0 +1,134 @@
+#include "assembler/install.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "abi/signature.hpp"
+#include "assembler/analysis.hpp"
+#include "code/code_memory.hpp"
+#include "code/symbol_map.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
+
+namespace kiln::assembler {
+namespace {
+
+using namespace x86;
+
+constexpr RegisterSet sysv_callee_saved{0xf028, 0};        // rbx, rbp, r12 to r15
+constexpr RegisterSet win64_callee_saved{0xf0e8, 0xffc0};  // also rsi, rdi, and xmm6 to xmm15
+constexpr int64_t win64_home_space = 32;
+
+RegisterSet callee_saved(Abi abi) { return abi == Abi::win64 ? win64_callee_saved : sysv_callee_saved; }
+
+RegisterSet registers_to_save(const Effects& effects, Abi abi) {
+    RegisterSet written = effects.written;
+    if (effects.leaves) {  // the host's functions keep only what the host's convention says
+        written.general |= ~callee_saved(host_abi).general;
+        written.vector |= ~callee_saved(host_abi).vector;
+    }
+    written.general &= callee_saved(abi).general;
+    written.vector &= callee_saved(abi).vector;
+    return written;
+}
+
+/// Calls the code that follows it between saving and restoring registers. Calling, with the stack arguments copied,
+/// shows the code the frame that it expects, and works however it returns.
+class Wrapper {
+public:
+    Wrapper(RegisterSet saved, Abi abi, size_t stack_argument_bytes)
+        : saved_(saved),
+          arguments_start_(abi == Abi::win64 ? win64_home_space : 0),
+          arguments_end_(arguments_start_ + static_cast<int64_t>(stack_argument_bytes)),
+          save_area_(align_up(arguments_end_, 16)) {
+        // The stack pointer moves by a multiple of 64, so that every argument keeps its alignment.
+        int64_t used = save_area_ + 16 * std::popcount(saved.vector) + 8 * std::popcount(saved.general);
+        frame_ = align_up(used + 8, 64) - 8;
+    }
+
+    std::vector<uint8_t> build(bool clear_direction, size_t body_alignment) {
+        Label body = a_.label();
+        a_.sub(rsp, frame_);
+        transfer_registers(true);
+        copy_arguments();
+        a_.call(body);
+        transfer_registers(false);
+        if (clear_direction) a_.cld();
+        a_.add(rsp, frame_);
+        a_.ret();
+        a_.align(std::max<size_t>(body_alignment, 16));
+        a_.bind(body);
+        return a_.to_bytes();
+    }
+
+private:
+    void transfer_registers(bool save) {
+        int64_t offset = save_area_;
+        auto transfer = [&](uint16_t set, RegisterClass kind, Mnemonic move, MemorySize size) {
+            for (; set != 0; set &= set - 1, offset += size.bytes) {
+                Operand reg = Register{kind, static_cast<uint8_t>(std::countr_zero(set))};
+                Operand slot = size[rsp + offset];
+                a_.emit(move, {save ? slot : reg, save ? reg : slot});
+            }
+        };
+        transfer(saved_.vector, RegisterClass::xmm, Mnemonic::movups, xmmword);
+        transfer(saved_.general, RegisterClass::gp64, Mnemonic::mov, qword);
+    }
+
+    /// r11 carries no argument in either convention.
+    void copy_arguments() {
+        for (int64_t offset = arguments_start_; offset < arguments_end_; offset += 8) {
+            a_.mov(r11, qword[rsp + frame_ + 8 + offset]);
+            a_.mov(qword[rsp + offset], r11);
+        }
+    }
+
+    Assembler a_;
+    RegisterSet saved_;
+    int64_t arguments_start_;
+    int64_t arguments_end_;
+    int64_t save_area_;
+    int64_t frame_;
+};
+
+x86::detail::OwnedCode publish(std::span<const uint8_t> wrapper, const Layout& layout, std::string_view name) {
+    constexpr size_t smallest_block_aligned_to_64 = 256;
+    size_t size = wrapper.size() + layout.bytes().size();
+    code::Block block = code::allocate(layout.alignment() > 16 ? std::max(size, smallest_block_aligned_to_64) : size);
+    x86::detail::OwnedCode owner(block.writable, block.executable, block.size, size);
+
+    auto* start = reinterpret_cast<uint8_t*>(block.writable);
+    uint8_t* body = std::copy(wrapper.begin(), wrapper.end(), start);
+    uint8_t* end = std::copy(layout.bytes().begin(), layout.bytes().end(), body);
+    std::fill(end, start + block.size, 0xcc);  // int3
+    layout.relocate(body, reinterpret_cast<uintptr_t>(block.executable) + wrapper.size());
+    code::publish(block);
+    code::add_symbol(block.executable, size, std::string(name));
+    return owner;
+}
+
+}  // namespace
+
+x86::detail::OwnedCode install(const Program& program, Abi abi, size_t stack_argument_bytes,
+                               const FunctionOptions& options) {
+    for (Abi used : {host_abi, abi}) {
+        if (used != Abi::sysv && used != Abi::win64) fail("x86-64 code cannot be called as {}", abi::name_of(used));
+    }
+    Layout layout(program, std::nullopt);
+    Effects effects = analyse(layout, options.check_processor);
+    RegisterSet saved = registers_to_save(effects, abi);
+    std::vector<uint8_t> wrapper;
+    if (options.preserve_registers && (saved.general != 0 || saved.vector != 0 || effects.sets_direction)) {
+        wrapper = Wrapper(saved, abi, stack_argument_bytes).build(effects.sets_direction, layout.alignment());
+    }
+    return publish(wrapper, layout, options.name);
+}
+
+}  // namespace kiln::assembler
+
+kiln::x86::detail::OwnedCode::~OwnedCode() {
+    if (!entry_) return;
+    code::remove_symbol(entry_);
+    code::release({static_cast<std::byte*>(writable_), static_cast<const std::byte*>(entry_), block_size_});
+}

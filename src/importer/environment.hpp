@@ -12,6 +12,12 @@ namespace kiln::importer {
 inline constexpr unsigned type_layout_slot = 0;
 inline constexpr unsigned method_facts_slot = 0;
 
+/// Stands for `PlatformNotSupportedException`.
+class Unsupported : public Error {
+public:
+    using Error::Error;
+};
+
 /// CIL that the runtime made. The row of each token is one more than an index into `entities`, which holds a `Type*`,
 /// `Method*`, `Field*` or `const Signature*` as the token's table says.
 struct StubBody {
@@ -43,6 +49,7 @@ enum class Helper : uint8_t {
     throw_deferred,      // (what `defer` gave)
     throw_invalid_cast,  // (object, type)
     throw_null_target,   // ()
+    allocate_finalizable,  // (type) -> object
     check_unbox,         // (object, type)
     check_array_store,   // (array, value)
     new_array,           // (constructor, address of its i32 arguments) -> array
@@ -70,6 +77,8 @@ public:
     virtual const Implementation* implementation(types::Method* method, bool needed) = 0;
     /// Null if the method has never been interpreted. Valid until the import ends.
     virtual const ir::Profile* profile(types::Method* method) = 0;
+    /// Declares that `method` will be the key of an `ir::Op::lookup`, whose other keys are types.
+    virtual void add_dispatch_key(types::Method* method) = 0;
     /// The method that runs a clause's filter.
     virtual types::Method* filter(types::Method* method, uint32_t clause) = 0;
     /// The C function that leads to an `UnmanagedCallersOnly` method.

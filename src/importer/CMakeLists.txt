@@ -1,0 +1,1 @@
+kiln_layer(importer USES support metadata cil types ir)

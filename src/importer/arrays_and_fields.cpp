@@ -1,0 +1,181 @@
+#include <bit>
+
+#include "importer/object_model.hpp"
+#include "ir/execution.hpp"
+#include "types/casting.hpp"
+
+namespace kiln::importer {
+
+using types::Array;
+using types::Object;
+
+namespace {
+
+Value scale(Emitter& e, Value index, uint32_t size) {
+    if (e.type_of(index) == ir::Type::i32) index = e.emit(Op::zext32, ir::Type::i64, index);
+    if (!std::has_single_bit(size)) return e.binary(Op::mul, index, e.i64(size));
+    return size == 1 ? index : e.binary(Op::shl, index, e.i32(std::countr_zero(size)));
+}
+
+Value thread_statics(Emitter& e, Type* type) {
+    uint32_t index = e.environment.thread_statics_index(type);
+    Value thread = e.function.thread();
+    Value count = e.load(Access::i32, thread, offsetof(ir::ThreadState, static_block_count));
+    Merge result(e);
+    when(e, e.compare(Condition::ugt, count, e.i32(static_cast<int32_t>(index))), 1 - never, [&] {
+        Value blocks = e.load(Access::i64, thread, offsetof(ir::ThreadState, static_blocks));
+        Value block = e.load(Access::i64, blocks, int64_t{8} * index);
+        e.divert(e.is_non_zero(block), 1 - never, [&] { result.add(native_item(block)); });
+    });
+    return result.finish(native_item(e.call_helper(Helper::thread_statics, {e.type_constant(type)}, ir::Type::i64))).value;
+}
+
+Value read_constant(Emitter& e, Access access, const std::byte* at) {
+    ir::Type type = ir::type_of(access);
+    if (ir::is_vector(type)) return e.function.vector_constant(type, at);
+    if (access == Access::ref) return e.object_constant(load_unaligned<Object*>(at)).value;
+    int64_t bits = 0;
+    std::memcpy(&bits, at, ir::size_of(access));
+    return type == ir::Type::i32 ? e.narrow(e.integer(type, bits), access) : e.function.constant(type, bits);
+}
+
+/// The value of a `static readonly` field whose class constructor has finished.
+Item fold_static(Emitter& e, Type* type, const std::byte* at) {
+    if (type->is_reference()) return e.object_constant(load_unaligned<Object*>(at));
+    ArenaVector<Value> leaves;
+    for (ir::Leaf leaf : layout_of(type)->leaves) {
+        leaves.push_back(e.arena(), read_constant(e, leaf.access, at + leaf.offset));
+    }
+    return e.assemble(type, leaves.span());
+}
+
+bool is_settled(Emitter& e, Field* field) {
+    Type* owner = field->owner();
+    return field->is_init_only() && !field->is_thread_static() && !field->has_rva() &&
+           owner->class_constructor() != nullptr && e.environment.pending_initialization(owner) == nullptr;
+}
+
+/// CoreLib reaches into strings, arrays and boxes through fields of these.
+bool overlays_other_objects(Type* type) {
+    return type->is(Known::string) || type->is_corelib("System.Runtime.CompilerServices", "RawData") ||
+           type->is_corelib("System.Runtime.CompilerServices", "RawArrayData");
+}
+
+}  // namespace
+
+Item allocate_vector(Emitter& e, Type* element, Item length) {
+    if (!length.is_integer()) e.invalid("an array's length must be an integer");
+    Type* type = e.loader.vector_of(element)->complete();
+    Value array = e.emit(Op::allocate_array, ir::Type::i64, e.type_constant(type), e.widen(length.value), ir::no_value,
+                         element->size());
+    return new_object_item(array, type);
+}
+
+Value length_of(Emitter& e, Item& array) {
+    if (array.kind != Kind::object) e.invalid("an array was expected");
+    Value base = e.dereference(array).base;
+    if (auto* known = e.pointer_in<Array>(base, ir::Symbol::object)) return e.i32(static_cast<int32_t>(known->length));
+    return e.load(Access::i32, base, Array::length_offset, Space::invariant);
+}
+
+Value checked_distance(Emitter& e, Item index, Value length, uint32_t element_size) {
+    if (!index.is_integer()) e.invalid("an index must be an integer");
+    e.check(Op::check_bounds, index.value, index.kind == Kind::i32 ? length : e.emit(Op::zext32, ir::Type::i64, length));
+    return scale(e, index.value, element_size);
+}
+
+Place element_place(Emitter& e, Type* element, Item& array, Item index) {
+    Value distance = checked_distance(e, index, length_of(e, array), element->size());
+    return {e.binary(Op::add, array.value, distance), Array::elements_offset, Space::element};
+}
+
+Place element_place(Emitter& e, Type* array_type, Item& array, std::span<Item> indices) {
+    Value base = e.dereference(array).base;
+    auto rank = static_cast<int64_t>(indices.size());
+    Value position = e.i32(0);
+    for (int64_t i = 0; i < rank; ++i) {
+        Value length = e.load(Access::i32, base, Array::elements_offset + 4 * i, Space::invariant);
+        Value lowest = e.load(Access::i32, base, Array::elements_offset + 4 * (rank + i), Space::invariant);
+        Value index = e.binary(Op::sub, e.coerce(indices[i], Kind::i32), lowest);
+        e.check(Op::check_bounds, index, length);
+        position = e.binary(Op::add, e.binary(Op::mul, position, length), index);
+    }
+    Value distance = scale(e, position, array_type->element()->size());
+    return {e.binary(Op::add, base, distance), Array::elements_offset + 8 * rank, Space::element};
+}
+
+void check_array_store(Emitter& e, Item& array, Item& value) {
+    if (value.kind != Kind::object) e.invalid("an object was expected");
+    Value stored = e.value(value);
+    if (e.constant_of(stored) == 0) return;
+    Type* element = array.type != nullptr && array.type->is_array() ? array.type->element() : nullptr;
+    bool suits = element != nullptr &&
+                 (element->is(Known::object) || (value.type != nullptr && types::can_cast(value.type, element)));
+    if (suits && (array.exact || types::is_exact(element))) return;
+    auto check = [&] { e.call_helper(Helper::check_array_store, {array.value, stored}); };
+    Value actual = type_of_object(e, array);
+    if (suits) return when(e, e.compare(Condition::ne, actual, e.type_constant(array.type)), never, check);
+    when(e, e.is_non_zero(stored), mostly, [&] {
+        Value held = e.load(Access::i64, actual, offsetof(types::MethodTable, element_handle), Space::invariant);
+        when(e, e.compare(Condition::ne, held, e.load(Access::i64, stored, 0, Space::invariant)), seldom, check);
+    });
+}
+
+void check_array_type(Emitter& e, Item& array, Type* expected) {
+    if (!expected->element()->is_reference()) return;
+    if (array.type == expected && (array.exact || types::is_exact(expected->element()))) return;
+    e.trap_if(e.compare(Condition::ne, type_of_object(e, array), e.type_constant(expected)), ir::Trap::array_mismatch);
+}
+
+void ensure_initialized(Emitter& e, Type* type) {
+    const void* flag = e.environment.pending_initialization(type);
+    if (flag == nullptr) return;
+    for (const Scope* scope = e.scope; scope != nullptr; scope = scope->caller) {
+        if (scope->method->owner() == type && scope->method->is_class_constructor()) return;
+    }
+    e.emit(Op::initialize, ir::Type::none, e.type_constant(type), ir::no_value, ir::no_value,
+           reinterpret_cast<int64_t>(flag));
+}
+
+Place field_place(Emitter& e, Field* field, Item& owner) {
+    Type* type = field->owner();
+    e.realize(owner);
+    if (owner.kind == Kind::structure) {
+        if (!type->is_struct() || owner.type->size() < type->size()) e.invalid("the struct has no such field");
+        return {owner.value, field->offset(), owner.space};
+    }
+    Place place = e.dereference(owner);
+    place.offset = field->offset();
+    if (owner.kind != Kind::object) return place;
+    if (type->is_value_type()) place.offset += Object::data_offset;
+    if (overlays_other_objects(type)) {
+        bool is_length = place.offset == Array::length_offset && field->type()->size() == 4;
+        place.space = is_length ? Space::invariant : Space::unknown;
+    }
+    return place;
+}
+
+Place static_place(Emitter& e, Field* field) {
+    if (field->is_literal()) throw types::MissingFieldError("A constant has no storage: " + std::string(field->name()));
+    Type* owner = field->owner();
+    if (field->has_rva()) return {e.address(field->rva_data().data(), ir::Symbol::static_data)};
+    uint32_t offset = field->offset();
+    ensure_initialized(e, owner);
+    if (field->is_thread_static()) return {thread_statics(e, owner), offset};
+    return {e.address(e.environment.statics(owner) + offset, ir::Symbol::static_data), 0, Space::statics};
+}
+
+Item read_static(Emitter& e, Field* field, bool is_volatile) {
+    Type* type = field->type();
+    if (field->owner()->is(Known::string) && field->name() == "Empty") {
+        return e.object_constant(e.environment.string_literal({}));
+    }
+    if (e.optimizing() && is_settled(e, field) && !layout_of(type)->leaves.empty()) {
+        return fold_static(e, type, e.environment.statics(field->owner()) + field->offset());
+    }
+    Place place = static_place(e, field);
+    place.is_volatile = is_volatile;
+    return e.read(type, place);
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "cil/decoder.hpp"
+#include "importer/environment.hpp"
+#include "importer/item.hpp"
+
+namespace kiln::importer {
+
+/// A run of CIL that is entered only at its start.
+struct IlBlock {
+    uint32_t offset = 0;
+    uint32_t loop_end = 0;  ///< of the target of backward branches: the offset after the last of them
+    uint8_t predecessors = 0;  ///< 2 stands for more
+    uint8_t loop_depth = 0;
+
+    bool starts_loop() const { return loop_end != 0; }
+};
+
+/// Of an argument or a local.
+struct VariableUse {
+    uint32_t addresses = 0;  ///< how many instructions take its address
+    uint8_t stores = 0;      ///< 2 stands for more
+    bool in_filter = false;
+};
+
+/// What inlining needs to know before it reads a method.
+struct Facts {
+    uint32_t size : 24 = 0;
+    bool is_known : 1 = false;
+    bool returns : 1 = false;
+    bool has_loop : 1 = false;
+    bool has_branch : 1 = false;
+    bool has_call : 1 = false;
+    /// It catches, allocates on the stack, makes a tail call or is invalid.
+    bool needs_own_frame : 1 = false;
+};
+
+/// A method's CIL, from metadata or a stub, after one pass that finds its blocks and checks their bounds.
+class Body {
+public:
+    /// Throws `cil::InvalidProgram`.
+    Body(Method* method, const Implementation& implementation, Arena& arena);
+
+    /// The index of the block that starts at `offset`.
+    uint32_t block_at(uint32_t offset) const;
+    uint32_t end_of(uint32_t block) const;
+
+    Type* type(cil::Token token) const;
+    Method* method(cil::Token token) const;
+    Field* field(cil::Token token) const;
+    const types::Signature& signature(cil::Token token) const;
+    bool is_field(cil::Token token) const;
+    metadata::Bytes string(cil::Token token) const;
+
+    cil::Bytes code;
+    std::span<const metadata::ExceptionClause> clauses;
+    std::span<const types::Local> locals;
+    bool zeroes_locals = true;
+    uint32_t argument_count;
+    std::span<IlBlock> blocks;
+    std::span<VariableUse> variables;  ///< the arguments, then the locals
+    Facts facts;
+
+private:
+    struct Mark;
+
+    void scan(Arena& arena);
+    void note(const cil::Instruction& instruction, std::span<Mark> marks);
+    void note_variable(const cil::Instruction& instruction, uint32_t index, size_t limit);
+    void mark_clauses(std::span<Mark> marks);
+    void make_blocks(std::span<Mark> marks, Arena& arena);
+    template <class T>
+    T* entity(cil::Token token) const;
+
+    const StubBody* stub_ = nullptr;
+    types::Assembly* assembly_ = nullptr;
+    types::GenericContext context_;
+};
+
+/// Reads only the body's header.
+bool is_shorter_than(uint32_t size, const Implementation& implementation);
+/// Cached with the method.
+Facts facts_of(Method* method, const Implementation& implementation, Arena& arena);
+void forbid_inlining(Method* method);
+
+}  // namespace kiln::importer

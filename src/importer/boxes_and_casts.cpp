@@ -1,0 +1,191 @@
+#include "cil/decoder.hpp"
+#include "importer/object_model.hpp"
+#include "types/casting.hpp"
+
+namespace kiln::importer {
+
+using types::Object;
+
+namespace {
+
+Field* nullable_value(Type* nullable) { return nullable->instance_fields()[1]; }
+
+Item make_box(Emitter& e, Type* type, const Item& value) {
+    if (type->is_byref_like()) {
+        e.throw_deferred(std::make_exception_ptr(cil::InvalidProgram(e.scope->il_offset, "a byref-like value is boxed")));
+        return e.null();
+    }
+    Item object = allocate(e, type);
+    e.write(type, {object.value, Object::data_offset, Space::field}, value);
+    return object;
+}
+
+Item make_nullable_box(Emitter& e, Type* nullable, Value address) {
+    Field* field = nullable_value(nullable);
+    Merge result(e);
+    e.divert(nullable_has_value(e, nullable, address), even,
+             [&] { result.add(make_box(e, field->type(), e.read(field->type(), {address, field->offset()}))); });
+    return result.finish(e.null());
+}
+
+Item make_type_object(Emitter& e, Value type) {
+    Type* runtime_type = e.known(Known::runtime_type);
+    auto from_helper = [&] {
+        return new_object_item(e.call_helper(Helper::runtime_type, {type}, ir::Type::i64), runtime_type);
+    };
+    if (Type* known = e.pointer_in<Type>(type, ir::Symbol::type)) {
+        // Much of what the interpreter is given never runs, so it makes the object only on the way.
+        return e.optimizing() ? e.object_constant(e.environment.runtime_type(known)) : from_helper();
+    }
+    Value auxiliary = e.load(Access::i64, type, offsetof(types::MethodTable, auxiliary), Space::invariant);
+    Value cached = e.load(Access::ref, auxiliary, offsetof(types::AuxiliaryData, runtime_type));
+    Merge result(e);
+    e.divert(e.is_zero(cached), never, [&] { result.add(from_helper()); });
+    return result.finish(new_object_item(cached, runtime_type));
+}
+
+/// The class that a successful cast to `type` proves.
+Type* proven_class(Type* type) { return type->is_nullable() ? type->arguments()[0] : type; }
+
+/// Whether a non-null object passes, where its known class decides that.
+std::optional<bool> decide_cast(Type* type, const Item& object) {
+    if (object.type == nullptr) return std::nullopt;
+    if (types::can_cast(proven_class(object.type), type)) return true;
+    return has_exact_type(object) ? std::optional(false) : std::nullopt;
+}
+
+Value passes_cast(Emitter& e, Type* type, Item object) {
+    object.non_null = true;
+    Value actual = type_of_object(e, object);
+    if (types::is_exact(type) || type->is_value_type()) return e.compare(Condition::eq, actual, e.type_constant(type));
+    return e.is_non_zero(e.emit(Op::lookup, ir::Type::i64, actual, e.type_constant(type)));
+}
+
+Value is_null(Emitter& e, Item& object) { return object.non_null ? e.i32(0) : e.is_zero(e.value(object)); }
+
+void require_object(Emitter& e, const Item& item) {
+    if (item.kind != Kind::object) e.invalid("an object was expected");
+}
+
+Place unbox_nullable(Emitter& e, Type* nullable, Item object) {
+    Field* field = nullable_value(nullable);
+    Value result = e.temporary(nullable);
+    e.clear(nullable, {result});
+    when(e, e.is_zero(is_null(e, object)), even, [&] {
+        object.non_null = true;
+        Value wrong = e.compare(Condition::ne, type_of_object(e, object), e.type_constant(field->type()));
+        e.divert(wrong, never,
+                 [&] { e.throw_through(Helper::throw_invalid_cast, {e.value(object), e.type_constant(nullable)}); });
+        e.store(Access::u8, result, nullable->instance_fields()[0]->offset(), e.i32(1));
+        e.write(field->type(), {result, field->offset()}, e.read(field->type(), unbox(e, field->type(), object)));
+    });
+    return {result};
+}
+
+}  // namespace
+
+Item allocate(Emitter& e, Type* type) {
+    const ObjectShape& shape = type->shape();
+    Value constant = e.type_constant(type);
+    if (type->has_finalizer()) {
+        return new_object_item(e.call_helper(Helper::allocate_finalizable, {constant}, ir::Type::i64), type);
+    }
+    return new_object_item(e.emit(Op::allocate, ir::Type::i64, constant, ir::no_value, ir::no_value, shape.fixed_size),
+                           type);
+}
+
+bool has_exact_type(const Item& object) {
+    return object.type != nullptr && (object.exact || types::is_exact(object.type));
+}
+
+Value type_of_object(Emitter& e, Item& object) {
+    if (object.exact && object.non_null) return e.type_constant(object.type->complete());
+    return e.load(Access::i64, e.dereference(object).base, 0, Space::invariant);
+}
+
+Item realize_deferred(Emitter& e, const Item& item) {
+    if (item.deferred == Deferred::box) {
+        if (item.type->is_nullable()) return make_nullable_box(e, item.type, item.value);
+        return make_box(e, item.type, boxed_value(e, item));
+    }
+    if (item.deferred == Deferred::type_object) return make_type_object(e, item.value);
+    Value held = item.deferred == Deferred::type_handle ? make_type_object(e, item.value).value
+                                                        : e.call_helper(Helper::field_info, {item.value}, ir::Type::i64);
+    return e.assemble(item.type, {&held, 1});
+}
+
+Item type_object(Emitter& e, Value type) {
+    Item item = new_object_item(type, e.known(Known::runtime_type));
+    item.deferred = Deferred::type_object;
+    return item;
+}
+
+Type* type_denoted_by(Emitter& e, const Item& item) {
+    if (item.deferred == Deferred::type_object || item.deferred == Deferred::type_handle) {
+        return e.pointer_in<Type>(item.value, ir::Symbol::type);
+    }
+    if (item.kind != Kind::object || item.deferred != Deferred::no) return nullptr;
+    auto* object = e.pointer_in<types::RuntimeType>(item.value, ir::Symbol::object);
+    return object != nullptr && object->type->is(Known::runtime_type) ? Type::from_handle(object->handle) : nullptr;
+}
+
+Item box(Emitter& e, Type* type, Item value) {
+    value = e.coerce(value, type);
+    if (!type->is_value_type()) return value;
+    e.own(value);
+    Item item = new_object_item(value.value, type);
+    item.non_null = !type->is_nullable();
+    item.deferred = Deferred::box;
+    return item;
+}
+
+Item boxed_value(Emitter& e, const Item& box) { return e.item_of(box.type, box.value); }
+
+Value nullable_has_value(Emitter& e, Type* nullable, Value address) {
+    return e.is_non_zero(e.load(Access::u8, address, nullable->instance_fields()[0]->offset()));
+}
+
+Place unbox(Emitter& e, Type* type, Item object) {
+    require_object(e, object);
+    if (!type->is_value_type()) e.invalid("only a value type can be unboxed");
+    e.realize(object);
+    if (type->is_nullable()) return unbox_nullable(e, type, object);
+    Value expected = e.type_constant(type);
+    when(e, e.compare(Condition::ne, type_of_object(e, object), expected), never, [&] {
+        // An enum and its underlying type unbox as each other.
+        if (type->is_struct()) return e.throw_through(Helper::throw_invalid_cast, {object.value, expected});
+        e.call_helper(Helper::check_unbox, {object.value, expected});
+    });
+    return {object.value, Object::data_offset, Space::field};
+}
+
+Item unbox_any(Emitter& e, Type* type, Item object) {
+    if (!type->is_value_type()) return cast(e, type, object);
+    if (object.deferred == Deferred::box && types::can_unbox(object.type, type)) return e.item_of(type, object.value);
+    return e.read(type, unbox(e, type, object));
+}
+
+Item is_instance(Emitter& e, Type* type, Item object) {
+    require_object(e, object);
+    type = proven_class(type);
+    if (std::optional<bool> decided = decide_cast(type, object)) return *decided ? object : e.null();
+    if (type->is_byref_like()) return e.null();
+    Merge result(e);
+    e.divert(is_null(e, object), seldom, [&] { result.add(e.null()); });
+    e.divert(passes_cast(e, type, object), even, [&] { result.add({Kind::object, object.value, type}); });
+    return result.finish(e.null());
+}
+
+Item cast(Emitter& e, Type* type, Item object) {
+    require_object(e, object);
+    type = proven_class(type);
+    if (decide_cast(type, object) == true) return object;
+    e.realize(object);
+    when(e, e.is_zero(is_null(e, object)), mostly, [&] {
+        e.divert(e.is_zero(passes_cast(e, type, object)), never,
+                 [&] { e.throw_through(Helper::throw_invalid_cast, {object.value, e.type_constant(type)}); });
+    });
+    return {.kind = Kind::object, .value = object.value, .type = type, .non_null = object.non_null};
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "importer/method_importer.hpp"
+#include "support/error.hpp"
+#include "types/dispatch.hpp"
+#include "types/names.hpp"
+
+namespace kiln::importer {
+
+namespace {
+
+/// Whether a method is known not to keep the address that is its `this`.
+bool only_borrows_this(Method* method) {
+    Type* owner = method->owner();
+    if (!owner->is_value_type() || !owner->assembly()->is_corelib()) return false;
+    if (owner->is(Known::span) || owner->is(Known::read_only_span)) return true;
+    Type* result = method->signature().result;
+    return !result->is_byref() && !result->is_pointer() && !result->is_byref_like();
+}
+
+}  // namespace
+
+bool MethodImporter::import_call_family(const cil::Instruction& instruction) {
+    switch (instruction.general) {
+    case cil::Op::call:
+    case cil::Op::callvirt: import_call(instruction); break;
+    case cil::Op::calli: import_calli(body_.signature(instruction.token())); break;
+    case cil::Op::newobj: import_newobj(resolve_callee(instruction.token())); break;
+    case cil::Op::jmp: import_jmp(resolve_callee(instruction.token())); break;
+    case cil::Op::ldftn: push(function_pointer(e_, resolve_static_virtual(resolve_callee(instruction.token())))); break;
+    case cil::Op::ldvirtftn: push(virtual_function_pointer(e_, resolve_callee(instruction.token()), pop())); break;
+    default: return false;
+    }
+    return true;
+}
+
+Method* MethodImporter::resolve_callee(cil::Token token) {
+    Method* method = body_.method(token);
+    if (method->is_open()) e_.invalid("the method has open generic parameters");
+    return method;
+}
+
+Method* MethodImporter::resolve_static_virtual(Method* method) {
+    if (prefixes_.constrained == nullptr || !method->is_static()) return method;
+    if (Method* target = types::resolve_constrained(prefixes_.constrained, method)) return target;
+    fail<types::TypeLoadError>("Virtual static method '{}' is not implemented on type '{}'.", types::full_name(method),
+                               types::full_name(prefixes_.constrained));
+}
+
+std::span<Item> MethodImporter::pop_arguments(const types::Signature& signature) {
+    if (signature.convention == types::Convention::vararg) e_.invalid("the vararg calling convention is not supported");
+    std::span<Item> arguments = pop(signature.parameters.size() + (signature.has_this && !signature.explicit_this ? 1 : 0));
+    settle();
+    return arguments;
+}
+
+bool MethodImporter::may_tail_call(const types::Signature& signature) const {
+    if (!prefixes_.is_tail || scope_.depth != 0 || flow_.is_in_try() || flow_.is_in_handler()) return false;
+    if (scope_.method->is_synchronized()) return false;
+    Type* own = scope_.method->signature().result;
+    return own == signature.result || (own->is_reference() && signature.result->is_reference());
+}
+
+void MethodImporter::import_call(const cil::Instruction& instruction) {
+    Method* method = resolve_static_virtual(resolve_callee(instruction.token()));
+    const types::Signature& signature = method->signature();
+    Call call{method, pop_arguments(signature), may_tail_call(signature)};
+    if (signature.has_this && call.arguments[0].variable != Item::no_variable) {
+        Type* constrained = prefixes_.constrained;
+        bool is_foreign = constrained != nullptr && constrained->is_value_type() && !constrained->assembly()->is_corelib();
+        bool is_passing = constrained != nullptr ? !is_foreign && signature.result->is_void() : only_borrows_this(method);
+        if (is_passing) variables_.note_passing_use(call.arguments[0]);
+    }
+    if (prefixes_.constrained != nullptr && signature.has_this) {
+        return push_result(call_constrained(e_, prefixes_.constrained, call));
+    }
+    push_result(instruction.general == cil::Op::callvirt ? call_virtual(e_, call) : call_direct(e_, call));
+}
+
+void MethodImporter::import_calli(const types::Signature& signature) {
+    Item pointer = pop();
+    Value function = e_.coerce(pointer, Kind::native);
+    std::span<Item> arguments = pop_arguments(signature);
+    if (signature.is_unmanaged()) return push_result(call_unmanaged(e_, function, signature, arguments));
+    if (!pointer.non_null) e_.check(Op::check_address, function);
+    push_result(call_indirect(e_, function, signature, arguments, may_tail_call(signature)));
+}
+
+void MethodImporter::import_newobj(Method* constructor) {
+    std::span<Item> given = pop(constructor->signature().parameters.size());
+    settle();
+    std::span<Item> arguments = e_.arena().array<Item>(given.size() + 1);
+    std::copy(given.begin(), given.end(), arguments.begin() + 1);
+    push_result(construct(e_, {constructor, arguments}));
+}
+
+void MethodImporter::import_jmp(Method* target) {
+    const types::Signature& own = scope_.method->signature();
+    if (!stack_.empty() || flow_.is_in_try() || &target->signature() != &own) e_.invalid("jmp is not allowed here");
+    for (uint32_t i = 0; i < body_.argument_count; ++i) push(variables_.load(i));
+    prefixes_.is_tail = true;
+    finish_with(call_direct(e_, {target, pop_arguments(own), may_tail_call(own)}));
+}
+
+}  // namespace kiln::importer

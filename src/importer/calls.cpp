@@ -1,0 +1,285 @@
+#include "importer/calls.hpp"
+
+#include <algorithm>
+
+#include "importer/inliner.hpp"
+#include "importer/intrinsics.hpp"
+#include "importer/object_model.hpp"
+#include "support/error.hpp"
+#include "types/dispatch.hpp"
+#include "types/names.hpp"
+
+namespace kiln::importer {
+
+using types::Delegate;
+using types::MethodKind;
+
+namespace {
+
+/// A guess must account for this share of a site's calls to get a guard.
+constexpr float least_guess_share = 0.25F;
+
+/// Each path of a guarded call consumes the arguments, so it gets its own items.
+std::span<Item> fresh_copy(Emitter& e, std::span<Item> arguments) { return e.arena().copy<Item>(arguments); }
+
+/// Where the profile shows `selector` to have a few usual values, tests for each that `usable` accepts and runs
+/// `specialized` on it. `general` handles the rest.
+template <class Usable, class Specialized, class General>
+Item guard(Emitter& e, Value selector, ir::Symbol symbol, std::span<Item> arguments, Usable usable,
+           Specialized specialized, General general) {
+    if (e.is_profiling()) e.emit(Op::observe, ir::Type::none, selector);
+    const ir::SiteProfile* seen = e.site_profile();
+    if (seen == nullptr || seen->observed == 0 || is_cold(e)) return general();
+    for (Item& argument : arguments) e.realize(argument);
+    Merge result(e);
+    auto remaining = static_cast<float>(seen->observed) + 1;
+    for (const ir::SiteProfile::Sample& guess : seen->commonest) {
+        auto count = static_cast<float>(guess.count);
+        void* value = const_cast<void*>(guess.value);
+        if (count < least_guess_share * static_cast<float>(seen->observed) || !usable(value)) continue;
+        Value matches = e.compare(Condition::eq, selector, e.address(value, symbol));
+        e.divert(matches, std::min(count / remaining, 1 - never), [&] { result.add(specialized(value)); });
+        remaining = std::max(remaining - count, 1.0F);
+    }
+    return result.finish(e.live() ? general() : Item{});
+}
+
+bool is_delegate_invoke(Method* method) {
+    return method->is_runtime_implemented() && method->owner()->is_delegate() && method->name() == "Invoke";
+}
+
+Item invoke_delegate(Emitter& e, const Call& call) {
+    Value delegate = e.dereference(call.arguments[0]).base;
+    // The target is an object, or the delegate itself: see `DelegateBinding`.
+    call.arguments[0] = {Kind::object, e.load(Access::ref, delegate, Delegate::target_offset, Space::field)};
+    Value callable = e.load(Access::i64, delegate, Delegate::method_offset, Space::field);
+    return call_indirect(e, callable, call.method->signature(), call.arguments, call.is_tail);
+}
+
+Item call_array_method(Emitter& e, const Call& call) {
+    Type* type = call.method->owner();
+    Type* element = type->element();
+    Item& array = call.arguments[0];
+    Place place = type->is_vector() ? element_place(e, element, array, call.arguments[1])
+                                    : element_place(e, type, array, call.arguments.subspan(1, type->rank()));
+    if (call.method->kind() == MethodKind::array_get) return e.read(element, place);
+    if (call.method->kind() == MethodKind::array_address) {
+        check_array_type(e, array, type);
+        return address_item(e.address_of(place), place.space);
+    }
+    if (element->is_reference()) check_array_store(e, array, call.arguments.back());
+    e.write(element, place, call.arguments.back());
+    return {};
+}
+
+Item call_unboxed(Emitter& e, Call call) {
+    Item& self = call.arguments[0];
+    call.method = call.method->target();
+    if (self.deferred == Deferred::box && self.non_null) {
+        // Nothing else can see this box, so a copy on the stack will do.
+        Value copy = e.temporary(self.type);
+        e.write(self.type, {copy}, boxed_value(e, self));
+        self = address_item(copy);
+        call.is_tail = false;
+    } else {
+        self = address_item(e.offset(e.dereference(self).base, types::Object::data_offset));
+    }
+    return call_direct(e, call);
+}
+
+/// What `declaration` runs for this object, if its known class decides that.
+Method* devirtualize(Method* declaration, const Item& object) {
+    if (object.type == nullptr || object.type->is_interface() || object.type->is_nullable()) return nullptr;
+    bool is_exact = has_exact_type(object);
+    if (!is_exact && (declaration->owner()->is_interface() || !object.type->derives_from(declaration->owner()))) {
+        return nullptr;
+    }
+    Method* target = types::resolve_virtual(object.type, declaration);
+    return target != nullptr && (is_exact || target->is_final()) ? target : nullptr;
+}
+
+Value look_up(Emitter& e, Value type, Method* key) {
+    e.environment.add_dispatch_key(key);
+    return e.emit(Op::lookup, ir::Type::i64, type, e.method_constant(key));
+}
+
+Value find_callable(Emitter& e, Value type, const types::Dispatch& dispatch) {
+    if (dispatch.kind == types::Dispatch::lookup) return look_up(e, type, dispatch.key);
+    // A slot changes once, from a resolver that stays valid.
+    return e.load(Access::i64, type, Type::vtable_offset + int64_t{8} * dispatch.slot, Space::invariant);
+}
+
+Item construct_delegate(Emitter& e, Type* type, Item target, Item function) {
+    Value target_value = e.coerce(target, Kind::object);
+    Value callable = e.coerce(function, Kind::native);
+    Item delegate = allocate(e, type);
+    auto* method = e.pointer_in<Method>(callable, ir::Symbol::method);
+    if (method == nullptr) {
+        e.call_helper(Helper::bind_delegate, {delegate.value, target_value, callable});
+        return delegate;
+    }
+    DelegateBinding binding = e.environment.bind_delegate(type, method);
+    if (binding.auxiliary != nullptr) {
+        target_value = delegate.value;
+        e.store(Access::i64, delegate.value, Delegate::auxiliary_method_offset, e.method_constant(binding.auxiliary),
+                Space::field);
+    } else if (!method->is_static() && !target.non_null) {
+        e.divert(e.is_zero(target_value), never, [&] { e.throw_through(Helper::throw_null_target); });
+    }
+    e.store(Access::ref, delegate.value, Delegate::target_offset, target_value, Space::field);
+    e.store(Access::i64, delegate.value, Delegate::method_offset, e.method_constant(binding.method), Space::field);
+    return delegate;
+}
+
+Item construct_array(Emitter& e, const Call& call) {
+    Type* type = call.method->owner();
+    std::span<Item> numbers = call.arguments.subspan(1);
+    if (type->is_vector() && numbers.size() == 1) return allocate_vector(e, type->element(), numbers[0]);
+    Value list = e.temporary_bytes(4 * static_cast<uint32_t>(numbers.size() + 1));
+    for (size_t i = 0; i < numbers.size(); ++i) {
+        e.store(Access::i32, list, static_cast<int64_t>(4 * i), e.coerce(numbers[i], Kind::i32));
+    }
+    return new_object_item(e.call_helper(Helper::new_array, {e.method_constant(call.method), list}, ir::Type::i64), type);
+}
+
+/// Each constructor of `String` stands for a static `Ctor` with the same parameters.
+Item construct_string(Emitter& e, const Call& call) {
+    Method* maker = call.method->owner()->find_method("Ctor", call.method->signature().parameters);
+    if (maker == nullptr) fail<types::MissingMethodError>("Method not found: '{}'.", types::full_name(call.method));
+    return call_direct(e, {maker, call.arguments.subspan(1)});
+}
+
+}  // namespace
+
+bool expand(Emitter& e, Call& call) {
+    switch (call.method->kind()) {
+    case MethodKind::array_get:
+    case MethodKind::array_set:
+    case MethodKind::array_address: call.result = call_array_method(e, call); return true;
+    case MethodKind::unboxing_entry: call.result = call_unboxed(e, call); return true;
+    default: break;
+    }
+    if (expand_intrinsic(e, call)) return true;
+    if (is_delegate_invoke(call.method)) {
+        call.result = invoke_delegate(e, call);
+        return true;
+    }
+    const Implementation* implementation = e.environment.implementation(call.method, false);
+    if (implementation == nullptr || implementation->kind < Implementation::Kind::runtime) return false;
+    call.result = call_native_method(e, *implementation, call);
+    return true;
+}
+
+Item call_direct(Emitter& e, Call call) {
+    if (expand(e, call)) return call.result;
+    InlineResult inlining = try_inline(e, call);
+    if (inlining == InlineResult::inlined) return call.result;
+    Item result = emit_call(e, e.method_constant(call.method), call.method->signature(), call.arguments, call.is_tail);
+    if (inlining == InlineResult::never_returns && e.live()) {
+        e.unreachable();
+        e.suspend();
+    }
+    return result;
+}
+
+Item call_virtual(Emitter& e, Call call) {
+    if (call.method->is_static()) e.invalid("callvirt of a static method");
+    Item& self = call.arguments[0];
+    if (!self.non_null) e.dereference(self);
+    types::Dispatch dispatch = types::dispatch_of(call.method);
+    if (dispatch.kind == types::Dispatch::direct) {
+        bool is_boxed = self.kind == Kind::object && call.method->owner()->is_value_type();
+        if (is_boxed) call.method = e.loader.unboxing_entry(call.method);
+        return call_direct(e, call);
+    }
+    if (self.kind != Kind::object) e.invalid("callvirt needs an object");
+    if (expand_intrinsic(e, call)) return call.result;
+    if (Method* target = devirtualize(call.method, self)) return call_direct(e, {target, call.arguments, call.is_tail});
+
+    Value type = type_of_object(e, self);
+    auto target_for = [&](void* guess) { return types::resolve_virtual(static_cast<Type*>(guess), call.method); };
+    auto specialized = [&](void* guess) {
+        std::span<Item> arguments = fresh_copy(e, call.arguments);
+        arguments[0] = new_object_item(self.value, static_cast<Type*>(guess));
+        return call_direct(e, {target_for(guess), arguments, call.is_tail});
+    };
+    auto general = [&] {
+        return emit_call(e, find_callable(e, type, dispatch), call.method->signature(), call.arguments, call.is_tail);
+    };
+    return guard(e, type, ir::Symbol::type, call.arguments, target_for, specialized, general);
+}
+
+Item call_constrained(Emitter& e, Type* type, Call call) {
+    Item& self = call.arguments[0];
+    if (type->is_value_type()) {
+        Method* target = call.method->is_virtual() ? types::resolve_constrained(type, call.method) : nullptr;
+        if (target != nullptr && target->owner() == type) return call_direct(e, {target, call.arguments, call.is_tail});
+        if (type->is_enum() && call.method->name() == "GetHashCode") {
+            return call_direct(e, {type->element()->get_method("GetHashCode", 0), call.arguments});
+        }
+    }
+    self = box(e, type, e.read(type, e.dereference(self)));
+    return call_virtual(e, call);
+}
+
+Item call_indirect(Emitter& e, Value callable, const types::Signature& signature, std::span<Item> arguments,
+                   bool is_tail) {
+    // Code may pun a function pointer's signature, so only a match in kind makes the call a direct one.
+    auto usable = [&](void* guess) {
+        if (static_cast<types::Callable*>(guess)->callable_kind != types::CallableKind::method) return false;
+        const types::Signature& own = static_cast<Method*>(guess)->signature();
+        if (own.parameters.size() + (own.has_this ? 1 : 0) != arguments.size()) return false;
+        auto matches = [](Type* a, Type* b) { return a == b || (a->is_reference() && b->is_reference()); };
+        size_t shared = std::min(own.parameters.size(), signature.parameters.size());
+        types::TypeList last = own.parameters.last(shared);
+        return matches(own.result, signature.result) &&
+               std::equal(last.begin(), last.end(), signature.parameters.last(shared).begin(), matches);
+    };
+    auto specialized = [&](void* guess) {
+        return call_direct(e, {static_cast<Method*>(guess), fresh_copy(e, arguments), is_tail});
+    };
+    auto* known = e.pointer_in<void>(callable, ir::Symbol::method);
+    if (known != nullptr && usable(known)) return specialized(known);
+    auto general = [&] { return emit_call(e, callable, signature, arguments, is_tail); };
+    return guard(e, callable, ir::Symbol::method, arguments, usable, specialized, general);
+}
+
+Item construct(Emitter& e, Call call) {
+    Type* type = call.method->owner();
+    if (type->is_array()) return construct_array(e, call);
+    if (!call.method->is_constructor() || call.method->is_static()) e.invalid("newobj needs a constructor");
+    if (type->is(Known::string)) return construct_string(e, call);
+    if (type->is_delegate() && call.method->is_runtime_implemented() && call.arguments.size() == 3) {
+        return construct_delegate(e, type, call.arguments[1], call.arguments[2]);
+    }
+    if (type->is_abstract()) e.invalid("an abstract class cannot be created");
+    if (!type->is_value_type()) {
+        Item object = call.arguments[0] = allocate(e, type);
+        call_direct(e, call);
+        return object;
+    }
+    Value slot = e.temporary(type);
+    e.clear(type, {slot});
+    call.arguments[0] = address_item(slot);
+    call_direct(e, call);
+    return type->is_struct() ? Item{Kind::structure, slot, type} : e.read(type, {slot});
+}
+
+Item function_pointer(Emitter& e, Method* method) {
+    bool is_for_c =
+        method->is_static() && method->has_attribute("System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute");
+    Item pointer = native_item(is_for_c ? e.address(e.environment.native_entry(method), ir::Symbol::function)
+                                        : e.method_constant(method));
+    pointer.non_null = true;
+    return pointer;
+}
+
+Item virtual_function_pointer(Emitter& e, Method* method, Item object) {
+    if (object.kind != Kind::object) e.invalid("ldvirtftn needs an object");
+    e.dereference(object);
+    if (types::dispatch_of(method).kind == types::Dispatch::direct) return function_pointer(e, method);
+    if (Method* target = devirtualize(method, object)) return function_pointer(e, target);
+    return native_item(look_up(e, type_of_object(e, object), method));
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,174 @@
+#pragma once
+
+#include "importer/importer.hpp"
+#include "importer/item.hpp"
+#include "importer/lowering.hpp"
+#include "ir/builder.hpp"
+
+namespace kiln::importer {
+
+/// The method whose CIL is being read: the function's own, or one that is being inlined.
+struct Scope {
+    Method* method;
+    const Scope* caller = nullptr;
+    uint32_t depth = 0;
+    uint32_t il_offset = 0;
+    const ir::Profile* profile = nullptr;
+};
+
+/// Likelihoods of a branch.
+inline constexpr float never = 0.0001F;
+inline constexpr float seldom = 0.05F;
+inline constexpr float even = 0.5F;
+inline constexpr float mostly = 0.95F;
+
+/// An IR builder that knows managed types. It has no notion of CIL's stack or offsets.
+///
+/// After a terminator the emitter is not `live`: code may still be emitted, and is thrown away.
+class Emitter : public ir::Builder {
+public:
+    Emitter(ir::Function& target, Environment& runtime, const Request& wanted);
+
+    Arena& arena() const { return function.arena; }
+    bool optimizing() const { return request.optimize; }
+    Type* known(Known which) const { return loader.known(which); }
+    [[noreturn]] void invalid(std::string_view cause) const;
+
+    // Constants
+
+    std::optional<int64_t> constant_of(Value value) const;
+    template <class T>
+    T* pointer_in(Value value, ir::Symbol symbol) const {
+        const ir::Inst& inst = function[value];
+        bool matches = inst.op == Op::constant && inst.aux == static_cast<uint8_t>(symbol);
+        return matches ? reinterpret_cast<T*>(inst.imm) : nullptr;
+    }
+    Value type_constant(Type* type) { return address(type, ir::Symbol::type); }
+    Value method_constant(const types::Callable* callable) { return address(callable, ir::Symbol::method); }
+    Item object_constant(types::Object* object);
+    Item null() { return {Kind::object, i64(0)}; }
+    Item boolean(Value value) { return {Kind::i32, value, known(Known::boolean)}; }
+    Item boolean_constant(bool value) { return boolean(i32(value ? 1 : 0)); }
+
+    // Values
+
+    /// An item for a scalar of `type` that is already in its range.
+    Item item_of(Type* type, Value value);
+    /// The value of an item that is not a struct.
+    Value value(Item& item) { return realize(item).value; }
+    Item& realize(Item& item) { return item.deferred == Deferred::no ? item : make_deferred(item); }
+    /// Copies a borrowed struct to a temporary.
+    void own(Item& item);
+    /// The implicit conversion of passing `item` as a `type`.
+    Item coerce(Item item, Type* type);
+    Value coerce(Item item, Kind kind);
+    /// Extends the low bits of an `i32` as a load of `access` would.
+    Value narrow(Value value, Access access);
+    /// Sign-extends an `i32`.
+    Value widen(Value value) { return type_of(value) == ir::Type::i32 ? emit(Op::sext32, ir::Type::i64, value) : value; }
+    Value is_zero(Value value) { return compare(Condition::eq, value, integer(type_of(value), 0)); }
+    Value is_non_zero(Value value) { return compare(Condition::ne, value, integer(type_of(value), 0)); }
+
+    // Memory
+
+    Value temporary(Type* type) { return function.add_slot(layout_of(type)); }
+    Value temporary_bytes(uint32_t size);
+    /// Checks an object, byref or pointer for null, and gives what it points to.
+    Place dereference(Item& item);
+    Value address_of(Place place) { return offset(place.base, place.offset); }
+    Item read(Type* type, Place place);
+    void write(Type* type, Place place, Item item);
+    void clear(Type* type, Place place);
+    /// A private struct of `type` whose leaves have these values.
+    Item assemble(Type* type, std::span<const Value> leaves);
+
+    // Calls out
+
+    /// A call whose signature is the types of `arguments` and `result`.
+    Value call_function(Op op, const void* target, std::span<const Value> arguments, ir::Type result = ir::Type::none);
+    Value call_helper(Helper helper, std::initializer_list<Value> arguments, ir::Type result = ir::Type::none);
+    /// Calls a helper that always throws.
+    void throw_through(Helper helper, std::initializer_list<Value> arguments = {});
+    /// Throws, when reached, the managed form of a C++ exception.
+    void throw_deferred(std::exception_ptr error);
+    void throw_unsupported(std::string_view feature);
+
+    // Control
+
+    bool live() const { return block != limbo_; }
+    /// Leaves the current block, whether or not it has its terminator yet.
+    void suspend() { block = limbo_; }
+    void resume(ir::BlockId target, float target_weight);
+    /// Runs `body` where `condition` holds, and goes on where it does not. `body` must not leave the emitter live.
+    template <class Body>
+    void divert(Value condition, float likelihood, Body body) {
+        ir::BlockId other = ir::no_block;
+        float other_weight = weight * (1 - likelihood);
+        if (!fork(condition, likelihood, other)) return;
+        body();
+        if (other != ir::no_block) resume(other, other_weight);
+    }
+    /// Drops what was emitted while not live.
+    void finish();
+
+    /// What the interpreter saw at the current instruction, if anything.
+    const ir::SiteProfile* site_profile() const;
+    bool is_profiling() const { return !optimizing() && scope->depth == 0 && !request.filter_clause; }
+
+    Environment& environment;
+    types::Loader& loader;
+    const Request& request;
+    Scope* scope = nullptr;
+    /// How often the current block runs for each call of the function.
+    float weight = 1;
+
+private:
+    Item& make_deferred(Item& item);
+    bool fork(Value condition, float likelihood, ir::BlockId& other);
+
+    ir::BlockId limbo_;
+};
+
+/// A path that has been left open, with what was on its stack.
+struct Arrival {
+    ir::BlockId block;
+    ir::SiteId site;
+    float weight;
+    std::span<Item> items;
+};
+
+/// Suspends the emitter.
+Arrival leave_open(Emitter& emitter, std::span<const Item> items);
+/// A slot for each item that the arrivals bring, described by what holds for all of them. If `more_may_come`, by less.
+std::span<Item> make_homes(Emitter& emitter, std::span<const Arrival> arrivals, bool more_may_come);
+/// Stores the arrival's items in their homes and jumps to `target`.
+void connect(Emitter& emitter, const Arrival& arrival, std::span<const Item> homes, ir::BlockId target);
+Item load_from_home(Emitter& emitter, const Item& home);
+
+/// Brings paths together again, with one value or none.
+class Merge {
+public:
+    explicit Merge(Emitter& emitter) : emitter_(emitter) {}
+
+    /// Takes the current path, if it is live.
+    void add(const Item& item = {});
+    /// Takes the current path too. The emitter is live afterwards if any path was.
+    Item finish(const Item& item = {});
+
+private:
+    Emitter& emitter_;
+    ArenaVector<Arrival> arrivals_;
+};
+
+/// Runs `body` where `condition` holds, and then goes on in both cases.
+template <class Body>
+void when(Emitter& emitter, Value condition, float likelihood, Body body) {
+    Merge merge(emitter);
+    emitter.divert(condition, likelihood, [&] {
+        body();
+        merge.add();
+    });
+    merge.finish();
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "importer/body.hpp"
+#include "importer/emitter.hpp"
+
+namespace kiln::importer {
+
+using Stack = ArenaVector<Item>;
+
+/// Turns the branches and exception clauses of one method or inlinee into blocks and regions, and chooses which block of
+/// CIL is read next. Only what can be reached is ever read.
+///
+/// Some CIL is read more than once, each time in a context of its own: a `finally` once for each place that it leads to
+/// and once for exceptions, and the inner loops around the start of a replacement, so that the loops stay nested.
+class Flow {
+public:
+    Flow(Emitter& emitter, const Body& body, Stack& stack);
+
+    /// Each of these continues the emitter's current path.
+    void start();
+    void start_in_loop(uint32_t offset);
+    void start_filter(uint32_t clause);
+
+    /// Resumes the emitter at the next block, with its stack. False when none is left.
+    bool enter_next();
+    uint32_t block() const { return current_->index; }
+    ir::RegionId region() const { return region_; }
+    bool is_in_try() const { return region_ != outer_region_; }
+    /// Whether this block runs once, before all the others.
+    bool dominates_rest() const { return dominates_rest_; }
+    bool is_in_handler() const;
+    bool is_in_loop() const { return body_.blocks[current_->index].loop_depth != 0; }
+
+    // Each of these ends the current path.
+    void go(uint32_t offset);
+    void branch(Value condition, uint32_t taken, uint32_t not_taken);
+    void jump_table(Value index, const cil::Instruction& instruction);
+    void leave(uint32_t offset);
+    void end_finally();
+
+    /// The exception of the innermost `catch`.
+    Value caught_exception();
+
+private:
+    struct Context;
+
+    struct Target {
+        Context* context;
+        uint32_t index;
+        ir::BlockId block = ir::no_block;
+        float weight = 0;
+        bool is_queued = false;
+        bool is_entered = false;
+        bool has_direct_edge = false;
+        ArenaVector<Arrival> arrivals;
+        std::span<Item> homes;
+    };
+
+    struct ClauseState {
+        ir::RegionId region = ir::no_region;
+        Value exception = ir::no_value;  ///< a slot
+    };
+
+    struct Context {
+        enum class Kind : uint8_t { whole, loop, filter, normal_finally, exceptional_finally };
+
+        Kind kind;
+        Context* parent;
+        uint32_t begin, end;  ///< offsets
+        uint32_t first_block;
+        std::span<Target*> targets;
+        std::span<ClauseState> clauses;
+        uint32_t clause = 0;        ///< of a finally
+        uint32_t leave_target = 0;  ///< of a normal finally
+        Value exception = ir::no_value, caught_by = ir::no_value;  ///< slots of an exceptional finally
+        ArenaVector<Context*> finallies;
+
+        bool contains(uint32_t offset) const { return offset >= begin && offset < end; }
+    };
+
+    Context* add_context(Context::Kind kind, Context* parent, uint32_t begin, uint32_t end);
+    Target& target_at(Context* context, uint32_t offset);
+    void enqueue(Target& target);
+    void arrive(Target& target, std::span<const Item> items);
+    bool has_all_arrivals(const Target& target) const;
+    int depth_change(const Target& target) const;
+    /// Emits a terminator whose successors lead to `targets`.
+    template <class Terminate>
+    void fan_out(std::span<Target* const> targets, std::span<const float> weights, Terminate terminate);
+    float estimate(std::span<Target* const> targets, std::span<float> likelihoods);
+
+    Context* owner_of(Context* context, uint32_t clause) const;
+    ir::RegionId region_at(Context* context, uint32_t offset, uint32_t first_clause = 0);
+    ir::RegionId region_of(Context* context, uint32_t clause);
+    void fill_pad(Context* context, uint32_t clause, ir::BlockId pad, Type* caught_type);
+    void continue_leave(Context* context, uint32_t first_clause, uint32_t from, uint32_t to);
+
+    Emitter& e_;
+    const Body& body_;
+    Stack& stack_;
+    ir::RegionId outer_region_;
+    ir::RegionId region_;
+    /// Turns a count of the method's profile into a weight.
+    float scale_;
+    Target* current_ = nullptr;
+    ArenaVector<Target*> queue_;  ///< a heap, lowest offset first
+    bool starts_in_loop_ = false;
+    bool dominates_rest_ = false;
+};
+
+}  // namespace kiln::importer

@@ -1,0 +1,69 @@
+#include "importer/importer.hpp"
+
+#include "importer/inliner.hpp"
+#include "importer/intrinsics.hpp"
+#include "importer/method_importer.hpp"
+
+namespace kiln::importer {
+
+namespace {
+
+ir::Function& new_function(Method* method, Arena& arena) {
+    ir::Function& function = *arena.make<ir::Function>(arena);
+    function.inlinees.push_back(arena, {method, 0});
+    return function;
+}
+
+/// The function of a method that is normally expanded where it is called, for pointers to it.
+ir::Function* import_expansion(Environment& environment, const Request& request, Arena& arena) {
+    ir::Function& function = new_function(request.method, arena);
+    Emitter e(function, environment, request);
+    Scope scope{request.method};
+    e.scope = &scope;
+    Value result_address = ir::no_value;
+    Call call{request.method, receive_arguments(e, request.method, result_address)};
+    e.site = function.sites.size();
+    function.sites.push_back(arena, {});
+    if (!expand(e, call)) return nullptr;
+    emit_return(e, call.result_type(), call.result, result_address);
+    e.finish();
+    return &function;
+}
+
+ir::Function& import_once(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
+    Method* method = request.method;
+    if (!request.filter_clause && !request.replacement) {
+        const Implementation* known = environment.implementation(method, false);
+        bool has_only_cil = known != nullptr && known->kind < Implementation::Kind::runtime && !may_be_intrinsic(method);
+        if (ir::Function* expanded = has_only_cil ? nullptr : import_expansion(environment, request, arena)) {
+            return *expanded;
+        }
+    }
+    ir::Function& function = new_function(method, arena);
+    Emitter e(function, environment, request);
+    MethodImporter importer(e, method, *environment.implementation(method, true));
+    if (request.filter_clause) {
+        importer.import_filter(*request.filter_clause);
+    } else if (request.replacement) {
+        importer.import_replacement(*request.replacement);
+    } else {
+        Outcome imported = importer.import_method();
+        if (outcome != nullptr) *outcome = imported;
+    }
+    e.finish();
+    return function;
+}
+
+}  // namespace
+
+ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
+    while (true) {
+        try {
+            return import_once(environment, request, arena, outcome);
+        } catch (const InliningFailed&) {
+            if (request.inline_log != nullptr) request.inline_log->clear();
+        }
+    }
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,109 @@
+#include "importer/inliner.hpp"
+
+#include <algorithm>
+
+#include "importer/method_importer.hpp"
+
+namespace kiln::importer {
+
+namespace {
+
+// Sizes are in bytes of CIL.
+constexpr uint32_t trivial_size = 20;  // about what the call itself takes
+constexpr uint32_t cold_size = 64;     // in a cold block, to keep a struct's address from escaping
+constexpr uint32_t warm_size = 64;
+constexpr uint32_t usual_size = 128;
+constexpr uint32_t hot_size = 320;
+constexpr float warm_weight = 0.25F;
+constexpr float hot_weight = 3;
+
+constexpr uint32_t max_depth = 24;
+// In IR instructions of the whole function.
+constexpr uint32_t ordinary_budget = 5000;
+constexpr uint32_t hard_budget = 40000;
+
+bool is_slot_address(const Emitter& e, const Item& item) {
+    if (item.kind != Kind::byref) return false;
+    const ir::Inst& inst = e.function[item.value];
+    return inst.op == Op::slot || (inst.op == Op::add && e.function[inst.a()].op == Op::slot);
+}
+
+/// Whether the callee would gain from what is known here.
+bool is_informative(const Emitter& e, const Item& item) {
+    if (item.kind == Kind::object) return item.deferred != Deferred::no || e.function[item.value].op == Op::allocate;
+    return is_slot_address(e, item) || e.function.is_constant(item.value);
+}
+
+uint32_t occurrences_in_scope(const Emitter& e, const Method* method) {
+    uint32_t count = 0;
+    for (const Scope* scope = e.scope; scope != nullptr; scope = scope->caller) count += scope->method == method ? 1 : 0;
+    return count;
+}
+
+const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
+    if (method->is_no_inlining()) return "it is marked NoInlining";
+    if ((method->flags() & metadata::method_flags::require_security_object) != 0) return "it looks for its caller";
+    if (method->is_pinvoke()) return "it calls native code";
+    if (facts.needs_own_frame) return "it needs a frame of its own";
+    if (!facts.returns) return "it always throws";
+    if (e.scope->depth >= max_depth) return "inlining is too deep";
+    if (e.function.insts.size() > hard_budget || e.function.inlinees.size() >= UINT16_MAX) return "the caller is too large";
+    if (occurrences_in_scope(e, method) > 1) return "it is recursive";
+    return nullptr;
+}
+
+const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
+    auto any_argument = [&](auto test) {
+        return std::any_of(call.arguments.begin(), call.arguments.end(), [&](const Item& item) { return test(e, item); });
+    };
+    if (facts.size <= trivial_size && !facts.has_loop) return nullptr;
+    if (is_cold(e)) return facts.size <= cold_size && any_argument(is_slot_address) ? nullptr : "the call is cold";
+    if (call.method->is_aggressive_inlining()) return nullptr;
+    if (e.function.insts.size() > ordinary_budget) return "the caller is too large";
+    uint32_t limit = e.weight >= hot_weight ? hot_size : e.weight >= warm_weight ? usual_size : warm_size;
+    if (any_argument(is_informative)) limit += limit / 2;
+    if (facts.has_loop || occurrences_in_scope(e, call.method) != 0) limit /= 2;
+    return facts.size <= limit ? nullptr : "it is too large for how often it is called";
+}
+
+/// The interpreter gains from skipping a call, but must not import what may never run, nor lose a profile.
+bool suits_interpreter(const Emitter& e, Method* method, Facts facts) {
+    return facts.size <= trivial_size && !facts.has_branch && !facts.has_call &&
+           why_impossible(e, method, facts) == nullptr;
+}
+
+}  // namespace
+
+InlineResult try_inline(Emitter& e, Call& call) {
+    Method* method = call.method;
+    const Implementation* implementation = e.environment.implementation(method, false);
+    if (implementation == nullptr || !e.live()) return InlineResult::refused;
+    if (!e.optimizing() && !is_shorter_than(trivial_size + 1, *implementation)) return InlineResult::refused;
+    Facts facts = facts_of(method, *implementation, e.arena());
+    if (e.optimizing()) {
+        const char* refusal = why_impossible(e, method, facts);
+        if (refusal == nullptr) refusal = why_unprofitable(e, call, facts);
+        if (e.request.inline_log != nullptr) {
+            e.request.inline_log->push_back({e.scope->method, method, e.scope->il_offset, e.scope->depth, refusal});
+        }
+        if (refusal != nullptr) return facts.returns ? InlineResult::refused : InlineResult::never_returns;
+    } else if (!suits_interpreter(e, method, facts)) {
+        return InlineResult::refused;
+    }
+
+    // Bad arguments are the caller's fault, so they are found before the callee can be blamed.
+    const types::Signature& signature = method->signature();
+    size_t first = signature.has_this ? 1 : 0;
+    for (size_t i = 0; i < call.arguments.size(); ++i) {
+        call.arguments[i] = e.coerce(call.arguments[i], i < first ? method->this_type() : signature.parameters[i - first]);
+    }
+    try {
+        call.result = MethodImporter(e, method, *implementation).import_inlined(call.arguments);
+    } catch (const cil::InvalidProgram&) {
+        forbid_inlining(method);
+        throw InliningFailed{};
+    }
+    return InlineResult::inlined;
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "importer/calls.hpp"
+
+// CoreLib methods that become IR directly, because their CIL is unusable or slower.
+
+namespace kiln::importer {
+
+/// Serves every overload of one name. Sets `call.result`; or gives false, having emitted nothing, to use the CIL.
+/// Arguments may be deferred or borrowed, and `this` may be null.
+using Expander = bool (*)(Emitter& e, Call& call);
+
+struct Intrinsic {
+    std::string_view method;
+    Expander expand;
+};
+
+struct IntrinsicType {
+    std::string_view name_space;
+    std::string_view name;
+    std::span<const Intrinsic> methods;
+};
+
+std::span<const IntrinsicType> memory_intrinsics();
+std::span<const IntrinsicType> numeric_intrinsics();
+std::span<const IntrinsicType> type_intrinsics();
+
+/// The types of `System.Runtime.Intrinsics` and the vectors of `System.Numerics` have too many methods to list by name.
+bool has_vector_intrinsics(Type* owner);
+bool expand_vector_intrinsic(Emitter& e, Call& call);
+
+bool may_be_intrinsic(Method* method);
+bool expand_intrinsic(Emitter& e, Call& call);
+
+/// For an expander's last line.
+inline bool give(Call& call, const Item& result = {}) {
+    call.result = result;
+    return true;
+}
+
+// As `cpblk`, `initblk` and `localloc`.
+void copy_block(Emitter& e, Item to, Item from, Item size);
+void fill_block(Emitter& e, Item to, Item byte, Item size);
+Value allocate_on_stack(Emitter& e, Value size, bool zeroed, bool in_loop);
+
+}  // namespace kiln::importer

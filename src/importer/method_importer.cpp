@@ -1,0 +1,171 @@
+#include "importer/method_importer.hpp"
+
+#include <algorithm>
+
+#include "importer/object_model.hpp"
+#include "support/error.hpp"
+
+namespace kiln::importer {
+
+namespace {
+/// Copies of nested `finally` blocks can multiply without bound.
+constexpr uint32_t max_instructions = 8'000'000;
+}  // namespace
+
+MethodImporter::ScopeEntry::ScopeEntry(Emitter& emitter, Method* entered)
+    : Scope{entered, emitter.scope}, emitter_(emitter), outer_(emitter.scope), outer_site_(emitter.site) {
+    if (emitter.optimizing()) profile = emitter.environment.profile(entered);
+    inlinee = 0;
+    if (outer_ != nullptr) {
+        depth = outer_->depth + 1;
+        inlinee = static_cast<uint16_t>(emitter.function.inlinees.size());
+        emitter.function.inlinees.push_back(emitter.arena(), {entered, emitter.site});
+    }
+    emitter.scope = this;
+}
+
+MethodImporter::ScopeEntry::~ScopeEntry() {
+    emitter_.scope = outer_;
+    emitter_.site = outer_site_;
+}
+
+MethodImporter::MethodImporter(Emitter& emitter, Method* method, const Implementation& implementation)
+    : e_(emitter),
+      scope_(emitter, method),
+      body_(method, implementation, emitter.arena()),
+      variables_(emitter, method, body_),
+      flow_(emitter, body_, stack_),
+      returns_(emitter) {
+    stack_.reserve(e_.arena(), 6);
+}
+
+Outcome MethodImporter::import_method() {
+    if (!e_.optimizing() && body_.facts.has_loop) variables_.reserve_frame();
+    Value result_address = ir::no_value;
+    std::span<Item> arguments = receive_arguments(e_, scope_.method, result_address);
+    variables_.start(arguments, result_address);
+    initialize_owner();
+    flow_.start();
+    import_blocks();
+    return {variables_.stays_in_frame()};
+}
+
+void MethodImporter::import_filter(uint32_t clause) {
+    static constexpr ir::Type parameters[] = {ir::Type::i64, ir::Type::i64};
+    static constexpr ir::Type results[] = {ir::Type::i32};
+    e_.function.signature = {parameters, results};
+    Value context = e_.append({.op = Op::param, .type = ir::Type::i64, .imm = 0});
+    push({Kind::object, e_.append({.op = Op::param, .type = ir::Type::i64, .imm = 1})});
+    variables_.start_filter(context);
+    flow_.start_filter(clause);
+    import_blocks();
+}
+
+void MethodImporter::import_replacement(const Replacement& replacement) {
+    static constexpr ir::Type parameters[] = {ir::Type::i64};
+    e_.function.signature = {parameters, lower(scope_.method->signature(), e_.arena())->results};
+    variables_.start_replacement(e_.append({.op = Op::param, .type = ir::Type::i64}), replacement);
+    e_.weight = std::max(e_.weight, 100.0F);
+    flow_.start_in_loop(replacement.il_offset);
+    import_blocks();
+}
+
+Item MethodImporter::import_inlined(std::span<Item> arguments) {
+    float weight = e_.weight;
+    variables_.start(arguments, ir::no_value);
+    initialize_owner();
+    flow_.start();
+    import_blocks();
+    Item result = returns_.finish();
+    e_.weight = weight;
+    Type* type = scope_.method->signature().result;
+    if (result.kind == Kind::object && result.type == nullptr) result.type = type;
+    return result;
+}
+
+/// Unless a type is `beforefieldinit`, its constructors and static methods start its class constructor, and so do the
+/// instance methods of a type that can have instances without a constructor.
+void MethodImporter::initialize_owner() {
+    Method* method = scope_.method;
+    Type* owner = method->owner();
+    if (owner->is_before_field_init() || method->kind() != types::MethodKind::defined) return;
+    if (method->is_static() || method->is_constructor() || owner->is_value_type() || owner->is_interface()) {
+        ensure_initialized(e_, owner);
+    }
+}
+
+void MethodImporter::import_blocks() {
+    while (flow_.enter_next()) {
+        if (e_.function.insts.size() > max_instructions) e_.invalid("the method is too large to compile");
+        import_block();
+    }
+}
+
+void MethodImporter::import_block() {
+    const IlBlock& block = body_.blocks[flow_.block()];
+    uint32_t end = body_.end_of(flow_.block());
+    set_site();
+    if (block.starts_loop()) emit_poll();
+    prefixes_ = {};
+    for (uint32_t offset = block.offset; offset < end && e_.live();) {
+        cil::Instruction instruction = cil::decode(body_.code, offset);
+        scope_.il_offset = offset;
+        offset = instruction.next;
+        if (import_basic(instruction)) continue;
+        set_site();
+        import_guarded(instruction);
+        if (instruction.info().flow != cil::Flow::prefix) prefixes_ = {};
+    }
+    if (e_.live()) flow_.go(end);
+}
+
+/// What cannot be loaded is an error only for the code that reaches it.
+void MethodImporter::import_guarded(const cil::Instruction& instruction) {
+    ir::BlockId first_block = e_.block;
+    ir::BlockId first_new_block = e_.function.blocks.size();
+    try {
+        import_instruction(instruction);
+    } catch (const cil::InvalidProgram&) {
+        throw;
+    } catch (const InternalError&) {
+        throw;
+    } catch (const Error&) {
+        auto close = [&](ir::BlockId block) {
+            const ArenaVector<Value>& insts = e_.function.blocks[block].insts;
+            if (!insts.empty() && ir::has_any(e_.function[insts.back()].op, ir::terminator)) return;
+            e_.resume(block, 0);
+            e_.throw_deferred(std::current_exception());
+        };
+        close(first_block);
+        for (ir::BlockId block = first_new_block; block < e_.function.blocks.size(); ++block) close(block);
+        e_.suspend();
+    }
+}
+
+void MethodImporter::set_site() {
+    e_.site = e_.function.sites.size();
+    e_.function.sites.push_back(e_.arena(), {scope_.il_offset, scope_.inlinee, flow_.region()});
+}
+
+void MethodImporter::emit_poll() {
+    bool can_be_replaced = e_.is_profiling() && stack_.empty() && !flow_.is_in_handler();
+    e_.emit(can_be_replaced ? Op::loop_entry : Op::poll, ir::Type::none);
+}
+
+void MethodImporter::push_result(const Item& item) {
+    if (item.kind != Kind::none) push(item);
+}
+
+Item MethodImporter::pop() { return pop(1)[0]; }
+
+std::span<Item> MethodImporter::pop(size_t count) {
+    if (stack_.size() < count) e_.invalid("the stack has too few values");
+    stack_.truncate(stack_.size() - static_cast<uint32_t>(count));
+    return {stack_.end(), count};
+}
+
+void MethodImporter::settle() {
+    for (Item& item : stack_) e_.own(item);
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,110 @@
+#pragma once
+
+#include "importer/calls.hpp"
+#include "importer/flow.hpp"
+#include "importer/numeric.hpp"
+#include "importer/variables.hpp"
+
+namespace kiln::importer {
+
+/// Reads the CIL of one method or inlinee, instruction by instruction, keeping its evaluation stack.
+/// While it lives, it is the emitter's scope.
+class MethodImporter {
+public:
+    MethodImporter(Emitter& emitter, Method* method, const Implementation& implementation);
+    MethodImporter(const MethodImporter&) = delete;
+    MethodImporter& operator=(const MethodImporter&) = delete;
+
+    // Exactly one of these is called. The first three make the whole function.
+    Outcome import_method();
+    void import_filter(uint32_t clause);
+    void import_replacement(const Replacement& replacement);
+    Item import_inlined(std::span<Item> arguments);
+
+private:
+    /// Makes a method the emitter's scope for a while.
+    class ScopeEntry : public Scope {
+    public:
+        ScopeEntry(Emitter& emitter, Method* entered);
+        ~ScopeEntry();
+
+        uint16_t inlinee;
+
+    private:
+        Emitter& emitter_;
+        Scope* outer_;
+        ir::SiteId outer_site_;
+    };
+
+    struct Prefixes {
+        Type* constrained = nullptr;
+        bool is_volatile = false;
+        bool is_tail = false;
+        bool is_readonly = false;
+    };
+
+    // method_importer.cpp
+    void initialize_owner();
+    void import_blocks();
+    void import_block();
+    void import_guarded(const cil::Instruction& instruction);
+    void set_site();
+    void emit_poll();
+
+    void push(const Item& item) { stack_.push_back(e_.arena(), item); }
+    void push_result(const Item& item);
+    Item pop();
+    /// Valid until the next push.
+    std::span<Item> pop(size_t count);
+    /// Copies the borrowed structs on the stack, before something that could change their memory.
+    void settle();
+
+    // instructions.cpp
+    void import_instruction(const cil::Instruction& instruction);
+    bool import_basic(const cil::Instruction& instruction);
+    bool import_numeric(const cil::Instruction& instruction);
+    bool import_control(const cil::Instruction& instruction);
+    bool import_prefix(const cil::Instruction& instruction);
+    void import_conversion(const cil::Instruction& instruction, Conversion to);
+    void import_store_variable(uint32_t index);
+    void import_dup();
+    void import_branch(const cil::Instruction& instruction, Value condition);
+    void import_return();
+    void finish_with(Item result);
+
+    // memory_instructions.cpp
+    bool import_indirect(const cil::Instruction& instruction);
+    bool import_array(const cil::Instruction& instruction);
+    bool import_field(const cil::Instruction& instruction);
+    bool import_object(const cil::Instruction& instruction);
+    Place pop_place();
+    void import_store(Type* type);
+    void import_store_element(Type* type);
+    void import_static_field(cil::Op op, Field* field);
+    void import_instance_field(cil::Op op, Field* field);
+    void import_token(cil::Token token);
+    void import_block_operation(cil::Op op);
+    void import_typed_reference(const cil::Instruction& instruction);
+
+    // call_instructions.cpp
+    bool import_call_family(const cil::Instruction& instruction);
+    Method* resolve_callee(cil::Token token);
+    Method* resolve_static_virtual(Method* method);
+    std::span<Item> pop_arguments(const types::Signature& signature);
+    bool may_tail_call(const types::Signature& signature) const;
+    void import_call(const cil::Instruction& instruction);
+    void import_calli(const types::Signature& signature);
+    void import_newobj(Method* constructor);
+    void import_jmp(Method* target);
+
+    Emitter& e_;
+    ScopeEntry scope_;
+    Body body_;
+    Variables variables_;
+    Stack stack_;
+    Flow flow_;
+    Merge returns_;
+    Prefixes prefixes_;
+};
+
+}  // namespace kiln::importer

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "importer/emitter.hpp"
+
+// Objects, boxes, casts, arrays and fields, as IR.
+
+namespace kiln::importer {
+
+Item allocate(Emitter& e, Type* type);
+/// Checks for null.
+Value type_of_object(Emitter& e, Item& object);
+/// Whether the item's class is that of the object itself.
+bool has_exact_type(const Item& object);
+Item realize_deferred(Emitter& e, const Item& item);
+
+Item type_object(Emitter& e, Value type);
+/// The type that a `System.Type` or a `RuntimeTypeHandle` is known to stand for, or null.
+Type* type_denoted_by(Emitter& e, const Item& item);
+
+/// Deferred, for a value type.
+Item box(Emitter& e, Type* type, Item value);
+/// What a deferred box holds.
+Item boxed_value(Emitter& e, const Item& box);
+Value nullable_has_value(Emitter& e, Type* nullable, Value address);
+/// As `unbox`. The value of a `Nullable` is a copy.
+Place unbox(Emitter& e, Type* type, Item object);
+Item unbox_any(Emitter& e, Type* type, Item object);
+Item is_instance(Emitter& e, Type* type, Item object);
+Item cast(Emitter& e, Type* type, Item object);
+
+Item allocate_vector(Emitter& e, Type* element, Item length);
+/// An `i32`, of an array or a string. Checks for null.
+Value length_of(Emitter& e, Item& array);
+/// Checks the index against `length`, and gives the distance in bytes to that element.
+Value checked_distance(Emitter& e, Item index, Value length, uint32_t element_size);
+Place element_place(Emitter& e, Type* element, Item& array, Item index);
+/// Of an array of `array_type`, which is not a vector.
+Place element_place(Emitter& e, Type* array_type, Item& array, std::span<Item> indices);
+/// The covariance checks of storing a reference, and of taking an element's address.
+void check_array_store(Emitter& e, Item& array, Item& value);
+void check_array_type(Emitter& e, Item& array, Type* expected);
+
+void ensure_initialized(Emitter& e, Type* type);
+/// `owner` is an object, an address or a struct.
+Place field_place(Emitter& e, Field* field, Item& owner);
+/// Initialises the class.
+Place static_place(Emitter& e, Field* field);
+Item read_static(Emitter& e, Field* field, bool is_volatile);
+
+}  // namespace kiln::importer

@@ -1,0 +1,179 @@
+#include "importer/variables.hpp"
+
+#include <algorithm>
+
+namespace kiln::importer {
+
+Variables::Variables(Emitter& emitter, Method* method, const Body& body)
+    : e_(emitter), body_(body), variables_(emitter.arena().array<Variable>(body.variables.size())) {
+    const types::Signature& signature = method->signature();
+    Variable* next = variables_.data();
+    if (signature.has_this) (next++)->type = method->this_type();
+    for (Type* parameter : signature.parameters) (next++)->type = parameter;
+    for (const types::Local& local : body.locals) *next++ = {.type = local.type, .pinned = local.pinned};
+    has_result_address_ = !signature.result->is_void() && !travels_in_registers(*layout_of(signature.result));
+    filter_layout_ = lay_out_filter_block();
+}
+
+const ir::Layout* Variables::lay_out_filter_block() {
+    auto is_filter = [](const metadata::ExceptionClause& clause) { return clause.kind == metadata::ClauseKind::filter; };
+    if (std::none_of(body_.clauses.begin(), body_.clauses.end(), is_filter)) return nullptr;
+    uint32_t size = 0;
+    for (size_t i = 0; i < variables_.size(); ++i) {
+        if (!body_.variables[i].in_filter) continue;
+        variables_[i].offset = size;
+        size += align_up(variables_[i].type->size(), 16);
+    }
+    return e_.arena().make<ir::Layout>(std::max(size, 16U), 16U, false);
+}
+
+void Variables::give_slot(Variable& variable) {
+    if (variable.type->is_void()) e_.invalid("a variable of type void");
+    variable.base = e_.function.add_slot(layout_of(variable.type), variable.pinned);
+}
+
+void Variables::reserve_frame() {
+    has_frame_ = true;
+    for (Variable& variable : variables_) give_slot(variable);
+    result_holder_ = e_.function.add_slot(ir::layout_of(Access::i64));
+    filter_block_ = e_.function.add_slot(filter_layout_ != nullptr ? filter_layout_ : ir::layout_of(Access::i64), true);
+}
+
+Value Variables::hold(Value address) {
+    Value holder = e_.function.add_slot(ir::layout_of(Access::i64));
+    e_.store(Access::i64, holder, 0, address);
+    return holder;
+}
+
+void Variables::publish_filter_context(Value address) {
+    Value holder = e_.function.add_slot(ir::layout_of(Access::i64), true);
+    e_.store(Access::i64, holder, 0, address);
+    e_.function.filter_context_slot = static_cast<uint32_t>(e_.function[holder].imm);
+}
+
+bool Variables::may_stay_out_of_slot(uint32_t index) const {
+    return !has_frame_ && body_.clauses.empty() && body_.variables[index].addresses == 0 && !variables_[index].pinned &&
+           !variables_[index].type->is_struct();
+}
+
+void Variables::start_argument(uint32_t index, Item argument) {
+    Variable& variable = variables_[index];
+    argument = e_.coerce(argument, variable.type);
+    const VariableUse& use = body_.variables[index];
+    if (use.stores == 0 && may_stay_out_of_slot(index)) {
+        variable.known = argument;
+        return;
+    }
+    if (variable.base == ir::no_value && argument.kind == Kind::structure) {
+        // The argument's own temporary will do, unless it is the caller's memory and could be in registers instead.
+        e_.own(argument);
+        bool is_slot = e_.function[argument.value].op == Op::slot;
+        if (is_slot || (body_.clauses.empty() && layout_of(variable.type)->leaves.empty())) {
+            variable.base = argument.value;
+            return;
+        }
+    }
+    if (variable.base == ir::no_value) give_slot(variable);
+    e_.write(variable.type, place(variable), argument);
+    if (use.stores == 0 && use.addresses == 0 && argument.kind != Kind::structure) {
+        variable.known = argument;
+        variable.known.value = ir::no_value;
+    }
+}
+
+void Variables::start(std::span<Item> arguments, Value result_address) {
+    if (filter_layout_ != nullptr) {
+        if (!has_frame_) filter_block_ = e_.function.add_slot(filter_layout_, true);
+        publish_filter_context(filter_block_);
+        for (size_t i = 0; i < variables_.size(); ++i) {
+            if (body_.variables[i].in_filter) variables_[i].base = filter_block_;
+        }
+    }
+    if (result_address != ir::no_value) {
+        if (!has_frame_) result_holder_ = e_.function.add_slot(ir::layout_of(Access::i64));
+        e_.store(Access::i64, result_holder_, 0, result_address);
+    }
+    for (uint32_t i = 0; i < arguments.size(); ++i) start_argument(i, arguments[i]);
+    for (Variable& local : variables_.subspan(arguments.size())) {
+        if (local.base == ir::no_value) give_slot(local);
+        if (body_.zeroes_locals || local.type->contains_references()) e_.clear(local.type, place(local));
+    }
+}
+
+void Variables::start_filter(Value context) {
+    for (Variable& variable : variables_) variable.base = context;
+}
+
+void Variables::start_replacement(Value frame, const Replacement& replacement) {
+    Value holder = hold(frame);
+    size_t count = variables_.size();
+    uint32_t filter_offset = replacement.slot_offsets[count + 1];
+    if (filter_layout_ != nullptr) publish_filter_context(e_.offset(frame, filter_offset));
+    if (has_result_address_) result_holder_ = hold(e_.load(Access::i64, frame, replacement.slot_offsets[count]));
+    for (size_t i = 0; i < count; ++i) {
+        Variable& variable = variables_[i];
+        bool in_filter = body_.variables[i].in_filter;
+        if (in_filter || replacement.stays_in_frame[i] != 0) {
+            variable.offset = in_filter ? filter_offset + variable.offset : replacement.slot_offsets[i];
+            variable.base = holder;
+            variable.indirect = true;
+        } else {
+            give_slot(variable);
+            e_.write(variable.type, place(variable), e_.read(variable.type, {frame, replacement.slot_offsets[i]}));
+        }
+    }
+}
+
+Place Variables::place(const Variable& variable) {
+    return {variable.indirect ? e_.load(Access::i64, variable.base) : variable.base, variable.offset};
+}
+
+Item Variables::load(uint32_t index) {
+    const Variable& variable = variables_[index];
+    if (variable.known.value != ir::no_value) return variable.known;
+    Item item = e_.read(variable.type, place(variable));
+    if (variable.known.kind == Kind::none) return item;
+    Value value = item.value;
+    item = variable.known;
+    item.value = value;
+    return item;
+}
+
+void Variables::store(uint32_t index, Item item, bool dominates) {
+    Variable& variable = variables_[index];
+    const VariableUse& use = body_.variables[index];
+    bool is_only_store = index >= body_.argument_count && use.stores == 1 && use.addresses == 0;
+    if (is_only_store && dominates && may_stay_out_of_slot(index)) {
+        variable.known = e_.coerce(item, variable.type);
+        return;
+    }
+    if (is_only_store && variable.type->is_reference() && !e_.request.replacement) {
+        // Before this store it is null, which is of every class. A `finally` is read once for each way through it.
+        item = e_.coerce(item, variable.type);
+        bool is_first_reading = variable.known.kind == Kind::none;
+        if (is_first_reading) variable.known = {.kind = Kind::object, .type = item.type, .exact = item.exact};
+    }
+    e_.write(variable.type, place(variable), item);
+}
+
+Item Variables::address(uint32_t index) {
+    ++variables_[index].kept_addresses;
+    Item item = address_item(e_.address_of(place(variables_[index])));
+    item.variable = index;
+    return item;
+}
+
+void Variables::note_passing_use(const Item& item) {
+    if (item.variable != Item::no_variable) --variables_[item.variable].kept_addresses;
+}
+
+Value Variables::result_address() { return e_.load(Access::i64, result_holder_); }
+
+std::span<const uint8_t> Variables::stays_in_frame() const {
+    if (!has_frame_) return {};
+    std::span<uint8_t> stays = e_.arena().array<uint8_t>(variables_.size() + 2);
+    for (size_t i = 0; i < variables_.size(); ++i) stays[i] = variables_[i].kept_addresses != 0 ? 1 : 0;
+    return stays;
+}
+
+}  // namespace kiln::importer

@@ -27,7 +27,8 @@ Value thread_statics(Emitter& e, Type* type) {
         Value block = e.load(Access::i64, blocks, int64_t{8} * index);
         e.divert(e.is_non_zero(block), 1 - never, [&] { result.add(native_item(block)); });
     });
-    return result.finish(native_item(e.call_helper(Helper::thread_statics, {e.type_constant(type)}, ir::Type::i64))).value;
+    return result.finish(native_item(e.call_helper(Helper::thread_statics, {e.type_constant(type)}, ir::Type::i64)))
+        .value;
 }
 
 Value read_constant(Emitter& e, Access access, const std::byte* at) {
@@ -75,12 +76,13 @@ Value length_of(Emitter& e, Item& array) {
     if (array.kind != Kind::object) e.invalid("an array was expected");
     Value base = e.dereference(array).base;
     if (auto* known = e.pointer_in<Array>(base, ir::Symbol::object)) return e.i32(static_cast<int32_t>(known->length));
-    return e.load(Access::i32, base, Array::length_offset, Space::invariant);
+    return e.load(Access::i32, base, Array::length_offset, Space::length);
 }
 
 Value checked_distance(Emitter& e, Item index, Value length, uint32_t element_size) {
     if (!index.is_integer()) e.invalid("an index must be an integer");
-    e.check(Op::check_bounds, index.value, index.kind == Kind::i32 ? length : e.emit(Op::zext32, ir::Type::i64, length));
+    e.check(Op::check_bounds, index.value,
+            index.kind == Kind::i32 ? length : e.emit(Op::zext32, ir::Type::i64, length));
     return scale(e, index.value, element_size);
 }
 
@@ -94,7 +96,7 @@ Place element_place(Emitter& e, Type* array_type, Item& array, std::span<Item> i
     auto rank = static_cast<int64_t>(indices.size());
     Value position = e.i32(0);
     for (int64_t i = 0; i < rank; ++i) {
-        Value length = e.load(Access::i32, base, Array::elements_offset + 4 * i, Space::invariant);
+        Value length = e.load(Access::i32, base, Array::elements_offset + 4 * i, Space::length);
         Value lowest = e.load(Access::i32, base, Array::elements_offset + 4 * (rank + i), Space::invariant);
         Value index = e.binary(Op::sub, e.coerce(indices[i], Kind::i32), lowest);
         e.check(Op::check_bounds, index, length);
@@ -150,7 +152,7 @@ Place field_place(Emitter& e, Field* field, Item& owner) {
     if (type->is_value_type()) place.offset += Object::data_offset;
     if (overlays_other_objects(type)) {
         bool is_length = place.offset == Array::length_offset && field->type()->size() == 4;
-        place.space = is_length ? Space::invariant : Space::unknown;
+        place.space = is_length ? Space::length : Space::unknown;
     }
     return place;
 }

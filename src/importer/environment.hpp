@@ -8,9 +8,9 @@
 
 namespace kiln::importer {
 
-/// The `user` slots that this layer keeps; vm has the others.
+/// The `user` slots that this layer keeps.
 inline constexpr unsigned type_layout_slot = 0;
-inline constexpr unsigned method_facts_slot = 0;
+inline constexpr unsigned method_facts_slot = 1;
 
 /// Stands for `PlatformNotSupportedException`.
 class Unsupported : public Error {
@@ -43,22 +43,22 @@ struct Implementation {
 
 /// Functions of the `runtime` kind that imported code calls, by their parameters and result.
 enum class Helper : uint8_t {
-    throw_object,        // (exception)
-    rethrow,             // (exception)
-    resume_unwinding,    // (caught, caught_by)
-    throw_deferred,      // (what `defer` gave)
-    throw_invalid_cast,  // (object, type)
-    throw_null_target,   // ()
+    throw_object,          // (exception)
+    rethrow,               // (exception)
+    resume_unwinding,      // (caught, caught_by)
+    throw_deferred,        // (what `defer` gave)
+    throw_invalid_cast,    // (object, type)
+    throw_null_target,     // ()
     allocate_finalizable,  // (type) -> object
-    check_unbox,         // (object, type)
-    check_array_store,   // (array, value)
-    new_array,           // (constructor, address of its i32 arguments) -> array
-    bind_delegate,       // (delegate, target, Callable)
-    thread_statics,      // (type) -> block
-    runtime_type,        // (type) -> RuntimeType
-    method_info,         // (method) -> what a RuntimeMethodHandle holds
-    field_info,          // (field) -> what a RuntimeFieldHandle holds
-    call_with_structs,   // (what `native_caller` gave, function, result address, address of argument addresses)
+    check_unbox,           // (object, type)
+    check_array_store,     // (array, value)
+    new_array,             // (constructor, address of its i32 arguments) -> array
+    bind_delegate,         // (delegate, target, Callable)
+    thread_statics,        // (type) -> block
+    runtime_type,          // (type) -> RuntimeType
+    method_info,           // (method) -> what a RuntimeMethodHandle holds
+    field_info,            // (field) -> what a RuntimeFieldHandle holds
+    call_with_structs,     // (what `native_caller` gave, function, result address, address of argument addresses)
 };
 
 /// What a delegate holds for a method. If `auxiliary` is set, the delegate is its own target.

@@ -80,12 +80,11 @@ private:
     std::atomic<Part*> parts_[max_parts]{};
 };
 
-/// The `user` slots of types, methods and assemblies. The importer has slot 0 of types and methods.
+/// The `user` slots of types, methods and assemblies. The importer and the interpreter have the lower ones.
 namespace user_slot {
 inline constexpr unsigned type_statics = 1;
 inline constexpr unsigned type_reflection = 2;
 inline constexpr unsigned type_interop = 3;
-inline constexpr unsigned method_interpreted = 1;
 inline constexpr unsigned method_state = 2;
 inline constexpr unsigned method_reflection = 3;
 inline constexpr unsigned assembly_initialized = 0;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "corelib/threading.hpp"
+#include "support/named_lock.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::corelib {
@@ -43,6 +44,11 @@ struct Waitable {
     Thread* owner = nullptr;
     bool abandoned = false;
     std::vector<Request*> requests;
+
+    // A named mutex's owner goes on to take the lock that other runtimes and processes see.
+    std::unique_ptr<NamedLock> shared;
+    std::string name;
+    uint32_t times_opened = 1;
 };
 
 /// Whoever signals an object completes the waits that it allows, so a signal that is reset at once is not missed.
@@ -72,7 +78,7 @@ struct Waitables : vm::Part {
 
     std::mutex mutex;  ///< Also guards every object and request.
     std::unordered_map<Handle, Waitable> by_handle;
-    std::vector<Waitable*> mutexes;
+    std::vector<Handle> mutexes;
     Handle last_handle = 0;
 };
 
@@ -81,16 +87,24 @@ class Access {
 public:
     explicit Access(Thread& thread) : thread_(thread), all_(thread.runtime.part<Waitables>()), lock_(all_.mutex) {}
 
-    Handle add(const Waitable& object) {
-        Waitable& added = all_.by_handle.emplace(++all_.last_handle, object).first->second;
-        if (added.kind == Waitable::Kind::mutex) all_.mutexes.push_back(&added);
+    /// A mutex whose name is open already gives that one's handle.
+    Handle add(Waitable object) {
+        for (size_t i = 0; !object.name.empty() && i < all_.mutexes.size(); ++i) {
+            if (Waitable* same = find(all_.mutexes[i]); same->name == object.name) {
+                ++same->times_opened;
+                return all_.mutexes[i];
+            }
+        }
+        if (object.kind == Waitable::Kind::mutex) all_.mutexes.push_back(all_.last_handle + 1);
+        all_.by_handle.emplace(++all_.last_handle, std::move(object));
         return all_.last_handle;
     }
 
     bool close(Handle handle) {
         Waitable* object = find(handle);
+        if (object != nullptr && object->times_opened > 1) return --object->times_opened != 0;
         if (object == nullptr || !object->requests.empty()) return false;
-        if (object->kind == Waitable::Kind::mutex) std::erase(all_.mutexes, object);
+        if (object->kind == Waitable::Kind::mutex) std::erase(all_.mutexes, handle);
         return all_.by_handle.erase(handle) != 0;
     }
 
@@ -114,7 +128,9 @@ public:
             object.count += count;
         } else if (object.kind == Waitable::Kind::mutex) {
             if (object.owner != &thread_) return false;
-            if (--object.count == 0) object.owner = nullptr;
+            if (--object.count != 0) return true;
+            object.owner = nullptr;
+            if (object.shared != nullptr) object.shared->unlock(object.abandoned);
         } else {
             object.count = 1;
         }
@@ -123,6 +139,20 @@ public:
     }
 
     int32_t wait(Request& request, int32_t milliseconds) {
+        auto is_named = [](const Waitable* object) { return object->shared != nullptr; };
+        if (std::none_of(request.objects.begin(), request.objects.end(), is_named))
+            return wait_here(request, milliseconds);
+        if (request.objects.size() > 1) {
+            raise("System.PlatformNotSupportedException",
+                  "A named mutex cannot be waited for together with other handles.");
+        }
+        Deadline deadline = deadline_after(milliseconds);
+        Waitable& mutex = *request.objects[0];
+        int32_t result = wait_here(request, milliseconds);
+        return result == wait_timed_out || mutex.count > 1 ? result : wait_for_other_processes(mutex, deadline);
+    }
+
+    int32_t wait_here(Request& request, int32_t milliseconds) {
         if (request.try_complete()) return *request.result;
         if (milliseconds == 0) return wait_timed_out;
         for (Waitable* object : request.objects) {
@@ -141,7 +171,8 @@ public:
     }
 
     void abandon_mutexes() const {
-        for (Waitable* object : all_.mutexes) {
+        for (Handle handle : all_.mutexes) {
+            Waitable* object = find(handle);
             if (object->owner != &thread_) continue;
             object->abandoned = true;
             object->count = 1;
@@ -155,6 +186,24 @@ public:
     }
 
 private:
+    /// Polls, because nothing could wake a thread that waits in the system for a file's lock.
+    int32_t wait_for_other_processes(Waitable& mutex, Deadline deadline) {
+        try {
+            for (vm::WaitQueue nobody;;
+                 nobody.wait(thread_, lock_, std::min(deadline, deadline_after(2)), vm::Wait::alertable)) {
+                NamedLock::Attempt attempt = mutex.shared->try_lock();
+                if (attempt != NamedLock::Attempt::busy)
+                    return attempt == NamedLock::Attempt::taken ? 0 : wait_abandoned;
+                if (monotonic_now() >= deadline) break;
+            }
+        } catch (...) {
+            signal(mutex, 1);
+            throw;
+        }
+        signal(mutex, 1);
+        return wait_timed_out;
+    }
+
     static void complete_requests(Waitable& object) {
         for (Request* request : object.requests) {
             if (!request->result && object.is_ready_for(request->thread) && request->try_complete()) {
@@ -183,15 +232,36 @@ Handle create_semaphore(Thread& thread, void*, int32_t count, int32_t maximum, c
     return Access(thread).add({Waitable::Kind::semaphore, count, maximum});
 }
 
-Handle open_mutex(Thread& thread, const char16_t*, Bool, char*, uint32_t) {
-    vm::raise_unsupported(thread, "named mutexes");
+/// Gives 0 if the mutex does not exist and `create` is false. `errno` tells CoreLib the rest.
+Handle open_named_mutex(Thread& thread, std::u16string_view wide_name, bool create, bool owned) {
+    constexpr int not_found = 2, invalid_name = 123, already_exists = 183;
+    std::string name = vm::to_utf8(vm::new_string(thread, wide_name));
+    bool global = name.starts_with("Global\\");
+    if (global || name.starts_with("Local\\")) name.erase(0, name.find('\\') + 1);
+    if (name.empty() || name.find_first_of("/\\") != std::string::npos) {
+        errno = invalid_name;
+        return 0;
+    }
+    Waitable mutex{.kind = Waitable::Kind::mutex, .shared = NamedLock::open(name, global, create)};
+    bool created = mutex.shared != nullptr && mutex.shared->was_created();
+    if (created && owned && mutex.shared->try_lock() != NamedLock::Attempt::busy) mutex.take(thread);
+    mutex.name = (global ? "/" : "") + name;
+    Handle handle = mutex.shared != nullptr ? Access(thread).add(std::move(mutex)) : 0;
+    errno = handle == 0 ? not_found : created ? 0 : already_exists;
+    return handle;
 }
 
-Handle create_mutex(Thread& thread, Bool owned, const char16_t* name, Bool, char*, uint32_t) {
-    if (name != nullptr && *name != 0) vm::raise_unsupported(thread, "named mutexes");
+Handle open_mutex(Thread& thread, const char16_t* name, Bool, char* details, uint32_t) {
+    *details = 0;
+    return open_named_mutex(thread, name, false, false);
+}
+
+Handle create_mutex(Thread& thread, Bool owned, const char16_t* name, Bool, char* details, uint32_t) {
+    if (details != nullptr) *details = 0;
+    if (name != nullptr && *name != 0) return open_named_mutex(thread, name, true, owned != 0);
     Waitable mutex{Waitable::Kind::mutex};
     if (owned != 0) mutex.take(thread);
-    return Access(thread).add(mutex);
+    return Access(thread).add(std::move(mutex));
 }
 
 Bool close(Thread& thread, Handle handle) { return Access(thread).close(handle); }

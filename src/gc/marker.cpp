@@ -7,7 +7,7 @@ namespace kiln::gc {
 namespace {
 
 /// How many objects are on their way from memory while one is scanned.
-constexpr size_t prefetch_depth = 8;
+constexpr size_t prefetch_depth = 16;
 
 constexpr size_t array_piece_bytes = 2048;
 constexpr size_t card_size = size_t{1} << CardTable::card_shift;
@@ -17,7 +17,10 @@ constexpr size_t stack_headroom = 64;
 
 }  // namespace
 
-void Marker::grow_stack() { stack_.resize(std::max(stack_.size() * 2, 4 * stack_headroom)); }
+void Marker::grow_stack() {
+    stack_.resize(std::max(stack_.size() * 2, 4 * stack_headroom));
+    roomy_until_ = stack_.data() + stack_.size() - stack_headroom;
+}
 
 void Marker::drain() {
     drain_stack();
@@ -35,6 +38,7 @@ void Marker::drain() {
 }
 
 /// The hot loop, with its state in locals. Objects go from the stack through a short queue, to give each prefetch time.
+/// Children are pushed without a look at their marks, which would wait for the stores just made to the same words.
 void Marker::drain_stack() {
     if (size_ == 0) return;
     const MarkBits marks = space_.marks();
@@ -43,34 +47,34 @@ void Marker::drain_stack() {
     const size_t heap_size = space_.blocks().size() << block_shift;
 
     std::array<char*, prefetch_depth> queue{};
-    size_t taken = 0, added = 0, size = size_, marked_bytes = 0;
-    char** stack = stack_.data();
+    size_t taken = 0, added = 0, marked_bytes = 0;
+    char** top = stack_.data() + size_;
     for (;;) {
-        for (; size != 0 && added - taken < prefetch_depth; ++added) {
-            char* upcoming = queue[added % prefetch_depth] = stack[--size];
+        for (; top != stack_.data() && added - taken < prefetch_depth; ++added) {
+            char* upcoming = queue[added % prefetch_depth] = *--top;
             __builtin_prefetch(upcoming);
+            __builtin_prefetch(marks.word_of(upcoming));
         }
         if (taken == added) break;
         char* object = queue[taken++ % prefetch_depth];
         if (marks.test(object)) continue;
 
         const ObjectShape& shape = shape_of(object);
-        size_t bytes = shape.size_for(length_of(object));
-        marks.mark(object, bytes);
-        blocks[(reinterpret_cast<uintptr_t>(object) - base) >> block_shift].marked_bytes += bytes;
-        marked_bytes += bytes;
-
-        if (shape.element_size != 0 || shape.far_references != nullptr || size + stack_headroom > stack_.size()) {
-            size_ = size;
+        size_t size = shape.fixed_size;
+        if (shape.element_size != 0 || shape.far_references != nullptr || top > roomy_until_) [[unlikely]] {
+            size = size_of(object);
+            size_ = top - stack_.data();
             visit_irregular(object);
-            size = size_;
-            stack = stack_.data();
-            continue;
+            top = stack_.data() + size_;
+        } else {
+            for (uint64_t rest = shape.near_references; rest != 0; rest &= rest - 1) {
+                char* child = *top = reinterpret_cast<char**>(object)[static_cast<unsigned>(std::countr_zero(rest))];
+                top += reinterpret_cast<uintptr_t>(child) - base < heap_size ? 1 : 0;
+            }
         }
-        for (uint64_t rest = shape.near_references; rest != 0; rest &= rest - 1) {
-            char* child = reinterpret_cast<char**>(object)[std::countr_zero(rest)];
-            if (reinterpret_cast<uintptr_t>(child) - base < heap_size && !marks.test(child)) stack[size++] = child;
-        }
+        marks.mark(object, size);
+        blocks[(reinterpret_cast<uintptr_t>(object) - base) >> block_shift].marked_bytes += size;
+        marked_bytes += size;
     }
     size_ = 0;
     marked_bytes_ += marked_bytes;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/graph.hpp"
-
 namespace kiln::ir {
 
 namespace {
@@ -57,6 +55,11 @@ void remove_predecessor(Function& function, BlockId block, uint32_t index) {
     }
 }
 
+uint32_t chosen_successor(const Function& function, BlockId block, int64_t selector) {
+    if (function.terminator(block).op == Op::branch) return selector != 0 ? 0 : 1;
+    return std::min(static_cast<uint32_t>(selector), function.blocks[block].successors.size() - 1);
+}
+
 void keep_only_successor(Function& function, BlockId block, uint32_t index) {
     ArenaVector<BlockId>& successors = function.blocks[block].successors;
     for (uint32_t i = 0; i < successors.size(); ++i) {
@@ -91,8 +94,9 @@ void split_critical_edges(Function& function) {
     }
 }
 
-bool remove_unreachable_blocks(Function& function) {
-    BlockOrder order(function);
+bool remove_unreachable_blocks(Function& function) { return remove_unreachable_blocks(function, BlockOrder(function)); }
+
+bool remove_unreachable_blocks(Function& function, const BlockOrder& order) {
     bool removed = false;
     for (BlockId block = 0; block < function.blocks.size(); ++block) {
         Block& dead = function.blocks[block];

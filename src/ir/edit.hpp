@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/function.hpp"
+#include "ir/graph.hpp"
 
 // Changes to the control-flow graph that keep the phis in step. Parallel edges carry equal phi operands.
 
@@ -20,6 +20,9 @@ void append_operand(Function& function, Value variadic_inst, Value operand);
 /// Forgets one incoming edge, moving the last into its place. The other end of the edge is the caller's to change.
 void remove_predecessor(Function& function, BlockId block, uint32_t index);
 
+/// The index of the successor that the branch or jump table of `block` takes when its operand is `selector`.
+uint32_t chosen_successor(const Function& function, BlockId block, int64_t selector);
+
 /// Ends `block` with a jump to its successor at `index`, and removes its other edges.
 void keep_only_successor(Function& function, BlockId block, uint32_t index);
 
@@ -31,5 +34,6 @@ void split_critical_edges(Function& function);
 
 /// Empties the blocks that neither the entry nor a pad reaches. Returns whether there were any.
 bool remove_unreachable_blocks(Function& function);
+bool remove_unreachable_blocks(Function& function, const BlockOrder& order);
 
 }  // namespace kiln::ir

@@ -19,6 +19,9 @@ enum class Trap : uint8_t { null_reference, index_out_of_range, overflow, divide
 
 enum class Rounding : uint8_t { nearest_even, down, up, toward_zero };
 
+/// What is proved of an integer phi in a loop header: how each trip round the loop changes it, as a signed number.
+enum Trend : uint8_t { never_falls = 1, never_rises = 2 };
+
 /// What a constant is the address of. Such a constant is never null.
 enum class Symbol : uint8_t { none, type, method, object, static_data, function };
 
@@ -61,7 +64,7 @@ inline constexpr int variadic = -1;
     X(slot,            0, floating)     /* the address of frame slot imm */ \
     X(thread,          0, floating)     /* the address of the ThreadState */ \
     X(param,           0, anchored)     /* parameter imm; these open the entry block */ \
-    X(phi,      variadic, anchored)     /* one operand for each predecessor; these open their block */ \
+    X(phi,      variadic, anchored)     /* one operand for each predecessor; these open their block; aux: Trend */ \
     /* Integers; add, sub, mul, div and neg also floats. */ \
     X(add,             2, commutative) \
     X(sub,             2, 0) \
@@ -125,7 +128,7 @@ inline constexpr int variadic = -1;
     /* Checks. */ \
     X(check_null,      1, throws)       /* an object reference is not 0 */ \
     X(check_address,   1, throws)       /* a byref or pointer is not below null_page_size */ \
-    X(check_bounds,    2, throws)       /* a < b, unsigned, both of one type */ \
+    X(check_bounds,    2, throws)       /* a < b, unsigned, both of one type; b is a length, never negative */ \
     X(trap_if,         1, throws)       /* a is an i32; aux: Trap */ \
     /* Services with an inline fast path; see Services. */ \
     X(allocate,        1, throws)       /* a zeroed object of type a (a constant) and imm bytes; removable */ \

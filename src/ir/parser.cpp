@@ -256,7 +256,7 @@ private:
         if (inst.op == Op::phi) phis_.push_back({value, line_});
         std::vector<Value> operands;
         while (!words_.empty()) {
-            if (parse_attribute(inst)) continue;
+            if (!values_.contains(words_.front()) && parse_attribute(inst)) continue;
             Word word = next();
             if (inst.op == Op::phi && word.ends_with(':'))
                 phis_.back().sources.push_back(find(blocks_, split(word, ':').first));

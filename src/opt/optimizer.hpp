@@ -30,4 +30,7 @@ struct Options {
 /// Takes the importer's output and leaves what `backend::compile` takes: no unreachable block, and weights set.
 void optimize(ir::Function& function, const Options& options);
 
+/// Runs the first pass of that name alone. Throws `Error` if there is none.
+void run_pass(ir::Function& function, std::string_view name, const Options& options);
+
 }  // namespace kiln::opt

@@ -1,0 +1,1 @@
+kiln_layer(opt USES ir)

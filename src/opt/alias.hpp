@@ -1,0 +1,34 @@
+#pragma once
+
+#include "opt/context.hpp"
+
+namespace kiln::opt {
+
+/// A set of the classes into which all memory is divided, by space, by offset and by whether it holds references.
+using Classes = uint64_t;
+inline constexpr Classes all_memory = UINT64_MAX;
+
+/// The memory that an instruction reads or writes.
+struct Location {
+    Classes classes = 0;
+    int64_t offset = 0;
+    uint32_t size = 0;      // 0 if only the classes are known
+    Value base = no_value;  // none for an absolute address
+    Value root = no_value;  // what `base` was derived from
+    bool is_field = false;
+
+    bool has_same_address(const Location& other) const { return base == other.base && offset == other.offset; }
+};
+
+Location location_read_by(const Function& function, const Inst& load);
+
+/// Has no classes if the instruction changes nothing. A load that acquires counts as writing everything.
+Location location_written_by(const Function& function, const Inst& inst);
+
+inline bool may_write(const Inst& inst) { return has_any(inst.op, writes) || inst.is_volatile; }
+
+bool may_overlap(const Function& function, const Location& written, const Location& read);
+
+Classes classes_written_in(const Function& function, BlockId block);
+
+}  // namespace kiln::opt

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/builder.hpp"
+#include "ir/edit.hpp"
+#include "ir/graph.hpp"
+#include "opt/optimizer.hpp"
+
+namespace kiln::opt {
+
+using namespace ir;
+
+/// What the passes share: the function, its analyses, and the work that one pass leaves for another.
+class Context {
+public:
+    Context(Function& target, const Options& settings) : function(target), arena(target.arena), options(settings) {}
+
+    /// Each is computed when first needed after `graph_changed`, which also removes the blocks that nothing reaches.
+    const BlockOrder& order();
+    const Dominators& dominators();
+    const Loops& loops();
+    std::span<const BlockId> blocks() { return order().blocks(); }
+    void graph_changed();
+
+    /// Sets the blocks' weights, unless they are up to date.
+    void weigh();
+
+    Function& function;
+    Arena& arena;
+    const Options& options;
+    bool needs_simplifying = true;
+    bool needs_promoting = true;
+
+private:
+    std::optional<BlockOrder> order_;
+    std::optional<Dominators> dominators_;
+    std::optional<Loops> loops_;
+    bool weighed_ = false;
+};
+
+/// Turns `value` into a `nop` that stands for `replacement`. A pass resolves every use of it before it ends.
+inline void replace(Function& function, Value value, Value replacement) {
+    function[value] = {.operands = {replacement}};
+}
+
+inline Value resolve(const Function& function, Value value) {
+    while (function[value].op == Op::nop && function[value].a() != no_value) value = function[value].a();
+    return value;
+}
+
+inline void resolve_operands(const Function& function, Value value) {
+    for (Value& operand : function.operands(value)) operand = resolve(function, operand);
+}
+
+/// Resolves every operand, and takes the `nop`s out of the blocks.
+void resolve_all(Context& context);
+
+/// Empties `block` and returns what it held, for a pass that appends each instruction again or something in its place.
+std::span<const Value> take_instructions(Function& function, BlockId block, ArenaVector<Value>& buffer);
+
+/// An address as a constant distance from a value.
+struct Offset {
+    Value base;
+    int64_t bytes;
+};
+
+inline Offset split_offset(const Function& function, Value value, int64_t bytes = 0) {
+    while (function[value].op == Op::add && function.is_constant(function[value].b())) {
+        bytes = static_cast<int64_t>(static_cast<uint64_t>(bytes) + function[function[value].b()].imm);
+        value = function[value].a();
+    }
+    return {value, bytes};
+}
+
+/// Whether the instruction only computes a value, and may do so wherever its operands are defined.
+inline bool is_movable(const Function& function, const Inst& inst) {
+    if (inst.op == Op::call_pure) return inst.signature().results.size() == 1;
+    if (inst.op < Op::div || inst.op > Op::urem)
+        return inst.op != Op::nop && (info(inst.op).properties & ~commutative) == 0;
+    const Inst& divisor = function[inst.b()];
+    return is_float(inst.type) || (divisor.op == Op::constant && divisor.imm > 0);
+}
+
+/// What a load with `access` gives after a store of `value`, of the same size.
+Value as_loaded(Builder& builder, Value value, Access access);
+
+Value zero_of(Function& function, Type type);
+
+}  // namespace kiln::opt

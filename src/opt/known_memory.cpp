@@ -1,0 +1,126 @@
+#include "opt/known_memory.hpp"
+
+#include "types/object.hpp"
+
+namespace kiln::opt {
+
+namespace {
+
+constexpr uint32_t most_writes_searched = 48;
+constexpr int64_t whole_object = INT64_MIN;
+
+uint64_t hash_of(Value base, int64_t offset) { return hash_mix(uint64_t{base} << 20, static_cast<uint64_t>(offset)); }
+
+}  // namespace
+
+KnownMemory::KnownMemory(Context& context, uint32_t expected)
+    : function_(context.function), accesses_(context.arena, expected) {
+    summarise_paths(context);
+}
+
+/// Visits each block after the blocks that it dominates and after its earlier siblings, which between them hold every
+/// path to it from its dominator, unless the graph is irreducible.
+void KnownMemory::summarise_paths(Context& context) {
+    struct State {
+        Classes own = 0;
+        BlockId seen_for = no_block;
+        bool is_done = false;
+    };
+    const Dominators& dominators = context.dominators();
+    written_on_the_way_ = context.arena.array<Classes>(function_.blocks.size());
+    std::span<State> states = context.arena.array<State>(function_.blocks.size());
+    auto finish = [&](BlockId block) {
+        states[block].own = classes_written_in(function_, block);
+        states[block].is_done = true;
+        Classes classes = 0;
+        for (BlockId at : function_.blocks[block].predecessors) {
+            for (; at != dominators.parent(block) && states[at].seen_for != block; at = dominators.parent(at)) {
+                states[at].seen_for = block;
+                classes |= states[at].is_done ? states[at].own | written_on_the_way_[at] : all_memory;
+            }
+        }
+        written_on_the_way_[block] = classes;
+    };
+    BlockId open = no_block;
+    for (BlockId block : dominators.preorder()) {
+        for (; open != dominators.parent(block); open = dominators.parent(open)) finish(open);
+        open = block;
+    }
+    for (; open != no_block; open = dominators.parent(open)) finish(open);
+}
+
+void KnownMemory::rewind(Mark mark) {
+    accesses_.rewind(mark.accesses);
+    writes_.truncate(mark.writes);
+}
+
+void KnownMemory::enter(BlockId block) {
+    if (written_on_the_way_[block] != 0) writes_.push_back(function_.arena, {written_on_the_way_[block]});
+    observed_writes_ = writes_.size();
+}
+
+void KnownMemory::add(Value base, int64_t offset, Value inst) {
+    accesses_.add(hash_of(base, offset), {base, inst, offset, writes_.size()});
+}
+
+const KnownMemory::KnownAccess* KnownMemory::latest(Value base, int64_t offset) const {
+    return accesses_.find(hash_of(base, offset),
+                          [&](const KnownAccess& access) { return access.base == base && access.offset == offset; });
+}
+
+bool KnownMemory::is_unchanged(const Location& location, uint32_t since) const {
+    if (writes_.size() - since > most_writes_searched) return false;
+    for (uint32_t i = writes_.size(); i-- > since;) {
+        if (may_overlap(function_, writes_[i], location)) return false;
+    }
+    return true;
+}
+
+const KnownMemory::KnownAccess* KnownMemory::valid_access(const Location& location) const {
+    const KnownAccess* access = latest(location.base, location.offset);
+    if (access && size_of(function_[access->inst].access()) != location.size) return nullptr;
+    if (!access && function_[location.base].op == Op::allocate && location.offset >= types::Object::data_offset) {
+        access = latest(location.base, whole_object);
+    }
+    return access && is_unchanged(location, access->writes) ? access : nullptr;
+}
+
+Value KnownMemory::find(const Inst& load) {
+    const KnownAccess* access = load.is_volatile ? nullptr : valid_access(location_read_by(function_, load));
+    if (!access) return no_value;
+    const Inst& source = function_[access->inst];
+    if (source.op == Op::allocate) return zero_of(function_, load.type);
+    return source.op == Op::store ? source.b() : access->inst;
+}
+
+bool KnownMemory::is_redundant(const Inst& store) {
+    const KnownAccess* access = store.is_volatile ? nullptr : valid_access(location_read_by(function_, store));
+    if (!access) return false;
+    const Inst& source = function_[access->inst];
+    if (source.op == Op::allocate) return function_.is_constant(store.b()) && function_[store.b()].imm == 0;
+    return source.op == Op::store && source.b() == store.b();
+}
+
+void KnownMemory::record(Value value) {
+    const Inst& inst = function_[value];
+    if (!has_any(inst.op, reads | writes | throws) || (inst.op == Op::load && is_invariant(inst.space))) return;
+    if (inst.op == Op::store && !inst.is_volatile) {
+        Location location = location_written_by(function_, inst);
+        const KnownAccess* earlier = latest(location.base, location.offset);
+        if (earlier && earlier->writes > observed_writes_ &&
+            size_of(function_[earlier->inst].access()) <= location.size) {
+            function_[earlier->inst].op = Op::nop;
+        }
+        writes_.push_back(function_.arena, location);
+        return add(location.base, location.offset, value);
+    }
+    if (may_write(inst)) writes_.push_back(function_.arena, location_written_by(function_, inst));
+    observed_writes_ = writes_.size();
+    if (inst.op == Op::allocate) add(value, whole_object, value);
+    if (inst.op == Op::load && !inst.is_volatile) {
+        Location location = location_read_by(function_, inst);
+        add(location.base, location.offset, value);
+    }
+}
+
+}  // namespace kiln::opt

@@ -1,0 +1,81 @@
+#include "opt/optimizer.hpp"
+
+#include "ir/text.hpp"
+#include "ir/verifier.hpp"
+#include "opt/passes.hpp"
+#include "support/error.hpp"
+
+namespace kiln::opt {
+
+namespace {
+
+enum class When : uint8_t {
+    always,
+    unpromoted,    // some slot may have become promotable
+    unsimplified,  // some pass has left work for `simplify`
+    after,         // the pass before it ran
+};
+
+struct Pass {
+    std::string_view name;
+    void (*run)(Context&);
+    When when = When::always;
+};
+
+void weigh(Context& context) { context.weigh(); }
+
+constexpr Pass pipeline[] = {
+    {"clean", clean_graph},
+    {"promote", promote_slots},
+    {"simplify", simplify},
+    {"dead-code", remove_dead_code},
+    {"clean", clean_graph},
+    {"promote", promote_slots, When::unpromoted},
+    {"simplify", simplify, When::unsimplified},
+    {"dead-code", remove_dead_code, When::after},
+    {"clean", clean_graph, When::after},
+    {"weights", weigh},
+};
+
+bool is_due(const Pass& pass, const Context& context, bool previous_was_due) {
+    switch (pass.when) {
+    case When::unpromoted: return context.needs_promoting;
+    case When::unsimplified: return context.needs_simplifying;
+    case When::after: return previous_was_due;
+    default: return true;
+    }
+}
+
+void inspect(const Function& function, const Options& options, std::string_view stage) {
+    if (options.dump && (options.dump_after == stage || options.dump_after == "all")) {
+        options.dump->append("; after ").append(stage).append("\n").append(print(function)).append("\n");
+    }
+    if (options.verify) verify(function, stage);
+}
+
+}  // namespace
+
+void optimize(ir::Function& function, const Options& options) {
+    Context context(function, options);
+    inspect(function, options, "import");
+    bool due = true;
+    for (const Pass& pass : pipeline) {
+        due = is_due(pass, context, due);
+        if (!due || (pass.name == options.skip && pass.run != weigh)) continue;
+        pass.run(context);
+        inspect(function, options, pass.name);
+    }
+}
+
+void run_pass(ir::Function& function, std::string_view name, const Options& options) {
+    for (const Pass& pass : pipeline) {
+        if (pass.name != name) continue;
+        Context context(function, options);
+        pass.run(context);
+        context.order();
+        return inspect(function, options, name);
+    }
+    fail("the optimiser has no pass called '{}'", name);
+}
+
+}  // namespace kiln::opt

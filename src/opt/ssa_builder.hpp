@@ -1,0 +1,85 @@
+#pragma once
+
+#include "opt/context.hpp"
+
+namespace kiln::opt {
+
+/// Turns reads and writes of variables into SSA values, with a phi only where a variable is live. Give it each block's
+/// accesses in order, one block after another; then `finish`.
+class SsaBuilder {
+public:
+    using Variable = uint32_t;
+
+    explicit SsaBuilder(Context& context);
+
+    /// Variables are numbered from zero. A landing pad finds this one in memory at `home`.
+    Variable add_variable(Access access, Offset home = {});
+
+    /// May return a stand-in, which `finish` replaces.
+    Value read(Variable variable, BlockId block);
+    void write(Variable variable, BlockId block, Value value);
+
+    /// Leaves replaced values for `resolve_all`.
+    void finish();
+
+    /// After `finish`: whether the variable's home must be up to date whenever an exception is thrown.
+    bool is_read_by_pad(Variable variable) const { return variables_[variable].is_read_by_pad; }
+
+private:
+    static constexpr uint32_t none = UINT32_MAX;
+
+    struct VariableState {
+        Offset home;
+        Access access;
+        bool is_read_by_pad = false;
+        Value current = no_value;
+        uint32_t last_event = none;
+    };
+
+    /// A variable's value on entering a block, or on leaving it.
+    struct Event {
+        Variable variable;
+        BlockId block;
+        Value value;
+        bool is_write;
+        uint32_t previous_of_variable;
+    };
+
+    /// A phi, or a pad's load.
+    struct Opening {
+        Variable variable;
+        Value value;
+    };
+
+    struct BlockState {
+        uint32_t first_event = 0;
+        uint32_t event_count = 0;
+        Variable live_in = none;  // each of these three names the last variable for which it held
+        Variable written = none;
+        Variable merged = none;
+        ArenaVector<BlockId> frontier;
+        ArenaVector<Opening> openings;
+    };
+
+    void add_event(Variable variable, BlockId block, Value value, bool is_write);
+    Inst load_of(Variable variable) const;
+    bool needs_no_phi(Variable variable);
+    void find_live_blocks(Variable variable);
+    void find_frontiers();
+    void place_phis(Variable variable);
+    void rename();
+    void fill_phis(BlockId from);
+    Value current(Variable variable);
+
+    Context& context_;
+    Function& function_;
+    Arena& arena_;
+    ArenaVector<VariableState> variables_;
+    ArenaVector<Event> events_;
+    std::span<BlockState> blocks_;
+    ArenaVector<BlockId> pending_;
+    ArenaVector<BlockId> definitions_;
+    bool has_frontiers_ = false;
+};
+
+}  // namespace kiln::opt

@@ -264,7 +264,7 @@ std::optional<Encoding> try_encode(const Statement& statement) {
 }
 
 MemorySizes possible_sizes(Statement statement) {
-    constexpr uint16_t all_sizes[] = {1, 2, 4, 6, 8, 10, 16, 28, 32, 48, 64, 108, 512, 576, 0};
+    constexpr uint16_t all_sizes[] = {1, 2, 4, 6, 8, 10, 16, 24, 28, 32, 48, 64, 108, 512, 576, 0};
     for (Operand& operand : statement.list()) {
         if (operand.kind == Kind::immediate) operand = 1;  // a large one must not decide the size by accident
     }

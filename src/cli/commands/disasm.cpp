@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/hex.hpp"
-#include "cli/x86_listing.hpp"
+#include "cli/x86_text.hpp"
 
 namespace kiln::cli {
 namespace {

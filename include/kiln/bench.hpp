@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <kiln/error.hpp>
+
+namespace kiln::bench {
+
+struct Options {
+    /// Sampling stops after this long, or sooner once the result is precise.
+    double seconds = 0.5;
+    /// Warm-up lasts until timings settle, and at least this long: give a tiered JIT time to compile.
+    double warmup_seconds = 0;
+    /// Keeps the thread on one core meanwhile. Threads that it starts inherit that.
+    bool pin = true;
+};
+
+struct SnippetOptions : Options {
+    /// Assembly text that runs, untimed, before each run of copies.
+    std::string init{};
+    /// N, where N copies are timed against 2N. 0 chooses about 128 instructions.
+    unsigned unroll = 0;
+    /// How long past `seconds` the snippet may run before it counts as hanging.
+    double timeout = 3;
+};
+
+/// A median, and its 95% confidence interval.
+struct Estimate {
+    double value = 0;
+    double low = 0;
+    double high = 0;
+};
+
+enum class Clock {
+    counter,     ///< The processor's cycle counter.
+    calibrated,  ///< The time-stamp counter, against a chain of dependent additions timed alongside.
+};
+
+/// The cost of one execution.
+struct Result {
+    Estimate cycles{};
+    Estimate ns{};
+    std::vector<double> samples{};  ///< In cycles, sorted.
+    size_t discarded = 0;           ///< Further samples, during which something else used the core.
+    Clock clock = Clock::calibrated;
+    std::string noise{};  ///< Why the result should not be trusted; empty if it can be.
+
+    bool noisy() const { return !noise.empty(); }
+};
+
+/// Times Intel-syntax text that falls through at its end. r14, rdi, rsi, rbp and rsp each point to the middle of
+/// their own MiB of memory, and other registers start as zero. It runs in a child process: a fault or a hang throws
+/// `Error`, as bad text does.
+Result measure_snippet(std::string_view text, const SnippetOptions& options = {});
+
+/// Times `run(context, count)`, which does the work `count` times, in this thread.
+Result measure_loop(void (*run)(void* context, uint64_t count), void* context, const Options& options = {});
+
+/// Makes the compiler compute `value`, and assume that all memory was read and written.
+template <class T>
+inline void keep(const T& value) {
+    if constexpr (std::is_integral_v<T> || std::is_pointer_v<T>) {
+        asm volatile("" : : "r"(value) : "memory");
+    } else {
+        asm volatile("" : : "m"(value) : "memory");
+    }
+}
+
+/// Times calls of `callable`, with the loop around them, and keeps its results from being optimised away.
+template <class Callable>
+Result measure(Callable&& callable, const Options& options = {}) {
+    auto loop = [&](uint64_t count) {
+        for (; count != 0; --count) {
+            if constexpr (std::is_void_v<decltype(callable())>) {
+                callable();
+                keep(count);
+            } else {
+                keep(callable());
+            }
+        }
+    };
+    auto run = [](void* context, uint64_t count) { (*static_cast<decltype(loop)*>(context))(count); };
+    return measure_loop(run, &loop, options);
+}
+
+/// Several lines for a terminal: the estimates, a histogram, and any warning.
+std::string report(const Result& result);
+
+struct Row {
+    std::string name;
+    Result result;
+};
+
+/// One line for each row, with its cost relative to the first.
+std::string compare(std::span<const Row> rows);
+
+}  // namespace kiln::bench

@@ -1,0 +1,114 @@
+#include <cstring>
+#include <optional>
+
+#include "bench/snippet.hpp"
+#include "support/core_timing.hpp"
+#include "support/error.hpp"
+#include "support/isolation.hpp"
+#include "support/os_thread.hpp"
+
+namespace kiln::bench {
+namespace {
+
+class Machine : public Instruments {
+public:
+    Subject& additions() override { return additions_; }
+    Subject& multiplications() override { return multiplications_; }
+    uint64_t cycles() override {
+        if (!counter_) counter_.emplace();  // not sooner: it counts the process that opens it
+        return counter_->is_available() ? counter_->read() : 0;
+    }
+    uint64_t ticks() override { return read_ticks(); }
+    uint64_t nanoseconds() override { return monotonic_now(); }
+    uint64_t thread_nanoseconds() override { return thread_cpu_nanoseconds(); }
+
+private:
+    // The operand is loaded, because some processors add small known constants while renaming, in no time at all.
+    Snippet additions_{"add rax, rbx", "mov rbx, [r14]"};
+    Snippet multiplications_{"imul rax, rbx", "mov rbx, [r14]"};
+    std::optional<CycleCounter> counter_;
+};
+
+/// The short version does the work no times, which leaves the cost of reading the clock.
+class Loop : public Subject {
+public:
+    Loop(void (*run)(void*, uint64_t), void* context) : run_(run), context_(context) {}
+
+    /// Runs are long and none is dropped for being slow, so that occasional costs, such as growing a table, count.
+    Shape shape() const override {
+        return {.executions = 1, .max_iterations = 1 << 24, .target_ticks = 100'000, .repeats = 1};
+    }
+
+    uint64_t run(bool is_long, uint64_t iterations) override {
+        uint64_t start = read_ticks();
+        run_(context_, is_long ? iterations : 0);
+        return read_ticks() - start;
+    }
+
+private:
+    void (*run_)(void*, uint64_t);
+    void* context_;
+};
+
+void check_duration(double seconds, std::string_view name) {
+    constexpr double day = 86'400;
+    if (!(seconds >= 0 && seconds <= day)) fail("{} must be between 0 and {} seconds, not {}", name, day, seconds);
+}
+
+void check(const Options& options) {
+    check_duration(options.seconds, "the sampling time");
+    check_duration(options.warmup_seconds, "the warm-up");
+}
+
+Result sample_here(Subject& subject, Machine& machine, const Options& options) {
+    std::optional<CorePin> pin;
+    if (options.pin) pin.emplace();
+    return sample(subject, machine, options);
+}
+
+/// A result on its way out of the child process. Its samples follow, and then its `noise`.
+struct Header {
+    Estimate cycles, ns;
+    size_t samples, discarded;
+    Clock clock;
+};
+
+std::string pack(const Result& result) {
+    Header header{result.cycles, result.ns, result.samples.size(), result.discarded, result.clock};
+    std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
+    bytes.append(reinterpret_cast<const char*>(result.samples.data()), result.samples.size() * sizeof(double));
+    return bytes + result.noise;
+}
+
+Result unpack(std::string_view bytes) {
+    Header header;
+    if (bytes.size() < sizeof header) fail("the snippet damaged the measurement");
+    std::memcpy(&header, bytes.data(), sizeof header);
+    bytes.remove_prefix(sizeof header);
+    if (header.samples == 0 || header.samples > bytes.size() / sizeof(double))
+        fail("the snippet damaged the measurement");
+    std::vector<double> samples(header.samples);
+    std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(double));
+    bytes.remove_prefix(samples.size() * sizeof(double));
+    return {header.cycles, header.ns, std::move(samples), header.discarded, header.clock, std::string(bytes)};
+}
+
+}  // namespace
+
+Result measure_snippet(std::string_view text, const SnippetOptions& options) {
+    check(options);
+    check_duration(options.timeout, "the timeout");
+    Snippet snippet(text, options.init, options.unroll);
+    Machine machine;
+    double limit = options.warmup_seconds + options.seconds + options.timeout;
+    return unpack(run_isolated("the snippet", limit, [&] { return pack(sample_here(snippet, machine, options)); }));
+}
+
+Result measure_loop(void (*run)(void* context, uint64_t count), void* context, const Options& options) {
+    check(options);
+    Loop loop(run, context);
+    Machine machine;
+    return sample_here(loop, machine, options);
+}
+
+}  // namespace kiln::bench

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace kiln {
+
+/// Runs `body` in a copy of this process, and returns the bytes that it returns. If it throws, faults, exits or
+/// outlasts `seconds`, throws `Error`; `subject` ("the snippet") starts the message.
+std::string run_isolated(std::string_view subject, double seconds, const std::function<std::string()>& body);
+
+}  // namespace kiln

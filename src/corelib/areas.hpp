@@ -3,19 +3,33 @@
 /// X(area) for each `void add_<area>_natives(Natives&)`, in alphabetical order.
 // clang-format off
 #define KILN_NATIVE_AREAS(X) \
+    X(activation) \
     X(array) \
+    X(assembly) \
     X(cast) \
+    X(custom_attribute) \
     X(delegate) \
+    X(delegate_binding) \
     X(environment) \
     X(exception) \
+    X(field_handle) \
     X(finalizer) \
     X(gc) \
     X(gc_handle) \
+    X(invocation) \
+    X(load_context) \
     X(math) \
+    X(metadata_import) \
+    X(method_handle) \
+    X(module) \
     X(monitor) \
     X(object) \
+    X(signature) \
     X(string) \
     X(thread) \
+    X(type_handle) \
+    X(type_members) \
+    X(unsafe_accessor) \
     X(wait_handle) \
     /* end */
 // clang-format on

@@ -53,15 +53,6 @@ namespace {
     fail<TypeLoadError>("Could not load type '{}{}' from assembly '{}'.", prefix, name, assembly.name());
 }
 
-Assembly* find_by_default(Assembly& requester, std::string_view name) {
-    Loader& loader = requester.loader();
-    if (Assembly* found = loader.find_loaded(name, requester.load_context())) return found;
-    if (Assembly* found = loader.probe(name)) return found;
-    if (requester.path().empty() || name.find('/') != std::string_view::npos) return nullptr;
-    std::string beside = files::parent(requester.path()) + "/" + std::string(name) + ".dll";
-    return files::is_file(beside) ? loader.load_file(beside, requester.load_context()) : nullptr;
-}
-
 }  // namespace
 
 Assembly::RowCache::RowCache(const Image& image, Table table)
@@ -83,6 +74,7 @@ Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string pat
       image_(std::move(image)),
       path_(std::move(path)),
       name_(image_->identity().name),
+      culture_(image_->identity().culture),
       context_(context),
       type_defs_(*image_, Table::type_def),
       type_refs_(*image_, Table::type_ref),
@@ -96,6 +88,14 @@ bool Assembly::is_corelib() const { return loader_.corelib() == this; }
 Method* Assembly::entry_point() {
     Token token = image_->entry_point();
     return token ? resolve_method(token) : nullptr;
+}
+
+Assembly* Assembly::find_dependency(std::string_view name) {
+    if (Assembly* found = loader_.find_loaded(name, context_)) return found;
+    if (Assembly* found = loader_.probe(name)) return found;
+    if (path_.empty() || name.find('/') != std::string_view::npos) return nullptr;
+    std::string beside = files::parent(path_) + "/" + std::string(name) + ".dll";
+    return files::is_file(beside) ? loader_.load_file(beside, context_) : nullptr;
 }
 
 const NameIndex& Assembly::names() {
@@ -146,7 +146,7 @@ Assembly* Assembly::resolve_assembly(Token assembly_ref) {
     if (void* cached = cell.load(std::memory_order_acquire)) return static_cast<Assembly*>(cached);
     metadata::AssemblyIdentity wanted = image_->identity_of(assembly_ref);
     AssemblyResolver* resolver = loader_.resolver();
-    Assembly* found = resolver != nullptr ? resolver->resolve(*this, wanted) : find_by_default(*this, wanted.name);
+    Assembly* found = resolver != nullptr ? resolver->resolve(*this, wanted) : find_dependency(wanted.name);
     if (found == nullptr) {
         fail<FileNotFoundError>("Could not load file or assembly '{}, Version={}.{}.{}.{}', which '{}' needs.",
                                 wanted.name, wanted.version[0], wanted.version[1], wanted.version[2], wanted.version[3],

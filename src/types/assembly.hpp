@@ -21,6 +21,8 @@ public:
     Loader& loader() const { return loader_; }
     const metadata::Image& image() const { return *image_; }
     std::string_view name() const { return name_; }
+    /// Empty unless it is a satellite.
+    std::string_view culture() const { return culture_; }
     /// Empty if it was loaded from memory.
     const std::string& path() const { return path_; }
     LoadContext load_context() const { return context_; }
@@ -29,6 +31,9 @@ public:
     Method* entry_point();
     /// `<Module>`, whose class constructor is the module initialiser.
     Type* global_type() { return type_def(Token(metadata::Table::type_def, 1)); }
+
+    /// Looks in its own context, then as `Loader::probe` does, then beside its own file; null for none.
+    Assembly* find_dependency(std::string_view name);
 
     /// A top-level type that is defined here or forwarded from here, or null.
     Type* find_type(std::string_view name_space, std::string_view name);
@@ -90,6 +95,7 @@ private:
     std::unique_ptr<metadata::Image> image_;
     std::string path_;
     std::string_view name_;
+    std::string_view culture_;
     LoadContext context_;
     std::atomic<const NameIndex*> names_{};
     RowCache type_defs_;

@@ -25,6 +25,12 @@ Dispatch dispatch_of(Method* method);
 /// The least derived class method that `method` overrides by name and signature, or itself.
 Method* root_declaration(Method* method);
 
+/// What a call of the class method `declaration` runs for `type`, which derives from its owner. May be abstract.
+Method* find_override(Type* type, Method* declaration);
+
+/// What a call of an interface's instance or static method runs for `type`, or null. May be abstract.
+Method* find_implementation(Type* type, Method* declaration);
+
 /// What a virtual or interface call of `declaration` runs for an object of exactly this type. A struct's method comes
 /// as its unboxing entry, and an array's interface method as one of `SZArrayHelper`, whose `this` is the array.
 /// Null if the type does not implement the interface, or the method is left abstract. Results are remembered in the

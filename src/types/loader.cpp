@@ -15,12 +15,15 @@ constexpr metadata::TypeName known_names[] = {
 };
 
 bool same_assembly_name(std::string_view a, std::string_view b) {
-    return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+    return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
 }
 
-Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext context) {
+Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext context, std::string_view culture = {}) {
     for (const auto& assembly : state.assemblies) {
-        if (assembly->load_context() == context && same_assembly_name(assembly->name(), name)) return assembly.get();
+        if (assembly->load_context() == context && same_assembly_name(assembly->name(), name) &&
+            same_assembly_name(assembly->culture(), culture)) {
+            return assembly.get();
+        }
     }
     return nullptr;
 }
@@ -52,13 +55,13 @@ Assembly* Loader::add(std::unique_ptr<Image> image, std::string path, LoadContex
     if (image->is_reference_assembly()) image->fail("this is a reference assembly, which has no code to run");
     auto assembly = std::make_unique<Assembly>(*this, std::move(image), std::move(path), context);
     std::lock_guard lock(state_->mutex);
-    if (Assembly* existing = find_in(*state_, assembly->name(), context)) return existing;
+    if (Assembly* existing = find_in(*state_, assembly->name(), context, assembly->culture())) return existing;
     return state_->assemblies.emplace_back(std::move(assembly)).get();
 }
 
-Assembly* Loader::find_loaded(std::string_view name, LoadContext context) {
+Assembly* Loader::find_loaded(std::string_view name, LoadContext context, std::string_view culture) {
     std::lock_guard lock(state_->mutex);
-    return find_in(*state_, name, context);
+    return find_in(*state_, name, context, culture);
 }
 
 Assembly* Loader::probe(std::string_view name) {

@@ -16,7 +16,8 @@ struct LoaderState;
 /// Lets vm decide what a reference means, for `AssemblyLoadContext` and its events.
 class AssemblyResolver {
 public:
-    /// Null if it is not to be found. No lock is held, so this may run managed code. `Loader::probe` is the default.
+    /// Null if it is not to be found. No lock is held, so this may run managed code. Without a resolver,
+    /// `Assembly::find_dependency` decides.
     virtual Assembly* resolve(Assembly& requester, const metadata::AssemblyIdentity& reference) = 0;
 
 protected:
@@ -52,7 +53,7 @@ public:
     Assembly* load_file(const std::string& path, LoadContext context = nullptr);
     Assembly* load_bytes(std::vector<uint8_t> bytes, LoadContext context = nullptr);
     /// By simple name, ignoring case; null if the context has none.
-    Assembly* find_loaded(std::string_view name, LoadContext context = nullptr);
+    Assembly* find_loaded(std::string_view name, LoadContext context = nullptr, std::string_view culture = {});
     /// Looks in the default context, the known paths, the framework and then the probing directories; null for none.
     Assembly* probe(std::string_view name);
     void add_assembly_path(std::string name, std::string path);

@@ -76,17 +76,12 @@ private:
     }
 };
 
-namespace {
-
-/// A vector's constructor takes a length for each level of a jagged array that it is to allocate.
-bool has_constructor(Type* array, uint32_t parameter_count) {
+bool has_array_constructor(Type* array, uint32_t parameter_count) {
     if (!array->is_vector()) return parameter_count == array->rank() || parameter_count == 2 * array->rank();
     uint32_t levels = 0;
     for (Type* type = array; type->is_vector(); type = type->element()) ++levels;
     return parameter_count >= 1 && parameter_count <= levels;
 }
-
-}  // namespace
 
 Method* Type::method(Token declared) { return MemberFactory::define(this, declared); }
 
@@ -102,7 +97,7 @@ Method* Loader::instantiate(Method* definition, TypeList arguments) {
 
 Method* Loader::array_method(Type* array, MethodKind kind, uint32_t parameter_count) {
     bool is_constructor = kind == MethodKind::array_constructor;
-    if (is_constructor && !has_constructor(array, parameter_count)) {
+    if (is_constructor && !has_array_constructor(array, parameter_count)) {
         fail<MissingMethodError>("'{}' has no constructor with {} parameters.", full_name(array), parameter_count);
     }
     std::vector<Type*> parameters(is_constructor ? parameter_count : array->rank(), known(Known::i32));

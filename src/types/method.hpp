@@ -131,4 +131,7 @@ private:
     UserSlot user_[4]{};
 };
 
+/// A vector's constructor takes a length for each level of a jagged array that it is to allocate.
+bool has_array_constructor(Type* array, uint32_t parameter_count);
+
 }  // namespace kiln::types

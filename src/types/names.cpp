@@ -29,12 +29,6 @@ void append_definition(std::string& text, const Image& image, Token token, unsig
     text += name.name;
 }
 
-std::string suffix_of(const Type* type) {
-    if (!type->is_array()) return type->is_pointer() ? "*" : "&";
-    if (type->is_vector()) return "[]";
-    return type->rank() == 1 ? "[*]" : "[" + std::string(type->rank() - 1, ',') + "]";
-}
-
 void append(std::string& text, Type* type) {
     if (text.size() > max_length) {
         text += "...";
@@ -48,11 +42,17 @@ void append(std::string& text, Type* type) {
         if (type->is_generic()) append_list(text, type->arguments(), '[', ",", ']');
     } else {
         append(text, type->element());
-        text += suffix_of(type);
+        text += element_suffix(type);
     }
 }
 
 }  // namespace
+
+std::string element_suffix(const Type* type) {
+    if (!type->is_array()) return type->is_pointer() ? "*" : "&";
+    if (type->is_vector()) return "[]";
+    return type->rank() == 1 ? "[*]" : "[" + std::string(type->rank() - 1, ',') + "]";
+}
 
 std::string full_name(Type* type) {
     std::string text;

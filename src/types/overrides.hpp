@@ -6,12 +6,6 @@
 
 namespace kiln::types {
 
-/// What a call of the class method `declaration` runs for `type`, which derives from its owner. May be abstract.
-Method* find_override(Type* type, Method* declaration);
-
-/// What a call of an interface's instance or static method runs for `type`, or null. May be abstract.
-Method* find_implementation(Type* type, Method* declaration);
-
 /// The body of the first MethodImpl of `type` whose declaration has this name and passes `accept`; else null.
 template <class Accept>
 Method* find_method_impl(Type* type, std::string_view name, const Accept& accept) {

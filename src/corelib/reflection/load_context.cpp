@@ -1,0 +1,198 @@
+// `AssemblyLoadContext` and `Assembly.Load`. A context's native handle, which is also its `LoadContext`, is the GC
+// handle of its object; the default context's is null. Collectible contexts work, but are never unloaded.
+
+#include "corelib/reflection/load_context.hpp"
+
+#include <algorithm>
+
+#include "corelib/reflection/assembly_name.hpp"
+#include "support/error.hpp"
+#include "vm/statics.hpp"
+
+namespace kiln::corelib {
+namespace {
+
+using types::LoadContext;
+
+constexpr std::string_view context_class = "System.Runtime.Loader.AssemblyLoadContext";
+
+Object* context_object(LoadContext context) { return *static_cast<Object* const*>(context); }
+
+struct Request {
+    std::string_view name;
+    std::string_view culture;
+    LoadContext context;
+    Assembly* requester;  ///< may be null
+};
+
+class LoadContexts final : public vm::Part, public types::AssemblyResolver {
+public:
+    explicit LoadContexts(vm::Runtime& runtime) : runtime_(runtime), loader_(runtime.loader()) {}
+
+    // The background compiler runs no managed code. What it cannot find, it leaves to the code's first real caller.
+    Assembly* resolve(Assembly& requester, const metadata::AssemblyIdentity& reference) override {
+        Request request{reference.name, reference.culture, requester.load_context(), &requester};
+        Thread* thread = vm::current_thread_if_any();
+        if (thread != nullptr && &thread->runtime == &runtime_ && thread->stopped_stack.load() == 0) {
+            return load(*thread, request, [&] { return new_assembly_name(*thread, reference); });
+        }
+        Assembly* loaded = loader_.find_loaded(request.name, request.context, request.culture);
+        return loaded != nullptr || request.context != nullptr ? loaded : probe(request);
+    }
+
+    /// `make_name` gives the `AssemblyName`, which is made only if managed code has to be asked.
+    template <class MakeName>
+    Assembly* load(Thread& thread, const Request& request, const MakeName& make_name) {
+        Assembly* found = loader_.find_loaded(request.name, request.context, request.culture);
+        if (found == nullptr && request.context != nullptr)
+            found = ask(thread, "Resolve", request.context, make_name());
+        if (found == nullptr) found = probe(request);
+        if (found == nullptr) found = raise_events(thread, request, make_name());
+        announce_new_assemblies(thread);
+        return found;
+    }
+
+    /// Raises `AppDomain.AssemblyLoad` for each assembly that has not had its turn.
+    void announce_new_assemblies(Thread& thread) {
+        std::vector<Assembly*> all = loader_.assemblies();
+        size_t first = announced_.load();
+        while (first < all.size() && !announced_.compare_exchange_weak(first, all.size())) continue;
+        if (first >= all.size()) return;
+        Type* contexts = vm::corelib_type(runtime_, context_class);
+        if (load_unaligned<Object*>(vm::static_address(thread, contexts->get_field("AssemblyLoad"))) == nullptr) return;
+        for (size_t i = first; i < all.size(); ++i) {
+            vm::call(thread, contexts->get_method("OnAssemblyLoad"), assembly_object(thread, all[i]));
+        }
+    }
+
+    std::atomic<const void*> default_handle{};
+
+private:
+    Assembly* probe(const Request& request) {
+        if (!request.culture.empty()) return loader_.find_loaded(request.name, nullptr, request.culture);
+        bool looks_beside = request.requester != nullptr && request.context == nullptr;
+        return looks_beside ? request.requester->find_dependency(request.name) : loader_.probe(request.name);
+    }
+
+    Assembly* ask(Thread& thread, std::string_view method, const void* handle, Object* name) {
+        return assembly_from(
+            vm::call<Object*>(thread, vm::corelib_method(runtime_, context_class, method, 2), handle, name));
+    }
+
+    Assembly* raise_events(Thread& thread, const Request& request, Object* name) {
+        vm::call(thread, vm::corelib_method(runtime_, context_class, "InitializeDefaultContext"));
+        const void* own = request.context != nullptr ? request.context : default_handle.load();
+        Assembly* found = request.culture.empty() ? nullptr : ask(thread, "ResolveSatelliteAssembly", own, name);
+        if (found == nullptr && own != default_handle)
+            found = ask(thread, "ResolveUsingResolvingEvent", default_handle, name);
+        if (found == nullptr) found = ask(thread, "ResolveUsingResolvingEvent", own, name);
+        if (found != nullptr) return found;
+        Object* requester = request.requester != nullptr ? assembly_object(thread, request.requester) : nullptr;
+        return ask(thread, "OnAssemblyResolve", requester,
+                   vm::call<Object*>(thread, name->type->get_method("get_FullName"), name));
+    }
+
+    vm::Runtime& runtime_;
+    types::Loader& loader_;
+    std::atomic<size_t> announced_{0};
+};
+
+LoadContexts& contexts_of(Thread& thread) { return thread.runtime.part<LoadContexts>(); }
+
+LoadContext initialize_context(Thread& thread, const void* handle, Bool is_default, Bool) {
+    if (is_default) contexts_of(thread).default_handle = handle;
+    vm::keep_forever(thread, context_object(handle));
+    return is_default ? nullptr : handle;
+}
+
+void prepare_release(Thread&, LoadContext, const void*) {}
+LoadContext get_context(Thread&, QCallAssembly assembly) { return assembly->load_context(); }
+bool is_tracing_enabled() { return false; }
+
+Bool is_collectible(Thread&, QCallAssembly assembly) {
+    LoadContext context = assembly->load_context();
+    return context != nullptr && vm::field_of<bool>(context_object(context), "_isCollectible");
+}
+
+/// Profile-guided precompilation has no meaning here, and CoreCLR too may ignore it.
+void set_profile_root(Thread&, const char16_t*) {}
+void start_profile(Thread&, const char16_t*, LoadContext) {}
+
+[[noreturn]] void raise_not_found(Thread& thread, String* file) {
+    std::string message = fmt::format(
+        "Could not load file or assembly '{}'. The system cannot find the file specified.\n", vm::to_utf8(file));
+    Object* exception = vm::new_exception(thread, "System.IO.FileNotFoundException", message);
+    set_reference(thread, exception, "<FileName>k__BackingField", file);
+    vm::raise(thread, exception);
+}
+
+Object* loaded(Thread& thread, Assembly* assembly) {
+    contexts_of(thread).announce_new_assemblies(thread);
+    return assembly_object(thread, assembly);
+}
+
+void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requesting, const int32_t* mark,
+                  Bool must_exist, OnStack<> context, OnStack<> result) {
+    std::string name = utf8_from(thread, parts->name);
+    std::string culture = utf8_from(thread, parts->culture);
+    if (name.empty()) vm::raise(thread, "System.ArgumentException", "String cannot have zero length.");
+    Request request{name, culture, nullptr, assembly_from(*requesting)};
+    if (*context != nullptr) {
+        request.context = vm::field_of<LoadContext>(*context, "_nativeAssemblyLoadContext");
+    } else {
+        Method* caller = request.requester == nullptr ? marked_method(thread, mark) : nullptr;
+        if (caller != nullptr) request.requester = caller->assembly();
+        if (request.requester != nullptr) request.context = request.requester->load_context();
+    }
+    auto make_name = [&] { return new_assembly_name(thread, *parts); };
+    if (Assembly* found = contexts_of(thread).load(thread, request, make_name)) {
+        *result = assembly_object(thread, found);
+    } else if (must_exist) {
+        Object* wanted = make_name();
+        raise_not_found(thread, vm::call<String*>(thread, wanted->type->get_method("get_FullName"), wanted));
+    }
+}
+
+void load_from_path(Thread& thread, LoadContext context, const char16_t* path, const char16_t*, OnStack<> result) {
+    try {
+        *result = loaded(thread, thread.runtime.loader().load_file(utf8_from(thread, path), context));
+    } catch (const types::FileNotFoundError&) {
+        raise_not_found(thread, vm::new_string(thread, std::u16string_view(path)));
+    }
+}
+
+void load_from_bytes(Thread& thread, LoadContext context, const uint8_t* bytes, uint32_t size, const uint8_t*, uint32_t,
+                     OnStack<> result) {
+    *result = loaded(thread, thread.runtime.loader().load_bytes({bytes, bytes + size}, context));
+}
+
+void get_loaded(Thread& thread, OnStack<> result) {
+    *result = object_array(thread, vm::corelib_type(thread.runtime, "System.Reflection.Assembly"),
+                           thread.runtime.loader().assemblies(),
+                           [&](Assembly* assembly) { return assembly_object(thread, assembly); });
+}
+
+uint32_t get_loaded_count(Thread& thread) { return static_cast<uint32_t>(thread.runtime.loader().assemblies().size()); }
+
+}  // namespace
+
+void install_load_contexts(vm::Runtime& runtime) { runtime.loader().set_resolver(&runtime.part<LoadContexts>()); }
+
+void add_load_context_natives(Natives& natives) {
+    natives.add({
+        qcall<initialize_context>("AssemblyNative_InitializeAssemblyLoadContext"),
+        qcall<prepare_release>("AssemblyNative_PrepareForAssemblyLoadContextRelease"),
+        qcall<get_context>("AssemblyNative_GetLoadContextForAssembly"),
+        leaf(context_class, "IsTracingEnabled", is_tracing_enabled),
+        qcall<is_collectible>("AssemblyNative_GetIsCollectible"),
+        qcall<set_profile_root>("MultiCoreJIT_InternalSetProfileRoot"),
+        qcall<start_profile>("MultiCoreJIT_InternalStartProfile"),
+        qcall<load_by_name>("AssemblyNative_InternalLoad"),
+        qcall<load_from_path>("AssemblyNative_LoadFromPath"),
+        qcall<load_from_bytes>("AssemblyNative_LoadFromStream"),
+        qcall<get_loaded>("AssemblyNative_GetLoadedAssemblies"),
+        qcall<get_loaded_count>("AssemblyNative_GetAssemblyCount"),
+    });
+}
+
+}  // namespace kiln::corelib

@@ -1,0 +1,169 @@
+// System.RuntimeMethodHandle.
+
+#include "corelib/reflection/reflection.hpp"
+
+namespace kiln::corelib {
+namespace {
+
+uint32_t get_attributes(Method* method) { return method->flags(); }
+uint32_t get_impl_attributes(Object* info) { return method_from(info)->impl_flags(); }
+uint32_t get_token(Method* method) { return Token(Table::method_def, method->token().row()).value; }
+const char* get_name(Method* method) { return method->name().data(); }
+bool is_generic(Method* method) { return method->is_generic(); }
+bool is_generic_definition(Method* method) { return method->is_generic_definition(); }
+uint32_t get_generic_count(Method* method) { return method->generic_count(); }
+bool is_constructor(Method* method) { return method->is_constructor() || method->is_class_constructor(); }
+bool is_dynamic(Method*) { return false; }
+Object* get_loader_allocator(Method*) { return nullptr; }
+
+Type* get_owner(Thread&, Method* method) { return method->owner()->complete(); }
+uint32_t get_slot(Thread&, Method* method) { return reflection_slot(method); }
+Bool is_collectible(Thread&, Method*) { return false; }
+
+/// The compiler has already checked that an attribute's constructor is accessible where it is applied.
+Bool is_attribute_visible(Thread&, QCallTypeHandle, Method*, QCallTypeHandle, QCallAssembly) { return true; }
+
+/// The same MethodDef in another instantiation of its owner, without generic arguments of its own.
+Method* declared_in(Type* owner, Method* method) {
+    bool is_sibling = method->token() && owner->definition() == method->owner()->definition();
+    return is_sibling ? owner->method(method->token()) : method->definition();
+}
+
+Method* get_from_canonical(Thread&, Method* method, Object* owner) { return declared_in(type_from(owner), method); }
+
+Method* get_exact_quickly(Method* method, Object* owner) {
+    return method->owner() == type_from(owner) ? method : nullptr;
+}
+
+Method* get_exact(Thread& thread, Method* method, QCallTypeHandle owner, OnStack<Array> instantiation) {
+    Method* definition = declared_in(owner.type(), method);
+    std::vector<Type*> arguments;
+    for (uint32_t i = 0; *instantiation != nullptr && i < (*instantiation)->length; ++i) {
+        arguments.push_back(type_from((*instantiation)->elements<Object*>()[i]));
+    }
+    if (arguments.empty()) {
+        return method == method->definition() ? definition
+                                              : method->loader().instantiate(definition, method->arguments());
+    }
+    Method* exact = method->loader().instantiate(definition, arguments);
+    check_constraints(thread, "System.Security.VerificationException", types::qualified_name(definition),
+                      definition->arguments(), arguments, exact->context());
+    return exact;
+}
+
+bool is_typical(Object* info) {
+    Method* method = method_from(info);
+    return method == method->definition() && method->owner() == method->owner()->definition();
+}
+
+Method* typical(Method* method) { return declared_in(method->owner()->definition(), method); }
+void get_typical(Thread& thread, Method* method, OnStack<> result) { *result = method_info(thread, typical(method)); }
+
+void strip_instantiation(Thread& thread, Method* method, OnStack<> result) {
+    *result = method_info(thread, method->definition());
+}
+
+void get_instantiation(Thread& thread, Method* method, OnStack<> result, Bool as_runtime_types) {
+    if (!method->is_generic()) return;
+    *result = type_array(thread, method->arguments(), as_runtime_types ? Known::runtime_type : Known::type);
+}
+
+void construct_instantiation(Thread& thread, Method* method, uint32_t flags, OnStack<String> result) {
+    *result = vm::new_string(thread, format_arguments(thread, method->arguments(), flags));
+}
+
+const void* get_function_pointer(Thread& thread, Method* method) {
+    if (method->is_open()) {
+        vm::raise(thread, "System.InvalidOperationException",
+                  "Could not execute the method because either the method itself or the containing type is not fully "
+                  "instantiated.");
+    }
+    return static_cast<types::Callable*>(method);
+}
+
+Method* get_current_method(Thread& thread, const int32_t* mark) {
+    Method* method = marked_method(thread, mark);
+    return method != nullptr ? typical(method) : nullptr;
+}
+
+Object* new_reflection_object(Thread& thread, std::string_view name) {
+    return vm::new_object(thread, thread.runtime.loader().corelib_type("System.Reflection", name));
+}
+
+Object* describe_clause(Thread& thread, Object* body, const metadata::ExceptionClause& clause) {
+    Object* object = new_reflection_object(thread, "RuntimeExceptionHandlingClause");
+    set_reference(thread, object, "_methodBody", body);
+    bool is_filter = clause.kind == metadata::ClauseKind::filter;
+    const std::pair<std::string_view, uint32_t> numbers[] = {
+        {"_flags", static_cast<uint32_t>(clause.kind)},
+        {"_tryOffset", clause.try_offset},
+        {"_tryLength", clause.try_length},
+        {"_handlerOffset", clause.handler_offset},
+        {"_handlerLength", clause.handler_length},
+        {is_filter ? "_filterOffset" : "_catchMetadataToken", clause.class_or_filter},
+    };
+    for (auto [field, value] : numbers) vm::field_of<uint32_t>(object, field) = value;
+    return object;
+}
+
+Object* describe_local(Thread& thread, types::Local local, int32_t index) {
+    Object* object = new_reflection_object(thread, "RuntimeLocalVariableInfo");
+    set_reference(thread, object, "_type", vm::runtime_type(thread, local.type));
+    vm::field_of<int32_t>(object, "_localIndex") = index;
+    vm::field_of<bool>(object, "_isPinned") = local.pinned;
+    return object;
+}
+
+void get_body(Thread& thread, Method* method, QCallTypeHandle, OnStack<> result) {
+    if (!method->has_body()) return;
+    metadata::MethodBody body = method->body();
+    Object* object = *result = new_reflection_object(thread, "RuntimeMethodBody");
+    set_reference(thread, object, "_IL", byte_array(thread, body.code));
+    vm::field_of<uint32_t>(object, "_localSignatureMetadataToken") = body.locals ? body.locals.value : 0;
+    vm::field_of<int32_t>(object, "_maxStackSize") = body.max_stack;
+    vm::field_of<bool>(object, "_initLocals") = body.init_locals;
+
+    auto element_of = [&](std::string_view field) { return object->type->get_field(field)->type()->element(); };
+    auto clause = [&](const metadata::ExceptionClause& each) { return describe_clause(thread, object, each); };
+    set_reference(thread, object, "_exceptionHandlingClauses",
+                  object_array(thread, element_of("_exceptionHandlingClauses"), body.clauses, clause));
+    int32_t index = 0;
+    auto local = [&](types::Local each) { return describe_local(thread, each, index++); };
+    set_reference(thread, object, "_localVariables",
+                  object_array(thread, element_of("_localVariables"), method->locals(), local));
+}
+
+}  // namespace
+
+void add_method_handle_natives(Natives& natives) {
+    constexpr std::string_view owner = "System.RuntimeMethodHandle";
+    natives.add({
+        leaf(owner, "GetAttributes(RuntimeMethodHandleInternal)", get_attributes),
+        leaf(owner, "GetImplAttributes", get_impl_attributes),
+        leaf(owner, "GetMethodDef(RuntimeMethodHandleInternal)", get_token),
+        leaf(owner, "GetUtf8NameInternal", get_name),
+        leaf(owner, "HasMethodInstantiation(RuntimeMethodHandleInternal)", is_generic),
+        leaf(owner, "IsGenericMethodDefinition(RuntimeMethodHandleInternal)", is_generic_definition),
+        leaf(owner, "GetGenericParameterCount(RuntimeMethodHandleInternal)", get_generic_count),
+        leaf(owner, "IsConstructor", is_constructor),
+        leaf(owner, "IsDynamicMethod", is_dynamic),
+        leaf(owner, "GetLoaderAllocatorInternal", get_loader_allocator),
+        leaf(owner, "GetStubIfNeededInternal", get_exact_quickly),
+        leaf(owner, "IsTypicalMethodDefinition", is_typical),
+        native<get_owner>(owner, "GetMethodTable"),
+        native<get_slot>(owner, "GetSlot(RuntimeMethodHandleInternal)"),
+        native<get_from_canonical>(owner, "GetMethodFromCanonical"),
+        qcall<is_collectible>("RuntimeMethodHandle_GetIsCollectible"),
+        qcall<is_attribute_visible>("RuntimeMethodHandle_IsCAVisibleFromDecoratedType"),
+        qcall<get_exact>("RuntimeMethodHandle_GetStubIfNeededSlow"),
+        qcall<get_typical>("RuntimeMethodHandle_GetTypicalMethodDefinition"),
+        qcall<strip_instantiation>("RuntimeMethodHandle_StripMethodInstantiation"),
+        qcall<get_instantiation>("RuntimeMethodHandle_GetMethodInstantiation"),
+        qcall<construct_instantiation>("RuntimeMethodHandle_ConstructInstantiation"),
+        qcall<get_function_pointer>("RuntimeMethodHandle_GetFunctionPointer"),
+        qcall<get_body>("RuntimeMethodHandle_GetMethodBody"),
+        qcall<get_current_method>("MethodBase_GetCurrentMethod"),
+    });
+}
+
+}  // namespace kiln::corelib

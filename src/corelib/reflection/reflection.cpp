@@ -1,0 +1,158 @@
+#include "corelib/reflection/reflection.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "types/constraints.hpp"
+#include "vm/stack_walk.hpp"
+
+namespace kiln::corelib {
+namespace {
+
+constexpr unsigned assembly_object_slot = 2;
+constexpr unsigned module_object_slot = 3;
+constexpr uint32_t method_handle_offset = 80;
+
+template <class Make>
+Object* unique_object(Thread& thread, types::UserSlot& slot, const Make& make) {
+    void* existing = slot.load(std::memory_order_acquire);
+    if (existing != nullptr) return static_cast<Object*>(existing);
+    Object* made = make();
+    vm::keep_forever(thread, made);
+    return slot.compare_exchange_strong(existing, made, std::memory_order_acq_rel) ? made
+                                                                                   : static_cast<Object*>(existing);
+}
+
+Object* new_corelib_object(Thread& thread, std::string_view type) {
+    return vm::new_object(thread, vm::corelib_type(thread.runtime, type));
+}
+
+bool is_ascii(std::string_view text) {
+    return std::all_of(text.begin(), text.end(), [](char c) { return static_cast<uint8_t>(c) < 0x80; });
+}
+
+/// `Invoke` does not count as anybody's caller.
+bool is_reflection_plumbing(Method* method) {
+    constexpr std::string_view owners[] = {"RuntimeMethodHandle", "MethodBaseInvoker",      "MethodBase",
+                                           "RuntimeMethodInfo",   "RuntimeConstructorInfo", "MethodInvoker"};
+    return method->assembly()->is_corelib() &&
+           std::count(std::begin(owners), std::end(owners), method->owner()->name());
+}
+
+}  // namespace
+
+Object* assembly_object(Thread& thread, Assembly* assembly) {
+    return unique_object(thread, assembly->user(assembly_object_slot), [&] {
+        Object* object = new_corelib_object(thread, "System.Reflection.RuntimeAssembly");
+        vm::field_of<Assembly*>(object, "m_assembly") = assembly;
+        return object;
+    });
+}
+
+Object* module_object(Thread& thread, Assembly* assembly) {
+    return unique_object(thread, assembly->user(module_object_slot), [&] {
+        Object* object = new_corelib_object(thread, "System.Reflection.RuntimeModule");
+        vm::field_of<Assembly*>(object, "m_pData") = assembly;
+        set_reference(thread, object, "m_runtimeAssembly", assembly_object(thread, assembly));
+        return object;
+    });
+}
+
+Assembly* assembly_from(Object* object) {
+    return object != nullptr ? vm::field_of<Assembly*>(object, "m_assembly") : nullptr;
+}
+
+Assembly* assembly_from_module(Object* module) { return vm::field_of<Assembly*>(module, "m_pData"); }
+
+std::string display_name(Thread& thread, Assembly* assembly) {
+    Object* object = assembly_object(thread, assembly);
+    return vm::to_utf8(vm::call<String*>(thread, object->type->get_method("get_FullName"), object));
+}
+
+Object* method_info(Thread& thread, Method* method) {
+    Object* info = new_corelib_object(thread, "System.RuntimeMethodInfoStub");
+    info->at<Method*>(method_handle_offset) = method;
+    return info;
+}
+
+Method* method_from(Object* info) { return info->at<Method*>(method_handle_offset); }
+
+Object* field_info(Thread& thread, Field* field) {
+    Object* info = new_corelib_object(thread, "System.RuntimeFieldInfoStub");
+    vm::field_of<Field*>(info, "m_fieldHandle") = field;
+    return info;
+}
+
+Array* type_array(Thread& thread, TypeList types, Known element) {
+    return object_array(thread, thread.runtime.loader().known(element), types,
+                        [&](Type* type) { return vm::runtime_type(thread, type); });
+}
+
+std::vector<Type*> types_from(const TypeHandle* handles, int32_t count) {
+    std::vector<Type*> types(count);
+    std::transform(handles, handles + count, types.begin(), [](TypeHandle handle) { return handle.type(); });
+    return types;
+}
+
+Array* byte_array(Thread& thread, metadata::Bytes bytes) {
+    Array* array = vm::new_vector(thread, thread.runtime.loader().known(Known::u8), static_cast<int64_t>(bytes.size()));
+    std::copy(bytes.begin(), bytes.end(), array->elements<uint8_t>());
+    return array;
+}
+
+void set_reference(Thread& thread, Object* object, std::string_view field, Object* value) {
+    vm::store_reference(thread, &vm::field_of<Object*>(object, field), value);
+}
+
+std::string utf8_from(Thread& thread, const char16_t* text) {
+    return text != nullptr ? vm::to_utf8(vm::new_string(thread, std::u16string_view(text))) : "";
+}
+
+bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b) {
+    if (is_ascii(a) || is_ascii(b)) return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+    constexpr int32_t ordinal_ignore_case = 5;
+    Method* equals = vm::corelib_method(thread.runtime, "System.String", "Equals", 3);
+    return vm::call<bool>(thread, equals, vm::new_string(thread, a), vm::new_string(thread, b), ordinal_ignore_case);
+}
+
+void raise_resource(Thread& thread, std::string_view type, std::string_view key,
+                    std::initializer_list<std::string_view> arguments) {
+    Method* lookup = vm::corelib_method(thread.runtime, "System.SR", "GetResourceString", 1);
+    std::string message = vm::to_utf8(vm::call<String*>(thread, lookup, vm::new_string(thread, key)));
+    std::string filled;
+    for (size_t i = 0; i < message.size(); ++i) {
+        bool is_hole = message[i] == '{' && i + 2 < message.size() && message[i + 2] == '}' &&
+                       static_cast<size_t>(message[i + 1] - '0') < arguments.size();
+        filled += is_hole ? arguments.begin()[message[i + 1] - '0'] : std::string_view(&message[i], 1);
+        if (is_hole) i += 2;
+    }
+    vm::raise(thread, type, filled);
+}
+
+Method* marked_method(Thread& thread, const int32_t* mark) {
+    constexpr size_t deep_enough = 32;
+    if (mark == nullptr) return nullptr;
+    int32_t remaining = -1;
+    for (const vm::TraceEntry& entry : vm::current_trace(thread, deep_enough)) {
+        if (remaining < 0) {
+            if ((entry.method->flags() & metadata::method_flags::require_security_object) != 0) remaining = *mark;
+        } else if (!is_reflection_plumbing(entry.method)) {
+            --remaining;
+        }
+        if (remaining == 0) return entry.method;
+    }
+    return nullptr;
+}
+
+void check_constraints(Thread& thread, std::string_view exception, const std::string& generic, TypeList parameters,
+                       TypeList arguments, const types::GenericContext& context) {
+    int position = types::find_constraint_violation(parameters, arguments, context);
+    if (position < 0) return;
+    vm::raise(thread, exception,
+              fmt::format("GenericArguments[{}], '{}', on '{}' violates the constraint of type parameter '{}'.",
+                          position, types::full_name(arguments[position]), generic, parameters[position]->name()));
+}
+
+}  // namespace kiln::corelib

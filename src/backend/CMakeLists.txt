@@ -1,0 +1,1 @@
+kiln_layer(backend USES ir code abi)

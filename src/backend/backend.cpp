@@ -1,0 +1,30 @@
+#include "backend/backend.hpp"
+
+#include "backend/target.hpp"
+
+namespace kiln::backend {
+
+struct Backend::Target {
+    target::StubsPointer stubs;
+};
+
+Backend::Backend(const ir::Services& services, Dispatch dispatch)
+    : target_(new Target{target::make_stubs(services, dispatch)}) {}
+
+Backend::~Backend() = default;
+
+const void* Backend::dispatch_entry() const { return target::dispatch_entry(*target_->stubs); }
+
+void Backend::enter(ir::ThreadState& thread, const void* callable, Registers& registers) const {
+    ir::CompiledLink link{{thread.top, ir::Link::Kind::compiled}, thread.exit};
+    thread.top = &link;
+    target::enter(*target_->stubs, thread, callable, registers);
+    thread.top = link.previous;
+    thread.exit = link.outer_exit;
+}
+
+CompiledCode Backend::compile(ir::Function& function, const Options& options) const {
+    return target::compile(function, *target_->stubs, options);
+}
+
+}  // namespace kiln::backend

@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <utility>
+
+#include "backend/machine.hpp"
+
+namespace kiln::backend {
+
+namespace {
+
+constexpr float cold_weight = 1.0F / 512;
+constexpr float aligned_weight = 4;
+
+/// Joins blocks into chains along the heaviest edges first, and keeps the chains in their original order.
+class Layout {
+public:
+    explicit Layout(MachineFunction& machine)
+        : machine_(machine), blocks_(machine.arena.array<Node>(machine.blocks.size())) {}
+
+    void run() {
+        find_reachable();
+        join_chains();
+        order_chains();
+        mark_loops();
+    }
+
+private:
+    struct Node {
+        bool reachable = false;
+        uint32_t rank = 0;  // an edge's block has that of the edge's source
+        uint32_t previous = no_index;
+        uint32_t next = no_index;
+        uint32_t other_end = no_index;  // of its chain, if it is at one end
+        uint32_t place = 0;
+    };
+
+    struct Candidate {
+        float gain;
+        uint32_t from;
+        uint32_t to;
+    };
+
+    bool only_jumps(const MachineBlock& block) const {
+        if (block.successors.size() != 1 || block.instructions.end - block.instructions.first > 1) return false;
+        if (block.makes_frame || !block.moves.empty() || !block.exit_moves.empty()) return false;
+        return std::none_of(block.phis.begin(), block.phis.end(),
+                            [&](const Phi& phi) { return machine_.vregs[phi.vreg].stored_at_definition; });
+    }
+
+    /// Also redirects edges past the blocks that only jump.
+    void find_reachable() {
+        constexpr int longest_shortcut = 8;
+        ArenaVector<uint32_t> worklist;
+        auto reach = [&](uint32_t index, uint32_t from) {
+            if (std::exchange(blocks_[index].reachable, true)) return;
+            blocks_[index].other_end = index;
+            blocks_[index].rank = machine_.blocks[index].source == ir::no_block ? blocks_[from].rank : index;
+            worklist.push_back(machine_.arena, index);
+        };
+        for (uint32_t index = 0; index < blocks_.size(); ++index) {
+            if (index == 0 || machine_.blocks[index].is_pad) reach(index, index);
+        }
+        while (!worklist.empty()) {
+            uint32_t index = worklist.back();
+            worklist.pop_back();
+            for (Edge& edge : machine_.blocks[index].successors) {
+                for (int step = 0; step < longest_shortcut && only_jumps(machine_.blocks[edge.to]); ++step) {
+                    edge.to = machine_.blocks[edge.to].successors[0].to;
+                }
+                reach(edge.to, index);
+            }
+        }
+    }
+
+    bool is_cold(uint32_t index) const { return index != 0 && machine_.blocks[index].weight < cold_weight; }
+
+    void join_chains() {
+        ArenaVector<Candidate> candidates;
+        candidates.reserve(machine_.arena, machine_.blocks.size() * 2);
+        for (uint32_t index = 0; index < blocks_.size(); ++index) {
+            std::span<const Edge> edges = machine_.blocks[index].successors;
+            if (!blocks_[index].reachable || edges.size() > 2) continue;
+            for (const Edge& edge : edges) {
+                if (is_cold(index) != is_cold(edge.to)) continue;
+                // A branch back to a loop's top costs no more than the branch out that would replace it.
+                if (edges.size() == 2 && blocks_[edge.to].rank <= blocks_[index].rank && !is_edge(edge.to)) continue;
+                // Falling through saves a jump altogether, but only the taking of a branch.
+                float gain = edges.size() == 1 ? edge.weight * 1.01F : edge.weight;
+                candidates.push_back(machine_.arena, {gain, index, edge.to});
+            }
+        }
+        std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
+            return a.gain != b.gain ? a.gain > b.gain : std::pair(a.from, a.to) < std::pair(b.from, b.to);
+        });
+        for (auto [gain, from, to] : candidates) {
+            if (blocks_[from].next != no_index || blocks_[to].previous != no_index) continue;
+            uint32_t head = blocks_[from].other_end;
+            uint32_t tail = blocks_[to].other_end;
+            if (head == to) continue;
+            blocks_[from].next = to;
+            blocks_[to].previous = from;
+            blocks_[head].other_end = tail;
+            blocks_[tail].other_end = head;
+        }
+    }
+
+    bool is_edge(uint32_t index) const { return machine_.blocks[index].source == ir::no_block; }
+
+    void order_chains() {
+        ArenaVector<uint32_t> heads;
+        for (uint32_t index = 0; index < blocks_.size(); ++index) {
+            if (blocks_[index].reachable && blocks_[index].previous == no_index) heads.push_back(machine_.arena, index);
+        }
+        auto key = [&](uint32_t head) { return std::pair(uint64_t{is_cold(head)} << 32 | blocks_[head].rank, head); };
+        std::sort(heads.begin(), heads.end(), [&](uint32_t a, uint32_t b) { return key(a) < key(b); });
+        machine_.layout.reserve(machine_.arena, machine_.blocks.size());
+        for (uint32_t head : heads) {
+            for (uint32_t index = head; index != no_index; index = blocks_[index].next) {
+                blocks_[index].place = machine_.layout.size();
+                machine_.layout.push_back(machine_.arena, index);
+            }
+        }
+    }
+
+    /// The top of an inner loop is where most of its iterations jump back to.
+    void mark_loops() {
+        for (uint32_t index : machine_.layout) {
+            for (const Edge& edge : machine_.blocks[index].successors) {
+                MachineBlock& top = machine_.blocks[edge.to];
+                if (blocks_[edge.to].place > blocks_[index].place || edge.weight < aligned_weight) continue;
+                if (top.loop != no_index && !machine_.loops[top.loop].is_innermost) continue;
+                if (edge.weight * 2 > top.weight) top.aligned_loop_end = index;
+            }
+        }
+    }
+
+    MachineFunction& machine_;
+    std::span<Node> blocks_;
+};
+
+}  // namespace
+
+void lay_out_blocks(MachineFunction& machine) {
+    if (machine.blocks.size() == 1) return machine.layout.push_back(machine.arena, 0);
+    Layout(machine).run();
+}
+
+}  // namespace kiln::backend

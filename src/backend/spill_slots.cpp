@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include "backend/allocator.hpp"
+
+namespace kiln::backend {
+
+namespace {
+
+/// Lives are measured in half steps: an instruction reads at twice its position, and writes one later.
+constexpr uint32_t reading(Position position) { return position * 2; }
+constexpr uint32_t writing(Position position) { return position * 2 + 1; }
+
+class SlotAssigner {
+public:
+    explicit SlotAssigner(Allocation& allocation)
+        : allocation_(allocation), machine_(allocation.machine), liveness_(allocation.liveness) {}
+
+    void run() {
+        for (Vreg vreg = 1; vreg < allocation_.spills.size(); ++vreg) {
+            if (!allocation_.spills[vreg].needs_slot) continue;
+            machine_.vregs[vreg].spill_slot = groups_.size();
+            groups_.push_back(machine_.arena, {vreg, groups_.size()});
+        }
+        if (groups_.empty()) return;
+        for (uint32_t block = 0; block < machine_.blocks.size(); ++block) add_ranges(block);
+        for (const MachineBlock& block : machine_.blocks) {
+            for (const Phi& phi : block.phis) {
+                for (Vreg input : phi.inputs) try_to_join(phi.vreg, input);
+            }
+        }
+        share_slots();
+    }
+
+private:
+    /// Values that have one slot between them. Until the end, `spill_slot` is the index of a value's own group.
+    struct Group {
+        Vreg vreg;
+        uint32_t leader;
+        ArenaVector<Range> life;
+        uint32_t live_out = no_index;
+        uint32_t slot = no_index;
+    };
+
+    Group* group_of(Vreg vreg) const {
+        uint32_t index = machine_.vregs[vreg].spill_slot;
+        return index == no_index ? nullptr : &groups_[index];
+    }
+
+    Group& leader_of(Group& group) const {
+        while (groups_[group.leader].leader != group.leader) group.leader = groups_[group.leader].leader;
+        return groups_[group.leader];
+    }
+
+    void add_ranges(uint32_t index) {
+        const MachineBlock& block = machine_.blocks[index];
+        auto leaves = [&](Vreg vreg) {
+            if (Group* group = group_of(vreg)) group->live_out = index;
+        };
+        for (const Edge& edge : block.successors) {
+            for (Vreg vreg : liveness_.live_in[edge.to]) leaves(vreg);
+            for (const Phi& phi : machine_.blocks[edge.to].phis) leaves(phi.inputs[edge.input]);
+        }
+        auto begins = [&](Vreg vreg, uint32_t first) {
+            if (Group* group = group_of(vreg)) add_range(*group, first, group->live_out == index, block);
+        };
+        for (Vreg vreg : liveness_.live_in[index]) begins(vreg, reading(block.instructions.first));
+        for (const Phi& phi : block.phis) begins(phi.vreg, reading(block.instructions.first));
+        for (Position position = block.instructions.first; position < block.instructions.end; ++position) {
+            for (const Operand& operand : machine_.operands_of(machine_.instructions[position])) {
+                if (is_def(operand.role)) begins(operand.vreg, writing(position));
+                if (!is_use(operand.role)) continue;
+                if (Group* group = group_of(operand.vreg)) {
+                    group->life.back().end = std::max(group->life.back().end, writing(position));
+                }
+            }
+        }
+    }
+
+    void add_range(Group& group, uint32_t first, bool live_out, const MachineBlock& block) {
+        uint32_t end = live_out ? reading(block.instructions.end) : first + 1;
+        if (!group.life.empty() && group.life.back().end == first) {
+            group.life.back().end = end;
+        } else {
+            group.life.push_back(machine_.arena, {first, end});
+        }
+    }
+
+    void try_to_join(Vreg phi, Vreg input) {
+        constexpr uint32_t most_ranges = 256;  // keeps the whole linear
+        if (group_of(phi) == nullptr || group_of(input) == nullptr) return;
+        Group& a = leader_of(*group_of(phi));
+        Group& b = leader_of(*group_of(input));
+        if (&a == &b || a.life.size() + b.life.size() > most_ranges) return;
+        merged_.resize(machine_.arena, a.life.size() + b.life.size());
+        std::merge(a.life.begin(), a.life.end(), b.life.begin(), b.life.end(), merged_.begin(),
+                   [](Range x, Range y) { return x.first < y.first; });
+        auto overlap = [](Range x, Range y) { return x.end > y.first; };
+        if (std::adjacent_find(merged_.begin(), merged_.end(), overlap) != merged_.end()) return;
+        a.life.clear();
+        for (Range range : merged_) {
+            if (!a.life.empty() && a.life.back().end == range.first) {
+                a.life.back().end = range.end;
+            } else {
+                a.life.push_back(machine_.arena, range);
+            }
+        }
+        b.leader = a.leader;
+    }
+
+    uint32_t size_of(const Group& group) const {
+        return std::max(8U, ir::size_of(ir::access_of(machine_.vregs[group.vreg].type)));
+    }
+
+    /// A linear scan over the spans from each group's first point of life to its last.
+    void share_slots() {
+        ArenaVector<Group*> starts;
+        for (Group& group : groups_) {
+            if (&leader_of(group) == &group) starts.push_back(machine_.arena, &group);
+        }
+        std::span<Group*> ends = machine_.arena.copy<Group*>(starts.span());
+        std::sort(starts.begin(), starts.end(), [](Group* a, Group* b) { return a->life[0].first < b->life[0].first; });
+        std::sort(ends.begin(), ends.end(), [](Group* a, Group* b) { return a->life.back().end < b->life.back().end; });
+        ArenaVector<uint32_t> free_slots[3];  // of 8, 16 and 32 bytes
+        size_t ended = 0;
+        for (Group* group : starts) {
+            for (; ends[ended]->life.back().end <= group->life[0].first; ++ended) {
+                free_slots[size_of(*ends[ended]) / 16].push_back(machine_.arena, ends[ended]->slot);
+            }
+            ArenaVector<uint32_t>& free = free_slots[size_of(*group) / 16];
+            if (free.empty()) {
+                free.push_back(machine_.arena, machine_.spill_slots.size());
+                machine_.spill_slots.push_back(machine_.arena, {size_of(*group)});
+            }
+            group->slot = free.back();
+            free.pop_back();
+        }
+        for (Group& group : groups_) machine_.vregs[group.vreg].spill_slot = leader_of(group).slot;
+    }
+
+    Allocation& allocation_;
+    MachineFunction& machine_;
+    const Liveness& liveness_;
+    ArenaVector<Group> groups_;
+    ArenaVector<Range> merged_;
+};
+
+}  // namespace
+
+void assign_spill_slots(Allocation& allocation) { SlotAssigner(allocation).run(); }
+
+}  // namespace kiln::backend

@@ -1,0 +1,154 @@
+// The part of Assembler that uses Xbyak.
+
+#include "backend/x64/assembler.hpp"
+#include "code/x64_emitter.hpp"
+
+namespace kiln::backend::x64 {
+
+namespace {
+
+/// An `Arg` as whichever class of operand Xbyak asks for. All its register classes have the layout of their base.
+class Converted {
+public:
+    explicit Converted(const Arg& arg) : immediate_(arg.value), kind_(arg.kind) {
+        if (arg.kind == Arg::Kind::reg) {
+            new (&register_) Xbyak::Reg(to_register(arg));
+        } else if (arg.kind == Arg::Kind::memory) {
+            new (&address_) Xbyak::Address(arg.size * 8U, false, to_expression(arg));
+        } else if (arg.kind == Arg::Kind::data) {
+            new (&address_) Xbyak::Address(arg.size * 8U, false, Xbyak::RegRip());
+        }
+    }
+
+    template <class T = Xbyak::Operand>
+    const T& as() const {
+        return *reinterpret_cast<const T*>(&register_);
+    }
+
+    const Xbyak::Operand& o() const { return as(); }
+    const Xbyak::Reg64& r() const { return as<Xbyak::Reg64>(); }
+    const Xbyak::Ymm& x() const { return as<Xbyak::Ymm>(); }
+    const Xbyak::Address& m() const { return address_; }
+    uint64_t i() const { return immediate_; }
+    uint8_t byte() const { return static_cast<uint8_t>(immediate_); }
+    bool is_none() const { return kind_ == Arg::Kind::none; }
+    bool is_immediate() const { return kind_ == Arg::Kind::immediate; }
+    bool is_register() const { return kind_ == Arg::Kind::reg; }
+
+private:
+    static Xbyak::Reg to_register(const Arg& arg) {
+        using Xbyak::Operand;
+        if (arg.base < xmm0) return {arg.base, Operand::REG, arg.size * 8, arg.size == 1 && (arg.base & ~3) == rsp};
+        return {arg.base - xmm0, arg.size == 32 ? Operand::YMM : Operand::XMM, arg.size == 32 ? 256 : 128};
+    }
+
+    static Xbyak::RegExp to_expression(const Arg& arg) {
+        Xbyak::RegExp expression(static_cast<size_t>(arg.value));
+        if (arg.base != no_register) expression = Xbyak::RegExp(Xbyak::Reg64(arg.base)) + expression;
+        if (arg.index != no_register) expression = expression + Xbyak::RegExp(Xbyak::Reg64(arg.index), arg.scale);
+        return expression;
+    }
+
+    union {
+        Xbyak::Reg register_;
+        Xbyak::Address address_;
+    };
+    int64_t immediate_;
+    Arg::Kind kind_;
+};
+
+}  // namespace
+
+class Assembler::Encoder : public code::X64Emitter {
+public:
+    using X64Emitter::X64Emitter;
+
+    void encode(Mnemonic mnemonic, const Converted& a, const Converted& b, const Converted& c, const Converted& d) {
+        // clang-format off
+#define KILN_none(name) name()
+#define KILN_i(name) name(static_cast<int>(a.i()))
+#define KILN_o(name) name(a.o())
+#define KILN_r(name) name(a.r())
+#define KILN_oo(name) name(a.o(), b.o())
+#define KILN_or(name) name(a.o(), b.r())
+#define KILN_oi(name) name(a.o(), b.byte())
+#define KILN_o_oi(name) b.is_immediate() ? name(a.o(), b.i()) : name(a.o(), b.o())
+#define KILN_shift(name) b.is_immediate() ? name(a.o(), b.byte()) : name(a.o(), cl)
+#define KILN_rm(name) name(a.r(), b.m())
+#define KILN_ro(name) name(a.r(), b.o())
+#define KILN_ror(name) name(a.r(), b.o(), c.r())
+#define KILN_rro(name) name(a.r(), b.r(), c.o())
+#define KILN_move(name) a.is_register() ? name(a.x(), b.m()) : name(a.m(), b.x())
+#define KILN_xo(name) name(a.x(), b.o())
+#define KILN_xxo(name) name(a.x(), b.x(), c.o())
+#define KILN_xxoi(name) name(a.x(), b.x(), c.o(), d.byte())
+#define KILN_xxox(name) name(a.x(), b.x(), c.o(), d.x())
+#define KILN_special(name) encode_##name(a, b, c)
+#define KILN_CASE(operands, name) case Mnemonic::name: return KILN_##operands(name);
+        // clang-format on
+        switch (mnemonic) { KILN_X64_MNEMONICS(KILN_CASE) }
+    }
+
+    /// Xbyak has a function for each condition. They differ in the low bits of the byte after 0F, where 0 is overflow.
+    void set_condition(size_t start, Cc condition) {
+        size_t opcode = start + (getCode()[start] == 0x0F ? 1 : 2);
+        rewrite(opcode, getCode()[opcode] | static_cast<uint8_t>(condition), 1);
+    }
+
+private:
+    using In = const Converted&;
+
+    void encode_push(In a, In, In) { a.is_immediate() ? push(static_cast<uint32_t>(a.i())) : push(a.o()); }
+    void encode_test(In a, In b, In) { b.is_immediate() ? test(a.o(), b.i()) : test(a.o(), b.r()); }
+    void encode_vmovd(In a, In b, In) { a.o().isXMM() ? vmovd(a.x(), b.o()) : vmovd(a.o(), b.x()); }
+    void encode_vmovq(In a, In b, In) { a.o().isXMM() ? vmovq(a.x(), b.r()) : vmovq(a.r(), b.x()); }
+
+    void encode_imul(In a, In b, In c) {
+        if (b.is_none()) return imul(a.o());
+        c.is_none() ? imul(a.r(), b.o()) : imul(a.r(), b.o(), static_cast<int>(c.i()));
+    }
+
+    void encode_vcvttss2si(In a, In b, In) {
+        a.o().isBit(64) ? vcvttss2si(a.r(), b.o()) : vcvttss2si(a.as<Xbyak::Reg32>(), b.o());
+    }
+
+    void encode_vcvttsd2si(In a, In b, In) {
+        a.o().isBit(64) ? vcvttsd2si(a.r(), b.o()) : vcvttsd2si(a.as<Xbyak::Reg32>(), b.o());
+    }
+};
+
+Assembler::Assembler(Arena& arena, size_t expected_size)
+    : arena_(arena), encoder_(new (arena.allocate(sizeof(Encoder), alignof(Encoder))) Encoder(expected_size)) {
+    fixups_.reserve(arena, static_cast<uint32_t>(expected_size / 32));
+    bindings_.reserve(arena, static_cast<uint32_t>(expected_size / 16));
+}
+
+Assembler::~Assembler() { encoder_->~Encoder(); }
+
+std::span<const uint8_t> Assembler::encoded() const { return {encoder_->getCode(), encoder_->getSize()}; }
+
+void Assembler::emit(Mnemonic mnemonic, Arg a, Arg b, Arg c, Arg d) {
+    encoder_->encode(mnemonic, Converted(a), Converted(b), Converted(c), Converted(d));
+    // Nothing but a one-byte immediate or register number ever follows a reference to the data.
+    auto refer = [&](const Arg& data, bool has_suffix) {
+        add_fixup(Fixup::Kind::data_reference, static_cast<Cc>(has_suffix), 0, static_cast<uint32_t>(data.value));
+    };
+    if (a.kind == Arg::Kind::data) refer(a, false);
+    if (b.kind == Arg::Kind::data) refer(b, c.kind == Arg::Kind::immediate);
+    if (c.kind == Arg::Kind::data) refer(c, d.kind != Arg::Kind::none);
+}
+
+void Assembler::set_if(Cc condition, Arg byte) {
+    size_t start = encoder_->getSize();
+    encoder_->seto(Converted(byte).o());
+    encoder_->set_condition(start, condition);
+}
+
+void Assembler::move_if(Cc condition, Arg to, Arg from) {
+    size_t start = encoder_->getSize();
+    encoder_->cmovo(Converted(to).r(), Converted(from).o());
+    encoder_->set_condition(start, condition);
+    if (from.kind == Arg::Kind::data) add_fixup(Fixup::Kind::data_reference, {}, 0, static_cast<uint32_t>(from.value));
+}
+
+}  // namespace kiln::backend::x64

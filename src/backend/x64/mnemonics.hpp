@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kiln::backend::x64 {
+
+// clang-format off
+/// X(operands, name), where the operands name a way of calling the encoder: r is a general register, x a vector
+/// register, o a register or memory, m memory, i an immediate, and "oi" after an underscore any of the three.
+#define KILN_X64_MNEMONICS(X) \
+    X(none, cdq) X(none, cqo) X(none, leave) X(none, lock) X(none, int3) X(none, vzeroupper) X(i, ret) \
+    X(o, neg) X(o, not_) X(o, div) X(o, idiv) X(o, mul) X(o, pop) X(o, call) X(o, jmp) X(o, dec) X(r, bswap) \
+    X(special, push) X(special, imul) X(special, test) X(special, vmovd) X(special, vmovq) \
+    X(special, vcvttss2si) X(special, vcvttsd2si) \
+    X(o_oi, mov) X(o_oi, add) X(o_oi, sub) X(o_oi, sbb) X(o_oi, and_) X(o_oi, or_) X(o_oi, xor_) X(o_oi, cmp) \
+    X(oo, xchg) X(or, xadd) X(or, cmpxchg) X(or, bt) X(oi, bts) X(rm, lea) \
+    X(shift, shl) X(shift, shr) X(shift, sar) X(shift, rol) X(shift, ror) \
+    X(ro, movzx) X(ro, movsx) X(ro, movsxd) X(ro, lzcnt) X(ro, tzcnt) X(ro, popcnt) \
+    X(ro, blsr) X(ro, blsi) X(ro, blsmsk) X(ro, crc32) \
+    X(ror, shlx) X(ror, shrx) X(ror, sarx) X(ror, bzhi) X(ror, bextr) X(rro, andn) X(rro, pdep) X(rro, pext) \
+    X(move, vmovss) X(move, vmovsd) X(move, vmovups) X(xo, vmovaps) X(xo, vucomiss) X(xo, vucomisd) \
+    X(xxo, vaddss) X(xxo, vaddsd) X(xxo, vsubss) X(xxo, vsubsd) X(xxo, vmulss) X(xxo, vmulsd) \
+    X(xxo, vdivss) X(xxo, vdivsd) X(xxo, vsqrtss) X(xxo, vsqrtsd) X(xxo, vminss) X(xxo, vminsd) \
+    X(xxo, vmaxss) X(xxo, vmaxsd) X(xxo, vcvtss2sd) X(xxo, vcvtsd2ss) X(xxo, vcvtsi2ss) X(xxo, vcvtsi2sd) \
+    X(xxo, vfmadd213ss) X(xxo, vfmadd213sd) X(xxo, vfmadd231ss) X(xxo, vfmadd231sd) \
+    X(xxoi, vroundss) X(xxoi, vroundsd) X(xxoi, vcmpss) X(xxoi, vcmpsd) \
+    X(xxo, vxorps) X(xxo, vandps) X(xxo, vpcmpeqd) X(xxox, vblendvps) X(xxox, vblendvpd)
+// clang-format on
+
+enum class Mnemonic : uint16_t {
+#define KILN_MNEMONIC(operands, name) name,
+    KILN_X64_MNEMONICS(KILN_MNEMONIC)
+#undef KILN_MNEMONIC
+};
+
+}  // namespace kiln::backend::x64

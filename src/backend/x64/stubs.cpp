@@ -1,0 +1,262 @@
+#include "backend/x64/stubs.hpp"
+
+#include "gc/heap.hpp"
+#include "support/error.hpp"
+
+namespace kiln::backend::target {
+
+using namespace x64;
+using M = Mnemonic;
+
+namespace {
+
+void require_processor() {
+    __builtin_cpu_init();
+    const std::pair<const char*, bool> extensions[] = {
+        {"AVX2", __builtin_cpu_supports("avx2")},     {"FMA", __builtin_cpu_supports("fma")},
+        {"BMI1", __builtin_cpu_supports("bmi")},      {"BMI2", __builtin_cpu_supports("bmi2")},
+        {"POPCNT", __builtin_cpu_supports("popcnt")},
+    };
+    for (auto [name, present] : extensions) {
+        if (!present) fail("kiln needs an x86-64-v3 processor, and this one lacks {}", name);
+    }
+}
+
+constexpr auto& integer_arguments = abi::ScalarPlacer::sysv_integers;
+
+Arg integer_in(Register registers, size_t index) {
+    return at(registers, static_cast<int64_t>(offsetof(Registers, integers) + index * 8));
+}
+
+Arg float_in(Register registers, size_t index) {
+    return at(registers, static_cast<int64_t>(offsetof(Registers, floats) + index * 8));
+}
+
+Arg xmm(size_t index, uint8_t size = 16) { return reg(static_cast<Register>(xmm0 + index), size); }
+
+}  // namespace
+
+class Stubs::Writer {
+public:
+    Writer(Stubs& stubs, const ir::Services& services) : stubs_(stubs), services_(services) {}
+
+    void write(Dispatch dispatch) {
+        write_unwind();
+        write_traps();
+        write_enter();
+        write_dispatch(dispatch);
+        write_services(false);
+        write_services(true);
+        write_dirty_card();
+        stubs_.code_ = code::OwnedBlock(a_.finish());
+        for (auto [offset, label] : entries_) *offset = a_.offset_of(label);
+    }
+
+private:
+    struct Entry {
+        uint32_t* offset;
+        Label label;
+    };
+
+    void begin(uint32_t& offset) { entries_.push_back(arena_, {&offset, a_.here()}); }
+
+    template <class Function>
+    void call_with_thread(Function* function) {
+        a_.emit(M::mov, reg(rdi), reg(thread_register));
+        a_.emit(M::mov, reg(rax), address_of(function));
+        a_.emit(M::call, reg(rax));
+    }
+
+    /// `above` is the distance from the stack pointer to the word above the return address.
+    void set_exit(Register temporary, int64_t above) {
+        a_.emit(M::lea, reg(temporary), at(rsp, above));
+        a_.emit(M::mov, thread::exit_stack, reg(temporary));
+        a_.emit(M::mov, thread::exit_frame, reg(rbp));
+    }
+
+    void unwind_if_pending() {
+        a_.emit(M::cmp, thread::pending, imm(0));
+        a_.jump_if(Cc::ne, unwind_);
+    }
+
+    /// Moves the first `integers.size()` and `floats` values to or from the `Registers` at `base`.
+    void transfer(bool load, Register base, std::span<const Register> integers, size_t floats) {
+        auto move = [&](M mnemonic, Arg value, Arg memory) {
+            load ? a_.emit(mnemonic, value, memory) : a_.emit(mnemonic, memory, value);
+        };
+        for (size_t i = 0; i < integers.size(); ++i) move(M::mov, reg(integers[i]), integer_in(base, i));
+        for (size_t i = 0; i < floats; ++i) move(M::vmovsd, xmm(i), float_in(base, i));
+    }
+
+    void write_unwind() {
+        begin(stubs_.unwind_);
+        unwind_ = a_.here();
+        // The return address below exit.stack must survive.
+        a_.emit(M::mov, reg(rax), thread::exit_stack);
+        a_.emit(M::lea, reg(rsp), at(rax, -8));
+        a_.emit(M::and_, reg(rsp), imm(-16));
+        call_with_thread(services_.unwind);
+        a_.emit(M::mov, reg(rbp), reg(rdx));
+        a_.emit(M::jmp, reg(rax));
+    }
+
+    void write_traps() {
+        Label common = a_.new_label();
+        for (size_t trap = 0; trap < trap_count; ++trap) {
+            begin(stubs_.traps_[trap]);
+            a_.emit(M::mov, reg(rsi, 4), imm(static_cast<int64_t>(trap)));
+            a_.jump(common);
+        }
+        a_.bind(common);
+        set_exit(rax, 8);
+        a_.emit(M::and_, reg(rsp), imm(-16));
+        a_.emit(M::vzeroupper);
+        call_with_thread(services_.trap);
+        a_.jump(unwind_);
+    }
+
+    /// A C function of the thread, the Callable and the Registers.
+    void write_enter() {
+        constexpr Register saved[] = {rbx, r12, r13, r14, r15};
+        constexpr Arg registers = at(rbp, -8 * static_cast<int64_t>(std::size(saved) + 1));
+        begin(stubs_.enter_);
+        a_.emit(M::push, reg(rbp));
+        a_.emit(M::mov, reg(rbp), reg(rsp));
+        for (Register each : saved) a_.emit(M::push, reg(each));
+        a_.emit(M::push, reg(rdx));
+        a_.emit(M::mov, reg(thread_register), reg(rdi));
+        a_.emit(M::mov, reg(callable_register), reg(rsi));
+        a_.emit(M::mov, reg(r10), reg(rdx));
+        a_.emit(M::mov, reg(rcx), at(r10, offsetof(Registers, stack_count)));
+        a_.emit(M::test, reg(rcx), reg(rcx));
+        Label stacked = a_.new_label();
+        a_.jump_if(Cc::ne, stacked);
+
+        Label call = a_.here();
+        transfer(true, r10, integer_arguments, float_arguments);
+        a_.emit(M::call, at(callable_register));
+        a_.emit(M::mov, reg(r10), registers);
+        transfer(false, r10, integer_results, ir::max_results);
+        a_.emit(M::lea, reg(rsp), registers.plus(8));
+        for (size_t i = std::size(saved); i-- > 0;) a_.emit(M::pop, reg(saved[i]));
+        a_.emit(M::pop, reg(rbp));
+        a_.emit(M::ret, imm(0));
+
+        a_.bind(stacked);
+        a_.emit(M::mov, reg(rsi), at(r10, offsetof(Registers, stack)));
+        a_.emit(M::test, reg(rcx, 1), imm(1));
+        Label next = a_.new_label();
+        a_.jump_if(Cc::e, next);
+        a_.emit(M::push, reg(rcx));  // for alignment
+        a_.bind(next);
+        a_.emit(M::push, indexed(rsi, rcx, 8, -8));
+        a_.emit(M::dec, reg(rcx));
+        a_.jump_if(Cc::ne, next);
+        a_.jump(call);
+    }
+
+    void write_dispatch(Dispatch dispatch) {
+        constexpr int64_t room = align_up(sizeof(Registers), 16) + 8;
+        begin(stubs_.dispatch_);
+        a_.emit(M::sub, reg(rsp), imm(room));
+        transfer(false, rsp, integer_arguments, float_arguments);
+        set_exit(rcx, room + 8);
+        a_.emit(M::mov, at(rsp, offsetof(Registers, stack)), reg(rcx));
+        a_.emit(M::mov, at(rsp, offsetof(Registers, stack_count)), imm(0));
+        a_.emit(M::mov, reg(rsi), reg(callable_register));
+        a_.emit(M::mov, reg(rdx), reg(rsp));
+        call_with_thread(dispatch);
+        a_.emit(M::test, reg(rax), reg(rax));
+        Label finished = a_.new_label();
+        a_.jump_if(Cc::e, finished);
+        transfer(true, rsp, integer_arguments, float_arguments);
+        a_.emit(M::add, reg(rsp), imm(room));
+        a_.emit(M::jmp, at(callable_register));
+
+        a_.bind(finished);
+        unwind_if_pending();
+        transfer(true, rsp, integer_results, ir::max_results);
+        a_.emit(M::add, reg(rsp), imm(room));
+        a_.emit(M::ret, imm(0));
+    }
+
+    void write_services(bool wide) {
+        const Arg functions[service_count] = {address_of(services_.poll), address_of(services_.allocate),
+                                              address_of(services_.allocate_array), address_of(services_.lookup),
+                                              address_of(services_.initialize)};
+        Label common = a_.new_label();
+        for (size_t service = 0; service < service_count; ++service) {
+            begin(stubs_.services_[wide][service]);
+            a_.emit(M::push, reg(rax));
+            a_.emit(M::mov, reg(rax), functions[service]);
+            a_.jump(common);
+        }
+        a_.bind(common);
+        write_service_call(wide ? 32 : 16);
+    }
+
+    /// The callee-saved registers go on the stack too, so that a collector finds every reference there.
+    void write_service_call(uint8_t vector_size) {
+        constexpr RegisterSet saved = integer_registers & ~bit(rax);
+        constexpr int64_t arguments = 8 * (std::popcount(saved) + 2);
+        constexpr int64_t vectors = std::popcount(vector_registers);
+        for (RegisterSet rest = saved; rest != 0; rest &= rest - 1) a_.emit(M::push, reg(lowest(rest)));
+        set_exit(rbx, arguments);
+        a_.emit(M::sub, reg(rsp), imm(vectors * vector_size));
+        a_.emit(M::and_, reg(rsp), imm(-32));
+        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovups, at(rsp, i * vector_size, 0), xmm(i, vector_size));
+        if (vector_size == 32) a_.emit(M::vzeroupper);
+        a_.emit(M::mov, reg(rdi), reg(thread_register));
+        a_.emit(M::mov, reg(rsi), at(rbx));
+        a_.emit(M::mov, reg(rdx), at(rbx, 8));
+        a_.emit(M::call, reg(rax));
+        unwind_if_pending();
+        a_.emit(M::mov, at(rbx, 8), reg(rax));
+        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovups, xmm(i, vector_size), at(rsp, i * vector_size, 0));
+        a_.emit(M::lea, reg(rsp), at(rbx, -arguments));
+        for (RegisterSet rest = saved; rest != 0; rest &= ~bit(highest(rest))) a_.emit(M::pop, reg(highest(rest)));
+        a_.emit(M::pop, reg(rax));
+        a_.emit(M::ret, imm(8));
+    }
+
+    void write_dirty_card() {
+        const gc::CardTable& cards = stubs_.cards();
+        begin(stubs_.dirty_card_);
+        a_.emit(M::push, reg(rax));
+        a_.emit(M::mov, reg(rax), at(rsp, 16));
+        a_.emit(M::mov, at(rax, 0, 1), imm(gc::CardTable::dirty));
+        a_.emit(M::sub, reg(rax), a_.constant(reinterpret_cast<uint64_t>(cards.cards)));
+        a_.emit(M::shr, reg(rax), imm(gc::CardTable::summary_shift));
+        a_.emit(M::add, reg(rax), a_.constant(reinterpret_cast<uint64_t>(cards.summary)));
+        a_.emit(M::mov, at(rax, 0, 1), imm(gc::CardTable::dirty));
+        a_.emit(M::pop, reg(rax));
+        a_.emit(M::ret, imm(8));
+    }
+
+    Stubs& stubs_;
+    const ir::Services& services_;
+    Arena arena_;
+    Assembler a_{arena_, 2048};
+    ArenaVector<Entry> entries_;
+    Label unwind_;
+};
+
+Stubs::Stubs(const ir::Services& services, Dispatch dispatch) : cards_(&services.heap->cards()) {
+    require_processor();
+    Writer(*this, services).write(dispatch);
+}
+
+void StubsDeleter::operator()(Stubs* stubs) const { delete stubs; }
+
+StubsPointer make_stubs(const ir::Services& services, Dispatch dispatch) {
+    return StubsPointer(new Stubs(services, dispatch));
+}
+
+const void* dispatch_entry(const Stubs& stubs) { return stubs.dispatch(); }
+
+void enter(const Stubs& stubs, ir::ThreadState& thread, const void* callable, Registers& registers) {
+    using Enter = void (*)(ir::ThreadState*, const void*, Registers*);
+    reinterpret_cast<Enter>(const_cast<void*>(stubs.enter()))(&thread, callable, &registers);
+}
+
+}  // namespace kiln::backend::target

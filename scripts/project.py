@@ -58,3 +58,23 @@ def compile_csharp(source: Path) -> Path:
     if result.returncode != 0:
         raise CompileError(result.stderr.replace(str(copy), str(source)))
     return Path(result.stdout.rstrip("\n"))
+
+
+def compile_against_sdk_libraries(source: Path, libraries: list[str]) -> Path:
+    """Like compile_csharp, for a program that uses libraries which ship inside the SDK. They are put beside it."""
+    sdk = max(dotnet().parent.glob("sdk/10.*"))
+    references = max(dotnet().parent.glob("packs/Microsoft.NETCore.App.Ref/10.*")) / "ref/net10.0"
+    folder = CACHE / "with-libraries" / digest(source.read_bytes(), bytes(sdk))
+    assembly = folder / f"{source.stem}.dll"
+    configuration = assembly.with_suffix(".runtimeconfig.json")
+    if configuration.is_file():
+        return assembly
+    folder.mkdir(parents=True, exist_ok=True)
+    used = [*references.glob("*.dll"), *(shutil.copy(sdk / library, folder) for library in libraries)]
+    result = subprocess.run([dotnet(), sdk / "Roslyn/bincore/csc.dll", "-nologo", "-optimize+", "-nullable:enable",
+                             f"-out:{assembly}", *(f"-r:{path}" for path in used), source],
+                            capture_output=True, text=True)
+    if result.returncode != 0:
+        raise CompileError(result.stdout)
+    configuration.write_text('{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}')
+    return assembly

@@ -4,6 +4,7 @@
 A status other than 0 is the last line of that file: `[exit 100]`. A comment line in a program may say:
   // tiers: jit auto        run in these tiers only
   // not on dotnet: REASON  dotnet is no oracle for this program
+  // references: A.dll      compile it against these libraries of the SDK's own
 """
 
 import argparse
@@ -16,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from project import CORES, KILN, ROOT, WORKLOADS, CompileError, compile_csharp, dotnet
+from project import CORES, KILN, ROOT, WORKLOADS, CompileError, compile_against_sdk_libraries, compile_csharp, dotnet
 
 PROGRAMS = ROOT / "tests/programs"
 
@@ -61,7 +62,8 @@ def run(engine: Engine, assembly: Path, timeout: float) -> tuple[str, str]:
 
 def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> list[bool]:
     try:
-        assembly = compile_csharp(source)
+        libraries = directive(source, "references")
+        assembly = compile_against_sdk_libraries(source, libraries.split()) if libraries else compile_csharp(source)
     except CompileError as error:
         print(f"FAIL {error}", flush=True)
         return [False]

@@ -10,3 +10,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
         set_tests_properties(on_${architecture} PROPERTIES TIMEOUT 2400)
     endforeach()
 endif()
+
+add_subdirectory(fuzz)
+kiln_test_program(inspect fuzz_exercise)
+add_dependencies(inspect_tests kiln)

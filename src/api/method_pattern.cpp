@@ -62,8 +62,8 @@ size_t after_brackets(std::string_view name, size_t at) {
 
 /// Drops each "`1", and each "<T>" that follows a name. The brackets that start a compiler's names stay.
 void strip_generics(std::string& name, size_t from = 0) {
-    size_t kept = from;
-    for (size_t at = from; at < name.size();) {
+    size_t kept = std::min({name.find('`', from), name.find('<', from), name.size()});
+    for (size_t at = kept; at < name.size();) {
         if (name[at] == '`') {
             at = std::min(name.find_first_not_of("0123456789", at + 1), name.size());
         } else if (name[at] == '<' && kept > 0 && std::string_view(".<*").find(name[kept - 1]) == name.npos) {

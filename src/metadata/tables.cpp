@@ -39,12 +39,14 @@ constexpr auto schemas = [] {
 
 struct CodedIndex {
     FixedList<Table, 27> tables;
-    unsigned tag_bits = std::bit_width(tables.size - 1U);
+    unsigned tag_bits;
+
+    constexpr CodedIndex(std::initializer_list<Table> list) : tables(list), tag_bits(std::bit_width(list.size() - 1)) {}
 };
 
 constexpr auto coded_indices = [] {
     using enum Table;
-#define KILN_CODED(name, ...) CodedIndex{{__VA_ARGS__}},
+#define KILN_CODED(name, ...) CodedIndex{__VA_ARGS__},
     return std::array{KILN_CODED_INDICES(KILN_CODED)};
 #undef KILN_CODED
 }();

@@ -1,0 +1,1 @@
+add_dependencies(benchmark_il kiln)

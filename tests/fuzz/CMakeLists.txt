@@ -1,0 +1,21 @@
+# With KILN_FUZZ, fuzz_NAME runs exercise_NAME under libFuzzer. Every build compiles them, so that they cannot rot.
+option(KILN_FUZZ "Link the libFuzzer targets (see the fuzz preset)" OFF)
+
+add_library(fuzz_exercise STATIC exercise.cpp)
+kiln_compile_options(fuzz_exercise)
+target_include_directories(fuzz_exercise PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(fuzz_exercise PUBLIC kiln_api)
+
+add_custom_target(fuzzers)
+foreach(name assembly pdb body)
+    if(KILN_FUZZ)
+        add_executable(fuzz_${name} entry.cpp)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(fuzz_${name} OBJECT entry.cpp)
+    endif()
+    kiln_compile_options(fuzz_${name})
+    target_compile_definitions(fuzz_${name} PRIVATE KILN_EXERCISE=exercise_${name})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_exercise)
+    add_dependencies(fuzzers fuzz_${name})
+endforeach()

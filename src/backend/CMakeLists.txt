@@ -1,1 +1,1 @@
-kiln_layer(backend USES ir code abi)
+kiln_layer(backend USES ir code abi gc)

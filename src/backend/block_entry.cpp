@@ -37,7 +37,7 @@ void Allocator::enter_block() {
     RegisterSet phis = 0;
     for (const Phi& phi : block().phis) {
         if (phi.reg == no_register) {
-            allocation_.spills[phi.vreg].needs_slot = true;
+            allocation_.spills[phi.vreg].needs_slot = phi.is_used;
         } else {
             phis |= bit(phi.reg);
         }
@@ -98,10 +98,10 @@ void Allocator::place_phis(const Edge& edge) {
     std::span<const Resident> exit = allocation_.states[edge.from].exit;
     for (Phi& phi : block().phis) {
         const Resident* input = find(exit, phi.inputs[edge.input]);
-        if (input != nullptr && (occupied_ & bit(input->reg)) == 0) place_phi(phi, input->reg);
+        if (phi.is_used && input != nullptr && (occupied_ & bit(input->reg)) == 0) place_phi(phi, input->reg);
     }
     for (Phi& phi : block().phis) {
-        if (phi.reg != no_register) continue;
+        if (phi.reg != no_register || !phi.is_used) continue;
         Vreg input = phi.inputs[edge.input];
         bool in_memory = !machine_.vregs[input].has_recipe() && find(exit, input) == nullptr;
         if (in_memory && liveness_.values[phi.vreg].crossed_calls * 2 > block().weight) continue;
@@ -116,7 +116,7 @@ void Allocator::enter_loop(const Edge& edge) {
     for (size_t each_bank = 0; each_bank < bank_count; ++each_bank) {
         candidates_.clear();
         auto consider = [&](Vreg vreg, Phi* phi) {
-            if (bank(vreg) != each_bank) return;
+            if (bank(vreg) != each_bank || (phi != nullptr && !phi->is_used)) return;
             const Resident* resident = find(exit, phi != nullptr ? phi->inputs[edge.input] : vreg);
             float weight = liveness_.use_weight(vreg, positions);
             if (phi != nullptr) weight *= 2;  // at home it would need stores as well

@@ -57,7 +57,9 @@ private:
         for (const Resident& resident : allocation_.states[edge.to].entry) {
             add({resident.vreg, resident.reg}, resident.vreg);
         }
-        for (const Phi& phi : machine_.blocks[edge.to].phis) add({phi.vreg, phi.reg}, phi.inputs[edge.input]);
+        for (const Phi& phi : machine_.blocks[edge.to].phis) {
+            if (phi.is_used) add({phi.vreg, phi.reg}, phi.inputs[edge.input]);
+        }
         for (const Resident& resident : exit) values_[resident.vreg].source = no_register;
         if (moves_.size() != first) work_.push_back(machine_.arena, {&edge, {first, moves_.size()}});
     }

@@ -201,12 +201,13 @@ void Liveness::scan_backward(uint32_t index) {
         scan_instruction(index, position);
     }
     record_pressure(index);
+    for (Phi& phi : block.phis) phi.is_used = pending_[phi.vreg].block == index;
     if (calls_after_ == 0) return;
     for (Vreg vreg : live_in[index]) {
         if (!machine_.vregs[vreg].has_recipe()) end_life(vreg);
     }
     for (const Phi& phi : block.phis) {
-        if (pending_[phi.vreg].block == index) end_life(phi.vreg);
+        if (phi.is_used) end_life(phi.vreg);
     }
 }
 

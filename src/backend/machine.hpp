@@ -122,6 +122,7 @@ struct Phi {
     Vreg vreg;
     Register reg = no_register;
     std::span<Vreg> inputs;  // by `Edge::input`
+    bool is_used = true;
 };
 
 struct Edge {

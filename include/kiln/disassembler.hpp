@@ -46,6 +46,9 @@ public:
 
     /// Empty if the value has no name.
     virtual std::string name(const Reference& reference) const = 0;
+
+    /// True if the bytes at `site` are a placeholder that a linker has yet to fill in.
+    virtual bool is_unlinked(uint64_t /*site*/) const { return false; }
 };
 
 enum class Syntax { intel, att };
@@ -128,6 +131,7 @@ public:
     std::vector<Function> functions(const Code& code) const;
 
     std::string name(const Reference& reference) const override;
+    bool is_unlinked(uint64_t site) const override;
 
 private:
     struct State;

@@ -26,6 +26,8 @@ constexpr BroadcastMode broadcast_modes[] = {
     {16, ZYDIS_BROADCAST_MODE_1_TO_16}, {32, ZYDIS_BROADCAST_MODE_1_TO_32},
 };
 
+bool is_vector_prefix(uint8_t byte) { return byte == 0x62 || byte == 0xc4 || byte == 0xc5; }
+
 bool is_absolute(const x86::Address& address) { return !address.base && !address.index; }
 
 ZydisEncoderOperand convert(const Operand& operand) {
@@ -151,7 +153,7 @@ private:
         ZyanUSize length = ZYDIS_MAX_INSTRUCTION_LENGTH;
         if (!ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, encoding_.bytes, &length))) return false;
         encoding_.length = static_cast<uint8_t>(length);
-        bool plain = !memory_ && required_immediate_bits_ == 0 && encoding_.bytes[0] != evex_prefix;
+        bool plain = !memory_ && required_immediate_bits_ == 0 && !is_vector_prefix(encoding_.bytes[0]);
         return plain || verify();
     }
 
@@ -177,8 +179,6 @@ private:
         encoding_.displacement_at = info.raw.disp.offset;
         return true;
     }
-
-    static constexpr uint8_t evex_prefix = 0x62;
 
     const Statement& statement_;
     const Operand* memory_;

@@ -78,6 +78,13 @@ void Program::bind(x86::Label label) {
     labels_[label.index] = {static_cast<uint32_t>(bytes_.size()), static_cast<uint32_t>(pieces_.size())};
 }
 
+void Program::bind_past_lock(x86::Label label, x86::Label anchor) {
+    constexpr uint8_t lock_prefix = 0xf0;
+    Place place = labels_[index_of(anchor)];
+    if (place.offset >= bytes_.size() || bytes_[place.offset] != lock_prefix) return;
+    labels_[index_of(label)] = {place.offset + 1, place.pieces_before};
+}
+
 std::optional<int64_t> Program::distance(x86::Label from, x86::Label to) const {
     if (!is_bound(from) || !is_bound(to)) return std::nullopt;
     const Place& start = labels_[from.index];

@@ -59,6 +59,8 @@ public:
 
     x86::Label make_label();
     void bind(x86::Label label);
+    /// Binds `label` one byte after `anchor`, if a `lock` prefix is there.
+    void bind_past_lock(x86::Label label, x86::Label anchor);
     bool is_bound(x86::Label label) const { return labels_[index_of(label)].is_bound(); }
 
     /// `to - from`, if both are bound and nothing between them can change in size.

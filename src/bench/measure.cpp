@@ -14,6 +14,7 @@ class Machine : public Instruments {
 public:
     Subject& additions() override { return additions_; }
     Subject& multiplications() override { return multiplications_; }
+    Subject& nops() override { return nops_; }
     uint64_t cycles() override {
         if (!counter_) counter_.emplace();  // not sooner: it counts the process that opens it
         return counter_->is_available() ? counter_->read() : 0;
@@ -26,6 +27,7 @@ private:
     // The operand is loaded, because some processors add small known constants while renaming, in no time at all.
     Snippet additions_{"add rax, rbx", "mov rbx, [r14]"};
     Snippet multiplications_{"imul rax, rbx", "mov rbx, [r14]"};
+    Snippet nops_{"nop"};
     std::optional<CycleCounter> counter_;
 };
 

@@ -11,9 +11,10 @@ namespace {
 
 constexpr size_t least_samples = 5;
 constexpr size_t least_quiet_samples = 15;
-constexpr size_t enough_samples = 400;
+constexpr size_t enough_quiet_samples = 200;
 constexpr size_t most_samples = 100'000;
-constexpr double chain_tolerance = 0.015;
+constexpr double chain_tolerance = 0.02;
+constexpr double width_tolerance = 0.04;
 constexpr double precise = 0.005;
 constexpr double imprecise = 0.05;
 constexpr double settled = 0.02;
@@ -66,17 +67,30 @@ private:
     Cost best_[2];
 };
 
-struct Samples {
-    std::vector<double> cycles;
-    std::vector<double> ticks;
-
-    size_t size() const { return cycles.size(); }
-
-    void add(Cost cost) {
-        cycles.push_back(cost.cycles);
-        ticks.push_back(cost.ticks);
-    }
+struct Sample {
+    Cost cost;
+    bool steady;        ///< The thread kept the core, and the two chains agreed.
+    double nop_cycles;  ///< Rises when the core's other thread is busy.
 };
+
+/// The samples during which nothing else seems to have used the core.
+std::vector<Sample> quiet_among(std::vector<Sample> samples) {
+    std::erase_if(samples, [](const Sample& sample) { return !sample.steady; });
+    if (samples.empty()) return samples;
+    auto nearly_best = samples.begin() + static_cast<ptrdiff_t>(samples.size() / 100);  // the very best may be a fluke
+    std::nth_element(samples.begin(), nearly_best, samples.end(),
+                     [](const Sample& a, const Sample& b) { return a.nop_cycles < b.nop_cycles; });
+    double limit = nearly_best->nop_cycles * (1 + width_tolerance);
+    std::erase_if(samples, [&](const Sample& sample) { return sample.nop_cycles > limit; });
+    return samples;
+}
+
+std::vector<double> column(const std::vector<Sample>& samples, double Cost::*unit) {
+    std::vector<double> values;
+    for (const Sample& sample : samples) values.push_back(sample.cost.*unit);
+    std::sort(values.begin(), values.end());
+    return values;
+}
 
 /// Half the interval, as a share of the value; of one cycle, for anything cheaper.
 double uncertainty(Estimate cycles) { return (cycles.high - cycles.low) / 2 / std::max(cycles.value, 1.0); }
@@ -108,10 +122,12 @@ public:
           subject_(subject, instruments),
           additions_(instruments.additions(), instruments),
           multiplications_(instruments.multiplications(), instruments),
+          nops_(instruments.nops(), instruments),
           start_(instruments) {}
 
     Result run() {
         warm_up(multiplications_, 0);
+        warm_up(nops_, 0);
         // A counter that is absent, or shared out among too many users, does not find that an addition takes a cycle.
         has_counter_ = std::abs(warm_up(additions_, 0).cycles - 1) < 0.25;
         warm_up(subject_, options_.warmup_seconds);
@@ -148,6 +164,7 @@ private:
         uint64_t own = instruments_.thread_nanoseconds();
         for (int i = 0; i < std::max(additions_.repeats(), subject_.repeats()); ++i) {
             additions_.run();
+            nops_.run();
             if (i < subject_.repeats()) subject_.run();
             multiplications_.run();
         }
@@ -160,33 +177,37 @@ private:
         double latency = multiplications_.take().ticks / cycle;
         Cost cost = subject_.take();
         if (!has_counter_) cost.cycles = cycle > 0 ? cost.ticks / cycle : 0;
-        all_.add(cost);
-        if (!descheduled && cycle > 0 && std::abs(latency / std::round(latency) - 1) < chain_tolerance)
-            quiet_.add(cost);
+        bool chains_agree = cycle > 0 && std::abs(latency / std::round(latency) - 1) < chain_tolerance;
+        all_.push_back({cost, chains_agree && !descheduled, nops_.take().ticks / cycle});
     }
 
     bool is_precise() {
-        if (quiet_.size() < next_check_) return false;
-        next_check_ += enough_samples;
-        return uncertainty(estimate(quiet_.cycles)) < precise;
+        if (all_.size() < next_check_) return false;
+        next_check_ += next_check_ / 4;
+        std::vector<double> cycles = column(quiet_among(all_), &Cost::cycles);
+        return cycles.size() >= enough_quiet_samples && uncertainty(estimate(cycles)) < precise;
     }
 
-    Result summarise() {
-        bool trusted = quiet_.size() >= std::min(least_quiet_samples, all_.size() / 2 + 1);
-        Samples& used = trusted ? quiet_ : all_;
+    Result summarise() const {
+        std::vector<Sample> quiet = quiet_among(all_);
+        size_t needed = std::max(std::min(least_quiet_samples, all_.size() / 2 + 1), all_.size() / 10);
+        bool trusted = quiet.size() >= needed;
+        // Even too few quiet samples say more than the rest.
+        const std::vector<Sample>& used = quiet.size() >= std::min(needed, least_samples) ? quiet : all_;
         Moment end(instruments_);
         double tick =
             static_cast<double>(end.nanoseconds - start_.nanoseconds) / static_cast<double>(end.ticks - start_.ticks);
-        Estimate ticks = estimate(used.ticks);
+        Estimate ticks = estimate(column(used, &Cost::ticks));
+        std::vector<double> cycles = column(used, &Cost::cycles);
 
-        Result result{.cycles = estimate(used.cycles),
+        Result result{.cycles = estimate(cycles),
                       .ns = {ticks.value * tick, ticks.low * tick, ticks.high * tick},
-                      .samples = used.cycles,
+                      .samples = cycles,
                       .discarded = all_.size() - used.size(),
                       .clock = has_counter_ ? Clock::counter : Clock::calibrated};
         if (!trusted) {
             result.noise = fmt::format("the core was busy with other work during {} of {} samples",
-                                       all_.size() - quiet_.size(), all_.size());
+                                       all_.size() - quiet.size(), all_.size());
         } else if (uncertainty(result.cycles) > imprecise) {
             result.noise =
                 fmt::format("the samples leave the median uncertain by {:.0f}%", 100 * uncertainty(result.cycles));
@@ -199,17 +220,16 @@ private:
     Probe subject_;
     Probe additions_;
     Probe multiplications_;
+    Probe nops_;
     Moment start_;
     bool has_counter_ = false;
-    Samples all_;
-    Samples quiet_;
-    size_t next_check_ = enough_samples;
+    std::vector<Sample> all_;
+    size_t next_check_ = 2 * enough_quiet_samples;
 };
 
 }  // namespace
 
-Estimate estimate(std::vector<double>& values) {
-    std::sort(values.begin(), values.end());
+Estimate estimate(std::span<const double> values) {
     size_t count = values.size();
     // The number of samples below the true median is binomial, whatever their distribution.
     double rank = (static_cast<double>(count) - 1.96 * std::sqrt(static_cast<double>(count))) / 2;

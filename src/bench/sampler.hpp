@@ -32,6 +32,8 @@ public:
     /// Dependent multiplications, which take some whole number of cycles. When the two chains disagree, the core is
     /// being shared or is changing speed.
     virtual Subject& multiplications() = 0;
+    /// Independent no-ops, which fill the core's whole width and so slow down when its other thread is busy.
+    virtual Subject& nops() = 0;
 
     /// Always 0 where there is no counter.
     virtual uint64_t cycles() = 0;
@@ -43,7 +45,7 @@ public:
 /// Warms up, samples and summarises.
 Result sample(Subject& subject, Instruments& instruments, const Options& options);
 
-/// Sorts `values`, of which there is at least one.
-Estimate estimate(std::vector<double>& values);
+/// `values` are sorted, and there is at least one.
+Estimate estimate(std::span<const double> values);
 
 }  // namespace kiln::bench

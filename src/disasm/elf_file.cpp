@@ -171,12 +171,13 @@ std::vector<ElfFile::Function> ElfFile::functions(const Code& code) const {
     return functions;
 }
 
+bool ElfFile::is_unlinked(uint64_t site) const {
+    return state_->image.relocatable && find_at(state_->image.relocations, site);
+}
+
 std::string ElfFile::name(const Reference& reference) const {
     const ElfImage& image = state_->image;
-    if (image.relocatable) {
-        if (const Relocation* relocation = find_at(image.relocations, reference.site))
-            return demangle(relocation->name);
-    }
+    if (is_unlinked(reference.site)) return demangle(find_at(image.relocations, reference.site)->name);
     if (reference.kind == Reference::Kind::field) return {};
     if (reference.kind == Reference::Kind::immediate && !image.fixed_addresses) return {};
     return state_->name_of(reference.value);

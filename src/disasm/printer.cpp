@@ -129,9 +129,11 @@ void Printer::immediate(const Operand& operand) {
 
 void Printer::branch_target() {
     uint64_t target = *decoded_->branch_target(address_);
-    if (options_.inline_names && inside(target)) return label(target);
-    std::string name = resolve(Kind::branch, target, info().raw.imm[0].offset);
-    if (options_.inline_names && !name.empty()) return out_.put_name(name);
+    uint8_t offset = info().raw.imm[0].offset;
+    bool unlinked = is_unlinked(offset);
+    if (options_.inline_names && inside(target) && !unlinked) return label(target);
+    std::string name = resolve(Kind::branch, target, offset);
+    if ((options_.inline_names || unlinked) && !name.empty()) return out_.put_name(name);
     if (inside(target)) {
         label(target);
         // The label says where a jump within a function goes, and better than `function+0x4` would.
@@ -160,7 +162,7 @@ bool Printer::named_displacement(const Operand& operand, std::string_view lead) 
         return true;
     }
     remark(name);
-    if (operand.mem.base != ZYDIS_REGISTER_RIP) return false;
+    if (operand.mem.base != ZYDIS_REGISTER_RIP || is_unlinked(offset)) return false;
     if (inside(*target)) {
         out_.put(lead);
         label(*target);

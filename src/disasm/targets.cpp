@@ -46,10 +46,11 @@ private:
     void visit_transfer(const Decoded& decoded, uint64_t address) {
         bool call = decoded.flow() == Flow::call;
         if (std::optional<uint64_t> target = decoded.branch_target(address)) {
-            if (inside(*target)) pending_.push_back(*target);
-            if (!call && inside(*target)) return;
-            report(call ? Target::Kind::call : Target::Kind::jump, address,
-                   {Reference::Kind::branch, *target, address + decoded.info.raw.imm[0].offset});
+            uint64_t site = address + decoded.info.raw.imm[0].offset;
+            bool stays = inside(*target) && !(symbols_ && symbols_->is_unlinked(site));
+            if (stays) pending_.push_back(*target);
+            if (stays && !call) return;
+            report(call ? Target::Kind::call : Target::Kind::jump, address, {Reference::Kind::branch, *target, site});
         } else if (std::optional<uint64_t> pointer = decoded.fixed_address(decoded.operands[0], address)) {
             report(call ? Target::Kind::indirect_call : Target::Kind::indirect_jump, address,
                    {Reference::Kind::memory, *pointer, address + decoded.info.raw.disp.offset});

@@ -134,6 +134,7 @@ void parse(std::string_view text, Program& program, Constants& constants) {
         Parser parser(text, text, scope);
         parser.parse_statements();
         parser.check_comments();
+        scope.define_labels_past_locks();
         scope.check_all_defined();
         check_layout(program, start);
     } catch (const SourceError& error) {

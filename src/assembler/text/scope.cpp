@@ -1,5 +1,7 @@
 #include "assembler/text/scope.hpp"
 
+#include <charconv>
+
 #include "assembler/layout.hpp"
 #include "assembler/registers.hpp"
 #include "support/error.hpp"
@@ -45,6 +47,16 @@ x86::Label Scope::here() {
     x86::Label label = program_.make_label();
     program_.bind(label);
     return label;
+}
+
+void Scope::define_labels_past_locks() {
+    for (const auto& [key, entry] : labels_) {
+        if (program_.is_bound(entry.label) || !key.starts_with('l')) continue;
+        uint64_t offset = 0;
+        if (std::from_chars(&key[1], &key[key.size()], offset, 16).ptr != &key[key.size()]) continue;
+        auto anchor = labels_.find(fmt::format("l{:04x}", offset - 1));
+        if (anchor != labels_.end()) program_.bind_past_lock(entry.label, anchor->second.label);
+    }
 }
 
 void Scope::check_all_defined() const {

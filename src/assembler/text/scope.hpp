@@ -33,6 +33,9 @@ public:
     /// `$`: the start of the statement.
     x86::Label here();
 
+    /// glibc jumps over `lock` when it has one thread, so its listings use `L0005` where only `L0004` is defined.
+    void define_labels_past_locks();
+
     /// Throws `SourceError` at the first use of a label that was never defined.
     void check_all_defined() const;
 

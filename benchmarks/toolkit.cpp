@@ -63,7 +63,8 @@ void making_functions() {
     parameters.options = asmjit::JitAllocatorOptions::kUseDualMapping;
     asmjit::JitRuntime runtime(&parameters);
     auto [ours, theirs] = race(30, 5000, make_with_kiln, [&] { make_with_asmjit(runtime); });
-    fmt::print("three instructions to a function: {:.0f} ns, asmjit {:.0f} ns ({:.1f}x)\n", ours, theirs, ours / theirs);
+    fmt::print("three instructions to a function: {:.0f} ns, asmjit {:.0f} ns ({:.1f}x)\n", ours, theirs,
+               ours / theirs);
     fmt::print("the same from text: {:.0f} ns\n",
                nanoseconds(20'000, [] { assemble<Add>("mov rax, rdi; add rax, rsi; ret"); }));
 
@@ -82,8 +83,8 @@ void list_with_zydis(const x86::Code& code) {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     char text[256];
     for (size_t offset = 0; offset < code.bytes.size();) {
-        if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, &code.bytes[offset], code.bytes.size() - offset, &instruction,
-                                                 operands))) {
+        if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, &code.bytes[offset], code.bytes.size() - offset,
+                                                 &instruction, operands))) {
             ++offset;
             continue;
         }
@@ -102,13 +103,17 @@ double seconds_in_children() {
 void listing(const std::string& path, const x86::ElfFile& file) {
     x86::Code code = file.section();
     auto speed = [&](double ns) { return static_cast<double>(code.bytes.size()) / ns * 1e3; };
-    auto [ours, theirs] = race(7, 1, [&] { x86::disassemble(code); }, [&] { list_with_zydis(code); });
-    fmt::print("listing libc: {:.1f} MB/s, bare Zydis {:.1f} MB/s ({:.0f}%)\n", speed(ours), speed(theirs), 100 * theirs / ours);
+    auto [ours, theirs] = race(
+        7, 1, [&] { x86::disassemble(code); }, [&] { list_with_zydis(code); });
+    fmt::print("listing libc: {:.1f} MB/s, bare Zydis {:.1f} MB/s ({:.0f}%)\n", speed(ours), speed(theirs),
+               100 * theirs / ours);
 
     double named = nanoseconds(3, [&] { x86::disassemble(code, {.symbols = &file}); });
     double before = seconds_in_children();
-    if (run_process({"objdump", "-dj.text", "-Mintel", "--no-show-raw-insn", path}).status != 0) throw Error("objdump failed");
-    fmt::print("with symbols: {:.1f} MB/s, objdump {:.1f} MB/s\n", speed(named), speed((seconds_in_children() - before) * 1e9));
+    if (run_process({"objdump", "-dj.text", "-Mintel", "--no-show-raw-insn", path}).status != 0)
+        throw Error("objdump failed");
+    fmt::print("with symbols: {:.1f} MB/s, objdump {:.1f} MB/s\n", speed(named),
+               speed((seconds_in_children() - before) * 1e9));
 }
 
 /// The instruction that starts `bytes`, as if nothing else were known.

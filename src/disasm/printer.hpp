@@ -56,7 +56,9 @@ private:
     void absolute_address(const Operand& operand);
     std::string resolve(Kind kind, uint64_t value, uint8_t offset, std::string_view base = {}) const;
     bool inside(uint64_t address) const { return address - code_.address < code_.bytes.size(); }
-    bool is_unlinked(uint8_t offset) const { return options_.symbols && options_.symbols->is_unlinked(address_ + offset); }
+    bool is_unlinked(uint8_t offset) const {
+        return options_.symbols && options_.symbols->is_unlinked(address_ + offset);
+    }
     void start_remark();
     void remark(std::string_view name);
 

@@ -71,7 +71,8 @@ TEST(Function, AddsInEitherConvention) {
     a.ret();
     auto add = a.to_function<uint64_t(uint64_t, uint64_t), Abi::win64>();
     EXPECT_EQ(add(31, 13), 44U);
-    EXPECT_EQ(disassemble(live_code(reinterpret_cast<void*>(add.get()))), "L0000: mov rax, rcx\nL0003: add rax, rdx\nL0006: ret\n");
+    EXPECT_EQ(disassemble(live_code(reinterpret_cast<void*>(add.get()))),
+              "L0000: mov rax, rcx\nL0003: add rax, rdx\nL0006: ret\n");
     EXPECT_EQ(assemble<int(int, int)>("lea eax, [rdi+rsi]; ret")(31, 13), 44);
     EXPECT_THROW((a.to_function<void(), Abi::aarch64>()), Error);
 }
@@ -142,7 +143,8 @@ TEST(Preservation, CostsNothingWhenNothingIsWritten) {
 
 TEST(Preservation, ClearsTheDirectionFlag) {
     auto backwards = assemble<void()>("std; ret");
-    auto direction_after = assemble<int(void (*)())>("push rax; call rdi; pushf; pop rax; and eax, 0x400; cld; pop rcx; ret");
+    auto direction_after =
+        assemble<int(void (*)())>("push rax; call rdi; pushf; pop rax; and eax, 0x400; cld; pop rcx; ret");
     EXPECT_EQ(direction_after(backwards.get()), 0);
 }
 
@@ -163,7 +165,8 @@ TEST(Preservation, LeavesStackArgumentsWhereTheCodeExpectsThem) {
         auto sixth = assemble<double(I, float, I, I, I, double), Abi::win64>(
             spoil + "cvtss2sd xmm0, xmm1; addsd xmm0, [rsp+48]; ret");
         EXPECT_EQ(sixth(0, 1.5F, 0, 0, 0, 2.25), 3.75);
-        auto structs = assemble<Pair(Pair, Big, const I&)>(spoil + "mov rax, [rsp+40]; add rax, rdi; add rax, [rsi]; ret");
+        auto structs =
+            assemble<Pair(Pair, Big, const I&)>(spoil + "mov rax, [rsp+40]; add rax, rdi; add rax, [rsi]; ret");
         Pair pair = structs({0.5, 10}, {{1, 2, 3, 4, 5}}, 100);
         EXPECT_EQ(pair.x, 0.5);
         EXPECT_EQ(pair.n, 115);
@@ -212,7 +215,8 @@ TEST(Function, NamesWhatTheProcessorLacks) {
     // No processor has both of these.
     const char* text = "femms; vpopcntd zmm0, zmm1; ret";
     std::string message = error_of([&] { assemble<void()>(text); });
-    EXPECT_TRUE(message == "`femms` needs 3DNow!, which this processor lacks" || message.starts_with("`vpopcntd")) << message;
+    EXPECT_TRUE(message == "`femms` needs 3DNow!, which this processor lacks" || message.starts_with("`vpopcntd"))
+        << message;
     EXPECT_TRUE(assemble<void()>(text, {.check_processor = false}));
 
     auto has = [](ZydisISASet set) { return assembler::missing_feature(set).empty(); };
@@ -221,7 +225,8 @@ TEST(Function, NamesWhatTheProcessorLacks) {
     EXPECT_EQ(has(ZYDIS_ISA_SET_BMI2), __builtin_cpu_supports("bmi2") != 0);
     EXPECT_EQ(has(ZYDIS_ISA_SET_XOP), __builtin_cpu_supports("xop") != 0);
     EXPECT_EQ(has(ZYDIS_ISA_SET_AVX_GFNI), __builtin_cpu_supports("gfni") && __builtin_cpu_supports("avx"));
-    EXPECT_EQ(has(ZYDIS_ISA_SET_AVX512BW_256), __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"));
+    EXPECT_EQ(has(ZYDIS_ISA_SET_AVX512BW_256),
+              __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"));
 }
 
 TEST(Function, IsFreedWithItsOwnerOnAnyThread) {

@@ -31,21 +31,28 @@ TEST(Text, GivesTheBytesThatGnuAsGives) {
     const std::string texts[] = {
         "mov eax, 0xffffffff; mov al, -1; and eax, 0xfffffff0; cmp ax, 0xffff; mov rax, 0xffffffff; mov rax, -1",
         "add rax, 127; add rax, 128; add rcx, -128; push 0x80; push -1; imul eax, 5; shl rax; pshufd xmm0, xmm1, -1",
-        "mov rax, [rbp]; mov rax, [r12]; mov rax, [r13+r12*2]; mov eax, [rax+rsp]; lea eax, [ecx*4-1]; lea rax, [8*rcx]",
-        "mov rax, fs:0x28; mov rax, fs:[-8]; mov eax, ds:[0x1000]; movabs rax, ds:[0x123456789a]; mov eax, -8[rbp][rcx*4]",
+        "mov rax, [rbp]; mov rax, [r12]; mov rax, [r13+r12*2]; mov eax, [rax+rsp]; lea eax, [ecx*4-1]; lea rax, "
+        "[8*rcx]",
+        "mov rax, fs:0x28; mov rax, fs:[-8]; mov eax, ds:[0x1000]; movabs rax, ds:[0x123456789a]; mov eax, "
+        "-8[rbp][rcx*4]",
         "push [rax]; jmp [rax]; call [rax+8]; fld dword ptr [rax]; movq xmm0, [rax]; prefetcht0 byte ptr [rax]",
         "test rax, [rbx]; xchg rax, [rbx]; xchg eax, eax; movsx rax, ecx; movzx eax, ah; setnae al; cmovge eax, ebx",
-        "lock; inc dword ptr [rax]; rep movsb; rep stos qword ptr es:[rdi], rax; repz cmpsb; repnz scasb; rep ret; pushf",
-        "nop dword ptr [rax]; nop word ptr [rax+rax+1]; fstsw ax; fxch; faddp; fadd st(2); fucomp st(3); fld st(1); fsubp",
+        "lock; inc dword ptr [rax]; rep movsb; rep stos qword ptr es:[rdi], rax; repz cmpsb; repnz scasb; rep ret; "
+        "pushf",
+        "nop dword ptr [rax]; nop word ptr [rax+rax+1]; fstsw ax; fxch; faddp; fadd st(2); fucomp st(3); fld st(1); "
+        "fsubp",
         "cmpltps xmm0, xmm1; vcmpge_oqpd ymm0, ymm1, ymm2; vpcmpltub k1, zmm0, zmm1; pclmulhqhqdq xmm0, xmm1",
-        "vpcmpltd k1{k2}, zmm0, zmm1; vpcmpeqb k1, ymm16, [rdi+64]; vmovdqu8 [rax]{k1}, zmm31; {evex} vpxord xmm0, xmm0, xmm0",
-        "vaddps zmm0{k1}{z}, zmm1, [rax+4]{1to16}; vaddpd zmm0, zmm1, qword bcst [rax]; vaddps zmm0, zmm1, zmm2, {rd-sae}",
+        "vpcmpltd k1{k2}, zmm0, zmm1; vpcmpeqb k1, ymm16, [rdi+64]; vmovdqu8 [rax]{k1}, zmm31; {evex} vpxord xmm0, "
+        "xmm0, xmm0",
+        "vaddps zmm0{k1}{z}, zmm1, [rax+4]{1to16}; vaddpd zmm0, zmm1, qword bcst [rax]; vaddps zmm0, zmm1, zmm2, "
+        "{rd-sae}",
         "vgatherdps zmm0{k1}, [rax+zmm1*4]; vpgatherdd ymm0, [rax+ymm1], ymm2; vblendvps ymm0, ymm1, [rax], ymm3",
         "blendvps xmm1, xmm2, xmm0; vpdpbusd ymm0, ymm1, ymm2; {vex} vpdpbusd ymm0, ymm1, ymm2; kmovq rax, k1",
         "a: jmp b; jne a; loop a; b: call a; lea rax, [rip+b]; cmp dword ptr c[rip+4], 1000; c: .long b-c, 7",
         "1: dec eax; jz 1f; jmp 1b; 1: jmp 1b; jmp $+2; .equ n, (1<<4)+3*2; mov eax, n; mov al, 'a'",
         "ret; .ascii \"a;b#\\n\\x41\"; .asciz \"c\"; .float 1.5, -2e-3; .double 0.1; .zero 3; .quad -1",
-        "a: " + repeated("nop;", 126) + "jmp a; jmp a; jz b;" + repeated("nop;", 127) + "b: jz c;" + repeated("nop;", 128) + "c:",
+        "a: " + repeated("nop;", 126) + "jmp a; jmp a; jz b;" + repeated("nop;", 127) + "b: jz c;" +
+            repeated("nop;", 128) + "c:",
         "jmp a; " + repeated("nop;", 125) + "jmp b; a: " + repeated("nop;", 128) + "b:",
     };
     for (const std::string& text : texts) {
@@ -58,9 +65,12 @@ TEST(Text, ReadsTextAsPeoplePasteIt) {
     for (const char* text : {
              "TOP: MOV QWORD PTR [RAX+10H], 0X10; JNE Top",
              "top:mov qword[rax+0b1_0000],010h;jne short top;\n",
-             "\xef\xbb\xbf" "top:\r\n\tmov\tqword [ rax + 16 ], 16 ; it's a store\r\n\r\n\tjnz top ; loop counter\r\n",
+             "\xef\xbb\xbf"
+             "top:\r\n\tmov\tqword [ rax + 16 ], 16 ; it's a store\r\n\r\n\tjnz top ; loop counter\r\n",
              "top:\rmov [rax+16], qword 16\rjnz top",
-             "\n  d\xc3\xa9" "but:\xc2\xa0mov qword [rax+16], 16 /* ; */; jnz d\xc3\xa9" "but // done\n\n",
+             "\n  d\xc3\xa9"
+             "but:\xc2\xa0mov qword [rax+16], 16 /* ; */; jnz d\xc3\xa9"
+             "but // done\n\n",
              "bits 64\nglobal loop\nsize equ 4*4\nsection .text\nloop: mov qword [rax+size], size # ; ret\njnz loop",
              "# f\nL0000: mov qword ptr [rax+0x10], 0x10  # x\nL0008: jne L0000\n",
          }) {

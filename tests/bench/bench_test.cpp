@@ -115,7 +115,8 @@ TEST(Estimate, IsTheMedianBetweenOrderStatistics) {
 }
 
 TEST(Report, DrawsAHistogramAndATable) {
-    Result result{.cycles = {3, 2.99, 3.01}, .ns = {1, 0.99, 1.01}, .samples = {2.99, 3, 3, 3, 3, 3.01}, .discarded = 2};
+    Result result{
+        .cycles = {3, 2.99, 3.01}, .ns = {1, 0.99, 1.01}, .samples = {2.99, 3, 3, 3, 3, 3.01}, .discarded = 2};
     EXPECT_EQ(report(result),
               "3.00 cycles [2.99, 3.01], 1.00 ns [0.99, 1.01]\n\n"
               "       2.990 │██████████ 1\n"
@@ -162,7 +163,9 @@ TEST(Snippet, FaultsAndHangsAreReported) {
         std::string message = error_of([&] { measure_snippet(c.first, brief()); });
         EXPECT_TRUE(message.starts_with(c.second)) << message;
     }
-    EXPECT_EQ(error_of([] { measure_snippet("a: jmp a", {{.seconds = 0}, "", 0, 0.1}); }),
+    EXPECT_EQ(error_of([] {
+                  measure_snippet("a: jmp a", {{.seconds = 0}, "", 0, 0.1});
+              }),
               "the snippet hangs: it had not finished after 0.1 seconds");
     EXPECT_THROW(measure_snippet("nop", {{.seconds = -1}}), Error);
 }

@@ -26,7 +26,9 @@ cold: ud2
 table: .long 1
 )";
 
-std::string list(const ElfFile& file, const char* symbol) { return disassemble(file.symbol(symbol), {.symbols = &file}); }
+std::string list(const ElfFile& file, const char* symbol) {
+    return disassemble(file.symbol(symbol), {.symbols = &file});
+}
 
 TEST(Elf, ReadsObjectFilesOfBothWidths) {
     for (int bits : {32, 64}) {
@@ -68,9 +70,7 @@ TEST(Elf, FindsCppNamesAndSaysWhyNot) {
 TEST(Elf, RefusesOrReadsEveryCutOrChangedFile) {
     std::string content = files::read(GnuObject(library).path());
     const Bytes sound(content.begin(), content.end());
-    auto read = [](const Bytes& bytes) {
-        return error_of([&] { list(ElfFile(bytes), "first"); });
-    };
+    auto read = [](const Bytes& bytes) { return error_of([&] { list(ElfFile(bytes), "first"); }); };
     size_t refused = 0;
     for (size_t i = 0; i < sound.size(); ++i) {
         EXPECT_NE(read({sound.begin(), sound.begin() + i}), "no error") << i;

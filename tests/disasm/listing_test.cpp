@@ -127,7 +127,8 @@ TEST(LiveCode, FindsTheEndAndTheNamesOfACompiledFunction) {
     ASSERT_FALSE(targets.empty());
     EXPECT_EQ(targets[0].address, reinterpret_cast<uintptr_t>(&callee));
     EXPECT_EQ(targets[0].symbol, "kiln::x86::(anonymous namespace)::callee(int)");
-    EXPECT_EQ(code.bytes.size(), ElfFile("/proc/self/exe").symbol("kiln::x86::(anonymous namespace)::caller").bytes.size());
+    EXPECT_EQ(code.bytes.size(),
+              ElfFile("/proc/self/exe").symbol("kiln::x86::(anonymous namespace)::caller").bytes.size());
     EXPECT_EQ(symbols.name({.value = reinterpret_cast<uintptr_t>(find_global_symbol("fputws")) + 1}), "fputws+0x1");
 }
 #endif

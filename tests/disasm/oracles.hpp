@@ -21,7 +21,9 @@ inline Bytes from_hex(std::string hex) {
     return bytes;
 }
 
-inline std::string libc_path() { return module_containing(reinterpret_cast<uintptr_t>(find_global_symbol("fputws")))->path; }
+inline std::string libc_path() {
+    return module_containing(reinterpret_cast<uintptr_t>(find_global_symbol("fputws")))->path;
+}
 
 inline std::string output_of(const std::vector<std::string>& command) {
     ProcessResult result = run_process(command);
@@ -37,7 +39,8 @@ public:
         files::write(source, text + '\n');
         output_of({"as", "--" + std::to_string(bits), source, "-o", path_});
         if (link_options.empty()) return;
-        link_options.insert(link_options.begin(), {"ld", "-m", bits == 64 ? "elf_x86_64" : "elf_i386", path_, "-o", path_ + ".out"});
+        link_options.insert(link_options.begin(),
+                            {"ld", "-m", bits == 64 ? "elf_x86_64" : "elf_i386", path_, "-o", path_ + ".out"});
         output_of(link_options);
         path_ += ".out";
     }

@@ -4,9 +4,11 @@
 // clang-format off
 #define KILN_NATIVE_AREAS(X) \
     X(activation) \
+    X(app_context) \
     X(array) \
     X(assembly) \
     X(cast) \
+    X(comparer) \
     X(custom_attribute) \
     X(delegate) \
     X(delegate_binding) \

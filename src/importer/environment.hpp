@@ -19,7 +19,7 @@ public:
 };
 
 /// CIL that the runtime made. The row of each token is one more than an index into `entities`, which holds a `Type*`,
-/// `Method*`, `Field*` or `const Signature*` as the token's table says.
+/// `Method*`, `Field*`, `const Signature*` or, for `ldstr`, `const Bytes*` as the token's table says.
 struct StubBody {
     metadata::Bytes code;
     std::span<const metadata::ExceptionClause> clauses;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-/// Single code points in UTF-8 and UTF-16.
+/// UTF-8 and UTF-16.
 namespace kiln::unicode {
 
 constexpr char32_t invalid = ~char32_t{0};
@@ -40,5 +40,9 @@ constexpr char32_t take_utf8(std::string_view& text) {
     text.remove_prefix(tail);
     return c;
 }
+
+/// These put U+FFFD in place of what is ill-formed.
+std::u16string to_utf16(std::string_view text);
+std::string to_utf8(std::u16string_view text);
 
 }  // namespace kiln::unicode

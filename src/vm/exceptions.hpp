@@ -14,6 +14,14 @@ struct PendingException {};
 /// Why a thread is being unwound without a managed exception. No `catch` or filter sees it, but `finally` blocks run.
 enum class Abort : uint8_t { none, interrupted, stack_overflow, exit, shutdown };
 
+/// What the next throw does to the frames that its exception has already recorded.
+enum class TraceMode : uint8_t {
+    restart,
+    extend,          ///< it has passed through C++
+    rethrow,         ///< the throwing frame is recorded already
+    extend_foreign,  ///< `ExceptionDispatchInfo` brought it from elsewhere
+};
+
 /// For a `catch (...)` block: makes the C++ exception in flight the pending one. The errors of `types`, `metadata` and
 /// `cil` become their managed counterparts, `std::bad_alloc` an `OutOfMemoryException`, and any other an
 /// `InvalidOperationException`.
@@ -32,6 +40,11 @@ void set_abort(Thread& thread, Abort reason);
 /// `PlatformNotSupportedException`: "kiln does not support <feature>."
 [[noreturn]] void raise_unsupported(Thread& thread, std::string_view feature);
 Object* new_exception(Thread& thread, std::string_view type, std::string_view message = {});
+
+/// Makes the `OutOfMemoryException` that is thrown when there is no room for a new one.
+void reserve_exceptions(Thread& thread);
+[[noreturn]] void raise_out_of_memory(Thread& thread);
+[[noreturn]] void raise_invalid_cast(Thread& thread, Type* from, Type* to);
 
 /// These run managed code, and fall back to the type's name if that throws.
 std::string exception_message(Thread& thread, Object* exception);

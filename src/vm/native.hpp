@@ -37,6 +37,9 @@ public:
     virtual std::span<const Native* const> find(std::string_view owner, std::string_view name) const = 0;
     /// Called once, inside the runtime, before any other managed code runs.
     virtual void start(Thread& thread) const = 0;
+    /// A class whose statics the library sets up when they are first used, before any class constructor.
+    virtual bool prepares_class(Type* type) const = 0;
+    virtual void prepare_class(Thread& thread, Type* type) const = 0;
     /// As in `gc::Embedder`.
     virtual bool finalize_eagerly(Runtime&, Object*) const { return false; }
     virtual void finalizers_ready(Runtime&) const {}
@@ -101,7 +104,8 @@ struct Adapter<function, std::index_sequence<indices...>, Result, Args...> {
 template <auto function, class Result, class... Args>
 Native adapt(std::string_view owner, std::string_view name, Result (*)(Thread&, Args...)) {
     constexpr size_t words = (words_of<Args> + ... + 0);
-    constexpr bool large_result = words_of < std::conditional_t < std::is_void_v<Result>, char, Result >>> 1;
+    using Stored = std::conditional_t<std::is_void_v<Result>, char, Result>;
+    constexpr bool large_result = words_of<Stored> != 1;
     using Entry = Adapter<function, std::make_index_sequence<words + large_result>, Result, Args...>;
     return {owner, name, Native::Kind::runtime, sizeof...(Args), words, reinterpret_cast<const void*>(&Entry::enter)};
 }

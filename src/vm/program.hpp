@@ -14,6 +14,12 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
 /// Raises `AppDomain.UnhandledException` and prints the exception. A runtime that owns the process then exits with 134.
 void report_unhandled(Thread& thread, Object* exception);
 
+/// Raises `AppDomain.ProcessExit`, the first time.
+void raise_process_exit(Thread& thread);
+
+/// The assembly that `run_main` was given, or null.
+types::Assembly* entry_assembly(Runtime& runtime);
+
 /// What `Environment.ExitCode` holds.
 std::atomic<int32_t>& exit_code(Runtime& runtime);
 

@@ -11,7 +11,8 @@ namespace kiln::vm {
 /// A method in progress, inlined or not.
 struct TraceEntry {
     Method* method;
-    uint64_t il_offset;
+    uint32_t il_offset;
+    bool ends_foreign_part = false;  ///< the exception was captured here, and thrown again elsewhere
 };
 
 struct CompiledMethod;
@@ -71,5 +72,7 @@ std::vector<TraceEntry> current_trace(Thread& thread, size_t most = SIZE_MAX);
 
 /// The methods that an exception has passed through since it was thrown.
 std::span<const TraceEntry> exception_trace(Thread& thread, Object* exception);
+/// The same, from the value of its `_stackTrace`.
+std::span<const TraceEntry> trace_in(Array* stored);
 
 }  // namespace kiln::vm

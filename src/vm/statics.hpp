@@ -10,6 +10,7 @@ void initialize_class(Thread& thread, Type* type);
 bool is_initialized(Runtime& runtime, Type* type);
 /// Runs an assembly's module initialiser, once.
 void initialize_module(Thread& thread, types::Assembly* assembly);
+bool is_module_initialized(Runtime& runtime, types::Assembly* assembly);
 
 /// Zeroed on first use. Their references are roots, so stores to them need no barrier.
 std::byte* static_block(Runtime& runtime, Type* type);

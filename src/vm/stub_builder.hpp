@@ -22,6 +22,7 @@ public:
     StubBuilder& emit(cil::Op op, const types::Signature& signature);
     metadata::Token token_of(Type* type);
 
+    StubBuilder& load_string(std::u16string_view text);
     /// Pushes a native integer.
     StubBuilder& load_pointer(const void* pointer);
     /// Pushes the method's arguments from `first` on, where `this` is 0.

@@ -64,6 +64,14 @@ struct Thread : ir::ThreadState {
     std::atomic<Abort> abort_request{Abort::none};
     AbortProgress abort_progress;
 
+    /// The handler that the pending exception is on its way to; 0 until the first pass has found one.
+    uint64_t unwinding_to = 0;
+    TraceMode trace_mode = TraceMode::restart;
+    /// Whether an exception that nothing catches is reported before any `finally` block runs.
+    bool reports_unhandled = false;
+    uint32_t conversions_in_progress = 0;  ///< of C++ exceptions into managed ones
+    int32_t last_pinvoke_error = 0;
+
     std::atomic<uint32_t> wakeup{0};   ///< See waiting.hpp.
     std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.
     std::atomic<bool> in_alertable_wait{false};

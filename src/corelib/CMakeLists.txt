@@ -1,0 +1,1 @@
+kiln_layer(corelib USES support metadata cil types gc vm)

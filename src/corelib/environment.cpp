@@ -1,0 +1,135 @@
+// Environment, Debugger and the last P/Invoke error.
+
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+
+#include "corelib/natives.hpp"
+#include "support/error.hpp"
+#include "support/process_environment.hpp"
+#include "support/unicode.hpp"
+#include "types/names.hpp"
+#include "vm/program.hpp"
+#include "vm/stack_walk.hpp"
+#include "vm/threads.hpp"
+
+namespace kiln::corelib {
+
+namespace {
+
+constexpr std::string_view environment = "System.Environment";
+constexpr int abort_status = 134;
+
+/// As on .NET, what a program sets is seen by itself and its children, but not by native code.
+struct Variables : vm::Part {
+    explicit Variables(vm::Runtime& /*runtime*/) {
+        for (std::string_view entry : environment_entries()) {
+            size_t equals = entry.find('=');
+            if (equals != std::string_view::npos) values.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+        }
+    }
+
+    std::mutex mutex;
+    std::map<std::string, std::string> values;
+};
+
+String* get_variable(Thread& thread, String* name) {
+    Variables& variables = thread.runtime.part<Variables>();
+    std::unique_lock lock(variables.mutex);
+    auto found = variables.values.find(vm::to_utf8(name));
+    if (found == variables.values.end()) return nullptr;
+    std::string value = found->second;
+    lock.unlock();
+    return vm::new_string(thread, value);
+}
+
+void set_variable(Thread& thread, String* name, String* value) {
+    Variables& variables = thread.runtime.part<Variables>();
+    std::lock_guard lock(variables.mutex);
+    if (value == nullptr) {
+        variables.values.erase(vm::to_utf8(name));
+    } else {
+        variables.values[vm::to_utf8(name)] = vm::to_utf8(value);
+    }
+}
+
+/// Each "name=value" ends with a NUL, and so does the whole.
+char16_t* list_variables(Thread& thread) {
+    Variables& variables = thread.runtime.part<Variables>();
+    std::lock_guard lock(variables.mutex);
+    std::u16string list;
+    for (const auto& [name, value] : variables.values) list += unicode::to_utf16(name + '=' + value) + u'\0';
+    auto* copy = new char16_t[list.size() + 1]();
+    list.copy(copy, list.size());
+    return copy;
+}
+
+Bool free_variables(const char16_t* list) {
+    delete[] list;
+    return 1;
+}
+
+/// An embedded runtime ends its script instead of the process.
+void exit_with(Thread& thread, int32_t status) {
+    vm::Runtime& runtime = thread.runtime;
+    vm::exit_code(runtime) = status;
+    if (runtime.options().owns_process) {
+        vm::raise_process_exit(thread);
+        std::fflush(nullptr);
+        std::_Exit(vm::exit_code(runtime));
+    }
+    runtime.threads().abort_all(vm::Abort::exit);
+    vm::set_abort(thread, vm::Abort::exit);
+}
+
+void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<> exception, const char16_t* source) {
+    std::string report = "Process terminated.";
+    for (const char16_t* line : {source, message}) {
+        if (line != nullptr) report += '\n' + unicode::to_utf8(line);
+    }
+    for (const vm::TraceEntry& entry : vm::current_trace(thread))
+        report += "\n   at " + types::qualified_name(entry.method);
+    if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
+    fmt::print(stderr, "{}\n", report);
+    if (thread.runtime.options().owns_process) std::_Exit(abort_status);
+    exit_with(thread, abort_status);
+}
+
+int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }
+void set_exit_code(Thread& thread, int32_t status) { vm::exit_code(thread.runtime) = status; }
+int32_t count_processors() { return static_cast<int32_t>(processor_count()); }
+
+int32_t get_last_error() { return vm::current_thread().last_pinvoke_error; }
+void set_last_error(int32_t error) { vm::current_thread().last_pinvoke_error = error; }
+
+// No debugger is ever attached.
+Bool no() { return 0; }
+void do_nothing() {}
+void ignore_notification(void* /*data*/) {}
+void ignore_log(int32_t /*level*/, const char16_t* /*category*/, const char16_t* /*message*/) {}
+
+}  // namespace
+
+void add_environment_natives(Natives& natives) {
+    natives.add({
+        native<get_variable>(environment, "GetEnvironmentVariableCore"),
+        native<set_variable>(environment, "SetEnvironmentVariableCore"),
+        qcall<list_variables>("GetEnvironmentStringsW"),
+        leaf("QCall", "FreeEnvironmentStringsW", free_variables),
+        qcall<exit_with>("Environment_Exit"),
+        qcall<fail_fast>("Environment_FailFast"),
+        native<get_exit_code>(environment, "get_ExitCode"),
+        native<set_exit_code>(environment, "set_ExitCode"),
+        leaf("QCall", "Environment_GetProcessorCount", count_processors),
+        leaf("System.Runtime.InteropServices.Marshal", "GetLastPInvokeError", get_last_error),
+        leaf("System.Runtime.InteropServices.Marshal", "SetLastPInvokeError", set_last_error),
+        leaf("QCall", "DebugDebugger_IsManagedDebuggerAttached", no),
+        leaf("QCall", "DebugDebugger_IsLoggingHelper", no),
+        leaf("QCall", "DebugDebugger_Launch", no),
+        leaf("QCall", "DebugDebugger_Break", do_nothing),
+        leaf("QCall", "DebugDebugger_CustomNotification", ignore_notification),
+        leaf("QCall", "DebugDebugger_Log", ignore_log),
+    });
+}
+
+}  // namespace kiln::corelib

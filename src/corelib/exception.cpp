@@ -1,0 +1,135 @@
+// Exception and StackTrace.
+
+#include "corelib/natives.hpp"
+#include "corelib/reflection/reflection.hpp"
+#include "metadata/pdb.hpp"
+#include "vm/stack_walk.hpp"
+
+namespace kiln::corelib {
+
+namespace {
+
+constexpr std::string_view exception_type = "System.Exception";
+
+/// Opens each assembly's PDB at most once.
+class Symbols : public vm::Part {
+public:
+    explicit Symbols(vm::Runtime& /*runtime*/) {}
+
+    struct Position {
+        std::string file;
+        uint32_t line = 0;
+        uint32_t column = 0;
+    };
+
+    /// A damaged PDB must not turn one exception into another.
+    Position locate(const vm::TraceEntry& entry) {
+        try {
+            const metadata::Pdb* pdb = pdb_of(*entry.method->assembly());
+            auto point = pdb != nullptr ? pdb->locate(entry.method->token(), entry.il_offset) : std::nullopt;
+            if (point) return {pdb->document_path(point->document), point->line, point->column};
+        } catch (const Error&) {
+            return {};
+        }
+        return {};
+    }
+
+private:
+    const metadata::Pdb* pdb_of(types::Assembly& assembly) {
+        std::lock_guard lock(mutex_);
+        for (const auto& [owner, pdb] : opened_) {
+            if (owner == &assembly) return pdb.get();
+        }
+        std::unique_ptr<metadata::Pdb>& pdb = opened_.emplace_back(&assembly, nullptr).second;
+        pdb = metadata::Pdb::open_for(assembly.image());
+        return pdb.get();
+    }
+
+    std::mutex mutex_;
+    std::vector<std::pair<types::Assembly*, std::unique_ptr<metadata::Pdb>>> opened_;
+};
+
+/// Fills a `StackFrameHelper`. CoreLib would find source lines through System.Reflection.Metadata, far more slowly.
+void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object* exception) {
+    std::vector<vm::TraceEntry> trace;
+    if (exception != nullptr) {
+        std::span<const vm::TraceEntry> recorded = vm::exception_trace(thread, exception);
+        trace.assign(recorded.begin(), recorded.end());
+    } else {
+        trace = vm::current_trace(thread);
+    }
+    auto column = [&](std::string_view field, Known element) {
+        Array* array =
+            vm::new_vector(thread, thread.runtime.loader().known(element), static_cast<int64_t>(trace.size()));
+        vm::store_reference(thread, &vm::field_of<Object*>(helper, field), array);
+        return array;
+    };
+    Array* methods = column("rgMethodHandle", Known::native_int);
+    Array* native_offsets = column("rgiOffset", Known::i32);
+    Array* il_offsets = column("rgiILOffset", Known::i32);
+    Array* files = column("rgFilename", Known::string);
+    Array* lines = column("rgiLineNumber", Known::i32);
+    Array* columns = column("rgiColumnNumber", Known::i32);
+    Array* foreign = column("rgiLastFrameFromForeignExceptionStackTrace", Known::boolean);
+    for (size_t i = 0; i < trace.size(); ++i) {
+        methods->elements<Method*>()[i] = trace[i].method;
+        native_offsets->elements<int32_t>()[i] = -1;
+        il_offsets->elements<uint32_t>()[i] = trace[i].il_offset;
+        foreign->elements<bool>()[i] = trace[i].ends_foreign_part;
+        Symbols::Position position =
+            needs_lines ? thread.runtime.part<Symbols>().locate(trace[i]) : Symbols::Position{};
+        if (position.line == 0) continue;
+        vm::store_reference(thread, files->elements<String*>() + i, vm::new_string(thread, position.file));
+        lines->elements<uint32_t>()[i] = position.line;
+        columns->elements<uint32_t>()[i] = position.column;
+    }
+    vm::field_of<int32_t>(helper, "iFrameCount") = static_cast<int32_t>(trace.size());
+}
+
+void throwing_method(Thread& thread, OnStack<Array> stored, OnStack<> method) {
+    std::span<const vm::TraceEntry> trace = vm::trace_in(*stored);
+    if (!trace.empty()) *method = method_info(thread, trace.front().method);
+}
+
+/// A stored trace is never changed, only replaced.
+void frozen_trace(Thread& /*thread*/, OnStack<> exception, OnStack<> trace) {
+    *trace = vm::field_of<Object*>(*exception, "_stackTrace");
+}
+
+void prepare_foreign_throw(Thread& thread) { thread.trace_mode = vm::TraceMode::extend_foreign; }
+
+bool is_immutable(Object* /*exception*/) { return false; }
+
+void native_message(Thread& thread, int32_t kind, OnStack<String> message) {
+    constexpr std::string_view messages[] = {"Thread was being aborted.",
+                                             "Thread was interrupted from a waiting state.",
+                                             "Insufficient memory to continue the execution of the program."};
+    *message = vm::new_string(thread, messages[kind - 1]);
+}
+
+void file_load_format(Thread& thread, int32_t /*result*/, OnStack<String> format) {
+    *format = vm::new_string(thread, "Could not load file or assembly '{0}'. {1}");
+}
+
+void file_load_reason(Thread& thread, uint32_t result, OnStack<String> reason) {
+    constexpr uint32_t file_not_found = 0x80070002;
+    *reason = vm::new_string(thread, result == file_not_found ? "The system cannot find the file specified.\n"
+                                                              : "The file cannot be used.\n");
+}
+
+}  // namespace
+
+void add_exception_natives(Natives& natives) {
+    natives.add({
+        native<initialize_frames>("System.Diagnostics.StackFrameHelper", "InitializeSourceInfo"),
+        qcall<throwing_method>("ExceptionNative_GetMethodFromStackTrace"),
+        qcall<frozen_trace>("ExceptionNative_GetFrozenStackTrace"),
+        qcall<native_message>("ExceptionNative_GetMessageFromNativeResources"),
+        qcall<file_load_format>("GetFileLoadExceptionMessage"),
+        qcall<file_load_reason>("FileLoadException_GetMessageForHR"),
+        native<prepare_foreign_throw>(exception_type, "PrepareForForeignExceptionRaise"),
+        pure(exception_type, "IsImmutableAgileException", is_immutable),
+    });
+}
+
+}  // namespace kiln::corelib

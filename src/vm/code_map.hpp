@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "backend/backend.hpp"
+
+namespace kiln::vm {
+
+/// A compiled function, with what walking its frames needs. It owns its code.
+struct CompiledMethod {
+    /// Keeps only the sites that a return address can lead to.
+    CompiledMethod(const ir::Function& function, backend::CompiledCode compiled);
+    CompiledMethod(const CompiledMethod&) = delete;
+    CompiledMethod& operator=(const CompiledMethod&) = delete;
+    ~CompiledMethod();
+
+    const std::byte* start() const { return block.executable; }
+    ir::SiteId site_at(const void* return_address) const;
+
+    code::Block block;
+    int32_t filter_context_offset;
+    std::vector<backend::CodeSite> return_sites;
+    std::vector<uint32_t> pad_offsets;
+    std::vector<ir::Site> sites;
+    std::vector<ir::Inlinee> inlinees;
+    std::vector<ir::Region> regions;
+};
+
+/// All the compiled code of one runtime. Thread-safe.
+class CodeMap {
+public:
+    const CompiledMethod& add(std::unique_ptr<CompiledMethod> method);
+    /// Null if the address is in no compiled method.
+    const CompiledMethod* find(const void* return_address) const;
+
+private:
+    struct Entry {
+        const std::byte* start;
+        std::unique_ptr<CompiledMethod> method;
+    };
+
+    size_t count_starting_before(const void* address) const;
+
+    mutable std::mutex mutex_;
+    std::vector<Entry> entries_;  ///< by address
+};
+
+}  // namespace kiln::vm

@@ -1,0 +1,178 @@
+#include "vm/engine.hpp"
+
+#include "support/error.hpp"
+#include "types/dispatch.hpp"
+#include "types/names.hpp"
+#include "vm/compiler.hpp"
+#include "vm/import_environment.hpp"
+#include "vm/invoke.hpp"
+#include "vm/method_state.hpp"
+#include "vm/services.hpp"
+#include "vm/statics.hpp"
+#include "vm/thread.hpp"
+#include "vm/unwinding.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+// Enough to pay for compiling, and for a profile that can be trusted.
+constexpr uint32_t hot_call_count = 400;
+constexpr uint32_t hot_iteration_count = 2000;
+
+LoopEntry& loop_entry_at(Method* method, uint32_t il_offset) {
+    std::atomic<LoopEntry*>& list = state_of(method).loop_entries;
+    LoopEntry* first = list.load(std::memory_order_acquire);
+    while (true) {
+        for (LoopEntry* entry = first; entry != nullptr; entry = entry->next) {
+            if (entry->il_offset == il_offset) return *entry;
+        }
+        auto* made = new (method->loader().allocate(sizeof(LoopEntry)))
+            LoopEntry{{nullptr, types::CallableKind::other}, il_offset, Progress::idle, first};
+        if (list.compare_exchange_strong(first, made, std::memory_order_acq_rel)) return *made;
+    }
+}
+
+}  // namespace
+
+Engine::Engine(Runtime& runtime) : runtime_(runtime), backend_(make_services(runtime.heap()), dispatch) {
+    services = make_services(runtime.heap());
+    dispatch_entry = backend_.dispatch_entry();
+    if (runtime.options().tier == Tier::interpreter) return;
+    bool is_eager = runtime.options().debug.eager_tiers;
+    call_threshold = is_eager ? 2 : hot_call_count;
+    loop_threshold = is_eager ? 3 : hot_iteration_count;
+}
+
+void Engine::translate(Thread& thread, Method* method) {
+    uint64_t start = monotonic_now();
+    const DebugOptions& debug = runtime_.options().debug;
+    if (debug.log_methods) fmt::print(stderr, "kiln: interpreting {}\n", types::full_name(method));
+    Arena arena;
+    importer::Outcome outcome;
+    ir::Function& function = ImportEnvironment(thread, arena).import({method}, &outcome);
+    check_import(debug, method, function);
+    std::lock_guard lock(mutex_);
+    if (interp::code_of(*method) != nullptr) return;
+    state_of(method).stays_in_frame = interpreter_memory_.copy(outcome.stays_in_frame);
+    interp::set_code(*method, interp::translate(function, interpreter_memory_));
+    ++statistics_.interpreted_methods;
+    statistics_.prepare_nanoseconds += monotonic_now() - start;
+}
+
+void Engine::prepare_cold(Thread& thread, Method* method) {
+    initialize_module(thread, method->assembly());
+    const Options& options = runtime_.options();
+    bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
+    if (options.tier == Tier::jit || (options.tier == Tier::automatic && asks_for_jit)) {
+        uint32_t number = compilations_++;
+        if (number >= options.debug.first_compiled && number <= options.debug.last_compiled) {
+            return method->entry.store(compile(thread, method, nullptr), std::memory_order_release);
+        }
+        state_of(method).progress = Progress::finished;
+    }
+    translate(thread, method);
+}
+
+void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
+    const DebugOptions& debug = runtime_.options().debug;
+    uint32_t number = compilations_++;
+    if (number < debug.first_compiled || number > debug.last_compiled) return;
+    try {
+        (loop != nullptr ? loop->callable : *method)
+            .entry.store(compile(thread, method, loop), std::memory_order_release);
+    } catch (const Error&) {
+        if (debug.verify || debug.eager_tiers) throw;
+    }
+}
+
+void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) {
+    std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
+    if (progress.load(std::memory_order_relaxed) != Progress::idle) return;
+    if (progress.exchange(Progress::queued) != Progress::idle) return;
+    if (!promote_in_background(thread, method, loop)) promote(thread, method, loop);
+}
+
+Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept {
+    try {
+        auto* method = static_cast<Method*>(&callee);
+        if (callee.callable_kind == types::CallableKind::resolver) {
+            method = types::resolve_slot(reinterpret_cast<Object*>(first_argument)->type,
+                                         static_cast<types::SlotResolver&>(callee).slot);
+        }
+        if (is_compiled(*method)) return method;
+        const interp::Code* code = interp::code_of(*method);
+        if (code == nullptr) {
+            prepare_cold(thread, method);
+        } else if (interp::call_count(*code) >= call_threshold) {
+            request_promotion(thread, method, nullptr);
+        }
+        return method;
+    } catch (...) {
+        make_pending(thread);
+        return nullptr;
+    }
+}
+
+void Engine::enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature,
+                   const uint64_t* arguments, uint64_t* results) {
+    backend::Registers registers;
+    registers.stack = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
+    backend::pack_arguments(signature, arguments, registers);
+    backend_.enter(thread, &callee, registers);
+    backend::unpack_results(signature, registers, results);
+}
+
+void Engine::call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                  const uint64_t* arguments, uint64_t* results) {
+    auto& thread = static_cast<Thread&>(state);
+    if (is_compiled(callee)) return enter(thread, callee, signature, arguments, results);
+    Method* method = prepare(thread, callee, signature.parameters.empty() ? 0 : arguments[0]);
+    if (method == nullptr) return;
+    if (is_compiled(*method)) return enter(thread, *method, signature, arguments, results);
+    interp::run(*this, thread, *interp::code_of(*method), arguments, results);
+}
+
+void* Engine::dispatch(ir::ThreadState* state, void* callable, backend::Registers* registers) {
+    auto& thread = static_cast<Thread&>(*state);
+    Engine& engine = thread.runtime.engine();
+    Method* method = engine.prepare(thread, *static_cast<types::Callable*>(callable), registers->integers[0]);
+    if (method == nullptr || engine.is_compiled(*method)) return method;
+    const ir::Signature& signature = lowered_signature(thread.runtime, method);
+    auto* arguments = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
+    uint64_t results[ir::max_results];
+    backend::unpack_arguments(signature, *registers, arguments);
+    interp::run(engine, thread, *interp::code_of(*method), arguments, results);
+    backend::pack_results(signature, results, *registers);
+    return nullptr;
+}
+
+bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) {
+    auto& thread = static_cast<Thread&>(state);
+    auto* method = static_cast<Method*>(interp::inlinees(*frame.code)[0].method);
+    try {
+        LoopEntry& loop = loop_entry_at(method, interp::sites(*frame.code)[interp::current_site(frame)].il_offset);
+        request_promotion(thread, method, &loop);
+        // A method that loops long and is called again deserves an entry of its own.
+        if (interp::call_count(*frame.code) > 1) request_promotion(thread, method, nullptr);
+        if (loop.callable.entry.load(std::memory_order_acquire) == nullptr) return false;
+        static constexpr ir::Type parameters[] = {ir::Type::i64};
+        const auto base = reinterpret_cast<uint64_t>(frame.base);
+        const ir::Signature signature{parameters, lowered_signature(runtime_, method).results};
+        frame.replaced = true;
+        enter(thread, loop.callable, signature, &base, results);
+    } catch (...) {
+        make_pending(thread);
+    }
+    return true;
+}
+
+ir::RegionId Engine::unwind(ir::ThreadState& state, interp::Frame& frame) {
+    return unwind_interpreted(static_cast<Thread&>(state), frame);
+}
+
+Statistics statistics(Runtime& runtime) {
+    return runtime.engine().update_statistics([](const Statistics& current) { return current; });
+}
+
+}  // namespace kiln::vm

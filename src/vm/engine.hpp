@@ -1,0 +1,62 @@
+#pragma once
+
+#include <mutex>
+
+#include "backend/backend.hpp"
+#include "interp/interpreter.hpp"
+#include "vm/code_map.hpp"
+#include "vm/listing.hpp"
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+struct LoopEntry;
+
+/// Runs methods, in whichever tier they have reached, and moves hot ones to the JIT.
+class Engine final : public interp::Host {
+public:
+    explicit Engine(Runtime& runtime);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+
+    void call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+              const uint64_t* arguments, uint64_t* results) override;
+    bool replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) override;
+    ir::RegionId unwind(ir::ThreadState& state, interp::Frame& frame) override;
+
+    /// Compiles a method that has been interpreted, or one of its loops. If that fails, it stays interpreted.
+    void promote(Thread& thread, Method* method, LoopEntry* loop);
+
+    const backend::Backend& backend() const { return backend_; }
+    CodeMap& code_map() { return code_map_; }
+    /// Calls `change(Statistics&)` under a lock.
+    template <class Change>
+    auto update_statistics(Change change) {
+        std::lock_guard lock(mutex_);
+        return change(statistics_);
+    }
+
+private:
+    static void* dispatch(ir::ThreadState* state, void* callable, backend::Registers* registers);
+
+    /// The method that a call of `callee` runs, ready to be entered or interpreted; null with an exception pending.
+    Method* prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept;
+    void prepare_cold(Thread& thread, Method* method);
+    void translate(Thread& thread, Method* method);
+    void request_promotion(Thread& thread, Method* method, LoopEntry* loop);
+    bool is_compiled(const types::Callable& callable) const {
+        return callable.entry.load(std::memory_order_acquire) != dispatch_entry;
+    }
+    void enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature, const uint64_t* arguments,
+               uint64_t* results);
+
+    Runtime& runtime_;
+    backend::Backend backend_;
+    CodeMap code_map_;
+    std::atomic<uint32_t> compilations_{0};
+    std::mutex mutex_;  ///< Guards what follows.
+    Arena interpreter_memory_;
+    Statistics statistics_;
+};
+
+}  // namespace kiln::vm

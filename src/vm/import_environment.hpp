@@ -1,0 +1,44 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "importer/importer.hpp"
+#include "opt/optimizer.hpp"
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// The runtime, as one compilation on one thread sees it.
+class ImportEnvironment final : public importer::Environment, public opt::Oracle {
+public:
+    ImportEnvironment(Thread& thread, Arena& arena) : thread_(thread), arena_(arena) {}
+
+    /// Imports a method, or the filter that it stands for.
+    ir::Function& import(importer::Request request, importer::Outcome* outcome = nullptr);
+
+    types::Loader& loader() override;
+    const void* helper(importer::Helper which) override;
+    const importer::Implementation* implementation(Method* method, bool needed) override;
+    const ir::Profile* profile(Method* method) override;
+    void add_dispatch_key(Method* method) override;
+    Method* filter(Method* method, uint32_t clause) override;
+    const void* native_entry(Method* method) override;
+    const void* native_caller(const types::Signature& signature) override;
+    importer::DelegateBinding bind_delegate(Type* delegate, Method* method) override;
+    const void* defer(std::exception_ptr error) override;
+    Object* string_literal(metadata::Bytes utf16) override;
+    Object* runtime_type(Type* type) override;
+    std::byte* statics(Type* type) override;
+    uint32_t thread_statics_index(Type* type) override;
+    const void* pending_initialization(Type* type) override;
+
+    bool lookup(void* type, void* key, uintptr_t& value) override;
+    const ir::Layout* object_layout(void* type) override;
+
+private:
+    Thread& thread_;
+    Arena& arena_;
+    std::unordered_map<Method*, ir::Profile> profiles_;
+};
+
+}  // namespace kiln::vm

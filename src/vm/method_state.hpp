@@ -1,0 +1,61 @@
+#pragma once
+
+#include "importer/environment.hpp"
+#include "ir/function.hpp"
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+enum class Progress : uint8_t { idle, queued, finished };
+
+/// Compiled code that finishes an interpreted activation from one of its loops.
+struct LoopEntry {
+    types::Callable callable;  ///< has no entry until it is compiled
+    uint32_t il_offset;
+    std::atomic<Progress> progress;
+    LoopEntry* next;
+};
+
+/// What the runtime knows of a method beyond its metadata. Starts zeroed.
+struct MethodState {
+    std::atomic<const importer::Implementation*> implementation;
+    std::atomic<const ir::Signature*> lowered;
+    std::atomic<LoopEntry*> loop_entries;
+    std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is
+    std::atomic<Progress> progress;           ///< of compiling it
+};
+
+/// The object in a `user` slot, made zeroed on first use.
+template <class T>
+T& attached(types::Loader& loader, types::UserSlot& slot) {
+    void* found = slot.load(std::memory_order_acquire);
+    if (found == nullptr) [[unlikely]] {
+        void* made = new (loader.allocate(sizeof(T), alignof(T))) T{};
+        if (slot.compare_exchange_strong(found, made, std::memory_order_acq_rel)) found = made;
+    }
+    return *static_cast<T*>(found);
+}
+
+inline MethodState& state_of(Method* method) {
+    return attached<MethodState>(method->loader(), method->user(user_slot::method_state));
+}
+
+/// `Method::stub_kind` of the methods that vm synthesises.
+namespace stub_kind {
+inline constexpr uint32_t native = 0;          ///< the target is a `Native`
+inline constexpr uint32_t unsynchronized = 1;  ///< the target is a synchronised method, whose CIL this runs
+inline constexpr uint32_t first_generated = 2;
+inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the clause, of the target
+}  // namespace stub_kind
+
+inline bool is_filter(const Method* method) {
+    return method->kind() == types::MethodKind::stub && method->stub_kind() >= stub_kind::first_filter;
+}
+
+/// See `importer::Environment::implementation`.
+const importer::Implementation* find_implementation(Thread& thread, Method* method, bool needed);
+
+/// The body of a method from `make_stub`.
+const importer::StubBody* generate_stub(Thread& thread, Method* stub);
+
+}  // namespace kiln::vm

@@ -1,0 +1,93 @@
+#include "vm/program.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "support/error.hpp"
+#include "support/unicode.hpp"
+#include "vm/invoke.hpp"
+#include "vm/objects.hpp"
+#include "vm/threads.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+constexpr int unhandled_exception_status = 134;
+
+struct Program : Part {
+    explicit Program(Runtime& /*runtime*/) {}
+    std::atomic<types::Assembly*> assembly{nullptr};
+    std::atomic<int32_t> exit_code{0};
+    std::atomic<bool> is_exiting{false};
+};
+
+/// Sets `Environment.GetCommandLineArgs`, and gives the array for `Main`.
+Object* pass_arguments(Thread& thread, const std::string& program, std::span<const std::string> arguments) {
+    std::vector<std::u16string> texts;
+    for (const std::string& argument : arguments) texts.push_back(unicode::to_utf16(argument));
+    std::vector<const char16_t*> pointers;
+    for (const std::u16string& text : texts) pointers.push_back(text.c_str());
+    Method* initialize = corelib_method(thread.runtime, "System.Environment", "InitializeCommandLineArgs");
+    return call<Object*>(thread, initialize, unicode::to_utf16(program).c_str(), static_cast<int32_t>(texts.size()),
+                         pointers.data());
+}
+
+Method* checked_entry_point(types::Assembly* assembly) {
+    Method* main = assembly->entry_point();
+    if (main == nullptr) fail("{} is a library: it has no entry point", assembly->name());
+    const types::Signature& signature = main->signature();
+    types::Loader& loader = assembly->loader();
+    bool takes_strings =
+        signature.parameters.size() == 1 && signature.parameters[0] == loader.vector_of(loader.known(Known::string));
+    bool gives_status = signature.result->is(Known::i32) || signature.result->is(Known::u32);
+    if (signature.has_this || !(signature.parameters.empty() || takes_strings) ||
+        !(signature.result->is_void() || gives_status)) {
+        fail("the entry point of {} does not have the signature of a Main method", assembly->name());
+    }
+    return main;
+}
+
+}  // namespace
+
+std::atomic<int32_t>& exit_code(Runtime& runtime) { return runtime.part<Program>().exit_code; }
+
+types::Assembly* entry_assembly(Runtime& runtime) { return runtime.part<Program>().assembly; }
+
+void raise_process_exit(Thread& thread) {
+    if (thread.runtime.part<Program>().is_exiting.exchange(true)) return;
+    call(thread, corelib_method(thread.runtime, "System.AppContext", "OnProcessExit"));
+}
+
+int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::string> arguments) {
+    Runtime& runtime = thread.runtime;
+    Method* main = checked_entry_point(assembly);
+    runtime.part<Program>().assembly = assembly;
+    Object* array = pass_arguments(thread, assembly->path(), arguments);
+    thread.reports_unhandled = runtime.options().owns_process;
+    try {
+        auto status = call<int32_t>(thread, main, array);
+        if (!main->signature().result->is_void()) exit_code(runtime) = status;
+    } catch (const PendingException&) {
+        thread.reports_unhandled = false;
+        if (pending_abort(thread) != Abort::none) throw;
+        report_unhandled(thread, take_pending(thread));
+        return unhandled_exception_status;
+    }
+    runtime.threads().wait_for_foreground(thread);
+    raise_process_exit(thread);
+    thread.reports_unhandled = false;
+    return exit_code(runtime);
+}
+
+void report_unhandled(Thread& thread, Object* exception) {
+    try {
+        call(thread, corelib_method(thread.runtime, "System.AppContext", "OnUnhandledException"), exception);
+    } catch (const PendingException&) {
+        take_pending(thread);
+    }
+    fmt::print(stderr, "Unhandled exception. {}\n", exception_text(thread, exception));
+    if (thread.runtime.options().owns_process) std::_Exit(unhandled_exception_status);
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,40 @@
+#include "vm/runtime.hpp"
+
+#include "importer/importer.hpp"
+#include "support/error.hpp"
+#include "vm/engine.hpp"
+#include "vm/threads.hpp"
+
+namespace kiln::vm {
+
+Runtime::Runtime(Options options, const Library& library) : options_(std::move(options)), library_(library) {
+    threads_ = std::make_unique<Threads>(*this);
+    uint32_t stress_interval = options_.debug.gc_stress ? 16 : 0;
+    heap_ = std::make_unique<gc::Heap>(*threads_, gc::HeapOptions{options_.heap_limit, stress_interval});
+    engine_ = std::make_unique<Engine>(*this);
+    loader_ = std::make_unique<types::Loader>(
+        types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry});
+}
+
+Runtime::~Runtime() {
+    threads_->shut_down();
+    while (!parts_in_order_.empty()) parts_in_order_.pop_back();
+}
+
+unsigned Runtime::next_part_index() {
+    static std::atomic<unsigned> count;
+    unsigned index = count++;
+    KILN_CHECK(index < max_parts);
+    return index;
+}
+
+Part* Runtime::add_part(unsigned index, Part* (*make)(Runtime&)) {
+    std::lock_guard lock(parts_lock_);
+    if (Part* made = parts_[index].load(std::memory_order_relaxed)) return made;
+    std::unique_ptr<Part> part(make(*this));
+    parts_in_order_.push_back(std::move(part));
+    parts_[index].store(parts_in_order_.back().get(), std::memory_order_release);
+    return parts_in_order_.back().get();
+}
+
+}  // namespace kiln::vm

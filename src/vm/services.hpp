@@ -1,0 +1,31 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "importer/environment.hpp"
+#include "ir/execution.hpp"
+#include "vm/runtime.hpp"
+
+// What generated code calls.
+
+namespace kiln::vm {
+
+ir::Services make_services(gc::Heap& heap);
+const void* helper_address(importer::Helper helper);
+
+/// Tells the two kinds of key in a lookup table apart. Thread-safe.
+class DispatchKeys : public Part {
+public:
+    explicit DispatchKeys(Runtime& /*runtime*/) {}
+
+    void add(const Method* method);
+    /// What `ir::Op::lookup` gives; 0 for a method that the type does not implement.
+    uintptr_t resolve(Type* type, void* key);
+    bool contains(const void* key);
+
+private:
+    std::mutex mutex_;
+    std::unordered_set<const void*> methods_;
+};
+
+}  // namespace kiln::vm

@@ -1,0 +1,182 @@
+#include "vm/unwinding.hpp"
+
+#include "support/error.hpp"
+#include "types/casting.hpp"
+#include "types/names.hpp"
+#include "vm/invoke.hpp"
+#include "vm/objects.hpp"
+#include "vm/program.hpp"
+#include "vm/stack_walk.hpp"
+#include "vm/thread.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+/// Names no handler, so that only a boundary ends the unwinding.
+constexpr uint64_t no_handler = UINT64_MAX;
+
+uint64_t handler_identity(const void* frame, ir::RegionId region) {
+    return reinterpret_cast<uint64_t>(frame) << 16 | region;
+}
+
+struct ExceptionLayout : Part {
+    explicit ExceptionLayout(Runtime& runtime)
+        : type(runtime.loader().known(Known::exception)),
+          trace_type(runtime.loader().vector_of(runtime.loader().known(Known::i64))->complete()),
+          trace_offset(type->get_field("_stackTrace")->offset()),
+          text_offset(type->get_field("_stackTraceString")->offset()) {}
+
+    Type* type;
+    Type* trace_type;
+    uint32_t trace_offset;
+    uint32_t text_offset;
+};
+
+/// Finds the handler, running filters and recording the frames on the way.
+class FirstPass {
+public:
+    explicit FirstPass(Thread& thread)
+        : thread_(thread),
+          layout_(thread.runtime.part<ExceptionLayout>()),
+          mode_(thread.trace_mode),
+          exception_(take_pending(thread)) {
+        trace_.reserve(32);
+        if (mode_ == TraceMode::restart) return;
+        std::span<const TraceEntry> earlier = exception_trace(thread, exception_);
+        trace_.assign(earlier.begin(), earlier.end());
+        if (mode_ == TraceMode::extend_foreign && !trace_.empty()) trace_.back().ends_foreign_part = true;
+    }
+
+    /// Leaves the exception pending again, unless a filter was aborted.
+    void run() {
+        if (thread_.runtime.options().debug.log_exceptions && mode_ == TraceMode::restart) log();
+        uint64_t handler = search();
+        if (thread_.pending == nullptr) {
+            store_trace();
+            thread_.pending = exception_;
+        }
+        thread_.unwinding_to = handler;
+    }
+
+private:
+    uint64_t search() {
+        bool is_recorded = mode_ == TraceMode::rethrow && !trace_.empty();
+        for (StackWalker walker(thread_); walker.next();) {
+            if (walker.kind() == StackWalker::Kind::boundary) return reach_boundary(walker.link());
+            if (!walker.is_managed()) continue;
+            if (!std::exchange(is_recorded, false)) walker.append_trace(trace_);
+            for (ir::RegionId id = walker.site().region; id != ir::no_region; id = walker.regions()[id].parent) {
+                if (catches(walker, walker.regions()[id])) return handler_identity(walker.address(), id);
+                if (thread_.pending != nullptr) return no_handler;
+            }
+        }
+        return no_handler;
+    }
+
+    bool catches(const StackWalker& walker, const ir::Region& region) {
+        if (region.kind == ir::Region::Kind::cleanup) return false;
+        if (region.kind == ir::Region::Kind::typed_catch) {
+            return types::can_cast(exception_->type, static_cast<Type*>(region.selector));
+        }
+        store_trace();
+        auto* filter = static_cast<Method*>(region.selector);
+        const uint64_t arguments[] = {reinterpret_cast<uint64_t>(walker.filter_context()),
+                                      reinterpret_cast<uint64_t>(exception_)};
+        uint64_t results[ir::max_results];
+        if (invoke_lowered(thread_, filter, lowered_signature(thread_.runtime, filter), arguments, results)) {
+            return static_cast<uint32_t>(results[0]) == 1;
+        }
+        if (pending_abort(thread_) == Abort::none) take_pending(thread_);  // a filter that throws says no
+        return false;
+    }
+
+    uint64_t reach_boundary(const ir::Link& boundary) {
+        if (boundary.previous == nullptr && std::exchange(thread_.reports_unhandled, false)) {
+            store_trace();
+            report_unhandled(thread_, exception_);
+        }
+        return no_handler;
+    }
+
+    /// Without memory for the trace, the exception goes without.
+    void store_trace() {
+        if (!exception_->type->derives_from(layout_.type)) return;
+        size_t size = trace_.size() * sizeof(TraceEntry);
+        auto* stored = static_cast<Array*>(thread_.allocate(layout_.trace_type, static_cast<uint32_t>(size / 8)));
+        if (stored != nullptr && size != 0) std::memcpy(stored->elements<std::byte>(), trace_.data(), size);
+        store_reference(thread_, &exception_->at<Object*>(layout_.trace_offset), stored);
+        exception_->at<Object*>(layout_.text_offset) = nullptr;
+    }
+
+    void log() {
+        bool has_message = exception_->type->derives_from(layout_.type);
+        fmt::print(stderr, "kiln: throwing {}: {}\n", types::full_name(exception_->type),
+                   has_message ? to_utf8(field_of<String*>(exception_, "_message")) : "");
+        for (const TraceEntry& entry : current_trace(thread_, 12)) {
+            fmt::print(stderr, "    at {} IL_{:04x}\n", types::qualified_name(entry.method), entry.il_offset);
+        }
+    }
+
+    Thread& thread_;
+    const ExceptionLayout& layout_;
+    TraceMode mode_;
+    Object* exception_;
+    std::vector<TraceEntry> trace_;
+};
+
+void find_handler(Thread& thread) {
+    if (thread.unwinding_to != 0) return;
+    if (pending_abort(thread) == Abort::none) {
+        try {
+            return FirstPass(thread).run();
+        } catch (...) {
+            make_pending(thread);
+        }
+    }
+    thread.unwinding_to = no_handler;
+}
+
+/// The second pass over one frame: hands the exception to the first pad that wants it.
+ir::RegionId land(Thread& thread, const void* frame, ir::RegionId innermost, std::span<const ir::Region> regions) {
+    for (ir::RegionId id = innermost; id != ir::no_region; id = regions[id].parent) {
+        if (regions[id].kind != ir::Region::Kind::cleanup && handler_identity(frame, id) != thread.unwinding_to)
+            continue;
+        thread.caught = std::exchange(thread.pending, nullptr);
+        thread.caught_by = std::exchange(thread.unwinding_to, 0);
+        return id;
+    }
+    return ir::no_region;
+}
+
+}  // namespace
+
+ir::Landing unwind_compiled(Thread& thread) {
+    find_handler(thread);
+    StackWalker walker(thread);
+    while (walker.next() && walker.kind() == StackWalker::Kind::compiled) {
+        ir::RegionId region = land(thread, walker.address(), walker.site().region, walker.regions());
+        if (region != ir::no_region)
+            return {walker.pad_address(region), static_cast<const uintptr_t*>(walker.address())};
+    }
+    return {walker.return_address(), static_cast<const uintptr_t*>(walker.address())};
+}
+
+ir::RegionId unwind_interpreted(Thread& thread, interp::Frame& frame) {
+    if (frame.replaced) return ir::no_region;
+    find_handler(thread);
+    return land(thread, &frame, interp::sites(*frame.code)[interp::current_site(frame)].region,
+                interp::regions(*frame.code));
+}
+
+std::span<const TraceEntry> trace_in(Array* stored) {
+    if (stored == nullptr) return {};
+    return {stored->elements<TraceEntry>(), size_t{stored->length} * 8 / sizeof(TraceEntry)};
+}
+
+std::span<const TraceEntry> exception_trace(Thread& thread, Object* exception) {
+    const ExceptionLayout& layout = thread.runtime.part<ExceptionLayout>();
+    return trace_in(exception->type->derives_from(layout.type) ? exception->at<Array*>(layout.trace_offset) : nullptr);
+}
+
+}  // namespace kiln::vm

@@ -26,6 +26,9 @@
     X(module) \
     X(monitor) \
     X(object) \
+    X(shim_process) \
+    X(shim_resources) \
+    X(shim_waits) \
     X(signature) \
     X(string) \
     X(thread) \

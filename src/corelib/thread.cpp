@@ -214,6 +214,7 @@ Object* compare_exchange(Thread& thread, Object** location, Object* value, Objec
 }  // namespace
 
 bool run_at_thread_base(Thread& thread, Method* method, Object* self) {
+    thread.reports_unhandled = thread.runtime.options().owns_process;
     try {
         self != nullptr ? vm::call(thread, method, self) : vm::call(thread, method);
         return true;

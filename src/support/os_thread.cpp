@@ -52,9 +52,12 @@ uint64_t thread_cpu_nanoseconds() { return read_clock(CLOCK_THREAD_CPUTIME_ID); 
 bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline) {
     timespec end{static_cast<time_t>(deadline / nanoseconds_per_second),
                  static_cast<long>(deadline % nanoseconds_per_second)};
+    int saved_error = errno;
     long result = syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected,
                           deadline == no_deadline ? nullptr : &end, nullptr, FUTEX_BITSET_MATCH_ANY);
-    return result == 0 || errno != ETIMEDOUT;
+    bool timed_out = result != 0 && errno == ETIMEDOUT;
+    errno = saved_error;
+    return !timed_out;
 }
 
 void wake_word(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }

@@ -23,6 +23,7 @@ inline Deadline deadline_after(int64_t milliseconds) {
 uint64_t thread_cpu_nanoseconds();
 
 /// Sleeps while `word` holds `expected`, until woken. May also return for no reason. False if the deadline passed.
+/// Keeps `errno`, so that a thread may be stopped between a system call and its look at the error.
 bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline = no_deadline);
 void wake_word(std::atomic<uint32_t>& word);
 

@@ -8,6 +8,7 @@
 
 #include "gc/mutator.hpp"
 #include "ir/execution.hpp"
+#include "support/descriptors.hpp"
 #include "support/os_thread.hpp"
 #include "vm/exceptions.hpp"
 #include "vm/runtime.hpp"
@@ -75,6 +76,7 @@ struct Thread : ir::ThreadState {
     std::atomic<uint32_t> wakeup{0};   ///< See waiting.hpp.
     std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.
     std::atomic<bool> in_alertable_wait{false};
+    WakeDescriptor wake_descriptor;
 
 private:
     friend class Threads;

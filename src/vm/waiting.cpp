@@ -1,13 +1,14 @@
 #include "vm/waiting.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "vm/aborts.hpp"
 
 namespace kiln::vm {
 namespace {
 
-enum Wakeup : uint32_t { none, posted, sleeping };
+enum Wakeup : uint32_t { none, posted, sleeping, polling };
 
 /// Throws if the wait must end now. Otherwise gives the time at which to ask again.
 Deadline check_wait(Thread& thread, Wait kind) {
@@ -43,7 +44,26 @@ bool park(Thread& thread, Deadline deadline, Wait kind) {
 }
 
 void unpark(Thread& thread) {
-    if (thread.wakeup.exchange(posted) == sleeping) wake_word(thread.wakeup);
+    uint32_t earlier = thread.wakeup.exchange(posted);
+    if (earlier == sleeping) wake_word(thread.wakeup);
+    if (earlier == polling) thread.wake_descriptor.wake();
+}
+
+bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline) {
+    std::vector<DescriptorWait> all(waits.begin(), waits.end());
+    all.push_back({thread.wake_descriptor.get(), DescriptorWait::readable});
+    do {
+        Deadline again = check_wait(thread, Wait::plain);
+        uint32_t expected = none;
+        if (thread.wakeup.compare_exchange_strong(expected, polling)) {
+            Blocking blocking(thread);
+            poll_descriptors(all, std::min(deadline, again));
+        }
+        thread.wakeup.exchange(none);
+        if (std::exchange(all.back().happened, 0) != 0) thread.wake_descriptor.drain();
+        if (std::any_of(all.begin(), all.end(), [](DescriptorWait wait) { return wait.happened != 0; })) return true;
+    } while (monotonic_now() < deadline);
+    return false;
 }
 
 struct WaitQueue::Waiter {

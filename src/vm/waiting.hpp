@@ -24,6 +24,9 @@ void check_alert(Thread& thread);
 /// The caller must make sure that the thread cannot end meanwhile.
 void unpark(Thread& thread);
 
+/// Until something happens to one of the descriptors. False at the deadline. An abort ends it.
+bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline);
+
 /// A condition variable. All its members need the same mutex to be held.
 class WaitQueue {
 public:

@@ -1,0 +1,193 @@
+// The shim's calls that can wait for ever. A guest runtime waits for the descriptor first, in a way that can be woken,
+// and then makes the call so that it does not wait.
+
+#include <array>
+#include <cerrno>
+#include <vector>
+
+#include "corelib/shim.hpp"
+#include "support/descriptors.hpp"
+#include "vm/waiting.hpp"
+
+namespace kiln::corelib {
+namespace {
+
+/// A pipe that is writable has room for this much. Every caller goes on after a partial write.
+constexpr int32_t atomic_write_size = 4096;
+
+constexpr int32_t dont_wait_flag = 0x1000;
+
+bool wait_for(Thread& thread, intptr_t descriptor, bool sending) {
+    DescriptorWait wait{static_cast<int32_t>(descriptor),
+                        sending ? DescriptorWait::writable : DescriptorWait::readable};
+    if (poll_descriptors({&wait, 1}, 0)) return true;
+    return vm::wait_for_descriptors(thread, {&wait, 1}, socket_deadline(wait.descriptor, sending));
+}
+
+/// False if the socket's timeout has passed.
+bool wait_if_blocking(Thread& thread, intptr_t descriptor, bool sending) {
+    return !may_block(static_cast<int>(descriptor)) || wait_for(thread, descriptor, sending);
+}
+
+int32_t fail_with_again() {
+    errno = EAGAIN;
+    return -1;
+}
+
+int32_t read(Thread& thread, intptr_t descriptor, void* buffer, int32_t size) {
+    if (size != 0 && !wait_if_blocking(thread, descriptor, false)) return fail_with_again();
+    return call_shim<"Read", int32_t>(thread, descriptor, buffer, size);
+}
+
+int32_t write(Thread& thread, intptr_t descriptor, const void* buffer, int32_t size) {
+    auto number = static_cast<int>(descriptor);
+    if (is_regular_file(number)) return call_shim<"Write", int32_t>(thread, descriptor, buffer, size);
+    if (may_block(number)) {
+        if (!wait_for(thread, descriptor, true)) return fail_with_again();
+        size = std::min(size, atomic_write_size);
+    }
+    BrokenPipeGuard guard;
+    return call_shim<"Write", int32_t>(thread, descriptor, buffer, size);
+}
+
+/// `attempt` gives one of the shim's error numbers.
+template <bool sending, class Attempt>
+int32_t transfer(Thread& thread, intptr_t socket, int32_t flags, Attempt attempt) {
+    for (;;) {
+        int32_t error = 0;
+        if constexpr (sending) {
+            BrokenPipeGuard guard;
+            error = attempt(flags | dont_wait_flag);
+        } else {
+            error = attempt(flags | dont_wait_flag);
+        }
+        if (error != shim_error::again || (flags & dont_wait_flag) != 0) return error;
+        if (!may_block(static_cast<int>(socket)) || !wait_for(thread, socket, sending)) return error;
+    }
+}
+
+template <ShimName name, bool sending>
+int32_t transfer_bytes(Thread& thread, intptr_t socket, void* buffer, int32_t size, int32_t flags, int32_t* count) {
+    return transfer<sending>(thread, socket, flags, [&](int32_t all_flags) {
+        return call_shim<name, int32_t>(thread, socket, buffer, size, all_flags, count);
+    });
+}
+
+/// A failed attempt may change the lengths in the header, so each starts from a copy.
+template <ShimName name, bool sending>
+int32_t transfer_message(Thread& thread, intptr_t socket, void* header, int32_t flags, int64_t* count) {
+    using Header = std::array<uint64_t, 5>;  // three pointers, three lengths and flags
+    auto original = load_unaligned<Header>(header);
+    return transfer<sending>(thread, socket, flags, [&](int32_t all_flags) {
+        store_unaligned(header, original);
+        return call_shim<name, int32_t>(thread, socket, header, all_flags, count);
+    });
+}
+
+int32_t send_file(Thread& thread, intptr_t socket, intptr_t file, int64_t offset, int64_t size, int64_t* count) {
+    *count = 0;
+    if (may_block(static_cast<int>(socket))) {
+        if (!wait_for(thread, socket, true)) return shim_error::again;
+        size = std::min<int64_t>(size, atomic_write_size);
+    }
+    BrokenPipeGuard guard;
+    return call_shim<"SendFile", int32_t>(thread, socket, file, offset, size, count);
+}
+
+/// Makes one call on a blocking socket as if it were not.
+template <class Attempt>
+int32_t without_blocking(intptr_t socket, Attempt attempt) {
+    set_blocking(static_cast<int>(socket), false);
+    int32_t error = attempt();
+    set_blocking(static_cast<int>(socket), true);
+    return error;
+}
+
+int32_t accept(Thread& thread, intptr_t socket, void* address, int32_t* address_size, intptr_t* accepted) {
+    *accepted = -1;
+    if (!wait_if_blocking(thread, socket, false)) return shim_error::again;
+    auto error = call_shim<"Accept", int32_t>(thread, socket, address, address_size, accepted);
+    if (error == shim_error::none) own_descriptor(thread, *accepted);
+    return error;
+}
+
+int32_t connect(Thread& thread, intptr_t socket, void* address, int32_t size) {
+    auto attempt = [&] { return call_shim<"Connect", int32_t>(thread, socket, address, size); };
+    if (!may_block(static_cast<int>(socket))) return attempt();
+    Deadline deadline = socket_deadline(static_cast<int>(socket), true);
+    int32_t error = without_blocking(socket, attempt);
+    // A local server's queue is full, and there is nothing to wait on.
+    while (error == shim_error::again && monotonic_now() < deadline) {
+        vm::park(thread, deadline_after(2), vm::Wait::plain);
+        error = without_blocking(socket, attempt);
+    }
+    if (error != shim_error::in_progress || !wait_for(thread, socket, true)) return error;
+    int32_t failure = call_shim<"GetSocketErrorOption", int32_t>(thread, socket, &error);
+    return failure != shim_error::none ? failure : error;
+}
+
+/// The framework passes data only when asked to use TCP Fast Open, and sends it afterwards if this does not.
+int32_t connect_with_data(Thread& thread, intptr_t socket, void* address, int32_t size, void*, int32_t, int32_t,
+                          int32_t* sent) {
+    *sent = 0;
+    return connect(thread, socket, address, size);
+}
+
+int32_t poll(Thread& thread, DescriptorWait* waits, uint32_t count, int32_t milliseconds, uint32_t* triggered) {
+    if (milliseconds != 0) vm::wait_for_descriptors(thread, {waits, count}, deadline_after(milliseconds));
+    return call_shim<"Poll", int32_t>(thread, waits, count, 0, triggered);
+}
+
+int32_t read_network_changes(Thread& thread, intptr_t socket, void* callback) {
+    if (!wait_if_blocking(thread, socket, false)) return shim_error::again;
+    return call_shim<"ReadEvents", int32_t>(thread, socket, callback);
+}
+
+struct SocketEvent {
+    enum Bits : int32_t { read = 1, write = 2, read_closed = 4, error = 0x10 };
+
+    uint64_t data;
+    int32_t events;
+    int32_t padding;
+};
+
+int32_t wait_for_socket_events(Thread& thread, intptr_t port, SocketEvent* events, int32_t* count) {
+    std::vector<ReadyEvent> ready(*count);
+    do {
+        wait_for(thread, port, false);
+        *count = take_ready_events(static_cast<int>(port), ready);
+    } while (*count == 0);
+    if (*count < 0) return call_shim<"ConvertErrorPlatformToPal", int32_t>(thread, errno);
+    for (int32_t i = 0; i < *count; ++i) {
+        // The framework finds out that a socket has closed by trying to use it.
+        events[i] = {ready[i].data,
+                     (ready[i].readable || ready[i].closed ? SocketEvent::read : 0) |
+                         (ready[i].writable || ready[i].closed ? SocketEvent::write : 0) |
+                         (ready[i].read_closed ? SocketEvent::read_closed : 0) |
+                         (ready[i].failed ? SocketEvent::error : 0),
+                     0};
+    }
+    return shim_error::none;
+}
+
+}  // namespace
+
+void add_shim_waits_natives(Natives& natives) {
+    natives.add({
+        as_guest<"Read", read>(),
+        as_guest<"Write", write>(),
+        as_guest<"Receive", transfer_bytes<"Receive", false>>(),
+        as_guest<"Send", transfer_bytes<"Send", true>>(),
+        as_guest<"ReceiveMessage", transfer_message<"ReceiveMessage", false>>(),
+        as_guest<"SendMessage", transfer_message<"SendMessage", true>>(),
+        as_guest<"SendFile", send_file>(),
+        as_guest<"Accept", accept>(),
+        as_guest<"Connect", connect>(),
+        as_guest<"Connectx", connect_with_data>(),
+        as_guest<"Poll", poll>(),
+        as_guest<"ReadEvents", read_network_changes>(),
+        as_guest<"WaitForSocketEvents", wait_for_socket_events>(),
+    });
+}
+
+}  // namespace kiln::corelib

@@ -12,6 +12,7 @@
     X(custom_attribute) \
     X(delegate) \
     X(delegate_binding) \
+    X(dynamic_method) \
     X(environment) \
     X(exception) \
     X(field_handle) \

@@ -6,6 +6,7 @@
 #include "corelib/app_context.hpp"
 #include "corelib/areas.hpp"
 #include "corelib/natives.hpp"
+#include "corelib/reflection/load_context.hpp"
 #include "corelib/threading.hpp"
 
 namespace kiln::corelib {
@@ -45,7 +46,10 @@ public:
         return {first, std::find_if_not(first, end, matches)};
     }
 
-    void start(Thread& thread) const override { vm::reserve_exceptions(thread); }
+    void start(Thread& thread) const override {
+        install_load_contexts(thread.runtime);
+        vm::reserve_exceptions(thread);
+    }
 
     bool prepares_class(Type* type) const override { return is_app_context(type); }
     void prepare_class(Thread& thread, Type* type) const override { set_up_app_context(thread, type); }

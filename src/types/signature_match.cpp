@@ -50,13 +50,9 @@ bool denotes(Cursor& side, Type* type, unsigned depth) {
                            [&](Type* argument) { return denotes(side, argument, depth + 1); });
     case ElementType::ptr:
     case ElementType::sz_array: return type->kind() == kind && denotes(side, type->element(), depth + 1);
-    case ElementType::array: {
-        bool same = type->kind() == kind && denotes(side, type->element(), depth + 1) &&
-                    side.reader.compressed() == type->rank();
-        start.skip_type();
-        side.reader = start;
-        return same;
-    }
+    case ElementType::array:
+        return type->kind() == kind && denotes(side, type->element(), depth + 1) &&
+               read_array_rank(side.reader) == type->rank();
     case ElementType::fn_ptr:
         side.reader = start;
         return type->is_function_pointer() && side.assembly.read_type(side.reader, {side.arguments, {}}) == type;
@@ -84,15 +80,6 @@ bool same_token(Cursor& a, Cursor& b, bool name_is_enough) {
     if (&a.assembly == &b.assembly && first == second) return true;
     if (a.assembly.image().type_name(first) != b.assembly.image().type_name(second)) return false;
     return name_is_enough || a.assembly.resolve_type(first) == b.assembly.resolve_type(second);
-}
-
-bool same_array_shape(Cursor& a, Cursor& b) {
-    if (!same_number(a, b)) return false;
-    for (Cursor* side : {&a, &b}) {
-        for (uint32_t sizes = side->reader.count(); sizes > 0; --sizes) side->reader.compressed();
-        for (uint32_t bounds = side->reader.count(); bounds > 0; --bounds) side->reader.compressed();
-    }
-    return true;
 }
 
 bool same_signature(Cursor& a, Cursor& b, unsigned depth) {
@@ -124,7 +111,8 @@ bool same_type(Cursor& a, Cursor& b, unsigned depth) {
     case ElementType::ptr:
     case ElementType::byref:
     case ElementType::sz_array: return same_type(a, b, depth + 1);
-    case ElementType::array: return same_type(a, b, depth + 1) && same_array_shape(a, b);
+    case ElementType::array:
+        return same_type(a, b, depth + 1) && read_array_rank(a.reader) == read_array_rank(b.reader);
     case ElementType::fn_ptr: return same_signature(a, b, depth + 1);
     default: return true;
     }

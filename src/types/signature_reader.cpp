@@ -2,6 +2,7 @@
 
 #include "types/loader_state.hpp"
 #include "types/names.hpp"
+#include "types/signature_match.hpp"
 
 namespace kiln::types {
 namespace {
@@ -20,13 +21,6 @@ Type* check_category(Type* type, ElementType claimed) {
     return type;
 }
 
-uint32_t read_rank(BlobReader& reader) {
-    uint32_t rank = reader.compressed();
-    for (uint32_t sizes = reader.count(); sizes > 0; --sizes) reader.compressed();
-    for (uint32_t bounds = reader.count(); bounds > 0; --bounds) reader.compressed();
-    return rank;
-}
-
 bool suppresses_gc_transition(const Image& image, BlobReader result) {
     while (result.peek_element() == ElementType::cmod_opt || result.peek_element() == ElementType::cmod_reqd) {
         result.byte();
@@ -36,6 +30,13 @@ bool suppresses_gc_transition(const Image& image, BlobReader result) {
 }
 
 }  // namespace
+
+uint32_t read_array_rank(BlobReader& reader) {
+    uint32_t rank = reader.compressed();
+    for (uint32_t sizes = reader.count(); sizes > 0; --sizes) reader.compressed();
+    for (uint32_t bounds = reader.count(); bounds > 0; --bounds) reader.compressed();
+    return rank;
+}
 
 Type* Assembly::read_instantiation(BlobReader& reader, const GenericContext& context, unsigned depth) {
     ElementType category = reader.element();
@@ -65,7 +66,7 @@ Type* Assembly::read_type(BlobReader& reader, const GenericContext& context, uns
     case ElementType::fn_ptr: return loader_.function_pointer(*read_signature(reader, context, depth + 1));
     case ElementType::array: {
         Type* element = read_type(reader, context, depth + 1);
-        return loader_.array_of(element, read_rank(reader));
+        return loader_.array_of(element, read_array_rank(reader));
     }
     default:
         if (Type* primitive = loader_.primitive(kind)) return primitive;

@@ -142,6 +142,9 @@ Implementation of_bodiless(Thread& thread, Method* method) {
     if (method->is_pinvoke()) {
         fail<importer::Unsupported>("kiln does not support the runtime call {}.", method->pinvoke_import().entry_point);
     }
+    if (method->has_attribute("System.Runtime.CompilerServices", "UnsafeAccessorAttribute")) {
+        return from_native(thread, method, *thread.runtime.library().find("", "UnsafeAccessor").front());
+    }
     if (method->is_abstract()) fail<metadata::BadImage>("The abstract method {} was called.", types::full_name(method));
     fail<importer::Unsupported>("kiln does not support {}.", types::full_name(method));
 }

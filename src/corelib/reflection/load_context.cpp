@@ -29,7 +29,7 @@ class LoadContexts final : public vm::Part, public types::AssemblyResolver {
 public:
     explicit LoadContexts(vm::Runtime& runtime) : runtime_(runtime), loader_(runtime.loader()) {}
 
-    // The background compiler runs no managed code. What it cannot find, it leaves to the code's first real caller.
+    // A thread that is not inside the runtime cannot ask managed code.
     Assembly* resolve(Assembly& requester, const metadata::AssemblyIdentity& reference) override {
         Request request{reference.name, reference.culture, requester.load_context(), &requester};
         Thread* thread = vm::current_thread_if_any();

@@ -13,7 +13,6 @@ bool is_generic(Method* method) { return method->is_generic(); }
 bool is_generic_definition(Method* method) { return method->is_generic_definition(); }
 uint32_t get_generic_count(Method* method) { return method->generic_count(); }
 bool is_constructor(Method* method) { return method->is_constructor() || method->is_class_constructor(); }
-bool is_dynamic(Method*) { return false; }
 Object* get_loader_allocator(Method*) { return nullptr; }
 
 Type* get_owner(Thread&, Method* method) { return method->owner()->complete(); }
@@ -146,7 +145,6 @@ void add_method_handle_natives(Natives& natives) {
         leaf(owner, "IsGenericMethodDefinition(RuntimeMethodHandleInternal)", is_generic_definition),
         leaf(owner, "GetGenericParameterCount(RuntimeMethodHandleInternal)", get_generic_count),
         leaf(owner, "IsConstructor", is_constructor),
-        leaf(owner, "IsDynamicMethod", is_dynamic),
         leaf(owner, "GetLoaderAllocatorInternal", get_loader_allocator),
         leaf(owner, "GetStubIfNeededInternal", get_exact_quickly),
         leaf(owner, "IsTypicalMethodDefinition", is_typical),

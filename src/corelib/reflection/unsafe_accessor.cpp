@@ -1,9 +1,10 @@
-#include "corelib/reflection/unsafe_accessor.hpp"
+// The bodies of `extern` methods that are marked `[UnsafeAccessor]`.
 
 #include <algorithm>
 
 #include "corelib/reflection/reflection.hpp"
 #include "support/error.hpp"
+#include "vm/stub_builder.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -146,12 +147,15 @@ uintptr_t resolve_generic_parameter(Thread&, Method* accessor, Bool of_method, u
     return index < arguments.size() ? arguments[index]->handle() : 0;
 }
 
+void generate_accessor(vm::StubBuilder& code) { AccessorWriter(code).write(); }
+
 }  // namespace
 
-void generate_unsafe_accessor(vm::StubBuilder& code) { AccessorWriter(code).write(); }
-
 void add_unsafe_accessor_natives(Natives& natives) {
-    natives.add({qcall<resolve_generic_parameter>("UnsafeAccessors_ResolveGenericParamToTypeHandle")});
+    natives.add({
+        generated("", "UnsafeAccessor", generate_accessor),  // vm asks for this one by name
+        qcall<resolve_generic_parameter>("UnsafeAccessors_ResolveGenericParamToTypeHandle"),
+    });
 }
 
 }  // namespace kiln::corelib

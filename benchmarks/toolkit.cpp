@@ -68,6 +68,7 @@ void making_functions() {
     fmt::print("the same from text: {:.0f} ns\n",
                nanoseconds(20'000, [] { assemble<Add>("mov rax, rdi; add rax, rsi; ret"); }));
 
+    resident_memory_size();  // its own first use takes pages
     size_t before = resident_memory_size();
     nanoseconds(100'000, make_with_kiln);
     fmt::print("100,000 functions made and dropped: resident memory grew by {} KiB\n",

@@ -1,6 +1,5 @@
 #include "assembler/program.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstring>
@@ -75,24 +74,21 @@ x86::Label Program::make_label() {
 
 void Program::bind(x86::Label label) {
     if (is_bound(label)) fail("label {} is bound twice", label.index);
-    labels_[label.index] = {static_cast<uint32_t>(bytes_.size()), static_cast<uint32_t>(pieces_.size())};
+    labels_[label.index] = {static_cast<uint32_t>(bytes_.size()), static_cast<uint32_t>(pieces_.size()), stretch_};
 }
 
 void Program::bind_past_lock(x86::Label label, x86::Label anchor) {
     constexpr uint8_t lock_prefix = 0xf0;
     Place place = labels_[index_of(anchor)];
     if (place.offset >= bytes_.size() || bytes_[place.offset] != lock_prefix) return;
-    labels_[index_of(label)] = {place.offset + 1, place.pieces_before};
+    labels_[index_of(label)] = {place.offset + 1, place.pieces_before, place.stretch};
 }
 
 std::optional<int64_t> Program::distance(x86::Label from, x86::Label to) const {
     if (!is_bound(from) || !is_bound(to)) return std::nullopt;
     const Place& start = labels_[from.index];
     const Place& end = labels_[to.index];
-    for (auto [i, last] = std::pair<uint32_t, uint32_t>(std::minmax(start.pieces_before, end.pieces_before)); i < last;
-         ++i) {
-        if (pieces_[i].type == Type::branch || pieces_[i].type == Type::padding) return std::nullopt;
-    }
+    if (start.stretch != end.stretch) return std::nullopt;
     return int64_t{end.offset} - start.offset;
 }
 
@@ -118,6 +114,7 @@ void Program::append(Piece piece, std::span<const uint8_t> bytes) {
     piece.source = source_;
     append(bytes);
     pieces_.push_back(piece);
+    stretch_ += piece.type == Type::branch || piece.type == Type::padding;
 }
 
 void store_integer(uint8_t* destination, int64_t value, unsigned size) {

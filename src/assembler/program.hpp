@@ -40,6 +40,7 @@ public:
     struct Place {
         uint32_t offset = UINT32_MAX;
         uint32_t pieces_before = 0;
+        uint32_t stretch = 0;  ///< Changes at each piece whose size is undecided.
 
         bool is_bound() const { return offset != UINT32_MAX; }
     };
@@ -84,6 +85,7 @@ private:
 
     uint32_t identity_;
     uint32_t source_ = 0;
+    uint32_t stretch_ = 0;
     std::vector<uint8_t> bytes_;
     std::vector<Piece> pieces_;
     std::vector<Place> labels_;

@@ -104,8 +104,8 @@ struct ElfFile::State {
     }
 
     std::string name_of(uint64_t address) const {
-        if (const Symbol* symbol = find_at(image.symbols, address)) return demangle(symbol->name);
         if (const Relocation* stub = find_at(import_stubs, address)) return demangle(stub->name) + "@plt";
+        if (const Symbol* symbol = find_at(image.symbols, address)) return demangle(symbol->name);
         if (auto after = first_from(image.symbols, address); after != image.symbols.begin()) {
             const Symbol& symbol = *find_at(image.symbols, std::prev(after)->address);
             uint64_t offset = address - symbol.address;

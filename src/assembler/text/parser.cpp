@@ -19,7 +19,7 @@ bool is_hexadecimal(std::string_view key) { return is_made_of(key, "0123456789ab
 class Parser {
 public:
     Parser(std::string_view whole, std::string_view part, Scope& scope)
-        : whole_(whole), lexer_(whole, part), scope_(scope) {}
+        : whole_(whole), lexer_(whole, part), scope_(scope), is_trial_(part.size() != whole.size()) {}
 
     /// Returns the number of instructions.
     size_t parse_statements() {
@@ -58,7 +58,7 @@ private:
         }
         blamed_ = &lexer_.peek();
         scope_.program().set_source(lexer_.source_of(*blamed_));
-        if (prefixes_.empty() && accept_directive(lexer_, scope_)) return;
+        if (!is_trial_ && prefixes_.empty() && accept_directive(lexer_, scope_)) return;
         parse_prefixes(lexer_, prefixes_);
         if (lexer_.at_end()) return;  // as in `lock; inc dword [rax]`, prefixes wait for the next statement
         Statement statement = parse_instruction(lexer_, scope_, std::exchange(prefixes_, {}));
@@ -109,6 +109,7 @@ private:
     std::string_view whole_;
     Lexer lexer_;
     Scope& scope_;
+    bool is_trial_;  // of a comment, which must define nothing
     Prefixes prefixes_;
     const Token* blamed_ = nullptr;
     size_t instructions_ = 0;
@@ -129,7 +130,8 @@ void check_layout(const Program& program, Program::Mark start) {
 void parse(std::string_view text, Program& program, Constants& constants) {
     if (text.size() > max_program_size) fail("the text is longer than {} MiB", max_program_size >> 20);
     Program::Mark start = program.mark();
-    Scope scope(program, constants);
+    Constants extended = constants;
+    Scope scope(program, extended);
     try {
         Parser parser(text, text, scope);
         parser.parse_statements();
@@ -141,7 +143,7 @@ void parse(std::string_view text, Program& program, Constants& constants) {
         program.rewind(start);
         fail("{}: {}", describe_place(text, error.source), error.what());
     }
-    constants = std::move(scope.constants());
+    constants = std::move(extended);
 }
 
 }  // namespace kiln::assembler

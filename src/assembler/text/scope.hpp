@@ -15,10 +15,10 @@ using Constants = std::map<std::string, int64_t, std::less<>>;
 /// The names of one text.
 class Scope {
 public:
-    Scope(Program& program, Constants constants) : program_(program), constants_(std::move(constants)) {}
+    Scope(Program& program, Constants& constants) : program_(program), constants_(constants) {}
 
     Program& program() const { return program_; }
-    Constants& constants() { return constants_; }
+    Constants& constants() const { return constants_; }
 
     /// The label of that name, which may be defined later.
     x86::Label use_label(const std::string& key, std::string_view spelling, uint32_t source);
@@ -52,7 +52,7 @@ private:
     };
 
     Program& program_;
-    Constants constants_;
+    Constants& constants_;
     std::map<std::string, Entry, std::less<>> labels_;
     std::map<std::string, x86::Label, std::less<>> numbered_;
 };

@@ -1,0 +1,88 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "disasm/oracles.hpp"
+
+namespace kiln::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string kiln_path() {
+    const char* build = std::getenv("KILN_BUILD_DIR");
+    return std::string(build ? build : "build") + "/kiln";
+}
+
+ProcessResult run_kiln(Words words) {
+    words.insert(words.begin(), kiln_path());
+    return run_process(words);
+}
+
+TEST(ToolkitCommands, PrintWhatIsAsked) {
+    const char* products = "mov rax, rcx; imul rax, rdx; mov rbx, r8; imul rbx, r9; add rax, rbx; ret";
+    const std::pair<Words, const char*> cases[] = {
+        {{"asm", "rol eax, cl; ret"},
+         "# 3 bytes: d3c0c3\nL0000: d3c0                  rol eax, cl\nL0002: c3                    ret\n"},
+        {{"asm", products, "--abi", "win64", "--call", "5", "2", "10", "20"}, "210\n"},
+        {{"asm", "mov eax, 7; ret", "--call"}, "7\n"},
+        {{"asm", "mov rax, [rsp+8]; add rax, rdi; ret", "--call", "-0x10", "0", "0", "0", "0", "0", "1"}, "-15\n"},
+        {{"asm", "mov rax, rdi; ret", "--unsigned", "--call", "-1"}, "18446744073709551615\n"},
+        {{"disasm", "--hex", "{0x48, 0x89, 0xC8} \\xc3"}, "L0000: mov rax, rcx\nL0003: ret\n"},
+        {{"disasm", "--hex", "40-C3", "--bits", "32", "--syntax", "att"}, "L0000: inc %eax\nL0001: ret\n"},
+        {{"disasm", "--hex", "7501c3e808000000c3", "--address", "0x100", "--targets"}, "L0003: call 0x110\n"},
+    };
+    for (const auto& [words, expected] : cases) {
+        ProcessResult result = run_kiln(words);
+        EXPECT_EQ(result.status, 0) << words[1];
+        EXPECT_EQ(result.output, expected);
+    }
+}
+
+TEST(ToolkitCommands, PrintJson) {
+    const std::pair<Words, const char*> cases[] = {
+        {{"disasm", "--hex", "c3"}, R"({"instructions":[{"address":0,"bytes":"c3","text":"ret"}]})"},
+        {{"disasm", "--hex", "e80b000000", "--targets"}, R"({"targets":[{"address":16,"kind":"call","from":0}]})"},
+        {{"asm", "ret"}, R"({"bytes":"c3","instructions":[)"},
+        {{"asm", "mov eax, 1; ret", "--call"}, R"({"result":1})"},
+        {{"bench", "nop", "--seconds", "0", "--timeout", "60"}, R"({"cycles":)"},
+        {{"bench", "nop", "pause", "--seconds", "0", "--timeout", "60"}, R"({"results":[{"cycles":)"},
+    };
+    for (auto [words, expected] : cases) {
+        words.push_back("--json");
+        std::string output = run_kiln(words).output;
+        std::erase(output, ' ');
+        EXPECT_TRUE(output.starts_with(expected)) << output;
+    }
+}
+
+TEST(ToolkitCommands, FailWithACauseAndStatus2) {
+    const std::pair<Words, const char*> cases[] = {
+        {{"asm", "mov rax, ecx"}, "line 1, column 1: the operands"},
+        {{"asm", "mov eax, 1", "--call"}, "run off its end"},
+        {{"asm", "ud2", "--call"}, "illegal instruction"},
+        {{"asm", "jmp $", "--timeout", "0.05", "--call"}, "hangs"},
+        {{"asm", "ret", "--call", "1.5"}, "`1.5` is not a 64-bit integer"},
+        {{"disasm"}, "either FILE or --hex"},
+        {{"disasm", "--hex", "c3c"}, "odd number"},
+        {{"disasm", "--hex", "ret"}, "not hexadecimal"},
+        {{"disasm", "no such file"}, "no such file"},
+        {{"bench", "nop", "--init", "mov rax, [0]"}, "faulted"},
+        {{"bench", "ud2", "nop", "--seconds", "0", "--timeout", "60"}, "  nop\n"},
+    };
+    for (const auto& [words, expected] : cases) {
+        ProcessResult result = run_kiln(words);
+        EXPECT_EQ(result.status, 2) << result.output;
+        EXPECT_NE(result.output.find(expected), std::string::npos) << result.output;
+    }
+}
+
+TEST(ToolkitCommands, AListingOfAFileRunsAgain) {
+    test::GnuObject object(".globl sum; sum: xor %eax, %eax; 1: add %edi, %eax; dec %edi; jnz 1b; ret");
+    const char* pipeline = R"("$0" disasm "$1" --symbol sum | "$0" asm - --call 10)";
+    EXPECT_EQ(run_process({"sh", "-c", pipeline, kiln_path(), object.path()}).output, "55\n");
+    EXPECT_TRUE(run_kiln({"disasm", object.path()}).output.starts_with("# sum\nL0000: xor eax, eax\n"));
+}
+
+}  // namespace
+}  // namespace kiln::cli

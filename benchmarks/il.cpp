@@ -1,6 +1,7 @@
 // The metadata reader and `kiln il`. The commands run whole, with their output discarded. ikdasm and monodis (from
 // Debian's mono-devel and mono-utils) are compared on Mono's class library.
 #include <benchmark/benchmark.h>
+#include <sys/resource.h>
 
 #include <kiln/sdk.hpp>
 
@@ -43,15 +44,25 @@ void decode_corelib(benchmark::State& state) {
     state.SetBytesProcessed(bytes);
 }
 
+double cpu_seconds_of_children() {
+    rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/// The time reported is the command's CPU time, user and system.
 void command(benchmark::State& state, std::vector<std::string> words) {
     words.insert(words.begin(), {"sh", "-c", "exec \"$@\" >/dev/null", "sh"});
     for (auto _ : state) {
+        double start = cpu_seconds_of_children();
         ProcessResult result = run_process(words);
+        state.SetIterationTime(cpu_seconds_of_children() - start);
         if (result.status != 0) return state.SkipWithError(result.output.c_str());
     }
 }
 
-void in_milliseconds(benchmark::internal::Benchmark* run) { run->UseRealTime()->Unit(benchmark::kMillisecond); }
+void in_milliseconds(benchmark::internal::Benchmark* run) { run->UseManualTime()->Unit(benchmark::kMillisecond); }
 
 BENCHMARK(open_corelib)->Unit(benchmark::kMicrosecond);
 BENCHMARK(decode_corelib)->Unit(benchmark::kMillisecond);

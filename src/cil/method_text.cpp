@@ -122,14 +122,18 @@ MethodText::MethodText(const Image& image, const Pdb* pdb, Token method) : image
 }
 
 void MethodText::read_locals() {
+    constexpr size_t max_text_size = 16 << 20;
     if (!body_.locals) return;
     BlobReader in = image_->reader(image_->stand_alone_sig(body_.locals).signature());
     if (in.byte() != static_cast<uint8_t>(SignatureKind::locals)) in.fail("damaged signature: it is not one of locals");
     uint32_t count = in.count();
     if (count > UINT16_MAX) in.fail("damaged signature: too many locals");
+    size_t text_size = 0;
     for (uint32_t slot = 0; slot < count; ++slot) {
         std::string type;
         NameWriter(*image_, type, scope_).type(in);
+        text_size += type.size();
+        if (text_size > max_text_size) in.fail("the types of the locals are too long to list");
         locals_.push_back({std::move(type), "V_" + std::to_string(slot)});
     }
 }

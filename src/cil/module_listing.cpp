@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "cil/keywords.hpp"
 
 namespace kiln::cil {
@@ -22,7 +24,7 @@ void append_number(std::string& out, std::string_view type, BlobReader& in) {
         // Here ILAsm takes the bits of an infinity or a NaN as an integer.
         auto bits = BlobReader(in).read<std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>();
         T value = in.read<T>();
-        if (value - value != 0) return void(out += fmt::format("(0x{:X})", bits));
+        if (!std::isfinite(value)) return void(out += fmt::format("(0x{:X})", bits));
         append_float(out += '(', value);
     } else {
         (out += '(') += std::to_string(in.read<T>());

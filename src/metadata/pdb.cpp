@@ -23,7 +23,8 @@ bool starts_with(Bytes bytes, std::string_view magic) {
 
 /// Expands the rest of `in`, a raw Deflate stream of `size` bytes.
 std::vector<uint8_t> decompress(const BlobReader& in, uint32_t size) {
-    constexpr size_t best_deflate_ratio = 1032;
+    constexpr size_t best_deflate_ratio = 1032, max_size = 256 << 20;
+    if (size > max_size) in.fail("an embedded PDB or source file cannot exceed 256 MiB");
     Bytes packed = in.rest();
     if (size > packed.size() * best_deflate_ratio) in.fail("damaged PDB: compressed data has an impossible size");
     std::vector<uint8_t> bytes(size);

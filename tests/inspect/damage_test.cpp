@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <random>
 
 #include "fuzz/exercise.hpp"
@@ -26,6 +27,22 @@ TEST(Damage, MutatedFilesAreReadOrRefused) {
     Assembly sample = Assembly::open(sample_path());
     std::span<const uint8_t> body = sample.methods("Guarded")[0].stored_body();
     expect_survives_mutation({body.begin(), body.end()}, fuzz::exercise_body);
+}
+
+TEST(Damage, TypesThatEncloseThemselvesAreStillListed) {
+    Blob bytes = read_bytes(sample_path());
+    auto image = Image::open(sample_path());
+    metadata::NestedClassRow row = image->nested_class(1);
+    auto nested = static_cast<uint8_t>(row.nested().row());
+    const uint8_t cells[] = {nested, 0, static_cast<uint8_t>(row.enclosing().row()), 0};
+    auto found = std::find_end(bytes.begin(), bytes.end(), std::begin(cells), std::end(cells));
+    ASSERT_NE(found, bytes.end());
+    found[2] = nested;
+    ASSERT_EQ(Image::from_bytes(bytes, "")->enclosing_type_of(row.nested()), row.nested());
+
+    Assembly damaged = Assembly::from_bytes(bytes);
+    EXPECT_TRUE(contains(whole_text(damaged), "int32 Twice(int32 x)"));
+    EXPECT_EQ(damaged.methods("Twice").size(), 1U);
 }
 
 TEST(Damage, ATypeSpecThatContainsItselfIsRefused) {

@@ -116,6 +116,14 @@ TEST(Pdb, MayBeEmbeddedWithItsSource) {
     std::string text = whole_text(Assembly::from_bytes(read_bytes(path)), {.source = true});
     EXPECT_TRUE(contains(text, "// tiny.cs:1: class A { int F() => 1;\n    IL_0000: ldc.i4.1\n"));
     EXPECT_TRUE(contains(text, "// tiny.cs:2: int G() => 2; }\n    IL_0000: ldc.i4.2\n"));
+
+    const std::pair<uint32_t, const char*> wrong_sizes[] = {
+        {100, "does not expand"}, {100'000'000, "impossible size"}, {UINT32_MAX, "cannot exceed 256 MiB"}};
+    for (auto [size, cause] : wrong_sizes) {
+        std::string bytes = files::read(path);
+        store_unaligned(&bytes[bytes.find("MPDB") + 4], size);
+        EXPECT_TRUE(contains(whole_text(Assembly::from_bytes({bytes.begin(), bytes.end()})), cause));
+    }
 }
 
 }  // namespace

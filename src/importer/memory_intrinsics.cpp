@@ -26,6 +26,7 @@ bool reinterpret(Emitter& e, Call& call) {
     if (call.result_type()->is_byref()) return same_address(e, call);
     Item object = e.realize(call.arguments[0]);
     if (!object.exact) object.type = call.result_type();
+    e.function.has_unchecked_casts = true;
     return give(call, object);
 }
 
@@ -80,7 +81,8 @@ bool bit_cast(Emitter& e, Call& call) {
     }
     Value value = e.coerce(call.arguments[0], from).value;
     ir::Type type = ir::type_of(access_of(to));
-    return give(call, e.item_of(to, type == e.type_of(value) ? e.narrow(value, access_of(to)) : e.emit(Op::bitcast, type, value)));
+    return give(call, e.item_of(to, type == e.type_of(value) ? e.narrow(value, access_of(to))
+                                                             : e.emit(Op::bitcast, type, value)));
 }
 
 template <void (*operation)(Emitter&, Item, Item, Item)>
@@ -116,8 +118,12 @@ constexpr Intrinsic unsafe_methods[] = {
     {"InitBlock", block<fill_block>},
     {"InitBlockUnaligned", block<fill_block>},
     {"SkipInit", nothing},
-    {"NullRef", [](Emitter& e, Call& call) { return give(call, {Kind::byref, e.i64(0)}); }},
-    {"IsNullRef", [](Emitter& e, Call& call) { return give(call, e.boolean(e.is_zero(address_argument(e, call, 0)))); }},
+    {"NullRef",
+     [](Emitter& e, Call& call) {
+         return give(call, {Kind::byref, e.i64(0)});
+     }},
+    {"IsNullRef",
+     [](Emitter& e, Call& call) { return give(call, e.boolean(e.is_zero(address_argument(e, call, 0)))); }},
     {"SizeOf",
      [](Emitter& e, Call& call) {
          return give(call, int32_item(e.i32(static_cast<int32_t>(call.type_argument()->size()))));

@@ -72,7 +72,7 @@ struct Region {
     Kind kind;
     RegionId parent;
     /// A block without predecessors, which uses no value that is defined before it, except floating ones: all else
-    /// reaches it through slots. `no_block` once nothing in the region can throw.
+    /// reaches it through slots. `no_block` once nothing in the region can throw, or a cleanup has nothing to do.
     BlockId pad;
     void* selector;  // the type caught, or the filter's method
 };
@@ -153,6 +153,8 @@ public:
     ArenaVector<Region> regions;
     /// An exposed slot that holds the first argument of this function's filters.
     uint32_t filter_context_slot = no_slot;
+    /// Some object is taken for another class on grounds that the IR does not show, as by `Unsafe.As`.
+    bool has_unchecked_casts = false;
 
 private:
     Value& find_constant(Type type, int64_t bits, Symbol symbol);

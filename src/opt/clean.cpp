@@ -48,6 +48,19 @@ private:
         changed_ = true;
     }
 
+    /// Whether the pad does nothing but hand the exception on, as an empty `Dispose` leaves it.
+    bool only_resumes(const Region& region) const {
+        const ArenaVector<Value>& insts = function_.blocks[region.pad].insts;
+        if (region.kind != Region::Kind::cleanup || insts.size() != 4) return false;
+        if (function_[insts[2]].op != Op::call_runtime || function_[insts[3]].op != Op::unreachable) return false;
+        std::span<Value> call = function_.operands(insts[2]);
+        auto is_received = [&](Value value) {
+            return function_[value].op == Op::load && function_[function_[value].a()].op == Op::thread;
+        };
+        return call.size() == 3 && call[1] == insts[0] && call[2] == insts[1] && is_received(call[1]) &&
+               is_received(call[2]);
+    }
+
     void remove_dead_pads() {
         if (function_.regions.empty()) return;
         std::span<bool> can_throw = context_.arena.array<bool>(function_.regions.size());
@@ -61,7 +74,7 @@ private:
             }
         }
         for (uint32_t i = 0; i < function_.regions.size(); ++i) {
-            if (can_throw[i] || function_.regions[i].pad == no_block) continue;
+            if (function_.regions[i].pad == no_block || (can_throw[i] && !only_resumes(function_.regions[i]))) continue;
             function_.regions[i].pad = no_block;
             changed_ = context_.needs_promoting = context_.needs_simplifying = true;
         }

@@ -23,6 +23,9 @@ public:
     std::span<const BlockId> blocks() { return order().blocks(); }
     void graph_changed();
 
+    /// No pass makes a loop where there was none, so a no is remembered.
+    bool may_have_loops() { return may_have_loops_ = may_have_loops_ && !loops().all().empty(); }
+
     /// Sets the blocks' weights, unless they are up to date.
     void weigh();
 
@@ -37,6 +40,7 @@ private:
     std::optional<Dominators> dominators_;
     std::optional<Loops> loops_;
     bool weighed_ = false;
+    bool may_have_loops_ = true;
 };
 
 /// Turns `value` into a `nop` that stands for `replacement`. A pass resolves every use of it before it ends.

@@ -14,6 +14,7 @@ enum class When : uint8_t {
     unpromoted,    // some slot may have become promotable
     unsimplified,  // some pass has left work for `simplify`
     after,         // the pass before it ran
+    loops,         // the function has any
 };
 
 struct Pass {
@@ -31,17 +32,36 @@ constexpr Pass pipeline[] = {
     {"dead-code", remove_dead_code},
     {"clean", clean_graph},
     {"promote", promote_slots, When::unpromoted},
+    {"thread", thread_jumps},
     {"simplify", simplify, When::unsimplified},
     {"dead-code", remove_dead_code, When::after},
     {"clean", clean_graph, When::after},
+    {"escape", localize_objects},
+    {"invert", invert_loops, When::loops},
+    {"thread", thread_jumps, When::after},
+    {"simplify", simplify, When::unsimplified},
+    {"dead-code", remove_dead_code, When::after},
+    {"clean", clean_graph, When::after},
+    {"unroll", unroll_loops, When::loops},
+    {"version", version_loops, When::loops},
+    {"hoist", hoist_invariants, When::loops},
+    {"divide", expand_divisions},
+    {"simplify", simplify, When::unsimplified},
+    {"dead-code", remove_dead_code, When::after},
+    {"clean", clean_graph},
+    {"select", convert_to_selects},
+    {"polls", thin_polls, When::loops},
+    {"clean", clean_graph},
+    {"barriers", remove_barriers},
     {"weights", weigh},
 };
 
-bool is_due(const Pass& pass, const Context& context, bool previous_was_due) {
+bool is_due(const Pass& pass, Context& context, bool previous_was_due) {
     switch (pass.when) {
     case When::unpromoted: return context.needs_promoting;
     case When::unsimplified: return context.needs_simplifying;
     case When::after: return previous_was_due;
+    case When::loops: return context.may_have_loops();
     default: return true;
     }
 }

@@ -16,4 +16,34 @@ void simplify(Context& context);
 /// Removes what no effect depends on, and the phis that merge a value with itself.
 void remove_dead_code(Context& context);
 
+/// Replaces the objects and small arrays that do not escape with scalars, or else with frame memory.
+void localize_objects(Context& context);
+
+/// Lets an edge that decides the branch of the block it enters go straight on, through a copy of that block.
+void thread_jumps(Context& context);
+
+/// Moves each loop's test to its bottom, with a copy before the loop.
+void invert_loops(Context& context);
+
+/// Writes out the small loops that run a few times.
+void unroll_loops(Context& context);
+
+/// Replaces the checks of hot innermost loops with guards before them; see hoist.cpp.
+void version_loops(Context& context);
+
+/// Moves invariant arithmetic, loads and leading checks out of loops.
+void hoist_invariants(Context& context);
+
+/// Removes the poll of a short loop, and lets a small counted loop poll once for each strip of iterations.
+void thin_polls(Context& context);
+
+/// Replaces division and remainder by constants with multiplication.
+void expand_divisions(Context& context);
+
+/// Replaces an unpredictable branch round a little arithmetic with selects.
+void convert_to_selects(Context& context);
+
+/// Removes the write barrier of stores to the object just allocated.
+void remove_barriers(Context& context);
+
 }  // namespace kiln::opt

@@ -1,0 +1,42 @@
+#include "opt/passes.hpp"
+
+namespace kiln::opt {
+
+namespace {
+
+/// A failing check is one too, but does not come back.
+bool is_safepoint(Op op) {
+    return op >= Op::allocate && op <= Op::call_native && op != Op::call_leaf && op != Op::call_pure;
+}
+
+bool points_into(const Function& function, Value address, Value object) {
+    while (function[address].op == Op::add) address = function[address].a();
+    return address == object;
+}
+
+}  // namespace
+
+void remove_barriers(Context& context) {
+    Function& function = context.function;
+    // By block: the object allocated since the last safepoint, at its end. None for a block that is still to come.
+    std::span<Value> newest = context.arena.array<Value>(function.blocks.size());
+    for (BlockId block : context.blocks()) {
+        const ArenaVector<BlockId>& predecessors = function.blocks[block].predecessors;
+        Value fresh = predecessors.empty() ? no_value : newest[predecessors[0]];
+        for (BlockId from : predecessors) {
+            if (newest[from] != fresh) fresh = no_value;
+        }
+        for (Value value : function.blocks[block].insts) {
+            Inst& inst = function[value];
+            if (is_safepoint(inst.op) || inst.op == Op::stack_allocate) {
+                fresh = inst.op == Op::allocate || inst.op == Op::allocate_array ? value : no_value;
+            } else if (fresh != no_value &&
+                       (inst.op == Op::copy || (inst.op == Op::store && inst.access() == Access::ref))) {
+                inst.no_barrier |= points_into(function, inst.a(), fresh);
+            }
+        }
+        newest[block] = fresh;
+    }
+}
+
+}  // namespace kiln::opt

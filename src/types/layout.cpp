@@ -126,7 +126,7 @@ private:
     }
 
     const FieldLayout& nested(Type& other) {
-        if (depth_ > 2 * Type::max_depth) {
+        if (depth_ > Type::max_depth) {
             refuse(fmt::format("it contains itself, or its fields nest more than {} deep", Type::max_depth));
         }
         return other.lay_out(depth_ + 1);

@@ -102,7 +102,7 @@ TypeList Type::interfaces() { return load_interfaces(0); }
 
 TypeList Type::load_interfaces(unsigned depth) {
     if (const TypeList* known = interfaces_.load(std::memory_order_acquire)) return *known;
-    if (depth > 2 * max_depth) {
+    if (depth > max_depth) {
         fail<TypeLoadError>("'{}' inherits from itself, or through more than {} interfaces.", name_, max_depth);
     }
     TypeList inherited = parent() != nullptr ? parent()->load_interfaces(depth + 1) : TypeList();

@@ -159,6 +159,8 @@ uintptr_t free_gc_handle(Thread& thread, QCallTypeHandle, gc::Handle handle) {
     return 0;
 }
 
+void* allocate_memory(Thread& thread, QCallTypeHandle, uint32_t size) { return thread.runtime.loader().allocate(size); }
+
 /// The `[Guid]` if there is one, else a stable hash of the name.
 void get_guid(Thread& thread, Type* type, uint8_t* result) {
     const metadata::Image& image = type->assembly()->image();
@@ -251,6 +253,7 @@ void add_type_handle_natives(Natives& natives) {
         qcall<register_dependency>("RuntimeTypeHandle_RegisterCollectibleTypeDependency"),
         qcall<new_gc_handle>("QCall_GetGCHandleForTypeHandle"),
         qcall<free_gc_handle>("QCall_FreeGCHandleForTypeHandle"),
+        qcall<allocate_memory>("RuntimeTypeHandle_AllocateTypeAssociatedMemory"),
         qcall<get_guid>("ReflectionInvocation_GetGuid"),
         qcall<names_equal_ignoring_case>("MdUtf8String_EqualsCaseInsensitive"),
         qcall<get_enum_values>("Enum_GetValuesAndNames"),

@@ -102,6 +102,12 @@ int32_t count_processors() { return static_cast<int32_t>(processor_count()); }
 int32_t get_last_error() { return vm::current_thread().last_pinvoke_error; }
 void set_last_error(int32_t error) { vm::current_thread().last_pinvoke_error = error; }
 
+/// CoreLib then words the Win32 error code itself.
+int32_t no_message(int32_t /*flags*/, void* /*source*/, uint32_t /*code*/, int32_t /*language*/, void* /*buffer*/,
+                   int32_t /*size*/, void* /*arguments*/) {
+    return 0;
+}
+
 // No debugger is ever attached.
 Bool no() { return 0; }
 void do_nothing() {}
@@ -113,9 +119,11 @@ void ignore_log(int32_t /*level*/, const char16_t* /*category*/, const char16_t*
 void add_environment_natives(Natives& natives) {
     natives.add({
         native<get_variable>(environment, "GetEnvironmentVariableCore"),
+        native<get_variable>(environment, "GetEnvironmentVariableCore_NoArrayPool"),
         native<set_variable>(environment, "SetEnvironmentVariableCore"),
         qcall<list_variables>("GetEnvironmentStringsW"),
         leaf("QCall", "FreeEnvironmentStringsW", free_variables),
+        leaf("QCall", "FormatMessageW", no_message),
         qcall<exit_with>("Environment_Exit"),
         qcall<fail_fast>("Environment_FailFast"),
         native<get_exit_code>(environment, "get_ExitCode"),

@@ -308,6 +308,16 @@ private:
         return static_cast<bool>(range_test_);
     }
 
+    /// Whether the condition could establish the class of an invariant object, itself or for a cast that it made
+    /// needless.
+    bool may_test_class(Value condition) const {
+        const Inst& test = function_[condition];
+        if (motion_of(condition) != Motion::variant || test.op == Op::bit_and || test.op == Op::bit_or) return true;
+        if (test.op != Op::compare || function_[test.a()].type != Type::i64) return false;
+        auto is_class = [&](Value side) { return motion_of(side) != Motion::variant && !function_.is_constant(side); };
+        return test.condition() <= Condition::ne && (is_class(test.a()) || is_class(test.b()));
+    }
+
     bool plan_exits(BlockId block) {
         Value last = function_.blocks[block].insts.back();
         const ArenaVector<BlockId>& exits = function_.blocks[block].successors;
@@ -319,8 +329,7 @@ private:
         } else if (exits.size() > 1) {
             const Inst& test = function_[function_[last].a()];
             has_tested_counter_ |= test.op == Op::compare && is_linear(test.a()) && is_linear(test.b());
-            // An invariant branch may be the test of a cast.
-            lower_footing(motion_of(function_[last].a()) == Motion::variant ? Footing::typed : Footing::unknown);
+            lower_footing(may_test_class(function_[last].a()) ? Footing::unknown : Footing::typed);
         }
         for (uint32_t i = 0; i < exits.size(); ++i) {
             if (likely.value_or(i) != i || exits[i] == loop_.header || !loops_.contains(loop_, exits[i])) continue;

@@ -28,7 +28,7 @@ uint64_t setting(const char* name, uint64_t otherwise) {
 
 TEST(RandomPrograms, MeanTheSameOptimized) {
     constexpr uint64_t fuel = 30'000, long_fuel = 600'000, longest_stretch = 300'000;
-    uint64_t first = setting("KILN_FIRST_SEED", 0), count = setting("KILN_SEEDS", 1500), compared = 0;
+    uint64_t first = setting("KILN_FIRST_SEED", 0), count = setting("KILN_SEEDS", 2000), compared = 0;
     for (uint64_t seed = first; seed < first + count; ++seed) {
         Arena arena;
         ir::Function original(arena), optimized(arena);

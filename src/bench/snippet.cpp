@@ -4,6 +4,7 @@
 
 #include "assembler/analysis.hpp"
 #include "assembler/processor.hpp"
+#include "assembler/text/parser.hpp"
 #include "support/error.hpp"
 
 namespace kiln::bench {
@@ -40,22 +41,21 @@ struct Survey {
     }
 };
 
-/// Appends `text` to `a`, and describes what it added.
-Survey survey(Assembler& a, std::string_view text, std::string_view role) {
-    size_t start = a.to_bytes().size();
+/// Checks `text`, which may use and add to `constants`, and describes its instructions.
+Survey survey(std::string_view text, assembler::Constants& constants, std::string_view role) {
+    assembler::Program program;
     try {
-        a.parse(text);
+        assembler::parse(text, program, constants);
     } catch (const Error& error) {
         fail("{}: {}", role, error.what());
     }
-    std::vector<uint8_t> bytes = a.to_bytes();
     Survey survey;
     disasm::Decoder decoder;
     disasm::Decoded decoded;
-    for (size_t offset = start; offset < bytes.size();) {
-        bool valid = decoder.decode_fully(std::span(bytes).subspan(offset), decoded);
+    for (std::span<const uint8_t> rest = program.bytes(); !rest.empty();) {
+        bool valid = decoder.decode_fully(rest, decoded);
         if (valid) survey.add(decoded);
-        offset += valid ? decoded.info.length : 1;
+        rest = rest.subspan(valid ? decoded.info.length : 1);
     }
     if (survey.returns && !survey.calls) fail("{} must fall through at its end: leave out the `ret`", role);
     return survey;
@@ -91,9 +91,9 @@ void emit_vzeroupper(Assembler& a) {
 Snippet::Snippet(std::string_view text, std::string_view init, unsigned unroll) {
     if (unroll > max_unroll) fail("a snippet is unrolled at most {} times, not {}", max_unroll, unroll);
     if (!scratch_.reserve(area_size * std::size(area_registers))) fail("cannot reserve scratch memory");
-    Assembler trial;
-    survey(trial, init, "the init code");
-    Survey snippet = survey(trial, text, "the snippet");
+    assembler::Constants constants;
+    survey(init, constants, "the init code");
+    Survey snippet = survey(text, constants, "the snippet");
     if (snippet.instructions == 0) fail("the snippet has no instructions");
 
     unroll_ = unroll != 0 ? unroll : std::max(usual_instructions / snippet.instructions, 1U);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <kiln/assembler.hpp>
+#include <random>
 #include <set>
 #include <unordered_set>
 
@@ -142,17 +143,26 @@ TEST(Text, AFailureLeavesTheAssemblerAsItWas) {
     EXPECT_EQ(a.to_bytes(), test::from_hex("900103"));
 }
 
+constexpr uint64_t address = 0x7f0000000000;
+
 /// Returns the text after assembling and disassembling it again.
-std::string round_trip(const std::string& text, uint64_t address) {
+std::string round_trip(const std::string& text) {
     std::string again;
     std::string error = error_of([&] { again = first_instruction(bytes_of("L0000: " + text, address), address); });
     return again.empty() ? error : again;
 }
 
+const std::unordered_set<std::string>& every_form() {
+    static const auto texts = [] {
+        std::unordered_set<std::string> found;
+        test::sweep_opcodes([&](const Bytes& bytes) { found.insert(first_instruction(bytes, address)); });
+        return found;
+    }();
+    return texts;
+}
+
 TEST(RoundTrip, EveryOpcodeKeepsItsTextAndHasAMethod) {
-    constexpr uint64_t address = 0x7f0000000000;
-    std::unordered_set<std::string> texts;
-    test::sweep_opcodes([&](const Bytes& bytes) { texts.insert(first_instruction(bytes, address)); });
+    const auto& texts = every_form();
     EXPECT_GT(texts.size(), 150'000U);
 
     std::set<uint16_t> methods;
@@ -167,13 +177,47 @@ TEST(RoundTrip, EveryOpcodeKeepsItsTextAndHasAMethod) {
     std::set<std::string> changed, without_method;
     for (const std::string& text : texts) {
         if (text.starts_with("db ")) continue;
-        if (round_trip(text, address) != text) changed.insert(text);
+        if (round_trip(text) != text) changed.insert(text);
         std::string name = text.substr(0, text.find(' '));
         auto spelling = assembler::find_spelling(name);
         if (spelling && !methods.contains(spelling->id)) without_method.insert(name);
     }
     EXPECT_EQ(changed, (std::set<std::string>{"xchg ax, ax", "xchg rax, rax"}));  // which become `nop`
     EXPECT_EQ(without_method, (std::set<std::string>{"fdisi8087_nop", "feni8087_nop", "fsetpm287_nop", "fstpnce"}));
+}
+
+/// Operands at the edges of the encodings, as listings spell them.
+// clang-format off
+constexpr const char* awkward_operands[] = {
+    "al", "ah", "spl", "r15b", "ax", "r12w", "eax", "r8d", "rax", "rsp", "r13", "fs", "cr8", "st(3)", "mm7", "tmm7",
+    "k0", "k7", "k7{k1}", "xmm0", "xmm15", "xmm16", "xmm9{k7}", "ymm8", "ymm31", "zmm24", "zmm7{k2}{z}", "1", "0x7f",
+    "0x80", "0xff", "0x100", "0x7fffffff", "{sae}", "{rn-sae}", "byte ptr [r8]", "word ptr [rbp]", "dword ptr [r12+r13*8]",
+    "qword ptr [rip+0x100]", "qword ptr [0x1000]", "dword ptr [eax-1]", "xmmword ptr [r13+0x10]", "ymmword ptr [rcx*2+0x20]",
+    "zmmword ptr [rax+0x2000]", "zmmword ptr gs:[rax+0x41]", "dword ptr [rax+0x200]{1to16}", "qword ptr [r9-8]{1to2}",
+    "word ptr [rax+2]{1to8}", "dword ptr [r8+zmm17*4+4]", "qword ptr [xmm9*8]", "dword ptr [rax+ymm4]",
+};
+// clang-format on
+
+TEST(RoundTrip, AChangedOperandIsEncodedExactlyOrRefused) {
+    std::mt19937 random(1);
+    size_t accepted = 0;
+    for (std::string text : every_form()) {
+        size_t start = random() % 2 ? text.find(' ', random() % text.size()) : text.find(' ');
+        if (start == std::string::npos || (text[start - 1] != ',' && start != text.find(' '))) continue;
+        text.replace(start + 1, text.find(',', start) - start - 1,
+                     awkward_operands[random() % std::size(awkward_operands)]);
+        std::string again = round_trip(text);
+        if (again.starts_with("line 1")) continue;
+        ++accepted;
+        // Shorthands are spelled out, and sizes that mean nothing are dropped.
+        bool respelled = false;
+        for (const char* stem :
+             {"bnd", "call", "cl", "f", "imul", "invlpg", "j", "lea", "movsx", "prefetch", "test", "xbegin", "xchg"}) {
+            respelled |= text.starts_with(stem);
+        }
+        EXPECT_TRUE(respelled || again == text) << text << " became " << again;
+    }
+    EXPECT_GT(accepted, 5000U);
 }
 
 TEST(RoundTrip, AllOfLibcAsOneListing) {

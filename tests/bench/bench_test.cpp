@@ -144,6 +144,7 @@ TEST(Snippet, GetsItsInitCodeAndScratchMemory) {
         {"stc", "jc a; ud2; a:"},
         {"", "push rax; mov [rdi-0x7fff0], rax; mov [rsi+0x7fff0], rax; mov [rbp], r14; test rax, rax; jz a; ud2; a:"},
         {"extern getpagesize", "call getpagesize; test eax, eax; jnz a; ud2; a:"},
+        {"extern getpagesize; call getpagesize", "xor r15d, r15d"},
         {"", "xor esp, esp; std; fld1"},
     };
     for (auto [init, text] : cases) EXPECT_GE(measure_snippet(text, brief(init)).samples.size(), 3U) << text;

@@ -116,7 +116,8 @@ void Lexer::read_token() {
         type = Token::Type::string;
         length = string_length();
     } else if (first < ' ' || first == 0x7f) {
-        fail_at({.text = rest_}, fmt::format("unexpected byte {:#04x}: the text must be UTF-8", first));
+        fail_at({.text = rest_},
+                fmt::format("control character {:#04x}: the text must be plain UTF-8, without colour codes", first));
     }
     std::string_view text = rest_.substr(0, length);
     tokens_.push_back({type, text, lower_case(text)});

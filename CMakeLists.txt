@@ -1,10 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
-project(kiln VERSION 0.1.0 LANGUAGES CXX)
+project(kiln VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "An embeddable .NET runtime and a machine-code toolkit")
 
 option(KILN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_COMMAND "Build the kiln command" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Layers.cmake)
+
+# A host's build type says how to build the host. An unoptimised compiler and collector would only slow its scripts.
+if(NOT PROJECT_IS_TOP_LEVEL OR NOT CMAKE_BUILD_TYPE)
+    add_compile_options(-O2)
+endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -23,8 +29,10 @@ set(KILN_LAYERS
     importer opt interp backend
     vm
     corelib
-    api
-    cli)
+    api)
+if(KILN_BUILD_COMMAND)
+    list(APPEND KILN_LAYERS cli)
+endif()
 
 foreach(layer IN LISTS KILN_LAYERS)
     if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
@@ -32,12 +40,10 @@ foreach(layer IN LISTS KILN_LAYERS)
     endif()
 endforeach()
 
-kiln_existing_layers(toolkit_layers support code abi disasm assembler ffi bench)
-list(TRANSFORM toolkit_layers PREPEND kiln_)
-add_library(kiln_toolkit INTERFACE)
-target_link_libraries(kiln_toolkit INTERFACE ${toolkit_layers})
-add_library(kiln::toolkit ALIAS kiln_toolkit)
-add_library(kiln::kiln ALIAS kiln_api)
+include(cmake/Libraries.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Install.cmake)
+endif()
 
 if(KILN_BUILD_TESTS)
     add_subdirectory(tests)

@@ -7,9 +7,9 @@ install_packages build
 provide_sdk
 [[ -f $root/build/build.ninja ]] || configure --preset release -DKILN_BUILD_TESTS=OFF
 if [[ -x $root/build/kiln ]]; then
-    log=$(ninja -C "$root/build" kiln </dev/null) || give_up "the build failed:"$'\n'"$log"
+    log=$(ninja -C "$root/build" kiln kiln_runtime </dev/null) || give_up "the build failed:"$'\n'"$log"
 else
     say "building; this takes a few minutes, once"
-    ninja -C "$root/build" kiln >&2 </dev/null
+    ninja -C "$root/build" kiln kiln_runtime >&2 </dev/null
 fi
 exec "$root/build/kiln" "$@"

@@ -14,3 +14,20 @@ endif()
 add_subdirectory(fuzz)
 kiln_test_program(inspect fuzz_exercise)
 add_dependencies(inspect_tests kiln)
+
+foreach(tier interp jit auto eager)
+    add_test(NAME programs_${tier}
+        COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier ${tier} --jobs 1)
+    set_tests_properties(programs_${tier} PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+endforeach()
+add_test(NAME workloads
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
+set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+
+# A consumer would need the sanitizer's flags too.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    add_test(NAME packaging_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh installed ${PROJECT_BINARY_DIR})
+    if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
+        add_test(NAME packaging_fetched COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh fetched ${PROJECT_BINARY_DIR})
+    endif()
+endif()

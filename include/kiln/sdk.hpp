@@ -2,6 +2,7 @@
 
 #include <kiln/error.hpp>
 #include <string>
+#include <vector>
 
 namespace kiln {
 
@@ -20,5 +21,15 @@ std::string find_framework(const std::string& location = {});
 /// The path of the assembly for `program`. A `.cs` file is first compiled by the .NET SDK, into a cache that is safe to
 /// share and to delete (KILN_CACHE, else ~/.cache/kiln). Any other file is its own assembly.
 std::string assembly_for(const std::string& program);
+
+struct RequiredFiles {
+    std::vector<std::string> of_program;    ///< Relative to the assembly's folder.
+    std::vector<std::string> of_framework;  ///< Full paths.
+};
+
+/// The assemblies and native libraries that an assembly's references lead to, with their symbols, translations and
+/// settings. `further` names assemblies that it loads only by reflection.
+RequiredFiles required_files(const std::string& assembly, const std::string& framework,
+                             const std::vector<std::string>& further = {});
 
 }  // namespace kiln

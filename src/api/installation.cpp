@@ -75,11 +75,19 @@ Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::
 
 Sdk find_sdk() { return search_roots("SDK", sdk_in); }
 
+std::string find_sibling_framework(const std::string& framework, const std::string& name) {
+    const std::string marker = '/' + name + ".deps.json";
+    if (files::is_file(framework + marker)) return framework;  // `kiln pack` merges them
+    const std::string versions = files::parent(files::parent(framework)) + '/' + name;
+    if (auto found = newest_version(versions, marker.c_str())) return *found;
+    fail("the program needs version 10 of the framework {}, which is not in {}", name, versions);
+}
+
 }  // namespace kiln::api
 
 std::string kiln::find_framework(const std::string& location) {
-    if (location.empty()) return api::search_roots("framework", api::framework_in);
-    if (files::is_file(location + api::core_library)) return location;
-    if (auto framework = api::framework_in(location)) return *framework;
+    if (location.empty()) return files::real_path(api::search_roots("framework", api::framework_in));
+    if (files::is_file(location + api::core_library)) return files::real_path(location);
+    if (auto framework = api::framework_in(location)) return files::real_path(*framework);
     fail("there is no .NET 10 framework in {}", location);
 }

@@ -13,4 +13,7 @@ struct Sdk {
 
 Sdk find_sdk();
 
+/// The folder of another shared framework, such as "Microsoft.AspNetCore.App", in the same installation as `framework`.
+std::string find_sibling_framework(const std::string& framework, const std::string& name);
+
 }  // namespace kiln::api

@@ -57,6 +57,16 @@ std::optional<size_t> distance_to_function_end([[maybe_unused]] const void* addr
 
 const void* find_global_symbol(const std::string& name) { return dlsym(RTLD_DEFAULT, name.c_str()); }
 
+std::vector<std::string> loaded_libraries() {
+    std::vector<std::string> paths;
+    const auto add = [](dl_phdr_info* module, size_t, void* list) {
+        if (module->dlpi_name[0] == '/') static_cast<std::vector<std::string>*>(list)->emplace_back(module->dlpi_name);
+        return 0;
+    };
+    dl_iterate_phdr(add, &paths);
+    return paths;
+}
+
 std::string demangle(std::string_view name) {
     std::string text(name);
     if (!name.starts_with("_Z")) return text;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kiln {
 
@@ -17,6 +18,9 @@ struct LoadedModule {
 
 /// The program or library that is mapped at `address`.
 std::optional<LoadedModule> module_containing(uintptr_t address);
+
+/// The paths of the shared libraries that the process has loaded.
+std::vector<std::string> loaded_libraries();
 
 /// Bytes from `address` to the end of the compiled function around it, by its unwind information.
 std::optional<size_t> distance_to_function_end(const void* address);

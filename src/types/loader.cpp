@@ -47,8 +47,8 @@ Assembly* Loader::load_file(const std::string& path, LoadContext context) {
     return add(Image::open(path), path, context);
 }
 
-Assembly* Loader::load_bytes(std::vector<uint8_t> bytes, LoadContext context) {
-    return add(Image::from_bytes(std::move(bytes), "assembly in memory"), "", context);
+Assembly* Loader::load_bytes(std::vector<uint8_t> bytes, LoadContext context, const std::string& path) {
+    return add(Image::from_bytes(std::move(bytes), path.empty() ? "assembly in memory" : path), path, context);
 }
 
 Assembly* Loader::add(std::unique_ptr<Image> image, std::string path, LoadContext context) {

@@ -51,7 +51,8 @@ public:
 
     Assembly* corelib() const { return corelib_; }
     Assembly* load_file(const std::string& path, LoadContext context = nullptr);
-    Assembly* load_bytes(std::vector<uint8_t> bytes, LoadContext context = nullptr);
+    /// `path` is where the bytes were read from, if anywhere.
+    Assembly* load_bytes(std::vector<uint8_t> bytes, LoadContext context = nullptr, const std::string& path = {});
     /// By simple name, ignoring case; null if the context has none.
     Assembly* find_loaded(std::string_view name, LoadContext context = nullptr, std::string_view culture = {});
     /// Looks in the default context, the known paths, the framework and then the probing directories; null for none.

@@ -1,0 +1,35 @@
+# `cmake --install`, and the .deb and .tar.gz that `cpack` makes of it.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+if(TARGET kiln)
+    install(TARGETS kiln)
+endif()
+install(TARGETS kiln_toolkit kiln_runtime EXPORT kiln)
+install(DIRECTORY include/kiln DESTINATION include)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
+write_basic_package_version_file(kilnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT kiln NAMESPACE kiln:: FILE kilnTargets.cmake DESTINATION ${package_folder})
+install(FILES cmake/kilnConfig.cmake ${PROJECT_BINARY_DIR}/kilnConfigVersion.cmake DESTINATION ${package_folder})
+
+# The .pc files find the prefix from their own place, so an installation can be moved.
+file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+function(kiln_pkgconfig name requires libraries)
+    configure_file(cmake/kiln.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+kiln_pkgconfig(kiln-toolkit fmt "-lkiln_toolkit -lZydis -ldl -pthread")
+kiln_pkgconfig(kiln "kiln-toolkit zlib" -lkiln)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The kiln authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libzydis-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS dotnet-sdk-10.0)
+include(CPack)

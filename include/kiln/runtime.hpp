@@ -1,0 +1,354 @@
+#pragma once
+
+#include <chrono>
+#include <kiln/detail/values.hpp>
+#include <kiln/error.hpp>
+#include <kiln/sdk.hpp>
+
+// Runs .NET assemblies inside a C++ program; docs/embedding.md is the manual.
+//
+// `Assembly`, `Type`, `Object` and `Function` are handles: cheap to copy, and usable from any thread. One that has
+// outlived its runtime, or is given to another, throws `Error`.
+
+namespace kiln {
+
+class Assembly;
+class Type;
+
+namespace detail {
+
+struct Access;
+struct Binding;
+struct ObjectHandle;
+class RuntimeState;
+
+/// `words[0]` is scratch, and the arguments follow.
+uint64_t call_with_words(const Binding* binding, uint64_t* words);
+void call(const Binding* binding, const void* const* arguments, void* result);
+
+/// The addresses of converted arguments, which last until the end of the full expression.
+template <size_t count>
+struct Addresses {
+    explicit Addresses(const auto&... values) : items{&values..., nullptr} {}
+    const void* items[count + 1];
+};
+
+template <class T>
+inline constexpr bool is_view =
+    std::is_same_v<T, std::string_view> || std::is_same_v<T, const char*> || std::is_reference_v<T> ||
+    MarshalOf<T>::type.kind == Kind::span || MarshalOf<T>::type.kind == Kind::read_only_span;
+
+/// Has `fill` write a `T` in the library's form.
+template <class T>
+T receive(auto fill) {
+    static_assert(!is_view<T>, "this would outlive what it refers to: ask for a value, std::string or std::vector");
+    typename MarshalOf<T>::Out out;
+    fill(&out);
+    return MarshalOf<T>::take(out);
+}
+
+/// The type that a value is passed as when no signature is given.
+template <class T>
+using Deduced = std::conditional_t<std::is_convertible_v<const T&, const char*>, const char*, std::decay_t<T>>;
+
+}  // namespace detail
+
+enum class Tier : uint8_t {
+    automatic,  ///< Interpret cold code and compile hot code.
+    interpreter,
+    jit,
+};
+
+struct Options {
+    /// The shared framework's folder, or the root of a .NET installation; see `find_framework`.
+    std::string framework = {};
+    /// In bytes; 0 for none. An allocation past it throws `OutOfMemoryException` in the script.
+    size_t heap_limit = 0;
+    /// Interrupts each call from the host that lasts longer; 0 for never.
+    std::chrono::duration<double> call_timeout = {};
+    /// Receive what the script writes to `Console.Out` and `Console.Error`, on the thread that wrote it. Without them
+    /// the text goes to the process's own streams.
+    std::function<void(std::string_view)> output = {};
+    std::function<void(std::string_view)> error_output = {};
+    Tier tier = Tier::automatic;
+    /// What `AppContext` reports; see `properties_of`.
+    std::vector<std::pair<std::string, std::string>> properties = {};
+    /// Makes the script the whole program, as under `dotnet`: it may handle signals, use the terminal and end the
+    /// process, and destroying the runtime does not release what it has opened.
+    bool owns_process = false;
+};
+
+/// The `configProperties` of the `runtimeconfig.json` beside an assembly, and the assembly's folder as base directory.
+std::vector<std::pair<std::string, std::string>> properties_of(const std::string& assembly);
+
+/// A C# method, with the object that it is called on, if any.
+template <class R, class... Args>
+class Function<R(Args...)> {
+public:
+    Function() = default;
+    explicit operator bool() const { return binding_ != nullptr; }
+
+    R operator()(Args... arguments) const {
+        using namespace detail;
+        return receive<R>([&](void* out) {
+            if constexpr ((is_scalar<R> && ... && is_scalar<Args>)) {
+                uint64_t words[] = {0, to_word(MarshalOf<Args>::give(arguments))...};
+                const uint64_t result = call_with_words(binding_.get(), words);
+                std::memcpy(out, &result, MarshalOf<R>::type.size);
+            } else {
+                call(binding_.get(), Addresses<sizeof...(Args)>(MarshalOf<Args>::give(arguments)...).items, out);
+            }
+        });
+    }
+
+private:
+    friend class Assembly;
+    friend class Object;
+    friend class Type;
+    static constexpr const detail::FunctionType& type() { return detail::Described<R, Args...>::type; }
+    explicit Function(std::shared_ptr<const detail::Binding> binding) : binding_(std::move(binding)) {}
+
+    std::shared_ptr<const detail::Binding> binding_;
+};
+
+/// Keeps a managed object alive. An empty one stands for `null`.
+class Object {
+public:
+    Object() = default;
+    explicit operator bool() const { return handle_ != nullptr; }
+    /// Whether both refer to the same object.
+    bool operator==(const Object& other) const;
+
+    Type type() const;
+
+    /// The instance method that the name and signature choose, overridden as the object's type has it.
+    template <class Signature>
+    Function<Signature> method(std::string_view name) const {
+        return Function<Signature>(bind(name, Function<Signature>::type()));
+    }
+
+    /// These two take a field or a property.
+    template <class T>
+    T get(std::string_view name) const {
+        return detail::receive<T>([&](void* out) { read(name, detail::MarshalOf<T>::type, out); });
+    }
+    template <class T>
+    void set(std::string_view name, const T& value) const {
+        using Marshal = detail::Marshal<detail::Deduced<T>>;
+        write(name, Marshal::type, detail::Addresses<1>(Marshal::give(value)).items[0]);
+    }
+
+    /// The object itself as a C++ value: a box's content, a string, an array or a delegate.
+    template <class T>
+    T as() const {
+        return detail::receive<T>([&](void* out) { convert(detail::MarshalOf<T>::type, out); });
+    }
+
+private:
+    friend struct detail::Access;
+    std::shared_ptr<const detail::Binding> bind(std::string_view name, const detail::FunctionType& type) const;
+    void read(std::string_view name, const detail::ValueType& type, void* out) const;
+    void write(std::string_view name, const detail::ValueType& type, const void* in) const;
+    void convert(const detail::ValueType& type, void* out) const;
+
+    std::shared_ptr<const detail::ObjectHandle> handle_;
+};
+
+template <>
+struct detail::Marshal<Object> {
+    static constexpr ValueType type{Kind::object, sizeof(Object)};
+    using In = Object;
+    using Out = Object;
+    static const Object& give(const Object& object) { return object; }
+    static Object&& take(Object& out) { return std::move(out); }
+};
+
+class Type {
+public:
+    /// As `Type.ToString` has it: "Game.Player".
+    std::string name() const;
+    bool operator==(const Type& other) const = default;
+
+    /// Calls the constructor that the arguments' types choose.
+    template <class... Args>
+    Object create(const Args&... arguments) const {
+        using namespace detail;
+        return construct(Described<void, Deduced<Args>...>::type,
+                         Addresses<sizeof...(Args)>(Marshal<Deduced<Args>>::give(arguments)...).items);
+    }
+
+    /// The static method that the name and signature choose.
+    template <class Signature>
+    Function<Signature> function(std::string_view name) const {
+        return Function<Signature>(bind(name, Function<Signature>::type()));
+    }
+
+    /// These two take a static field or property.
+    template <class T>
+    T get(std::string_view name) const {
+        return detail::receive<T>([&](void* out) { read(name, detail::MarshalOf<T>::type, out); });
+    }
+    template <class T>
+    void set(std::string_view name, const T& value) const {
+        using Marshal = detail::Marshal<detail::Deduced<T>>;
+        write(name, Marshal::type, detail::Addresses<1>(Marshal::give(value)).items[0]);
+    }
+
+private:
+    friend class Assembly;
+    friend struct detail::Access;
+    Type(std::shared_ptr<detail::RuntimeState> state, void* type) : state_(std::move(state)), type_(type) {}
+    Object construct(const detail::FunctionType& type, const void* const* arguments) const;
+    std::shared_ptr<const detail::Binding> bind(std::string_view name, const detail::FunctionType& type) const;
+    void read(std::string_view name, const detail::ValueType& type, void* out) const;
+    void write(std::string_view name, const detail::ValueType& type, const void* in) const;
+
+    std::shared_ptr<detail::RuntimeState> state_;
+    void* type_;
+};
+
+/// Types are named as in C#, with their namespace: "Game.World.Tile", "System.Collections.Generic.List<int>". A name
+/// may also belong to an assembly that this one refers to.
+class Assembly {
+public:
+    std::string name() const;
+    Type type(std::string_view name) const;
+
+    /// This assembly's classes that derive from `base`, or implement it, and are neither abstract nor generic.
+    std::vector<Type> types_derived_from(std::string_view base) const;
+    /// This assembly's types that carry the attribute, whose name may leave out "Attribute".
+    std::vector<Type> types_with_attribute(std::string_view attribute) const;
+
+    /// A static method, as "Namespace.Type.Method". The signature chooses among overloads, and is checked only here.
+    template <class Signature>
+    Function<Signature> function(std::string_view name) const {
+        return Function<Signature>(bind(name, Function<Signature>::type()));
+    }
+
+    template <class... Args>
+    Object create(std::string_view type_name, const Args&... arguments) const {
+        return type(type_name).create(arguments...);
+    }
+
+    /// Calls a static method with arguments parsed from text, awaits any task, and returns the result as text.
+    std::string call(std::string_view name, std::span<const std::string> arguments) const;
+
+    /// Runs `Main`, waits for the program's foreground threads, and returns its exit code.
+    int run(std::span<const std::string> arguments = {}) const;
+
+private:
+    friend struct detail::Access;
+    Assembly(std::shared_ptr<detail::RuntimeState> state, void* assembly)
+        : state_(std::move(state)), assembly_(assembly) {}
+    std::shared_ptr<const detail::Binding> bind(std::string_view name, const detail::FunctionType& type) const;
+
+    std::shared_ptr<detail::RuntimeState> state_;
+    void* assembly_;
+};
+
+struct Statistics {
+    uint64_t interpreted_methods = 0;
+    uint64_t compiled_methods = 0;
+    uint64_t replaced_loops = 0;
+    uint64_t compiled_il_bytes = 0;
+    uint64_t code_bytes = 0;
+    std::chrono::nanoseconds prepare_time = {};  ///< Spent making methods ready for the interpreter.
+    std::chrono::nanoseconds compile_time = {};
+    uint64_t young_collections = 0;
+    uint64_t full_collections = 0;
+    std::chrono::nanoseconds collection_time = {};
+    std::chrono::nanoseconds longest_pause = {};
+    uint64_t allocated_bytes = 0;
+    uint64_t heap_bytes = 0;
+};
+
+/// One instance of .NET, with its own heap, statics, code and threads. Thread-safe, except that no thread may start a
+/// call while it is being destroyed.
+class Runtime {
+public:
+    explicit Runtime(const Options& options = {});
+    Runtime(Runtime&&) noexcept = default;
+    Runtime& operator=(Runtime&& other) noexcept;
+    /// Ends the script's threads and the calls in progress, and releases all that the script held. Runs no finalizers.
+    ~Runtime();
+
+    /// A `.dll`, or a `.cs` file as for `assembly_for`. Its dependencies are looked for beside it, and in its
+    /// `deps.json`. A runtime holds one assembly of each name: to reload, make a new runtime.
+    Assembly load(const std::string& path);
+    Assembly load(std::span<const uint8_t> image);
+    Assembly load(std::span<const std::byte> image);
+
+    /// Makes a lambda or function the body of `[DllImport("host")] static extern ... name(...)`, in place of any
+    /// earlier one. It lives as long as the runtime.
+    template <class F>
+    void bind(std::string_view name, F callable) {
+        bind_function(name, detail::CallableMarshalOf<F>::give(std::move(callable)));
+    }
+
+    /// Makes every call in progress throw `Interrupted`. Spares the script's own threads, and does nothing when idle.
+    void interrupt();
+
+    /// Whether stopping a script had to cut framework code short. Only destruction is promised after that.
+    bool damaged() const;
+
+    Statistics statistics() const;
+
+    /// Tells kiln that the calling thread has switched to this stack, such as a fiber's.
+    static void declare_stack(void* lowest, size_t size);
+
+private:
+    void bind_function(std::string_view name, std::shared_ptr<detail::HostFunction> function);
+    detail::RuntimeState& state() const;
+
+    std::shared_ptr<detail::RuntimeState> state_;
+};
+
+/// A C# exception that reached the host. `what()` is its type and message.
+class ScriptError : public Error {
+public:
+    ScriptError(std::string type, const std::string& message, std::string trace, Object exception)
+        : Error(type + ": " + message),
+          type_(std::move(type)),
+          trace_(std::move(trace)),
+          exception_(std::move(exception)) {}
+
+    /// "System.InvalidOperationException".
+    const std::string& type() const { return type_; }
+    /// As .NET prints it: the message, the inner exceptions and the frames.
+    const std::string& trace() const { return trace_; }
+    const Object& exception() const { return exception_; }
+
+private:
+    std::string type_;
+    std::string trace_;
+    Object exception_;
+};
+
+/// By `Runtime::interrupt`, `Options::call_timeout` or the runtime's destruction.
+class Interrupted : public Error {
+public:
+    using Error::Error;
+};
+
+class StackOverflow : public Error {
+public:
+    using Error::Error;
+};
+
+/// The script let an `OutOfMemoryException` out.
+class OutOfMemory : public Error {
+public:
+    using Error::Error;
+};
+
+/// The script called `Environment.Exit` or `FailFast`, which ended its calls and threads but not the process.
+class Exited : public Error {
+public:
+    explicit Exited(int code) : Error("the script exited with code " + std::to_string(code)), code_(code) {}
+    int code() const { return code_; }
+
+private:
+    int code_;
+};
+
+}  // namespace kiln

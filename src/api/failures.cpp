@@ -1,0 +1,100 @@
+// Exceptions that cross between C++ and C#. A C++ exception travels through C# as an `ExternalException`, and becomes
+// itself again when it comes out.
+
+#include "api/attachments.hpp"
+#include "api/host_functions.hpp"
+#include "api/runtime_state.hpp"
+#include "support/error.hpp"
+#include "types/names.hpp"
+#include "vm/invoke.hpp"
+#include "vm/program.hpp"
+
+namespace kiln {
+namespace {
+
+using detail::Access;
+using vm::Abort;
+
+constexpr std::string_view carrier_namespace = "System.Runtime.InteropServices", carrier_name = "ExternalException";
+
+[[noreturn]] void throw_abort(vm::Thread& thread, Abort reason) {
+    switch (reason) {
+    case Abort::stack_overflow: throw StackOverflow("the script ran out of stack");
+    case Abort::exit: throw Exited(vm::exit_code(thread.runtime));
+    case Abort::shutdown: throw Interrupted("the script's runtime was destroyed");
+    default: throw Interrupted("the script was interrupted");
+    }
+}
+
+void* abort_as_failure(Abort reason) { return reinterpret_cast<void*>(static_cast<uintptr_t>(reason)); }
+
+vm::Object* new_carrier(vm::Thread& thread, std::string_view message) {
+    vm::Object* carrier = vm::new_exception(thread, fmt::format("{}.{}", carrier_namespace, carrier_name), message);
+    auto original = std::make_shared<std::exception_ptr>(std::current_exception());
+    thread.runtime.part<api::Attachments>().attach(thread, carrier, std::move(original));
+    return carrier;
+}
+
+/// The managed exception, or the abort, for the C++ exception in flight.
+void* failure_in_flight(vm::Thread& thread) {
+    if (const Abort requested = thread.abort_request.load(); requested != Abort::none)
+        return abort_as_failure(requested);
+    try {
+        throw;
+    } catch (const StackOverflow&) {
+        return abort_as_failure(Abort::stack_overflow);
+    } catch (const ScriptError& error) {
+        const bool is_own = Access::belongs_to(error.exception(), detail::RuntimeState::of(thread));
+        return is_own ? Access::unwrap(thread, error.exception()) : new_carrier(thread, error.what());
+    } catch (const std::exception& error) {
+        return new_carrier(thread, error.what());
+    } catch (...) {
+        return new_carrier(thread, "A host function threw a C++ exception.");
+    }
+}
+
+}  // namespace
+
+void detail::store_failure(void** failure) noexcept {
+    const vm::Entered entered(vm::current_thread().runtime);
+    vm::Thread& thread = entered.thread();
+    try {
+        *failure = failure_in_flight(thread);
+    } catch (...) {
+        vm::make_pending(thread);
+        const Abort reason = vm::pending_abort(thread);
+        vm::Object* exception = vm::take_pending(thread);
+        *failure = exception ? exception : abort_as_failure(reason);
+    }
+}
+
+void api::raise_failure(vm::Thread& thread, void* failure) {
+    if (reinterpret_cast<uintptr_t>(failure) <= static_cast<uintptr_t>(Abort::shutdown)) {
+        vm::set_abort(thread, static_cast<Abort>(reinterpret_cast<uintptr_t>(failure)));
+        throw vm::PendingException();
+    }
+    // Keeps the frames that the exception has already passed.
+    vm::call(thread,
+             vm::corelib_method(thread.runtime, "System.Runtime.ExceptionServices.ExceptionDispatchInfo", "Throw", 1),
+             failure);
+}
+
+void api::throw_pending(vm::Thread& thread) {
+    const Abort reason = vm::pending_abort(thread);
+    vm::Object* exception = vm::take_pending(thread);
+    if (exception == nullptr) throw_abort(thread, reason);
+    if (exception->type->is_corelib("System", "OutOfMemoryException"))
+        throw OutOfMemory("the script ran out of memory");
+    if (exception->type->is_corelib(carrier_namespace, carrier_name)) {
+        const std::shared_ptr<void> original = thread.runtime.part<Attachments>().find(exception);
+        if (original) std::rethrow_exception(*static_cast<std::exception_ptr*>(original.get()));
+    }
+    try {
+        throw ScriptError(full_name(exception->type), vm::exception_message(thread, exception),
+                          vm::exception_text(thread, exception), Access::wrap(thread, exception));
+    } catch (const vm::PendingException&) {
+        throw_pending(thread);  // describing the exception ran script code, which was stopped
+    }
+}
+
+}  // namespace kiln

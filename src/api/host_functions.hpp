@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kiln/detail/values.hpp>
+
+#include "vm/native.hpp"
+
+// Calls from C# into the host.
+
+namespace kiln::api {
+
+using HostFunctionPointer = std::shared_ptr<detail::HostFunction>;
+
+/// What stands for every `[DllImport("host")]` method.
+std::span<const vm::Native* const> host_import_natives();
+
+void bind_host_function(vm::Runtime& runtime, std::string_view name, HostFunctionPointer function);
+
+/// A delegate that keeps the function alive; null for none.
+vm::Object* new_delegate(vm::Thread& thread, vm::Type* type, HostFunctionPointer function);
+
+/// Throws in C# what `detail::store_failure` stored.
+void raise_failure(vm::Thread& thread, void* failure);
+
+}  // namespace kiln::api

@@ -1,0 +1,165 @@
+#include "api/matching.hpp"
+
+#include "api/lookup.hpp"
+#include "support/error.hpp"
+#include "types/names.hpp"
+
+namespace kiln::api {
+namespace {
+
+using detail::FunctionType;
+using detail::Kind;
+using detail::ValueType;
+using types::ElementType;
+using types::Known;
+using types::Method;
+using types::Type;
+
+constexpr Cost loose = 1, loosest = 2;
+
+Cost when(bool matches, Cost cost = 0) { return matches ? cost : no_match; }
+
+Direction opposite(Direction direction) {
+    return direction == Direction::to_host ? Direction::to_script : Direction::to_host;
+}
+
+/// Of a primitive or an enum's underlying type; `structure` for any other.
+Kind primitive_kind(Type* type) {
+    if (!type->is_value_type()) return Kind::structure;
+    switch (type->storage()) {
+    case ElementType::boolean: return Kind::boolean;
+    case ElementType::char_: return Kind::character;
+    case ElementType::i1:
+    case ElementType::i2:
+    case ElementType::i4:
+    case ElementType::i8:
+    case ElementType::i: return Kind::signed_integer;
+    case ElementType::u1:
+    case ElementType::u2:
+    case ElementType::u4:
+    case ElementType::u8:
+    case ElementType::u: return Kind::unsigned_integer;
+    case ElementType::r4:
+    case ElementType::r8: return Kind::floating;
+    default: return Kind::structure;
+    }
+}
+
+bool is_native_integer(Type* type) { return type->is(Known::native_int) || type->is(Known::native_uint); }
+
+Cost cost_of_number(const ValueType& native, Type* managed) {
+    const Kind kind = primitive_kind(managed);
+    if (kind == Kind::structure || managed->size() != native.size) return no_match;
+    if (native.kind != Kind::enumeration)
+        return when(kind == native.kind, managed->is_enum() || is_native_integer(managed));
+    return when(kind == Kind::signed_integer || kind == Kind::unsigned_integer, managed->is_enum() ? 0 : loose);
+}
+
+Cost cost_of_pointer(const ValueType& native, Type* managed, Direction direction) {
+    const bool has_target = managed->is_byref() || managed->is_pointer();
+    if (native.element != nullptr)
+        return has_target ? cost_of(*native.element, managed->element(), direction) : no_match;
+    if (managed->is_pointer() || managed->is_function_pointer()) return 0;
+    return when(is_native_integer(managed) || (managed->is_byref() && !managed->element()->contains_references()),
+                loose);
+}
+
+bool is_blittable_as(const ValueType& native, Type* managed) {
+    return managed->is_struct() && !managed->contains_references() && !managed->value_layout().has_auto_layout &&
+           managed->size() == native.size;
+}
+
+Cost cost_of_span(const ValueType& native, Type* managed, Direction direction) {
+    if (managed->is_vector()) {
+        return when(direction == Direction::to_host, loose + cost_of(*native.element, managed->element(), direction));
+    }
+    if (!managed->is(Known::span) && !managed->is(Known::read_only_span)) return no_match;
+    const Cost element = cost_of(*native.element, managed->arguments()[0], direction);
+    const bool writable = native.kind == Kind::span;
+    if (writable == managed->is(Known::span)) return element;
+    return when(writable == (direction == Direction::to_script), loose + element);
+}
+
+/// A delegate type can mention itself, but the C++ signature beside it cannot, so this ends.
+Cost cost_of_callable(const ValueType& native, Type* managed, Direction direction) {
+    if (!managed->is_delegate()) return no_match;
+    return cost_of(*native.function, managed->get_method("Invoke")->signature(), opposite(direction));
+}
+
+}  // namespace
+
+Cost cost_of(const ValueType& native, Type* managed, Direction direction) {
+    if (managed->is_void() || native.kind == Kind::none) return when(managed->is_void() && native.kind == Kind::none);
+    switch (native.kind) {
+    case Kind::pointer: return cost_of_pointer(native, managed, direction);
+    case Kind::structure: return when(is_blittable_as(native, managed));
+    case Kind::string:
+        if (managed->is(Known::string)) return 0;
+        return when(direction == Direction::to_script && managed->is(Known::object), loose);
+    case Kind::object:
+        if (managed->is_struct()) return when(!managed->is_byref_like(), loosest);
+        return when(managed->is_reference(), managed->is(Known::string) || managed->is_array() ? loose : 0);
+    case Kind::span:
+    case Kind::read_only_span: return cost_of_span(native, managed, direction);
+    case Kind::vector: return managed->is_vector() ? cost_of(*native.element, managed->element(), direction) : no_match;
+    case Kind::callable: return cost_of_callable(native, managed, direction);
+    default: return cost_of_number(native, managed);
+    }
+}
+
+Cost cost_of(const FunctionType& native, const types::Signature& managed, Direction direction) {
+    if (native.parameters.size() != managed.parameters.size() || managed.result->is_byref()) return no_match;
+    Cost total = cost_of(*native.result, managed.result, opposite(direction));
+    for (size_t at = 0; at < managed.parameters.size(); ++at) {
+        total += cost_of(*native.parameters[at], managed.parameters[at], direction);
+    }
+    return std::min(total, no_match);
+}
+
+Method* choose_overload(const std::vector<Method*>& overloads, const FunctionType& native) {
+    std::vector<Method*> best;
+    Cost lowest = no_match;
+    for (Method* method : overloads) {
+        const Cost cost = method->is_open() ? no_match : cost_of(native, method->signature(), Direction::to_script);
+        if (cost < lowest) best.clear();
+        lowest = std::min(lowest, cost);
+        // A base class's method loses to one that fits as well, which hides or overrides it.
+        if (cost == lowest && cost < no_match && (best.empty() || best[0]->owner() == method->owner())) {
+            best.push_back(method);
+        }
+    }
+    if (best.size() == 1) return best[0];
+    const std::string name = qualified_name(overloads[0]);
+    if (best.empty()) fail("the signature {} does not fit {}, which is:{}", describe(native), name, list_of(overloads));
+    fail("the signature {} fits several overloads of {}:{}", describe(native), name, list_of(best));
+}
+
+std::string describe(const ValueType& type) {
+    switch (type.kind) {
+    case Kind::none: return "void";
+    case Kind::boolean: return "bool";
+    case Kind::character: return "char16_t";
+    case Kind::signed_integer: return fmt::format("int{}_t", type.size * 8);
+    case Kind::unsigned_integer: return fmt::format("uint{}_t", type.size * 8);
+    case Kind::enumeration: return fmt::format("{}-byte enum", type.size);
+    case Kind::floating: return type.size == 4 ? "float" : type.size == 8 ? "double" : "long double";
+    case Kind::pointer: return type.element ? describe(*type.element) + '&' : "pointer";
+    case Kind::structure: return fmt::format("{}-byte struct", type.size);
+    case Kind::string: return "string";
+    case Kind::object: return "Object";
+    case Kind::span: return "span<" + describe(*type.element) + '>';
+    case Kind::read_only_span: return "span<const " + describe(*type.element) + '>';
+    case Kind::vector: return "vector<" + describe(*type.element) + '>';
+    case Kind::callable: return "function<" + describe(*type.function) + '>';
+    }
+    KILN_UNREACHABLE();
+}
+
+std::string describe(const FunctionType& type) {
+    std::string parameters;
+    for (const ValueType* parameter : type.parameters)
+        parameters += (parameters.empty() ? "" : ", ") + describe(*parameter);
+    return describe(*type.result) + '(' + parameters + ')';
+}
+
+}  // namespace kiln::api

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <kiln/detail/values.hpp>
+#include <string>
+
+#include "types/loader.hpp"
+
+// Which C++ types may stand for which C# types.
+
+namespace kiln::api {
+
+enum class Direction : uint8_t { to_script, to_host };
+
+/// 0 for the natural counterpart, and more for a looser one. Costs add up over a signature.
+using Cost = uint32_t;
+inline constexpr Cost no_match = 1 << 16;
+
+Cost cost_of(const detail::ValueType& native, types::Type* managed, Direction direction);
+
+/// `direction` is that of the arguments.
+Cost cost_of(const detail::FunctionType& native, const types::Signature& managed, Direction direction);
+
+/// The overload that the host can call with this signature most naturally. Throws for none, and for a tie.
+types::Method* choose_overload(const std::vector<types::Method*>& overloads, const detail::FunctionType& native);
+
+/// In C++'s notation.
+std::string describe(const detail::ValueType& type);
+std::string describe(const detail::FunctionType& type);
+
+}  // namespace kiln::api

@@ -1,0 +1,102 @@
+#include "api/application.hpp"
+#include "api/host_functions.hpp"
+#include "api/runtime_state.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "vm/listing.hpp"
+
+namespace kiln {
+namespace {
+
+using detail::Access;
+
+/// The loader answers a name that it knows with the assembly that it has, which would hide a failed reload.
+types::Assembly* load_copy(types::Loader& loader, std::span<const uint8_t> image, const std::string& path) {
+    types::Assembly* assembly = loader.load_bytes({image.begin(), image.end()}, nullptr, path);
+    const metadata::Bytes loaded = assembly->image().pe().file();
+    if (!std::equal(image.begin(), image.end(), loaded.begin(), loaded.end())) {
+        fail("this runtime already has a different assembly named {}; make a new runtime to reload", assembly->name());
+    }
+    return assembly;
+}
+
+}  // namespace
+
+Runtime::Runtime(const Options& options) : state_(std::make_shared<detail::RuntimeState>(options)) {}
+
+Runtime& Runtime::operator=(Runtime&& other) noexcept {
+    Runtime old(std::move(other));
+    std::swap(state_, old.state_);
+    return *this;
+}
+
+Runtime::~Runtime() {
+    if (state_) state_->close();
+}
+
+detail::RuntimeState& Runtime::state() const {
+    if (!state_) fail("this runtime has been moved from");
+    return *state_;
+}
+
+Assembly Runtime::load(const std::string& path) {
+    vm::Runtime& runtime = state().runtime();
+    types::Loader& loader = runtime.loader();
+    const std::string file = files::real_path(assembly_for(path));
+    types::Assembly* assembly = nullptr;
+    if (runtime.options().owns_process || file.starts_with(loader.options().framework_directory)) {
+        assembly = loader.load_file(file);
+    } else {
+        // A mapped file that is rebuilt in place would change under the running script.
+        const std::string bytes = files::read(file);
+        assembly = load_copy(loader, {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, file);
+    }
+    api::add_dependencies(loader, file);
+    if (path.ends_with(".cs")) loader.add_probing_directory(files::parent(files::real_path(path)));
+    return Access::wrap(*state_, assembly);
+}
+
+Assembly Runtime::load(std::span<const uint8_t> image) {
+    return Access::wrap(state(), load_copy(state().runtime().loader(), image, ""));
+}
+
+Assembly Runtime::load(std::span<const std::byte> image) {
+    return load(std::span(reinterpret_cast<const uint8_t*>(image.data()), image.size()));
+}
+
+void Runtime::bind_function(std::string_view name, std::shared_ptr<detail::HostFunction> function) {
+    if (!function) fail("cannot bind {} to an empty function", name);
+    api::bind_host_function(state().runtime(), name, std::move(function));
+}
+
+void Runtime::interrupt() { state().runtime().threads().interrupt(); }
+
+bool Runtime::damaged() const { return state().runtime().threads().damaged(); }
+
+Statistics Runtime::statistics() const {
+    using std::chrono::nanoseconds;
+    const vm::Statistics code = vm::statistics(state().runtime());
+    const gc::Statistics heap = state().runtime().heap().statistics();
+    return {
+        .interpreted_methods = code.interpreted_methods,
+        .compiled_methods = code.compiled_methods,
+        .replaced_loops = code.replaced_loops,
+        .compiled_il_bytes = code.compiled_il_bytes,
+        .code_bytes = code.code_bytes,
+        .prepare_time = nanoseconds(code.prepare_nanoseconds),
+        .compile_time = nanoseconds(code.compile_nanoseconds),
+        .young_collections = heap.young.count,
+        .full_collections = heap.full.count,
+        .collection_time = nanoseconds(heap.young.total_nanoseconds + heap.full.total_nanoseconds),
+        .longest_pause = nanoseconds(std::max(heap.young.longest_nanoseconds, heap.full.longest_nanoseconds)),
+        .allocated_bytes = heap.allocated_bytes,
+        .heap_bytes = heap.committed_bytes,
+    };
+}
+
+void Runtime::declare_stack(void* lowest, size_t size) {
+    const auto low = reinterpret_cast<uintptr_t>(lowest);
+    vm::Threads::declare_stack({low, low + size});
+}
+
+}  // namespace kiln

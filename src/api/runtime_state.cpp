@@ -1,0 +1,107 @@
+#include "api/runtime_state.hpp"
+
+#include <cstdlib>
+
+#include "api/host_functions.hpp"
+#include "corelib/library.hpp"
+#include "support/error.hpp"
+
+namespace kiln::detail {
+namespace {
+
+vm::Tier vm_tier(Tier tier) {
+    switch (tier) {
+    case Tier::interpreter: return vm::Tier::interpreter;
+    case Tier::jit: return vm::Tier::jit;
+    default: return vm::Tier::automatic;
+    }
+}
+
+vm::Options vm_options(const Options& options) {
+    const char* debug = std::getenv("KILN_DEBUG");
+    vm::Options converted;
+    converted.framework_directory = find_framework(options.framework);
+    converted.tier = vm_tier(options.tier);
+    converted.heap_limit = options.heap_limit;
+    converted.owns_process = options.owns_process;
+    converted.properties = options.properties;
+    converted.debug = vm::DebugOptions::parse(debug ? debug : "");
+    return converted;
+}
+
+}  // namespace
+
+RuntimeState::RuntimeState(const Options& options) {
+    constexpr double longest_timeout = 1e9;
+    const double timeout = options.call_timeout.count();
+    if (!(timeout >= 0)) fail("the timeout cannot be {} seconds", timeout);
+    auto runtime = std::make_unique<vm::Runtime>(vm_options(options), *this);
+    if (timeout > 0 && timeout < longest_timeout) runtime->threads().set_call_timeout(uint64_t(timeout * 1e9) + 1);
+    runtime_ = runtime.release();
+}
+
+RuntimeState::~RuntimeState() { close(); }
+
+void RuntimeState::close() noexcept {
+    std::unique_lock lock(closing_);
+    vm::Runtime* runtime = runtime_.exchange(nullptr);
+    lock.unlock();
+    if (runtime == nullptr) return;
+    if (runtime->threads().shut_down()) {
+        delete runtime;
+    } else {
+        // A thread that is stuck in native code may yet come back, and needs all of this to be there.
+        new std::shared_ptr<RuntimeState>(weak_from_this().lock());
+    }
+}
+
+void RuntimeState::release(gc::Handle handle) noexcept {
+    const std::lock_guard lock(closing_);
+    if (vm::Runtime* runtime = runtime_.load()) runtime->heap().handles().destroy(handle);
+}
+
+void RuntimeState::fail_closed() { fail("this handle's runtime has been destroyed"); }
+
+std::span<const vm::Native* const> RuntimeState::find(std::string_view owner, std::string_view name) const {
+    return owner == "host" ? api::host_import_natives() : corelib::library().find(owner, name);
+}
+
+void RuntimeState::start(vm::Thread& thread) const { corelib::library().start(thread); }
+
+bool RuntimeState::prepares_class(vm::Type* type) const { return corelib::library().prepares_class(type); }
+
+void RuntimeState::prepare_class(vm::Thread& thread, vm::Type* type) const {
+    corelib::library().prepare_class(thread, type);
+}
+
+bool RuntimeState::finalize_eagerly(vm::Runtime& runtime, vm::Object* object) const {
+    return corelib::library().finalize_eagerly(runtime, object);
+}
+
+void RuntimeState::finalizers_ready(vm::Runtime& runtime) const { corelib::library().finalizers_ready(runtime); }
+
+void RuntimeState::thread_ended(vm::Thread& thread) const { corelib::library().thread_ended(thread); }
+
+ObjectHandle::ObjectHandle(vm::Thread& thread, vm::Object* held)
+    : state(RuntimeState::of(thread).shared_from_this()),
+      object(held),
+      slot(thread.runtime.heap().handles().create(gc::HandleKind::strong, held)) {}
+
+Object Access::wrap(vm::Thread& thread, vm::Object* object) {
+    Object wrapped;
+    if (object != nullptr) wrapped.handle_ = std::make_shared<ObjectHandle>(thread, object);
+    return wrapped;
+}
+
+vm::Object* Access::unwrap(const vm::Thread& thread, const Object& object) {
+    if (!object) return nullptr;
+    if (!belongs_to(object, RuntimeState::of(thread))) fail("this object belongs to another runtime");
+    return object.handle_->object;
+}
+
+const ObjectHandle& Access::handle_of(const Object& object) {
+    if (!object) fail("this object handle is empty, like a null reference");
+    return *object.handle_;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <kiln/runtime.hpp>
+#include <mutex>
+
+#include "gc/handles.hpp"
+#include "vm/native.hpp"
+#include "vm/threads.hpp"
+
+namespace kiln::detail {
+
+/// What a `Runtime` and its handles share. It outlives the `vm::Runtime`, so that a handle can tell that it has gone.
+/// It is also that runtime's `Library`: CoreLib's natives, and the imports from "host".
+class RuntimeState final : public vm::Library, public std::enable_shared_from_this<RuntimeState> {
+public:
+    explicit RuntimeState(const Options& options);
+    ~RuntimeState();
+
+    static RuntimeState& of(const vm::Thread& thread) {
+        return const_cast<RuntimeState&>(static_cast<const RuntimeState&>(thread.runtime.library()));
+    }
+
+    /// Throws once the runtime has been closed.
+    vm::Runtime& runtime() const {
+        vm::Runtime* open = runtime_.load(std::memory_order_relaxed);
+        if (open == nullptr) [[unlikely]]
+            fail_closed();
+        return *open;
+    }
+
+    void close() noexcept;
+
+    /// For any thread, at any time.
+    void release(gc::Handle handle) noexcept;
+
+    std::span<const vm::Native* const> find(std::string_view owner, std::string_view name) const override;
+    void start(vm::Thread& thread) const override;
+    bool prepares_class(vm::Type* type) const override;
+    void prepare_class(vm::Thread& thread, vm::Type* type) const override;
+    bool finalize_eagerly(vm::Runtime& runtime, vm::Object* object) const override;
+    void finalizers_ready(vm::Runtime& runtime) const override;
+    void thread_ended(vm::Thread& thread) const override;
+
+private:
+    [[noreturn]] static void fail_closed();
+
+    std::atomic<vm::Runtime*> runtime_{nullptr};
+    std::mutex closing_;
+};
+
+struct ObjectHandle {
+    ObjectHandle(vm::Thread& thread, vm::Object* held);
+    ObjectHandle(const ObjectHandle&) = delete;
+    ~ObjectHandle() { state->release(slot); }
+
+    const std::shared_ptr<RuntimeState> state;
+    vm::Object* const object;  ///< Objects never move.
+    const gc::Handle slot;
+};
+
+/// Makes and opens the public handles.
+struct Access {
+    static Object wrap(vm::Thread& thread, vm::Object* object);
+    static Type wrap(RuntimeState& state, vm::Type* type) { return {state.shared_from_this(), type}; }
+    static Assembly wrap(RuntimeState& state, types::Assembly* assembly) {
+        return {state.shared_from_this(), assembly};
+    }
+
+    /// Throws for an object of another runtime.
+    static vm::Object* unwrap(const vm::Thread& thread, const Object& object);
+    static types::Assembly* unwrap(const Assembly& assembly) {
+        return static_cast<types::Assembly*>(assembly.assembly_);
+    }
+
+    /// Throws for an empty object.
+    static const ObjectHandle& handle_of(const Object& object);
+    static RuntimeState& state_of(const Assembly& assembly) { return *assembly.state_; }
+    static bool belongs_to(const Object& object, const RuntimeState& state) {
+        return object && object.handle_->state.get() == &state;
+    }
+};
+
+}  // namespace kiln::detail
+
+namespace kiln::api {
+
+/// Takes the thread's pending exception or abort, and throws what the host should see.
+[[noreturn]] void throw_pending(vm::Thread& thread);
+
+/// Runs `action(thread)` inside the runtime.
+template <class Action>
+auto inside(const detail::RuntimeState& state, Action action) {
+    const vm::Entered entered(state.runtime());
+    try {
+        return action(entered.thread());
+    } catch (const vm::PendingException&) {
+        throw_pending(entered.thread());
+    }
+}
+
+}  // namespace kiln::api

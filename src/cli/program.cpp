@@ -1,0 +1,107 @@
+#include "cli/program.hpp"
+
+#include <cstdio>
+#include <thread>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace kiln::cli {
+namespace {
+
+constexpr int crash_status = 134;
+constexpr int timeout_status = 124;
+
+const Runtime* reported_runtime = nullptr;
+
+double milliseconds(std::chrono::nanoseconds time) { return double(time.count()) / 1e6; }
+
+void print_statistics() {
+    const Statistics figures = reported_runtime->statistics();
+    constexpr double mebibyte = 1 << 20;
+    fmt::print(stderr,
+               "interpreted  {} methods, prepared in {:.1f} ms\n"
+               "compiled     {} methods and {} loops, {} bytes of CIL to {} of code, in {:.1f} ms\n"
+               "collected    {} young and {} full, in {:.1f} ms; longest pause {:.2f} ms\n"
+               "allocated    {:.1f} MiB; heap {:.1f} MiB\n",
+               figures.interpreted_methods, milliseconds(figures.prepare_time), figures.compiled_methods,
+               figures.replaced_loops, figures.compiled_il_bytes, figures.code_bytes,
+               milliseconds(figures.compile_time), figures.young_collections, figures.full_collections,
+               milliseconds(figures.collection_time), milliseconds(figures.longest_pause),
+               double(figures.allocated_bytes) / mebibyte, double(figures.heap_bytes) / mebibyte);
+}
+
+int report(int status, std::string_view message) {
+    fmt::print(stderr, "{}\n", message);
+    return status;
+}
+
+int report_timeout(double seconds) {
+    return report(timeout_status, fmt::format("kiln: timed out after {} s", seconds));
+}
+
+/// An interruption cannot reach a program that waits in native code, as it does for its input.
+void start_watchdog(double seconds) {
+    std::thread([seconds] {
+        constexpr double grace = 0.3, longest = 1e9;
+        std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds + grace, longest)));
+        std::quick_exit(report_timeout(seconds));
+    }).detach();
+}
+
+}  // namespace
+
+std::string packed_framework() {
+    std::string folder = files::parent(files::executable_path()) + "/framework";
+    return files::is_file(folder + "/System.Private.CoreLib.dll") ? folder : "";
+}
+
+ProgramRunner::ProgramRunner(Arguments& arguments) {
+    arguments.add("--tier", &tier_, "Interpret cold code and compile hot code, or do only one")
+        .one_of({"auto", "interp", "jit"});
+    arguments.add("--timeout", &timeout_, "Stop after this many seconds, with status 124");
+    arguments.add("--heap-limit", &heap_mebibytes_, "The most that the managed heap may use, in MiB");
+    arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
+    arguments.add("PROGRAM", &program_, "A .dll, or a .cs file").required();
+}
+
+Options ProgramRunner::options_for(const std::string& assembly) const {
+    return {
+        .framework = packed_framework(),
+        .heap_limit = std::min(heap_mebibytes_, SIZE_MAX >> 21) << 20,
+        .call_timeout = std::chrono::duration<double>(timeout_),
+        .tier = tier_ == "interp" ? Tier::interpreter
+                : tier_ == "jit"  ? Tier::jit
+                                  : Tier::automatic,
+        .properties = properties_of(assembly),
+        .owns_process = true,
+    };
+}
+
+void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
+    Runtime runtime(options_for(assembly_for(program_)));
+    const Assembly assembly = runtime.load(program_);
+    if (timeout_ > 0) start_watchdog(timeout_);
+    reported_runtime = &runtime;
+    if (statistics_) std::at_quick_exit(print_statistics);
+
+    int status = 0;
+    try {
+        status = action(assembly);
+    } catch (const ScriptError& error) {
+        status = report(crash_status, "Unhandled exception. " + error.trace());
+    } catch (const StackOverflow&) {
+        status = report(crash_status, "Stack overflow.");
+    } catch (const OutOfMemory&) {
+        status = report(crash_status, "Unhandled exception. System.OutOfMemoryException: Out of memory.");
+    } catch (const Interrupted&) {
+        status = report_timeout(timeout_);
+    } catch (const Exited& exited) {
+        status = exited.code();
+    }
+    // Background threads are still running, and tearing the runtime down would only take time.
+    std::fflush(stdout);
+    std::quick_exit(status);
+}
+
+}  // namespace kiln::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <kiln/runtime.hpp>
+
+#include "cli/command.hpp"
+
+namespace kiln::cli {
+
+/// The framework beside this executable if `kiln pack` put one there; else empty, for the usual search.
+std::string packed_framework();
+
+/// The options of the commands that run a PROGRAM as the whole process.
+class ProgramRunner {
+public:
+    /// Declares the options and PROGRAM.
+    explicit ProgramRunner(Arguments& arguments);
+
+    /// Loads the program, and ends the process with the status that `action` returns, or that its failure calls for.
+    [[noreturn]] void run(const std::function<int(const Assembly&)>& action) const;
+
+private:
+    Options options_for(const std::string& assembly) const;
+
+    std::string program_;
+    std::string tier_ = "auto";
+    double timeout_ = 0;
+    uint64_t heap_mebibytes_ = 0;
+    bool statistics_ = false;
+};
+
+}  // namespace kiln::cli

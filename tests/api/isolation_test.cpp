@@ -1,0 +1,109 @@
+#include <csignal>
+#include <optional>
+#include <semaphore>
+#include <thread>
+
+#include "api/fixture.hpp"
+#include "support/files.hpp"
+
+namespace kiln {
+namespace {
+
+/// What a destroyed runtime must leave as it found.
+std::string process_state() {
+    std::string state = "descriptors " + std::to_string(files::list("/proc/self/fd").size()) + ", handlers";
+    for (int number = 1; number < SIGRTMIN; ++number) {
+        struct sigaction action {};
+        if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL)
+            state += ' ' + std::to_string(number);
+    }
+    return state + ", threads " + std::to_string(files::list("/proc/self/task").size());
+}
+
+/// A thread that has been joined stays in /proc for a moment.
+void expect_state(const std::string& expected) {
+    for (int tries = 0; tries < 200 && process_state() != expected; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+    EXPECT_EQ(process_state(), expected);
+}
+
+TEST(Isolation, RuntimesHaveTheirOwnStaticsAndConsoles) {
+    std::vector<std::jthread> threads;
+    for (int index = 0; index < 4; ++index) {
+        threads.emplace_back([index] {
+            std::string output, errors;
+            const std::string name = "runtime é" + std::to_string(index);
+            const Script script({.output = [&](std::string_view text) { output += text; },
+                                 .error_output = [&](std::string_view text) { errors += text; },
+                                 .properties = {{"Name", name}}});
+            auto count = script.game.function<int()>("Game.Rules.Count");
+            for (int expected = 1; expected < 5000; ++expected) ASSERT_EQ(count(), expected);
+            script.game.function<void(std::string)>("Game.Rules.Print")(name);
+            EXPECT_EQ(output, name + '\n');
+            EXPECT_EQ(errors, "RUNTIME É" + std::to_string(index));
+            EXPECT_EQ(script.game.function<std::string(const char*)>("Game.Rules.Setting")("Name"), name);
+        });
+    }
+}
+
+TEST(Isolation, HandlesKnowTheirRuntime) {
+    std::optional<Script> first(std::in_place);
+    Script second;
+    const Assembly game = first->game;
+    const Object player = game.create("Game.Player", "Ada");
+    const Type type = player.type();
+    auto count = game.function<int()>("Game.Rules.Count");
+    EXPECT_ERROR(second.game.function<std::string(Object)>("Game.Rules.NameOf")(player), "another runtime");
+
+    second.runtime.bind("Host", [&](int x) { return count() + x; });
+    EXPECT_EQ(second.game.function<int(int)>("Game.Calls.Once")(10), 11);
+
+    const auto token = std::make_shared<int>();
+    first->runtime.bind("Log", [token, player](std::string_view) {});
+    first.reset();
+    EXPECT_EQ(token.use_count(), 1);
+    EXPECT_ERROR(count(), "destroyed");
+    EXPECT_ERROR(player.get<int>("Health"), "destroyed");
+    EXPECT_ERROR(type.name(), "destroyed");
+    EXPECT_ERROR(game.type("Game.Player"), "destroyed");
+}
+
+TEST(Isolation, DestructionReleasesWhatTheScriptLeft) {
+    Script().game.function<int()>("Game.Rules.Count")();  // the code pool opens its descriptor once
+    const std::string before = process_state();
+    for (const char* name : {"LeaveThreads", "LeaveSockets", "LeaveFile"}) {
+        SCOPED_TRACE(name);
+        Script({.output = [](std::string_view) {}}).game.type("Game.Mistakes").function<void()>(name)();
+        expect_state(before);
+    }
+    const int child = Script().game.function<int()>("Game.Mistakes.LeaveChild")();
+    EXPECT_EQ(kill(child, 0), -1);
+    EXPECT_EQ(Script().game.function<int()>("Game.Mistakes.RunChild")(), 3);
+    expect_state(before);
+}
+
+TEST(Isolation, DestructionEndsCallsInProgress) {
+    std::optional<Script> script(std::in_place);
+    std::binary_semaphore started(0);
+    script->runtime.bind("Started", [&] { started.release(); });
+    auto loop = script->game.function<void()>("Game.Mistakes.LoopInFinally");
+    const std::jthread caller([&] { EXPECT_THROW(loop(), Interrupted); });
+    started.acquire();
+    script.reset();
+}
+
+TEST(Isolation, AScriptCannotEndTheHost) {
+    std::string errors;
+    const Script script({.error_output = [&](std::string_view text) { errors += text; }});
+    const Type mistakes = script.game.type("Game.Mistakes");
+    mistakes.function<void()>("ThrowOnThread")();
+    EXPECT_NE(errors.find("System.FormatException: unseen"), std::string::npos) << errors;
+    EXPECT_TRUE(fails_with<Exited>("code 9", [&] { mistakes.function<void()>("Exit")(); }));
+    EXPECT_TRUE(fails_with<Exited>("code 134", [&] { mistakes.function<void()>("FailFast")(); }));
+    EXPECT_NE(errors.find("given up"), std::string::npos) << errors;
+    EXPECT_EQ(script.game.function<int(int, int)>("Game.Rules.Add")(1, 2), 3);
+}
+
+}  // namespace
+}  // namespace kiln

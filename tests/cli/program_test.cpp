@@ -1,0 +1,149 @@
+#include <gtest/gtest.h>
+
+#include <kiln/sdk.hpp>
+#include <thread>
+
+#include "support/files.hpp"
+#include "support/subprocess.hpp"
+
+namespace kiln {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string kiln_path() {
+    const char* build = std::getenv("KILN_BUILD_DIR");
+    return std::string(build ? build : "build") + "/kiln";
+}
+
+struct Case {
+    Words arguments;
+    int status;
+    std::string output;  ///< All of it if this ends a line, else a part.
+};
+
+void check(const std::vector<Case>& cases, const Words& launcher = {kiln_path()}) {
+    for (const auto& [arguments, status, output] : cases) {
+        Words command = launcher;
+        command.insert(command.end(), arguments.begin(), arguments.end());
+        SCOPED_TRACE(testing::PrintToString(command));
+        const ProcessResult result = run_process(command);
+        EXPECT_EQ(result.status, status) << result.output;
+        if (output.empty() || output.ends_with('\n')) {
+            EXPECT_EQ(result.output, output);
+        } else {
+            EXPECT_NE(result.output.find(output), std::string::npos) << result.output;
+        }
+    }
+}
+
+class Program : public testing::Test {
+protected:
+    std::string write(const std::string& name, std::string_view content) const {
+        const std::string path = folder.path() + '/' + name;
+        files::make_directories(files::parent(path));
+        files::write(path, content);
+        return path;
+    }
+
+    /// Keeps one-off sources out of the user's cache.
+    Words with_own_cache() const { return {"env", "KILN_CACHE=" + folder.path() + "/cache", kiln_path()}; }
+
+    const std::string source = "tests/cli/program.cs";
+    const std::string assembly = assembly_for(source);
+    const files::TemporaryDirectory folder;
+};
+
+TEST_F(Program, RunsWithArgumentsAndStatus) {
+    check({
+        {{"run", source}, 0, "\n"},
+        {{"run", "--tier", "jit", assembly, "--stats", "a b", "", "é", "--"}, 5, "--stats|a b||é|--\n"},
+        {{"run", "--stats", assembly}, 0, "compiled  "},
+        {{"run", assembly, "throw"}, 134, "Unhandled exception. System.InvalidOperationException: on purpose"},
+        {{"run", assembly, "recurse"}, 134, "Stack overflow."},
+        {{"run", "--timeout=0.2", assembly, "loop"}, 124, "kiln: timed out after 0.2 s\n"},
+        {{"run", "--heap-limit", "16", assembly, "hoard"}, 134, "OutOfMemoryException"},
+    });
+}
+
+TEST_F(Program, CallsOneMethod) {
+    check({
+        {{"call", source, "Tools.Add", "2", "-3"}, 0, "-1\n"},
+        {{"call", source, "Tools.Add", "2", "0.5"}, 0, "2.5\n"},
+        {{"call", source, "Tools.Describe", "Friday", "true", "é", "1.50", "a b"}, 0, "Friday True é 1.50 a b\n"},
+        {{"call", source, "Tools.Doubled", "1", "2"}, 0, "[2, 4]\n"},
+        {{"call", source, "Tools.Later", "4"}, 0, "got 4\n"},
+        {{"call", source, "Tools.Quietly"}, 0, ""},
+        {{"call", source, "Tools.Divide", "1", "0"}, 134, "System.DivideByZeroException"},
+        {{"call", source, "Tools.Divide", "1", "x"}, 2, "`x` is not a System.Int32"},
+        {{"call", source, "Tools.Divide", "1"}, 2, "Tools::Divide(System.Int32, System.Int32)"},
+        {{"call", source, "Tools.Divid"}, 2, "Tools.Divide"},
+    });
+}
+
+TEST_F(Program, NamesTheCauseOfBadInput) {
+    const std::string image = files::read(assembly);
+    const std::string packs = find_framework() + "/../../../packs/Microsoft.NETCore.App.Ref/";
+    const std::string reference = packs + files::list(packs).back() + "/ref/net10.0/System.Linq.dll";
+    std::string orphan = image;
+    orphan.replace(orphan.find("System.Console"), 14, "Absent.Library");
+    write("config/program.runtimeconfig.json", "{");
+    write("web/program.runtimeconfig.json", R"({"runtimeOptions": {"framework": {"name": "Absent.App"}}})");
+    check({
+        {{}, 2, "Usage: kiln"},
+        {{"walk"}, 2, "no command `walk`"},
+        {{"run"}, 2, "PROGRAM is required"},
+        {{"run", "--help"}, 0, "--heap-limit"},
+        {{"run", "--tier", "fast", assembly}, 2, "fast not in"},
+        {{"run", "--timeout", "soon", assembly}, 2, "soon"},
+        {{"run", "--colour", assembly}, 2, "--colour"},
+        {{"run", "absent.dll"}, 2, "absent.dll: No such file"},
+        {{"run", "absent.cs"}, 2, "absent.cs: No such file"},
+        {{"run", "tests"}, 2, "tests"},
+        {{"run", write("empty.dll", "")}, 2, "empty.dll"},
+        {{"run", write("cut.dll", image.substr(0, image.size() / 3))}, 2, "truncated"},
+        {{"run", "/bin/sh"}, 2, "not a .NET assembly"},
+        {{"run", reference}, 2, "reference assembly"},
+        {{"run", find_framework() + "/System.Linq.dll"}, 2, "no Main"},
+        {{"run", write("orphan.dll", orphan)}, 134, "Absent.Library"},
+        {{"run", write("config/program.dll", image)}, 2, "program.runtimeconfig.json is malformed"},
+        {{"run", write("web/program.dll", image)}, 2, "framework Absent.App"},
+    });
+    check({{{"run", assembly}, 2, "no .NET 10 framework in /absent, which DOTNET_ROOT names"}},
+          {"env", "DOTNET_ROOT=/absent", kiln_path()});
+}
+
+TEST_F(Program, ReadsItsRuntimeConfiguration) {
+    write("program.runtimeconfig.json",
+          "\xEF\xBB\xBF"
+          R"({"runtimeOptions": {"configProperties": {"Colour": "red", "Fast": true}}})");
+    check({{{"run", write("program.dll", files::read(assembly)), "setting"}, 0, "red True\n"}});
+}
+
+TEST_F(Program, CompilesSourceAsPeopleSaveIt) {
+    const std::string name = "café, a=b; c/my app.cs";
+    const std::string path = write(name, "\xEF\xBB\xBFint x = 1;\r\nConsole.WriteLine(y);\r\n");
+    check({{{"run", path}, 2, path + "(2,19): error CS0103"}}, with_own_cache());
+
+    write(name,
+          "#!/usr/bin/env kiln\nstatic string Here([System.Runtime.CompilerServices.CallerFilePath] string p = \"\") "
+          "=> p;\nConsole.WriteLine(\"é \" + Here());");
+    const auto run = [&] { check({{{"run", path}, 0, "é " + path + '\n'}}, with_own_cache()); };
+    const std::jthread racing(run);
+    run();
+}
+
+TEST_F(Program, PacksAFolderThatNeedsNoInstallation) {
+    const std::string packed = folder.path() + "/packed app";
+    check({{{"pack", source, "-o", packed}, 0, "Packed"},
+           {{"pack", source, "-o", packed, "--include", "Absent"}, 2, "Absent"}});
+    check({{{"run", packed + "/program.dll", "x"}, 1, "x\n"},
+           {{"run", packed + "/program.dll", "throw"}, 134, "program.cs:line 4"}},
+          {"env", "-i", "DOTNET_ROOT=/absent", packed + "/kiln"});
+    EXPECT_TRUE(files::is_file(packed + "/framework/libSystem.Native.so"));
+    EXPECT_FALSE(files::is_file(packed + "/framework/System.Private.Xml.dll"));
+    EXPECT_FALSE(files::is_file(packed + "/framework/libcoreclr.so"));
+}
+
+}  // namespace
+}  // namespace kiln

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# check.sh installed|fetched BUILD: uses kiln as another project would, from a folder outside the checkout.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/../..")
+build=$(realpath "$2")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -r "$root/tests/packaging" "$work/consumer"
+cd "$work"
+
+expect() {
+    local printed
+    printed=$("${@:2}")
+    [[ $printed == "$1" ]] || { echo "${*:2} printed '$printed', not '$1'"; exit 1; }
+}
+
+installed() {
+    local hello=$root/examples/hello.cs greeting="Hello from kiln!"
+    cmake --install "$build" --prefix "$work/first" >/dev/null
+    mv first prefix
+    expect "$greeting" prefix/bin/kiln run "$hello"
+
+    cmake -S consumer -B found -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
+    cmake --build found
+    expect 44 env DOTNET_ROOT=/absent found/toolkit_host
+    expect "$greeting" found/engine_loader found/libengine.so "$hello"
+
+    export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
+    c++ -std=c++20 -shared -fPIC -Wl,--no-undefined consumer/engine.cpp -o libengine.so $(pkg-config --cflags --libs kiln)
+    expect "$greeting" found/engine_loader ./libengine.so "$hello"
+
+    cpack --config "$build/CPackConfig.cmake" -B packages >/dev/null
+    dpkg-deb --extract packages/*.deb deb
+    tar -xf packages/*.tar.gz
+    expect "$greeting" deb/usr/bin/kiln run "$hello"
+    expect "$greeting" kiln-*/bin/kiln run "$hello"
+}
+
+# Builds the toolkit alone, since the runtime would take minutes and is put together in the same way.
+fetched() {
+    cmake -S consumer -B fetched -G Ninja -DKILN_REPOSITORY="file://$root" -DKILN_COMMIT="$(git -C "$root" rev-parse HEAD)"
+    cmake --build fetched --target toolkit_host --parallel "$(nproc)"
+    expect 44 fetched/toolkit_host
+}
+
+"$1"

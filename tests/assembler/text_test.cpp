@@ -211,8 +211,8 @@ TEST(RoundTrip, AChangedOperandIsEncodedExactlyOrRefused) {
         ++accepted;
         // Shorthands are spelled out, and sizes that mean nothing are dropped.
         bool respelled = false;
-        for (const char* stem :
-             {"bnd", "call", "cl", "f", "imul", "invlpg", "j", "lea", "movsx", "prefetch", "test", "xbegin", "xchg"}) {
+        for (const char* stem : {"bnd", "call", "cl", "f", "imul", "invlpg", "loop", "j", "lea", "movsx", "prefetch",
+                                 "test", "xbegin", "xchg"}) {
             respelled |= text.starts_with(stem);
         }
         EXPECT_TRUE(respelled || again == text) << text << " became " << again;

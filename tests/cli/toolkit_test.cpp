@@ -77,6 +77,16 @@ TEST(ToolkitCommands, FailWithACauseAndStatus2) {
     }
 }
 
+TEST(ToolkitCommands, TimeCSharpMethods) {
+    ProcessResult result = run_kiln({"bench", "tests/cli/timed.cs", "Timed.Nothing", "Timed.Sum", "Timed.Text",
+                                     "Timed.Fail", "Timed.Absent", "--warmup", "0.01", "--seconds", "0"});
+    EXPECT_EQ(result.status, 2);
+    for (const char* part : {"  Timed.Nothing\n", "  Timed.Sum\n", "  Timed.Text\n",
+                             "`Timed.Absent`: ", "`Timed.Fail`: System.InvalidOperationException: on purpose"}) {
+        EXPECT_NE(result.output.find(part), std::string::npos) << result.output;
+    }
+}
+
 TEST(ToolkitCommands, AListingOfAFileRunsAgain) {
     test::GnuObject object(".globl sum; sum: xor %eax, %eax; 1: add %edi, %eax; dec %edi; jnz 1b; ret");
     const char* pipeline = R"("$0" disasm "$1" --symbol sum | "$0" asm - --call 10)";

@@ -5,6 +5,7 @@
 #include <kiln/error.hpp>
 #include <list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +13,12 @@
 #include <variant>
 #include <vector>
 
-/// Reads managed assemblies without running them or needing their dependencies. Failures throw `kiln::Error`.
+namespace kiln {
+class Assembly;
+}
+
+/// Shows the code of managed assemblies. CIL is read without running them or needing their dependencies; machine code
+/// comes from a runtime that has loaded them. Failures throw `kiln::Error`.
 namespace kiln::inspect {
 
 /// A metadata token. `Assembly::name_of` says what it stands for.
@@ -124,6 +130,7 @@ struct Listing {
         uint32_t offset = 0;
         std::string path;
         uint32_t line = 0, column = 0;  ///< From 1; 0 for code that has no source.
+        uint32_t end_line = 0, end_column = 0;
     };
 
     std::string signature;
@@ -190,5 +197,76 @@ private:
 /// Instructions that belong to no assembly: tokens are shown as numbers.
 Listing listing_of(std::span<const uint8_t> code);
 std::string text_of(std::span<const uint8_t> code, TextOptions options = {});
+
+/// What a method was made from.
+struct Origin {
+    struct SourceLine {
+        std::string path;
+        uint32_t number = 0;
+        std::string text;
+    };
+
+    std::string name;                ///< "System.Collections.Generic.List<int>.Add".
+    Listing cil;                     ///< Has no lines if the runtime made the body.
+    std::vector<SourceLine> source;  ///< From its first statement to its last, if the PDB and the files are found.
+};
+
+/// What the JIT makes of one method, or of one of its exception filters. Text from the assembly is escaped.
+struct Compilation {
+    /// The method itself, which is the first, or a call that was inlined.
+    struct Frame {
+        std::shared_ptr<const Origin> origin;
+        uint32_t caller = 0;       ///< The frame that made the call.
+        uint32_t call_offset = 0;  ///< In that frame's CIL.
+    };
+    struct Line {
+        uint32_t offset = 0;
+        std::vector<uint8_t> bytes;
+        std::string text;     ///< "rol eax, cl", with names in place of addresses.
+        std::string comment;  ///< The target of an indirect call, a constant's value or a field of the thread.
+        std::vector<uint32_t> targets;
+        uint32_t frame = 0;
+        std::optional<uint32_t> il_offset;  ///< In that frame's CIL; none in the prologue.
+    };
+    /// A call that was considered for inlining. One that was inlined is followed by its own calls.
+    struct Call {
+        std::string callee;
+        uint32_t depth = 0;  ///< 0 in the method itself.
+        uint32_t il_offset = 0;
+        std::string refusal;  ///< Why it was not inlined; empty if it was.
+    };
+
+    std::string name;
+    std::string signature;  ///< "static uint Program.Rotate(uint value, int count)".
+    std::string error;      ///< Why there is no code: the method is invalid, or needs type arguments.
+    std::vector<Frame> frames;
+    std::vector<Line> lines;
+    std::vector<Call> calls;
+    std::string ir;
+};
+
+struct CompileOptions {
+    std::string ir_after;  ///< Fills `Compilation::ir`: the name of a pass, "import" or "all".
+};
+
+/// Compiles the methods that match, as their runtime would now: with the profile of whatever it has run so far.
+/// The pattern is as for `Assembly::methods`, and may also give type arguments (`List<int>.Add`) and parameter types
+/// (`Math.Max(int, int)`), or name methods of the framework. Runs none of the assembly's code.
+std::vector<Compilation> compile(const kiln::Assembly& assembly, std::string_view pattern = "*",
+                                 const CompileOptions& options = {});
+
+struct CompilationTextOptions {
+    bool bytes = false;
+    bool source = false;
+    bool cil = false;
+    bool inlining = false;  ///< List `Compilation::calls` before the code.
+};
+
+/// The signature, then one `L0004: rol eax, cl` a line. Whatever else is asked for comes as comments, after `;`.
+std::string text_of(const Compilation& compilation, CompilationTextOptions options = {});
+/// One document; docs/inspection.md describes it.
+std::string json_of(std::span<const Compilation> compilations);
+/// One self-contained page, with source, CIL and machine code side by side.
+std::string html_of(std::span<const Compilation> compilations, std::string_view title);
 
 }  // namespace kiln::inspect

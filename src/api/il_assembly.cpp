@@ -72,21 +72,24 @@ std::span<const uint8_t> Method::stored_body() const {
     return module_->image().method_body(metadata::Token(token_.value)).encoded;
 }
 
-Listing Method::listing() const {
-    const metadata::Image& image = module_->image();
-    const metadata::Pdb* pdb = module_->pdb();
-    metadata::Token method(token_.value);
-    Listing listing = has_body() ? listing_from(cil::MethodText(image, pdb, method)) : Listing();
-    if (!module_->pdb_fault().empty()) listing.errors.push_back(module_->pdb_fault());
+Listing listing_of(const metadata::Image& image, const metadata::Pdb* pdb, metadata::Token method) {
+    Listing listing = image.has_body(method) ? listing_from(cil::MethodText(image, pdb, method)) : Listing();
     try {
         cil::append_signature(listing.signature, image, method);
         if (!pdb) return listing;
         for (const metadata::SequencePoint& point : pdb->sequence_points(method)) {
-            listing.source.push_back({point.offset, pdb->document_path(point.document), point.line, point.column});
+            listing.source.push_back({point.offset, pdb->document_path(point.document), point.line, point.column,
+                                      point.end_line, point.end_column});
         }
     } catch (const BadImage& error) {
         listing.errors.emplace_back(cil::cause_of(error, image));
     }
+    return listing;
+}
+
+Listing Method::listing() const {
+    Listing listing = listing_of(module_->image(), module_->pdb(), metadata::Token(token_.value));
+    if (!module_->pdb_fault().empty()) listing.errors.push_back(module_->pdb_fault());
     return listing;
 }
 

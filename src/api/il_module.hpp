@@ -24,6 +24,9 @@ private:
     std::string pdb_fault_;
 };
 
+/// `pdb` may be null.
+Listing listing_of(const metadata::Image& image, const metadata::Pdb* pdb, metadata::Token method);
+
 /// Indexed by `HandlerKind`.
 constexpr metadata::ClauseKind clause_kinds[] = {metadata::ClauseKind::catch_, metadata::ClauseKind::filter,
                                                  metadata::ClauseKind::finally, metadata::ClauseKind::fault};

@@ -60,13 +60,16 @@ size_t after_brackets(std::string_view name, size_t at) {
     return at;
 }
 
-/// Drops each "`1", and each "<T>" that follows a name. The brackets that start a compiler's names stay.
+/// Whether a `<` after this character opens type arguments, and not one of a compiler's names.
+bool takes_arguments(char before) { return std::string_view(".<*+/:").find(before) == std::string_view::npos; }
+
+/// Drops each "`1", and each "<T>" that follows a name.
 void strip_generics(std::string& name, size_t from = 0) {
     size_t kept = std::min({name.find('`', from), name.find('<', from), name.size()});
     for (size_t at = kept; at < name.size();) {
         if (name[at] == '`') {
             at = std::min(name.find_first_not_of("0123456789", at + 1), name.size());
-        } else if (name[at] == '<' && kept > 0 && std::string_view(".<*").find(name[kept - 1]) == name.npos) {
+        } else if (name[at] == '<' && kept > 0 && takes_arguments(name[kept - 1])) {
             at = after_brackets(name, at);
         } else {
             name[kept++] = name[at++];
@@ -164,6 +167,17 @@ std::vector<Token> match_methods(const Image& image, std::string_view pattern) {
         matches.push_back(method);
     });
     return matches;
+}
+
+std::vector<std::string_view> argument_lists(std::string_view pattern) {
+    std::vector<std::string_view> lists;
+    for (size_t at = pattern.find('<', 1); at != pattern.npos; at = pattern.find('<', at)) {
+        const size_t start = ++at;
+        if (!takes_arguments(pattern[start - 2])) continue;
+        at = after_brackets(pattern, start - 1);
+        lists.push_back(pattern.substr(start, at - start - (pattern[at - 1] == '>' ? 1 : 0)));
+    }
+    return lists;
 }
 
 std::string describe_no_match(const Image& image, std::string_view pattern) {

@@ -13,6 +13,9 @@ std::string qualified_name(const metadata::Image& image, metadata::Token method)
 /// then it may name a type.
 std::vector<metadata::Token> match_methods(const metadata::Image& image, std::string_view pattern);
 
+/// What is inside each `<...>` that `match_methods` ignores: "int, string" for `Dictionary<int, string>.Add`.
+std::vector<std::string_view> argument_lists(std::string_view pattern);
+
 /// The message for a pattern that matches nothing: what to type, and the nearest names.
 std::string describe_no_match(const metadata::Image& image, std::string_view pattern);
 

@@ -15,6 +15,8 @@ Backend::~Backend() = default;
 
 const void* Backend::dispatch_entry() const { return target::dispatch_entry(*target_->stubs); }
 
+std::vector<code::Symbol> Backend::stubs() const { return target::symbols_of(*target_->stubs); }
+
 void Backend::enter(ir::ThreadState& thread, const void* callable, Registers& registers) const {
     ir::CompiledLink link{{thread.top, ir::Link::Kind::compiled}, thread.exit};
     thread.top = &link;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "code/code_memory.hpp"
+#include "code/symbol_map.hpp"
 #include "ir/execution.hpp"
 #include "ir/function.hpp"
 
@@ -59,6 +60,9 @@ public:
 
     /// The `entry` of every Callable that has no code of its own.
     const void* dispatch_entry() const;
+
+    /// The shared stubs, by address.
+    std::vector<code::Symbol> stubs() const;
 
     /// Calls `callable` from C++ under a new `CompiledLink`. Returns with the results or a pending exception.
     void enter(ir::ThreadState& thread, const void* callable, Registers& registers) const;

@@ -1,5 +1,7 @@
 #include "opt/optimizer.hpp"
 
+#include <algorithm>
+
 #include "ir/text.hpp"
 #include "ir/verifier.hpp"
 #include "opt/passes.hpp"
@@ -85,6 +87,14 @@ void optimize(ir::Function& function, const Options& options) {
         pass.run(context);
         inspect(function, options, pass.name);
     }
+}
+
+std::vector<std::string_view> stage_names() {
+    std::vector<std::string_view> names = {"import"};
+    for (const Pass& pass : pipeline) {
+        if (std::find(names.begin(), names.end(), pass.name) == names.end()) names.push_back(pass.name);
+    }
+    return names;
 }
 
 void run_pass(ir::Function& function, std::string_view name, const Options& options) {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/function.hpp"
 
@@ -29,6 +30,9 @@ struct Options {
 
 /// Takes the importer's output and leaves what `backend::compile` takes: no unreachable block, and weights set.
 void optimize(ir::Function& function, const Options& options);
+
+/// What `Options::dump_after` takes, in order of first use: "import", then the passes.
+std::vector<std::string_view> stage_names();
 
 /// Runs the first pass of that name alone. Throws `Error` if there is none.
 void run_pass(ir::Function& function, std::string_view name, const Options& options);

@@ -5,7 +5,7 @@
 #include "backend/backend.hpp"
 #include "interp/interpreter.hpp"
 #include "vm/code_map.hpp"
-#include "vm/listing.hpp"
+#include "vm/statistics.hpp"
 #include "vm/runtime.hpp"
 
 namespace kiln::vm {

@@ -9,7 +9,7 @@
 namespace kiln::vm {
 
 /// The runtime, as one compilation on one thread sees it.
-class ImportEnvironment final : public importer::Environment, public opt::Oracle {
+class ImportEnvironment : public importer::Environment, public opt::Oracle {
 public:
     ImportEnvironment(Thread& thread, Arena& arena) : thread_(thread), arena_(arena) {}
 

@@ -164,10 +164,10 @@ ir::Services make_services(gc::Heap& heap) {
     return services;
 }
 
-const void* helper_address(importer::Helper helper) {
+Native helper_function(importer::Helper helper) {
     using importer::Helper;
 #define KILN_HELPER(name, target) \
-    case Helper::name: return native<target>({}, {}).function;
+    case Helper::name: return native<target>({}, #name);
     switch (helper) {
         KILN_HELPER(throw_object, throw_object)
         KILN_HELPER(rethrow, rethrow)
@@ -189,5 +189,7 @@ const void* helper_address(importer::Helper helper) {
 #undef KILN_HELPER
     KILN_UNREACHABLE();
 }
+
+const void* helper_address(importer::Helper helper) { return helper_function(helper).function; }
 
 }  // namespace kiln::vm

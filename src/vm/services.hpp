@@ -10,7 +10,10 @@
 
 namespace kiln::vm {
 
+struct Native;
+
 ir::Services make_services(gc::Heap& heap);
+Native helper_function(importer::Helper helper);
 const void* helper_address(importer::Helper helper);
 
 /// Tells the two kinds of key in a lookup table apart. Thread-safe.

@@ -31,6 +31,7 @@ public:
     const void* dirty_card() const { return entry(dirty_card_); }
 
     const gc::CardTable& cards() const { return *cards_; }
+    std::span<const std::byte> bytes() const { return code_.bytes(); }
 
 private:
     class Writer;

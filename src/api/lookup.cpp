@@ -6,6 +6,7 @@
 #include "support/error.hpp"
 #include "types/constraints.hpp"
 #include "types/names.hpp"
+#include "types/source_names.hpp"
 
 namespace kiln::api {
 namespace {
@@ -18,37 +19,11 @@ using types::Type;
 
 constexpr size_t longest_name = 4096;
 
-constexpr std::pair<std::string_view, Known> keywords[] = {
-    {"bool", Known::boolean},    {"char", Known::char_},        {"sbyte", Known::i8},        {"byte", Known::u8},
-    {"short", Known::i16},       {"ushort", Known::u16},        {"int", Known::i32},         {"uint", Known::u32},
-    {"long", Known::i64},        {"ulong", Known::u64},         {"float", Known::f32},       {"double", Known::f64},
-    {"nint", Known::native_int}, {"nuint", Known::native_uint}, {"decimal", Known::decimal}, {"string", Known::string},
-    {"object", Known::object},
-};
-
-/// Splits at the separators that are outside angle brackets, and trims spaces.
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-    std::vector<std::string_view> parts;
-    int depth = 0;
-    for (size_t start = 0, at = 0; at <= text.size(); ++at) {
-        if (at < text.size()) {
-            depth += (text[at] == '<') - (text[at] == '>');
-            if (depth != 0 || separators.find(text[at]) == std::string_view::npos) continue;
-        }
-        std::string_view part = text.substr(start, at - start);
-        while (part.starts_with(' ')) part.remove_prefix(1);
-        while (part.ends_with(' ')) part.remove_suffix(1);
-        parts.push_back(part);
-        start = at + 1;
-    }
-    return parts;
-}
-
 /// Takes "<A, B>" off the end of a name, and appends those types. Returns the bare name.
 std::string_view take_arguments(Assembly& scope, std::string_view name, std::vector<Type*>& arguments) {
     const size_t open = name.find('<');
     if (open == 0 || open == std::string_view::npos || !name.ends_with('>')) return name;
-    for (const std::string_view argument : split(name.substr(open + 1, name.size() - open - 2), ",")) {
+    for (const std::string_view argument : split_outside_brackets(name.substr(open + 1, name.size() - open - 2), ",")) {
         arguments.push_back(find_type(scope, argument));
     }
     return name.substr(0, open);
@@ -118,16 +93,33 @@ std::vector<Method*> methods_named(Assembly& scope, Type* type, std::string_view
 
 }  // namespace
 
+std::vector<std::string_view> split_outside_brackets(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> parts;
+    int depth = 0;
+    for (size_t start = 0, at = 0; at <= text.size(); ++at) {
+        if (at < text.size()) {
+            depth += (text[at] == '<') - (text[at] == '>');
+            if (depth != 0 || separators.find(text[at]) == std::string_view::npos) continue;
+        }
+        std::string_view part = text.substr(start, at - start);
+        while (part.starts_with(' ')) part.remove_prefix(1);
+        while (part.ends_with(' ')) part.remove_suffix(1);
+        parts.push_back(part);
+        start = at + 1;
+    }
+    return parts;
+}
+
 Type* try_find_type(Assembly& scope, std::string_view name) {
     if (name.size() > longest_name) fail("a name may have {} bytes at most", longest_name);
     types::Loader& loader = scope.loader();
     if (name.ends_with("[]")) return loader.vector_of(find_type(scope, name.substr(0, name.size() - 2)));
-    for (const auto& [keyword, known] : keywords) {
-        if (name == keyword) return loader.known(known);
+    for (const auto& [keyword, known] : types::type_keywords) {
+        if (name == keyword && known != Known::void_) return loader.known(known);
     }
     std::vector<std::string> parts;
     std::vector<Type*> arguments;
-    for (const std::string_view part : split(name, ".+/")) {
+    for (const std::string_view part : split_outside_brackets(name, ".+/")) {
         const size_t before = arguments.size();
         parts.emplace_back(take_arguments(scope, part, arguments));
         if (arguments.size() > before) parts.back() += fmt::format("`{}", arguments.size() - before);
@@ -149,7 +141,7 @@ std::vector<Method*> methods_named(Type* type, std::string_view name, bool is_st
 }
 
 std::vector<Method*> find_functions(Assembly& scope, std::string_view name) {
-    const std::vector<std::string_view> parts = split(name, ".:");
+    const std::vector<std::string_view> parts = split_outside_brackets(name, ".:");
     if (parts.size() < 2) fail("`{}` is not of the form Namespace.Type.Method", name);
     std::string_view owner = name.substr(0, parts.back().data() - name.data());
     owner = owner.substr(0, owner.find_last_not_of(".: ") + 1);

@@ -3,7 +3,7 @@
 #include "api/runtime_state.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "vm/listing.hpp"
+#include "vm/statistics.hpp"
 
 namespace kiln {
 namespace {

@@ -6,6 +6,7 @@
 #include "code/code_memory.hpp"
 #include "importer/importer.hpp"
 #include "vm/address_names.hpp"
+#include "vm/runtime.hpp"
 
 namespace kiln::vm {
 

@@ -7,7 +7,7 @@ add_test(NAME layers COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     foreach(architecture arm64 armhf armel)
         add_test(NAME on_${architecture} COMMAND ${PROJECT_SOURCE_DIR}/scripts/test_arm.sh ${architecture})
-        set_tests_properties(on_${architecture} PROPERTIES TIMEOUT 2400)
+        set_tests_properties(on_${architecture} PROPERTIES TIMEOUT 2400 ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
     endforeach()
 endif()
 

@@ -21,6 +21,7 @@
     X(gc_handle) \
     X(invocation) \
     X(load_context) \
+    X(marshal) \
     X(math) \
     X(metadata_import) \
     X(method_handle) \

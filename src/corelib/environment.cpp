@@ -99,9 +99,6 @@ int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }
 void set_exit_code(Thread& thread, int32_t status) { vm::exit_code(thread.runtime) = status; }
 int32_t count_processors() { return static_cast<int32_t>(processor_count()); }
 
-int32_t get_last_error() { return vm::current_thread().last_pinvoke_error; }
-void set_last_error(int32_t error) { vm::current_thread().last_pinvoke_error = error; }
-
 /// CoreLib then words the Win32 error code itself.
 int32_t no_message(int32_t /*flags*/, void* /*source*/, uint32_t /*code*/, int32_t /*language*/, void* /*buffer*/,
                    int32_t /*size*/, void* /*arguments*/) {
@@ -129,8 +126,6 @@ void add_environment_natives(Natives& natives) {
         native<get_exit_code>(environment, "get_ExitCode"),
         native<set_exit_code>(environment, "set_ExitCode"),
         leaf("QCall", "Environment_GetProcessorCount", count_processors),
-        leaf("System.Runtime.InteropServices.Marshal", "GetLastPInvokeError", get_last_error),
-        leaf("System.Runtime.InteropServices.Marshal", "SetLastPInvokeError", set_last_error),
         leaf("QCall", "DebugDebugger_IsManagedDebuggerAttached", no),
         leaf("QCall", "DebugDebugger_IsLoggingHelper", no),
         leaf("QCall", "DebugDebugger_Launch", no),

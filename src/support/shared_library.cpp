@@ -10,6 +10,8 @@ void* open_shared_library(const std::string& path, std::string& errors) {
     return library;
 }
 
+void close_shared_library(void* library) { dlclose(library); }
+
 void* find_library_symbol(void* library, const std::string& name) { return dlsym(library, name.c_str()); }
 
 }  // namespace kiln

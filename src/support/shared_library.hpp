@@ -6,6 +6,7 @@ namespace kiln {
 
 /// Loads a shared library as `dlopen` finds it. Null on failure, with the reason appended to `errors` as a line.
 void* open_shared_library(const std::string& path, std::string& errors);
+void close_shared_library(void* library);
 /// Null if there is none.
 void* find_library_symbol(void* library, const std::string& name);
 

@@ -1,6 +1,7 @@
 #include "vm/delegates.hpp"
 
 #include "vm/exceptions.hpp"
+#include "vm/interop.hpp"
 #include "vm/objects.hpp"
 #include "vm/stub_builder.hpp"
 #include "vm/thread.hpp"
@@ -70,6 +71,7 @@ void bind_delegate(Thread& thread, types::Delegate* delegate, Object* target, Me
 }
 
 Method* delegate_method(types::Delegate* delegate) {
+    if (is_foreign(*delegate)) return invoke_of(delegate->type);
     void* callable = delegate->auxiliary_method != nullptr ? delegate->auxiliary_method : delegate->method;
     auto* method = static_cast<Method*>(static_cast<types::Callable*>(callable));
     bool stands_in = method->kind() == types::MethodKind::unboxing_entry ||

@@ -1,5 +1,6 @@
 #include "vm/engine.hpp"
 
+#include "support/errno_guard.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
 #include "types/names.hpp"
@@ -61,6 +62,7 @@ void Engine::translate(Thread& thread, Method* method) {
 }
 
 void Engine::prepare_cold(Thread& thread, Method* method) {
+    ErrnoGuard keep_errno;
     initialize_module(thread, method->assembly());
     const Options& options = runtime_.options();
     bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
@@ -90,6 +92,7 @@ void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) 
     std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
     if (progress.load(std::memory_order_relaxed) != Progress::idle) return;
     if (progress.exchange(Progress::queued) != Progress::idle) return;
+    ErrnoGuard keep_errno;
     if (!promote_in_background(thread, method, loop)) promote(thread, method, loop);
 }
 

@@ -8,6 +8,7 @@
 #include "types/dispatch.hpp"
 #include "types/names.hpp"
 #include "vm/invoke.hpp"
+#include "vm/marshal/conversion.hpp"
 #include "vm/objects.hpp"
 #include "vm/thread.hpp"
 
@@ -54,6 +55,7 @@ std::string_view managed_type_for(const std::exception& error) {
     if (is<types::AmbiguousImplementationError>(error)) return "System.Runtime.AmbiguousImplementationException";
     if (is<cil::InvalidProgram>(error)) return "System.InvalidProgramException";
     if (is<metadata::BadImage>(error)) return "System.BadImageFormatException";
+    if (is<marshal::Unmarshallable>(error)) return "System.Runtime.InteropServices.MarshalDirectiveException";
     if (is<importer::Unsupported>(error)) return "System.PlatformNotSupportedException";
     return "System.InvalidOperationException";
 }

@@ -1,5 +1,7 @@
 #include "vm/runtime.hpp"
 
+#include <kiln/abi.hpp>
+
 #include "importer/importer.hpp"
 #include "support/error.hpp"
 #include "vm/engine.hpp"
@@ -8,6 +10,7 @@
 namespace kiln::vm {
 
 Runtime::Runtime(Options options, const Library& library) : options_(std::move(options)), library_(library) {
+    if (host_abi == Abi::aarch64 && options_.tier == Tier::automatic) options_.tier = Tier::interpreter;
     threads_ = std::make_unique<Threads>(*this);
     uint32_t stress_interval = options_.debug.gc_stress ? 16 : 0;
     heap_ = std::make_unique<gc::Heap>(*threads_, gc::HeapOptions{options_.heap_limit, stress_interval});

@@ -1,0 +1,168 @@
+// System.Runtime.InteropServices.Marshal and NativeLibrary.
+
+#include <algorithm>
+
+#include "corelib/natives.hpp"
+#include "corelib/reflection/reflection.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
+#include "support/unicode.hpp"
+#include "types/names.hpp"
+#include "vm/interop.hpp"
+#include "vm/marshal/converter.hpp"
+#include "vm/native_libraries.hpp"
+#include "vm/stub_builder.hpp"
+
+namespace kiln::corelib {
+
+namespace {
+
+using vm::marshal::Conversion;
+using vm::marshal::Converter;
+
+int32_t get_last_error() { return vm::current_thread().last_pinvoke_error; }
+void set_last_error(int32_t error) { vm::current_thread().last_pinvoke_error = error; }
+
+const Conversion& layout_of(Thread& thread, Type* type) {
+    try {
+        return vm::marshal::layout_conversion(type);
+    } catch (const vm::marshal::Unmarshallable& error) {
+        raise(thread, "System.ArgumentException",
+              fmt::format("Type '{}' cannot be marshaled as an unmanaged structure: {}.", types::full_name(type),
+                          error.what()));
+    }
+}
+
+int32_t size_of(Thread& thread, QCallTypeHandle handle, Bool /*throw_if_unmarshallable*/) {
+    Type* type = handle.type();
+    if (type->is_pointer() || type->is_function_pointer()) return sizeof(void*);
+    return static_cast<int32_t>(layout_of(thread, type).size);
+}
+
+uintptr_t offset_of(Thread& thread, Field* field) {
+    for (const vm::marshal::FieldConversion& placed : layout_of(thread, field->owner()).fields) {
+        if (placed.field == field) return placed.native_offset;
+    }
+    raise(thread, "System.ArgumentException", fmt::format("The field '{}' is not marshaled.", field->name()));
+}
+
+enum class StructureOperation : int32_t { to_native, to_managed, release };
+
+void convert_structure(Thread& thread, void* managed, void* native, StructureOperation operation, Object** leases,
+                       const Conversion* layout) {
+    Converter converter(thread, leases);
+    switch (operation) {
+    case StructureOperation::to_native: return converter.to_native(*layout, managed, native);
+    case StructureOperation::to_managed: return converter.to_managed(*layout, native, managed);
+    case StructureOperation::release: return Converter::release(*layout, native);
+    }
+}
+
+void generate_structure_stub(vm::StubBuilder& il) {
+    static const Native convert = native<convert_structure>({}, {});
+    std::vector<Type*> parameters(il.method->signature().parameters.begin(), il.method->signature().parameters.end());
+    parameters.push_back(il.loader().known(Known::native_int));
+    il.load_arguments().load_pointer(vm::stub_target(il.method));
+    il.call_native(convert, {il.method->signature().result, parameters}).emit(cil::Op::ret);
+}
+
+/// The stub is null if the bytes can simply be copied.
+Bool get_structure_stub(Thread& thread, TypeHandle handle, types::Callable** stub, size_t* size) {
+    if (!vm::marshal::has_layout(handle.type())) return false;
+    const Conversion& layout = layout_of(thread, handle.type());
+    *size = layout.size;
+    *stub = nullptr;
+    if (layout.is_copy()) return true;
+    types::Loader& loader = thread.runtime.loader();
+    Type* byref = loader.byref_to(loader.known(Known::u8));
+    Type* const parameters[] = {byref, loader.known(Known::native_int), loader.known(Known::i32), byref};
+    *stub = vm::make_stub(thread.runtime, loader.known(Known::object), "MarshalStructure",
+                          {loader.known(Known::void_), parameters}, generate_structure_stub,
+                          const_cast<Conversion*>(&layout));
+    return true;
+}
+
+void get_delegate(Thread& thread, void* function, QCallTypeHandle type, OnStack<> result) {
+    *result = vm::delegate_for(thread, type.type(), function);
+}
+
+void* get_function_pointer(Thread& thread, OnStack<types::Delegate> delegate) {
+    return vm::function_pointer_for(thread, *delegate);
+}
+
+void prelink(Thread& thread, Method* method) {
+    if (method->is_pinvoke()) vm::resolve_import(thread, method);
+}
+
+void get_exception_for_status(Thread& thread, uint32_t status, void* /*error_info*/, OnStack<> result) {
+    static constexpr std::pair<uint32_t, std::string_view> known[] = {
+        {0x80004001, "System.NotImplementedException"},
+        {0x80004002, "System.InvalidCastException"},
+        {0x80004003, "System.NullReferenceException"},
+        {0x80020012, "System.DivideByZeroException"},
+        {0x80070002, "System.IO.FileNotFoundException"},
+        {0x80070003, "System.IO.DirectoryNotFoundException"},
+        {0x80070005, "System.UnauthorizedAccessException"},
+        {0x8007000B, "System.BadImageFormatException"},
+        {0x8007000E, "System.OutOfMemoryException"},
+        {0x80070057, "System.ArgumentException"},
+        {0x80131500, "System.Exception"},
+        {0x80131502, "System.ArgumentOutOfRangeException"},
+        {0x80131508, "System.IndexOutOfRangeException"},
+        {0x80131509, "System.InvalidOperationException"},
+        {0x80131515, "System.NotSupportedException"},
+        {0x80131516, "System.OverflowException"},
+        {0x80131537, "System.FormatException"},
+        {0x80131620, "System.IO.IOException"},
+    };
+    const auto* found =
+        std::find_if(std::begin(known), std::end(known), [&](const auto& row) { return row.first == status; });
+    *result = found != std::end(known) ? vm::new_exception(thread, found->second)
+                                       : vm::new_exception(thread, "System.Runtime.InteropServices.COMException",
+                                                           fmt::format("0x{:08X}", status));
+    vm::field_of<uint32_t>(*result, "_HResult") = status;
+}
+
+void* load_from_path(Thread& thread, const char16_t* path, Bool required) {
+    return vm::load_library_file(thread, unicode::to_utf8(path), required != 0);
+}
+
+void* load_by_name(Thread& thread, const char16_t* name, QCallAssembly requester, Bool /*has_search_path*/,
+                   uint32_t /*search_path*/, Bool required) {
+    return vm::load_library_for(thread, requester.assembly, unicode::to_utf8(name), required != 0);
+}
+
+void free_library(Thread& thread, void* library) {
+    vm::Blocking blocking(thread);
+    if (library != nullptr) close_shared_library(library);
+}
+
+void* get_symbol(Thread& thread, void* library, const char16_t* name, Bool required) {
+    void* symbol = find_library_symbol(library, unicode::to_utf8(name));
+    if (symbol != nullptr || required == 0) return symbol;
+    raise(thread, "System.EntryPointNotFoundException",
+          fmt::format("Unable to find an entry point named '{}' in shared library.", unicode::to_utf8(name)));
+}
+
+}  // namespace
+
+void add_marshal_natives(Natives& natives) {
+    constexpr std::string_view marshal = "System.Runtime.InteropServices.Marshal";
+    natives.add({
+        leaf(marshal, "GetLastPInvokeError", get_last_error),
+        leaf(marshal, "SetLastPInvokeError", set_last_error),
+        qcall<size_of>("MarshalNative_SizeOfHelper"),
+        qcall<offset_of>("MarshalNative_OffsetOf"),
+        qcall<get_structure_stub>("MarshalNative_TryGetStructMarshalStub"),
+        qcall<get_delegate>("MarshalNative_GetDelegateForFunctionPointerInternal"),
+        qcall<get_function_pointer>("MarshalNative_GetFunctionPointerForDelegateInternal"),
+        qcall<prelink>("MarshalNative_Prelink"),
+        qcall<get_exception_for_status>("MarshalNative_GetExceptionForHR"),
+        qcall<load_from_path>("NativeLibrary_LoadFromPath"),
+        qcall<load_by_name>("NativeLibrary_LoadByName"),
+        qcall<free_library>("NativeLibrary_FreeLib"),
+        qcall<get_symbol>("NativeLibrary_GetSymbol"),
+    });
+}
+
+}  // namespace kiln::corelib

@@ -1,0 +1,269 @@
+// Calls from C to managed code, and the pairing of delegates with function pointers.
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "ffi/stubs.hpp"
+#include "gc/handles.hpp"
+#include "importer/lowering.hpp"
+#include "support/error.hpp"
+#include "types/names.hpp"
+#include "vm/interop.hpp"
+#include "vm/invoke.hpp"
+#include "vm/marshal/call_plan.hpp"
+#include "vm/marshal/converter.hpp"
+#include "vm/objects.hpp"
+#include "vm/program.hpp"
+#include "vm/stub_builder.hpp"
+#include "vm/threads.hpp"
+
+namespace kiln::vm {
+
+namespace marshal {
+namespace {
+
+using Kind = Conversion::Kind;
+using types::Delegate;
+
+/// A C function that leads to a static method or to a delegate.
+struct Entry {
+    Runtime& runtime;
+    const CallPlan& plan;
+    Method* method;
+    gc::Handle delegate;  // weak, and null for a method
+    /// If every value is an unconverted scalar, how to read each argument, so that no plan need be followed.
+    std::vector<ir::Access> scalars;
+    const ir::Signature* lowered = nullptr;
+    code::OwnedBlock code;
+};
+
+uint64_t read_word(ir::Access access, const void* value) {
+    switch (access) {
+    case ir::Access::i8: return static_cast<uint32_t>(load_unaligned<int8_t>(value));
+    case ir::Access::u8: return load_unaligned<uint8_t>(value);
+    case ir::Access::i16: return static_cast<uint32_t>(load_unaligned<int16_t>(value));
+    case ir::Access::u16: return load_unaligned<uint16_t>(value);
+    default: return load_unaligned<uint64_t>(value);  // a callback's arguments each have at least a word
+    }
+}
+
+void call_with_scalars(Thread& thread, const Entry& entry, Delegate* delegate, void* const* natives, void* result) {
+    auto* words = static_cast<uint64_t*>(__builtin_alloca((entry.scalars.size() + 1) * sizeof(uint64_t)));
+    uint64_t* next = words;
+    if (delegate != nullptr) *next++ = reinterpret_cast<uint64_t>(delegate->target);
+    for (ir::Access access : entry.scalars) *next++ = read_word(access, *natives++);
+    if (!invoke_lowered(thread, entry.method, *entry.lowered, words, static_cast<uint64_t*>(result))) {
+        throw PendingException();
+    }
+}
+
+class IncomingCall {
+public:
+    /// `managed` is to receive the address of each managed argument.
+    IncomingCall(Thread& thread, const CallPlan& plan, void* const* natives, void** managed)
+        : plan_(plan), converter_(thread), natives_(natives), managed_(managed) {}
+
+    /// The bytes that `receive` needs: a byref, then the value.
+    static size_t room_for(const Parameter& parameter) {
+        return parameter.is_direct() ? 0 : sizeof(void*) + parameter.conversion->type->size();
+    }
+
+    void receive(size_t n, std::byte* room) {
+        const Parameter& parameter = plan_.parameters[n];
+        const Conversion& conversion = *parameter.conversion;
+        std::byte* value = room + sizeof(void*);
+        const void* native = native_value(n);
+        store_unaligned(room, native != nullptr ? value : nullptr);
+        managed_[n] = parameter.is_byref ? room : value;
+        if (native == nullptr || (parameter.is_byref && !parameter.is_in)) return;
+        converter_.to_managed(conversion, native, value, plan_.array_length(conversion, managed_));
+    }
+
+    void copy_back(size_t n) {
+        const Parameter& parameter = plan_.parameters[n];
+        const Conversion& conversion = *parameter.conversion;
+        void* native = native_value(n);
+        if (!parameter.is_out || parameter.is_direct() || native == nullptr) return;
+        if (parameter.is_byref) {
+            if (parameter.is_in) Converter::release(conversion, native);
+            converter_.to_native(conversion, load_unaligned<void*>(managed_[n]), native);
+        } else if (auto* object = load_unaligned<Object*>(managed_[n])) {
+            converter_.contents_to_native(conversion, object, load_unaligned<void*>(native));
+        }
+    }
+
+    void give(const void* managed, void* native) { converter_.to_native(*plan_.result.conversion, managed, native); }
+
+private:
+    void* native_value(size_t n) const {
+        return plan_.parameters[n].by_address ? load_unaligned<void*>(natives_[n]) : natives_[n];
+    }
+
+    const CallPlan& plan_;
+    Converter converter_;
+    void* const* natives_;
+    void** managed_;
+};
+
+void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, void* const* natives, void* result) {
+    std::span<const Parameter> parameters = entry.plan.parameters;
+    auto** addresses = static_cast<void**>(__builtin_alloca((parameters.size() + 1) * sizeof(void*)));
+    if (delegate != nullptr) addresses[0] = static_cast<void*>(&delegate->target);
+    std::copy_n(natives, parameters.size(), addresses + 1);  // first, as an array may need a later one for its length
+    IncomingCall call(thread, entry.plan, natives, addresses + 1);
+    for (size_t n = 0; n < parameters.size(); ++n) {
+        size_t size = IncomingCall::room_for(parameters[n]);
+        if (size != 0) call.receive(n, static_cast<std::byte*>(std::memset(__builtin_alloca(size), 0, size)));
+    }
+    Type* result_type = entry.plan.result.conversion->type;
+    void* returned = __builtin_alloca(result_type->is_void() ? 1 : result_type->size());
+    invoke(thread, entry.method, addresses + (delegate != nullptr ? 0 : 1), returned);
+    for (size_t n = 0; n < parameters.size(); ++n) call.copy_back(n);
+    call.give(returned, result);
+}
+
+/// No exception can pass through the C frames, so one that gets here is unhandled. Should the process live on, as a
+/// host's does, C sees a result of zeros.
+[[gnu::cold]] void abandon(Thread& thread, const Entry& entry, void* result) {
+    make_pending(thread);
+    std::memset(result, 0, entry.plan.result.conversion->size);
+    if (Object* exception = take_pending(thread)) report_unhandled(thread, exception);
+}
+
+void enter_from_c(void* result, void* const* arguments, void* context) {
+    const Entry& entry = *static_cast<const Entry*>(context);
+    Entered entered(entry.runtime);
+    Thread& thread = entered.thread();
+    // Holding the delegate keeps this entry's code in place until it has returned.
+    Delegate* volatile delegate = entry.delegate != nullptr ? static_cast<Delegate*>(*entry.delegate) : nullptr;
+    try {
+        if (entry.delegate != nullptr && delegate == nullptr) {
+            raise(thread, "System.InvalidOperationException", "Native code called a delegate that has been collected.");
+        }
+        (entry.lowered != nullptr ? call_with_scalars : call_converting)(thread, entry, delegate, arguments, result);
+    } catch (...) {
+        abandon(thread, entry, result);
+    }
+}
+
+bool is_plain_scalar(const Parameter& value) {
+    return value.is_direct() && (value.is_byref || !value.conversion->type->is_struct());
+}
+
+void refuse_what_cannot_come_in(const Parameter& value) {
+    Kind kind = value.conversion->kind;
+    bool is_array_byref = kind == Kind::array && value.is_byref && value.is_in;
+    if (kind == Kind::safe_handle || kind == Kind::critical_handle || kind == Kind::handle_ref ||
+        kind == Kind::text_buffer || is_array_byref) {
+        fail<Unmarshallable>("{} cannot be passed to or from a callback", types::full_name(value.conversion->type));
+    }
+}
+
+std::unique_ptr<Entry> make_entry(Runtime& runtime, const CallPlan& plan, Method* method) {
+    refuse_what_cannot_come_in(plan.result);
+    std::for_each(plan.parameters.begin(), plan.parameters.end(), refuse_what_cannot_come_in);
+    auto entry = std::make_unique<Entry>(Entry{runtime, plan, method, nullptr});
+    if (is_plain_scalar(plan.result) && std::all_of(plan.parameters.begin(), plan.parameters.end(), is_plain_scalar)) {
+        entry->lowered = &lowered_signature(runtime, method);
+        for (const Parameter& value : plan.parameters) {
+            entry->scalars.push_back(value.is_byref ? ir::Access::i64 : importer::access_of(value.conversion->type));
+        }
+    }
+    entry->code = ffi::generate_callback(plan.native_signature(), enter_from_c, entry.get());
+    return entry;
+}
+
+/// Objects never move, so their addresses serve as keys.
+class Entries : public Part {
+public:
+    explicit Entries(Runtime& runtime) : runtime_(runtime) {}
+
+    /// `key` is a method or a delegate. Null if it has no entry yet.
+    void* function_of(const void* key) {
+        std::lock_guard lock(mutex_);
+        auto found = by_key_.find(key);
+        return found != by_key_.end() && !is_dead(*found->second) ? found->second->code.entry() : nullptr;
+    }
+
+    /// Gives the function of the entry that the key then has, which may be another thread's.
+    void* add(const void* key, std::unique_ptr<Entry> entry, Delegate* delegate) {
+        std::lock_guard lock(mutex_);
+        if (by_key_.size() >= sweep_at_) sweep();
+        std::unique_ptr<Entry>& place = by_key_[key];
+        if (place == nullptr || forget_if_dead(*place)) {
+            place = std::move(entry);
+            if (delegate != nullptr)
+                place->delegate = runtime_.heap().handles().create(gc::HandleKind::weak_long, delegate);
+            by_function_[place->code.entry()] = place.get();
+        }
+        return place->code.entry();
+    }
+
+    Delegate* delegate_of(const void* function) {
+        std::lock_guard lock(mutex_);
+        auto found = by_function_.find(function);
+        if (found == by_function_.end() || found->second->delegate == nullptr) return nullptr;
+        return static_cast<Delegate*>(*found->second->delegate);
+    }
+
+private:
+    static bool is_dead(const Entry& entry) { return entry.delegate != nullptr && *entry.delegate == nullptr; }
+
+    bool forget_if_dead(const Entry& entry) {
+        if (!is_dead(entry)) return false;
+        runtime_.heap().handles().destroy(entry.delegate);
+        by_function_.erase(entry.code.entry());
+        return true;
+    }
+
+    void sweep() {
+        std::erase_if(by_key_, [&](const auto& item) { return forget_if_dead(*item.second); });
+        sweep_at_ = 2 * by_key_.size() + first_sweep;
+    }
+
+    static constexpr size_t first_sweep = 64;
+
+    Runtime& runtime_;
+    std::mutex mutex_;
+    std::unordered_map<const void*, std::unique_ptr<Entry>> by_key_;
+    std::unordered_map<const void*, const Entry*> by_function_;
+    size_t sweep_at_ = first_sweep;
+};
+
+}  // namespace
+}  // namespace marshal
+
+const void* native_entry(Runtime& runtime, Method* method) {
+    auto& entries = runtime.part<marshal::Entries>();
+    if (const void* known = entries.function_of(method)) return known;
+    return entries.add(method, marshal::make_entry(runtime, marshal::plan_unconverted(method->signature()), method),
+                       nullptr);
+}
+
+void* function_pointer_for(Thread& thread, types::Delegate* delegate) {
+    if (delegate == nullptr) return nullptr;
+    if (is_foreign(*delegate)) return delegate->auxiliary_method;
+    auto& entries = thread.runtime.part<marshal::Entries>();
+    if (void* known = entries.function_of(delegate)) return known;
+    if (delegate->type->is_generic()) {
+        raise(thread, "System.ArgumentException", "A generic delegate type cannot be marshalled.");
+    }
+    auto* method = static_cast<Method*>(static_cast<types::Callable*>(delegate->method));
+    return entries.add(delegate, marshal::make_entry(thread.runtime, marshal::plan_delegate(delegate->type), method),
+                       delegate);
+}
+
+types::Delegate* delegate_for(Thread& thread, Type* type, void* function) {
+    types::Delegate* original = thread.runtime.part<marshal::Entries>().delegate_of(function);
+    if (original != nullptr && original->type->derives_from(type)) return original;
+    marshal::plan_delegate(type);  // fails now rather than at the call
+    auto* delegate = static_cast<types::Delegate*>(new_object(thread, type));
+    store_reference(thread, static_cast<void*>(&delegate->target), delegate);
+    delegate->method =
+        make_stub(thread.runtime, type, "Invoke", type->get_method("Invoke")->signature(), generate_foreign_invoke);
+    delegate->auxiliary_method = function;
+    delegate->invocation_count = foreign_delegate_mark;
+    return delegate;
+}
+
+}  // namespace kiln::vm

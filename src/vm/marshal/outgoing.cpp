@@ -1,0 +1,375 @@
+// Calls from managed code to C. A call that needs only pinning is plain CIL around a `calli`, which the JIT inlines.
+// Any other hands the addresses of its arguments to `OutgoingCall`.
+
+#include <algorithm>
+#include <cerrno>
+#include <unordered_map>
+
+#include "ffi/stubs.hpp"
+#include "support/error.hpp"
+#include "types/names.hpp"
+#include "vm/interop.hpp"
+#include "vm/invoke.hpp"
+#include "vm/marshal/call_plan.hpp"
+#include "vm/marshal/converter.hpp"
+#include "vm/native.hpp"
+#include "vm/native_libraries.hpp"
+#include "vm/objects.hpp"
+#include "vm/stub_builder.hpp"
+
+namespace kiln::vm {
+
+namespace marshal {
+namespace {
+
+using Kind = Conversion::Kind;
+
+class Callers : public Part {
+public:
+    explicit Callers(Runtime& /*runtime*/) {}
+
+    /// One for each `key`, made from `plan()`.
+    template <class MakePlan>
+    const void* get(const void* key, MakePlan plan) {
+        {
+            std::lock_guard lock(mutex_);
+            if (auto found = stubs_.find(key); found != stubs_.end()) return found->second.entry();
+        }
+        code::OwnedBlock made = ffi::generate_caller(plan().native_signature());
+        std::lock_guard lock(mutex_);
+        return stubs_.try_emplace(key, std::move(made)).first->second.entry();
+    }
+
+private:
+    std::mutex mutex_;
+    std::unordered_map<const void*, code::OwnedBlock> stubs_;
+};
+
+bool is_handle(const Conversion& conversion) {
+    return conversion.kind == Kind::safe_handle || conversion.kind == Kind::critical_handle;
+}
+
+bool has_contents(const Conversion& conversion) {
+    return conversion.kind == Kind::array || conversion.kind == Kind::object || conversion.kind == Kind::text_buffer;
+}
+
+/// Whether native code can be given a pointer into the object itself.
+bool is_pinned(const Parameter& parameter) {
+    const Conversion& conversion = *parameter.conversion;
+    if (parameter.by_address) return false;
+    if (conversion.kind == Kind::text) return conversion.is_wide;
+    return (conversion.kind == Kind::array || conversion.kind == Kind::object) && conversion.element->is_copy();
+}
+
+void* pinned_address(const Conversion& conversion, Object* object) {
+    if (conversion.kind == Kind::text) return static_cast<String*>(object)->chars();
+    return conversion.kind == Kind::array ? elements_of(static_cast<Array*>(object)) : object->data();
+}
+
+/// What one value needs until the call is over. It is on the stack, where the collector looks.
+struct Slot {
+    void* address;     // what a `by_address` parameter passes
+    Object* handle;    // for a handle that comes back
+    size_t length;     // of an array
+    bool is_borrowed;  // the native value owns nothing
+};
+
+class OutgoingCall {
+public:
+    /// `slots` has one more for the result; it and `scratch` start as zeros.
+    OutgoingCall(Thread& thread, const CallPlan& plan, Object** leases, Slot* slots, std::byte* scratch)
+        : thread_(thread), plan_(plan), converter_(thread, leases), slots_(slots), scratch_(scratch) {}
+
+    ~OutgoingCall() {
+        for (size_t n = 0; n < plan_.parameters.size(); ++n) release(plan_.parameters[n], slots_[n]);
+        release(plan_.result, result_slot());
+    }
+
+    void run(ffi::CallerEntry caller, void* function, void* const* arguments, void* result) {
+        size_t count = plan_.parameters.size();
+        auto** natives = static_cast<void**>(__builtin_alloca((count + 1) * sizeof(void*)));
+        for (size_t n = 0; n < count; ++n) natives[n] = pass(plan_.parameters[n], arguments[n], slots_[n]);
+        if (is_handle(*plan_.result.conversion))
+            result_slot().handle = converter_.new_handle(plan_.result.conversion->type);
+        void* native_result = native(plan_.result);
+        natives[count] = static_cast<void*>(&native_result);
+
+        int32_t status = 0;
+        {
+            Blocking blocking(thread_);
+            if (plan_.sets_last_error) errno = 0;
+            caller(function, plan_.returns_status ? &status : native_result, natives);
+            if (plan_.sets_last_error) thread_.last_pinvoke_error = errno;
+        }
+        if (status < 0) {
+            call(thread_,
+                 corelib_method(thread_.runtime, "System.Runtime.InteropServices.Marshal", "ThrowExceptionForHR", 1),
+                 status);
+        }
+        receive(plan_.result, result, result_slot());
+        for (size_t n = 0; n < count; ++n) copy_back(plan_.parameters[n], arguments[n], slots_[n], arguments);
+    }
+
+private:
+    std::byte* native(const Parameter& parameter) const { return scratch_ + parameter.offset; }
+    Slot& result_slot() const { return slots_[plan_.parameters.size()]; }
+
+    /// Gives the address of the native argument.
+    void* pass(const Parameter& parameter, void* argument, Slot& slot) {
+        if (parameter.is_direct()) return argument;
+        if (!parameter.by_address) {
+            pass_value(parameter, argument, slot);
+            return native(parameter);
+        }
+        const Conversion& conversion = *parameter.conversion;
+        void* managed = parameter.is_byref ? load_unaligned<void*>(argument) : argument;
+        if (managed == nullptr) raise(thread_, "System.NullReferenceException");
+        if (parameter.is_out && is_handle(conversion)) slot.handle = converter_.new_handle(conversion.type);
+        if (parameter.is_in) {
+            if (conversion.kind == Kind::array) slot.length = length_of(load_unaligned<Object*>(managed));
+            converter_.to_native(conversion, managed, native(parameter));
+        }
+        slot.address = native(parameter);
+        return static_cast<void*>(&slot.address);
+    }
+
+    static size_t length_of(Object* array) { return array != nullptr ? static_cast<Array*>(array)->length : 0; }
+
+    void pass_value(const Parameter& parameter, const void* argument, Slot& slot) {
+        const Conversion& conversion = *parameter.conversion;
+        if (conversion.kind != Kind::text && !has_contents(conversion)) {
+            return converter_.to_native(conversion, argument, native(parameter));
+        }
+        auto* object = load_unaligned<Object*>(argument);
+        if (object == nullptr) return;
+        if (void* borrowed =
+                is_pinned(parameter) ? pinned_address(conversion, object) : short_text(conversion, object)) {
+            slot.is_borrowed = true;
+            return store_unaligned(native(parameter), borrowed);
+        }
+        if (conversion.kind == Kind::array) slot.length = length_of(object);
+        if (parameter.is_in) return converter_.to_native(conversion, argument, native(parameter));
+        store_unaligned(native(parameter), converter_.allocate_for(conversion, object));
+    }
+
+    /// Converts a string without allocating, if there is room.
+    void* short_text(const Conversion& conversion, Object* object) {
+        if (conversion.kind != Kind::text) return nullptr;
+        std::u16string_view text = static_cast<String*>(object)->view();
+        size_t size = max_utf8_size(text.size());
+        if (size > sizeof text_ - text_used_) return nullptr;
+        write_utf8(text, text_ + text_used_, size);
+        return text_ + std::exchange(text_used_, text_used_ + size);
+    }
+
+    void receive(const Parameter& parameter, void* managed, Slot& slot) {
+        const Conversion& conversion = *parameter.conversion;
+        if (!is_handle(conversion)) return converter_.to_managed(conversion, native(parameter), managed, slot.length);
+        void* value = load_unaligned<void*>(native(parameter));
+        bool is_unchanged = parameter.is_byref && parameter.is_in &&
+                            handle_value(conversion, load_unaligned<Object*>(managed)) == value;
+        if (is_unchanged) return;
+        handle_value(conversion, slot.handle) = value;
+        store_reference(thread_, managed, slot.handle);
+    }
+
+    void copy_back(const Parameter& parameter, const void* argument, Slot& slot, void* const* arguments) {
+        if (!parameter.is_out || parameter.is_direct() || slot.is_borrowed) return;
+        const Conversion& conversion = *parameter.conversion;
+        if (parameter.is_byref) {
+            slot.length = plan_.array_length(conversion, arguments);
+            receive(parameter, load_unaligned<void*>(argument), slot);
+        } else if (auto* object = load_unaligned<Object*>(argument)) {
+            converter_.contents_to_managed(conversion, load_unaligned<void*>(native(parameter)), object);
+        }
+    }
+
+    void release(const Parameter& parameter, const Slot& slot) const {
+        if (!parameter.is_direct() && !slot.is_borrowed)
+            Converter::release(*parameter.conversion, native(parameter), slot.length);
+    }
+
+    Thread& thread_;
+    const CallPlan& plan_;
+    Converter converter_;
+    Slot* slots_;
+    std::byte* scratch_;
+    size_t text_used_ = 0;
+    char text_[512];
+};
+
+struct Target {
+    const CallPlan* plan;
+    const void* caller;
+};
+
+void call_converting(Thread& thread, const Target* target, void* function, void* const* arguments, void* result,
+                     Object** leases) {
+    const CallPlan& plan = *target->plan;
+    size_t slots_size = (plan.parameters.size() + 1) * sizeof(Slot);
+    auto* memory = static_cast<std::byte*>(__builtin_alloca(slots_size + plan.scratch_size));
+    std::memset(memory, 0, slots_size + plan.scratch_size);
+    OutgoingCall(thread, plan, leases, reinterpret_cast<Slot*>(memory), memory + slots_size)
+        .run(reinterpret_cast<ffi::CallerEntry>(const_cast<void*>(target->caller)), function, arguments, result);
+}
+
+using enum cil::Op;
+
+/// Writes the body of an import, or of a delegate that stands for a C function.
+class StubWriter {
+public:
+    /// Without a `function`, the stub is an instance method of a delegate that holds one.
+    StubWriter(StubBuilder& il, const CallPlan& plan, const void* function)
+        : il_(il), plan_(plan), function_(function), word_(il.loader().known(Known::native_int)) {}
+
+    void write() {
+        bool is_simple = !plan_.sets_last_error && !plan_.returns_status && is_scalar_or_copy(plan_.result) &&
+                         std::all_of(plan_.parameters.begin(), plan_.parameters.end(), needs_only_cil);
+        is_simple ? write_direct_call() : write_converting_call();
+    }
+
+private:
+    static bool is_scalar_or_copy(const Parameter& value) {
+        return value.is_direct() || (value.conversion->kind == Kind::boolean && !value.by_address);
+    }
+
+    static bool needs_only_cil(const Parameter& parameter) {
+        const Conversion& conversion = *parameter.conversion;
+        return is_scalar_or_copy(parameter) ||
+               (is_pinned(parameter) && (!conversion.type->is_array() || conversion.type->is_vector()));
+    }
+
+    int64_t argument(size_t n) const { return static_cast<int64_t>(n) + (function_ == nullptr ? 1 : 0); }
+
+    void load_function() {
+        if (function_ != nullptr) {
+            il_.load_pointer(function_);
+            return;
+        }
+        il_.emit(ldarg_0);
+        il_.emit(ldfld, il_.loader().known(Known::delegate)->get_field("_methodPtrAux"));
+    }
+
+    Type* native_scalar(const Parameter& value) const {
+        const Conversion& conversion = *value.conversion;
+        if (conversion.kind == Kind::boolean) return il_.loader().known(conversion.size == 1 ? Known::u8 : Known::i32);
+        return conversion.is_copy() && !value.is_byref ? conversion.type : word_;
+    }
+
+    void normalize_truth(const Parameter& value) {
+        if (value.conversion->kind == Kind::boolean) il_.emit(ldc_i4_0).emit(cgt_un);
+    }
+
+    /// Replaces the byref or object on the stack with the address that native code is to see.
+    void pin(const Parameter& parameter, Type* type) {
+        uint32_t pinned = il_.add_local(type, true);
+        il_.emit(stloc, pinned).emit(ldloc, pinned).emit(conv_i);
+        if (parameter.is_byref) return;
+        Kind kind = parameter.conversion->kind;
+        uint32_t offset = kind == Kind::text    ? String::chars_offset
+                          : kind == Kind::array ? Array::elements_offset
+                                                : Object::data_offset;
+        il_.emit(ldloc, pinned).emit(ldnull).emit(cgt_un).emit(ldc_i4, offset).emit(mul).emit(add);  // null stays null
+    }
+
+    void write_direct_call() {
+        std::vector<Type*> parameters;
+        for (size_t n = 0; n < plan_.parameters.size(); ++n) {
+            const Parameter& parameter = plan_.parameters[n];
+            il_.emit(ldarg, argument(n));
+            if (parameter.is_byref || is_pinned(parameter)) pin(parameter, il_.method->signature().parameters[n]);
+            normalize_truth(parameter);
+            parameters.push_back(native_scalar(parameter));
+        }
+        load_function();
+        bool stays_running = function_ != nullptr && il_.method->has_attribute("System.Runtime.InteropServices",
+                                                                               "SuppressGCTransitionAttribute");
+        il_.emit(calli, types::Signature{.result = native_scalar(plan_.result),
+                                         .parameters = parameters,
+                                         .convention = types::Convention::c,
+                                         .suppress_gc_transition = stays_running});
+        normalize_truth(plan_.result);
+        il_.emit(ret);
+    }
+
+    /// Gives the local that points to the addresses.
+    uint32_t write_argument_addresses() {
+        uint32_t addresses = il_.add_local(word_);
+        il_.emit(ldc_i4, static_cast<int64_t>((plan_.parameters.size() + 1) * sizeof(void*)))
+            .emit(conv_u)
+            .emit(localloc);
+        il_.emit(stloc, addresses);
+        for (size_t n = 0; n < plan_.parameters.size(); ++n) {
+            il_.emit(ldloc, addresses).emit(ldc_i4, static_cast<int64_t>(n * sizeof(void*))).emit(add);
+            il_.emit(ldarga, argument(n)).emit(conv_u).emit(stind_i);
+        }
+        return addresses;
+    }
+
+    static bool may_lease(const Parameter& parameter) {
+        Kind kind = parameter.conversion->kind;
+        return kind == Kind::safe_handle || kind == Kind::fields ||
+               (has_contents(*parameter.conversion) && !is_pinned(parameter));
+    }
+
+    void write_converting_call() {
+        static const Native convert = native<call_converting>({}, {});
+        Runtime& runtime = il_.thread.runtime;
+        const void* caller = runtime.part<Callers>().get(&plan_, [&]() -> const CallPlan& { return plan_; });
+        Type* result_type = il_.method->signature().result;
+        uint32_t result = il_.add_local(result_type->is_void() ? word_ : result_type);
+        uint32_t leases = il_.add_local(il_.loader().known(Known::object));
+        uint32_t addresses = write_argument_addresses();
+
+        cil::Label guarded = il_.here();
+        il_.load_pointer(il_.loader().keep(Target{&plan_, caller}));
+        load_function();
+        il_.emit(ldloc, addresses).emit(ldloca, result).emit(conv_u).emit(ldloca, leases).emit(conv_u);
+        Type* const words[] = {word_, word_, word_, word_, word_};
+        il_.call_native(convert, {il_.loader().known(Known::void_), words});
+        if (std::any_of(plan_.parameters.begin(), plan_.parameters.end(), may_lease)) {
+            cil::Label done = il_.new_label();
+            il_.emit(leave, done);
+            cil::Label handler = il_.here();
+            il_.emit(ldloca, leases);
+            il_.emit(cil::Op::call, corelib_method(runtime, "System.StubHelpers.StubHelpers", "DestroyCleanupList"));
+            il_.emit(endfinally).bind(done);
+            il_.add_clause({metadata::ClauseKind::finally, guarded, handler, handler, done});
+        }
+        if (!result_type->is_void()) il_.emit(ldloc, result);
+        il_.emit(ret);
+    }
+
+    StubBuilder& il_;
+    const CallPlan& plan_;
+    const void* function_;
+    Type* word_;
+};
+
+}  // namespace
+}  // namespace marshal
+
+void generate_pinvoke(StubBuilder& il) {
+    const marshal::CallPlan* plan = nullptr;
+    try {
+        plan = &marshal::plan_import(il.method);
+    } catch (const marshal::Unmarshallable& error) {
+        fail<marshal::Unmarshallable>("Cannot call {}: {}.", types::full_name(il.method), error.what());
+    }
+    marshal::StubWriter(il, *plan, resolve_import(il.thread, il.method)).write();
+}
+
+void generate_foreign_invoke(StubBuilder& il) {
+    marshal::StubWriter(il, marshal::plan_delegate(il.method->owner()), nullptr).write();
+}
+
+const void* native_caller(Runtime& runtime, const types::Signature& signature) {
+    return runtime.part<marshal::Callers>().get(&signature, [&] { return marshal::plan_unconverted(signature); });
+}
+
+void call_with_structs(Thread& thread, const void* caller, void* function, void* result, void* const* arguments) {
+    Blocking blocking(thread);
+    reinterpret_cast<ffi::CallerEntry>(const_cast<void*>(caller))(function, result, arguments);
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// The function behind a `DllImport`. Raises `DllNotFoundException` or `EntryPointNotFoundException`.
+void* resolve_import(Thread& thread, Method* import);
+
+// These give null, or if `required` raise the same exceptions.
+
+/// As `dlopen` takes it.
+void* load_library_file(Thread& thread, const std::string& path, bool required);
+/// Tries the usual prefix and suffix in the program's folders and the system's, and asks the assembly's load context.
+void* load_library_for(Thread& thread, types::Assembly* requester, const std::string& name, bool required);
+
+}  // namespace kiln::vm

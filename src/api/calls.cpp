@@ -43,7 +43,7 @@ detail::Binding::Binding(vm::Thread& thread, const std::vector<vm::Method*>& ove
     if (frame_size(method->signature()) > largest_frame) {
         fail("{} takes more than {} bytes by value: pass a reference or a span", full_name(method), largest_frame);
     }
-    lowered = &vm::lowered_signature(thread.runtime, method);
+    scalar_call = vm::ScalarCall(thread.runtime, method, self == nullptr ? 1 : 0);
 }
 
 /// The managed values lie in memory from `alloca`, which the collector scans even under AddressSanitizer.
@@ -74,8 +74,7 @@ uint64_t detail::call_with_words(const Binding* binding, uint64_t* words) {
     const vm::Entered entered(binding->state->runtime());
     words[0] = reinterpret_cast<uintptr_t>(binding->self);
     uint64_t result = 0;
-    const uint64_t* arguments = words + (binding->self == nullptr);
-    if (!vm::invoke_lowered(entered.thread(), binding->method, *binding->lowered, arguments, &result)) [[unlikely]]
+    if (!binding->scalar_call(entered.thread(), words, result)) [[unlikely]]
         api::throw_pending(entered.thread());
     return result;
 }

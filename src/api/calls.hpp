@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/runtime_state.hpp"
-#include "ir/function.hpp"
+#include "vm/scalar_call.hpp"
 
 namespace kiln::detail {
 
@@ -15,8 +15,8 @@ struct Binding {
     const FunctionType& type;
     vm::Method* method;
     Object target;
-    void* self = nullptr;  ///< The `this` argument.
-    const ir::Signature* lowered;
+    void* self = nullptr;        ///< The `this` argument.
+    vm::ScalarCall scalar_call;  ///< For a signature of scalars alone.
 };
 
 }  // namespace kiln::detail

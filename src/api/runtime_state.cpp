@@ -5,6 +5,7 @@
 #include "api/host_functions.hpp"
 #include "corelib/library.hpp"
 #include "support/error.hpp"
+#include "vm/console.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -37,6 +38,7 @@ RuntimeState::RuntimeState(const Options& options) {
     if (!(timeout >= 0)) fail("the timeout cannot be {} seconds", timeout);
     auto runtime = std::make_unique<vm::Runtime>(vm_options(options), *this);
     if (timeout > 0 && timeout < longest_timeout) runtime->threads().set_call_timeout(uint64_t(timeout * 1e9) + 1);
+    runtime->part<vm::Console>().capture(options.output, options.error_output);
     runtime_ = runtime.release();
 }
 

@@ -9,6 +9,7 @@
 #include "support/process_environment.hpp"
 #include "support/unicode.hpp"
 #include "types/names.hpp"
+#include "vm/console.hpp"
 #include "vm/program.hpp"
 #include "vm/stack_walk.hpp"
 #include "vm/threads.hpp"
@@ -76,7 +77,7 @@ void exit_with(Thread& thread, int32_t status) {
     if (runtime.options().owns_process) {
         vm::raise_process_exit(thread);
         std::fflush(nullptr);
-        std::_Exit(vm::exit_code(runtime));
+        std::quick_exit(vm::exit_code(runtime));
     }
     runtime.threads().abort_all(vm::Abort::exit);
     vm::set_abort(thread, vm::Abort::exit);
@@ -90,7 +91,7 @@ void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<
     for (const vm::TraceEntry& entry : vm::current_trace(thread))
         report += "\n   at " + types::qualified_name(entry.method);
     if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
-    fmt::print(stderr, "{}\n", report);
+    vm::print_error(thread, report);
     if (thread.runtime.options().owns_process) std::_Exit(abort_status);
     exit_with(thread, abort_status);
 }

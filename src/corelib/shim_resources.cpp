@@ -10,6 +10,7 @@
 #include "support/descriptors.hpp"
 #include "support/error.hpp"
 #include "support/shared_library.hpp"
+#include "vm/console.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -63,6 +64,13 @@ intptr_t open_descriptor(Thread& thread, Args... arguments) {
     return descriptor;
 }
 
+intptr_t duplicate(Thread& thread, intptr_t original) {
+    auto& console = thread.runtime.part<vm::Console>();
+    intptr_t copy = open_descriptor<"Dup">(thread, original);
+    console.note_copy(original, copy);
+    return copy;
+}
+
 template <ShimName name, class... Args>
 int32_t create_descriptor(Thread& thread, Args... arguments, intptr_t* descriptor) {
     auto error = call_shim<name, int32_t>(thread, arguments..., descriptor);
@@ -87,6 +95,7 @@ int32_t create_pipe(Thread& thread, int32_t* ends, int32_t flags) {
 
 template <ShimName name>
 int32_t close(Thread& thread, intptr_t descriptor) {
+    thread.runtime.part<vm::Console>().note_closed(descriptor);
     change_resources(thread, [&](Resources& all) { all.descriptors.erase(static_cast<int>(descriptor)); });
     return call_shim<name, int32_t>(thread, descriptor);
 }
@@ -173,7 +182,7 @@ void add_shim_resources_natives(Natives& natives) {
         as_guest<"ShmOpen", open_descriptor<"ShmOpen", const char*, int32_t, int32_t>>(),
         as_guest<"MksTemps", open_descriptor<"MksTemps", char*, int32_t>>(),
         as_guest<"MemfdCreate", open_descriptor<"MemfdCreate", const char*, int32_t>>(),
-        as_guest<"Dup", open_descriptor<"Dup", intptr_t>>(),
+        as_guest<"Dup", duplicate>(),
         as_guest<"INotifyInit", open_descriptor<"INotifyInit">>(),
         as_guest<"Socket", create_socket>(),
         as_guest<"CreateSocketEventPort", create_plain<"CreateSocketEventPort">>(),

@@ -3,7 +3,7 @@
 #include "importer/lowering.hpp"
 #include "vm/engine.hpp"
 #include "vm/method_state.hpp"
-#include "vm/thread.hpp"
+#include "vm/scalar_call.hpp"
 
 namespace kiln::vm {
 
@@ -41,11 +41,7 @@ bool invoke_lowered(Thread& thread, Method* method, const ir::Signature& signatu
     thread.top = &boundary;
     thread.runtime.engine().call(thread, *method, signature, arguments, results);
     thread.top = boundary.previous;
-    if (thread.pending == nullptr) [[likely]]
-        return true;
-    thread.unwinding_to = 0;
-    thread.trace_mode = TraceMode::extend;
-    return false;
+    return thread.pending == nullptr || stop_at_boundary(thread);
 }
 
 void invoke(Thread& thread, Method* method, void* const* arguments, void* result) {

@@ -1,10 +1,10 @@
 #include "vm/program.hpp"
 
-#include <cstdio>
 #include <cstdlib>
 
 #include "support/error.hpp"
 #include "support/unicode.hpp"
+#include "vm/console.hpp"
 #include "vm/invoke.hpp"
 #include "vm/objects.hpp"
 #include "vm/threads.hpp"
@@ -70,7 +70,7 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
         if (!main->signature().result->is_void()) exit_code(runtime) = status;
     } catch (const PendingException&) {
         thread.reports_unhandled = false;
-        if (pending_abort(thread) != Abort::none) throw;
+        if (pending_abort(thread) != Abort::none || !runtime.options().owns_process) throw;
         report_unhandled(thread, take_pending(thread));
         return unhandled_exception_status;
     }
@@ -86,8 +86,8 @@ void report_unhandled(Thread& thread, Object* exception) {
     } catch (const PendingException&) {
         take_pending(thread);
     }
-    fmt::print(stderr, "Unhandled exception. {}\n", exception_text(thread, exception));
-    if (thread.runtime.options().owns_process) std::_Exit(unhandled_exception_status);
+    print_error(thread, "Unhandled exception. " + exception_text(thread, exception));
+    if (thread.runtime.options().owns_process) std::quick_exit(unhandled_exception_status);
 }
 
 }  // namespace kiln::vm

@@ -69,7 +69,6 @@ public static unsafe class Rules
     public static int Fill(Filler filler) { Span<int> items = stackalloc int[3]; filler(items, "abc"); return items[2]; }
     public static Func<string, string> Prefixer(string prefix) => text => prefix + text;
     public static void Collect() { for (int i = 0; i < 1000; i++) GC.KeepAlive(new Player("garbage" + i)); GC.Collect(); }
-    public static async Task<int> Later(int x) { await Task.Yield(); return x + 1; }
     public static void Print(string text) { Console.WriteLine(text); Console.Error.Write(text.ToUpperInvariant()); }
     public static string? Setting(string name) => AppContext.GetData(name) as string;
 }

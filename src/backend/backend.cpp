@@ -1,11 +1,13 @@
 #include "backend/backend.hpp"
 
 #include "backend/target.hpp"
+#include "backend/vector_routines.hpp"
 
 namespace kiln::backend {
 
 struct Backend::Target {
     target::StubsPointer stubs;
+    VectorRoutines vector_routines;
 };
 
 Backend::Backend(const ir::Services& services, Dispatch dispatch)
@@ -27,6 +29,10 @@ void Backend::enter(ir::ThreadState& thread, const void* callable, Registers& re
 
 CompiledCode Backend::compile(ir::Function& function, const Options& options) const {
     return target::compile(function, *target_->stubs, options);
+}
+
+ir::VectorRoutine Backend::vector_routine(const ir::VectorOperation& operation) const {
+    return target_->vector_routines.find(operation, *target_->stubs);
 }
 
 }  // namespace kiln::backend

@@ -8,6 +8,7 @@
 #include "code/symbol_map.hpp"
 #include "ir/execution.hpp"
 #include "ir/function.hpp"
+#include "ir/vector_routine.hpp"
 
 namespace kiln::backend {
 
@@ -69,6 +70,9 @@ public:
 
     /// Takes the output of `opt::optimize`, and changes it.
     CompiledCode compile(ir::Function& function, const Options& options) const;
+
+    /// For the interpreter. The code lasts as long as the backend.
+    ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) const;
 
 private:
     struct Target;

@@ -90,7 +90,7 @@ private:
         if (group_of(phi) == nullptr || group_of(input) == nullptr) return;
         Group& a = leader_of(*group_of(phi));
         Group& b = leader_of(*group_of(input));
-        if (&a == &b || a.life.size() + b.life.size() > most_ranges) return;
+        if (&a == &b || size_of(a) != size_of(b) || a.life.size() + b.life.size() > most_ranges) return;
         merged_.resize(machine_.arena, a.life.size() + b.life.size());
         std::merge(a.life.begin(), a.life.end(), b.life.begin(), b.life.end(), merged_.begin(),
                    [](Range x, Range y) { return x.first < y.first; });

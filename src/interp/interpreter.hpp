@@ -5,6 +5,7 @@
 #include "ir/execution.hpp"
 #include "ir/function.hpp"
 #include "ir/profile.hpp"
+#include "ir/vector_routine.hpp"
 #include "types/method.hpp"
 
 namespace kiln::interp {
@@ -33,6 +34,8 @@ public:
     /// The innermost frame has an exception pending. Returns the region whose pad takes it, having cleared it, or
     /// `no_region` if the frame must return with it.
     virtual ir::RegionId unwind(ir::ThreadState& thread, Frame& frame) = 0;
+
+    virtual ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) = 0;
 
     ir::Services services{};
     const void* dispatch_entry = nullptr;  // the `entry` of a method that has not been compiled

@@ -141,6 +141,7 @@ void Translator::emit_operation(Value value, const ir::Inst& inst) {
         return define(value, {handlers::select(inst.type), 0, use(inst.a()), use(inst.b()), use(inst.c())});
     case Op::fma:
         return define(value, {handlers::fused_multiply_add(inst.type), 0, use(inst.a()), use(inst.b()), use(inst.c())});
+    case Op::vector: return emit_vector(value, inst);
     default: return emit_arithmetic(value, inst);
     }
 }

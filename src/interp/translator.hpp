@@ -85,6 +85,9 @@ private:
     void drop_last();
     Code* finish();
 
+    // vector.cpp
+    void emit_vector(ir::Value value, const ir::Inst& inst);
+
     // operands.cpp
     Offset reserve(size_t size, size_t alignment = 8);
     Offset slot(int64_t index);

@@ -23,6 +23,9 @@ public:
               const uint64_t* arguments, uint64_t* results) override;
     bool replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) override;
     ir::RegionId unwind(ir::ThreadState& state, interp::Frame& frame) override;
+    ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) override {
+        return backend_.vector_routine(operation);
+    }
 
     /// Compiles a method that has been interpreted, or one of its loops. If that fails, it stays interpreted.
     void promote(Thread& thread, Method* method, LoopEntry* loop);

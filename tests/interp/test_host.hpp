@@ -47,6 +47,11 @@ public:
         return region;
     }
 
+    /// Every operation gives its first operand.
+    ir::VectorRoutine vector_routine(const ir::VectorOperation&) override {
+        return [](void* result, const void* a, const void*, const void*) { std::memmove(result, a, 16); };
+    }
+
 private:
     std::optional<ir::Trap> trap_;
 };

@@ -163,6 +163,9 @@ void Emitter::emit_macro(Macro macro, const Operation& operation) {
     case Macro::float_to_int: return emit_float_to_int(operation);
     case Macro::float_to_uint: return emit_float_to_uint(operation);
     case Macro::uint_to_float: return emit_uint_to_float(operation);
+    case Macro::widen:
+        if (!args[0].is(args[1].base)) a_.emit(M::vmovaps, args[0].sized(16), args[1]);
+        return;
     case Macro::barrier: return emit_barrier(operation);
     case Macro::copy_loop: return emit_block_loop(operation, true);
     case Macro::zero_loop: return emit_block_loop(operation, false);

@@ -2,6 +2,7 @@
 
 #include "backend/x64/assembler.hpp"
 #include "code/x64_emitter.hpp"
+#include "support/error.hpp"
 
 namespace kiln::backend::x64 {
 
@@ -83,10 +84,42 @@ public:
 #define KILN_xxo(name) name(a.x(), b.x(), c.o())
 #define KILN_xxoi(name) name(a.x(), b.x(), c.o(), d.byte())
 #define KILN_xxox(name) name(a.x(), b.x(), c.o(), d.x())
+#define KILN_to_integer(name) a.o().isBit(64) ? name(a.r(), b.o()) : name(a.as<Xbyak::Reg32>(), b.o())
 #define KILN_special(name) encode_##name(a, b, c)
 #define KILN_CASE(operands, name) case Mnemonic::name: return KILN_##operands(name);
         // clang-format on
-        switch (mnemonic) { KILN_X64_MNEMONICS(KILN_CASE) }
+        switch (mnemonic) {
+            KILN_X64_MNEMONICS(KILN_CASE)
+        default: break;
+        }
+        auto op = static_cast<uint16_t>(mnemonic) - static_cast<uint16_t>(Mnemonic::first_vector_op);
+        encode(static_cast<ir::VectorOp>(op), a, b, c, d);
+    }
+
+    void encode(ir::VectorOp op, const Converted& a, const Converted& b, const Converted& c, const Converted& d) {
+        // clang-format off
+#define KILN_FORM_unary(name) v##name(a.x(), b.o())
+#define KILN_FORM_unary_immediate(name) v##name(a.x(), b.o(), c.byte())
+#define KILN_FORM_binary(name) KILN_xxo(v##name)
+#define KILN_FORM_commutative(name) KILN_xxo(v##name)
+#define KILN_FORM_binary_immediate(name) KILN_xxoi(v##name)
+#define KILN_FORM_insert_lane(name) KILN_xxoi(v##name)
+#define KILN_FORM_shift(name) c.is_immediate() ? v##name(a.x(), b.o(), c.byte()) : KILN_xxo(v##name)
+#define KILN_FORM_byte_shift(name) v##name(a.x(), b.o(), c.byte())
+#define KILN_FORM_blend(name) KILN_xxox(v##name)
+#define KILN_FORM_multiply_add(name) KILN_xxo(v##name)
+#define KILN_FORM_sign_bits(name) v##name(a.r(), b.x())
+#define KILN_FORM_extract(name) v##name(a.o(), b.x(), c.byte())
+#define KILN_FORM_test(name) KILN_xo(v##name)
+#define KILN_FORM_to_integer(name) KILN_to_integer(v##name)
+#define KILN_FORM_transfer(name) KILN_special(v##name)
+#define KILN_FORM_integers(name) KILN_rro(name)
+#define KILN_FORM_checksum(name) KILN_ro(name)
+#define KILN_FORM_narrowing(name) KILN_UNREACHABLE()
+#define KILN_FORM_widening(name) KILN_UNREACHABLE()
+#define KILN_VECTOR_CASE(form, name) case ir::VectorOp::name: return KILN_FORM_##form(name);
+        // clang-format on
+        switch (op) { KILN_VECTOR_OPS(KILN_VECTOR_CASE) }
     }
 
     /// Xbyak has a function for each condition. They differ in the low bits of the byte after 0F, where 0 is overflow.
@@ -106,14 +139,6 @@ private:
     void encode_imul(In a, In b, In c) {
         if (b.is_none()) return imul(a.o());
         c.is_none() ? imul(a.r(), b.o()) : imul(a.r(), b.o(), static_cast<int>(c.i()));
-    }
-
-    void encode_vcvttss2si(In a, In b, In) {
-        a.o().isBit(64) ? vcvttss2si(a.r(), b.o()) : vcvttss2si(a.as<Xbyak::Reg32>(), b.o());
-    }
-
-    void encode_vcvttsd2si(In a, In b, In) {
-        a.o().isBit(64) ? vcvttsd2si(a.r(), b.o()) : vcvttsd2si(a.as<Xbyak::Reg32>(), b.o());
     }
 };
 

@@ -35,10 +35,11 @@ enum class Macro : uint16_t {
     set,            // result, from the condition
     select,         // tied result, value to take on the condition
     divide,         // divisor; i is 1 if signed
-    fma,            // result, a, b, c
+    fma,            // result, addend, a, b; i has the two Mnemonics
     float_to_int,   // result, value
     float_to_uint,  // result, value
     uint_to_float,  // result, t, value
+    widen,          // result, vector
     // Memory.
     barrier,         // t, address
     copy_loop,       // t, to, from; i bytes

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "ir/vector_ops.hpp"
+
 namespace kiln::backend::x64 {
 
 // clang-format off
@@ -11,13 +13,13 @@ namespace kiln::backend::x64 {
     X(none, cdq) X(none, cqo) X(none, leave) X(none, lock) X(none, int3) X(none, vzeroupper) X(i, ret) \
     X(o, neg) X(o, not_) X(o, div) X(o, idiv) X(o, mul) X(o, pop) X(o, call) X(o, jmp) X(o, dec) X(r, bswap) \
     X(special, push) X(special, imul) X(special, test) X(special, vmovd) X(special, vmovq) \
-    X(special, vcvttss2si) X(special, vcvttsd2si) \
+    X(to_integer, vcvttss2si) X(to_integer, vcvttsd2si) \
     X(o_oi, mov) X(o_oi, add) X(o_oi, sub) X(o_oi, sbb) X(o_oi, and_) X(o_oi, or_) X(o_oi, xor_) X(o_oi, cmp) \
     X(oo, xchg) X(or, xadd) X(or, cmpxchg) X(or, bt) X(oi, bts) X(rm, lea) \
     X(shift, shl) X(shift, shr) X(shift, sar) X(shift, rol) X(shift, ror) \
     X(ro, movzx) X(ro, movsx) X(ro, movsxd) X(ro, lzcnt) X(ro, tzcnt) X(ro, popcnt) \
-    X(ro, blsr) X(ro, blsi) X(ro, blsmsk) X(ro, crc32) \
-    X(ror, shlx) X(ror, shrx) X(ror, sarx) X(ror, bzhi) X(ror, bextr) X(rro, andn) X(rro, pdep) X(rro, pext) \
+    X(ro, blsr) X(ro, blsi) \
+    X(ror, shlx) X(ror, shrx) X(ror, sarx) X(ror, bzhi) X(rro, andn) \
     X(move, vmovss) X(move, vmovsd) X(move, vmovups) X(xo, vmovaps) X(xo, vucomiss) X(xo, vucomisd) \
     X(xxo, vaddss) X(xxo, vaddsd) X(xxo, vsubss) X(xxo, vsubsd) X(xxo, vmulss) X(xxo, vmulsd) \
     X(xxo, vdivss) X(xxo, vdivsd) X(xxo, vsqrtss) X(xxo, vsqrtsd) X(xxo, vminss) X(xxo, vminsd) \
@@ -31,6 +33,11 @@ enum class Mnemonic : uint16_t {
 #define KILN_MNEMONIC(operands, name) name,
     KILN_X64_MNEMONICS(KILN_MNEMONIC)
 #undef KILN_MNEMONIC
+        first_vector_op,
 };
+
+constexpr Mnemonic mnemonic_of(ir::VectorOp op) {
+    return static_cast<Mnemonic>(static_cast<uint16_t>(Mnemonic::first_vector_op) + static_cast<uint16_t>(op));
+}
 
 }  // namespace kiln::backend::x64

@@ -45,13 +45,16 @@ void Selector::select_float(const Inst& inst) {
         return;
     }
     case Op::fma:
-        emit(Macro::fma, {result(), use(inst.c()), use(inst.a()), source(inst.b())},
-             static_cast<int64_t>(for_type(M::vfmadd231ss, inst.type)) << 16 |
-                 static_cast<int64_t>(for_type(M::vfmadd213ss, inst.type)))
-            .reuses_source = true;
-        return;
+        return emit_fma(for_type(M::vfmadd231ss, inst.type), for_type(M::vfmadd213ss, inst.type), inst.a(), inst.b(),
+                        inst.c());
     default: KILN_UNREACHABLE();
     }
+}
+
+void Selector::emit_fma(M into_addend, M into_factor, Value a, Value b, Value c) {
+    if (is_memory(a)) std::swap(a, b);
+    int64_t mnemonics = static_cast<int64_t>(into_addend) << 16 | static_cast<int64_t>(into_factor);
+    emit(Macro::fma, {result(), use(c), use(a), source(b)}, mnemonics).reuses_source = true;
 }
 
 void Selector::select_conversion(const Inst& inst) {

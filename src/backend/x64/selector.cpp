@@ -112,6 +112,7 @@ void Selector::select(const Inst& inst) {
     case Op::result: results_[inst.imm] = current_; return;
     case Op::compare: return select_compare(inst);
     case Op::select: return select_select(inst);
+    case Op::vector: return select_vector(inst);
     case Op::load: return select_load(inst);
     case Op::store: return select_store(inst);
     case Op::copy: return select_copy(inst);
@@ -158,6 +159,9 @@ Vreg Selector::vreg_of(Value value) {
     case Op::zext32: return vreg_of(inst.a());
     case Op::truncate:
         if (!facts.needs_extension) return vreg_of(inst.a());
+        break;
+    case Op::vector:
+        if (is_vector_form(value, ir::VectorForm::narrowing)) return vreg_of(function_.operands(value)[0]);
         break;
     case Op::constant: return facts.vreg = constant(inst.type, inst.imm);
     case Op::slot: frame_.used_slots[inst.imm] = true; [[fallthrough]];

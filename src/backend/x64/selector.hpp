@@ -146,6 +146,13 @@ private:
     void select_float(const Inst& inst);
     void select_conversion(const Inst& inst);
     bool select_float_choice(const Inst& inst);
+    void emit_fma(M into_addend, M into_factor, Value a, Value b, Value c);
+
+    // select_vector.cpp
+    bool is_vector_form(Value value, ir::VectorForm form) const;
+    Cc test_vectors(Value test);
+    void select_vector(const Inst& inst);
+    void select_multiply_add(ir::VectorOp op, Value a, Value b, Value c);
 
     // select_control.cpp
     /// Sets the flags from an i32, and returns the condition under which it is not zero.

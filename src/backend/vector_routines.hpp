@@ -1,0 +1,20 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "backend/target.hpp"
+
+namespace kiln::backend {
+
+/// A small C function for each vector operation that has been asked for. Thread-safe.
+class VectorRoutines {
+public:
+    ir::VectorRoutine find(const ir::VectorOperation& operation, const target::Stubs& stubs);
+
+private:
+    std::mutex mutex_;
+    std::unordered_map<uint64_t, code::OwnedBlock> routines_;
+};
+
+}  // namespace kiln::backend

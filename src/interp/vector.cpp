@@ -1,0 +1,44 @@
+// Each vector operation runs as a few machine instructions that the host makes on first use, so that its meaning is
+// written once.
+
+#include "interp/step.hpp"
+#include "interp/translator.hpp"
+
+namespace kiln::interp {
+
+namespace {
+
+struct VectorSite {
+    ir::VectorOperation operation;
+    Offset operands[ir::VectorOperation::max_operands];
+    std::atomic<ir::VectorRoutine> routine;
+};
+
+[[gnu::noinline]] ir::VectorRoutine find_routine(VectorSite& site, std::byte* base) {
+    ir::VectorRoutine routine = activation(base).host->vector_routine(site.operation);
+    site.routine.store(routine, std::memory_order_release);
+    return routine;
+}
+
+Ip run_vector(Ip ip, std::byte* base) {
+    VectorSite& site = *ip->wide<VectorSite*>();
+    ir::VectorRoutine routine = site.routine.load(std::memory_order_acquire);
+    if (routine == nullptr) routine = find_routine(site, base);
+    routine(base + ip->to, base + site.operands[0], base + site.operands[1], base + site.operands[2]);
+    return go(ip + 1, base);
+}
+
+}  // namespace
+
+void Translator::emit_vector(ir::Value value, const ir::Inst& inst) {
+    VectorSite* site =
+        arena_.make<VectorSite>(ir::VectorOperation{static_cast<uint16_t>(inst.imm), inst.aux, inst.type});
+    std::span<const ir::Value> operands = function_.operands(value);
+    for (size_t i = 0; i < operands.size(); ++i) {
+        site->operation.operands[i] = function_[operands[i]].type;
+        site->operands[i] = use(operands[i]);
+    }
+    define(value, Instruction{run_vector}.with_wide(site));
+}
+
+}  // namespace kiln::interp

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+#include "ir/ops.hpp"
+
+namespace kiln::ir {
+
+/// All that decides what one `Op::vector` does.
+struct VectorOperation {
+    static constexpr size_t max_operands = 3;
+
+    uint16_t op;
+    uint8_t immediate;
+    Type result;
+    Type operands[max_operands + 1] = {};  // up to the first `none`
+};
+
+/// Does one to values in memory. The result may overlap the operands.
+using VectorRoutine = void (*)(void* result, const void* a, const void* b, const void* c);
+
+}  // namespace kiln::ir

@@ -140,8 +140,9 @@ void find_handler(Thread& thread) {
 /// The second pass over one frame: hands the exception to the first pad that wants it.
 ir::RegionId land(Thread& thread, const void* frame, ir::RegionId innermost, std::span<const ir::Region> regions) {
     for (ir::RegionId id = innermost; id != ir::no_region; id = regions[id].parent) {
-        if (regions[id].kind != ir::Region::Kind::cleanup && handler_identity(frame, id) != thread.unwinding_to)
-            continue;
+        // The optimiser removes the pad of a cleanup that does nothing.
+        bool cleans_up = regions[id].kind == ir::Region::Kind::cleanup && regions[id].pad != ir::no_block;
+        if (!cleans_up && handler_identity(frame, id) != thread.unwinding_to) continue;
         thread.caught = std::exchange(thread.pending, nullptr);
         thread.caught_by = std::exchange(thread.unwinding_to, 0);
         return id;

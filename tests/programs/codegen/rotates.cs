@@ -1,4 +1,5 @@
 // True rotates in every spelling, and look-alikes that must keep their own meaning.
+// not on dotnet: .NET 10.0.12 takes Xored for a rotate, which is wrong when the count is 0 or 32
 using System.Runtime.CompilerServices;
 
 static class Rotates

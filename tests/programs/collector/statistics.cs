@@ -20,9 +20,16 @@ static class Program
         GC.Collect();
         Console.WriteLine($"{GC.GetGeneration(kept)} {GC.CollectionCount(0) >= young + 2} {GC.CollectionCount(2) >= full + 2}");
 
-        long before = GC.GetAllocatedBytesForCurrentThread(), total = GC.GetTotalAllocatedBytes(precise: true);
-        for (int i = 0; i < 100; i++) sink = new byte[1000];
-        long used = GC.GetAllocatedBytesForCurrentThread() - before;
+        // On its own, since compiling a loop of Main would allocate that method's literals on this thread.
+        [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+        static long Allocate()
+        {
+            long before = GC.GetAllocatedBytesForCurrentThread();
+            for (int i = 0; i < 100; i++) sink = new byte[1000];
+            return GC.GetAllocatedBytesForCurrentThread() - before;
+        }
+
+        long total = GC.GetTotalAllocatedBytes(precise: true), used = Allocate();
         Console.WriteLine($"{used} {GC.GetTotalAllocatedBytes(precise: true) - total >= used}");
 
         long empty = GC.GetTotalMemory(true);

@@ -64,11 +64,11 @@ void initialize(Thread& thread, OnStack<ManagedSignature> object, const uint8_t*
     vm::store_reference(thread, &self.result, vm::runtime_type(thread, assembly->read_type(reader, self.context())));
 }
 
+/// Decides whether one property hides another. As on CoreCLR, generic parameters are compared by position.
 Bool are_equal(Thread&, const uint8_t* left, uint32_t left_size, QCallTypeHandle left_owner, const uint8_t* right,
                uint32_t right_size, QCallTypeHandle right_owner) {
-    return types::signatures_match(
-        {left_owner.type()->assembly(), {left, left_size}, left_owner.type()->arguments()},
-        {right_owner.type()->assembly(), {right, right_size}, right_owner.type()->arguments()});
+    return types::signatures_match({left_owner.type()->assembly(), {left, left_size}},
+                                   {right_owner.type()->assembly(), {right, right_size}});
 }
 
 int32_t offset_after_types(BlobReader reader, const uint8_t* start, int32_t count) {

@@ -20,6 +20,12 @@ foreach(tier interp jit auto eager)
         COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier ${tier} --jobs 1)
     set_tests_properties(programs_${tier} PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
+# The programs that are short enough to run while collecting at every few allocations.
+add_test(NAME programs_gc_stress
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
+        arrays/ dispatch/ exceptions/ generics/ statics/ structs/ threads/ memory/references memory/spans
+        collector/finalizers collector/handles)
+set_tests_properties(programs_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
 add_test(NAME workloads
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
 set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

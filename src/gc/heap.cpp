@@ -47,6 +47,8 @@ CollectionResult collect_stopped_world(HeapState& heap, CollectionKind kind, uin
 
     std::lock_guard lock(heap.mutex);
     CollectionResult result = Collection(heap, should_be_full(heap, kind)).run();
+    result.started_at = start;
+    result.ended_at = monotonic_now();
     heap.policy.note_collection(result);
     if (result.full) {
         bool requested = kind == CollectionKind::full;

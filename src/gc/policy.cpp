@@ -13,8 +13,11 @@ constexpr size_t mebibyte = size_t{1} << 20;
 /// The nursery stays in the processor's caches while little survives, and grows to keep the work of a young collection
 /// near one part in `allocation_per_work` of the allocation before it. The cap bounds both pauses and memory.
 constexpr size_t smallest_nursery = mebibyte;
-constexpr size_t largest_nursery = 24 * mebibyte;
+constexpr size_t largest_nursery = 16 * mebibyte;
 constexpr size_t allocation_per_work = 64;
+
+/// Whatever survives, the nursery shrinks while the program runs this many times longer than it pauses.
+constexpr uint64_t negligible_pause_ratio = 50;
 
 constexpr size_t smallest_old_allowance = 4 * mebibyte;
 
@@ -63,10 +66,12 @@ void Policy::note_collection(const CollectionResult& result) {
     // Near the limit, young collections must still come before the heap is full.
     nursery_bytes_ = std::min(nursery_bytes_, std::max((limit_ - old_bytes_) / 2, 2 * block_size));
     young_bytes_ = postponed_bytes_ = 0;
+    last_ended_at_ = result.ended_at;
 }
 
 void Policy::adapt_nursery(const CollectionResult& result) {
     size_t wanted = (result.marked_bytes + result.root_bytes / 2) * allocation_per_work;
+    if (result.started_at > last_ended_at_ + (result.ended_at - result.started_at) * negligible_pause_ratio) wanted = 0;
     wanted = std::clamp(wanted, nursery_bytes_ - nursery_bytes_ / 8, nursery_bytes_ * 2);
     nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest_nursery);
 }
@@ -76,7 +81,8 @@ void Policy::adapt_nursery(const CollectionResult& result) {
 void Policy::plan_next_full(const CollectionResult& result) {
     old_bytes_ = old_bytes_after_full_ = result.marked_bytes;
     used_bytes_after_full_ = result.used_bytes;
-    old_allowance_ = std::max({smallest_old_allowance, result.traced_bytes + result.root_bytes, old_bytes_ / 8});
+    size_t work = result.traced_bytes + result.root_bytes;
+    old_allowance_ = std::max({smallest_old_allowance, work - work / 4, old_bytes_ / 8});
     allocated_since_full_ = 0;
     largest_recent_allocation_ = std::exchange(largest_allocation_since_full_, 0);
     pressure_after_full_ = pressure_;

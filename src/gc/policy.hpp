@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace kiln::gc {
 
-/// What a collection found. Work is measured in bytes traced rather than in time, so that runs repeat.
+/// What a collection found.
 struct CollectionResult {
     bool full = false;
     size_t marked_bytes = 0;
@@ -12,6 +13,8 @@ struct CollectionResult {
     size_t root_bytes = 0;  ///< Stacks, slots and dirty cards looked at.
     size_t used_bytes = 0;  ///< Of the blocks still in use afterwards.
     size_t queued_finalizers = 0;
+    uint64_t started_at = 0;  ///< In nanoseconds.
+    uint64_t ended_at = 0;
 };
 
 /// Decides when to collect, and how much. Not synchronised.
@@ -52,6 +55,7 @@ private:
     size_t young_bytes_ = 0;
     size_t old_bytes_ = 0;
     size_t used_bytes_ = 0;
+    uint64_t last_ended_at_ = 0;
 
     size_t old_allowance_;  ///< How much the old objects may grow between full collections.
     size_t old_bytes_after_full_ = 0;

@@ -3,10 +3,15 @@
 #include <bit>
 #include <utility>
 
+#include "vm/threads.hpp"
+
 namespace kiln::vm {
 namespace {
 
 constexpr size_t smallest_table = 16;
+
+/// Keeps the table in the processor's cache when a program locks many objects between collections.
+constexpr size_t most_idle_monitors = 6000;
 
 /// Most locks are held briefly, so a thread tries this often, ever more patiently, before it sleeps.
 constexpr unsigned spin_rounds = 7;
@@ -40,8 +45,13 @@ void Monitors::rebuild_table(size_t expected_count) {
     table_.store(&table, std::memory_order_release);
 }
 
-Monitors::Monitor& Monitors::add(Object* object) {
-    std::lock_guard lock(mutex_);
+Monitors::Monitor& Monitors::add(Thread& thread, Object* object) {
+    std::unique_lock lock(mutex_);
+    if (active_.size() > 2 * kept_count_ + most_idle_monitors) {
+        lock.unlock();
+        prune_without_collecting(thread);
+        lock.lock();
+    }
     if (Monitor* found = find(object)) return *found;
     if (2 * active_.size() > tables_.back()->mask) rebuild_table(active_.size());
     if (spare_.empty()) spare_.push_back(&storage_.emplace_back());
@@ -50,6 +60,16 @@ Monitors::Monitor& Monitors::add(Object* object) {
     monitor.object = object;
     tables_.back()->insert(monitor);
     return monitor;
+}
+
+void Monitors::prune_without_collecting(Thread& thread) {
+    struct : gc::Liveness {
+        bool survives(const void*) const override { return true; }
+    } everything;
+    gc::Embedder& world = thread.runtime.threads();
+    if (!world.stop_world()) return;
+    prune(everything);
+    world.resume_world();
 }
 
 bool Monitors::enter_slowly(Thread& thread, Monitor& monitor, int32_t milliseconds) {
@@ -134,6 +154,7 @@ void Monitors::prune(const gc::Liveness& liveness) {
         spare_.push_back(monitor);
         return true;
     });
+    kept_count_ = active_.size();
     tables_.clear();
     rebuild_table(count);
 }

@@ -23,7 +23,7 @@ public:
         Monitor* monitor = find(object);
         uint32_t state = 0;
         if (monitor != nullptr && monitor->state.compare_exchange_strong(state, owned_by(thread))) return true;
-        return enter_slowly(thread, monitor != nullptr ? *monitor : add(object), milliseconds);
+        return enter_slowly(thread, monitor != nullptr ? *monitor : add(thread, object), milliseconds);
     }
 
     /// False unless the thread holds the lock.
@@ -98,7 +98,8 @@ private:
         if ((monitor.state.exchange(0) & contended) != 0) wake_next(monitor);
     }
 
-    Monitor& add(Object* object);
+    Monitor& add(Thread& thread, Object* object);
+    void prune_without_collecting(Thread& thread);
     void rebuild_table(size_t expected_count);
     bool enter_slowly(Thread& thread, Monitor& monitor, int32_t milliseconds);
     bool acquire(Thread& thread, Monitor& monitor, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind);
@@ -113,6 +114,7 @@ private:
     std::deque<Monitor> storage_;
     std::vector<Monitor*> active_;
     std::vector<Monitor*> spare_;
+    size_t kept_count_ = 0;  ///< By the last pruning.
 };
 
 }  // namespace kiln::vm

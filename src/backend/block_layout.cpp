@@ -21,6 +21,7 @@ public:
         join_chains();
         order_chains();
         mark_loops();
+        copy_tails();
     }
 
 private:
@@ -112,18 +113,19 @@ private:
         }
         auto key = [&](uint32_t head) { return std::pair(uint64_t{is_cold(head)} << 32 | blocks_[head].rank, head); };
         std::sort(heads.begin(), heads.end(), [&](uint32_t a, uint32_t b) { return key(a) < key(b); });
-        machine_.layout.reserve(machine_.arena, machine_.blocks.size());
+        order_.reserve(machine_.arena, machine_.blocks.size());
         for (uint32_t head : heads) {
             for (uint32_t index = head; index != no_index; index = blocks_[index].next) {
-                blocks_[index].place = machine_.layout.size();
-                machine_.layout.push_back(machine_.arena, index);
+                blocks_[index].place = order_.size();
+                order_.push_back(machine_.arena, index);
             }
         }
     }
 
     /// The top of an inner loop is where most of its iterations jump back to.
     void mark_loops() {
-        for (uint32_t index : machine_.layout) {
+        for (uint32_t index : order_) {
+            if (machine_.blocks[index].successors.size() > 2) continue;
             for (const Edge& edge : machine_.blocks[index].successors) {
                 MachineBlock& top = machine_.blocks[edge.to];
                 if (blocks_[edge.to].place > blocks_[index].place || edge.weight < aligned_weight) continue;
@@ -133,14 +135,53 @@ private:
         }
     }
 
+    /// How many blocks from `target` on are worth repeating in place of a jump of that weight: a few instructions that
+    /// lead to a table's jump, a loop's branch or a return.
+    size_t tail_length(uint32_t target, float weight) const {
+        constexpr uint32_t most_before_table = 20;
+        constexpr uint32_t most_before_branch = 6;
+        constexpr uint32_t most_before_return = 3;
+        uint32_t size = 0;
+        for (size_t length = 1; size <= most_before_table; ++length) {
+            const MachineBlock& block = machine_.blocks[target];
+            if (block.makes_frame) return 0;
+            size += 1 + (block.instructions.end - block.instructions.first) + block.moves.end - block.moves.first +
+                    block.exit_moves.end - block.exit_moves.first - !block.instructions.empty();
+            bool is_common = weight * 8 > block.weight;
+            switch (block.successors.size()) {
+            case 0: return size <= most_before_return && weight > 0.2F ? length : 0;
+            case 1: target = block.successors[0].to; break;
+            case 2: return size <= most_before_branch && is_common && weight > 1 ? length : 0;
+            default: return size <= most_before_table && weight * 64 > block.weight ? length : 0;
+            }
+        }
+        return 0;
+    }
+
+    void copy_tails() {
+        machine_.layout.reserve(machine_.arena, order_.size() + 4);
+        for (uint32_t index : order_) {
+            machine_.layout.push_back(machine_.arena, {index});
+            const MachineBlock& block = machine_.blocks[index];
+            if (block.successors.size() != 1 || is_cold(index)) continue;
+            uint32_t target = block.successors[0].to;
+            if (blocks_[target].place == blocks_[index].place + 1) continue;
+            for (size_t left = tail_length(target, block.weight); left > 0; --left) {
+                machine_.layout.push_back(machine_.arena, {target, true});
+                if (left > 1) target = machine_.blocks[target].successors[0].to;
+            }
+        }
+    }
+
     MachineFunction& machine_;
     std::span<Node> blocks_;
+    ArenaVector<uint32_t> order_;
 };
 
 }  // namespace
 
 void lay_out_blocks(MachineFunction& machine) {
-    if (machine.blocks.size() == 1) return machine.layout.push_back(machine.arena, 0);
+    if (machine.blocks.size() == 1) return machine.layout.push_back(machine.arena, {0});
     Layout(machine).run();
 }
 

@@ -154,6 +154,11 @@ struct MachineLoop {
     bool is_innermost = true;
 };
 
+struct PlacedBlock {
+    uint32_t index;
+    bool is_copy = false;  // stands in for a jump to the block, and is the target of none
+};
+
 struct SpillSlot {
     uint32_t size;
 };
@@ -188,8 +193,11 @@ struct MachineFunction {
     ArenaVector<Move> moves;
     ArenaVector<SpillSlot> spill_slots;
     RegisterSet used_registers = 0;
-    ArenaVector<uint32_t> layout;  // the blocks to emit, in order
+    ArenaVector<PlacedBlock> layout;  // the blocks to emit, in order
 };
+
+/// Moves each `phi + constant` down to its first use, so that it can more often take the phi's register.
+void delay_steps(ir::Function& function);
 
 /// Makes the blocks, edges and loops. Returns the index of each of the IR's blocks.
 std::span<uint32_t> build_graph(const ir::Function& function, MachineFunction& machine);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <kiln/abi.hpp>
 
 #include "importer/vector_call.hpp"
 #include "types/names.hpp"
@@ -6,6 +7,9 @@
 namespace kiln::importer {
 
 namespace {
+
+/// Elsewhere there is no backend to run `Op::vector`, and the class library's own fallbacks serve.
+constexpr bool is_x64 = host_abi == Abi::sysv || host_abi == Abi::win64;
 
 /// What x86-64-v3 has.
 constexpr std::string_view instruction_sets[] = {"X86Base", "Sse",  "Sse2", "Sse3", "Ssse3", "Sse41", "Sse42",
@@ -19,7 +23,7 @@ Type* outermost(Type* type) {
 bool expand_instruction(Emitter& e, Call& call) {
     std::string_view set = outermost(call.method->owner())->name();
     bool is_supported =
-        std::find(std::begin(instruction_sets), std::end(instruction_sets), set) != std::end(instruction_sets);
+        is_x64 && std::find(std::begin(instruction_sets), std::end(instruction_sets), set) != std::end(instruction_sets);
     if (call.method->name() == "get_IsSupported") return give(call, e.boolean_constant(is_supported));
     if (!call.method->is_static() || call.method->is_class_constructor()) return false;
     if (!is_supported) {
@@ -43,9 +47,9 @@ bool expand_vector_intrinsic(Emitter& e, Call& call) {
     std::string_view owner = call.method->owner()->name();
     if (!owner.starts_with("Vector")) return expand_instruction(e, call);
     std::string_view kind = owner.substr(0, owner.find('`')).substr(std::string_view("Vector").size());
-    bool is_accelerated = kind.empty() || kind == "128" || kind == "256";
+    bool is_accelerated = is_x64 && (kind.empty() || kind == "128" || kind == "256");
     if (call.method->name() == "get_IsHardwareAccelerated") return give(call, e.boolean_constant(is_accelerated));
-    if (!is_accelerated && kind.size() != 1) return false;
+    if (!is_x64 || (!is_accelerated && kind.size() != 1)) return false;
     VectorCall v(e, call);
     return (is_accelerated && expand_portable_vector(v)) || expand_numeric_vector(v);
 }

@@ -1,6 +1,8 @@
 // The X86 intrinsics that have no vector in their signatures.
 
+#ifdef __x86_64__
 #include <cpuid.h>
+#endif
 
 #include "importer/vector_call.hpp"
 
@@ -91,6 +93,7 @@ bool divide(VectorCall& v) {
     return ir::is_signed(*lane_of(v.parameter(2))) ? divide_as<true>(v) : divide_as<false>(v);
 }
 
+#ifdef __x86_64__
 void identify_processor(uint32_t* out, uint32_t leaf, uint32_t subleaf) {
     __cpuid_count(leaf, subleaf, out[0], out[1], out[2], out[3]);
 }
@@ -106,6 +109,7 @@ bool pause(VectorCall& v) {
     v.e.call_function(Op::call_leaf, reinterpret_cast<const void*>(relax), {});
     return give(v.call);
 }
+#endif
 
 bool fence(VectorCall& v) {
     v.e.emit(Op::fence, ir::Type::none, ir::no_value, ir::no_value, ir::no_value, 0, 1);
@@ -138,12 +142,14 @@ constexpr VectorMethod methods[] = {
     {"LoadFence", "", fence},
     {"StoreFence", "", fence},
     {"MemoryFence", "", fence},
-    {"Pause", "", pause},
     {"Prefetch0", "p", hint},
     {"Prefetch1", "p", hint},
     {"Prefetch2", "p", hint},
     {"PrefetchNonTemporal", "p", hint},
+#ifdef __x86_64__
+    {"Pause", "", pause},
     {"__cpuidex", "pss", cpu_id},
+#endif
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ Emitter::Emitter(Selection& selection)
       loop_ends_(arena_.array<Label>(machine_.blocks.size())) {}
 
 CompiledCode Emitter::run() {
-    for (uint32_t block : machine_.layout) labels_[block] = a_.new_label();
+    for (Label& label : labels_) label = a_.new_label();
     for (uint32_t place = 0; place < machine_.layout.size(); ++place) emit_block(place);
     emit_slow_paths();
 
@@ -54,17 +54,17 @@ std::vector<CodeSite> Emitter::resolve(const ArenaVector<PendingSite>& sites) co
 }
 
 void Emitter::emit_block(uint32_t place) {
-    uint32_t index = machine_.layout[place];
+    auto [index, is_copy] = machine_.layout[place];
     const MachineBlock& block = *(block_ = &machine_.blocks[index]);
-    next_block_ = place + 1 < machine_.layout.size() ? machine_.layout[place + 1] : no_index;
+    next_block_ = place + 1 < machine_.layout.size() ? machine_.layout[place + 1].index : no_index;
     has_frame_ = block.has_frame;
     tested_ = {};
-    if (block.aligned_loop_end != no_index) {
+    if (!is_copy && block.aligned_loop_end != no_index) {
         Label& end = loop_ends_[block.aligned_loop_end];
         if (end.index == no_index) end = a_.new_label();
         a_.align_loop(end);
     }
-    a_.bind(labels_[index]);
+    if (!is_copy) a_.bind(labels_[index]);
     if (block.makes_frame) emit_prologue();
     if (block.is_pad) emit_pad_entry();
     for (const Phi& phi : block.phis) store_if_due(phi.vreg, phi.reg);
@@ -86,7 +86,7 @@ void Emitter::emit_block(uint32_t place) {
         for (const Move& exit_move : machine_.moves_in(block.exit_moves)) emit_move(exit_move, false);
         jump_to(block.successors[0].to);
     }
-    if (loop_ends_[index].index != no_index) a_.bind(loop_ends_[index]);
+    if (!is_copy && loop_ends_[index].index != no_index) a_.bind(loop_ends_[index]);
 }
 
 void Emitter::emit_instruction(const Instruction& instruction) {
@@ -211,11 +211,15 @@ void Emitter::emit_branch(Cc condition) {
 
 void Emitter::emit_jump_table(const Operation& operation) {
     auto [table, index, unused, unused_too] = operation.args;
-    std::span<Label> cases = arena_.array<Label>(block_->successors.size() - 1);
-    for (size_t i = 0; i < cases.size(); ++i) cases[i] = labels_[block_->successors[i].to];
-    a_.emit(M::cmp, index, imm(static_cast<int64_t>(cases.size())));
+    size_t count = block_->successors.size() - 1;
+    if (std::exchange(last_table_.block, block_) != block_) {
+        std::span<Label> cases = arena_.array<Label>(count);
+        for (size_t i = 0; i < count; ++i) cases[i] = labels_[block_->successors[i].to];
+        last_table_.data = a_.table(cases);
+    }
+    a_.emit(M::cmp, index, imm(static_cast<int64_t>(count)));
     a_.jump_if(Cc::ae, labels_[block_->successors.back().to]);
-    a_.emit(M::lea, table, a_.table(cases));
+    a_.emit(M::lea, table, last_table_.data);
     a_.emit(M::jmp, indexed(table.base, index.base, 8));
 }
 

@@ -137,6 +137,12 @@ private:
     ArenaVector<PendingSite> return_sites_;
     ArenaVector<PendingSite> source_map_;
 
+    /// Copies of a block share its table.
+    struct {
+        const MachineBlock* block = nullptr;
+        Arg data;
+    } last_table_;
+
     const MachineBlock* block_ = nullptr;
     uint32_t next_block_ = no_index;
     bool has_frame_ = false;

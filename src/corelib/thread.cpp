@@ -119,7 +119,11 @@ void start(Thread& thread, ThreadRecord* record, int32_t stack_size, int32_t, Bo
                                                       .background = (record->state & background) != 0,
                                                       .is_service = false,
                                                       .alerted = record->alerted_before_start});
-    if (record->running == nullptr) throw std::bad_alloc();
+    if (record->running == nullptr) {
+        if (thread.abort_request != vm::Abort::shutdown) throw std::bad_alloc();
+        vm::set_abort(thread, vm::Abort::shutdown);
+        throw vm::PendingException();
+    }
     record->state &= ~unstarted;
 }
 
@@ -222,7 +226,9 @@ bool run_at_thread_base(Thread& thread, Method* method, Object* self) {
         vm::make_pending(thread);
     }
     bool overflowed = vm::pending_abort(thread) == vm::Abort::stack_overflow;
-    if (Object* exception = vm::take_pending(thread)) {
+    Object* exception = vm::take_pending(thread);
+    // A `finally` block may have put an exception in the place of the abort that is ending this thread.
+    if (exception != nullptr && thread.abort_request == vm::Abort::none) {
         vm::report_unhandled(thread, exception);
     } else if (overflowed) {
         std::fputs("Stack overflow.\n", stderr);

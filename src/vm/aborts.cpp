@@ -77,21 +77,32 @@ void deliver(Thread& thread, Abort reason) {
     set_abort(thread, reason);
 }
 
+/// Reading the processor time is a system call, too slow to make for each of a million frames.
+bool finally_budget_is_spent(const AbortProgress& progress) {
+    uint64_t elapsed = monotonic_now() - progress.since;
+    if (elapsed < finally_budget) return false;
+    return progress.polls > framework_polls || elapsed > longest_grace ||
+           thread_cpu_nanoseconds() - progress.since_cpu >= finally_budget;
+}
+
+bool framework_grace_is_over(const AbortProgress& progress) {
+    if (monotonic_now() - progress.since > longest_grace) return true;
+    uint64_t allowed = framework_grace + (progress.delivered ? finally_budget : 0);
+    return progress.polls >= framework_polls && thread_cpu_nanoseconds() - progress.since_cpu >= allowed;
+}
+
 void consider_abort(Thread& thread, Abort reason, uintptr_t stack) {
     notice(thread);
     AbortProgress& progress = thread.abort_progress;
     if (++progress.polls % polls_per_look != 0 && stack < progress.framework_frames) return;
 
-    uint64_t used = thread_cpu_nanoseconds() - progress.since_cpu;
-    bool overdue = monotonic_now() - progress.since > longest_grace;
-    uint64_t budget = progress.delivered ? finally_budget : 0;
-    if (used < budget && !overdue) {
+    if (progress.delivered && !finally_budget_is_spent(progress)) {
         progress.framework_frames = UINTPTR_MAX;  // nothing to decide yet, so look only now and then
         return;
     }
     progress.framework_frames = 0;
     if (runs_framework_code(thread)) {
-        if (!overdue && (used < budget + framework_grace || progress.polls < framework_polls)) return;
+        if (!framework_grace_is_over(progress)) return;
         thread.runtime.threads().note_damage();
     }
     deliver(thread, reason);

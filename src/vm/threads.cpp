@@ -141,7 +141,7 @@ void Threads::abort_all(Abort reason) {
     for (auto& thread : threads_) {
         bool in_call = thread->is_host && thread->stopped_stack != Thread::outside;
         bool of_program = !thread->is_host && !thread->is_service_;
-        if (in_call || of_program || reason == Abort::shutdown) request_abort(*thread, reason);
+        if (in_call || of_program) request_abort(*thread, reason);
     }
 }
 
@@ -155,8 +155,8 @@ bool Threads::shut_down() {
     {
         std::lock_guard lock(mutex_);
         shutting_down_ = true;
+        for (auto& thread : threads_) request_abort(*thread, Abort::shutdown);
     }
-    abort_all(Abort::shutdown);
     if (call_timer_ != nullptr) call_timer_->stop();
     if (!wait_until_all_have_left()) return false;
     last_finished_.join();

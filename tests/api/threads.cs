@@ -1,0 +1,137 @@
+using System.Collections.Concurrent;
+using System.Diagnostics;
+using System.IO.Pipes;
+using System.Net;
+using System.Net.Sockets;
+using System.Runtime.InteropServices;
+
+/// Each method calls `Started`, and then never returns.
+public static class Stuck
+{
+    [DllImport("host")] static extern void Started();
+
+    public static void Event() { using var never = new ManualResetEvent(false); Started(); WaitHandle.WaitAll([never]); }
+    public static void Join() { var other = new Thread(() => Thread.Sleep(Timeout.Infinite)); other.Start(); Started(); other.Join(); }
+    public static void Queue() { var queue = new BlockingCollection<int>(); Started(); queue.Take(); }
+    public static void Accept() { using Socket listener = Io.Listen(); Started(); listener.Accept(); }
+    public static void Receive() { var (near, far) = Io.Connect(); using (near) using (far) { Started(); near.Receive(new byte[1]); } }
+    public static void Send() { var (near, far) = Io.Connect(); using (near) using (far) { Started(); for (; ; ) near.Send(new byte[1 << 20]); } }
+    public static void Poll() { var (near, far) = Io.Connect(); using (near) using (far) { Started(); near.Poll(-1, SelectMode.SelectRead); } }
+    public static void Pipe() { using var pipe = new AnonymousPipeServerStream(PipeDirection.Out); Started(); pipe.Write(new byte[1 << 20]); }
+    public static void Child() { using Process child = Process.Start("sleep", "600"); Started(); child.WaitForExit(); }
+    public static void Allocate() { Started(); for (var list = new List<string>(); ; list = list.Count > 1000 ? [] : list) list.Add($"{list.Count:x}"); }
+    public static void Sort() { int[] items = new int[100]; Array.Sort(items); Started(); for (; ; ) Array.Sort(items); }
+    public static void Comparer() { Started(); Array.Sort(new int[9], (_, _) => { for (; ; ) { } }); }
+    public static void ManyFinallies() { Started(); Nest(1000); static void Nest(int depth) { try { if (depth > 0) Nest(depth - 1); for (; ; ) { } } finally { for (; ; ) { } } } }
+    public static void SleepInFinally() { try { Started(); for (; ; ) { } } finally { Thread.Sleep(Timeout.Infinite); } }
+    public static void ThrowInFinally() { Started(); for (; ; ) try { try { for (; ; ) { } } finally { throw new FormatException(); } } catch { } }
+
+    public static void Lock()
+    {
+        object gate = new();
+        var holding = new ManualResetEventSlim();
+        new Thread(() => { lock (gate) { holding.Set(); Thread.Sleep(Timeout.Infinite); } }).Start();
+        holding.Wait();
+        Started();
+        lock (gate) { }
+    }
+}
+
+public static class Io
+{
+    public static Socket Listen()
+    {
+        var listener = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
+        listener.Bind(new IPEndPoint(IPAddress.Loopback, 0));
+        listener.Listen();
+        return listener;
+    }
+
+    public static (Socket, Socket) Connect()
+    {
+        using Socket listener = Listen();
+        var near = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
+        near.Connect(listener.LocalEndPoint!);
+        return (near, listener.Accept());
+    }
+
+    static string Failure(Action action)
+    {
+        try { action(); return "none"; }
+        catch (SocketException error) { return error.SocketErrorCode.ToString(); }
+        catch (IOException) { return "IOException"; }
+    }
+
+    public static bool Transfer()
+    {
+        var (near, far) = Connect();
+        byte[] sent = new byte[8 << 20], received = new byte[sent.Length];
+        new Random(1).NextBytes(sent);
+        Task reading = new NetworkStream(far).ReadExactlyAsync(received).AsTask();
+        near.Send(sent, 0, 4 << 20, SocketFlags.None);
+        near.Send([new ArraySegment<byte>(sent, 4 << 20, 1 << 20), new(sent, 5 << 20, 3 << 20)]);
+        reading.Wait();
+        return sent.AsSpan().SequenceEqual(received);
+    }
+
+    public static string Failures()
+    {
+        var (near, far) = Connect();
+        near.ReceiveTimeout = 5;
+        string late = Failure(() => near.Receive(new byte[1]));
+        near.Shutdown(SocketShutdown.Send);
+        using var deaf = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
+        deaf.Bind(new IPEndPoint(IPAddress.Loopback, 0));
+        using var caller = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
+        using var pipe = new AnonymousPipeServerStream(PipeDirection.Out);
+        pipe.DisposeLocalCopyOfClientHandle();
+        GC.KeepAlive(far);
+        return $"{late} {Failure(() => near.Send(new byte[1]))} {Failure(() => caller.Connect(deaf.LocalEndPoint!))} {Failure(() => pipe.WriteByte(1))}";
+    }
+
+    public static int Echo()
+    {
+        using Process child = Process.Start(new ProcessStartInfo("cat") { RedirectStandardInput = true, RedirectStandardOutput = true })!;
+        Task<string> output = child.StandardOutput.ReadToEndAsync();
+        child.StandardInput.Write(new string('x', 300_000));
+        child.StandardInput.Close();
+        child.WaitForExit();
+        return output.Result.Length + child.ExitCode;
+    }
+}
+
+public static class Shared
+{
+    [DllImport("libc")] static extern nint read(int descriptor, out byte buffer, nint size);
+
+    static readonly object Gate = new();
+    static readonly List<Thread> Callers = [];
+    [ThreadStatic] static List<string>? own;
+    public static int Total;
+
+    public static int Work(int round)
+    {
+        if (own == null) lock (Gate) Callers.Add(Thread.CurrentThread);
+        (own ??= []).Add(new string('w', 3000));
+        lock (Gate) Total++;
+        if (round % 50 == 0) GC.Collect();
+        return own.Count(text => text[^1] == 'w');
+    }
+
+    public static int LivingCallers() => Callers.Count(thread => thread.IsAlive);
+
+    public static void Branch() { try { Branch(); } finally { Branch(); } }
+
+    sealed class Spinning { ~Spinning() { for (; ; ) { } } }
+
+    public static void KeepBusy()
+    {
+        for (int i = 0; i < 100; i++) _ = new Spinning();
+        GC.Collect();
+        for (int i = 0; i < 4; i++) Task.Run(async () => { for (; ; ) { lock (Gate) own = [new string('b', 9000)]; await Task.Yield(); } });
+        new Thread(Spawn).Start();
+        static void Spawn() => new Thread(Spawn).Start();
+    }
+
+    public static void ReadOnThread(int descriptor) => new Thread(() => { read(descriptor, out _, 1); for (; ; ) { } }).Start();
+}

@@ -9,8 +9,9 @@ namespace kiln::importer {
 namespace {
 
 // Sizes are in bytes of CIL.
-constexpr uint32_t trivial_size = 20;  // about what the call itself takes
-constexpr uint32_t cold_size = 64;     // in a cold block, to keep a struct's address from escaping
+constexpr uint32_t trivial_size = 20;      // about what the call itself takes
+constexpr uint32_t interpreted_size = 32;  // a constructor of four fields
+constexpr uint32_t cold_size = 64;         // in a cold block, to keep a struct's address from escaping
 constexpr uint32_t warm_size = 64;
 constexpr uint32_t usual_size = 128;
 constexpr uint32_t hot_size = 320;
@@ -36,7 +37,8 @@ bool is_informative(const Emitter& e, const Item& item) {
 
 uint32_t occurrences_in_scope(const Emitter& e, const Method* method) {
     uint32_t count = 0;
-    for (const Scope* scope = e.scope; scope != nullptr; scope = scope->caller) count += scope->method == method ? 1 : 0;
+    for (const Scope* scope = e.scope; scope != nullptr; scope = scope->caller)
+        count += scope->method == method ? 1 : 0;
     return count;
 }
 
@@ -47,14 +49,16 @@ const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (facts.needs_own_frame) return "it needs a frame of its own";
     if (!facts.returns) return "it always throws";
     if (e.scope->depth >= max_depth) return "inlining is too deep";
-    if (e.function.insts.size() > hard_budget || e.function.inlinees.size() >= UINT16_MAX) return "the caller is too large";
+    if (e.function.insts.size() > hard_budget || e.function.inlinees.size() >= UINT16_MAX)
+        return "the caller is too large";
     if (occurrences_in_scope(e, method) > 1) return "it is recursive";
     return nullptr;
 }
 
 const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
     auto any_argument = [&](auto test) {
-        return std::any_of(call.arguments.begin(), call.arguments.end(), [&](const Item& item) { return test(e, item); });
+        return std::any_of(call.arguments.begin(), call.arguments.end(),
+                           [&](const Item& item) { return test(e, item); });
     };
     if (facts.size <= trivial_size && !facts.has_loop) return nullptr;
     if (is_cold(e)) return facts.size <= cold_size && any_argument(is_slot_address) ? nullptr : "the call is cold";
@@ -68,7 +72,7 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
 
 /// The interpreter gains from skipping a call, but must not import what may never run, nor lose a profile.
 bool suits_interpreter(const Emitter& e, Method* method, Facts facts) {
-    return facts.size <= trivial_size && !facts.has_branch && !facts.has_call &&
+    return facts.size <= interpreted_size && !facts.has_branch && !facts.has_call &&
            why_impossible(e, method, facts) == nullptr;
 }
 
@@ -78,7 +82,7 @@ InlineResult try_inline(Emitter& e, Call& call) {
     Method* method = call.method;
     const Implementation* implementation = e.environment.implementation(method, false);
     if (implementation == nullptr || !e.live()) return InlineResult::refused;
-    if (!e.optimizing() && !is_shorter_than(trivial_size + 1, *implementation)) return InlineResult::refused;
+    if (!e.optimizing() && !is_shorter_than(interpreted_size + 1, *implementation)) return InlineResult::refused;
     Facts facts = facts_of(method, *implementation, e.arena());
     if (e.optimizing()) {
         const char* refusal = why_impossible(e, method, facts);
@@ -95,7 +99,8 @@ InlineResult try_inline(Emitter& e, Call& call) {
     const types::Signature& signature = method->signature();
     size_t first = signature.has_this ? 1 : 0;
     for (size_t i = 0; i < call.arguments.size(); ++i) {
-        call.arguments[i] = e.coerce(call.arguments[i], i < first ? method->this_type() : signature.parameters[i - first]);
+        call.arguments[i] =
+            e.coerce(call.arguments[i], i < first ? method->this_type() : signature.parameters[i - first]);
     }
     try {
         call.result = MethodImporter(e, method, *implementation).import_inlined(call.arguments);

@@ -27,11 +27,19 @@ bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack,
     return thread.pending == nullptr;
 }
 
+/// There is an even number of them, and usually too few to pay for a call of `memcpy`.
+[[gnu::always_inline]] inline void copy_constants(std::span<const uint64_t> constants, std::byte* to) {
+    for (size_t i = 0; i < constants.size(); i += 2) {
+        std::memcpy(to + i * sizeof(uint64_t), &constants[i], 2 * sizeof(uint64_t));
+        std::atomic_signal_fence(std::memory_order_seq_cst);  // or the compiler makes that call anyway
+    }
+}
+
 /// Runs `code` in `memory`, whose parameters are in place.
 [[gnu::always_inline]] inline Activation& execute(Host& host, ir::ThreadState& thread, Code& code, std::byte* memory,
                                                   uint64_t* results) {
     std::byte* base = memory + code.size_below_base;
-    if (!code.constants.empty()) std::memcpy(memory, code.constants.data(), code.constants.size_bytes());
+    copy_constants(code.constants, memory);
     code.calls.increment();
     Activation& frame = activation(base);
     frame.previous = thread.top;
@@ -81,7 +89,7 @@ template <class Argument>
 }
 
 /// The callee's code, if the interpreter may enter it by itself.
-Code* interpreted_code(const Host& host, types::Callable& callee) {
+[[gnu::always_inline]] inline Code* interpreted_code(const Host& host, types::Callable& callee) {
     if (callee.entry.load(std::memory_order_relaxed) != host.dispatch_entry) return nullptr;
     if (callee.callable_kind != types::CallableKind::method) return nullptr;
     Code* code = code_of(static_cast<types::Method&>(callee));

@@ -51,10 +51,10 @@ Handler load(ir::Access access, Mode mode);
 Handler store(ir::Access access, Mode mode);   // of `to`; with the barrier if it is a `ref`
 Ip frame_address(Ip ip, std::byte* base);      // base + c
 Handler scaled_address(ir::Op extension);      // a + b * c, where b goes through zext32, sext32 or nop
-Handler copy(bool with_barrier);               // c bytes from b to a
+Handler copy(const ir::Layout& layout);        // c bytes from b to a
 Ip zero(Ip ip, std::byte* base);               // c bytes at a
-Ip copy_frame(Ip ip, std::byte* base);         // c bytes from base + a to base + to
-Ip zero_frame(Ip ip, std::byte* base);         // c bytes at base + to
+Handler copy_frame(uint32_t size);             // c bytes from base + a to base + to
+Handler zero_frame(uint32_t size);             // c bytes at base + to
 Handler atomic(ir::Op op, ir::Access access);  // c is an operand
 Handler fence(bool full);
 

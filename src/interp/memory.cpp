@@ -91,6 +91,56 @@ Ip copy_bytes(Ip ip, std::byte* base) {
     return go(ip + 1, base);
 }
 
+Ip copy_frame_bytes(Ip ip, std::byte* base) {
+    std::memmove(base + ip->to, base + ip->a, static_cast<size_t>(ip->c));
+    return go(ip + 1, base);
+}
+
+Ip zero_frame_bytes(Ip ip, std::byte* base) {
+    std::memset(base + ip->to, 0, static_cast<size_t>(ip->c));
+    return go(ip + 1, base);
+}
+
+/// By single words, since a wider load would wait for the stores that have just filled the fields.
+template <size_t words>
+void copy_words(std::byte* to, const std::byte* from) {
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < words * 8; offset += 8) {
+        store_unaligned(to + offset, load_unaligned<uint64_t>(from + offset));
+    }
+}
+
+template <size_t words>
+struct Copy {
+    static Ip run(Ip ip, std::byte* base) {
+        copy_words<words>(read<std::byte*>(base, ip->a), read<const std::byte*>(base, ip->b));
+        return go(ip + 1, base);
+    }
+};
+
+template <size_t words>
+struct CopyFrame {
+    static Ip run(Ip ip, std::byte* base) {
+        copy_words<words>(base + ip->to, base + ip->a);
+        return go(ip + 1, base);
+    }
+};
+
+template <size_t words>
+struct ZeroFrame {
+    static Ip run(Ip ip, std::byte* base) {
+        std::memset(base + ip->to, 0, words * 8);
+        return go(ip + 1, base);
+    }
+};
+
+template <template <size_t> class Family>
+Handler by_word_count(uint32_t size, Handler any_size) {
+    static constexpr Handler table[] = {Family<1>::run, Family<2>::run, Family<3>::run, Family<4>::run,
+                                        Family<5>::run, Family<6>::run, Family<7>::run, Family<8>::run};
+    return size != 0 && size % 8 == 0 && size / 8 <= std::size(table) ? table[size / 8 - 1] : any_size;
+}
+
 /// A word at a time, so that no other thread sees half a reference.
 Ip copy_references(Ip ip, std::byte* base) {
     auto* to = read<volatile uint64_t*>(base, ip->a);
@@ -153,7 +203,9 @@ Handler scaled_address(ir::Op extension) {
     return extension == ir::Op::sext32 ? scale<int32_t> : scale<uint32_t>;
 }
 
-Handler copy(bool with_barrier) { return with_barrier ? copy_references : copy_bytes; }
+Handler copy(const ir::Layout& layout) {
+    return layout.has_references ? copy_references : by_word_count<Copy>(layout.size, copy_bytes);
+}
 
 Ip zero(Ip ip, std::byte* base) {
     auto* start = read<std::byte*>(base, ip->a);
@@ -165,15 +217,8 @@ Ip zero(Ip ip, std::byte* base) {
     return go(ip + 1, base);
 }
 
-Ip zero_frame(Ip ip, std::byte* base) {
-    std::memset(base + ip->to, 0, static_cast<size_t>(ip->c));
-    return go(ip + 1, base);
-}
-
-Ip copy_frame(Ip ip, std::byte* base) {
-    std::memmove(base + ip->to, base + ip->a, static_cast<size_t>(ip->c));
-    return go(ip + 1, base);
-}
+Handler zero_frame(uint32_t size) { return by_word_count<ZeroFrame>(size, zero_frame_bytes); }
+Handler copy_frame(uint32_t size) { return by_word_count<CopyFrame>(size, copy_frame_bytes); }
 
 Handler atomic(ir::Op op, Access access) {
     if (op == ir::Op::atomic_add) return atomic_by_access<ir::Op::atomic_add>(access);

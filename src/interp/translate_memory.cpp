@@ -110,10 +110,11 @@ void Translator::emit_load(Value value, const ir::Inst& inst) {
 }
 
 void Translator::emit_store(const ir::Inst& inst) {
-    if (adopt_parameter(inst)) return;
+    adopt_parameters(inst);
     if (inst.is_volatile) emit_fence(false);
     uint32_t size = ir::size_of(inst.access());
     std::optional<Offset> offset = frame_offset(inst.a(), inst.imm);
+    if (offset && function_[inst.b()].op == Op::param && values_[inst.b()].offset == *offset) return;
     if (offset && fills_word(inst.a(), inst.imm, size)) return store_word(*offset, inst.b(), inst.access());
 
     Offset source = use(inst.b());
@@ -129,15 +130,21 @@ void Translator::emit_store(const ir::Inst& inst) {
     emit({handlers::store(access, address.mode), source, address.base, address.index, address.displacement});
 }
 
-/// Puts a slot where its first value, a parameter with no other use, already is.
-bool Translator::adopt_parameter(const ir::Inst& store) {
-    const ir::Inst& target = function_[store.a()];
-    const ValueState& source = values_[store.b()];
-    if (function_[store.b()].op != Op::param || source.uses != 1 || store.block != ir::entry_block) return false;
-    if (target.op != Op::slot || slots_[target.imm] != unassigned || store.imm != 0) return false;
-    if (function_.slots[target.imm].layout->size > 8) return false;
-    slots_[target.imm] = source.offset;
-    return true;
+/// Puts a slot where its first value already is: in parameters that have no other use, one for each of its words.
+void Translator::adopt_parameters(const ir::Inst& first_store) {
+    const ir::Inst& target = function_[first_store.a()];
+    const ir::Inst& first = function_[first_store.b()];
+    if (first.op != Op::param || target.op != Op::slot || slots_[target.imm] != unassigned) return;
+    const ir::Layout& layout = *function_.slots[target.imm].layout;
+    if (layout.alignment > 8) return;
+    const ir::Inst* store = &first_store;
+    for (int64_t word = 0; word * 8 < layout.size; ++word, ++store) {
+        if (store == function_.insts.end() || store->op != Op::store || store->block != ir::entry_block) return;
+        const ir::Inst& source = function_[store->b()];
+        if (store->a() != first_store.a() || store->imm != word * 8 || values_[store->b()].uses != 1) return;
+        if (source.op != Op::param || source.imm != first.imm + word) return;
+    }
+    slots_[target.imm] = values_[first_store.b()].offset;
 }
 
 /// Whether those bytes may be written as a whole value: they are one, or all that the slot's word holds.
@@ -177,7 +184,7 @@ void Translator::emit_copy(const ir::Inst& inst) {
     std::optional<ir::Type> type = type_of_size(inst.layout().size);
     if (to && from) {
         copy_out_aliases(*to, *to + size);
-        return emit({.run = type ? handlers::move(*type) : handlers::copy_frame, .to = *to, .a = *from, .c = size});
+        return emit({.run = handlers::copy_frame(inst.layout().size), .to = *to, .a = *from, .c = size});
     }
     if (to && type) {
         Offset source = use(inst.b());
@@ -189,7 +196,7 @@ void Translator::emit_copy(const ir::Inst& inst) {
         copy_out_aliases();
         return emit({handlers::store(ir::access_of(*type), Mode::offset), *from, target});
     }
-    Instruction copy{handlers::copy(inst.layout().has_references), 0, use(inst.a()), use(inst.b()), size};
+    Instruction copy{handlers::copy(inst.layout()), 0, use(inst.a()), use(inst.b()), size};
     copy_out_aliases();
     emit(copy);
 }
@@ -200,9 +207,7 @@ void Translator::emit_zero(const ir::Inst& inst) {
     if (std::optional<Offset> to = frame_offset(inst.a(), 0)) {
         copy_out_aliases(*to, *to + length);
         if (size <= 8 && fills_word(inst.a(), 0, size)) return emit({handlers::constant, *to});
-        if (size != 16) return emit({.run = handlers::zero_frame, .to = *to, .c = length});
-        append({handlers::constant, *to});
-        return emit({handlers::constant, *to + 8});
+        return emit({.run = handlers::zero_frame(size), .to = *to, .c = length});
     }
     Offset target = use(inst.a());
     copy_out_aliases();

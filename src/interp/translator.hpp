@@ -111,7 +111,7 @@ private:
     bool emit_address_sum(ir::Value value, const ir::Inst& inst);
     void emit_load(ir::Value value, const ir::Inst& inst);
     void emit_store(const ir::Inst& inst);
-    bool adopt_parameter(const ir::Inst& store);
+    void adopt_parameters(const ir::Inst& first_store);
     bool fills_word(ir::Value slot, int64_t displacement, uint32_t size) const;
     void store_word(Offset to, ir::Value value, ir::Access access);
     void emit_copy(const ir::Inst& inst);

@@ -10,6 +10,7 @@
     X(cast) \
     X(comparer) \
     X(custom_attribute) \
+    X(custom_delegate) \
     X(delegate) \
     X(delegate_binding) \
     X(dynamic_method) \

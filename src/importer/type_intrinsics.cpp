@@ -38,7 +38,9 @@ Item type_test(Emitter& e, Type* type) {
 
 Item same_type(Emitter& e, Type* type) { return type_object(e, e.type_constant(type)); }
 Item enum_underlying_type(Emitter& e, Type* type) { return type->is_enum() ? same_type(e, type->element()) : Item{}; }
-Item generic_definition(Emitter& e, Type* type) { return type->is_generic() ? same_type(e, type->definition()) : Item{}; }
+Item generic_definition(Emitter& e, Type* type) {
+    return type->is_generic() ? same_type(e, type->definition()) : Item{};
+}
 Item raw_handle(Emitter& e, Type* type) { return native_item(e.i64(static_cast<int64_t>(type->handle()))); }
 
 Item handle_of(Emitter& e, Type* type) {
@@ -86,7 +88,8 @@ constexpr Intrinsic type_handle_methods[] = {{"ToIntPtr", about_type<raw_handle>
 
 constexpr Intrinsic object_methods[] = {
     {".ctor", [](Emitter& /*e*/, Call& /*call*/) { return true; }},
-    {"GetType", [](Emitter& e, Call& call) { return give(call, type_object(e, type_of_object(e, call.arguments[0]))); }},
+    {"GetType",
+     [](Emitter& e, Call& call) { return give(call, type_object(e, type_of_object(e, call.arguments[0]))); }},
 };
 
 bool has_flag(Emitter& e, Call& call) {
@@ -124,7 +127,9 @@ constexpr Intrinsic runtime_helpers_methods[] = {
          return give(call, {.kind = Kind::native, .value = type_of_object(e, call.arguments[0]), .non_null = true});
      }},
     {"IsReferenceOrContainsReferences",
-     [](Emitter& e, Call& call) { return give(call, e.boolean_constant(call.type_argument()->contains_references())); }},
+     [](Emitter& e, Call& call) {
+         return give(call, e.boolean_constant(call.type_argument()->contains_references()));
+     }},
     {"IsBitwiseEquatable",
      [](Emitter& e, Call& call) {
          return give(call, e.boolean_constant(types::is_bitwise_equatable(call.type_argument())));
@@ -146,6 +151,14 @@ bool create_instance(Emitter& e, Call& call) {
 
 constexpr Intrinsic activator_methods[] = {{"CreateInstance", create_instance}};
 
+/// The feature is off, since it promises `TypeBuilder` too. `RegexOptions.Compiled` needs only `DynamicMethod`.
+bool is_dynamic_code_compiled(Emitter& e, Call& call) {
+    return e.scope->method->assembly()->name() == "System.Text.RegularExpressions" &&
+           give(call, e.boolean_constant(true));
+}
+
+constexpr Intrinsic runtime_feature_methods[] = {{"get_IsDynamicCodeCompiled", is_dynamic_code_compiled}};
+
 constexpr IntrinsicType table[] = {
     {"System", "Type", type_methods},
     {"System", "RuntimeType", runtime_type_methods},
@@ -153,6 +166,7 @@ constexpr IntrinsicType table[] = {
     {"System", "Object", object_methods},
     {"System", "Enum", enum_methods},
     {"System", "Activator", activator_methods},
+    {"System.Runtime.CompilerServices", "RuntimeFeature", runtime_feature_methods},
     {"System.Runtime.CompilerServices", "RuntimeHelpers", runtime_helpers_methods},
 };
 

@@ -14,7 +14,7 @@ Field::Field(Type* owner, Token token)
 Field* Type::field(Token declared) {
     LoaderState& state = loader().state();
     auto matches = [&](Field* field) { return field->owner() == this && field->token() == declared; };
-    return state.intern(state.fields, hash_of(this, declared.value), matches,
+    return state.intern(state.fields, hash_of_member(this, declared), matches,
                         [&] { return state.arena.make<Field>(this, declared); });
 }
 

@@ -80,6 +80,13 @@ Assembly* Loader::probe(std::string_view name) {
     for (const std::string& path : candidates) {
         if (files::is_file(path)) return add(Image::open(path), path, nullptr);
     }
+    // Assembly names ignore case, and file names do not.
+    for (const std::string& path : candidates) {
+        std::string directory = files::parent(path);
+        for (const std::string& file : files::list(directory)) {
+            if (same_assembly_name(file, files::name(path))) return load_file(directory + "/" + file);
+        }
+    }
     return nullptr;
 }
 

@@ -63,6 +63,11 @@ inline uint64_t hash_of(TypeList types, uint64_t seed) {
     return seed;
 }
 
+/// The members of a definition are found from their token alone, which saves the search for their owner.
+inline uint64_t hash_of_member(const Type* owner, Token token) {
+    return owner->definition() == owner ? hash_of(owner->assembly(), token.value) : hash_of(owner, token.value);
+}
+
 inline bool same_types(TypeList a, TypeList b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
 inline bool contains(TypeList types, Type* type) { return std::find(types.begin(), types.end(), type) != types.end(); }
 

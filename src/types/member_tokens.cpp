@@ -44,6 +44,15 @@ Field* find_referenced_field(Type* owner, std::string_view name, const RawSignat
     return nullptr;
 }
 
+/// A MethodDef or Field that has been asked for before, or null.
+template <class Member>
+Member* find_interned(const InternTable<Member>& table, const Assembly* assembly, Token token) {
+    return table.find(hash_of(assembly, token.value), [&](Member* member) {
+        return member->token() == token && member->assembly() == assembly &&
+               member->owner()->definition() == member->owner();
+    });
+}
+
 }  // namespace
 
 bool Assembly::is_field_token(Token token) const {
@@ -96,12 +105,16 @@ Method* Assembly::resolve_method(Token token, const GenericContext& context) {
     if (token.table() == Table::member_ref) return method_ref(token, context);
     if (token.table() == Table::method_spec) return method_spec(token, context);
     image_->method_def(token);
+    if (Method* known = find_interned(loader_.state().methods, this, token)) return known->definition();
     return type_def(image_->owner_of(token))->method(token);
 }
 
 Field* Assembly::resolve_field(Token token, const GenericContext& context) {
     if (!is_field_token(token)) image_->fail(fmt::format("token {:#010x} is not that of a field", token.value));
-    if (token.table() == Table::field) return type_def(image_->owner_of(token))->field(token);
+    if (token.table() == Table::field) {
+        Field* known = find_interned(loader_.state().fields, this, token);
+        return known != nullptr ? known : type_def(image_->owner_of(token))->field(token);
+    }
 
     auto row = image_->member_ref(token);
     Type* owner = member_ref_owner(token, context);

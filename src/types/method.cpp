@@ -11,7 +11,7 @@ public:
     static Method* define(Type* owner, Token token) {
         LoaderState& state = owner->loader().state();
         auto matches = [&](Method* m) { return m->owner_ == owner && m->token_ == token && m->definition_ == m; };
-        return state.intern(state.methods, hash_of(owner, token.value), matches, [&] {
+        return state.intern(state.methods, hash_of_member(owner, token), matches, [&] {
             const Image& image = image_of(owner);
             auto row = image.method_def(token);
             Method* method = allocate(owner, row.name(), row.flags());

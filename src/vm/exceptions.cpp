@@ -60,6 +60,14 @@ std::string_view managed_type_for(const std::exception& error) {
     return "System.InvalidOperationException";
 }
 
+/// Programs read `FileName` to learn which dependency is missing. The loader's message quotes it first.
+void set_file_name(Thread& thread, Object* exception, std::string_view message) {
+    size_t open = message.find('\'');
+    if (open == std::string_view::npos) return;
+    String* name = new_string(thread, message.substr(open + 1, message.find('\'', open + 1) - open - 1));
+    store_reference(thread, &field_of<Object*>(exception, "<FileName>k__BackingField"), name);
+}
+
 /// Making an exception runs managed code, which can fail in turn. That must not go on for ever.
 void convert(Thread& thread, const std::exception& error) {
     static constexpr uint32_t deepest_failure = 8;
@@ -67,7 +75,9 @@ void convert(Thread& thread, const std::exception& error) {
     if (thread.conversions_in_progress >= deepest_failure) return set_abort(thread, Abort::stack_overflow);
     ++thread.conversions_in_progress;
     try {
-        set_pending(thread, new_exception(thread, managed_type_for(error), error.what()));
+        Object* exception = new_exception(thread, managed_type_for(error), error.what());
+        if (is<types::FileNotFoundError>(error)) set_file_name(thread, exception, error.what());
+        set_pending(thread, exception);
     } catch (...) {
         make_pending(thread);
     }

@@ -69,7 +69,7 @@ const Native* find_native(Runtime& runtime, Method* method) {
     if (method->is_pinvoke()) {
         types::PInvokeImport import = method->pinvoke_import();
         candidates = runtime.library().find(import.library, import.entry_point);
-    } else if (method->assembly()->is_corelib()) {
+    } else if (method->assembly()->is_corelib() || method->assembly()->name() == "System.Linq.Expressions") {
         std::string owner;
         append_owner_name(method->owner(), owner);
         candidates = runtime.library().find(owner, method->name());

@@ -1,6 +1,7 @@
 // System.RuntimeMethodHandle.
 
 #include "corelib/reflection/reflection.hpp"
+#include "vm/interop.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -77,7 +78,8 @@ const void* get_function_pointer(Thread& thread, Method* method) {
                   "Could not execute the method because either the method itself or the containing type is not fully "
                   "instantiated.");
     }
-    return static_cast<types::Callable*>(method);
+    bool for_native_callers = method->has_attribute("System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute");
+    return for_native_callers ? vm::native_entry(thread.runtime, method) : static_cast<types::Callable*>(method);
 }
 
 Method* get_current_method(Thread& thread, const int32_t* mark) {

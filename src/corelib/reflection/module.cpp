@@ -63,7 +63,8 @@ void resolve_field(Thread& thread, QCallAssembly module, Token token, const Type
     vm::move_references(thread, errors->elements<Object*>(), all_errors->elements<Object*>(), count * sizeof(Object*));
     Type* type = vm::corelib_type(thread.runtime, "System.Reflection.ReflectionTypeLoadException");
     Object* exception = vm::new_object(thread, type);
-    vm::call(thread, type->find_method(".ctor", std::vector{types->type, errors->type}), exception, types, errors);
+    Type* parameters[] = {type->loader().vector_of(type->loader().known(Known::type)), errors->type};
+    vm::call(thread, type->find_method(".ctor", parameters), exception, types, errors);
     vm::raise(thread, exception);
 }
 

@@ -19,11 +19,13 @@ Console.WriteLine(Assembly.Load("System.Buffers").GetForwardedTypes().Single());
 AppDomain.CurrentDomain.AssemblyLoad += (_, e) => { if (e.LoadedAssembly.GetName().Name == "System.Formats.Tar") Console.WriteLine("loaded"); };
 var tar = Assembly.Load("System.Formats.Tar");
 Console.WriteLine($"{AppDomain.CurrentDomain.GetAssemblies().Contains(tar)} {tar == Assembly.Load(tar.GetName())}");
+Console.WriteLine(Assembly.Load("system.formats.ASN1").GetName().Name);
 try { Assembly.Load("Missing, Version=1.2.3.4"); } catch (FileNotFoundException e) { Console.WriteLine(e.FileName!.Split(',')[0]); }
 try { Assembly.LoadFile("/no/such.dll"); } catch (FileNotFoundException) { Console.WriteLine("no file"); }
 try { Assembly.Load(new byte[100]); } catch (BadImageFormatException) { Console.WriteLine("bad image"); }
 
-AssemblyLoadContext.Default.Resolving += (_, name) => { Console.WriteLine($"resolving {name.Name}"); return null; };
+var asked = new HashSet<string?>();
+AssemblyLoadContext.Default.Resolving += (_, name) => { if (asked.Add(name.Name)) Console.WriteLine($"resolving {name.Name}"); return null; };
 AppDomain.CurrentDomain.AssemblyResolve += (_, e) => e.Name.StartsWith("Alias") ? tar : null;
 Console.WriteLine(Assembly.Load("Alias") == tar);
 
@@ -38,6 +40,16 @@ foreach (var copy in copies)
 }
 Console.WriteLine($"{AssemblyLoadContext.GetLoadContext(copies[0])!.Name} {context.Assemblies.Count()} {context.Asked.Contains("System.Runtime")}");
 Console.WriteLine($"{AssemblyLoadContext.GetLoadContext(self) == AssemblyLoadContext.Default} {Plugin.Count()}");
+
+// A copy that refers to "System.Cxnsole".
+byte[] image = File.ReadAllBytes(self.Location);
+image[image.AsSpan().IndexOf("System.Console\0"u8) + 8] = (byte)'x';
+try { Assembly.Load(image).GetType("Plugin")!.GetMethod("Greet")!.Invoke(null, null); }
+catch (TargetInvocationException e) { Console.WriteLine(((FileNotFoundException)e.InnerException!).FileName!.Split(',')[0]); }
+image[image.AsSpan().IndexOf("System.Runtime.Loader\0"u8) + 16] = (byte)'x';
+try { Assembly.Load(image).GetTypes(); }
+catch (ReflectionTypeLoadException e) { Console.WriteLine($"{e.Types.Any(t => t?.Name == "Plugin")} {e.LoaderExceptions[0]!.GetType()}"); }
+
 context.Unloading += _ => Console.WriteLine("unloading");
 context.Unload();
 
@@ -47,6 +59,7 @@ public class Plugin : IComparable
     public static int Count() => ++count;
     public int CompareTo(object? other) => Type.GetType("Plugin") == typeof(Plugin) ? 1 : 0;
     [MethodImpl(MethodImplOptions.NoInlining)] public static Assembly Caller() => Assembly.GetCallingAssembly();
+    public static void Greet() => Console.WriteLine();
     public class Nested { }
 }
 

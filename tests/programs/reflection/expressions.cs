@@ -36,8 +36,30 @@ Console.WriteLine(bag.Greet("you"));
 Console.WriteLine(((dynamic)new Echo()).Anything(1, 2));
 try { value.Missing(); } catch (Microsoft.CSharp.RuntimeBinder.RuntimeBinderException e) { Console.WriteLine(e.Message); }
 
+// No Func or Action has these shapes.
+dynamic digits = "42";
+Console.WriteLine(int.TryParse(digits, out int parsed) + " " + parsed);
+var counter = new Counter();
+counter.Add((dynamic)5);
+Console.WriteLine(counter.Total);
+var cell = Expression.Parameter(typeof(int).MakeByRefType());
+object[] arguments = [20];
+Expression.Lambda(Expression.PreIncrementAssign(cell), cell).Compile().DynamicInvoke(arguments);
+Console.WriteLine(arguments[0]);
+var many = Enumerable.Range(0, 200).Select(_ => Expression.Parameter(typeof(long))).ToArray();
+Console.WriteLine(Expression.Lambda(many[199], many).Compile().DynamicInvoke([.. Enumerable.Range(0, 200).Select(i => (object)(long)i)]));
+
 var date = new Regex(@"(?<year>\d{4})-(?<month>\d\d)\b", RegexOptions.Compiled);
 Console.WriteLine(date.Replace("from 2024-05 to 2025-11.", "${month}/${year}"));
+
+var words = new Regex(@"(?i)\b(\w+)\s+\1\b|(?<=<)[^>]*?(?=>)|^(?>a+)(?:bc|de){2,}$", RegexOptions.Compiled | RegexOptions.Multiline);
+Console.WriteLine(string.Join("|", words.Matches("The the <tag> größe GRÖßE\naabcde\nabc")));
+
+struct Counter
+{
+    public int Total;
+    public void Add(int amount) => Total += amount;
+}
 
 record Item(string Name, decimal Price);
 

@@ -62,6 +62,7 @@ Show(() => Method("Add").CreateDelegate<Func<long, int, int>>());
 Show(() => Delegate.CreateDelegate(typeof(Func<string>), new Heir(), "NAME", true).DynamicInvoke());
 Show(() => new Func<int, int, int>(Target.Add).Method);
 Show(() => { unsafe { return ((delegate*<int, int, int>)Method("Add").MethodHandle.GetFunctionPointer())(4, 5); } });
+Show(() => { unsafe { return ((delegate* unmanaged<int, int>)Method("Native").MethodHandle.GetFunctionPointer())(4); } });
 
 static T New<T>() where T : new() => new();
 
@@ -82,6 +83,7 @@ unsafe class Target
     public virtual string Name() => "target";
     static string Many(int a, long b, double c, string d, Pair e, DayOfWeek f, int? g, int? h) => $"{a} {b} {c} {d} {e} {f} {g} {h}";
     static void ByRef(ref int a, out string b, ref int? c) => (a, b, c) = (a + 1, "set", 3);
+    [System.Runtime.InteropServices.UnmanagedCallersOnly] static int Native(int a) => -a;
     static void Fail() => throw new FormatException();
     static ref long Slot(bool none) => ref none ? ref Unsafe.NullRef<long>() : ref shared;
     static int* Next(int* p) => p + 1;

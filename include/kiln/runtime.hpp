@@ -76,6 +76,8 @@ struct Options {
     /// Makes the script the whole program, as under `dotnet`: it may handle signals, use the terminal and end the
     /// process, and destroying the runtime does not release what it has opened.
     bool owns_process = false;
+    /// Names compiled methods to `perf`, in /tmp/perf-PID.map, and to gdb, whose backtraces then pass through them.
+    bool publish_symbols = false;
 };
 
 /// The `configProperties` of the `runtimeconfig.json` beside an assembly, and the assembly's folder as base directory.

@@ -67,11 +67,12 @@ std::string lanes_text(metadata::Bytes bytes) {
 }
 
 size_t operand_size(std::string_view text) {
-    constexpr std::pair<std::string_view, size_t> sizes[] = {{"ymmword", 32}, {"xmmword", 16}, {"qword", 8}};
+    constexpr std::pair<std::string_view, size_t> sizes[] = {{"ymmword", 32}, {"xmmword", 16}, {"qword", 8},
+ {"dword", 4}, {"word", 2}};
     for (const auto& [keyword, size] : sizes) {
         if (text.find(keyword) != text.npos) return size;
     }
-    return 4;
+    return 1;
 }
 
 /// Bit masks read better as integers, although their instructions are for floats.
@@ -165,7 +166,9 @@ private:
         }
         std::string found = bytes.size() == 8 ? name_of(load_unaligned<uint64_t>(bytes.data())) : "";
         if (!found.empty()) return found;
-        return bytes.size() == 4 ? lanes_text<uint32_t>(bytes) : lanes_text<uint64_t>(bytes);
+        if (bytes.size() < 4) return bytes.size() == 1 ? lanes_text<uint8_t>(bytes) : lanes_text<uint16_t>(bytes);
+        const bool has_wide_lanes = bytes.size() == 8 || mnemonic.ends_with('q') || mnemonic.ends_with("pd");
+        return has_wide_lanes && bytes.size() > 4 ? lanes_text<uint64_t>(bytes) : lanes_text<uint32_t>(bytes);
     }
 
     /// The name that was last moved into the register, if every path to the line passes that move.
@@ -184,11 +187,10 @@ private:
     /// What the CIL behind the line calls.
     std::string declared_callee(const Line& line) const {
         types::Method* method = code_.frames[line.frame].cil;
-        if (method == nullptr || !line.il_offset) return {};
+        if (method == nullptr || !line.il_offset) return "function pointer";
         cil::Instruction call = cil::decode(method->body().code, *line.il_offset);
         while (call.op == cil::Op::constrained || call.op == cil::Op::tail) call = cil::decode(method->body().code, call.next);
-        if (call.op == cil::Op::calli) return "function pointer";
-        if (call.info().operand != cil::OperandKind::method) return {};
+        if (call.info().operand != cil::OperandKind::method) return "function pointer";
         types::Method* callee = method->assembly()->resolve_method(call.token(), method->context());
         return (call.op == cil::Op::callvirt && callee->is_virtual() ? "virtual " : "") + types::source_name(callee);
     }

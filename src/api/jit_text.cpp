@@ -112,8 +112,9 @@ private:
     }
 
     bool feeds_next(uint32_t frame, const Listing::Line& line) const {
-        const bool leaves = !line.targets.empty() || line.text == "ret" || line.text == "throw";
-        return !leaves && !with_code_.contains({frame, line.offset});
+        const bool ends = !line.targets.empty() || line.text.starts_with("st") || line.text == "pop" ||
+                          line.text == "ret" || line.text == "throw";
+        return !ends && !with_code_.contains({frame, line.offset});
     }
 
     void write_instruction(const Line& line) {

@@ -5,6 +5,7 @@
 #include "api/host_functions.hpp"
 #include "corelib/library.hpp"
 #include "support/error.hpp"
+#include "vm/engine.hpp"
 #include "vm/console.hpp"
 
 namespace kiln::detail {
@@ -36,7 +37,9 @@ RuntimeState::RuntimeState(const Options& options) {
     constexpr double longest_timeout = 1e9;
     const double timeout = options.call_timeout.count();
     if (!(timeout >= 0)) fail("the timeout cannot be {} seconds", timeout);
+    if (options.publish_symbols) code::use_anonymous_memory();
     auto runtime = std::make_unique<vm::Runtime>(vm_options(options), *this);
+    if (options.publish_symbols) runtime->engine().publish_symbols();
     if (timeout > 0 && timeout < longest_timeout) runtime->threads().set_call_timeout(uint64_t(timeout * 1e9) + 1);
     runtime->part<vm::Console>().capture(options.output, options.error_output);
     runtime_ = runtime.release();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "code/code_memory.hpp"
@@ -52,6 +53,9 @@ struct Options {
     bool source_map = false;
     bool few_registers = false;  // stresses the allocator
 };
+
+/// Ends the name of a stub that is never called: several others jump to it.
+inline constexpr std::string_view shared_tail_suffix = "_tail";
 
 /// The code generator of one runtime, with the stubs that its code shares. Thread-safe.
 class Backend {

@@ -62,6 +62,7 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
     arguments.add("--timeout", &timeout_, "Stop after this many seconds, with status 124");
     arguments.add("--heap-limit", &heap_mebibytes_, "The most that the managed heap may use, in MiB");
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
+    arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
     arguments.add("PROGRAM", &program_, "A .dll, or a .cs file").required();
 }
 
@@ -75,6 +76,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
                                   : Tier::automatic,
         .properties = properties_of(assembly),
         .owns_process = true,
+        .publish_symbols = symbols_,
     };
 }
 

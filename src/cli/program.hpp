@@ -27,6 +27,7 @@ private:
     double timeout_ = 0;
     uint64_t heap_mebibytes_ = 0;
     bool statistics_ = false;
+    bool symbols_ = false;
 };
 
 }  // namespace kiln::cli

@@ -27,10 +27,10 @@ struct Chunk {
     GranuleMap granules;
     std::vector<size_t> retired;  // granules released on each page, where only whole pages are reused
     size_t allocated = 0;
-    bool shared_by_fork = false;  // another process may be running any of it, so it only drains
+    bool only_drains = false;  // as after a fork, when another process may be running any of it
 
     std::optional<Block> take(size_t bytes) {
-        if (shared_by_fork) return std::nullopt;
+        if (only_drains) return std::nullopt;
         std::optional<size_t> start = granules.take(granules_for(bytes), bytes >= 256 ? cache_line / granule : 1);
         if (!start) return std::nullopt;
         allocated += granules_for(bytes) * granule;
@@ -85,6 +85,11 @@ public:
         if (&chunk != current_) remove_if_empty(chunk);
     }
 
+    void use_anonymous_memory() {
+        std::lock_guard lock(mutex_);
+        if (std::exchange(backing_, CodeBacking::anonymous) != CodeBacking::anonymous) drain_chunks();
+    }
+
     PoolUsage usage() {
         std::lock_guard lock(mutex_);
         PoolUsage usage;
@@ -102,8 +107,12 @@ private:
 
     void before_fork() {
         mutex_.lock();
+        drain_chunks();
+    }
+
+    void drain_chunks() {
         make_current(nullptr);
-        for (auto& [address, chunk] : chunks_) chunk.shared_by_fork = true;
+        for (auto& [address, chunk] : chunks_) chunk.only_drains = true;
     }
 
     void make_current(Chunk* chunk) {
@@ -119,7 +128,7 @@ private:
         if (gap + size > range_ + range_size) {
             fail("cannot get executable memory: the pool's {} MiB are in use", range_size >> 20);
         }
-        Chunk chunk{gap, map_code_views(gap, size), size, GranuleMap(size / granule)};
+        Chunk chunk{gap, map_code_views(gap, size, backing_), size, GranuleMap(size / granule)};
         if (!code_is_reusable_in_place) chunk.retired.resize(size / code_page_size());
         return chunks_.emplace(gap, std::move(chunk)).first->second;
     }
@@ -133,6 +142,7 @@ private:
 
     std::mutex mutex_;
     std::byte* range_;
+    CodeBacking backing_ = CodeBacking::memory_file;
     std::map<const std::byte*, Chunk> chunks_;
     Chunk* current_ = nullptr;  // tried first, and kept even when empty
 };
@@ -153,6 +163,8 @@ Block install(std::span<const std::byte> code) {
     publish(block);
     return block;
 }
+
+void use_anonymous_memory() { Pool::instance().use_anonymous_memory(); }
 
 PoolUsage pool_usage() { return Pool::instance().usage(); }
 

@@ -28,6 +28,9 @@ void release(const Block& block) noexcept;
 /// Allocates, copies and publishes position-independent code.
 Block install(std::span<const std::byte> code);
 
+/// From now on, blocks come from memory in which `perf` can name them.
+void use_anonymous_memory();
+
 struct PoolUsage {
     size_t allocated = 0;  ///< bytes in live blocks
     size_t mapped = 0;     ///< bytes taken from the system

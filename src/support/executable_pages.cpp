@@ -27,6 +27,15 @@ struct MemoryFile {
     }
 };
 
+std::byte* map_anonymous_views(std::byte* executable, size_t size) {
+    constexpr int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED;
+    if (mmap(executable, size, PROT_READ | PROT_EXEC, flags, -1, 0) == MAP_FAILED) fail_call("mmap");
+    void* writable = mremap(executable, 0, size, MREMAP_MAYMOVE);  // from a size of 0, this makes a second view
+    if (writable == MAP_FAILED) fail_call("mremap");
+    if (mprotect(writable, size, PROT_READ | PROT_WRITE) != 0) fail_call("mprotect");
+    return static_cast<std::byte*>(writable);
+}
+
 }  // namespace
 
 std::byte* reserve_code_range(size_t size) {
@@ -35,7 +44,8 @@ std::byte* reserve_code_range(size_t size) {
     return static_cast<std::byte*>(range);
 }
 
-std::byte* map_code_views(std::byte* executable, size_t size) {
+std::byte* map_code_views(std::byte* executable, size_t size, CodeBacking backing) {
+    if (backing == CodeBacking::anonymous) return map_anonymous_views(executable, size);
     MemoryFile file;
     if (file.descriptor < 0) fail_call("memfd_create");
     if (ftruncate(file.descriptor, static_cast<off_t>(size)) != 0) fail_call("ftruncate");

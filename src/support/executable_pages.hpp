@@ -7,9 +7,13 @@ namespace kiln {
 /// Reserves inaccessible address space for `map_code_views`, for the life of the process.
 std::byte* reserve_code_range(size_t size);
 
+/// What lies behind the two views. `perf` looks names up in its map only for anonymous memory, whose second view
+/// emulators such as qemu-user and Valgrind cannot make.
+enum class CodeBacking : bool { memory_file, anonymous };
+
 /// Maps fresh memory twice: executable at `executable`, inside a reserved range, and writable at the address returned.
 /// Both views stay shared with a child of `fork`.
-std::byte* map_code_views(std::byte* executable, size_t size);
+std::byte* map_code_views(std::byte* executable, size_t size, CodeBacking backing);
 
 /// Drops both views; the executable one is reserved again.
 void unmap_code_views(std::byte* executable, std::byte* writable, size_t size) noexcept;

@@ -1,1 +1,1 @@
-kiln_layer(vm USES support code abi metadata cil ffi types gc ir importer opt interp backend)
+kiln_layer(vm USES support code abi metadata disasm cil ffi types gc ir importer opt interp backend)

@@ -9,6 +9,7 @@
 #include "vm/engine.hpp"
 #include "vm/import_environment.hpp"
 #include "vm/method_state.hpp"
+#include "vm/published_symbols.hpp"
 #include "vm/thread.hpp"
 
 namespace kiln::vm {
@@ -39,7 +40,9 @@ const CompiledMethod& run_pipeline(Thread& thread, Method* method, const LoopEnt
     const Generation generation{loop == nullptr ? method : nullptr, is_dumped(debug, method) ? "all" : "", &dump};
     backend::CompiledCode compiled = generate_code(thread, environment, function, generation);
     if (!dump.empty()) fmt::print(stderr, "{}", dump);
-    return thread.runtime.engine().code_map().add(std::make_unique<CompiledMethod>(function, std::move(compiled)));
+    Engine& engine = thread.runtime.engine();
+    if (PublishedSymbols* symbols = engine.published_symbols()) symbols->add(method, loop, compiled);
+    return engine.code_map().add(std::make_unique<CompiledMethod>(function, std::move(compiled)));
 }
 
 }  // namespace

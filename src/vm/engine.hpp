@@ -10,6 +10,7 @@
 
 namespace kiln::vm {
 
+class PublishedSymbols;
 struct LoopEntry;
 
 /// Runs methods, in whichever tier they have reached, and moves hot ones to the JIT.
@@ -32,6 +33,10 @@ public:
 
     const backend::Backend& backend() const { return backend_; }
     CodeMap& code_map() { return code_map_; }
+    /// Names the stubs, and all code that is compiled from now on, to profilers and debuggers.
+    void publish_symbols();
+    /// Null unless that has been asked for.
+    PublishedSymbols* published_symbols() const { return published_symbols_; }
     /// Calls `change(Statistics&)` under a lock.
     template <class Change>
     auto update_statistics(Change change) {
@@ -56,6 +61,7 @@ private:
     Runtime& runtime_;
     backend::Backend backend_;
     CodeMap code_map_;
+    PublishedSymbols* published_symbols_ = nullptr;
     std::atomic<uint32_t> compilations_{0};
     std::mutex mutex_;  ///< Guards what follows.
     Arena interpreter_memory_;

@@ -1,5 +1,7 @@
 #include "vm/listing.hpp"
 
+#include <charconv>
+#include <cstring>
 #include <set>
 
 #include "cil/literals.hpp"
@@ -150,12 +152,29 @@ void name_interiors(const ir::Function& function, AddressNames& names) {
 
 void name_addresses(Thread& thread, const ir::Function& function, AddressNames& names) {
     for (const code::Symbol& stub : thread.runtime.engine().backend().stubs()) names.add(stub.start, 0, stub.name);
-    const gc::CardTable& cards = thread.runtime.heap().cards();
-    names.add(cards.cards, 0, "kiln::card_table");
+    names.add(thread.runtime.heap().cards().cards, 0, "kiln::card_table");
+    // The C library chooses among versions of these, which have no symbols of their own.
+    names.add(reinterpret_cast<const void*>(&std::memmove), 0, "memmove");
+    names.add(reinterpret_cast<const void*>(&std::memset), 0, "memset");
     for (const ir::Inst& inst : function.insts) {
         if (inst.op == ir::Op::constant) name_constant(thread, inst, names);
     }
     name_interiors(function, names);
+}
+
+/// The IR's printer writes a symbol as its kind and address: "method:0x7f31c0".
+std::string with_names(std::string_view ir, const AddressNames& names) {
+    constexpr std::string_view lead = ":0x";
+    std::string text;
+    for (size_t at = 0; (at = ir.find(lead)) != ir.npos;) {
+        uint64_t address = 0;
+        const char* end = std::from_chars(ir.data() + at + lead.size(), ir.data() + ir.size(), address, 16).ptr;
+        const auto length = static_cast<size_t>(end - ir.data());
+        const std::string name = names.find(address);
+        text.append(ir.substr(0, name.empty() ? length : at + 1)).append(name);
+        ir.remove_prefix(length);
+    }
+    return text += ir;
 }
 
 Method* cil_behind(Thread& thread, Method* method) {
@@ -188,6 +207,7 @@ MachineCode compile_for_listing(Thread& thread, Method* method, std::string_view
     listing.block = code::OwnedBlock(compiled.block);
     listing.size = compiled.code_size;
     name_addresses(thread, function, listing.names);
+    listing.ir = with_names(listing.ir, listing.names);
     locate(thread, function, compiled, listing);
     for (const ir::Region& region : function.regions) {
         if (region.kind == ir::Region::Kind::filter) listing.filters.push_back(static_cast<Method*>(region.selector));

@@ -35,7 +35,7 @@ class OriginView {
   linkStatements(withCode) {
     const statements = new Map(this.origin.statements.map(statement => [statement.offset, statement]));
     let source = [], feeding = [], line;
-    this.origin.cil.forEach(({ offset, targets }, index) => {
+    this.origin.cil.forEach(({ offset, text, targets }, index) => {
       if (statements.has(offset)) {
         source = this.rowsOf(statements.get(offset));
         line = statements.get(offset).line || undefined;
@@ -44,8 +44,9 @@ class OriginView {
       const row = this.cilRows[index];
       link(row, source);
       feeding.push(row);
-      this.places.set(offset, { row, source, feeding, hue: line && line * 67 % 360 });
-      if (targets || withCode.has(offset)) feeding = [];
+      // Hues stay clear of the amber that marks counterparts.
+      this.places.set(offset, { row, source, feeding, hue: line && 90 + line * 97 % 250 });
+      if (targets || /^(st|pop$|ret$|throw$)/.test(text) || withCode.has(offset)) feeding = [];
     });
   }
 

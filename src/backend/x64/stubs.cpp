@@ -108,6 +108,7 @@ private:
             a_.jump(common);
         }
         a_.bind(common);
+        begin(stubs_.trap_tail_);
         set_exit(rax, 8);
         a_.emit(M::and_, reg(rsp), imm(-16));
         a_.emit(M::vzeroupper);
@@ -192,6 +193,7 @@ private:
             a_.jump(common);
         }
         a_.bind(common);
+        begin(stubs_.service_tails_[wide]);
         write_service_call(wide ? 32 : 16);
     }
 

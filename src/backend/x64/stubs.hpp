@@ -31,7 +31,7 @@ public:
     const void* dirty_card() const { return entry(dirty_card_); }
 
     const gc::CardTable& cards() const { return *cards_; }
-    std::span<const std::byte> bytes() const { return code_.bytes(); }
+    std::vector<code::Symbol> symbols() const;
 
 private:
     class Writer;
@@ -47,6 +47,8 @@ private:
     uint32_t dispatch_ = 0;
     uint32_t unwind_ = 0;
     uint32_t dirty_card_ = 0;
+    uint32_t trap_tail_ = 0;
+    uint32_t service_tails_[2] = {};
     uint32_t traps_[trap_count] = {};
     uint32_t services_[2][service_count] = {};
 };

@@ -138,8 +138,10 @@ std::string html_of(std::span<const Compilation> compilations, std::string_view 
     });
     append_data(page, "index", dump(index));
     const Documents documents(compilations);
-    for (size_t i = 0; i < documents.methods.size(); ++i) append_data(page, fmt::format("method-{}", i), documents.methods[i]);
-    for (size_t i = 0; i < documents.origins.size(); ++i) append_data(page, fmt::format("origin-{}", i), documents.origins[i]);
+    for (size_t i = 0; i < documents.methods.size(); ++i)
+        append_data(page, fmt::format("method-{}", i), documents.methods[i]);
+    for (size_t i = 0; i < documents.origins.size(); ++i)
+        append_data(page, fmt::format("origin-{}", i), documents.origins[i]);
     return page += page_template.substr(split + marker.size());
 }
 

@@ -20,12 +20,20 @@ using Kind = x86::Reference::Kind;
 
 constexpr std::string_view thread_register = "r15";
 
-#define KILN_THREAD_FIELD(field) {offsetof(ir::ThreadState, field), "thread." #field}
+#define KILN_THREAD_FIELD(field) \
+    { offsetof(ir::ThreadState, field), "thread." #field }
 constexpr std::pair<size_t, std::string_view> thread_fields[] = {
-    KILN_THREAD_FIELD(limit),         KILN_THREAD_FIELD(allocation.next),    KILN_THREAD_FIELD(allocation.limit),
-    KILN_THREAD_FIELD(pending),       KILN_THREAD_FIELD(exit.frame),         KILN_THREAD_FIELD(exit.stack),
-    KILN_THREAD_FIELD(stopped_stack), KILN_THREAD_FIELD(caught),             KILN_THREAD_FIELD(caught_by),
-    KILN_THREAD_FIELD(static_blocks), KILN_THREAD_FIELD(static_block_count),
+    KILN_THREAD_FIELD(limit),
+    KILN_THREAD_FIELD(allocation.next),
+    KILN_THREAD_FIELD(allocation.limit),
+    KILN_THREAD_FIELD(pending),
+    KILN_THREAD_FIELD(exit.frame),
+    KILN_THREAD_FIELD(exit.stack),
+    KILN_THREAD_FIELD(stopped_stack),
+    KILN_THREAD_FIELD(caught),
+    KILN_THREAD_FIELD(caught_by),
+    KILN_THREAD_FIELD(static_blocks),
+    KILN_THREAD_FIELD(static_block_count),
 };
 #undef KILN_THREAD_FIELD
 
@@ -60,15 +68,16 @@ std::string lanes_text(metadata::Bytes bytes) {
         }
     }
     if (lanes.size() == 1) return lanes[0];
-    if (std::equal(lanes.begin() + 1, lanes.end(), lanes.begin())) return fmt::format("[{}] x {}", lanes[0], lanes.size());
+    if (std::equal(lanes.begin() + 1, lanes.end(), lanes.begin()))
+        return fmt::format("[{}] x {}", lanes[0], lanes.size());
     std::string text;
     for (const std::string& lane : lanes) text += (text.empty() ? "[" : ", ") + lane;
     return text + ']';
 }
 
 size_t operand_size(std::string_view text) {
-    constexpr std::pair<std::string_view, size_t> sizes[] = {{"ymmword", 32}, {"xmmword", 16}, {"qword", 8},
- {"dword", 4}, {"word", 2}};
+    constexpr std::pair<std::string_view, size_t> sizes[] = {
+        {"ymmword", 32}, {"xmmword", 16}, {"qword", 8}, {"dword", 4}, {"word", 2}};
     for (const auto& [keyword, size] : sizes) {
         if (text.find(keyword) != text.npos) return size;
     }
@@ -111,8 +120,13 @@ public:
         for (x86::Instruction instruction; disassembler.next(instruction);) {
             const auto offset = static_cast<uint32_t>(instruction.address - start_);
             while (position != code_.positions.end() && position->code_offset <= offset) origin = *position++;
-            lines_.push_back({offset, {instruction.bytes.begin(), instruction.bytes.end()}, std::string(instruction.text),
-                              std::string(instruction.comment), {}, origin.frame, origin.il_offset});
+            lines_.push_back({offset,
+                              {instruction.bytes.begin(), instruction.bytes.end()},
+                              std::string(instruction.text),
+                              std::string(instruction.comment),
+                              {},
+                              origin.frame,
+                              origin.il_offset});
             references_.push_back({std::exchange(last_name_, {}), std::exchange(data_, {})});
             if (references_.back().data) data_starts_.insert(*references_.back().data);
         }
@@ -189,7 +203,8 @@ private:
         types::Method* method = code_.frames[line.frame].cil;
         if (method == nullptr || !line.il_offset) return "function pointer";
         cil::Instruction call = cil::decode(method->body().code, *line.il_offset);
-        while (call.op == cil::Op::constrained || call.op == cil::Op::tail) call = cil::decode(method->body().code, call.next);
+        while (call.op == cil::Op::constrained || call.op == cil::Op::tail)
+            call = cil::decode(method->body().code, call.next);
         if (call.info().operand != cil::OperandKind::method) return "function pointer";
         types::Method* callee = method->assembly()->resolve_method(call.token(), method->context());
         return (call.op == cil::Op::callvirt && callee->is_virtual() ? "virtual " : "") + types::source_name(callee);

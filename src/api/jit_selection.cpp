@@ -41,7 +41,8 @@ std::vector<std::string> libraries_of(Assembly& program) {
     const auto add = [&](std::string_view name) {
         if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
     };
-    for (const Token row : program.image().rows(metadata::Table::assembly_ref)) add(program.image().identity_of(row).name);
+    for (const Token row : program.image().rows(metadata::Table::assembly_ref))
+        add(program.image().identity_of(row).name);
     add(program.loader().corelib()->name());
     for (const std::string& file : files::list(program.loader().options().framework_directory)) {
         if (file.ends_with(".dll")) add(files::stem(file));
@@ -74,9 +75,11 @@ Method* instantiate(Method* definition, TypeList arguments) {
     const size_t split = owner->arguments().size();
     const types::GenericContext context{arguments.first(split), arguments.subspan(split)};
     if (types::find_constraint_violation(owner->arguments(), context.type_arguments, context) >= 0) return nullptr;
-    if (types::find_constraint_violation(definition->arguments(), context.method_arguments, context) >= 0) return nullptr;
+    if (types::find_constraint_violation(definition->arguments(), context.method_arguments, context) >= 0)
+        return nullptr;
     types::Loader& loader = definition->loader();
-    Method* method = split == 0 ? definition : loader.instantiate(owner, context.type_arguments)->method(definition->token());
+    Method* method =
+        split == 0 ? definition : loader.instantiate(owner, context.type_arguments)->method(definition->token());
     return method->is_generic() ? loader.instantiate(method, context.method_arguments) : method;
 }
 

@@ -17,7 +17,8 @@ using Place = std::pair<uint32_t, uint32_t>;
 /// Null for code that has no source.
 const Listing::SourcePoint* statement_at(const Origin& origin, uint32_t offset) {
     const std::vector<Listing::SourcePoint>& points = origin.cil.source;
-    const auto after = std::partition_point(points.begin(), points.end(), [&](auto& at) { return at.offset <= offset; });
+    const auto after =
+        std::partition_point(points.begin(), points.end(), [&](auto& at) { return at.offset <= offset; });
     return after != points.begin() && after[-1].line != 0 ? &after[-1] : nullptr;
 }
 
@@ -58,7 +59,9 @@ private:
         return {path.rbegin(), path.rend()};
     }
 
-    void comment(size_t depth, std::string_view content) { text_ += fmt::format("; {:{}}{}\n", "", 2 * depth, content); }
+    void comment(size_t depth, std::string_view content) {
+        text_ += fmt::format("; {:{}}{}\n", "", 2 * depth, content);
+    }
 
     void write_missing_source(const Origin& origin) {
         for (const std::string& error : origin.cil.errors) comment(0, types::plain(error));
@@ -67,9 +70,9 @@ private:
 
     void write_calls() {
         for (const Compilation::Call& call : compilation_.calls) {
-            comment(call.depth, call.refusal.empty()
-                                    ? fmt::format("IL_{:04x} inlined {}", call.il_offset, call.callee)
-                                    : fmt::format("IL_{:04x} called {}: {}", call.il_offset, call.callee, call.refusal));
+            comment(call.depth, call.refusal.empty() ? fmt::format("IL_{:04x} inlined {}", call.il_offset, call.callee)
+                                                     : fmt::format("IL_{:04x} called {}: {}", call.il_offset,
+                                                                   call.callee, call.refusal));
         }
     }
 
@@ -102,7 +105,8 @@ private:
     /// The first time, with the instructions before it that made no code of their own.
     void write_place(Place place, size_t depth) {
         const std::vector<Listing::Line>& lines = origin_of(place.first).cil.lines;
-        const auto last = std::partition_point(lines.begin(), lines.end(), [&](auto& at) { return at.offset < place.second; });
+        const auto last =
+            std::partition_point(lines.begin(), lines.end(), [&](auto& at) { return at.offset < place.second; });
         if (last == lines.end()) return;
         auto first = last;
         if (written_.insert(place).second) {

@@ -5,8 +5,8 @@
 #include "api/host_functions.hpp"
 #include "corelib/library.hpp"
 #include "support/error.hpp"
-#include "vm/engine.hpp"
 #include "vm/console.hpp"
+#include "vm/engine.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -22,7 +22,8 @@ constexpr size_t saved_count = std::size(callee_saved);
 
 /// `saved_count` for any other register.
 size_t saved_index(ZydisRegister reg) {
-    return std::find_if(callee_saved, callee_saved + saved_count, [&](Column each) { return each.reg == reg; }) - callee_saved;
+    return std::find_if(callee_saved, callee_saved + saved_count, [&](Column each) { return each.reg == reg; }) -
+           callee_saved;
 }
 
 /// Distances are down from the frame's address, which is the stack pointer before the call.
@@ -142,7 +143,8 @@ private:
         const Frame frame = after(before, instruction);
         const Flow flow = instruction.flow();
         if (flow == Flow::next || flow == Flow::call || flow == Flow::branch) reach(end, frame);
-        if (flow == Flow::branch || flow == Flow::jump) reach(instruction.branch_target(offset).value_or(SIZE_MAX), frame);
+        if (flow == Flow::branch || flow == Flow::jump)
+            reach(instruction.branch_target(offset).value_or(SIZE_MAX), frame);
         if (instruction.info.mnemonic == ZYDIS_MNEMONIC_CMP) last_limit_ = instruction.operands[1].imm.value.u;
         if (instruction.info.mnemonic == ZYDIS_MNEMONIC_LEA) {
             reach_table(instruction.fixed_address(instruction.operands[1], offset).value_or(SIZE_MAX), frame);
@@ -176,7 +178,8 @@ std::string changes_between(const Frame& old, const Frame& frame) {
     std::string rules;
     if (frame.base != old.base || frame.base_depth != old.base_depth) {
         rules += static_cast<char>(def_cfa);
-        append_uleb128(rules, frame.uses_stack_pointer() ? stack_pointer_column : callee_saved[saved_index(frame.base)].number);
+        append_uleb128(
+            rules, frame.uses_stack_pointer() ? stack_pointer_column : callee_saved[saved_index(frame.base)].number);
         append_uleb128(rules, static_cast<uint64_t>(frame.base_depth));
     }
     for (size_t i = 0; i < saved_count; ++i) {

@@ -20,9 +20,12 @@ struct JitDescriptor {
     kiln::DebuggerEntry::Link* first;
 };
 
-[[gnu::weak, gnu::visibility("default")]] JitDescriptor __jit_debug_descriptor{1, JitDescriptor::none, nullptr, nullptr};
+[[gnu::weak, gnu::visibility("default")]] JitDescriptor __jit_debug_descriptor{1, JitDescriptor::none, nullptr,
+                                                                               nullptr};
 
-[[gnu::weak, gnu::visibility("default"), gnu::noinline]] void __jit_debug_register_code() { asm volatile("" ::: "memory"); }
+[[gnu::weak, gnu::visibility("default"), gnu::noinline]] void __jit_debug_register_code() {
+    asm volatile("" ::: "memory");
+}
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -74,8 +77,13 @@ public:
             table += bytes_of(Elf64_Sym{add_string(name), ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, text,
                                         reinterpret_cast<uintptr_t>(address), length});
         }
-        fill(symbols, {.sh_name = add_string(".symtab"), .sh_type = SHT_SYMTAB, .sh_link = strings, .sh_info = 1,
-                       .sh_entsize = sizeof(Elf64_Sym)}, table);
+        fill(symbols,
+             {.sh_name = add_string(".symtab"),
+              .sh_type = SHT_SYMTAB,
+              .sh_link = strings,
+              .sh_info = 1,
+              .sh_entsize = sizeof(Elf64_Sym)},
+             table);
         const uint32_t name = add_string(".strtab");
         fill(strings, {name, SHT_STRTAB}, strings_);
         return bytes_of(header()) + bytes_of(sections_) + contents_;

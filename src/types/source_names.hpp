@@ -9,11 +9,11 @@
 namespace kiln::types {
 
 inline constexpr std::pair<std::string_view, Known> type_keywords[] = {
-    {"bool", Known::boolean}, {"char", Known::char_}, {"sbyte", Known::i8}, {"byte", Known::u8},
-    {"short", Known::i16}, {"ushort", Known::u16}, {"int", Known::i32}, {"uint", Known::u32},
-    {"long", Known::i64}, {"ulong", Known::u64}, {"float", Known::f32}, {"double", Known::f64},
+    {"bool", Known::boolean},    {"char", Known::char_},        {"sbyte", Known::i8},        {"byte", Known::u8},
+    {"short", Known::i16},       {"ushort", Known::u16},        {"int", Known::i32},         {"uint", Known::u32},
+    {"long", Known::i64},        {"ulong", Known::u64},         {"float", Known::f32},       {"double", Known::f64},
     {"nint", Known::native_int}, {"nuint", Known::native_uint}, {"decimal", Known::decimal}, {"string", Known::string},
-    {"object", Known::object}, {"void", Known::void_},
+    {"object", Known::object},   {"void", Known::void_},
 };
 
 /// "System.Collections.Generic.List<int>". Type arguments go without their namespaces.

@@ -114,9 +114,9 @@ void name_initial_data(types::Assembly& assembly, const uint8_t* address, Addres
         // The compiler names such fields by a long hash of their content.
         constexpr size_t shown_hash = 8;
         const bool is_hashed = field->owner()->name() == "<PrivateImplementationDetails>";
-        return names.add(data.data(), data.size(),
-                         is_hashed ? "&data_" + types::plain(field->name().substr(0, shown_hash))
-                                   : '&' + source_name(field));
+        return names.add(
+            data.data(), data.size(),
+            is_hashed ? "&data_" + types::plain(field->name().substr(0, shown_hash)) : '&' + source_name(field));
     }
 }
 

@@ -48,7 +48,8 @@ TEST_F(Jit, LeavesNoAddressOrCallWithoutAName) {
         for (const Compilation& method : compile(sample_, pattern)) {
             for (const Compilation::Line& line : method.lines) {
                 const size_t number = line.text.rfind(" 0x");
-                const bool is_address = number != line.text.npos && line.text.size() - number == sizeof " 0x7f0123456789" - 1;
+                const bool is_address =
+                    number != line.text.npos && line.text.size() - number == sizeof " 0x7f0123456789" - 1;
                 const bool is_indirect = line.text.starts_with("call q") || line.text.starts_with("call r");
                 EXPECT_FALSE(is_address || (is_indirect && line.comment.empty())) << method.name << ": " << line.text;
             }
@@ -108,10 +109,11 @@ TEST_F(Jit, SaysWhatToType) {
 }
 
 TEST_F(Jit, InterleavesSourceAndCil) {
-    EXPECT_TRUE(contains_in_order(text("Inlining.Caller", {.source = true, .cil = true}),
-                                  {": static int Twice(int value) => value * 2;\n", "; IL_0001: call int32 Inlining::Twice",
-                                   ";   IL_0002: mul\nL", "; jit_sample.cs:", ": return Names.Callee(doubled) + 77;\n",
-                                   "; IL_000b: ldc.i4.s 77\n; IL_000d: add\nL", "0x4d"}));
+    EXPECT_TRUE(
+        contains_in_order(text("Inlining.Caller", {.source = true, .cil = true}),
+                          {": static int Twice(int value) => value * 2;\n", "; IL_0001: call int32 Inlining::Twice",
+                           ";   IL_0002: mul\nL", "; jit_sample.cs:", ": return Names.Callee(doubled) + 77;\n",
+                           "; IL_000b: ldc.i4.s 77\n; IL_000d: add\nL", "0x4d"}));
     EXPECT_TRUE(contains(text("Math.Max(int, int)", {.source = true}), "; no source"));
 }
 
@@ -122,7 +124,8 @@ TEST_F(Jit, ExplainsInlining) {
 
 TEST_F(Jit, PrintsTheIrAfterAPass) {
     EXPECT_TRUE(contains_in_order(text("Inlining.Caller", {}, "import"), {"; after import\n", "method:Names.Callee"}));
-    EXPECT_TRUE(contains_in_order(text("Inlining.Caller", {}, "all"), {"; after import\n", "; after simplify\n", "L0000"}));
+    EXPECT_TRUE(
+        contains_in_order(text("Inlining.Caller", {}, "all"), {"; after import\n", "; after simplify\n", "L0000"}));
     EXPECT_TRUE(contains(text("Inlining.Caller", {}, "unroll"), "did not need the pass unroll"));
     EXPECT_TRUE(contains(error_of([&] { text("Inlining.Caller", {}, "simple"); }), "choose from import, "));
 }
@@ -145,9 +148,11 @@ TEST(JitCommand, FollowsTheProfileOnlyAfterARun) {
     EXPECT_TRUE(cold.output.starts_with("static double Profiled.Total(Shape[] shapes)\n")) << cold.output;
     EXPECT_EQ(cold.output.find("Square"), cold.output.npos);
 
-    const ProcessResult warm = run_kiln({"jit", jit_sample, "Profiled.Total", "--inlining", "--run", "--args", "a", "b"});
+    const ProcessResult warm =
+        run_kiln({"jit", jit_sample, "Profiled.Total", "--inlining", "--run", "--args", "a", "b"});
     EXPECT_EQ(warm.status, 0);
-    EXPECT_TRUE(contains_in_order(warm.output, {"total 33835001 a b\n", "inlined Square.Area\n", ", Square\n", "vmulsd"}));
+    EXPECT_TRUE(
+        contains_in_order(warm.output, {"total 33835001 a b\n", "inlined Square.Area\n", ", Square\n", "vmulsd"}));
 }
 
 TEST(JitCommand, ListsAProgramThatEndsBadly) {

@@ -12,10 +12,20 @@ TEST(Page, WorksInChromium) {
     files::write(page, html_of(compile(runtime.load(jit_sample)), "</title><img src=x>") + "<script>" +
                            files::read("tests/inspect/page_checks.js") + "</script>");
 
-    std::vector<std::string> command = {"timeout", "300", "chromium", "--headless", "--disable-gpu", "--disable-quic",
-                                        "--no-first-run", "--disable-background-networking", "--disable-sync",
-                                        "--disable-component-update", "--user-data-dir=" + folder.path() + "/profile",
-                                        "--virtual-time-budget=10000", "--dump-dom", "file://" + page};
+    std::vector<std::string> command = {"timeout",
+                                        "300",
+                                        "chromium",
+                                        "--headless",
+                                        "--disable-gpu",
+                                        "--disable-quic",
+                                        "--no-first-run",
+                                        "--disable-background-networking",
+                                        "--disable-sync",
+                                        "--disable-component-update",
+                                        "--user-data-dir=" + folder.path() + "/profile",
+                                        "--virtual-time-budget=10000",
+                                        "--dump-dom",
+                                        "file://" + page};
     if (geteuid() == 0) command.emplace_back("--no-sandbox");
     EXPECT_TRUE(contains(run_process(command).output,
                          "found: Caller(int value)\n"

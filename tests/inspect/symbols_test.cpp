@@ -32,7 +32,8 @@ std::string debug(const std::string& script) {
     files::write(folder.path() + "/script", "set breakpoint pending on\n" + script);
     const std::string output =
         run_process(with_program({"timeout", "300", "gdb", "-nx", "-batch", "-x", folder.path() + "/script", "--args"},
-                                 "jit", "stop")).output;
+                                 "jit", "stop"))
+            .output;
     take_map(output);
     return output;
 }
@@ -46,7 +47,8 @@ size_t count_of(std::string_view text, std::string_view part) {
 TEST(Symbols, AreWrittenOnlyWhenAskedFor) {
     EXPECT_EQ(take_map(run_kiln({"run", "--tier", "jit", observed, "stop"}).output), "no map");
     const std::string map = take_map(run_process(with_program({}, "jit", "stop")).output);
-    EXPECT_TRUE(contains_in_order(map, {" kiln::dispatch\n", " Observed.Outer<string>(int)\n", " Observed.Leaf(int)\n"}));
+    EXPECT_TRUE(
+        contains_in_order(map, {" kiln::dispatch\n", " Observed.Outer<string>(int)\n", " Observed.Leaf(int)\n"}));
 }
 
 TEST(Symbols, ComeFromAnEmbeddedRuntimeToo) {
@@ -62,23 +64,26 @@ TEST(Symbols, ComeFromAnEmbeddedRuntimeToo) {
 TEST(Symbols, NameTheHotLoopInPerf) {
     const files::TemporaryDirectory folder;
     const std::string data = folder.path() + "/perf.data";
-    const std::vector<std::string> record = {"perf", "record", "-q", "-B", "-N", "-e", "cpu-clock:u", "-F", "500", "-o", data};
+    const std::vector<std::string> record = {"perf",        "record", "-q",  "-B", "-N", "-e",
+                                             "cpu-clock:u", "-F",     "500", "-o", data};
     std::vector<std::string> probe = record;
     probe.emplace_back("true");
     const bool may_sample = run_process(probe).status == 0;
     if (!may_sample) std::cout << "This system does not allow perf to sample: checking the map alone.\n";
 
-    const ProcessResult run = run_process(with_program(may_sample ? record : std::vector<std::string>(), "auto", "spin"));
+    const ProcessResult run =
+        run_process(with_program(may_sample ? record : std::vector<std::string>(), "auto", "spin"));
     if (may_sample) {
-        const std::string report = run_process({"perf", "report", "-q", "--stdio", "--sort", "symbol", "-i", data}).output;
+        const std::string report =
+            run_process({"perf", "report", "-q", "--stdio", "--sort", "symbol", "-i", data}).output;
         EXPECT_TRUE(contains(report.substr(0, report.find('\n')), "Observed.Spin(int) [loop at IL_")) << report;
     }
     EXPECT_TRUE(contains(take_map(run.output), " Observed.Spin(int) [loop at IL_"));
 }
 
 TEST(Symbols, LetGdbWalkThroughCompiledFrames) {
-    const std::string output = debug(
-        "break getppid\nrun\nbacktrace\ncontinue\necho IN THE HANDLER\\n\nbacktrace\nkill\n");
+    const std::string output =
+        debug("break getppid\nrun\nbacktrace\ncontinue\necho IN THE HANDLER\\n\nbacktrace\nkill\n");
     EXPECT_TRUE(contains_in_order(
         output, {"getppid", "Observed.Stop()", "Observed.Late..cctor()", "kiln::enter", "kiln::service_tail",
                  "Observed.Outer<string>(int)", "Program.<Main>$(string[])", "kiln::enter", " main ", "IN THE HANDLER",

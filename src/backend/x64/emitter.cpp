@@ -65,6 +65,7 @@ void Emitter::emit_block(uint32_t place) {
         a_.align_loop(end);
     }
     if (!is_copy) a_.bind(labels_[index]);
+    if (block.makes_frame && selection_.options.source_map) source_map_.push_back(arena_, {labels_[index], 0});
     if (block.makes_frame) emit_prologue();
     if (block.is_pad) emit_pad_entry();
     for (const Phi& phi : block.phis) store_if_due(phi.vreg, phi.reg);

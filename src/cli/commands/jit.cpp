@@ -49,7 +49,8 @@ int jit(Arguments& arguments) {
     arguments.add("PROGRAM", &request.program, "A .dll, or a .cs file").required();
     arguments.add("PATTERN", &request.pattern,
                   "A glob over Namespace.Type.Method, or a name such as 'List<int>.Add' or 'Math.Max(int, int)'");
-    arguments.add("--run", &request.run, "Run the program first, with its output on standard error, and use its profile");
+    arguments.add("--run", &request.run,
+                  "Run the program first, with its output on standard error, and use its profile");
     arguments.add("--args", &request.arguments, "The program's own arguments, for --run");
     arguments.add("--timeout", &request.timeout, "Stop the program after this many seconds, for --run");
     arguments.add("--source", &request.text.source, "Interleave source lines from the portable PDB");
@@ -60,7 +61,8 @@ int jit(Arguments& arguments) {
     arguments.add("--json", &request.json, "Print one JSON document");
     arguments.add("--html", &request.html, "Write one page with source, CIL and machine code side by side");
     arguments.parse();
-    if (!request.run && (!request.arguments.empty() || request.timeout > 0)) throw Error("--args and --timeout need --run");
+    if (!request.run && (!request.arguments.empty() || request.timeout > 0))
+        throw Error("--args and --timeout need --run");
 
     Runtime runtime({
         .framework = packed_framework(),

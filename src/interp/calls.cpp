@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "interp/step.hpp"
+#include "support/clear_stack.hpp"
 
 namespace kiln::interp {
 
@@ -18,6 +19,12 @@ private:
     ir::ThreadState& thread_;
     ir::Link* previous_;
 };
+
+/// The collector would take what a call leaves on the stack for roots, once it lies in the unused slots of later
+/// frames. Programs notice that where they drop an object and then collect, which is cold code, so a method's first
+/// calls tidy up.
+constexpr uint32_t tidied_calls = 8;
+constexpr size_t tidied_bytes = 4096;
 
 /// False if that left an exception pending.
 bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack, size_t size) {
@@ -126,10 +133,16 @@ void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* argume
 }
 
 Ip handlers::call(Ip ip, std::byte* base) {
-    if (Code* code = interpreted_code(*call_out(ip, base).host, *read<types::Callable*>(base, ip->a))) {
+    const Host& host = *call_out(ip, base).host;
+    types::Callable& callee = *read<types::Callable*>(base, ip->a);
+    if (Code* code = interpreted_code(host, callee)) {
         call_interpreted(ip, base, *code);
+        if (code->calls.get() <= tidied_calls) [[unlikely]]
+            clear_stack<tidied_bytes>();
     } else {
+        bool has_no_code = callee.entry.load(std::memory_order_relaxed) == host.dispatch_entry;
         call_through_host(ip, base);
+        if (has_no_code) clear_stack<tidied_bytes>();
     }
     return resume(ip, base);
 }

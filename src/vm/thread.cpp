@@ -1,6 +1,7 @@
 #include "vm/thread.hpp"
 
 #include "gc/heap.hpp"
+#include "support/clear_stack.hpp"
 
 namespace kiln::vm {
 
@@ -12,10 +13,7 @@ Thread::Thread(Runtime& owner, uint32_t number, bool of_host)
     stopped_stack.store(outside, std::memory_order_relaxed);
 }
 
-[[gnu::noinline]] void clear_unused_stack() {
-    uintptr_t words[2048] = {};
-    __asm__ volatile("" : : "r"(words) : "memory");
-}
+void clear_unused_stack() { clear_stack<16384>(); }
 
 std::byte* Thread::add_static_block(uint32_t index, const types::StaticBlock& layout) {
     if (index >= static_table_.size()) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "api/host_functions.hpp"
+#include "api/host_policy.hpp"
 #include "corelib/library.hpp"
 #include "support/error.hpp"
 #include "vm/console.hpp"
@@ -68,6 +69,7 @@ void RuntimeState::release(gc::Handle handle) noexcept {
 void RuntimeState::fail_closed() { fail("this handle's runtime has been destroyed"); }
 
 std::span<const vm::Native* const> RuntimeState::find(std::string_view owner, std::string_view name) const {
+    if (api::is_host_policy(owner)) return api::host_policy_natives(name);
     return owner == "host" ? api::host_import_natives() : corelib::library().find(owner, name);
 }
 

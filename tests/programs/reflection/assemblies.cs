@@ -41,6 +41,10 @@ foreach (var copy in copies)
 Console.WriteLine($"{AssemblyLoadContext.GetLoadContext(copies[0])!.Name} {context.Assemblies.Count()} {context.Asked.Contains("System.Runtime")}");
 Console.WriteLine($"{AssemblyLoadContext.GetLoadContext(self) == AssemblyLoadContext.Default} {Plugin.Count()}");
 
+var resolver = new AssemblyDependencyResolver(self.Location);
+Console.WriteLine($"{resolver.ResolveAssemblyToPath(self.GetName()) == self.Location} {resolver.ResolveAssemblyToPath(new("System.Linq")) is null}");
+try { _ = new AssemblyDependencyResolver("/no/such.dll"); } catch (InvalidOperationException) { Console.WriteLine("no component"); }
+
 // A copy that refers to "System.Cxnsole".
 byte[] image = File.ReadAllBytes(self.Location);
 image[image.AsSpan().IndexOf("System.Console\0"u8) + 8] = (byte)'x';

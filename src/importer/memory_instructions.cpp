@@ -92,8 +92,10 @@ bool MethodImporter::import_indirect(const cil::Instruction& instruction) {
 void MethodImporter::import_block_operation(cil::Op op) {
     if (op == cil::Op::localloc) {
         Item size = convert(e_, pop(), {Kind::native, 64, false});
-        Item memory = native_item(allocate_on_stack(e_, size.value, body_.zeroes_locals, flow_.is_in_loop()));
-        memory.non_null = true;
+        Value address = allocate_on_stack(e_, size.value, body_.zeroes_locals, flow_.is_in_loop());
+        // As on .NET, no bytes are at no address.
+        Item memory = native_item(e_.select(e_.is_zero(size.value), e_.i64(0), address));
+        memory.non_null = e_.constant_of(size.value).value_or(0) != 0;
         return push(memory);
     }
     std::span<Item> operands = pop(3);

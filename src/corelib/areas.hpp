@@ -20,6 +20,7 @@
     X(finalizer) \
     X(gc) \
     X(gc_handle) \
+    X(globalization) \
     X(invocation) \
     X(load_context) \
     X(marshal) \

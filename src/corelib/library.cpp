@@ -5,6 +5,7 @@
 
 #include "corelib/app_context.hpp"
 #include "corelib/areas.hpp"
+#include "corelib/globalization.hpp"
 #include "corelib/natives.hpp"
 #include "corelib/reflection/load_context.hpp"
 #include "corelib/threading.hpp"
@@ -51,8 +52,8 @@ public:
         vm::reserve_exceptions(thread);
     }
 
-    bool prepares_class(Type* type) const override { return is_app_context(type); }
-    void prepare_class(Thread& thread, Type* type) const override { set_up_app_context(thread, type); }
+    bool prepares_class(Type* type) const override { return is_app_context(type) || is_icu_import_class(type); }
+    void prepare_class(Thread& thread, Type* type) const override { (is_app_context(type) ? set_up_app_context : load_icu)(thread, type); }
 
     bool finalize_eagerly(vm::Runtime& runtime, Object* object) const override {
         return finalize_weak_reference(runtime, object);

@@ -84,11 +84,11 @@ Item MethodImporter::import_inlined(std::span<Item> arguments) {
 }
 
 /// Unless a type is `beforefieldinit`, its constructors and static methods start its class constructor, and so do the
-/// instance methods of a type that can have instances without a constructor.
+/// instance methods of a type that can have instances without a constructor. Imports always do.
 void MethodImporter::initialize_owner() {
     Method* method = scope_.method;
     Type* owner = method->owner();
-    if (owner->is_before_field_init() || method->kind() != types::MethodKind::defined) return;
+    if ((owner->is_before_field_init() && !method->is_pinvoke()) || method->kind() != types::MethodKind::defined) return;
     if (method->is_static() || method->is_constructor() || owner->is_value_type() || owner->is_interface()) {
         ensure_initialized(e_, owner);
     }

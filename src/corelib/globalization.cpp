@@ -1,0 +1,35 @@
+// CoreLib loads ICU as soon as anything touches a culture, even the invariant one. That takes longer than all the rest
+// of a short program, so kiln waits until one of ICU's functions is called.
+
+#include "corelib/globalization.hpp"
+
+namespace kiln::corelib {
+
+namespace {
+
+struct Icu : vm::Part {
+    explicit Icu(vm::Runtime& /*runtime*/) {}
+    std::atomic<bool> is_wanted{false};
+};
+
+Bool promise_icu(Thread& thread) {
+    thread.runtime.part<Icu>().is_wanted = true;
+    return 1;
+}
+
+}  // namespace
+
+bool is_icu_import_class(Type* type) {
+    return type->name() == "Globalization" && type->enclosing() != nullptr && type->enclosing()->is_corelib("", "Interop");
+}
+
+void load_icu(Thread& thread, Type* imports) {
+    if (!thread.runtime.part<Icu>().is_wanted || vm::call<Bool>(thread, imports->get_method("LoadICU", 0)) != 0) return;
+    Type* settings = vm::corelib_type(thread.runtime, "System.Globalization.GlobalizationMode+Settings");
+    auto* message = vm::call<String*>(thread, settings->get_method("GetIcuLoadFailureMessage", 0));
+    vm::call(thread, vm::corelib_method(thread.runtime, "System.Environment", "FailFast", 1), message);
+}
+
+void add_globalization_natives(Natives& natives) { natives.add({native<promise_icu>("System.Globalization.GlobalizationMode", "LoadICU")}); }
+
+}  // namespace kiln::corelib

@@ -85,7 +85,7 @@ void Body::note(const cil::Instruction& instruction, std::span<Mark> marks) {
     case stloc: return note_variable(instruction, argument_count + instruction.index(), variables.size());
     case ret: facts.returns = true; break;
     case jmp: facts.returns = facts.needs_own_frame = true; break;
-    case localloc:
+    case localloc: allocates_on_stack = true; [[fallthrough]];
     case arglist:
     case tail: facts.needs_own_frame = true; break;
     default: break;

@@ -56,6 +56,7 @@ public:
     std::span<const metadata::ExceptionClause> clauses;
     std::span<const types::Local> locals;
     bool zeroes_locals = true;
+    bool allocates_on_stack = false;
     uint32_t argument_count;
     std::span<IlBlock> blocks;
     std::span<VariableUse> variables;  ///< the arguments, then the locals

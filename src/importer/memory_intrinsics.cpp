@@ -201,8 +201,16 @@ bool string_character(Emitter& e, Call& call) {
     return give(call, e.read(call.result_type(), place));
 }
 
+bool allocate_string(Emitter& e, Call& call) {
+    Type* type = call.result_type()->complete();
+    Value length = e.coerce(call.arguments.back(), Kind::native);
+    Value string = e.emit(Op::allocate_array, ir::Type::i64, e.type_constant(type), length, ir::no_value, 2);
+    return give(call, new_object_item(string, type));
+}
+
 constexpr Intrinsic string_methods[] = {
     {"get_Chars", string_character},
+    {"FastAllocateString", allocate_string},
     {"get_Length", [](Emitter& e, Call& call) { return give(call, int32_item(length_of(e, call.arguments[0]))); }},
 };
 

@@ -105,7 +105,7 @@ void MethodImporter::import_block() {
     const IlBlock& block = body_.blocks[flow_.block()];
     uint32_t end = body_.end_of(flow_.block());
     set_site();
-    if (block.starts_loop()) emit_poll();
+    if (block.starts_loop()) start_loop(block);
     prefixes_ = {};
     for (uint32_t offset = block.offset; offset < end && e_.live();) {
         cil::Instruction instruction = cil::decode(body_.code, offset);
@@ -147,9 +147,28 @@ void MethodImporter::set_site() {
     e_.function.sites.push_back(e_.arena(), {scope_.il_offset, scope_.inlinee, flow_.region()});
 }
 
-void MethodImporter::emit_poll() {
-    bool can_be_replaced = e_.is_profiling() && stack_.empty() && !flow_.is_in_handler();
-    e_.emit(can_be_replaced ? Op::loop_entry : Op::poll, ir::Type::none);
+void MethodImporter::start_loop(const IlBlock& header) {
+    bool can_change_tier = scope_.depth == 0 && stack_.empty() && !flow_.is_in_handler();
+    if (!can_change_tier || !should_hand_back(header)) {
+        e_.emit(can_change_tier && e_.is_profiling() ? Op::loop_entry : Op::poll, ir::Type::none);
+        return;
+    }
+    variables_.hand_back(header.offset);
+    ArenaVector<Value> unused_results;
+    for (ir::Type type : e_.function.signature.results) unused_results.push_back(e_.arena(), e_.function.constant(type, 0));
+    e_.ret(unused_results.span());
+    e_.suspend();
+}
+
+bool MethodImporter::should_hand_back(const IlBlock& header) const {
+    const std::optional<Replacement>& replacement = e_.request.replacement;
+    if (!replacement || !replacement->may_hand_back || body_.allocates_on_stack) return false;
+    if (replacement->il_offset >= header.offset && replacement->il_offset < header.loop_end) return false;
+    auto shows_it_ran = [&](const ir::SiteProfile& site) {
+        return site.il_offset >= header.offset && site.il_offset < header.loop_end &&
+               std::any_of(site.edge_counts.begin(), site.edge_counts.end(), [](uint32_t count) { return count != 0; });
+    };
+    return std::none_of(scope_.profile->sites.begin(), scope_.profile->sites.end(), shows_it_ran);
 }
 
 void MethodImporter::push_result(const Item& item) {

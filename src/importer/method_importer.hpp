@@ -49,7 +49,8 @@ private:
     void import_block();
     void import_guarded(const cil::Instruction& instruction);
     void set_site();
-    void emit_poll();
+    void start_loop(const IlBlock& header);
+    bool should_hand_back(const IlBlock& header) const;
 
     void push(const Item& item) { stack_.push_back(e_.arena(), item); }
     void push_result(const Item& item);

@@ -37,6 +37,7 @@ void Variables::reserve_frame() {
     for (Variable& variable : variables_) give_slot(variable);
     result_holder_ = e_.function.add_slot(ir::layout_of(Access::i64));
     filter_block_ = e_.function.add_slot(filter_layout_ != nullptr ? filter_layout_ : ir::layout_of(Access::i64), true);
+    e_.function.add_slot(ir::layout_of(Access::i64), true);
 }
 
 Value Variables::hold(Value address) {
@@ -105,7 +106,8 @@ void Variables::start_filter(Value context) {
 }
 
 void Variables::start_replacement(Value frame, const Replacement& replacement) {
-    Value holder = hold(frame);
+    frame_holder_ = hold(frame);
+    e_.store(Access::i64, frame, replacement.slot_offsets.back(), e_.i64(0));
     size_t count = variables_.size();
     uint32_t filter_offset = replacement.slot_offsets[count + 1];
     if (filter_layout_ != nullptr) publish_filter_context(e_.offset(frame, filter_offset));
@@ -115,13 +117,23 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
         bool in_filter = body_.variables[i].in_filter;
         if (in_filter || replacement.stays_in_frame[i] != 0) {
             variable.offset = in_filter ? filter_offset + variable.offset : replacement.slot_offsets[i];
-            variable.base = holder;
+            variable.base = frame_holder_;
             variable.indirect = true;
         } else {
             give_slot(variable);
             e_.write(variable.type, place(variable), e_.read(variable.type, {frame, replacement.slot_offsets[i]}));
         }
     }
+}
+
+void Variables::hand_back(uint32_t il_offset) {
+    std::span<const uint32_t> offsets = e_.request.replacement->slot_offsets;
+    Value frame = e_.load(Access::i64, frame_holder_);
+    for (size_t i = 0; i < variables_.size(); ++i) {
+        const Variable& variable = variables_[i];
+        if (!variable.indirect) e_.write(variable.type, {frame, offsets[i]}, e_.read(variable.type, place(variable)));
+    }
+    e_.store(Access::i64, frame, offsets.back(), e_.i64(int64_t{il_offset} + 1));
 }
 
 Place Variables::place(const Variable& variable) {
@@ -171,7 +183,7 @@ Value Variables::result_address() { return e_.load(Access::i64, result_holder_);
 
 std::span<const uint8_t> Variables::stays_in_frame() const {
     if (!has_frame_) return {};
-    std::span<uint8_t> stays = e_.arena().array<uint8_t>(variables_.size() + 2);
+    std::span<uint8_t> stays = e_.arena().array<uint8_t>(variables_.size() + 3);
     for (size_t i = 0; i < variables_.size(); ++i) stays[i] = variables_[i].kept_addresses != 0 ? 1 : 0;
     return stays;
 }

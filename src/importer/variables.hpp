@@ -13,7 +13,7 @@ class Variables {
 public:
     Variables(Emitter& emitter, Method* method, const Body& body);
 
-    /// Gives variable n slot n, and the result's address and the filters' block the next two. A `Replacement` relies on
+    /// Gives variable n slot n, and the next three to the result's address, the filters' block and `hand_back`. A `Replacement` relies on
     /// this, so it comes before any other slot is made.
     void reserve_frame();
 
@@ -21,6 +21,9 @@ public:
     void start(std::span<Item> arguments, Value result_address);
     void start_filter(Value context);
     void start_replacement(Value frame, const Replacement& replacement);
+
+    /// See `Replacement::may_hand_back`.
+    void hand_back(uint32_t il_offset);
 
     Item load(uint32_t index);
     /// `dominates` says that this point is passed once, before all the rest of the method.
@@ -57,6 +60,7 @@ private:
     std::span<Variable> variables_;
     Value result_holder_ = ir::no_value;
     const ir::Layout* filter_layout_ = nullptr;
+    Value frame_holder_ = ir::no_value;
     Value filter_block_ = ir::no_value;
     bool has_frame_ = false;
     bool has_result_address_ = false;

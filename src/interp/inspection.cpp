@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "interp/code.hpp"
+#include "interp/handlers.hpp"
+#include "support/error.hpp"
 
 namespace kiln::interp {
 
@@ -42,6 +44,16 @@ uint32_t call_count(const Code& code) { return code.calls.get(); }
 
 ir::SiteId current_site(const Frame& frame) {
     return frame.code->instruction_sites[static_cast<const Instruction*>(frame.position) - frame.code->instructions];
+}
+
+void move_to_loop(Frame& frame, uint32_t il_offset) {
+    const Code& code = *frame.code;
+    for (size_t i = 0; i < code.instruction_sites.size(); ++i) {
+        if (code.instructions[i].run != handlers::loop_entry) continue;
+        frame.position = code.instructions + i;
+        if (code.sites[current_site(frame)].il_offset == il_offset) return;
+    }
+    KILN_UNREACHABLE();
 }
 
 void* filter_context(const Frame& frame) {

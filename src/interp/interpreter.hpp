@@ -68,6 +68,8 @@ std::span<const ir::Inlinee> inlinees(const Code& code);
 std::span<const ir::Region> regions(const Code& code);
 
 ir::SiteId current_site(const Frame& frame);
+/// For `Host::replace`: goes on from the `loop_entry` at this offset of the CIL.
+void move_to_loop(Frame& frame, uint32_t il_offset);
 void* filter_context(const Frame& frame);
 /// Where a slot is, from `Frame::base`. At a `loop_entry` every slot holds its value there.
 uint32_t slot_offset(const Code& code, uint32_t slot);

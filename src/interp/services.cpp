@@ -43,7 +43,7 @@ const Counter& iterations(Ip loop_entry) { return *reinterpret_cast<const Counte
     iterations(ip).set(0);
     uint64_t results[ir::max_results];
     if (!frame.host->replace(*frame.thread, frame, results)) {
-        return frame.thread->pending != nullptr ? unwind(base) : ip + 1;
+        return frame.thread->pending != nullptr ? unwind(base) : static_cast<Ip>(frame.position) + 1;
     }
     if (frame.thread->pending == nullptr) std::copy_n(results, frame.code->result_count, frame.results);
     return nullptr;

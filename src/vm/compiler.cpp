@@ -24,7 +24,9 @@ importer::Replacement replacement_for(Method* method, const LoopEntry& loop, Are
     std::span<const uint8_t> stays_in_frame = state_of(method).stays_in_frame;
     std::span<uint32_t> offsets = arena.array<uint32_t>(stays_in_frame.size());
     for (uint32_t i = 0; i < offsets.size(); ++i) offsets[i] = interp::slot_offset(*interp::code_of(*method), i);
-    return {loop.il_offset, offsets, stays_in_frame};
+    // Each time costs a compilation.
+    constexpr uint32_t most_times_handed_back = 32;
+    return {loop.il_offset, offsets, stays_in_frame, state_of(method).times_handed_back < most_times_handed_back};
 }
 
 const CompiledMethod& run_pipeline(Thread& thread, Method* method, const LoopEntry* loop) {

@@ -34,6 +34,19 @@ LoopEntry& loop_entry_at(Method* method, uint32_t il_offset) {
     }
 }
 
+/// Whether compiled code has handed the activation back. It is then out of date, and is made again when next needed.
+bool take_back(interp::Frame& frame, Method* method, LoopEntry& loop) {
+    MethodState& state = state_of(method);
+    auto last_slot = static_cast<uint32_t>(state.stays_in_frame.size() - 1);
+    auto mark = load_unaligned<uint32_t>(frame.base + interp::slot_offset(*frame.code, last_slot));
+    if (mark == 0) return false;
+    ++state.times_handed_back;
+    if (loop.callable.entry.exchange(nullptr) != nullptr) loop.progress = Progress::idle;
+    frame.replaced = false;
+    interp::move_to_loop(frame, mark - 1);
+    return true;
+}
+
 }  // namespace
 
 Engine::Engine(Runtime& runtime) : runtime_(runtime), backend_(make_services(runtime.heap()), dispatch) {
@@ -158,12 +171,15 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         request_promotion(thread, method, &loop);
         // A method that loops long and is called again deserves an entry of its own.
         if (interp::call_count(*frame.code) > 1) request_promotion(thread, method, nullptr);
-        if (loop.callable.entry.load(std::memory_order_acquire) == nullptr) return false;
+        // A copy, since another thread may discard the code at any time.
+        const types::Callable code{loop.callable.entry.load(std::memory_order_acquire), types::CallableKind::other};
+        if (code.entry == nullptr) return false;
         static constexpr ir::Type parameters[] = {ir::Type::i64};
         const auto base = reinterpret_cast<uint64_t>(frame.base);
         const ir::Signature signature{parameters, lowered_signature(runtime_, method).results};
         frame.replaced = true;
-        enter(thread, loop.callable, signature, &base, results);
+        enter(thread, code, signature, &base, results);
+        if (thread.pending == nullptr && take_back(frame, method, loop)) return false;
     } catch (...) {
         make_pending(thread);
     }

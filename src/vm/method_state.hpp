@@ -22,6 +22,7 @@ struct MethodState {
     std::atomic<const ir::Signature*> lowered;
     std::atomic<LoopEntry*> loop_entries;
     std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is
+    std::atomic<uint32_t> times_handed_back;  ///< see `importer::Replacement`
     std::atomic<Progress> progress;           ///< of compiling it
 };
 

@@ -112,12 +112,13 @@ Object* field_info(Thread& thread, Field* field) {
     return info;
 }
 
-Array* allocate_array(Thread& thread, Type* type, int64_t length) {
+Object* allocate_array(Thread& thread, Type* type, int64_t length) {
+    if (type->is(Known::string)) return new_string(thread, static_cast<size_t>(length));
     bool is_possible = static_cast<uint64_t>(length) <= Array::max_length;
     if (!is_possible) return new_vector(thread, type->element(), length);
     Object* array = thread.allocate(type, static_cast<uint32_t>(length));
     if (array == nullptr) raise_out_of_memory(thread);
-    return static_cast<Array*>(array);
+    return array;
 }
 
 uintptr_t lookup(Thread& thread, Type* type, void* key) {

@@ -13,6 +13,10 @@ Backend::~Backend() = default;
 
 const void* Backend::dispatch_entry() const { return nullptr; }
 
+std::vector<code::Symbol> Backend::stubs() const { return {}; }
+
+ir::VectorRoutine Backend::vector_routine(const ir::VectorOperation& /*operation*/) const { KILN_UNREACHABLE(); }
+
 void Backend::enter(ir::ThreadState& /*thread*/, const void* /*callable*/, Registers& /*registers*/) const {
     KILN_UNREACHABLE();
 }

@@ -52,7 +52,9 @@ Item call_scalar_function(Emitter& e, Op op, Value function, const types::Signat
 }
 
 /// A struct that holds just one scalar travels as that scalar in every supported C convention.
+/// What may need marshalling does not count.
 bool is_scalar_in_c(Type* type) {
+    if (type->is_reference() || type->is(Known::boolean) || type->is(Known::char_)) return false;
     if (!type->is_struct()) return true;
     const ir::Layout& layout = *layout_of(type);
     return layout.leaves.size() == 1 && travels_in_registers(layout) && type->instance_fields().size() == 1 &&
@@ -176,13 +178,15 @@ Item call_native_method(Emitter& e, const Implementation& implementation, Call& 
         return call_runtime_function(e, implementation.source, signature, call.arguments);
     }
     Op op = implementation.kind == Implementation::Kind::leaf ? Op::call_leaf : Op::call_pure;
-    return call_scalar_function(e, op, e.address(implementation.source, ir::Symbol::function), signature, call.arguments);
+    return call_scalar_function(e, op, e.address(implementation.source, ir::Symbol::function), signature,
+                                call.arguments);
 }
 
 Item call_unmanaged(Emitter& e, Value function, const types::Signature& signature, std::span<Item> arguments) {
     e.check(Op::check_address, function);
     Type* result = signature.result;
-    if (is_scalar_in_c(result) && std::all_of(signature.parameters.begin(), signature.parameters.end(), is_scalar_in_c)) {
+    if (is_scalar_in_c(result) &&
+        std::all_of(signature.parameters.begin(), signature.parameters.end(), is_scalar_in_c)) {
         Op op = signature.suppress_gc_transition ? Op::call_leaf : Op::call_native;
         return call_scalar_function(e, op, function, signature, arguments);
     }
@@ -195,7 +199,7 @@ Item call_unmanaged(Emitter& e, Value function, const types::Signature& signatur
         e.store(Access::i64, addresses, static_cast<int64_t>(8 * i), copy);
     }
     Value returned = result->is_void() ? e.i64(0) : e.temporary(result);
-    Value caller = e.address(e.environment.native_caller(signature), ir::Symbol::none);
+    Value caller = e.address(e.environment.native_caller(signature, e.scope->method), ir::Symbol::none);
     e.call_helper(Helper::call_with_structs, {caller, function, returned, addresses});
     return result->is_void() ? Item{} : e.read(result, {returned});
 }

@@ -83,7 +83,7 @@ public:
     virtual types::Method* filter(types::Method* method, uint32_t clause) = 0;
     /// The C function that leads to an `UnmanagedCallersOnly` method.
     virtual const void* native_entry(types::Method* method) = 0;
-    virtual const void* native_caller(const types::Signature& signature) = 0;
+    virtual const void* native_caller(const types::Signature& signature, types::Method* caller) = 0;
     virtual DelegateBinding bind_delegate(types::Type* delegate, types::Method* method) = 0;
     /// Keeps an error until the code that needs what failed is reached.
     virtual const void* defer(std::exception_ptr error) = 0;

@@ -77,8 +77,8 @@ Method* ImportEnvironment::filter(Method* method, uint32_t clause) {
 
 const void* ImportEnvironment::native_entry(Method* method) { return vm::native_entry(thread_.runtime, method); }
 
-const void* ImportEnvironment::native_caller(const types::Signature& signature) {
-    return vm::native_caller(thread_.runtime, signature);
+const void* ImportEnvironment::native_caller(const types::Signature& signature, Method* caller) {
+    return vm::native_caller(thread_.runtime, signature, caller);
 }
 
 importer::DelegateBinding ImportEnvironment::bind_delegate(Type* delegate, Method* method) {

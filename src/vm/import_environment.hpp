@@ -23,7 +23,7 @@ public:
     void add_dispatch_key(Method* method) override;
     Method* filter(Method* method, uint32_t clause) override;
     const void* native_entry(Method* method) override;
-    const void* native_caller(const types::Signature& signature) override;
+    const void* native_caller(const types::Signature& signature, Method* caller) override;
     importer::DelegateBinding bind_delegate(Type* delegate, Method* method) override;
     const void* defer(std::exception_ptr error) override;
     Object* string_literal(metadata::Bytes utf16) override;

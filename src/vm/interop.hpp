@@ -14,8 +14,8 @@ void generate_pinvoke(StubBuilder& il);
 /// The C function that leads to an `UnmanagedCallersOnly` method. It lives as long as the runtime.
 const void* native_entry(Runtime& runtime, Method* method);
 
-/// What `call_with_structs` needs to call functions of this signature.
-const void* native_caller(Runtime& runtime, const types::Signature& signature);
+/// What `call_with_structs` needs for a `calli` of this signature in `caller`.
+const void* native_caller(Runtime& runtime, const types::Signature& signature, Method* caller);
 void call_with_structs(Thread& thread, const void* caller, void* function, void* result, void* const* arguments);
 
 /// The C function that leads to a delegate, for as long as the delegate lives; null for null.

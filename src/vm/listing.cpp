@@ -54,8 +54,8 @@ public:
         return named(ImportEnvironment::native_entry(method), "native entry of " + source_name(method));
     }
 
-    const void* native_caller(const types::Signature& signature) override {
-        return named(ImportEnvironment::native_caller(signature), "kiln::native_caller");
+    const void* native_caller(const types::Signature& signature, Method* caller) override {
+        return named(ImportEnvironment::native_caller(signature, caller), "kiln::native_caller");
     }
 
     const void* defer(std::exception_ptr error) override {

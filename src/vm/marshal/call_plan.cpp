@@ -17,12 +17,6 @@ struct Directives {
     bool returns_status = false;
 };
 
-bool marshalling_is_off(const types::Assembly& assembly) {
-    metadata::Token manifest(metadata::Table::assembly, 1);
-    return static_cast<bool>(assembly.image().find_attribute(manifest, "System.Runtime.CompilerServices",
-                                                             "DisableRuntimeMarshallingAttribute"));
-}
-
 Parameter plan_parameter(Type* type, const Declaration& declaration, uint32_t flags) {
     bool is_byref = type->is_byref();
     const Conversion& conversion = conversion_of(is_byref ? type->element() : type, declaration);
@@ -51,6 +45,9 @@ void check_length_parameter(const Conversion& array, std::span<const Parameter> 
 /// `values` is the result, then the parameters.
 const CallPlan& finish(std::vector<Parameter>& values, const Directives& directives, types::Loader& loader) {
     if (values.size() > abi::max_parameters) fail<Unmarshallable>("it has too many parameters");
+    if (values[0].by_address || values[0].conversion->kind == Kind::array) {
+        fail<Unmarshallable>("native code cannot return an array or a reference");
+    }
     uint32_t size = 0;
     for (Parameter& value : values) {
         value.offset = size;
@@ -95,9 +92,6 @@ const CallPlan& plan_method(Method* method, const Directives& directives) {
         values.push_back(plan_parameter(n == 0 ? signature.result : signature.parameters[n - 1], declaration,
                                         rows[n] ? image.param(rows[n]).flags() : 0));
     }
-    if (values[0].by_address || values[0].conversion->kind == Kind::array) {
-        fail<Unmarshallable>("native code cannot return an array or a reference");
-    }
     return finish(values, directives, method->loader());
 }
 
@@ -124,6 +118,12 @@ Directives directives_of(Type* delegate) {
 
 }  // namespace
 
+bool marshalling_is_off(const types::Assembly& assembly) {
+    metadata::Token manifest(metadata::Table::assembly, 1);
+    return static_cast<bool>(assembly.image().find_attribute(manifest, "System.Runtime.CompilerServices",
+                                                             "DisableRuntimeMarshallingAttribute"));
+}
+
 const CallPlan& plan_import(Method* import) {
     using namespace metadata::pinvoke_flags;
     uint32_t flags = import->pinvoke_import().flags;
@@ -139,6 +139,12 @@ const CallPlan& plan_delegate(Type* delegate) {
     const CallPlan& plan = plan_method(invoke, directives_of(delegate));
     cached.store(const_cast<CallPlan*>(&plan), std::memory_order_release);
     return plan;
+}
+
+const CallPlan& plan_indirect(const types::Signature& signature) {
+    std::vector<Parameter> values{plan_parameter(signature.result, {}, 0)};
+    for (Type* type : signature.parameters) values.push_back(plan_parameter(type, {}, 0));
+    return finish(values, {}, signature.result->loader());
 }
 
 const CallPlan& plan_unconverted(const types::Signature& signature) { return plan_unconverted(signature, {}); }

@@ -36,6 +36,10 @@ struct CallPlan {
 // These throw `Unmarshallable`.
 const CallPlan& plan_import(Method* import);
 const CallPlan& plan_delegate(Type* delegate);
+const CallPlan& plan_indirect(const types::Signature& signature);
 const CallPlan& plan_unconverted(const types::Signature& signature);
+
+/// Whether the assembly has `DisableRuntimeMarshalling`.
+bool marshalling_is_off(const types::Assembly& assembly);
 
 }  // namespace kiln::vm::marshal

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <functional>
 #include <unordered_map>
 
 #include "ffi/stubs.hpp"
@@ -24,25 +25,35 @@ namespace {
 
 using Kind = Conversion::Kind;
 
-class Callers : public Part {
-public:
-    explicit Callers(Runtime& /*runtime*/) {}
+struct Target {
+    const CallPlan* plan;
+    code::OwnedBlock code;
+    bool converts;
 
-    /// One for each `key`, made from `plan()`.
+    ffi::CallerEntry caller() const { return reinterpret_cast<ffi::CallerEntry>(code.entry()); }
+};
+
+class Targets : public Part {
+public:
+    explicit Targets(Runtime& /*runtime*/) {}
+
+    /// One for each pair of `key` and `variant`, made from `make_plan()`.
     template <class MakePlan>
-    const void* get(const void* key, MakePlan plan) {
-        {
-            std::lock_guard lock(mutex_);
-            if (auto found = stubs_.find(key); found != stubs_.end()) return found->second.entry();
-        }
-        code::OwnedBlock made = ffi::generate_caller(plan().native_signature());
-        std::lock_guard lock(mutex_);
-        return stubs_.try_emplace(key, std::move(made)).first->second.entry();
+    const Target* get(const void* key, bool variant, MakePlan make_plan) {
+        std::unique_lock lock(mutex_);
+        if (auto found = targets_[variant].find(key); found != targets_[variant].end()) return &found->second;
+        lock.unlock();
+        const CallPlan* plan = make_plan();
+        bool converts = !plan->result.is_direct() || !std::all_of(plan->parameters.begin(), plan->parameters.end(),
+                                                                  std::mem_fn(&Parameter::is_direct));
+        Target made{plan, ffi::generate_caller(plan->native_signature()), converts};
+        lock.lock();
+        return &targets_[variant].try_emplace(key, std::move(made)).first->second;
     }
 
 private:
     std::mutex mutex_;
-    std::unordered_map<const void*, code::OwnedBlock> stubs_;
+    std::unordered_map<const void*, Target> targets_[2];
 };
 
 bool is_handle(const Conversion& conversion) {
@@ -198,11 +209,6 @@ private:
     char text_[512];
 };
 
-struct Target {
-    const CallPlan* plan;
-    const void* caller;
-};
-
 void call_converting(Thread& thread, const Target* target, void* function, void* const* arguments, void* result,
                      Object** leases) {
     const CallPlan& plan = *target->plan;
@@ -210,7 +216,7 @@ void call_converting(Thread& thread, const Target* target, void* function, void*
     auto* memory = static_cast<std::byte*>(__builtin_alloca(slots_size + plan.scratch_size));
     std::memset(memory, 0, slots_size + plan.scratch_size);
     OutgoingCall(thread, plan, leases, reinterpret_cast<Slot*>(memory), memory + slots_size)
-        .run(reinterpret_cast<ffi::CallerEntry>(const_cast<void*>(target->caller)), function, arguments, result);
+        .run(target->caller(), function, arguments, result);
 }
 
 using enum cil::Op;
@@ -253,7 +259,9 @@ private:
     Type* native_scalar(const Parameter& value) const {
         const Conversion& conversion = *value.conversion;
         if (conversion.kind == Kind::boolean) return il_.loader().known(conversion.size == 1 ? Known::u8 : Known::i32);
-        return conversion.is_copy() && !value.is_byref ? conversion.type : word_;
+        if (!conversion.is_copy() || value.is_byref) return word_;
+        if (conversion.type->is(Known::boolean)) return il_.loader().known(Known::u8);
+        return conversion.type->is(Known::char_) ? il_.loader().known(Known::u16) : conversion.type;
     }
 
     void normalize_truth(const Parameter& value) {
@@ -315,14 +323,13 @@ private:
     void write_converting_call() {
         static const Native convert = native<call_converting>({}, {});
         Runtime& runtime = il_.thread.runtime;
-        const void* caller = runtime.part<Callers>().get(&plan_, [&]() -> const CallPlan& { return plan_; });
         Type* result_type = il_.method->signature().result;
         uint32_t result = il_.add_local(result_type->is_void() ? word_ : result_type);
         uint32_t leases = il_.add_local(il_.loader().known(Known::object));
         uint32_t addresses = write_argument_addresses();
 
         cil::Label guarded = il_.here();
-        il_.load_pointer(il_.loader().keep(Target{&plan_, caller}));
+        il_.load_pointer(runtime.part<Targets>().get(&plan_, false, [&] { return &plan_; }));
         load_function();
         il_.emit(ldloc, addresses).emit(ldloca, result).emit(conv_u).emit(ldloca, leases).emit(conv_u);
         Type* const words[] = {word_, word_, word_, word_, word_};
@@ -363,13 +370,19 @@ void generate_foreign_invoke(StubBuilder& il) {
     marshal::StubWriter(il, marshal::plan_delegate(il.method->owner()), nullptr).write();
 }
 
-const void* native_caller(Runtime& runtime, const types::Signature& signature) {
-    return runtime.part<marshal::Callers>().get(&signature, [&] { return marshal::plan_unconverted(signature); });
+const void* native_caller(Runtime& runtime, const types::Signature& signature, Method* caller) {
+    // A generated stub has converted its values already.
+    bool converts = caller->has_body() && !signature.has_this && !marshal::marshalling_is_off(*caller->assembly());
+    return runtime.part<marshal::Targets>().get(&signature, converts, [&] {
+        return converts ? &marshal::plan_indirect(signature) : &marshal::plan_unconverted(signature);
+    });
 }
 
 void call_with_structs(Thread& thread, const void* caller, void* function, void* result, void* const* arguments) {
+    const auto* target = static_cast<const marshal::Target*>(caller);
+    if (target->converts) return marshal::call_converting(thread, target, function, arguments, result, nullptr);
     Blocking blocking(thread);
-    reinterpret_cast<ffi::CallerEntry>(const_cast<void*>(caller))(function, result, arguments);
+    target->caller()(function, result, arguments);
 }
 
 }  // namespace kiln::vm

@@ -108,6 +108,9 @@ static unsafe class Program
         Console.WriteLine($"{calendar.Year} {calendar.YearDay} {calendar.Second} {name.System} {name.Rest.Length}");
 
         Console.WriteLine($"{close(-1)} {Marshal.GetLastPInvokeError()} {getpid() > 0} {Marshal.GetLastWin32Error()}");
+        IntPtr libc = NativeLibrary.Load("libc.so.6"), abs = NativeLibrary.GetExport(libc, "abs");
+        Console.WriteLine($"{((delegate* unmanaged<int, bool>)abs)(256)} {((delegate* unmanaged<char, int>)abs)('a')} " +
+                          $"{((delegate* unmanaged<string, nint>)NativeLibrary.GetExport(libc, "strlen"))("caf\u00e9")}");
         Fails(() => FailWith("0"));
         Fails(() => FailWith("-2147024809"));
         Fails(Missing);

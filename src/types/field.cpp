@@ -35,10 +35,16 @@ bool Field::has_attribute(std::string_view name_space, std::string_view name) co
 }
 
 uint32_t Field::offset() {
+    metadata::TokenRange declared = owner_->field_tokens();
+    if (!declared.contains(token_)) image_of(owner_).fail("damaged metadata: the types' field lists are out of order");
     const uint32_t* offsets = is_static() ? owner_->static_layout().offsets : owner_->field_layout().offsets;
-    return offsets[owner_->field_tokens().index_of(token_)];
+    return offsets[declared.index_of(token_)];
 }
 
-metadata::Bytes Field::rva_data() { return image_of(owner_).field_data(token_, type()->size()); }
+metadata::Bytes Field::rva_data() {
+    if (type()->contains_references())
+        fail<TypeLoadError>("The field '{}' has both initial data and references.", full_name(this));
+    return image_of(owner_).field_data(token_, type()->size());
+}
 
 }  // namespace kiln::types

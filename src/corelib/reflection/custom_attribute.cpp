@@ -21,13 +21,16 @@ public:
         case boxed_tag: return loader_.known(Known::object);
         case enum_tag: {
             Object* named = read_type_name();
-            return named != nullptr && type_from(named)->is_enum() ? type_from(named) : (refuse(), nullptr);
+            if (named == nullptr || !type_from(named)->is_enum()) refuse();
+            return type_from(named);
         }
         case static_cast<uint8_t>(ElementType::sz_array):
-            return in_array ? (refuse(), nullptr) : loader_.vector_of(read_type(true));
+            if (in_array) refuse();
+            return loader_.vector_of(read_type(true));
         default: {
             Type* primitive = loader_.primitive(static_cast<ElementType>(tag));
-            return primitive != nullptr ? primitive : (refuse(), nullptr);
+            if (primitive == nullptr) refuse();
+            return primitive;
         }
         }
     }

@@ -31,7 +31,10 @@ struct Buffer : std::vector<uint8_t> {
         for (size_t i = 0; i < count; ++i) push_back(static_cast<const uint8_t*>(bytes)[i]);
         return *this;
     }
-    Buffer& pad_to(size_t offset) { return resize(offset), *this; }
+    Buffer& pad_to(size_t offset) {
+        resize(offset);
+        return *this;
+    }
     uint32_t end_offset() const { return static_cast<uint32_t>(size()); }
 };
 

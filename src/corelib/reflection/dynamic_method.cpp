@@ -35,7 +35,10 @@ Type* read_type(types::Loader& loader, BlobReader& reader) {
     }
     default:
         if (kind == embedded_type) return reader.read<TypeHandle>().type();
-        if (kind == embedded_modifier) return reader.bytes(1 + sizeof(TypeHandle)), read_type(loader, reader);
+        if (kind == embedded_modifier) {
+            reader.bytes(1 + sizeof(TypeHandle));
+            return read_type(loader, reader);
+        }
         if (Type* primitive = loader.primitive(kind)) return primitive;
         reader.fail("a dynamic method's signature has a type that is not allowed there");
     }

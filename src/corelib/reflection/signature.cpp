@@ -80,7 +80,11 @@ int32_t offset_after_types(BlobReader reader, const uint8_t* start, int32_t coun
 int32_t get_parameter_offset(Thread&, const uint8_t* blob, uint32_t size, int32_t index) {
     if (size == 0) return 0;
     BlobReader reader({blob, size});
-    is_field_signature(reader) ? void(reader.byte()) : void(reader.method_header());
+    if (is_field_signature(reader)) {
+        reader.byte();
+    } else {
+        reader.method_header();
+    }
     return offset_after_types(reader, blob, index);
 }
 

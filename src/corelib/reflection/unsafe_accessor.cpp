@@ -39,7 +39,11 @@ public:
 
         if (needs_instance) load_argument(1);
         if (needs_instance && first->is_byref() && owner->is_reference()) code_.emit(Op::ldind_ref);
-        kind_ == Kind::field || kind_ == Kind::static_field ? write_field(owner) : write_call(owner);
+        if (kind_ == Kind::field || kind_ == Kind::static_field) {
+            write_field(owner);
+        } else {
+            write_call(owner);
+        }
         code_.emit(Op::ret);
     }
 

@@ -13,6 +13,7 @@ struct Body::Mark {
     bool starts_instruction = false;
     bool starts_block = false;
     bool is_fallen_into = false;
+    bool follows_throw = false;
 
     void add_edges(unsigned count) {
         starts_block = true;
@@ -76,6 +77,7 @@ void Body::note(const cil::Instruction& instruction, std::span<Mark> marks) {
     using enum cil::Op;
     cil::Flow flow = instruction.info().flow;
     marks[instruction.next].is_fallen_into = cil::falls_through(flow);
+    marks[instruction.next].follows_throw = flow == cil::Flow::throw_;
     switch (instruction.general) {
     case ldarg:
     case ldarga:
@@ -125,8 +127,10 @@ void Body::make_blocks(std::span<Mark> marks, Arena& arena) {
         while (!open_loops.empty() && open_loops.back() <= offset) open_loops.pop_back();
         if (mark.loop_end != 0) open_loops.push_back(arena, mark.loop_end);
         auto depth = static_cast<uint8_t>(std::min(open_loops.size(), 255U));
+        if (!found.empty()) found.back().throws = mark.follows_throw;
         found.push_back(arena, {offset, mark.loop_end, mark.predecessors, depth});
     }
+    found.back().throws = marks[code.size()].follows_throw;
     blocks = found.span();
 }
 

@@ -9,9 +9,10 @@ namespace kiln::importer {
 /// A run of CIL that is entered only at its start.
 struct IlBlock {
     uint32_t offset = 0;
-    uint32_t loop_end = 0;  ///< of the target of backward branches: the offset after the last of them
+    uint32_t loop_end = 0;     ///< of the target of backward branches: the offset after the last of them
     uint8_t predecessors = 0;  ///< 2 stands for more
     uint8_t loop_depth = 0;
+    bool throws = false;  ///< it ends so
 
     bool starts_loop() const { return loop_end != 0; }
 };

@@ -15,6 +15,7 @@ constexpr uint32_t cold_size = 64;         // in a cold block, to keep a struct'
 constexpr uint32_t warm_size = 64;
 constexpr uint32_t usual_size = 128;
 constexpr uint32_t hot_size = 320;
+constexpr uint32_t guessed_size = 32;  // outside the loops of a method that nothing has shown to be hot
 constexpr float warm_weight = 0.25F;
 constexpr float hot_weight = 3;
 
@@ -42,6 +43,12 @@ uint32_t occurrences_in_scope(const Emitter& e, const Method* method) {
     return count;
 }
 
+bool has_profile(const Emitter& e) {
+    const Scope* root = e.scope;
+    while (root->caller != nullptr) root = root->caller;
+    return root->profile != nullptr;
+}
+
 const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (method->is_no_inlining()) return "it is marked NoInlining";
     if ((method->flags() & metadata::method_flags::require_security_object) != 0) return "it looks for its caller";
@@ -67,6 +74,7 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
     if (awaits_profile) return "its loops have not been profiled";
     if (e.function.insts.size() > ordinary_budget) return "the caller is too large";
     uint32_t limit = e.weight >= hot_weight ? hot_size : e.weight >= warm_weight ? usual_size : warm_size;
+    if (!has_profile(e)) limit = e.weight >= hot_weight ? usual_size : guessed_size;
     if (any_argument(is_informative)) limit += limit / 2;
     if (facts.has_loop || occurrences_in_scope(e, call.method) != 0) limit /= 2;
     return facts.size <= limit ? nullptr : "it is too large for how often it is called";

@@ -5,6 +5,7 @@
 #include "importer/intrinsics.hpp"
 #include "importer/numeric.hpp"
 #include "importer/object_model.hpp"
+#include "ir/edit.hpp"
 
 namespace kiln::importer {
 
@@ -26,7 +27,7 @@ bool reinterpret(Emitter& e, Call& call) {
     if (call.result_type()->is_byref()) return same_address(e, call);
     Item object = e.realize(call.arguments[0]);
     if (!object.exact) object.type = call.result_type();
-    e.function.has_unchecked_casts = true;
+    if (e.optimizing()) ir::mark_unchecked_cast(e);
     return give(call, object);
 }
 

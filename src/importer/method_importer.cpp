@@ -106,6 +106,7 @@ void MethodImporter::import_block() {
     uint32_t end = body_.end_of(flow_.block());
     set_site();
     if (block.starts_loop()) start_loop(block);
+    if (block.throws) e_.weight = std::min(e_.weight, never);
     prefixes_ = {};
     for (uint32_t offset = block.offset; offset < end && e_.live();) {
         cil::Instruction instruction = cil::decode(body_.code, offset);

@@ -29,10 +29,9 @@ Value float_arithmetic(Emitter& e, Op op, Value a, Value b) {
     if (op == Op::add || op == Op::sub || op == Op::mul || op == Op::div) return e.binary(op, a, b);
     if (op != Op::rem) e.invalid("the operation takes integers");
     ir::Type type = e.type_of(a);
-    const void* remainder = type == ir::Type::f32 ? reinterpret_cast<const void*>(&::fmodf)
-                                                  : reinterpret_cast<const void*>(+[](double x, double y) {
-                                                        return std::fmod(x, y);
-                                                    });
+    const void* remainder = type == ir::Type::f32
+                                ? reinterpret_cast<const void*>(&::fmodf)
+                                : reinterpret_cast<const void*>(+[](double x, double y) { return std::fmod(x, y); });
     const Value arguments[] = {a, b};
     return e.call_function(Op::call_pure, remainder, arguments, type);
 }
@@ -44,7 +43,8 @@ void check_division(Emitter& e, Op op, Value a, Value b) {
     Value by_minus_one = e.compare(Condition::eq, b, e.integer(type, -1));
     if (e.constant_of(by_minus_one) == 0) return;
     Value of_minimum = e.compare(Condition::eq, a, e.integer(type, type == ir::Type::i32 ? INT32_MIN : INT64_MIN));
-    e.trap_if(e.binary(Op::bit_and, by_minus_one, of_minimum), ir::Trap::overflow);
+    if (!e.optimizing()) return e.trap_if(e.binary(Op::bit_and, by_minus_one, of_minimum), ir::Trap::overflow);
+    when(e, by_minus_one, never, [&] { e.trap_if(of_minimum, ir::Trap::overflow); });
 }
 
 Access small_access(Conversion to) {
@@ -67,8 +67,9 @@ Value from_float(Emitter& e, const Item& item, Conversion to) {
         double above = std::ldexp(1.0, to.is_signed ? to.bits - 1 : to.bits);
         double lowest = to.is_signed ? -above : 0;
         // One below the lowest i64 is not a double, but no double lies between them either.
-        Value too_low = to.bits == 64 && to.is_signed ? e.compare(Condition::ult, wide, e.real(ir::Type::f64, lowest))
-                                                      : e.compare(Condition::ule, wide, e.real(ir::Type::f64, lowest - 1));
+        Value too_low = to.bits == 64 && to.is_signed
+                            ? e.compare(Condition::ult, wide, e.real(ir::Type::f64, lowest))
+                            : e.compare(Condition::ule, wide, e.real(ir::Type::f64, lowest - 1));
         e.trap_if(too_low, ir::Trap::overflow);
         e.trap_if(e.compare(Condition::ge, wide, e.real(ir::Type::f64, above)), ir::Trap::overflow);
     }

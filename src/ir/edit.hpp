@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/builder.hpp"
 #include "ir/graph.hpp"
 
 // Changes to the control-flow graph that keep the phis in step. Parallel edges carry equal phi operands.
@@ -35,5 +36,16 @@ void split_critical_edges(Function& function);
 /// Empties the blocks that neither the entry nor a pad reaches. Returns whether there were any.
 bool remove_unreachable_blocks(Function& function);
 bool remove_unreachable_blocks(Function& function, const BlockOrder& order);
+
+/// Says that from here on some object is taken for another class on grounds that the IR does not show, as by
+/// `Unsafe.As`, so that no load from it moves above this place. The mark is a `keep_alive` of nothing.
+inline void mark_unchecked_cast(Builder& builder) {
+    builder.function.has_unchecked_casts = true;
+    builder.emit(Op::keep_alive, Type::none, builder.i64(0));
+}
+
+inline bool is_unchecked_cast(const Function& function, const Inst& inst) {
+    return inst.op == Op::keep_alive && function.is_constant(inst.a());
+}
 
 }  // namespace kiln::ir

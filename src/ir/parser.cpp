@@ -8,6 +8,7 @@
 #include "ir/edit.hpp"
 #include "ir/names.hpp"
 #include "ir/text.hpp"
+#include "ir/vector_ops.hpp"
 #include "support/error.hpp"
 
 namespace kiln::ir {
@@ -104,6 +105,13 @@ private:
                                       : number<int64_t>(word);
     }
 
+    template <class Row, size_t count>
+    int64_t index_of_name(const Row (&table)[count], Word name) const {
+        const Row* found = std::find_if(table, table + count, [&](const Row& row) { return row.name == name; });
+        if (found == table + count) reject("unknown instruction", name);
+        return found - table;
+    }
+
     uint32_t find(const std::unordered_map<Word, uint32_t>& names, Word word) const {
         auto found = names.find(word);
         if (found == names.end()) reject("unknown name", word);
@@ -196,10 +204,7 @@ private:
 
     Inst parse_mnemonic(Word word) const {
         auto [name, suffixes] = split(word, '.');
-        const OpInfo* found = std::find_if(std::begin(op_table), std::end(op_table),
-                                           [name = name](const OpInfo& op) { return op.name == name; });
-        if (found == std::end(op_table)) reject("unknown instruction", name);
-        Inst inst{.op = static_cast<Op>(found - op_table), .block = block_};
+        Inst inst{.op = static_cast<Op>(index_of_name(op_table, name)), .block = block_};
         while (!suffixes.empty()) {
             auto [suffix, rest] = split(suffixes, '.');
             if (int aux = index_in(aux_names(inst.op), suffix); aux >= 0)
@@ -226,6 +231,8 @@ private:
             inst.site = 1 + find(regions_, words_.empty() ? "" : words_.front());
         else if (key == "imm")
             inst.imm = integer(text);
+        else if (key == "op")
+            inst.imm = index_of_name(vector_op_table, text);
         else if (key == "aux")
             inst.aux = number<uint8_t>(text);
         else if (key == "likely")

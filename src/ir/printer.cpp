@@ -7,6 +7,7 @@
 #include "ir/graph.hpp"
 #include "ir/names.hpp"
 #include "ir/text.hpp"
+#include "ir/vector_ops.hpp"
 
 namespace kiln::ir {
 
@@ -152,6 +153,8 @@ private:
     void print_attributes(const Inst& inst) {
         if (inst.op == Op::copy || inst.op == Op::zero) {
             print_layout(inst.layout());
+        } else if (inst.op == Op::vector) {
+            put(" op={}", info(static_cast<VectorOp>(inst.imm)).name);
         } else if (inst.op == Op::branch) {
             if (inst.imm != certain / 2) put(" likely={:.3g}", static_cast<double>(inst.imm) / certain);
         } else if (!has_access(inst.op) && !is_call(inst.op) && inst.op != Op::jump_table) {

@@ -26,6 +26,7 @@ public:
         }
         refresh();
         if (replaced_) resolve_all(context_);
+        context_.needs_cleaning = false;
     }
 
 private:
@@ -80,12 +81,19 @@ private:
         }
     }
 
+    bool is_preheader(BlockId block, BlockId target) const {
+        const BlockOrder& order = context_.order();
+        const ArenaVector<BlockId>& entries = function_.blocks[target].predecessors;
+        auto is_behind = [&](BlockId from) { return order.position(from) >= order.position(target); };
+        return !is_behind(block) && std::any_of(entries.begin(), entries.end(), is_behind);
+    }
+
     void bypass_if_empty(BlockId block) {
         Block& empty = function_.blocks[block];
         if (empty.insts.size() != 1 || function_.terminator(block).op != Op::jump || empty.predecessors.empty()) return;
         BlockId target = empty.successors[0];
         ArenaVector<BlockId>& entries = function_.blocks[target].predecessors;
-        if (target == block) return;
+        if (target == block || (context_.keeps_preheaders && is_preheader(block, target))) return;
         if (!phis_of(function_, target).empty()) {
             // Phis need an edge of their own for each of their operands.
             bool is_parallel = predecessor_index(function_, target, empty.predecessors[0]) != entries.size();

@@ -16,6 +16,7 @@ void Context::graph_changed() {
     dominators_.reset();
     loops_.reset();
     weighed_ = false;
+    needs_cleaning = true;
 }
 
 void Context::weigh() {

@@ -34,6 +34,8 @@ public:
     const Options& options;
     bool needs_simplifying = true;
     bool needs_promoting = true;
+    bool needs_cleaning = true;
+    bool keeps_preheaders = false;  // while the loop passes run, which would only add them again
 
 private:
     std::optional<BlockOrder> order_;

@@ -73,6 +73,7 @@ void remove_dead_code(Context& context) {
             else
                 function[value] = {};
         }
+        context.needs_cleaning |= kept == 1 || !function.regions.empty();
         insts.truncate(kept);
     }
 }

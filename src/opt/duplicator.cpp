@@ -32,6 +32,11 @@ void Duplicator::add_edge_like(BlockId original, BlockId copy, BlockId to) {
     for (Value phi : phis_of(function_, to)) append_operand(function_, phi, function_.operands(phi)[index]);
 }
 
+void Duplicator::redirect(BlockId from, BlockId old_target, BlockId target) {
+    ArenaVector<BlockId>& exits = function_.blocks[from].successors;
+    *std::find(exits.begin(), exits.end(), old_target) = target;
+}
+
 BlockId Duplicator::copy_for_edge(BlockId from, BlockId block) {
     BlockId copy = copy_instructions(block);
     uint32_t index = predecessor_index(function_, block, from);
@@ -42,29 +47,28 @@ BlockId Duplicator::copy_for_edge(BlockId from, BlockId block) {
     }
     for (BlockId to : function_.blocks[block].successors) add_edge_like(block, copy, to);
     remove_predecessor(function_, block, index);
-    ArenaVector<BlockId>& exits = function_.blocks[from].successors;
-    *std::find(exits.begin(), exits.end(), block) = copy;
+    redirect(from, block, copy);
     function_.blocks[copy].predecessors.push_back(context_.arena, from);
     return copy;
 }
 
-BlockId Duplicator::copy_loop(const Loop& loop, BlockId preheader, BlockId entry) {
+BlockId Duplicator::copy(std::span<const BlockId> blocks, BlockId old_entry, BlockId entry) {
     copies_.resize(context_.arena, function_.blocks.size(), no_block);
-    for (BlockId block : loop.blocks) copies_[block] = copy_instructions(block);
-    for (BlockId block : loop.blocks) {
-        BlockId copy = copies_[block];
+    for (BlockId block : blocks) copies_[block] = copy_instructions(block);
+    for (BlockId block : blocks) {
+        BlockId twin = copies_[block];
         for (BlockId from : function_.blocks[block].predecessors) {
-            function_.blocks[copy].predecessors.push_back(context_.arena, from == preheader ? entry : copies_[from]);
+            function_.blocks[twin].predecessors.push_back(context_.arena, from == old_entry ? entry : copies_[from]);
         }
         for (BlockId to : function_.blocks[block].successors) {
             if (copies_[to] == no_block)
-                add_edge_like(block, copy, to);
+                add_edge_like(block, twin, to);
             else
-                function_.blocks[copy].successors.push_back(context_.arena, copies_[to]);
+                function_.blocks[twin].successors.push_back(context_.arena, copies_[to]);
         }
     }
-    BlockId header = copies_[loop.header];
-    for (BlockId block : loop.blocks) copies_[block] = no_block;
+    BlockId header = copies_[blocks[0]];
+    for (BlockId block : blocks) copies_[block] = no_block;
     return header;
 }
 
@@ -73,10 +77,7 @@ BlockId Duplicator::peel(const Loop& loop, BlockId entry, BlockId latch) {
     uint32_t from_latch = predecessor_index(function_, loop.header, latch);
     BlockId header = copy_loop(loop, entry, entry);
     BlockId last = function_.blocks[header].predecessors[from_latch];
-    auto redirect = [&](BlockId from, BlockId old_target, BlockId target) {
-        ArenaVector<BlockId>& exits = function_.blocks[from].successors;
-        *std::find(exits.begin(), exits.end(), old_target) = target;
-    };
+
     redirect(entry, loop.header, header);
     redirect(last, header, loop.header);
     remove_predecessor(function_, header, from_latch);
@@ -84,6 +85,15 @@ BlockId Duplicator::peel(const Loop& loop, BlockId entry, BlockId latch) {
     for (Value phi : phis_of(function_, loop.header))
         function_.operands(phi)[from_entry] = function_.operands(phi)[from_latch];
     return last;
+}
+
+void Duplicator::peel(std::span<const BlockId> blocks, BlockId entry) {
+    BlockId first = copy(blocks, entry, entry);
+    for (uint32_t i = function_.blocks[first].predecessors.size(); i-- != 0;) {
+        if (function_.blocks[first].predecessors[i] == no_block) remove_predecessor(function_, first, i);
+    }
+    redirect(entry, blocks[0], first);
+    remove_predecessor(function_, blocks[0], predecessor_index(function_, blocks[0], entry));
 }
 
 void Duplicator::finish() {

@@ -14,17 +14,24 @@ public:
 
     /// Copies a loop that only `preheader` enters, to be entered from `entry`. Adds that edge to the predecessors of
     /// the new header, which it returns, and leaves the rest of it to the caller.
-    BlockId copy_loop(const Loop& loop, BlockId preheader, BlockId entry);
+    BlockId copy_loop(const Loop& loop, BlockId preheader, BlockId entry) {
+        return copy(loop.blocks, preheader, entry);
+    }
 
     /// Puts one iteration of a loop with one latch on the edge from `entry`. Returns the block that now enters the
     /// loop.
     BlockId peel(const Loop& loop, BlockId entry, BlockId latch);
 
+    /// Gives the edge from `entry` its own copy of `blocks`, of which only the first is entered from elsewhere.
+    void peel(std::span<const BlockId> blocks, BlockId entry);
+
     /// Restores SSA form.
     void finish();
 
 private:
+    BlockId copy(std::span<const BlockId> blocks, BlockId old_entry, BlockId entry);
     BlockId copy_instructions(BlockId block);
+    void redirect(BlockId from, BlockId old_target, BlockId target);
     void add_edge_like(BlockId original, BlockId copy, BlockId to);
 
     Context& context_;

@@ -18,6 +18,7 @@ constexpr uint32_t most_writes = 24;         // that are told apart by address
 constexpr uint32_t most_steps_searched = 64;
 constexpr uint32_t deepest_nest = 6;  // below a loop that is still examined
 constexpr float least_weight = 0.5F;  // of a loop worth versioning
+constexpr float least_hoisted_weight = 0.05F;
 constexpr float least_share = 0.02F;  // of the iterations, for a block worth hoisting from
 constexpr int64_t rare = certain / 16;
 
@@ -78,7 +79,8 @@ public:
         return false;
     }
 
-    void hoist() {
+    void hoist(Speculation speculation) {
+        speculation_ = speculation;
         may_guard_ = false;
         plan();
         if (!steps_.empty()) apply();
@@ -185,10 +187,7 @@ private:
             writes_.push_back(context_.arena, location);
     }
 
-    void lower_footing(Footing to) {
-        if (to == Footing::typed && function_.has_unchecked_casts) to = Footing::unknown;
-        footing_ = std::max(footing_, to);
-    }
+    void lower_footing(Footing to) { footing_ = std::max(footing_, to); }
 
     bool is_hot() const { return weight_ > entries_ && weight_ >= least_share * function_.blocks[loop_.header].weight; }
 
@@ -207,6 +206,8 @@ private:
     void plan_instruction(Value value) {
         const Inst& inst = function_[value];
         if (inst.op == Op::phi || inst.op == Op::poll || has_any(inst.op, terminator)) return;
+        if (is_unchecked_cast(function_, inst))
+            return lower_footing(footing_ > Footing::certain ? Footing::unknown : footing_);
         if (inst.op >= Op::check_null && inst.op <= Op::trap_if) {
             if (!plan_check(value)) lower_footing(Footing::typed);
             return;
@@ -248,7 +249,7 @@ private:
         const Inst& base = function_[load.a()];
         if (load.space == Space::statics && base.op == Op::constant) return Motion::movable;
         bool is_of_object = (load.space == Space::field || is_invariant(load.space)) && base.op != Op::add;
-        if (footing_ != Footing::typed || !is_of_object) return Motion::invariant;
+        if (footing_ != Footing::typed || !is_of_object || speculation_ == Speculation::none) return Motion::invariant;
         if (is_non_null_before(load.a())) return Motion::movable;
         return may_guard_ && is_hot() ? Motion::movable_if_non_null : Motion::invariant;
     }
@@ -354,7 +355,7 @@ private:
             const Inst& branch = function_[step.value];
             keep_only_successor(function_, branch.block, branch.imm > rare ? 0 : 1);
         }
-        context_.needs_simplifying = true;
+        context_.needs_simplifying |= steps_.size() > 1;
     }
 
     void require(Condition condition, Value a, Value b) {
@@ -419,6 +420,7 @@ private:
     BlockId preheader_;
     float entries_;
     bool may_guard_ = false;
+    Speculation speculation_ = Speculation::fields;
 
     ArenaVector<Location> writes_;  // the first has only classes
     float calls_ = 0;               // their weight
@@ -437,7 +439,7 @@ private:
 
 }  // namespace
 
-void hoist_invariants(Context& context) {
+void hoist_invariants(Context& context, Speculation speculation) {
     add_preheaders(context);
     context.weigh();
     Tables tables(context);
@@ -445,8 +447,20 @@ void hoist_invariants(Context& context) {
     for (const Loop* loop : context.loops().all()) {
         uint32_t height = heights[loop->header];
         if (loop->parent) heights[loop->parent->header] = std::max(heights[loop->parent->header], height + 1);
-        if (loop->is_natural && height <= deepest_nest) Hoister(context, *loop, tables).hoist();
+        if (context.function.blocks[loop->header].weight < least_hoisted_weight) continue;
+        if (loop->is_natural && height <= deepest_nest) Hoister(context, *loop, tables).hoist(speculation);
     }
+}
+
+void forget_casts(Context& context) {
+    Function& function = context.function;
+    if (!std::exchange(function.has_unchecked_casts, false)) return;
+    for (BlockId block : context.blocks()) {
+        ArenaVector<Value>& insts = function.blocks[block].insts;
+        auto is_mark = [&](Value value) { return is_unchecked_cast(function, function[value]); };
+        insts.truncate(static_cast<uint32_t>(std::remove_if(insts.begin(), insts.end(), is_mark) - insts.begin()));
+    }
+    context.needs_cleaning = true;
 }
 
 void version_loops(Context& context) {

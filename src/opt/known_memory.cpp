@@ -107,9 +107,13 @@ void KnownMemory::record(Value value) {
     if (inst.op == Op::store && !inst.is_volatile) {
         Location location = location_written_by(function_, inst);
         const KnownAccess* earlier = latest(location.base, location.offset);
-        if (earlier && earlier->writes > observed_writes_ &&
+        if (earlier && earlier->writes > observed_writes_ && writes_.size() - earlier->writes < most_writes_searched &&
             size_of(function_[earlier->inst].access()) <= location.size) {
-            function_[earlier->inst].op = Op::nop;
+            ArenaVector<Value>& insts = function_.blocks[inst.block].insts;
+            uint32_t at = insts.size();
+            while (insts[--at] != earlier->inst) {
+            }
+            insts.erase(at);
         }
         writes_.push_back(function_.arena, location);
         return add(location.base, location.offset, value);

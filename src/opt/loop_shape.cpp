@@ -10,11 +10,14 @@ namespace kiln::opt {
 namespace {
 
 constexpr uint32_t largest_test = 24;  // instructions that inversion copies
-constexpr float least_weight = 0.02F;  // of a loop that is worth any copying
+constexpr uint32_t largest_peeled = 400;
+constexpr float dominant_share = 0.75F;  // of the trips round a loop
+constexpr float least_weight = 0.02F;    // of a loop that is worth any copying
 constexpr int64_t guard_likelihood = certain - certain / 1024;
 
-/// Moves the header's edges from outside the loop, and their phi operands, to a new block.
-void gather_entries(Context& context, const Loop& loop) {
+/// Moves the edges into the header that `stays` refuses, and their phi operands, to a new block before it.
+template <class Stays>
+void gather_entries(Context& context, const Loop& loop, Stays stays) {
     Function& function = context.function;
     BlockId gate = function.add_block();
     std::span<Value> phis = phis_of(function, loop.header);
@@ -24,8 +27,7 @@ void gather_entries(Context& context, const Loop& loop) {
     for (Value phi : phis) {
         inputs.clear();
         for (uint32_t i = predecessors.size(); i-- != 0;) {
-            if (!context.loops().contains(loop, predecessors[i]))
-                inputs.push_back(context.arena, function.operands(phi)[i]);
+            if (!stays(predecessors[i])) inputs.push_back(context.arena, function.operands(phi)[i]);
         }
         Inst outer{.op = Op::phi, .type = function[phi].type, .site = site};
         function.set_operands(outer, inputs.span());
@@ -33,7 +35,7 @@ void gather_entries(Context& context, const Loop& loop) {
     }
     for (uint32_t i = predecessors.size(); i-- != 0;) {
         BlockId from = predecessors[i];
-        if (context.loops().contains(loop, from)) continue;
+        if (stays(from)) continue;
         ArenaVector<BlockId>& exits = function.blocks[from].successors;
         *std::find(exits.begin(), exits.end(), loop.header) = gate;
         function.blocks[gate].predecessors.push_back(context.arena, from);
@@ -42,6 +44,61 @@ void gather_entries(Context& context, const Loop& loop) {
     for (size_t i = 0; i < phis.size(); ++i) append_operand(function, phis[i], function.blocks[gate].insts[i]);
     append_to(function, gate, {.op = Op::jump, .site = site});
     function.add_edge(gate, loop.header);
+}
+
+/// Entering a nest in the body of its inner loop, as on-stack replacement does, turns it inside out: the inner loop's
+/// test heads a loop made of the outer one's code. Giving the entry a copy of that body lets the test head both.
+void peel_entered_body(Context& context) {
+    Function& function = context.function;
+    const Loops& loops = context.loops();
+    for (const Loop* loop : loops.all()) {
+        BlockId latch = loop->is_natural && !loop->parent ? latch_of(context, *loop) : no_block;
+        if (latch == no_block || loops.of(latch) == loop || function.blocks[latch].successors.size() != 2) continue;
+        const Loop* inner = loops.of(latch);
+        uint32_t back = function.blocks[latch].successors[0] == loop->header ? 0 : 1;
+        if (inner->parent != loop || !inner->is_natural || edge_probability(function, latch, back) < dominant_share)
+            continue;
+        ArenaVector<BlockId> body;
+        uint32_t size = 0;
+        for (BlockId block : loop->blocks) {
+            if (context.dominators().dominates(inner->header, block)) continue;
+            body.push_back(context.arena, block);
+            size += function.blocks[block].insts.size();
+        }
+        if (size > largest_peeled) continue;
+        for (BlockId header : {loop->header, inner->header}) {
+            for (Value phi : phis_of(function, header)) function[phi].aux = 0;
+        }
+        Duplicator duplicator(context);
+        duplicator.peel(body.span(), preheader_of(context, *loop));
+        return duplicator.finish();
+    }
+}
+
+/// Where one of a header's back edges is much the commonest, makes it a loop of its own inside the others.
+void separate_nests(Context& context) {
+    Function& function = context.function;
+    const Loops& loops = context.loops();
+    bool changed = false;
+    for (const Loop* loop : loops.all()) {
+        const ArenaVector<BlockId>& predecessors = function.blocks[loop->header].predecessors;
+        if (!loop->is_natural || predecessors.size() <= 2) continue;
+        float total = 0, greatest = 0;
+        BlockId commonest = no_block;
+        for (BlockId from : predecessors) {
+            const ArenaVector<BlockId>& exits = function.blocks[from].successors;
+            if (!loops.contains(*loop, from)) continue;
+            auto exit = static_cast<uint32_t>(std::find(exits.begin(), exits.end(), loop->header) - exits.begin());
+            float weight = function.blocks[from].weight * edge_probability(function, from, exit);
+            total += weight;
+            if (weight > greatest) commonest = from;
+            greatest = std::max(greatest, weight);
+        }
+        if (greatest <= dominant_share * total || greatest == total) continue;
+        gather_entries(context, *loop, [&](BlockId from) { return from == commonest; });
+        changed = true;
+    }
+    if (changed) context.graph_changed();
 }
 
 /// A poll opens the body of a loop, so a header without one is its test.
@@ -63,6 +120,7 @@ bool is_test(Context& context, const Loop& loop) {
 void add_preheaders(Context& context) {
     Function& function = context.function;
     const Loops& loops = context.loops();
+    context.keeps_preheaders = true;
     uint32_t old_count = function.blocks.size();
     // Outer loops first: a new block counts as outside every loop, and is inside only those already done.
     for (size_t k = loops.all().size(); k-- != 0;) {
@@ -76,7 +134,7 @@ void add_preheaders(Context& context) {
             index = i;
         }
         if (count > 1)
-            gather_entries(context, loop);
+            gather_entries(context, loop, [&](BlockId from) { return loops.contains(loop, from); });
         else if (function.blocks[predecessors[index]].successors.size() > 1)
             split_edge(function, loop.header, index);
     }
@@ -122,6 +180,14 @@ void PreheaderBuilder::finish() {
     append({.op = Op::jump});
     function.blocks[block].successors.push_back(function.arena, header_);
     function.blocks[header_].predecessors[predecessor_index(function, header_, preheader_)] = block;
+}
+
+void untangle_loops(Context& context) {
+    add_preheaders(context);
+    context.weigh();
+    peel_entered_body(context);
+    context.weigh();
+    separate_nests(context);
 }
 
 void invert_loops(Context& context) {

@@ -15,8 +15,10 @@ enum class When : uint8_t {
     always,
     unpromoted,    // some slot may have become promotable
     unsimplified,  // some pass has left work for `simplify`
-    after,         // the pass before it ran
-    loops,         // the function has any
+    unclean,       // the graph has changed, or a block has emptied
+    unsimplified_loops,
+    after,  // the pass before it ran
+    loops,  // the function has any
 };
 
 struct Pass {
@@ -25,45 +27,55 @@ struct Pass {
     When when = When::always;
 };
 
-void weigh(Context& context) { context.weigh(); }
+void hoist(Context& context) { hoist_invariants(context, Speculation::fields); }
+
+void finish(Context& context) {
+    if (std::exchange(context.keeps_preheaders, false) || context.needs_cleaning) clean_graph(context);
+    context.weigh();
+}
 
 constexpr Pass pipeline[] = {
     {"clean", clean_graph},
     {"promote", promote_slots},
     {"simplify", simplify},
     {"dead-code", remove_dead_code},
-    {"clean", clean_graph},
+    {"clean", clean_graph, When::unclean},
     {"promote", promote_slots, When::unpromoted},
     {"thread", thread_jumps},
     {"simplify", simplify, When::unsimplified},
     {"dead-code", remove_dead_code, When::after},
-    {"clean", clean_graph, When::after},
+    {"clean", clean_graph, When::unclean},
     {"escape", localize_objects},
+    {"untangle", untangle_loops, When::loops},
     {"invert", invert_loops, When::loops},
-    {"thread", thread_jumps, When::after},
-    {"simplify", simplify, When::unsimplified},
+    {"simplify", simplify, When::unsimplified_loops},
     {"dead-code", remove_dead_code, When::after},
     {"clean", clean_graph, When::after},
     {"unroll", unroll_loops, When::loops},
     {"version", version_loops, When::loops},
-    {"hoist", hoist_invariants, When::loops},
+    {"hoist", hoist, When::loops},
+    {"casts", forget_casts},
     {"divide", expand_divisions},
     {"simplify", simplify, When::unsimplified},
     {"dead-code", remove_dead_code, When::after},
-    {"clean", clean_graph},
+    {"clean", clean_graph, When::unclean},
     {"select", convert_to_selects},
+    {"clean", clean_graph, When::unclean},
+    {"vectorize", vectorize_loops, When::loops},
+    {"range-tests", merge_range_tests, When::loops},
     {"polls", thin_polls, When::loops},
-    {"clean", clean_graph},
     {"barriers", remove_barriers},
-    {"weights", weigh},
+    {"weights", finish},
 };
 
 bool is_due(const Pass& pass, Context& context, bool previous_was_due) {
     switch (pass.when) {
     case When::unpromoted: return context.needs_promoting;
     case When::unsimplified: return context.needs_simplifying;
+    case When::unclean: return context.needs_cleaning;
     case When::after: return previous_was_due;
     case When::loops: return context.may_have_loops();
+    case When::unsimplified_loops: return context.needs_simplifying && context.may_have_loops();
     default: return true;
     }
 }
@@ -83,7 +95,7 @@ void optimize(ir::Function& function, const Options& options) {
     bool due = true;
     for (const Pass& pass : pipeline) {
         due = is_due(pass, context, due);
-        if (!due || (pass.name == options.skip && pass.run != weigh)) continue;
+        if (!due || (pass.name == options.skip && pass.run != finish)) continue;
         pass.run(context);
         inspect(function, options, pass.name);
     }

@@ -22,6 +22,9 @@ void localize_objects(Context& context);
 /// Lets an edge that decides the branch of the block it enters go straight on, through a copy of that block.
 void thread_jumps(Context& context);
 
+/// Gives the hottest cycle of a nest a header of its own, where it shares one or was entered in the middle.
+void untangle_loops(Context& context);
+
 /// Moves each loop's test to its bottom, with a copy before the loop.
 void invert_loops(Context& context);
 
@@ -32,7 +35,17 @@ void unroll_loops(Context& context);
 void version_loops(Context& context);
 
 /// Moves invariant arithmetic, loads and leading checks out of loops.
-void hoist_invariants(Context& context);
+enum class Speculation : uint8_t { none, fields };  // the loads that may move from below a branch or a check
+void hoist_invariants(Context& context, Speculation speculation);
+
+/// Removes the marks of unchecked casts. Nothing may speculate afterwards.
+void forget_casts(Context& context);
+
+/// Lets the exit test of a loop with a variable step do the work of its bounds check.
+void merge_range_tests(Context& context);
+
+/// Puts a vector loop before each simple counted loop; see vectorize.cpp.
+void vectorize_loops(Context& context);
 
 /// Removes the poll of a short loop, and lets a small counted loop poll once for each strip of iterations.
 void thin_polls(Context& context);

@@ -88,7 +88,16 @@ void convert_to_selects(Context& context) {
     Converter converter(context.function);
     std::span<const BlockId> blocks = context.blocks();
     bool changed = false;
-    for (size_t i = blocks.size(); i-- != 0;) changed |= converter.convert(blocks[i]);
+    // In an interpreter's loop a select would make the next dispatch wait for data that a branch lets it guess.
+    std::span<bool> dispatches = context.arena.array<bool>(context.function.blocks.size());
+    const Loops& loops = context.loops();
+    for (BlockId block : blocks) {
+        if (loops.of(block) && context.function.terminator(block).op == Op::jump_table)
+            dispatches[loops.of(block)->header] = true;
+    }
+    for (size_t i = blocks.size(); i-- != 0;) {
+        if (!loops.of(blocks[i]) || !dispatches[loops.of(blocks[i])->header]) changed |= converter.convert(blocks[i]);
+    }
     if (changed) context.graph_changed();
 }
 

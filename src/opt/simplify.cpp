@@ -60,7 +60,9 @@ public:
             context_.graph_changed();
             context_.needs_simplifying = true;
         }
-        resolve_all(context_);
+        for (BlockId merge : unresolved_) {
+            for (Value phi : phis_of(function, merge)) resolve_operands(function, phi);
+        }
     }
 
 private:
@@ -140,6 +142,7 @@ private:
             entry.sole = ++count == 1 ? predecessors[i] : no_block;
             entry.index = i;
         }
+        if (entry.has_back_edge || !entry.is_complete) unresolved_.push_back(function.arena, block);
         if (entry.has_back_edge && entry.sole != no_block) headers_.push_back(function.arena, block);
         return entry;
     }
@@ -414,6 +417,7 @@ private:
     KnownMemory memory_;
     std::span<BlockState> blocks_;
     ArenaVector<BlockId> headers_;
+    ArenaVector<BlockId> unresolved_;  // their phis have operands that are visited later
     ArenaVector<Value> buffer_;
     bool graph_changed_ = false;
 };

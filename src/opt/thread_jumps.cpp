@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ir/evaluate.hpp"
 #include "ir/fold.hpp"
 #include "opt/duplicator.hpp"
@@ -15,7 +17,7 @@ public:
     explicit Threader(Context& context)
         : context_(context),
           function_(context.function),
-          dominators_(context.dominators()),
+
           duplicator_(context),
           was_copied_(context.arena.array<bool>(function_.blocks.size())) {}
 
@@ -38,7 +40,13 @@ private:
         const Block& merge = function_.blocks[block];
         if (merge.predecessors.size() < 2 || merge.successors.size() < 2) return false;
         if (merge.insts.size() - phis_of(function_, block).size() > most_copied) return false;
-        return !context_.loops().is_header(block);
+        const BlockOrder& order = context_.order();
+        auto is_behind = [&](BlockId from) {
+            return from < was_copied_.size() && order.position(from) >= order.position(block);
+        };
+        if (std::any_of(merge.predecessors.begin(), merge.predecessors.end(), is_behind)) return false;
+        context_.dominators();  // before anything changes
+        return true;
     }
 
     bool thread(uint32_t index) {
@@ -110,7 +118,7 @@ private:
             bool is_old = from < was_copied_.size();
             const ArenaVector<BlockId>& entries = function_.blocks[from].predecessors;
             to = entries.size() == 1 && !(is_old && was_copied_[from]) ? from : no_block;
-            from = to != no_block ? entries[0] : is_old ? dominators_.parent(from) : no_block;
+            from = to != no_block ? entries[0] : is_old ? context_.dominators().parent(from) : no_block;
             if (from == no_block) break;
         }
         return std::nullopt;
@@ -118,7 +126,7 @@ private:
 
     Context& context_;
     Function& function_;
-    const Dominators& dominators_;
+
     Duplicator duplicator_;
     std::span<bool> was_copied_;
     BlockId block_ = no_block;

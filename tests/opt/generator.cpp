@@ -1,6 +1,7 @@
 #include "opt/generator.hpp"
 
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "ir/builder.hpp"
@@ -35,8 +36,17 @@ public:
         for (int i = 0; i < 3; ++i) arrays_.push_back(variable(Access::ref, given[i == 0 ? 3 : 4]));
         for (int i = 0; i < 2; ++i) structs_.push_back(function.add_slot(&struct_layout));
         for (Value slot : structs_) zero(slot, &struct_layout);
+        if (one_in(4)) {
+            replacement_entry_ = function.add_block();
+            BlockId usual = function.add_block();
+            jump(replacement_entry_);
+            start(usual);
+        }
         while (budget_ > 0) statement(4);
         finish();
+        if (replacement_entry_ == no_block) return;
+        start(replacement_entry_);
+        jump(replacement_entry_ + 1);
     }
 
 private:
@@ -326,6 +336,13 @@ private:
         flow_into(done);
     }
 
+    void mark_element(Value at) {
+        Value of = load(Access::ref, arrays_[1]);
+        check(Op::check_bounds, at, length(of));
+        store(Access::i32, binary(Op::add, of, binary(Op::shl, emit(Op::zext32, Type::i64, at), i32(2))), 16, at,
+              Space::element);
+    }
+
     Value bound() {
         switch (below(8)) {
         case 0: return get(pick(numbers_));
@@ -336,12 +353,23 @@ private:
         }
     }
 
+    /// Makes the function start in the body of an inner loop, as on-stack replacement does.
+    void replace_into(BlockId body, Value counter, Value limit) {
+        start(std::exchange(replacement_entry_, no_block));
+        for (Value slot : counters_) set(slot, i32(1));
+        for (Value slot : limits_) set(slot, i32(4));
+        set(counter, i32(2));
+        set(limit, i32(5));
+        jump(body);
+    }
+
     /// Sometimes it is long, ends near the greatest integer, has a falling limit, or is entered in the middle.
     void loop(int depth) {
         bool falls = one_in(4), is_long = !falls && counters_.empty() && one_in(24);
         int32_t base = is_long && one_in(2) ? INT32_MAX - 20000 : 0,
                 step = one_in(4) ? 2 + static_cast<int32_t>(below(2)) : 1;
         Value first = falls ? binary(Op::add, bound(), i32(-1)) : one_in(4) ? number(0) : i32(base);
+        bool is_sieve = !falls && !is_long && one_in(12);
         Value counter = variable(Access::i32, first);
         Value limit = variable(Access::i32, is_long ? i32(base + 20000 - static_cast<int32_t>(below(4)))
                                             : falls ? i32(0)
@@ -353,24 +381,32 @@ private:
         else
             jump(one_in(6) ? body : test);
 
+        if (replacement_entry_ != no_block && !counters_.empty() && function.regions.empty())
+            replace_into(body, counter, limit);
+
         start(body);
         emit(Op::poll, Type::none);
         counters_.push_back(counter);
+        limits_.push_back(limit);
         loops_.push_back({next, done});
         if (is_long)
             set(numbers_[0], binary(Op::bit_xor, get(numbers_[0]), binary(Op::mul, get(counter), i32(77))));
+        else if (is_sieve)
+            mark_element(get(counter));
         else
             statements(one_in(2) ? 0 : depth);
         loops_.pop_back();
         flow_into(next);
-        set(counter, binary(Op::add, get(counter), i32(falls ? -step : step)));
+        set(counter, binary(Op::add, get(counter), is_sieve ? get(numbers_[1]) : i32(falls ? -step : step)));
         if (!falls && one_in(8)) set(limit, binary(Op::add, get(limit), i32(-1)));
         counters_.pop_back();
 
         flow_into(test);
         using enum Condition;
         Condition goes_on = falls ? (one_in(4) ? gt : ge) : pick<Condition>({lt, lt, lt, lt, le, ult});
-        Value end = !falls && !is_long && one_in(3) ? bound() : get(limit);
+        Value end = is_sieve                          ? length(load(Access::ref, arrays_[1]))
+                    : !falls && !is_long && one_in(3) ? bound()
+                                                      : get(limit);
         branch(compare(goes_on, get(counter), end), body, done, one_in(4) ? certain / 2 : certain - certain / 256);
         start(done);
         if (one_in(3)) set(pick(numbers_), get(counter));
@@ -378,7 +414,8 @@ private:
 
     std::mt19937_64 random_;
     int budget_;
-    std::vector<Value> numbers_, nodes_, arrays_, structs_, counters_;
+    std::vector<Value> numbers_, nodes_, arrays_, structs_, counters_, limits_;
+    BlockId replacement_entry_ = no_block;
     std::vector<Targets> loops_;
 };
 

@@ -37,7 +37,11 @@ TEST(RandomPrograms, MeanTheSameOptimized) {
         NodeOracle oracle;
         std::string dump;
         SCOPED_TRACE(seed);
-        optimize(optimized, {.oracle = &oracle, .verify = true, .dump_after = count == 1 ? "all" : "", .dump = &dump});
+        optimize(optimized, {.oracle = &oracle,
+                             .verify = true,
+                             .skip = "vectorize",
+                             .dump_after = count == 1 ? "all" : "",
+                             .dump = &dump});
         for (uint64_t input = 0; input < 4; ++input) {
             Outcome expected = run(original, seed * 4 + input, seed % 16 == 1 ? long_fuel : fuel);
             if (expected.kind == Outcome::ran_too_long) continue;

@@ -26,12 +26,12 @@ public:
 
 private:
     struct Node {
-        bool reachable = false;
         uint32_t rank = 0;  // an edge's block has that of the edge's source
         uint32_t previous = no_index;
         uint32_t next = no_index;
         uint32_t other_end = no_index;  // of its chain, if it is at one end
         uint32_t place = 0;
+        uint32_t entries = 0;  // none if it is not reachable
     };
 
     struct Candidate {
@@ -52,7 +52,7 @@ private:
         constexpr int longest_shortcut = 8;
         ArenaVector<uint32_t> worklist;
         auto reach = [&](uint32_t index, uint32_t from) {
-            if (std::exchange(blocks_[index].reachable, true)) return;
+            if (blocks_[index].entries++ != 0) return;
             blocks_[index].other_end = index;
             blocks_[index].rank = machine_.blocks[index].source == ir::no_block ? blocks_[from].rank : index;
             worklist.push_back(machine_.arena, index);
@@ -79,13 +79,17 @@ private:
         candidates.reserve(machine_.arena, machine_.blocks.size() * 2);
         for (uint32_t index = 0; index < blocks_.size(); ++index) {
             std::span<const Edge> edges = machine_.blocks[index].successors;
-            if (!blocks_[index].reachable || edges.size() > 2) continue;
+            if (blocks_[index].entries == 0 || edges.size() > 2) continue;
             for (const Edge& edge : edges) {
                 if (is_cold(index) != is_cold(edge.to)) continue;
                 // A branch back to a loop's top costs no more than the branch out that would replace it.
                 if (edges.size() == 2 && blocks_[edge.to].rank <= blocks_[index].rank && !is_edge(edge.to)) continue;
                 // Falling through saves a jump altogether, but only the taking of a branch.
                 float gain = edges.size() == 1 ? edge.weight * 1.01F : edge.weight;
+                // An arm that is skipped a little more often than not is still better in line than away and back.
+                bool skips_arm = edges.size() == 2 && blocks_[edge.to].entries > 1 &&
+                                 blocks_[edges[&edge == &edges[0]].to].entries == 1 && is_same_loop(index, edges);
+                if (skips_arm) gain /= 2;
                 candidates.push_back(machine_.arena, {gain, index, edge.to});
             }
         }
@@ -106,10 +110,17 @@ private:
 
     bool is_edge(uint32_t index) const { return machine_.blocks[index].source == ir::no_block; }
 
+    bool is_same_loop(uint32_t index, std::span<const Edge> edges) const {
+        return std::all_of(edges.begin(), edges.end(), [&](const Edge& edge) {
+            return is_edge(edge.to) || machine_.blocks[edge.to].loop == machine_.blocks[index].loop;
+        });
+    }
+
     void order_chains() {
         ArenaVector<uint32_t> heads;
         for (uint32_t index = 0; index < blocks_.size(); ++index) {
-            if (blocks_[index].reachable && blocks_[index].previous == no_index) heads.push_back(machine_.arena, index);
+            if (blocks_[index].entries != 0 && blocks_[index].previous == no_index)
+                heads.push_back(machine_.arena, index);
         }
         auto key = [&](uint32_t head) { return std::pair(uint64_t{is_cold(head)} << 32 | blocks_[head].rank, head); };
         std::sort(heads.begin(), heads.end(), [&](uint32_t a, uint32_t b) { return key(a) < key(b); });

@@ -8,43 +8,47 @@ namespace {
 
 class FramePlacer {
 public:
-    FramePlacer(MachineFunction& machine, RegisterSet callee_saved) : machine_(machine), callee_saved_(callee_saved) {}
+    FramePlacer(MachineFunction& machine, RegisterSet callee_saved)
+        : machine_(machine), callee_saved_(callee_saved), nodes_(machine.arena.array<Node>(machine.blocks.size())) {}
 
     /// False if the frame had better be made on entry.
     bool delay() {
-        for (uint32_t index = 0; index < machine_.blocks.size(); ++index) {
+        for (uint32_t index = 0; index < nodes_.size(); ++index) {
             if (!machine_.blocks[index].has_frame && needs_frame(machine_.blocks[index])) spread_from(index);
             if (machine_.blocks[0].has_frame) return false;
         }
-        std::span<float> entering = machine_.arena.array<float>(machine_.blocks.size());
         ArenaVector<Edge*> entries;
-        float total = 0;
+        float framed = 0;
         size_t prologues = 0;
         for (const MachineBlock& block : machine_.blocks) {
             if (block.has_frame) continue;
             for (Edge& edge : block.successors) {
                 if (!machine_.blocks[edge.to].has_frame) continue;
                 entries.push_back(machine_.arena, &edge);
-                prologues += entering[edge.to] == 0;
-                entering[edge.to] += std::max(edge.weight, 1e-20F);
-                total += edge.weight;
+                if (is_short_exit(edge.to)) continue;
+                prologues += nodes_[edge.to].entering == 0;
+                nodes_[edge.to].entering += std::max(edge.weight, 1e-20F);
+                framed += edge.weight;
             }
         }
         constexpr size_t most_prologues = 8;
-        if (prologues > most_prologues || (prologues > 1 && total > 0.9F * machine_.blocks[0].weight)) return false;
-        std::span<uint32_t> prologue_for = machine_.arena.array<uint32_t>(entering.size());
+        if (prologues > most_prologues || (prologues > 1 && framed > 0.9F * machine_.blocks[0].weight)) return false;
         for (Edge* edge : entries) {
-            uint32_t& prologue = prologue_for[edge->to];
-            if (prologue == 0) {
-                prologue = add_edge_block(machine_, edge->to, entering[edge->to]);
-                machine_.blocks[prologue].has_frame = machine_.blocks[prologue].makes_frame = true;
-            }
-            edge->to = prologue;
+            edge->to = is_short_exit(edge->to) ? frameless_copy(edge->to, edge->weight) : prologue_for(edge->to);
         }
         return true;
     }
 
 private:
+    static constexpr uint32_t longest_exit = 24;  // instructions
+
+    struct Node {
+        uint32_t exit_size = 0;  // of all that follows, once known; over the limit if that needs a frame
+        float entering = 0;      // the weight of the edges that must make the frame on their way here
+        uint32_t prologue = 0;
+        uint32_t copy = 0;
+    };
+
     bool needs_frame(Location location) const {
         if (location.in_register()) return (callee_saved_ & bit(location.reg)) != 0;
         ir::Op recipe = machine_.vregs[location.vreg].recipe;
@@ -89,8 +93,50 @@ private:
         }
     }
 
+    /// Whether a few instructions that need no frame are all that is left, as where a fast path joins a slow one.
+    bool is_short_exit(uint32_t index, uint32_t depth = 0) {
+        Node& node = nodes_[index];
+        if (node.exit_size != 0) return node.exit_size <= longest_exit;
+        node.exit_size = longest_exit + 1;  // also for a cycle that comes back here
+        const MachineBlock& block = machine_.blocks[index];
+        uint32_t size = std::max(block.instructions.end - block.instructions.first, 1U);
+        if (depth + size > longest_exit || needs_frame(block)) return false;
+        for (const Edge& edge : block.successors) {
+            if (!is_short_exit(edge.to, depth + size)) return false;
+            size += nodes_[edge.to].exit_size;
+        }
+        node.exit_size = size;
+        return size <= longest_exit;
+    }
+
+    uint32_t frameless_copy(uint32_t index, float weight) {
+        if (nodes_[index].copy != 0) {
+            machine_.blocks[nodes_[index].copy].weight += weight;
+            return nodes_[index].copy;
+        }
+        MachineBlock copy = machine_.blocks[index];
+        float share = copy.weight > weight ? weight / copy.weight : 1;
+        copy.successors = machine_.arena.copy<Edge>(copy.successors);
+        for (Edge& edge : copy.successors) edge.to = frameless_copy(edge.to, edge.weight *= share);
+        copy.source = ir::no_block;
+        copy.weight = weight;
+        copy.has_frame = false;
+        machine_.blocks.push_back(machine_.arena, copy);
+        return nodes_[index].copy = machine_.blocks.size() - 1;
+    }
+
+    uint32_t prologue_for(uint32_t index) {
+        Node& node = nodes_[index];
+        if (node.prologue == 0) {
+            node.prologue = add_edge_block(machine_, index, node.entering);
+            machine_.blocks[node.prologue].has_frame = machine_.blocks[node.prologue].makes_frame = true;
+        }
+        return node.prologue;
+    }
+
     MachineFunction& machine_;
     RegisterSet callee_saved_;
+    std::span<Node> nodes_;
     ArenaVector<uint32_t> worklist_;
 };
 

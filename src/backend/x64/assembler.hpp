@@ -58,7 +58,7 @@ public:
     Assembler(Arena& arena, size_t expected_size);
     ~Assembler();
 
-    void emit(Mnemonic mnemonic, Arg a = {}, Arg b = {}, Arg c = {}, Arg d = {});
+    void emit(Mnemonic mnemonic, const Arg& a = {}, const Arg& b = {}, const Arg& c = {}, const Arg& d = {});
     void set_if(Cc condition, Arg byte);
     void move_if(Cc condition, Arg to, Arg from);
 

@@ -11,14 +11,9 @@ namespace {
 /// An `Arg` as whichever class of operand Xbyak asks for. All its register classes have the layout of their base.
 class Converted {
 public:
-    explicit Converted(const Arg& arg) : immediate_(arg.value), kind_(arg.kind) {
-        if (arg.kind == Arg::Kind::reg) {
-            new (&register_) Xbyak::Reg(to_register(arg));
-        } else if (arg.kind == Arg::Kind::memory) {
-            new (&address_) Xbyak::Address(arg.size * 8U, false, to_expression(arg));
-        } else if (arg.kind == Arg::Kind::data) {
-            new (&address_) Xbyak::Address(arg.size * 8U, false, Xbyak::RegRip());
-        }
+    [[gnu::always_inline]] explicit Converted(const Arg& arg) : register_(), immediate_(arg.value), kind_(arg.kind) {
+        if (arg.kind == Arg::Kind::reg) new (&register_) Xbyak::Reg(to_register(arg));
+        if (arg.kind == Arg::Kind::memory || arg.kind == Arg::Kind::data) make_address(arg);
     }
 
     template <class T = Xbyak::Operand>
@@ -48,6 +43,14 @@ private:
         if (arg.base != no_register) expression = Xbyak::RegExp(Xbyak::Reg64(arg.base)) + expression;
         if (arg.index != no_register) expression = expression + Xbyak::RegExp(Xbyak::Reg64(arg.index), arg.scale);
         return expression;
+    }
+
+    [[gnu::noinline]] void make_address(const Arg& arg) {
+        if (arg.kind == Arg::Kind::data) {
+            new (&address_) Xbyak::Address(arg.size * 8U, false, Xbyak::RegRip());
+        } else {
+            new (&address_) Xbyak::Address(arg.size * 8U, false, to_expression(arg));
+        }
     }
 
     union {
@@ -152,7 +155,7 @@ Assembler::~Assembler() { encoder_->~Encoder(); }
 
 std::span<const uint8_t> Assembler::encoded() const { return {encoder_->getCode(), encoder_->getSize()}; }
 
-void Assembler::emit(Mnemonic mnemonic, Arg a, Arg b, Arg c, Arg d) {
+void Assembler::emit(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c, const Arg& d) {
     encoder_->encode(mnemonic, Converted(a), Converted(b), Converted(c), Converted(d));
     // Nothing but a one-byte immediate or register number ever follows a reference to the data.
     auto refer = [&](const Arg& data, bool has_suffix) {

@@ -50,13 +50,15 @@ void Selector::select_add(const Inst& inst) {
     Value a = inst.a();
     Value b = inst.b();
     Address address;
-    if (is_immediate(b) && absorbs(a, Op::add) && !is_memory(at(a).a()) && !is_memory(at(a).b())) {
+    // The inner sum of an address is often wanted only by accesses, which absorb it too.
+    bool is_unwanted = at(a).op == Op::add && inst.type == Type::i64 && facts_[a].vreg == no_vreg && is_near(a);
+    if (is_immediate(b) && (is_unwanted || absorbs(a, Op::add)) && !is_memory(at(a).a()) && !is_memory(at(a).b())) {
         address.displacement = number(b);
         b = at(a).b();
         a = at(a).a();
     }
     if (absorbs(a, Op::shl) && !absorbs(b, Op::shl)) std::swap(a, b);
-    bool is_scaled = absorbs(b, Op::shl) && match_scaled(b, address);
+    bool is_scaled = (absorbs(b, Op::shl) || address.displacement != 0) && match_scaled(b, address);
     if (is_scaled && is_immediate(a) && address.displacement == 0) {
         address.displacement = number(a);
     } else if (is_scaled || address.displacement != 0) {

@@ -76,5 +76,6 @@ def compile_against_sdk_libraries(source: Path, libraries: list[str]) -> Path:
                             capture_output=True, text=True)
     if result.returncode != 0:
         raise CompileError(result.stdout)
-    configuration.write_text('{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}')
+    configuration.write_text(
+        '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}')
     return assembly

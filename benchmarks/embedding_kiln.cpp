@@ -35,10 +35,10 @@ void report_growth(const char* plugin) {
 }
 
 void report_crowd(const char* plugin) {
-    const double before = process_status("VmRSS");
+    const double before = process_status("RssAnon");  // the framework's pages are shared
     std::vector<kiln::Runtime> runtimes(1000);
     for (kiln::Runtime& runtime : runtimes) require(run_once(runtime, plugin) == first_result, "one of many runtimes");
-    report("crowd_kib", (process_status("VmRSS") - before) / double(runtimes.size()));
+    report("crowd_kib", (process_status("RssAnon") - before) / double(runtimes.size()));
 }
 
 void report_interruption(const char* plugin) {

@@ -21,7 +21,7 @@ KILN_ONLY = {
     "growth_mappings": "Growth over 10,000 cycles: mappings",
     "growth_descriptors": "Growth over 10,000 cycles: descriptors",
     "growth_threads": "Growth over 10,000 cycles: threads",
-    "crowd_kib": "Resident memory for each of 1,000 live runtimes (KiB)",
+    "crowd_kib": "Private memory for each of 1,000 live runtimes (KiB)",
     "interrupt_ms": "Interrupting a loop whose `finally` loops too, median (ms)",
 }
 

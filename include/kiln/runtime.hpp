@@ -22,8 +22,21 @@ struct Binding;
 struct ObjectHandle;
 class RuntimeState;
 
-/// `words[0]` is scratch, and the arguments follow.
-uint64_t call_with_words(const Binding* binding, uint64_t* words);
+/// Integers and floating-point values are each passed in order; a `float` is the low half of a `double`.
+struct Registers {
+    uint64_t integer;
+    double floating;
+};
+inline constexpr unsigned register_count = 4;
+Registers call_in_registers(uint64_t, uint64_t, uint64_t, uint64_t, const Binding* binding, double, double, double,
+                            double);
+
+template <class T>
+inline constexpr bool is_floating = MarshalOf<T>::type.kind == Kind::floating;
+template <class... Args>
+inline constexpr bool fit_registers = (is_scalar<Args> && ...) && (is_floating<Args> + ... + 0U) <= register_count &&
+                                      (!is_floating<Args> + ... + 0U) <= register_count;
+
 void call(const Binding* binding, const void* const* arguments, void* result);
 
 /// The addresses of converted arguments, which last until the end of the full expression.
@@ -93,10 +106,16 @@ public:
     R operator()(Args... arguments) const {
         using namespace detail;
         return receive<R>([&](void* out) {
-            if constexpr ((is_scalar<R> && ... && is_scalar<Args>)) {
-                uint64_t words[] = {0, to_word(MarshalOf<Args>::give(arguments))...};
-                const uint64_t result = call_with_words(binding_.get(), words);
-                std::memcpy(out, &result, MarshalOf<R>::type.size);
+            if constexpr (is_scalar<R> && fit_registers<Args...>) {
+                uint64_t words[2][register_count] = {};
+                [[maybe_unused]] unsigned used[2] = {};
+                ((words[is_floating<Args>][used[is_floating<Args>]++] = to_word(MarshalOf<Args>::give(arguments))),
+                 ...);
+                const auto real = [&](unsigned index) { return __builtin_bit_cast(double, words[1][index]); };
+                const Registers result = call_in_registers(words[0][0], words[0][1], words[0][2], words[0][3],
+                                                           binding_.get(), real(0), real(1), real(2), real(3));
+                const uint64_t word = is_floating<R> ? to_word(result.floating) : result.integer;
+                std::memcpy(out, &word, MarshalOf<R>::type.size);
             } else {
                 call(binding_.get(), Addresses<sizeof...(Args)>(MarshalOf<Args>::give(arguments)...).items, out);
             }

@@ -4,15 +4,21 @@
 
 #include <alloca.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "api/conversion.hpp"
 #include "api/matching.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
 #include "types/names.hpp"
 #include "vm/invoke.hpp"
+#include "vm/scalar_call.hpp"
 
 namespace kiln {
 namespace {
+
+static_assert(detail::register_count == backend::direct_arguments);
 
 /// Larger arguments would not be safe to hold on a host thread's stack.
 constexpr size_t largest_frame = 32 << 10;
@@ -26,6 +32,33 @@ size_t frame_size(const types::Signature& signature) {
 }
 
 [[noreturn]] void fail_empty() { fail("this function handle is empty"); }
+
+/// Leaves the runtime after a direct call that has thrown, or in which something was cut short.
+[[gnu::noinline]] detail::Registers finish_slowly(vm::Thread& thread, detail::Registers result) {
+    const vm::Entered entered(std::adopt_lock, thread);
+    if (thread.pending != nullptr) api::throw_pending(thread);
+    return result;
+}
+
+/// `call_in_registers` for every case.
+[[gnu::noinline]] detail::Registers call_through_words(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                                       const detail::Binding* binding, double w, double x, double y,
+                                                       double z) {
+    if (binding == nullptr) fail_empty();
+    const vm::Entered entered(binding->state->runtime());
+    const ir::Signature& signature = vm::lowered_signature(entered.thread().runtime, binding->method);
+    const uint64_t integers[] = {reinterpret_cast<uintptr_t>(binding->self), a, b, c, d};
+    const double floats[] = {w, x, y, z};
+    const uint64_t* integer = integers + (binding->self == nullptr);
+    const double* floating = floats;
+    uint64_t words[std::size(integers) + std::size(floats)], *word = words, result = 0;
+    for (const ir::Type type : signature.parameters) {
+        *word++ = ir::is_integer(type) ? *integer++ : std::bit_cast<uint64_t>(*floating++);
+    }
+    if (!vm::invoke_lowered(entered.thread(), binding->method, signature, words, &result))
+        api::throw_pending(entered.thread());
+    return {result, std::bit_cast<double>(result)};
+}
 
 }  // namespace
 
@@ -43,7 +76,10 @@ detail::Binding::Binding(vm::Thread& thread, const std::vector<vm::Method*>& ove
     if (frame_size(method->signature()) > largest_frame) {
         fail("{} takes more than {} bytes by value: pass a reference or a span", full_name(method), largest_frame);
     }
-    scalar_call = vm::ScalarCall(thread.runtime, method, self == nullptr ? 1 : 0);
+    const auto lowered = vm::lowered_signature(thread.runtime, method).parameters;
+    if (std::count_if(lowered.begin(), lowered.end(), ir::is_integer) <= backend::direct_arguments) {
+        direct_identity = thread.runtime.threads().identity();
+    }
 }
 
 /// The managed values lie in memory from `alloca`, which the collector scans even under AddressSanitizer.
@@ -69,14 +105,25 @@ void detail::call(const Binding* binding, const void* const* arguments, void* re
     api::inside(*binding->state, [&](vm::Thread& thread) { api::call_bound(thread, *binding, arguments, result); });
 }
 
-uint64_t detail::call_with_words(const Binding* binding, uint64_t* words) {
-    if (binding == nullptr) fail_empty();
-    const vm::Entered entered(binding->state->runtime());
-    words[0] = reinterpret_cast<uintptr_t>(binding->self);
-    uint64_t result = 0;
-    if (!binding->scalar_call(entered.thread(), words, result)) [[unlikely]]
-        api::throw_pending(entered.thread());
-    return result;
+detail::Registers detail::call_in_registers(uint64_t a, uint64_t b, uint64_t c, uint64_t d, const Binding* binding,
+                                            double w, double x, double y, double z) {
+    if constexpr (backend::has_direct_entry) {
+        if (binding != nullptr && binding->state->is_open()) [[likely]] {
+            if (vm::Thread* thread = vm::Entered::try_outermost(binding->direct_identity)) [[likely]] {
+                vm::Thread* outer = std::exchange(vm::detail::thread_local_state.current, thread);
+                if (binding->self != nullptr) [[unlikely]]
+                    d = std::exchange(c, std::exchange(b, std::exchange(a, uint64_t(binding->self))));
+                backend::DirectResult result;
+                const bool returned = vm::invoke_outermost(*thread, binding->method, result, a, b, c, d, w, x, y, z);
+                vm::detail::thread_local_state.current = outer;
+                if (!returned || thread->aborted) [[unlikely]]
+                    return finish_slowly(*thread, {result.integer, result.floating});
+                thread->stopped_stack.store(vm::Thread::outside, std::memory_order_release);
+                return {result.integer, result.floating};
+            }
+        }
+    }
+    return call_through_words(a, b, c, d, binding, w, x, y, z);
 }
 
 }  // namespace kiln

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "api/runtime_state.hpp"
-#include "vm/scalar_call.hpp"
 
 namespace kiln::detail {
 
@@ -15,8 +14,9 @@ struct Binding {
     const FunctionType& type;
     vm::Method* method;
     Object target;
-    void* self = nullptr;        ///< The `this` argument.
-    vm::ScalarCall scalar_call;  ///< For a signature of scalars alone.
+    void* self = nullptr;  ///< The `this` argument.
+    /// The runtime's identity, or one that none has if `this` leaves the last argument no register.
+    uint64_t direct_identity = UINT64_MAX;
 };
 
 }  // namespace kiln::detail

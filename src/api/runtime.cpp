@@ -47,7 +47,6 @@ Assembly Runtime::load(const std::string& path) {
     if (runtime.options().owns_process || file.starts_with(loader.options().framework_directory)) {
         assembly = loader.load_file(file);
     } else {
-        // A mapped file that is rebuilt in place would change under the running script.
         const std::string bytes = files::read(file);
         assembly = load_copy(loader, {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, file);
     }

@@ -28,6 +28,7 @@ public:
         return *open;
     }
 
+    bool is_open() const { return runtime_.load(std::memory_order_relaxed) != nullptr; }
     void close() noexcept;
 
     /// For any thread, at any time.

@@ -10,7 +10,8 @@ kiln_compile_options(kiln)
 target_include_directories(kiln PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kiln PRIVATE kiln_api)
 set_target_properties(kiln PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_target_properties(kiln PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)  # where `kiln pack` puts its libraries
+# `kiln pack` puts the libraries beside the command.
+set_target_properties(kiln PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -Os)
 

@@ -28,6 +28,12 @@ Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext c
     return nullptr;
 }
 
+std::unique_ptr<Image> open_image(const LoaderOptions& options, const std::string& path) {
+    if (!options.copies_programs || path.starts_with(options.framework_directory)) return Image::open(path);
+    const std::string bytes = files::read(path);
+    return Image::from_bytes({bytes.begin(), bytes.end()}, path);
+}
+
 }  // namespace
 
 LoaderState::LoaderState() {
@@ -44,7 +50,7 @@ Loader::~Loader() = default;
 
 Assembly* Loader::load_file(const std::string& path, LoadContext context) {
     if (!files::is_file(path)) fail<FileNotFoundError>("{}: no such file", path);
-    return add(Image::open(path), path, context);
+    return add(open_image(options_, path), path, context);
 }
 
 Assembly* Loader::load_bytes(std::vector<uint8_t> bytes, LoadContext context, const std::string& path) {
@@ -78,7 +84,7 @@ Assembly* Loader::probe(std::string_view name) {
         }
     }
     for (const std::string& path : candidates) {
-        if (files::is_file(path)) return add(Image::open(path), path, nullptr);
+        if (files::is_file(path)) return add(open_image(options_, path), path, nullptr);
     }
     // Assembly names ignore case, and file names do not.
     for (const std::string& path : candidates) {

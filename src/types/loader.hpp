@@ -29,6 +29,8 @@ struct LoaderOptions {
     const void* initial_entry = nullptr;   ///< of every new `Method`
     const void* resolver_entry = nullptr;  ///< of every `SlotResolver`
     uint32_t vector_size = 16;             ///< of `Vector<T>`: 16 or 32
+    /// Read assemblies outside the framework instead of mapping them, so that rebuilding one in place does no harm.
+    bool copies_programs = false;
 };
 
 /// Owns the assemblies, types and members of one runtime, and frees them together.

@@ -15,8 +15,9 @@ Runtime::Runtime(Options options, const Library& library) : options_(std::move(o
     uint32_t stress_interval = options_.debug.gc_stress ? 16 : 0;
     heap_ = std::make_unique<gc::Heap>(*threads_, gc::HeapOptions{options_.heap_limit, stress_interval});
     engine_ = std::make_unique<Engine>(*this);
-    loader_ = std::make_unique<types::Loader>(types::LoaderOptions{
-        options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry, ir::size_of(ir::Access::v256)});
+    loader_ = std::make_unique<types::Loader>(
+        types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry,
+                             ir::size_of(ir::Access::v256), !options_.owns_process});
 }
 
 Runtime::~Runtime() {

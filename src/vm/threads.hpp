@@ -147,6 +147,27 @@ public:
 
     Thread& thread() const { return *thread_; }
 
+    /// The first half of the cheapest way in, for a host's outermost call into the runtime of this identity, when
+    /// nothing needs attention. Null if the usual way is needed. The caller then does the rest, or adopts the thread.
+    [[gnu::always_inline]] static Thread* try_outermost(uint64_t identity) {
+        const detail::ThreadLocal& local = detail::thread_local_state;
+        if (local.recent_runtime != identity) return nullptr;
+        Thread& thread = *local.recent;
+        if (!thread.stack.contains(reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()))) return nullptr;
+        if (thread.stopped_stack.load(std::memory_order_relaxed) != Thread::outside) return nullptr;
+        thread.calls.store(thread.calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        thread.stopped_stack.store(0, std::memory_order_relaxed);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (!thread.is_summoned()) [[likely]]
+            return &thread;
+        thread.stopped_stack.store(Thread::outside, std::memory_order_relaxed);
+        return nullptr;
+    }
+    [[gnu::always_inline]] Entered(std::adopt_lock_t, Thread& thread)
+        : thread_(&thread), outer_thread_(detail::thread_local_state.current), outer_stack_(Thread::outside) {
+        detail::thread_local_state.current = &thread;
+    }
+
 private:
     friend class Threads;
     friend struct detail::Attachments;

@@ -67,6 +67,12 @@ TEST_P(Embedding, ObjectsStayAliveAndDispatchVirtually) {
     game.function<void()>("Game.Rules.Collect")();
     EXPECT_EQ(greet("hello"), "hello, Bo");
     EXPECT_EQ(ada.method<int(int)>("Hit")(3), 7);
+    auto blend = ada.method<float(int, float, int64_t, int, double)>("Blend");
+    auto spread = ada.method<int(int, int, int, int)>("Spread");
+    for (int round = 0; round < 3000; ++round) {
+        ASSERT_EQ(blend(1, 0.5, 10, 100, 0.25), 552);
+        ASSERT_EQ(spread(1, 10, 100, 1000), 5439);
+    }
     EXPECT_EQ(monster.method<Text()>("Kind")(), "monster");
     EXPECT_EQ(monster.method<Text()>("Act")(), "acts");
     EXPECT_EQ(monster.method<Text()>("ToString")(), monster.type().name());

@@ -9,15 +9,18 @@
 namespace kiln {
 namespace {
 
-/// What a destroyed runtime must leave as it found.
-std::string process_state() {
-    std::string state = "descriptors " + std::to_string(files::list("/proc/self/fd").size()) + ", handlers";
-    for (int number = 1; number < SIGRTMIN; ++number) {
+std::vector<int> handled_signals() {
+    std::vector<int> numbers;
+    for (int number = 1; number < NSIG; ++number) {
         struct sigaction action {};
-        if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL)
-            state += ' ' + std::to_string(number);
+        if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL) numbers.push_back(number);
     }
-    return state + ", threads " + std::to_string(files::list("/proc/self/task").size());
+    return numbers;
+}
+
+std::string process_state() {
+    return std::to_string(files::list("/proc/self/fd").size()) + " descriptors and " +
+           std::to_string(files::list("/proc/self/task").size()) + " threads";
 }
 
 /// A thread that has been joined stays in /proc for a moment.
@@ -70,7 +73,8 @@ TEST(Isolation, HandlesKnowTheirRuntime) {
 }
 
 TEST(Isolation, DestructionReleasesWhatTheScriptLeft) {
-    Script().game.function<int()>("Game.Rules.Count")();  // the code pool opens its descriptor once
+    const std::vector<int> signals = handled_signals();
+    Script().game.function<Object()>("System.Guid.NewGuid")();  // the framework's library opens /dev/urandom for good
     const std::string before = process_state();
     for (const char* name : {"LeaveThreads", "LeaveSockets", "LeaveFile"}) {
         SCOPED_TRACE(name);
@@ -80,6 +84,7 @@ TEST(Isolation, DestructionReleasesWhatTheScriptLeft) {
     const int child = Script().game.function<int()>("Game.Mistakes.LeaveChild")();
     EXPECT_EQ(kill(child, 0), -1);
     EXPECT_EQ(Script().game.function<int()>("Game.Mistakes.RunChild")(), 3);
+    EXPECT_EQ(handled_signals(), signals);
     expect_state(before);
 }
 

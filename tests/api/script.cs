@@ -34,6 +34,8 @@ public class Player(string name) : Actor
     public int Level { get; } = 1;
     public Player(string name, int level) : this(name) => Level = level;
     public string Greet(string word) => $"{word}, {Name}";
+    public float Blend(int a, float b, long c, int d, double e) => (float)(Health + a * 2 + b * 3 + c * 4 + d * 5 + e * 6);
+    public int Spread(int a, int b, int c, int d) => Health + a * 2 + b * 3 + c * 4 + d * 5;
     public int Hit(int damage) => Health -= damage;
 }
 
@@ -125,6 +127,22 @@ public static class Mistakes
     public static void ThrowOnThread() { var thread = new Thread(() => throw new FormatException("unseen")); thread.Start(); thread.Join(); }
     public static void StartTicking() => new Thread(() => { for (; ; ) { Interlocked.Increment(ref ticks); Thread.Sleep(1); } }).Start();
     public static int Ticks() => Volatile.Read(ref ticks);
+
+    public static void Overflow() => Recurse(0);
+
+    public static void Churn()
+    {
+        Task<int>[] tasks = [Task.Run(Work), Task.Run(Work)];
+        if (Work() != 1000 || tasks.Any(task => task.Result != 1000)) throw new InvalidOperationException("wrong count");
+
+        static int Work()
+        {
+            var seen = new Dictionary<string, int[]>();
+            for (int i = 0; i < 1000; i++)
+                try { lock (Gate) seen["key" + i] = new int[i]; if (i % 100 == 0) throw new FormatException(); } catch (FormatException) { }
+            return seen.Count;
+        }
+    }
 
     public static void LeaveThreads()
     {

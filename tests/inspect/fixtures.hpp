@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <kiln/inspect.hpp>
 #include <kiln/sdk.hpp>
 
@@ -21,6 +22,15 @@ inline std::string pdb_path(const std::string& assembly) { return assembly.subst
 inline Blob read_bytes(const std::string& path) {
     std::string content = files::read(path);
     return {content.begin(), content.end()};
+}
+
+/// The sample, with one byte of a method's stored body replaced.
+inline Blob damaged_bytes(const char* method, size_t offset, uint8_t value) {
+    Assembly intact = Assembly::open(sample_path());
+    std::span<const uint8_t> body = intact.methods(method)[0].stored_body();
+    Blob bytes = read_bytes(sample_path());
+    std::search(bytes.begin(), bytes.end(), body.begin(), body.end())[static_cast<ptrdiff_t>(offset)] = value;
+    return bytes;
 }
 
 /// Every managed assembly of the shared framework.

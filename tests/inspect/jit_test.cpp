@@ -142,6 +142,41 @@ TEST_F(Jit, GivesJsonThatLeadsFromCodeToSource) {
     EXPECT_EQ(inlined.at("source").at(0).at("line"), inlined.at("statements").at(0).at("line"));
 }
 
+TEST(JitOfOddAssemblies, EscapesNames) {
+    Blob bytes = read_bytes(assembly_for(jit_sample));
+    const std::string_view name = "Callee", hostile = "\033[2J\nx";
+    std::copy(hostile.begin(), hostile.end(), std::search(bytes.begin(), bytes.end(), name.begin(), name.end()));
+    Runtime runtime;
+    std::string listing;
+    for (const Compilation& method : compile(runtime.load(bytes), "Names.*", {"import"})) {
+        listing += text_of(method, {.cil = true, .inlining = true});
+    }
+    EXPECT_TRUE(contains(listing, R"(static int Names.\033[2J\nx(int value))"));
+    EXPECT_EQ(listing.find('\033'), listing.npos);
+}
+
+TEST(JitOfOddAssemblies, ReportsInvalidCilInPlaceAsRunningItThrows) {
+    const Blob bytes = damaged_bytes("Pick", 7, 3);
+    for (const Tier tier : {Tier::interpreter, Tier::jit}) {
+        Runtime runtime({.tier = tier});
+        const kiln::Assembly damaged = runtime.load(bytes);
+        const std::vector<Compilation> methods = compile(damaged, "Café.Program.[GP]*");
+        EXPECT_TRUE(contains(methods.at(0).error, "at IL_0015: a branch or clause leads into an instruction"));
+        EXPECT_FALSE(methods.at(1).lines.empty());
+        EXPECT_TRUE(contains(error_of([&] { damaged.function<int(int)>("Café.Program.Pick")(0); }),
+                             "System.InvalidProgramException"));
+    }
+}
+
+TEST(Switch, OnItsCaseCountFallsThroughInEveryTier) {
+    for (const Tier tier : {Tier::interpreter, Tier::jit}) {
+        Runtime runtime({.tier = tier});
+        const auto pick = runtime.load(sample_path()).function<int(int)>("Café.Program.Pick");
+        EXPECT_EQ(pick(2), 7);
+        EXPECT_EQ(pick(3), 0);
+    }
+}
+
 TEST(JitCommand, FollowsTheProfileOnlyAfterARun) {
     const ProcessResult cold = run_kiln({"jit", jit_sample, "Profiled.Total", "--inlining"});
     EXPECT_EQ(cold.status, 0);

@@ -73,13 +73,8 @@ TEST(Listing, NestsExceptionRegions) {
     EXPECT_EQ(outline, ".try { .try { } filter { } { } catch [System.Runtime]System.Exception { } } finally { } } ");
 }
 
-/// The sample, with one byte of a method's stored body replaced.
 Assembly damaged_sample(const char* method, size_t offset, uint8_t value) {
-    Assembly intact = Assembly::open(sample_path());
-    std::span<const uint8_t> body = intact.methods(method)[0].stored_body();
-    Blob bytes = read_bytes(sample_path());
-    std::search(bytes.begin(), bytes.end(), body.begin(), body.end())[static_cast<ptrdiff_t>(offset)] = value;
-    return Assembly::from_bytes(bytes);
+    return Assembly::from_bytes(damaged_bytes(method, offset, value));
 }
 
 TEST(Listing, ReportsDamageInPlaceAndGoesOn) {

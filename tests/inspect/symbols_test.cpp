@@ -108,7 +108,7 @@ end
 kill
 )");
     EXPECT_EQ(count_of(output, "STEP\n"), 300U);
-    EXPECT_EQ(count_of(output, " in Program.<Main>$(string[])"), 300U) << output;
+    EXPECT_EQ(count_of(output, " main ("), 300U) << output;
     EXPECT_TRUE(contains_in_order(output, {"Observed.Leaf(int)", "kiln::throw_null_reference"}));
     EXPECT_EQ(count_of(output, "??"), 0U) << output;
 }

@@ -17,7 +17,8 @@ function tint(row, hue) {
 class OriginView {
   constructor(origin, withCode) {
     this.origin = origin;
-    const indent = origin.source.reduce((least, { text }) => /\S/.test(text) ? Math.min(least, text.search(/\S/)) : least, Infinity);
+    const indents = origin.source.map(({ text }) => text.search(/\S/)).filter(column => column >= 0);
+    const indent = indents.reduce((a, b) => Math.min(a, b), Infinity);
     this.sourceRows = origin.source.map(({ line, text }) => makeRow(line, coloured(text.slice(indent), 'csharp')));
     this.cilRows = origin.cil.map(({ offset, text }) => makeRow(`IL_${hex(offset)}`, coloured(text, 'cil')));
     this.places = new Map();
@@ -103,11 +104,12 @@ function showColumns(method) {
   const views = originViews(method);
   const [own] = views.values();
   own.tintStatements();
-  if (!own.sourceRows.length) source.append(element('p', 'note', 'No source: this needs a portable PDB and its files.'));
+  if (!own.sourceRows.length) source.append(element('p', 'note', 'No portable PDB, or no source file.'));
   for (const view of views.values()) {
     const heading = () => view === own ? '' : element('h4', '', `inlined ${view.origin.name}`);
     if (view.sourceRows.length) source.append(heading(), makeBlock(view.sourceRows));
     if (view.cilRows.length) cil.append(heading(), blockWithArrows(view.origin.cil, view.cilRows));
   }
-  machine.append(blockWithArrows(method.instructions, method.instructions.map(line => machineRow(method, line, views))));
+  const rows = method.instructions.map(line => machineRow(method, line, views));
+  machine.append(blockWithArrows(method.instructions, rows));
 }

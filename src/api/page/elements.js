@@ -31,7 +31,11 @@ const csharpKeywords = `abstract as async await base bool break byte case catch 
 
 const grammars = {
   csharp: grammar({ comment: /\/\/.*/, keyword: new RegExp(`\\b(?:${csharpKeywords.join('|')})\\b`) }),
-  cil: grammar({ keyword: /^\S+/, target: /\bIL_[\da-f]{4,}\b/, quiet: /\[[\w.]{2,}\]|\b(?:instance|class|valuetype)\b/ }),
+  cil: grammar({
+    keyword: /^\S+/,
+    target: /\bIL_[\da-f]{4,}\b/,
+    quiet: /\[[\w.]{2,}\]|\b(?:instance|class|valuetype)\b/,
+  }),
   machine: grammar({
     keyword: /^(?:lock )?\S+/,
     target: /\bL[\da-f]{4,}\b/,
@@ -53,7 +57,8 @@ function coloured(text, language) {
 
 /** One line of a column. `links` are its counterparts in the others, and `arrows` the branches from and to it. */
 function makeRow(label, content) {
-  return Object.assign(element('div', 'row', element('span', 'label', label), ...content), { links: new Set(), arrows: [] });
+  const row = element('div', 'row', element('span', 'label', label), ...content);
+  return Object.assign(row, { links: new Set(), arrows: [] });
 }
 
 function makeBlock(rows) {

@@ -17,7 +17,8 @@ function splitName({ name, signature }) {
 function listMethods() {
   const { methods } = data('index');
   const words = byId('search').value.toLowerCase().split(/\s+/);
-  found = [...methods.keys()].filter(index => words.every(word => methods[index].signature.toLowerCase().includes(word)));
+  const matches = ({ signature }) => words.every(word => signature.toLowerCase().includes(word));
+  found = [...methods.keys()].filter(index => matches(methods[index]));
   const items = [];
   let lastOwner;
   for (const index of found.slice(0, mostListed)) {
@@ -27,7 +28,8 @@ function listMethods() {
     items.push(Object.assign(item, { href: `#${index}`, title: methods[index].signature }));
   }
   byId('methods').replaceChildren(...items);
-  byId('count').textContent = (found.length > mostListed ? `First ${mostListed} of ` : '') + counted(found.length, 'method');
+  const lead = found.length > mostListed ? `First ${mostListed} of ` : '';
+  byId('count').textContent = lead + counted(found.length, 'method');
   markCurrent();
 }
 
@@ -41,7 +43,8 @@ function markCurrent() {
 function showDetails({ calls, ir }) {
   const inlining = byId('inlining');
   inlining.hidden = !calls.length;
-  inlining.firstChild.textContent = `Inlined ${calls.filter(call => call.inlined).length} of ${counted(calls.length, 'call')}`;
+  const inlinedCount = calls.filter(call => call.inlined).length;
+  inlining.firstChild.textContent = `Inlined ${inlinedCount} of ${counted(calls.length, 'call')}`;
   inlining.lastChild.replaceChildren(makeBlock(calls.map(({ callee, depth, il_offset, inlined, reason }) => makeRow(
     `${'  '.repeat(depth)}IL_${hex(il_offset)}`,
     [element('span', inlined ? 'string' : 'target', inlined ? 'inlined ' : 'called  '), callee,
@@ -58,7 +61,8 @@ function showMethod() {
   const method = data(`method-${current}`);
   pin(null);
   byId('signature').replaceChildren(...coloured(method.signature, 'csharp'));
-  byId('facts').textContent = `${counted(methods[current].size, 'byte')} · ${counted(method.instructions.length, 'instruction')}`;
+  const facts = [counted(methods[current].size, 'byte'), counted(method.instructions.length, 'instruction')];
+  byId('facts').textContent = facts.join(' · ');
   showColumns(method);
   showDetails(method);
   markCurrent();

@@ -26,7 +26,7 @@ public:
     void report(benchmark::State& state) const {
         Statistics statistics = h.heap.statistics();
         auto mean_microseconds = [](Statistics::Pauses pauses) {
-            return pauses.count == 0 ? 0.0 : static_cast<double>(pauses.total_nanoseconds / pauses.count) / 1e3;
+            return pauses.count == 0 ? 0.0 : 1e-3 * pauses.total_nanoseconds / pauses.count;
         };
         state.counters["young"] = static_cast<double>(statistics.young.count);
         state.counters["young_us"] = mean_microseconds(statistics.young);

@@ -37,3 +37,6 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
         add_test(NAME packaging_fetched COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh fetched ${PROJECT_BINARY_DIR})
     endif()
 endif()
+
+add_test(NAME applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/check.py)
+set_tests_properties(applications PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -1,1 +1,1 @@
-kiln_layer(importer USES support metadata cil types ir)
+kiln_layer(importer USES support abi metadata cil types ir)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/scalar_placer.hpp"
 #include "importer/calls.hpp"
 
 namespace kiln::importer {
@@ -99,6 +100,32 @@ Item call_runtime_function(Emitter& e, const void* function, const types::Signat
     return scalar_result(e, result, bits == type ? word : e.emit(Op::bitcast, type, word));
 }
 
+/// Whether the stack arguments of `callee` are sure to fit where the function's own came.
+bool can_jump_to(const ir::Signature& own, const ir::Signature& callee) {
+    auto words_on_stack = [](const ir::Signature& signature) {
+        abi::ScalarPlacer placer;
+        for (ir::Type type : signature.parameters)
+            placer.next(ir::is_float(type) ? abi::Bank::floating : abi::Bank::integer);
+        return placer.stack_bytes();
+    };
+    return words_on_stack(callee) <= words_on_stack(own);
+}
+
+void tail_call_through_runtime(Emitter& e, const ir::Signature& signature, std::span<const Value> operands,
+                               Value* results) {
+    Value arguments = e.temporary_bytes(8 * static_cast<uint32_t>(operands.size()));
+    for (size_t i = 1; i < operands.size(); ++i) {
+        e.store(ir::access_of(e.type_of(operands[i])), arguments, static_cast<int64_t>(8 * (i - 1)), operands[i]);
+    }
+    Value returned = e.temporary_bytes(8 * ir::max_results);
+    const ir::Signature* kept =
+        e.loader.keep(ir::Signature{e.loader.copy(signature.parameters), e.loader.copy(signature.results)});
+    e.call_helper(Helper::tail_call, {operands[0], e.address(kept, ir::Symbol::none), arguments, returned});
+    for (size_t i = 0; i < signature.results.size(); ++i) {
+        results[i] = e.load(ir::access_of(signature.results[i]), returned, static_cast<int64_t>(8 * i));
+    }
+}
+
 }  // namespace
 
 Item emit_call(Emitter& e, Value callable, const types::Signature& signature, std::span<Item> arguments, bool is_tail) {
@@ -125,10 +152,15 @@ Item emit_call(Emitter& e, Value callable, const types::Signature& signature, st
 
     const ir::Signature* lowered = lower(signature, e.arena());
     Value results[ir::max_results] = {};
-    Value call = e.call(Op::call, lowered, operands.span(), results);
+    is_tail = is_tail && e.live() && !is_passed_by_address(result);
+    if (is_tail && e.optimizing() && !can_jump_to(e.function.signature, *lowered)) {
+        tail_call_through_runtime(e, *lowered, operands.span(), results);
+    } else {
+        Value call = e.call(Op::call, lowered, operands.span(), results);
+        e.function[call].is_tail = is_tail;
+    }
     if (is_passed_by_address(result)) return {Kind::structure, operands.back(), result};
-    if (is_tail && e.live()) {
-        e.function[call].is_tail = true;
+    if (is_tail) {
         e.ret({results, lowered->results.size()});
         e.suspend();
     }

@@ -115,13 +115,14 @@ void gather_arguments(Ip ip, const std::byte* base, uint64_t* to) {
     activate(*activation(base).host, *activation(base).thread, code, argument, results_of(ip, base));
 }
 
+template <auto how>
 [[gnu::noinline]] void call_through_host(Ip ip, std::byte* base) {
     const CallSite& site = *ip->wide<const CallSite*>();
     Activation& frame = activation(base);
     auto* arguments = static_cast<uint64_t*>(__builtin_alloca(site.arguments.size() * sizeof(uint64_t)));
     gather_arguments(ip, base, arguments);
     uint64_t results[ir::max_results] = {};
-    frame.host->call(*frame.thread, *read<types::Callable*>(base, ip->a), site.signature, arguments, results);
+    (frame.host->*how)(*frame.thread, *read<types::Callable*>(base, ip->a), site.signature, arguments, results);
     if (frame.thread->pending == nullptr) std::copy_n(results, site.signature.results.size(), results_of(ip, base));
 }
 
@@ -141,7 +142,7 @@ Ip handlers::call(Ip ip, std::byte* base) {
             clear_stack<tidied_bytes>();
     } else {
         bool has_no_code = callee.entry.load(std::memory_order_relaxed) == host.dispatch_entry;
-        call_through_host(ip, base);
+        call_through_host<&Host::call>(ip, base);
         if (has_no_code) clear_stack<tidied_bytes>();
     }
     return resume(ip, base);
@@ -150,7 +151,11 @@ Ip handlers::call(Ip ip, std::byte* base) {
 Ip handlers::tail_call(Ip ip, std::byte* base) {
     Activation& frame = activation(base);
     frame.tail_callee = interpreted_code(*frame.host, *read<types::Callable*>(base, ip->a));
-    if (frame.tail_callee == nullptr) return call(ip, base);
+    if (frame.tail_callee == nullptr) {
+        call_out(ip, base);
+        call_through_host<&Host::tail_call>(ip, base);
+        return resume(ip, base);
+    }
     uint64_t* staged = results_of(ip, base) + ir::max_results;
     gather_arguments(ip, base, staged);
     frame.tail_arguments = staged;

@@ -28,6 +28,11 @@ public:
     /// has reached the threshold, or it has been compiled.
     virtual void call(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
                       const uint64_t* arguments, uint64_t* results) = 0;
+    /// The same for a tail call, after which the frame returns.
+    virtual void tail_call(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
+                           const uint64_t* arguments, uint64_t* results) {
+        call(thread, callee, signature, arguments, results);
+    }
     /// A `loop_entry` has reached the threshold. True if the rest of the activation has run, giving `results` or a
     /// pending exception; false to go on interpreting and ask again after as many iterations.
     virtual bool replace(ir::ThreadState& thread, Frame& frame, uint64_t* results) = 0;

@@ -10,6 +10,7 @@
 #include "vm/method_state.hpp"
 #include "vm/services.hpp"
 #include "vm/statics.hpp"
+#include "vm/tail_calls.hpp"
 #include "vm/thread.hpp"
 #include "vm/unwinding.hpp"
 
@@ -147,6 +148,11 @@ void Engine::call(ir::ThreadState& state, types::Callable& callee, const ir::Sig
     if (method == nullptr) return;
     if (is_compiled(*method)) return enter(thread, *method, signature, arguments, results);
     interp::run(*this, thread, *interp::code_of(*method), arguments, results);
+}
+
+void Engine::tail_call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                       const uint64_t* arguments, uint64_t* results) {
+    vm::tail_call(static_cast<Thread&>(state), &callee, &signature, arguments, results);
 }
 
 void* Engine::dispatch(ir::ThreadState* state, void* callable, backend::Registers* registers) {

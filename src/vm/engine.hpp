@@ -5,8 +5,8 @@
 #include "backend/backend.hpp"
 #include "interp/interpreter.hpp"
 #include "vm/code_map.hpp"
-#include "vm/statistics.hpp"
 #include "vm/runtime.hpp"
+#include "vm/statistics.hpp"
 
 namespace kiln::vm {
 
@@ -22,6 +22,8 @@ public:
 
     void call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
               const uint64_t* arguments, uint64_t* results) override;
+    void tail_call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                   const uint64_t* arguments, uint64_t* results) override;
     bool replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) override;
     ir::RegionId unwind(ir::ThreadState& state, interp::Frame& frame) override;
     ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) override {

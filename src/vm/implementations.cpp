@@ -112,8 +112,7 @@ void generate_synchronized(StubBuilder& il) {
     cil::Label done = il.new_label();
     call_monitor("Enter");
     cil::Label guarded = il.here();
-    il.load_arguments().emit(
-        call, il.loader().synthesize(method->owner(), method->name(), signature, stub_kind::unsynchronized, method));
+    il.load_arguments().emit(call, with_own_cil(method));
     if (has_result) il.emit(stloc, result);
     il.emit(leave, done);
     cil::Label handler = il.here();
@@ -127,7 +126,7 @@ void generate_synchronized(StubBuilder& il) {
 Implementation of_stub(Thread& thread, Method* method) {
     switch (method->stub_kind()) {
     case stub_kind::native: return from_native(thread, method, *method->target<const Native>());
-    case stub_kind::unsynchronized: return {Implementation::Kind::cil, method->target()};
+    case stub_kind::own_cil: return {Implementation::Kind::cil, method->target()};
     default: return {Implementation::Kind::stub, generate_stub(thread, method)};
     }
 }

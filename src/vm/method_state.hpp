@@ -43,11 +43,17 @@ inline MethodState& state_of(Method* method) {
 
 /// `Method::stub_kind` of the methods that vm synthesises.
 namespace stub_kind {
-inline constexpr uint32_t native = 0;          ///< the target is a `Native`
-inline constexpr uint32_t unsynchronized = 1;  ///< the target is a synchronised method, whose CIL this runs
+inline constexpr uint32_t native = 0;   ///< the target is a `Native`
+inline constexpr uint32_t own_cil = 1;  ///< runs the CIL of the target, which a stub has replaced
 inline constexpr uint32_t first_generated = 2;
 inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the clause, of the target
 }  // namespace stub_kind
+
+/// For a stub that stands in for `method` to call.
+inline Method* with_own_cil(Method* method) {
+    return method->loader().synthesize(method->owner(), method->name(), method->signature(), stub_kind::own_cil,
+                                       method);
+}
 
 inline bool is_filter(const Method* method) {
     return method->kind() == types::MethodKind::stub && method->stub_kind() >= stub_kind::first_filter;

@@ -3,10 +3,10 @@
 #include <cstdlib>
 
 #include "support/error.hpp"
-#include "support/unicode.hpp"
 #include "vm/console.hpp"
 #include "vm/invoke.hpp"
 #include "vm/objects.hpp"
+#include "vm/statics.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::vm {
@@ -24,13 +24,19 @@ struct Program : Part {
 
 /// Sets `Environment.GetCommandLineArgs`, and gives the array for `Main`.
 Object* pass_arguments(Thread& thread, const std::string& program, std::span<const std::string> arguments) {
-    std::vector<std::u16string> texts;
-    for (const std::string& argument : arguments) texts.push_back(unicode::to_utf16(argument));
-    std::vector<const char16_t*> pointers;
-    for (const std::u16string& text : texts) pointers.push_back(text.c_str());
-    Method* initialize = corelib_method(thread.runtime, "System.Environment", "InitializeCommandLineArgs");
-    return call<Object*>(thread, initialize, unicode::to_utf16(program).c_str(), static_cast<int32_t>(texts.size()),
-                         pointers.data());
+    Type* string = thread.runtime.loader().known(Known::string);
+    auto count = static_cast<int64_t>(arguments.size());
+    Array* for_main = new_vector(thread, string, count);
+    Array* with_program = new_vector(thread, string, count + 1);
+    store_reference(thread, with_program->elements<String*>(), new_string(thread, program));
+    for (size_t i = 0; i < arguments.size(); ++i) {
+        String* argument = new_string(thread, arguments[i]);
+        store_reference(thread, for_main->elements<String*>() + i, argument);
+        store_reference(thread, with_program->elements<String*>() + i + 1, argument);
+    }
+    Field* field = corelib_type(thread.runtime, "System.Environment")->get_field("s_commandLineArgs");
+    store_reference(thread, static_address(thread, field), with_program);
+    return for_main;
 }
 
 Method* checked_entry_point(types::Assembly* assembly) {

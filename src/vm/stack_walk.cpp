@@ -11,8 +11,7 @@ namespace {
 /// The method that a trace shows for this one, if any.
 Method* visible_form(Method* method) {
     if (method->kind() == types::MethodKind::defined) return method->is_synchronized() ? nullptr : method;
-    bool runs_target_code =
-        method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::unsynchronized;
+    bool runs_target_code = method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::own_cil;
     return runs_target_code ? method->target() : nullptr;
 }
 

@@ -72,6 +72,7 @@ struct Thread : ir::ThreadState {
     bool reports_unhandled = false;
     uint32_t conversions_in_progress = 0;  ///< of C++ exceptions into managed ones
     int32_t last_pinvoke_error = 0;
+    struct TailCallChain* tail_calls = nullptr;  ///< the innermost; see tail_calls.cpp
 
     std::atomic<uint32_t> wakeup{0};   ///< See waiting.hpp.
     std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.

@@ -7,6 +7,7 @@
 #include "vm/objects.hpp"
 #include "vm/program.hpp"
 #include "vm/stack_walk.hpp"
+#include "vm/statics.hpp"
 #include "vm/thread.hpp"
 
 namespace kiln::vm {
@@ -25,12 +26,16 @@ struct ExceptionLayout : Part {
         : type(runtime.loader().known(Known::exception)),
           trace_type(runtime.loader().vector_of(runtime.loader().known(Known::i64))->complete()),
           trace_offset(type->get_field("_stackTrace")->offset()),
-          text_offset(type->get_field("_stackTraceString")->offset()) {}
+          text_offset(type->get_field("_stackTraceString")->offset()) {
+        Field* event = corelib_type(runtime, "System.AppContext")->get_field("FirstChanceException");
+        first_chance_handlers = reinterpret_cast<Object**>(static_block(runtime, event->owner()) + event->offset());
+    }
 
     Type* type;
     Type* trace_type;
     uint32_t trace_offset;
     uint32_t text_offset;
+    Object* const* first_chance_handlers;
 };
 
 /// Finds the handler, running filters and recording the frames on the way.
@@ -51,7 +56,8 @@ public:
     /// Leaves the exception pending again, unless a filter was aborted.
     void run() {
         if (thread_.runtime.options().debug.log_exceptions && mode_ == TraceMode::restart) log();
-        uint64_t handler = search();
+        if (mode_ != TraceMode::extend) announce();
+        uint64_t handler = thread_.pending == nullptr ? search() : no_handler;
         if (thread_.pending == nullptr) {
             store_trace();
             thread_.pending = exception_;
@@ -60,6 +66,23 @@ public:
     }
 
 private:
+    /// Raises `AppDomain.FirstChanceException`. What a handler throws is dropped.
+    void announce() {
+        Object* handlers = *layout_.first_chance_handlers;
+        if (handlers == nullptr) return;
+        try {
+            Type* type =
+                corelib_type(thread_.runtime, "System.Runtime.ExceptionServices.FirstChanceExceptionEventArgs");
+            Object* event = new_object(thread_, type);
+            call(thread_, type->get_method(".ctor", 1), event, exception_);
+            auto* domain =
+                call<Object*>(thread_, corelib_method(thread_.runtime, "System.AppDomain", "get_CurrentDomain"));
+            call(thread_, handlers->type->get_method("Invoke"), handlers, domain, event);
+        } catch (const PendingException&) {
+            if (pending_abort(thread_) == Abort::none) take_pending(thread_);
+        }
+    }
+
     uint64_t search() {
         bool is_recorded = mode_ == TraceMode::rethrow && !trace_.empty();
         for (StackWalker walker(thread_); walker.next();) {

@@ -73,7 +73,8 @@ class Applications(unittest.TestCase):
         assembly = self.folder / "late_binding.dll"
         runtime = next(item[3:] for item in REFERENCES if item.endswith("VisualBasic.Core.dll"))
         self.succeed(dotnet(), SDK / "Roslyn/bincore/vbc.dll", f"-out:{assembly}", "-nostdlib", "-noconfig",
-                     "-optioninfer+", f"-vbruntime:{runtime}", *REFERENCES, HERE / "late_binding.vb")
+                     "-optioninfer+", r'-define:_MYTYPE=\"Empty\"', f"-vbruntime:{runtime}", *REFERENCES,
+                     HERE / "late_binding.vb")
         self.assert_as_on_dotnet(assembly)
 
     def test_csharp_compiler_writes_the_same_bytes(self):

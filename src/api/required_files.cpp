@@ -40,6 +40,7 @@ void add_with_companions(std::set<std::string>& paths, const types::Assembly& as
     }
     for (const metadata::Token reference : assembly.image().rows(Table::module_ref)) {
         const std::string name = files::name(assembly.image().module_ref(reference).name());
+        if (name == "libhostpolicy") continue;  // part of dotnet's own host, whose place kiln takes
         for (const std::string& file : {name, name + ".so", "lib" + name + ".so"}) add_if_present(paths, folder + file);
     }
 }

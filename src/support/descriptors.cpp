@@ -105,6 +105,8 @@ void WakeDescriptor::drain() const {
     eventfd_read(descriptor_, &ignored);
 }
 
+void ignore_broken_pipes() { signal(SIGPIPE, SIG_IGN); }
+
 BrokenPipeGuard::BrokenPipeGuard() {
     sigset_t set = broken_pipe_signal(), earlier;
     pthread_sigmask(SIG_BLOCK, &set, &earlier);

@@ -57,6 +57,9 @@ private:
     int descriptor_ = -1;
 };
 
+/// Makes writing to a broken pipe fail with `EPIPE` in the whole process.
+void ignore_broken_pipes();
+
 /// While it lasts, writing to a broken pipe on this thread fails with `EPIPE` instead of raising a signal.
 class BrokenPipeGuard {
 public:

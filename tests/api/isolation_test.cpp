@@ -43,6 +43,7 @@ TEST(Isolation, RuntimesHaveTheirOwnStaticsAndConsoles) {
             auto count = script.game.function<int()>("Game.Rules.Count");
             for (int expected = 1; expected < 5000; ++expected) ASSERT_EQ(count(), expected);
             script.game.function<void(std::string)>("Game.Rules.Print")(name);
+            EXPECT_EQ(script.game.function<int(std::string, std::string)>("Game.Rules.Collate")("ä", "b"), -1);
             EXPECT_EQ(output, name + '\n');
             EXPECT_EQ(errors, "RUNTIME É" + std::to_string(index));
             EXPECT_EQ(script.game.function<std::string(const char*)>("Game.Rules.Setting")("Name"), name);

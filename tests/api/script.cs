@@ -72,6 +72,7 @@ public static unsafe class Rules
     public static Func<string, string> Prefixer(string prefix) => text => prefix + text;
     public static void Collect() { for (int i = 0; i < 1000; i++) GC.KeepAlive(new Player("garbage" + i)); GC.Collect(); }
     public static void Print(string text) { Console.WriteLine(text); Console.Error.Write(text.ToUpperInvariant()); }
+    public static int Collate(string a, string b) => new System.Globalization.CultureInfo("de-DE").CompareInfo.Compare(a, b);
     public static string? Setting(string name) => AppContext.GetData(name) as string;
 }
 

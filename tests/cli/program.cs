@@ -5,6 +5,7 @@ switch (args.FirstOrDefault())
     case "recurse": return Tools.Recurse(0);
     case "loop": for (; ; ) { }
     case "hoard": for (var kept = new List<byte[]>(); ;) kept.Add(new byte[10_000]);
+    case "flood": for (int i = 0; i < 20_000; i++) Console.WriteLine("a line of output"); return 7;
     case "setting": Console.WriteLine($"{AppContext.GetData("Colour")} {AppContext.TryGetSwitch("Fast", out bool fast) && fast}"); return 0;
     default: Console.WriteLine(string.Join('|', args)); return args.Length;
 }

@@ -61,9 +61,14 @@ TEST_F(Program, RunsWithArgumentsAndStatus) {
         {{"run", "--stats", assembly}, 0, "compiled  "},
         {{"run", assembly, "throw"}, 134, "Unhandled exception. System.InvalidOperationException: on purpose"},
         {{"run", assembly, "recurse"}, 134, "Stack overflow."},
-        {{"run", "--timeout=0.2", assembly, "loop"}, 124, "kiln: timed out after 0.2 s\n"},
+        {{"run", "--timeout=0.2", assembly, "loop"}, 124, "kiln: timed out after 0.2 s"},
         {{"run", "--heap-limit", "16", assembly, "hoard"}, 134, "OutOfMemoryException"},
     });
+}
+
+TEST_F(Program, OutlivesItsReader) {
+    check({{{kiln_path(), assembly}, 7, "a line of output\n"}},
+          {"bash", "-c", R"(set -o pipefail; "$0" run "$1" flood | head -1)"});
 }
 
 TEST_F(Program, CallsOneMethod) {

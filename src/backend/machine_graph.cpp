@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "backend/machine.hpp"
 #include "ir/graph.hpp"
 
@@ -21,8 +23,9 @@ void add_blocks(const ir::Function& function, const ir::Loops& loops, std::span<
         } else {
             loop_index = index_of(loop);
         }
-        machine.blocks.push_back(machine.arena,
-                                 {.source = source, .loop = loop_index, .weight = function.blocks[source].weight});
+        constexpr float heaviest = 1e20F;  // so that sums stay finite in the deepest nest of loops
+        float weight = std::min(heaviest, function.blocks[source].weight);
+        machine.blocks.push_back(machine.arena, {.source = source, .loop = loop_index, .weight = weight});
     }
 }
 

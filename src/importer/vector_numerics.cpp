@@ -45,6 +45,14 @@ bool binary(VectorCall& v) {
     return give_floats(v, combine(v, op, float_count(v.call.result_type())));
 }
 
+bool multiply_add(VectorCall& v) {
+    Floats a = floats_of(v, 0);
+    Floats b = floats_of(v, 1);
+    Floats c = floats_of(v, 2);
+    for (size_t i = 0; i < most_floats; ++i) a[i] = v.e.emit(Op::fma, ir::Type::f32, a[i], b[i], c[i]);
+    return give_floats(v, a);
+}
+
 bool negate(VectorCall& v) {
     Floats floats = floats_of(v, 0);
     for (Value& each : floats) each = v.e.unary(Op::neg, each);
@@ -79,6 +87,8 @@ constexpr VectorMethod methods[] = {
     {"Create", "ss", create},
     {"Create", "sss", create},
     {"Create", "ssss", create},
+    {"FusedMultiplyAdd", "???", multiply_add},
+    {"MultiplyAddEstimate", "???", multiply_add},
 };
 
 bool convert(VectorCall& v) {

@@ -81,6 +81,7 @@ bool is_usable_address(const Function& function, Value value, int depth) {
 Value fold(Builder& builder, Inst& inst) { return Folder(builder, inst).run(); }
 
 Value Folder::run() {
+    if (inst_.op == Op::vector) return fold_vector();
     if (inst_.op >= Op::add && inst_.op <= Op::select) {
         if (a().op == Op::constant) {
             if (Value folded = fold_constants()) return folded;

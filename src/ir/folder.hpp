@@ -33,6 +33,7 @@ private:
     Value fold_compare_with_constant();
     Value fold_equality();
     Value fold_select();
+    Value fold_vector();
     Value fold_check();
     Value fold_memory();
     bool narrow_operands(Condition& condition);

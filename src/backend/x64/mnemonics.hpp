@@ -19,7 +19,7 @@ namespace kiln::backend::x64 {
     X(shift, shl) X(shift, shr) X(shift, sar) X(shift, rol) X(shift, ror) \
     X(ro, movzx) X(ro, movsx) X(ro, movsxd) X(ro, lzcnt) X(ro, tzcnt) X(ro, popcnt) \
     X(ro, blsr) X(ro, blsi) \
-    X(ror, shlx) X(ror, shrx) X(ror, sarx) X(ror, bzhi) X(rro, andn) \
+    X(ror, shlx) X(ror, shrx) X(ror, sarx) X(rro, andn) \
     X(move, vmovss) X(move, vmovsd) X(move, vmovups) X(xo, vmovaps) X(xo, vucomiss) X(xo, vucomisd) \
     X(xxo, vaddss) X(xxo, vaddsd) X(xxo, vsubss) X(xxo, vsubsd) X(xxo, vmulss) X(xxo, vmulsd) \
     X(xxo, vdivss) X(xxo, vdivsd) X(xxo, vsqrtss) X(xxo, vsqrtsd) X(xxo, vminss) X(xxo, vminsd) \

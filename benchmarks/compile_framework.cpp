@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "types/names.hpp"
 #include "vm/compiler.hpp"
-#include "vm/listing.hpp"
+#include "vm/statistics.hpp"
 #include "vm/threads.hpp"
 
 namespace {
@@ -43,7 +43,8 @@ int compile_assembly(vm::Thread& thread, types::Assembly& assembly) {
 
 int main(int count, char** arguments) {
     const char* debug = std::getenv("KILN_DEBUG");
-    vm::Options options{.framework_directory = find_framework(), .debug = vm::DebugOptions::parse(debug != nullptr ? debug : "")};
+    vm::Options options{.framework_directory = find_framework(),
+                        .debug = vm::DebugOptions::parse(debug != nullptr ? debug : "")};
     std::vector<std::string> names(arguments + 1, arguments + count);
     if (names.empty()) {
         for (const std::string& file : files::list(options.framework_directory)) {
@@ -64,7 +65,7 @@ int main(int count, char** arguments) {
     vm::Statistics statistics = vm::statistics(runtime);
     double seconds = static_cast<double>(statistics.compile_nanoseconds) / 1e9;
     fmt::print("{} methods compiled and {} refused: {} KB of CIL to {} KB of code in {:.2f} s, {:.0f} KB/s\n",
-               statistics.compiled_methods, refused, statistics.compiled_il_bytes / 1000, statistics.code_bytes / 1000, seconds,
-               static_cast<double>(statistics.compiled_il_bytes) / 1000 / seconds);
+               statistics.compiled_methods, refused, statistics.compiled_il_bytes / 1000, statistics.code_bytes / 1000,
+               seconds, static_cast<double>(statistics.compiled_il_bytes) / 1000 / seconds);
     return refused == 0 ? 0 : 1;
 }

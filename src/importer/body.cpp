@@ -110,6 +110,7 @@ void Body::note_variable(const cil::Instruction& instruction, uint32_t index, si
     VariableUse& use = variables[index];
     if (instruction.general == ldarga || instruction.general == ldloca) ++use.addresses;
     if ((instruction.general == starg || instruction.general == stloc) && use.stores < 2) ++use.stores;
+    if (!facts.needs_own_frame) return;  // then it has no filter
     for (const metadata::ExceptionClause& clause : clauses) {
         use.in_filter |= clause.kind == ClauseKind::filter && instruction.offset >= clause.filter_offset() &&
                          instruction.offset < clause.handler_offset;

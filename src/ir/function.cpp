@@ -29,7 +29,7 @@ constexpr auto scalar_layouts = [] {
 const Layout* layout_of(Access access) { return &scalar_layouts[static_cast<size_t>(access)]; }
 
 Function::Function(Arena& memory) : arena(memory) {
-    insts.reserve(arena, 64);
+    insts.reserve(arena, 128);
     insts.push_back(arena, {});
     sites.push_back(arena, {});
     constants_.resize(arena, 32);

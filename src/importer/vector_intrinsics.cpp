@@ -22,8 +22,8 @@ Type* outermost(Type* type) {
 
 bool expand_instruction(Emitter& e, Call& call) {
     std::string_view set = outermost(call.method->owner())->name();
-    bool is_supported =
-        is_x64 && std::find(std::begin(instruction_sets), std::end(instruction_sets), set) != std::end(instruction_sets);
+    bool is_supported = is_x64 && std::find(std::begin(instruction_sets), std::end(instruction_sets), set) !=
+                                      std::end(instruction_sets);
     if (call.method->name() == "get_IsSupported") return give(call, e.boolean_constant(is_supported));
     if (!call.method->is_static() || call.method->is_class_constructor()) return false;
     if (!is_supported) {

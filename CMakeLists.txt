@@ -35,9 +35,7 @@ if(KILN_BUILD_COMMAND)
 endif()
 
 foreach(layer IN LISTS KILN_LAYERS)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-        add_subdirectory(src/${layer})
-    endif()
+    add_subdirectory(src/${layer})
 endforeach()
 
 include(cmake/Libraries.cmake)

@@ -27,17 +27,6 @@ function(kiln_layer name)
     endif()
 endfunction()
 
-# Sets `output` to those of the named layers that have been defined.
-function(kiln_existing_layers output)
-    set(layers "")
-    foreach(layer IN LISTS ARGN)
-        if(TARGET kiln_${layer})
-            list(APPEND layers ${layer})
-        endif()
-    endforeach()
-    set(${output} ${layers} PARENT_SCOPE)
-endfunction()
-
 function(kiln_test_program name library)
     file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${name}/*.cpp)
     if(NOT sources)

@@ -5,7 +5,7 @@ set(runtime_layers ${KILN_LAYERS})
 list(REMOVE_ITEM runtime_layers ${toolkit_layers} cli)
 
 function(kiln_library target name file_name)
-    kiln_existing_layers(layers ${ARGN})
+    set(layers ${ARGN})
     list(TRANSFORM layers REPLACE "^.+$" "$<TARGET_OBJECTS:kiln_\\0>" OUTPUT_VARIABLE objects)
     list(TRANSFORM layers PREPEND kiln_)
     add_library(${target} STATIC ${objects})

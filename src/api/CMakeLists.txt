@@ -1,5 +1,5 @@
-kiln_existing_layers(lower support code abi metadata disasm cil assembler ffi bench types gc ir importer opt interp
-    backend vm corelib)
+set(lower ${KILN_LAYERS})
+list(REMOVE_ITEM lower api cli)
 kiln_layer(api USES ${lower})
 
 set_source_files_properties(installation.cpp PROPERTIES

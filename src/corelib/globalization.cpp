@@ -24,22 +24,52 @@ Bool promise_icu(Thread& thread) {
 }
 
 constexpr char shim_name[] = "libSystem.Globalization.Native";
-constexpr char loader_name[] = "GlobalizationNative_LoadICU";
+constexpr char load_name[] = "GlobalizationNative_LoadICU";
+constexpr char sort_handle_name[] = "GlobalizationNative_GetSortHandle";
+
+/// What the shim holds for the whole process, by the function that made it.
+struct Shared {
+    std::mutex mutex;
+    std::map<void*, Bool> loaded;
+    std::map<std::pair<void*, std::string>, void*> sort_handles;
+};
+
+Shared& shared() {
+    static Shared& instance = *new Shared;
+    return instance;
+}
+
+void* find_function(Thread& thread, const char* name) {
+    std::string errors;
+    std::string path = fmt::format("{}/{}.so", thread.runtime.options().framework_directory, shim_name);
+    void* shim = open_shared_library(path, errors);
+    void* function = shim != nullptr ? find_library_symbol(shim, name) : nullptr;
+    if (function == nullptr) fail("cannot find {} in {}. {}", name, shim_name, errors);
+    return function;
+}
 
 /// The shim keeps ICU's functions in globals, and loading again would rewrite them under other runtimes.
 Bool load_once_in_process(Thread& thread) {
-    static std::mutex mutex;
-    static auto& results = *new std::map<void*, Bool>;
     vm::Blocking blocking(thread);
-    std::string errors;
-    void* shim =
-        open_shared_library(fmt::format("{}/{}.so", thread.runtime.options().framework_directory, shim_name), errors);
-    void* load = shim != nullptr ? find_library_symbol(shim, loader_name) : nullptr;
-    if (load == nullptr) fail("cannot find {}. {}", loader_name, errors);
-    std::lock_guard lock(mutex);
-    if (!results.contains(load)) results[load] = reinterpret_cast<Bool (*)()>(load)();
-    return results[load];
+    void* load = find_function(thread, load_name);
+    std::lock_guard lock(shared().mutex);
+    auto [result, is_new] = shared().loaded.try_emplace(load);
+    if (is_new) result->second = reinterpret_cast<Bool (*)()>(load)();
+    return result->second;
 }
+
+/// CoreLib keeps a culture's sort handle for good, so runtimes share one instead of each leaking its own.
+int32_t get_sort_handle(Thread& thread, const char* culture, void** handle) {
+    vm::Blocking blocking(thread);
+    void* open = find_function(thread, sort_handle_name);
+    std::lock_guard lock(shared().mutex);
+    void*& known = shared().sort_handles[{open, culture}];
+    int32_t error = known != nullptr ? 0 : reinterpret_cast<int32_t (*)(const char*, void**)>(open)(culture, &known);
+    *handle = known;
+    return error;
+}
+
+void keep_sort_handle(Thread& /*thread*/, void* /*handle*/) {}
 
 }  // namespace
 
@@ -58,7 +88,9 @@ void load_icu(Thread& thread, Type* imports) {
 void add_globalization_natives(Natives& natives) {
     natives.add({
         native<promise_icu>("System.Globalization.GlobalizationMode", "LoadICU"),
-        native<load_once_in_process>(shim_name, loader_name),
+        native<load_once_in_process>(shim_name, load_name),
+        native<get_sort_handle>(shim_name, sort_handle_name),
+        native<keep_sort_handle>(shim_name, "GlobalizationNative_CloseSortHandle"),
     });
 }
 

@@ -26,6 +26,12 @@ def includes(file: Path) -> list[Path]:
     return [path.resolve() for path in candidates if path.is_file()]
 
 
+def optional_passes() -> list[str]:
+    """The passes of the optimiser that `KILN_DEBUG=skip=` can leave out."""
+    rows = re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "src/opt/optimizer.cpp").read_text(), re.MULTILINE)
+    return sorted(set(rows[:-1]))
+
+
 def digest(*parts: bytes) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:32]
 

@@ -17,7 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from project import CORES, KILN, ROOT, WORKLOADS, CompileError, compile_against_sdk_libraries, compile_csharp, dotnet
+from project import (CORES, KILN, ROOT, WORKLOADS, CompileError, compile_against_sdk_libraries, compile_csharp, dotnet,
+                     optional_passes)
 
 PROGRAMS = ROOT / "tests/programs"
 
@@ -78,7 +79,8 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
         if outcome != expected:
             changes = list(difflib.unified_diff(expected.splitlines(), outcome.splitlines(), n=0, lineterm=""))[2:]
             shown = changes[:options.lines] + errors.splitlines()[:options.lines]
-            print("\n    ".join([f"FAIL {source.relative_to(ROOT)} ({engine.name}): {assembly}", *shown]), flush=True)
+            label = " ".join([engine.name, *engine.debug])
+            print("\n    ".join([f"FAIL {source.relative_to(ROOT)} ({label}): {assembly}", *shown]), flush=True)
     return results
 
 
@@ -88,6 +90,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--tier", action="append", choices=[tier.name for tier in TIERS],
                         help="eager is auto with tiny thresholds; by default, all")
     parser.add_argument("--workloads", action="store_true", help="run benchmarks/workloads instead")
+    parser.add_argument("--skip-each-pass", action="store_true", help="run once without each optional pass")
     parser.add_argument("--dotnet", action="store_true", help="confirm the .expected files on dotnet")
     parser.add_argument("--refresh", action="store_true", help="write the .expected files from dotnet")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for one run")
@@ -102,6 +105,9 @@ def main() -> int:
         engines = [Engine("dotnet", [dotnet()])]
     else:
         engines = [tier for tier in TIERS if not options.tier or tier.name in options.tier]
+    if options.skip_each_pass:
+        engines = [Engine(tier.name, tier.command, [*tier.debug, f"skip={name}"])
+                   for tier in engines for name in optional_passes()]
     sources = sorted(WORKLOADS.glob("*.cs") if options.workloads else PROGRAMS.glob("*/*.cs"))
     chosen = [source for source in sources
               if any(name in f"{source.parent.name}/{source.name}" for name in options.names or [""])]

@@ -26,6 +26,16 @@ add_test(NAME programs_gc_stress
         arrays/ dispatch/ exceptions/ generics/ statics/ structs/ threads/ memory/references memory/spans
         collector/finalizers collector/handles)
 set_tests_properties(programs_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
+add_test(NAME programs_few_registers
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --jobs 1)
+set_tests_properties(programs_few_registers PROPERTIES
+    ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=verify,few-registers")
+add_test(NAME programs_without_each_pass
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --skip-each-pass --jobs 1
+        codegen/aliasing codegen/escapes codegen/loop_checks exceptions/live_values)
+set_tests_properties(programs_without_each_pass PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=verify")
+add_test(NAME random_programs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/differential.py --count 200)
+set_tests_properties(random_programs PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_test(NAME workloads
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
 set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

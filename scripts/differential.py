@@ -1,0 +1,64 @@
+#!/usr/bin/env python3
+"""Generates random C# programs, and compares what they compute on dotnet and in each of kiln's tiers.
+
+A program that differs is saved as one file, which `kiln run` accepts.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from project import CACHE, KILN, ROOT, digest, dotnet, optional_passes
+
+SOURCES = ROOT / "tests/differential"
+ENGINES = ["interp", "jit", "jit:verify,few-registers", "auto:eager-tiers,verify",
+           "auto:eager-tiers,few-registers,gc-stress"]
+USINGS = "".join(f"global using System{name};\n"
+                 for name in ["", ".Collections.Generic", ".IO", ".Linq", ".Threading.Tasks"])
+
+
+def build_tool(references: Path) -> Path:
+    """Compiles tests/differential against the SDK's own C# compiler, which it uses as a library."""
+    roslyn = max(dotnet().parent.glob("sdk/10.*")) / "Roslyn/bincore"
+    sources = sorted([*SOURCES.glob("*.cs"), *SOURCES.glob("generator/*.cs")])
+    folder = CACHE / "differential" / digest(bytes(roslyn), *(source.read_bytes() for source in sources))
+    tool = folder / "differential.dll"
+    configuration = tool.with_suffix(".runtimeconfig.json")
+    if configuration.is_file():
+        return tool
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "usings.cs").write_text(USINGS)
+    libraries = [shutil.copy(roslyn / f"Microsoft.CodeAnalysis{part}.dll", folder) for part in ["", ".CSharp"]]
+    if subprocess.run([dotnet(), roslyn / "csc.dll", "-nologo", "-optimize+", "-nullable:enable", "-warnaserror",
+                       f"-out:{tool}", *(f"-r:{path}" for path in [*references.glob("*.dll"), *libraries]),
+                       folder / "usings.cs", *sources]).returncode != 0:
+        sys.exit("cannot compile tests/differential")
+    shutil.copy(roslyn / "csc.runtimeconfig.json", configuration)
+    return tool
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--engine", action="append", metavar="TIER[:SWITCHES]",
+                        help=f"a tier and a value for KILN_DEBUG; by default {' '.join(ENGINES)}")
+    parser.add_argument("--skip-each-pass", action="store_true", help="also run once without each optional pass")
+    parser.add_argument("--shrink", action="store_true", help="make each program that differs as small as possible")
+    parser.add_argument("--output", type=Path, default=KILN.parent / "differences", help="where to save them")
+    options = parser.parse_args()
+    references = max(dotnet().parent.glob("packs/Microsoft.NETCore.App.Ref/10.*")) / "ref/net10.0"
+    skipping = [f"jit:verify,skip={name}" for name in optional_passes() if options.skip_each_pass]
+    settings = {**vars(options), "engines": " ".join([*(options.engine or ENGINES), *skipping]), "kiln": KILN,
+                "references": references, "prelude": SOURCES / "prelude/Prelude.cs"}
+    # Roslyn is precompiled, and compiling all of it again would cost more than a short run does.
+    return subprocess.run([dotnet(), build_tool(references), *(f"{name}={value}" for name, value in settings.items())],
+                          env={**os.environ, "DOTNET_TieredPGO": "0", "DOTNET_TC_CallCountThreshold": "2000",
+                               "DOTNET_gcServer": "0", "DOTNET_gcConcurrent": "0"}).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

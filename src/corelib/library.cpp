@@ -53,7 +53,9 @@ public:
     }
 
     bool prepares_class(Type* type) const override { return is_app_context(type) || is_icu_import_class(type); }
-    void prepare_class(Thread& thread, Type* type) const override { (is_app_context(type) ? set_up_app_context : load_icu)(thread, type); }
+    void prepare_class(Thread& thread, Type* type) const override {
+        (is_app_context(type) ? set_up_app_context : load_icu)(thread, type);
+    }
 
     bool finalize_eagerly(vm::Runtime& runtime, Object* object) const override {
         return finalize_weak_reference(runtime, object);

@@ -12,7 +12,8 @@ Field* nullable_value(Type* nullable) { return nullable->instance_fields()[1]; }
 
 Item make_box(Emitter& e, Type* type, const Item& value) {
     if (type->is_byref_like()) {
-        e.throw_deferred(std::make_exception_ptr(cil::InvalidProgram(e.scope->il_offset, "a byref-like value is boxed")));
+        e.throw_deferred(
+            std::make_exception_ptr(cil::InvalidProgram(e.scope->il_offset, "a byref-like value is boxed")));
         return e.null();
     }
     Item object = allocate(e, type);
@@ -23,8 +24,9 @@ Item make_box(Emitter& e, Type* type, const Item& value) {
 Item make_nullable_box(Emitter& e, Type* nullable, Value address) {
     Field* field = nullable_value(nullable);
     Merge result(e);
-    e.divert(nullable_has_value(e, nullable, address), even,
-             [&] { result.add(make_box(e, field->type(), e.read(field->type(), {address, field->offset()}))); });
+    e.divert(nullable_has_value(e, nullable, address), even, [&] {
+        result.add(make_box(e, field->type(), e.read(field->type(), {address, field->offset()})));
+    });
     return result.finish(e.null());
 }
 
@@ -74,8 +76,9 @@ Place unbox_nullable(Emitter& e, Type* nullable, Item object) {
     when(e, e.is_zero(is_null(e, object)), even, [&] {
         object.non_null = true;
         Value wrong = e.compare(Condition::ne, type_of_object(e, object), e.type_constant(field->type()));
-        e.divert(wrong, never,
-                 [&] { e.throw_through(Helper::throw_invalid_cast, {e.value(object), e.type_constant(nullable)}); });
+        e.divert(wrong, never, [&] {
+            e.throw_through(Helper::throw_invalid_cast, {e.value(object), e.type_constant(nullable)});
+        });
         e.store(Access::u8, result, nullable->instance_fields()[0]->offset(), e.i32(1));
         e.write(field->type(), {result, field->offset()}, e.read(field->type(), unbox(e, field->type(), object)));
     });
@@ -109,8 +112,9 @@ Item realize_deferred(Emitter& e, const Item& item) {
         return make_box(e, item.type, boxed_value(e, item));
     }
     if (item.deferred == Deferred::type_object) return make_type_object(e, item.value);
-    Value held = item.deferred == Deferred::type_handle ? make_type_object(e, item.value).value
-                                                        : e.call_helper(Helper::field_info, {item.value}, ir::Type::i64);
+    Value held = item.deferred == Deferred::type_handle
+                     ? make_type_object(e, item.value).value
+                     : e.call_helper(Helper::field_info, {item.value}, ir::Type::i64);
     return e.assemble(item.type, {&held, 1});
 }
 
@@ -182,8 +186,9 @@ Item cast(Emitter& e, Type* type, Item object) {
     if (decide_cast(type, object) == true) return object;
     e.realize(object);
     when(e, e.is_zero(is_null(e, object)), mostly, [&] {
-        e.divert(e.is_zero(passes_cast(e, type, object)), never,
-                 [&] { e.throw_through(Helper::throw_invalid_cast, {object.value, e.type_constant(type)}); });
+        e.divert(e.is_zero(passes_cast(e, type, object)), never, [&] {
+            e.throw_through(Helper::throw_invalid_cast, {object.value, e.type_constant(type)});
+        });
     });
     return {.kind = Kind::object, .value = object.value, .type = type, .non_null = object.non_null};
 }

@@ -49,7 +49,8 @@ Method* MethodImporter::resolve_static_virtual(Method* method) {
 
 std::span<Item> MethodImporter::pop_arguments(const types::Signature& signature) {
     if (signature.convention == types::Convention::vararg) e_.invalid("the vararg calling convention is not supported");
-    std::span<Item> arguments = pop(signature.parameters.size() + (signature.has_this && !signature.explicit_this ? 1 : 0));
+    std::span<Item> arguments =
+        pop(signature.parameters.size() + (signature.has_this && !signature.explicit_this ? 1 : 0));
     settle();
     return arguments;
 }
@@ -67,8 +68,10 @@ void MethodImporter::import_call(const cil::Instruction& instruction) {
     Call call{method, pop_arguments(signature), may_tail_call(signature)};
     if (signature.has_this && call.arguments[0].variable != Item::no_variable) {
         Type* constrained = prefixes_.constrained;
-        bool is_foreign = constrained != nullptr && constrained->is_value_type() && !constrained->assembly()->is_corelib();
-        bool is_passing = constrained != nullptr ? !is_foreign && signature.result->is_void() : only_borrows_this(method);
+        bool is_foreign =
+            constrained != nullptr && constrained->is_value_type() && !constrained->assembly()->is_corelib();
+        bool is_passing =
+            constrained != nullptr ? !is_foreign && signature.result->is_void() : only_borrows_this(method);
         if (is_passing) variables_.note_passing_use(call.arguments[0]);
     }
     if (prefixes_.constrained != nullptr && signature.has_this) {

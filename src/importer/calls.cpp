@@ -139,7 +139,8 @@ Item construct_array(Emitter& e, const Call& call) {
     for (size_t i = 0; i < numbers.size(); ++i) {
         e.store(Access::i32, list, static_cast<int64_t>(4 * i), e.coerce(numbers[i], Kind::i32));
     }
-    return new_object_item(e.call_helper(Helper::new_array, {e.method_constant(call.method), list}, ir::Type::i64), type);
+    return new_object_item(e.call_helper(Helper::new_array, {e.method_constant(call.method), list}, ir::Type::i64),
+                           type);
 }
 
 /// Each constructor of `String` stands for a static `Ctor` with the same parameters.

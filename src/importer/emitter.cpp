@@ -123,7 +123,8 @@ Item Emitter::read(Type* type, Place place) {
     if (!type->is_struct()) {
         return item_of(type, load(access_of(type), place.base, place.offset, place.space, place.is_volatile));
     }
-    Item item{.kind = Kind::structure, .value = address_of(place), .type = type, .borrowed = true, .space = place.space};
+    Item item{
+        .kind = Kind::structure, .value = address_of(place), .type = type, .borrowed = true, .space = place.space};
     if (place.is_volatile) {
         own(item);
         emit(Op::fence, ir::Type::none);

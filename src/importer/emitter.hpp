@@ -65,7 +65,9 @@ public:
     /// Extends the low bits of an `i32` as a load of `access` would.
     Value narrow(Value value, Access access);
     /// Sign-extends an `i32`.
-    Value widen(Value value) { return type_of(value) == ir::Type::i32 ? emit(Op::sext32, ir::Type::i64, value) : value; }
+    Value widen(Value value) {
+        return type_of(value) == ir::Type::i32 ? emit(Op::sext32, ir::Type::i64, value) : value;
+    }
     Value is_zero(Value value) { return compare(Condition::eq, value, integer(type_of(value), 0)); }
     Value is_non_zero(Value value) { return compare(Condition::ne, value, integer(type_of(value), 0)); }
 

@@ -20,7 +20,11 @@ bool comes_later(const Target* a, const Target* b) {
 }  // namespace
 
 Flow::Flow(Emitter& emitter, const Body& body, Stack& stack)
-    : e_(emitter), body_(body), stack_(stack), outer_region_(e_.function.sites[e_.site].region), region_(outer_region_) {
+    : e_(emitter),
+      body_(body),
+      stack_(stack),
+      outer_region_(e_.function.sites[e_.site].region),
+      region_(outer_region_) {
     const ir::Profile* profile = e_.scope->profile;
     scale_ = profile != nullptr ? e_.weight / static_cast<float>(std::max(profile->calls, 1U)) : 0;
 }

@@ -7,8 +7,8 @@ namespace kiln::importer {
 
 using Stack = ArenaVector<Item>;
 
-/// Turns the branches and exception clauses of one method or inlinee into blocks and regions, and chooses which block of
-/// CIL is read next. Only what can be reached is ever read.
+/// Turns the branches and exception clauses of one method or inlinee into blocks and regions, and chooses which block
+/// of CIL is read next. Only what can be reached is ever read.
 ///
 /// Some CIL is read more than once, each time in a context of its own: a `finally` once for each place that it leads to
 /// and once for exceptions, and the inner loops around the start of a replacement, so that the loops stay nested.
@@ -70,8 +70,8 @@ private:
         uint32_t first_block;
         std::span<Target*> targets;
         std::span<ClauseState> clauses;
-        uint32_t clause = 0;        ///< of a finally
-        uint32_t leave_target = 0;  ///< of a normal finally
+        uint32_t clause = 0;                                       ///< of a finally
+        uint32_t leave_target = 0;                                 ///< of a normal finally
         Value exception = ir::no_value, caught_by = ir::no_value;  ///< slots of an exceptional finally
         ArenaVector<Context*> finallies;
 

@@ -86,7 +86,8 @@ void Flow::fill_pad(Context* context, uint32_t index, ir::BlockId pad, Type* cau
         const Item caught{Kind::object, e_.load(Access::i64, exception), caught_type};
         return arrive(target_at(context, clause.handler_offset), {&caught, 1});
     }
-    Context* copy = add_context(Context::Kind::exceptional_finally, context, clause.handler_offset, clause.handler_end());
+    Context* copy =
+        add_context(Context::Kind::exceptional_finally, context, clause.handler_offset, clause.handler_end());
     copy->exception = exception;
     copy->caught_by = receive(offsetof(ir::ThreadState, caught_by));
     arrive(target_at(copy, copy->begin), {});
@@ -124,7 +125,8 @@ void Flow::end_finally() {
         uint32_t from = body_.clauses[context->clause].try_offset;
         return continue_leave(context->parent, context->clause + 1, from, context->leave_target);
     }
-    if (context->kind != Context::Kind::exceptional_finally) e_.invalid("endfinally is not in a finally or fault block");
+    if (context->kind != Context::Kind::exceptional_finally)
+        e_.invalid("endfinally is not in a finally or fault block");
     e_.throw_through(Helper::resume_unwinding,
                      {e_.load(Access::i64, context->exception), e_.load(Access::i64, context->caught_by)});
 }

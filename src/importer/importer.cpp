@@ -34,7 +34,8 @@ ir::Function& import_once(Environment& environment, const Request& request, Aren
     Method* method = request.method;
     if (!request.filter_clause && !request.replacement) {
         const Implementation* known = environment.implementation(method, false);
-        bool has_only_cil = known != nullptr && known->kind < Implementation::Kind::runtime && !may_be_intrinsic(method);
+        bool has_only_cil =
+            known != nullptr && known->kind < Implementation::Kind::runtime && !may_be_intrinsic(method);
         if (ir::Function* expanded = has_only_cil ? nullptr : import_expansion(environment, request, arena)) {
             return *expanded;
         }

@@ -14,8 +14,8 @@ struct Replacement {
     std::span<const uint32_t> slot_offsets;  ///< of the first `Outcome::stays_in_frame.size()` slots
     std::span<const uint8_t> stays_in_frame;
     /// Lets the code hand the activation back when it reaches a loop that has never run, so that the loop is profiled
-    /// before it is compiled. It then leaves the variables in the frame, and one more than the loop's offset in the last
-    /// of the slots, which is 0 otherwise.
+    /// before it is compiled. It then leaves the variables in the frame, and one more than the loop's offset in the
+    /// last of the slots, which is 0 otherwise.
     bool may_hand_back = false;
 };
 

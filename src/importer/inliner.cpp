@@ -70,7 +70,8 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
     if (facts.size <= trivial_size && !facts.has_loop) return nullptr;
     if (is_cold(e)) return facts.size <= cold_size && any_argument(is_slot_address) ? nullptr : "the call is cold";
     if (call.method->is_aggressive_inlining()) return nullptr;
-    bool awaits_profile = facts.has_loop && e.scope->profile != nullptr && e.environment.profile(call.method) == nullptr;
+    bool awaits_profile =
+        facts.has_loop && e.scope->profile != nullptr && e.environment.profile(call.method) == nullptr;
     if (awaits_profile) return "its loops have not been profiled";
     if (e.function.insts.size() > ordinary_budget) return "the caller is too large";
     uint32_t limit = e.weight >= hot_weight ? hot_size : e.weight >= warm_weight ? usual_size : warm_size;

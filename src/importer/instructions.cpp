@@ -126,7 +126,11 @@ bool MethodImporter::import_numeric(const cil::Instruction& instruction) {
         }
     } else if (op == cil::Op::shl || op == cil::Op::shr || op == cil::Op::shr_un) {
         std::span<Item> operands = pop(2);
-        push(shift(e_, op == cil::Op::shl ? Op::shl : op == cil::Op::shr ? Op::sar : Op::shr, operands[0], operands[1]));
+        push(shift(e_,
+                   op == cil::Op::shl   ? Op::shl
+                   : op == cil::Op::shr ? Op::sar
+                                        : Op::shr,
+                   operands[0], operands[1]));
     } else if (op == cil::Op::neg || op == cil::Op::not_) {
         push(negation(e_, op == cil::Op::neg ? Op::neg : Op::bit_not, pop()));
     } else if (op == cil::Op::ckfinite) {

@@ -89,7 +89,8 @@ const ir::Layout* make_struct_layout(Type* type) {
         leaves.add_fields(type, 0);
     }
     types::Loader& loader = type->loader();
-    return loader.keep(ir::Layout{bytes.size, bytes.alignment, !bytes.references.empty(), loader.copy(leaves.finish())});
+    return loader.keep(
+        ir::Layout{bytes.size, bytes.alignment, !bytes.references.empty(), loader.copy(leaves.finish())});
 }
 
 }  // namespace

@@ -116,7 +116,9 @@ void MethodImporter::import_store_element(Type* type) {
 bool MethodImporter::import_array(const cil::Instruction& instruction) {
     cil::Op op = instruction.general;
     TypedAccess access = typed_access_of(op);
-    auto named_type = [&] { return access.family != Family::none ? e_.known(access.type) : body_.type(instruction.token()); };
+    auto named_type = [&] {
+        return access.family != Family::none ? e_.known(access.type) : body_.type(instruction.token());
+    };
     if (access.family == Family::load_element || op == cil::Op::ldelem) {
         std::span<Item> operands = pop(2);
         Type* type = refine_element(named_type(), operands[0]);
@@ -127,7 +129,8 @@ bool MethodImporter::import_array(const cil::Instruction& instruction) {
         std::span<Item> operands = pop(2);
         Type* type = named_type();
         Place place = element_place(e_, type, operands[0], operands[1]);
-        if (type->is_reference() && !prefixes_.is_readonly) check_array_type(e_, operands[0], e_.loader.vector_of(type));
+        if (type->is_reference() && !prefixes_.is_readonly)
+            check_array_type(e_, operands[0], e_.loader.vector_of(type));
         push(address_item(e_.address_of(place), place.space));
     } else if (op == cil::Op::ldlen) {
         Item array = pop();
@@ -194,7 +197,9 @@ void MethodImporter::import_instance_field(cil::Op op, Field* field) {
 bool MethodImporter::import_object(const cil::Instruction& instruction) {
     auto named_type = [&] { return body_.type(instruction.token()); };
     switch (instruction.general) {
-    case cil::Op::ldstr: push(e_.object_constant(e_.environment.string_literal(body_.string(instruction.token())))); break;
+    case cil::Op::ldstr:
+        push(e_.object_constant(e_.environment.string_literal(body_.string(instruction.token()))));
+        break;
     case cil::Op::box: push(box(e_, named_type(), pop())); break;
     case cil::Op::unbox: {
         Place place = unbox(e_, named_type(), pop());
@@ -251,8 +256,9 @@ void MethodImporter::import_typed_reference(const cil::Instruction& instruction)
         Value object = e_.call_helper(Helper::runtime_type, {type}, ir::Type::i64);
         return push(e_.assemble(e_.known(Known::runtime_type_handle), {&object, 1}));
     }
-    e_.divert(e_.compare(Condition::ne, type, handle()), never,
-              [&] { e_.throw_through(Helper::throw_invalid_cast, {e_.i64(0), e_.i64(0)}); });
+    e_.divert(e_.compare(Condition::ne, type, handle()), never, [&] {
+        e_.throw_through(Helper::throw_invalid_cast, {e_.i64(0), e_.i64(0)});
+    });
     push({Kind::byref, e_.load(Access::i64, reference, address_offset)});
 }
 

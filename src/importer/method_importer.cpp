@@ -88,7 +88,8 @@ Item MethodImporter::import_inlined(std::span<Item> arguments) {
 void MethodImporter::initialize_owner() {
     Method* method = scope_.method;
     Type* owner = method->owner();
-    if ((owner->is_before_field_init() && !method->is_pinvoke()) || method->kind() != types::MethodKind::defined) return;
+    if ((owner->is_before_field_init() && !method->is_pinvoke()) || method->kind() != types::MethodKind::defined)
+        return;
     if (method->is_static() || method->is_constructor() || owner->is_value_type() || owner->is_interface()) {
         ensure_initialized(e_, owner);
     }
@@ -156,7 +157,8 @@ void MethodImporter::start_loop(const IlBlock& header) {
     }
     variables_.hand_back(header.offset);
     ArenaVector<Value> unused_results;
-    for (ir::Type type : e_.function.signature.results) unused_results.push_back(e_.arena(), e_.function.constant(type, 0));
+    for (ir::Type type : e_.function.signature.results)
+        unused_results.push_back(e_.arena(), e_.function.constant(type, 0));
     e_.ret(unused_results.span());
     e_.suspend();
 }

@@ -28,7 +28,8 @@ bool is_unsigned(Type* type) {
 
 bool give_number(Emitter& e, Call& call, Value value) {
     Type* type = call.result_type();
-    if (kind_of(type) == Kind::i32 && e.type_of(value) == ir::Type::i64) value = e.emit(Op::truncate, ir::Type::i32, value);
+    if (kind_of(type) == Kind::i32 && e.type_of(value) == ir::Type::i64)
+        value = e.emit(Op::truncate, ir::Type::i32, value);
     return give(call, e.item_of(type, value));
 }
 
@@ -61,12 +62,14 @@ bool choose(Emitter& e, Call& call) {
     if (!takes_integers(call, 2)) return false;
     Value a = argument(e, call, 0);
     Value b = argument(e, call, 1);
-    return give_number(e, call, e.select(e.compare(is_unsigned(parameter(call)) ? if_unsigned : if_signed, a, b), a, b));
+    return give_number(e, call,
+                       e.select(e.compare(is_unsigned(parameter(call)) ? if_unsigned : if_signed, a, b), a, b));
 }
 
 /// The overloads that give the high half, and the low half through a byref.
 bool big_multiply(Emitter& e, Call& call) {
-    if (call.arguments.size() != 3 || kind_of(parameter(call, 0)) != Kind::i64 || parameter(call, 0) != parameter(call, 1)) {
+    if (call.arguments.size() != 3 || kind_of(parameter(call, 0)) != Kind::i64 ||
+        parameter(call, 0) != parameter(call, 1)) {
         return false;
     }
     Value a = argument(e, call, 0);
@@ -103,7 +106,8 @@ constexpr Intrinsic float_methods[] = {
 
 template <Op op>
 bool integer_unary(Emitter& e, Call& call) {
-    return takes_integers(call, 1) && parameter(call)->size() >= 4 && give_number(e, call, e.unary(op, argument(e, call)));
+    return takes_integers(call, 1) && parameter(call)->size() >= 4 &&
+           give_number(e, call, e.unary(op, argument(e, call)));
 }
 
 template <Op op>

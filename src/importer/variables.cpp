@@ -16,7 +16,9 @@ Variables::Variables(Emitter& emitter, Method* method, const Body& body)
 }
 
 const ir::Layout* Variables::lay_out_filter_block() {
-    auto is_filter = [](const metadata::ExceptionClause& clause) { return clause.kind == metadata::ClauseKind::filter; };
+    auto is_filter = [](const metadata::ExceptionClause& clause) {
+        return clause.kind == metadata::ClauseKind::filter;
+    };
     if (std::none_of(body_.clauses.begin(), body_.clauses.end(), is_filter)) return nullptr;
     uint32_t size = 0;
     for (size_t i = 0; i < variables_.size(); ++i) {

@@ -13,8 +13,8 @@ class Variables {
 public:
     Variables(Emitter& emitter, Method* method, const Body& body);
 
-    /// Gives variable n slot n, and the next three to the result's address, the filters' block and `hand_back`. A `Replacement` relies on
-    /// this, so it comes before any other slot is made.
+    /// Gives variable n slot n, and the next three to the result's address, the filters' block and `hand_back`. A
+    /// `Replacement` relies on this, so it comes before any other slot is made.
     void reserve_frame();
 
     // One of these starts the method. `result_address` is where a struct result goes, if it does not fit registers.

@@ -79,8 +79,8 @@ std::string run(vm::Thread& thread, const Case& test) {
     const types::Local locals[] = {{entities[0]}, {entities[0]}};
     const importer::StubBody body{test.code, test.clauses, locals, {reinterpret_cast<const void* const*>(entities), 2}};
     const importer::Implementation implementation{importer::Implementation::Kind::stub, &body};
-    vm::Method* method =
-        vm::make_stub(thread.runtime, entities[1], "Raw", {entities[0], {entities, 1}}, nullptr, const_cast<Case*>(&test));
+    vm::Method* method = vm::make_stub(thread.runtime, entities[1], "Raw", {entities[0], {entities, 1}}, nullptr,
+                                       const_cast<Case*>(&test));
     vm::state_of(method).implementation = &implementation;
     try {
         return std::to_string(vm::call<int32_t>(thread, method, test.argument));

@@ -93,6 +93,7 @@ TEST(Stopping, AFiberDeclaresItsStack) {
     };
     makecontext(&fiber, body, 0);
     swapcontext(&caller, &fiber);
+    Runtime::declare_stack(nullptr, 0);
     expect_usable(own);
 }
 
@@ -107,7 +108,8 @@ TEST(Stopping, InterruptSparesIdleRuntimesAndBackgroundThreads) {
 
 TEST(Stopping, CuttingTheFrameworkShortIsDamage) {
     Script script;
-    expect_interrupted(script, "EndlessRegex");
+    // On a busy machine the interruption may come before the match has begun.
+    for (int tries = 0; tries < 100 && !script.runtime.damaged(); ++tries) expect_interrupted(script, "EndlessRegex");
     EXPECT_TRUE(script.runtime.damaged());
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <kiln/abi.hpp>
+
 #include "disasm/frame_rules.hpp"
 #include "support/perf_map.hpp"
 #include "types/source_names.hpp"
@@ -50,7 +52,8 @@ void PublishedSymbols::publish(std::span<const code::Symbol> symbols, size_t blo
     }
     const auto* start = static_cast<const uint8_t*>(symbols[0].start);
     const size_t code_size = distance(start, symbols.back().start) + symbols.back().size;
-    const std::string rules = disasm::derive_frame_rules({start, block_size}, code_size, entries);
+    std::string rules;
+    if constexpr (host_abi == Abi::sysv) rules = disasm::derive_frame_rules({start, block_size}, code_size, entries);
     const std::lock_guard lock(mutex_);
     entries_.emplace_back(functions, rules);
 }

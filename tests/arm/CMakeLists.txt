@@ -1,6 +1,6 @@
 # The layers that run on Arm, with the tests that run there. scripts/test_arm.sh cross-builds this.
 cmake_minimum_required(VERSION 3.25)
-project(kiln_on_arm LANGUAGES CXX)
+project(kiln_on_arm LANGUAGES C CXX)
 
 cmake_path(SET PROJECT_SOURCE_DIR NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 set(KILN_WERROR ON)
@@ -13,3 +13,18 @@ foreach(layer support code abi ffi)
     add_subdirectory(${PROJECT_SOURCE_DIR}/src/${layer} ${layer})
 endforeach()
 add_subdirectory(../ffi/oracle oracle)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    foreach(layer metadata cil types gc ir importer opt interp backend vm corelib)
+        add_subdirectory(${PROJECT_SOURCE_DIR}/src/${layer} ${layer})
+    endforeach()
+    add_executable(interpret interpret.cpp)
+    kiln_compile_options(interpret)
+    target_link_libraries(interpret PRIVATE kiln_corelib)
+    add_library(callee SHARED callee.c)
+    target_compile_options(callee PRIVATE -O2)
+    add_test(NAME interpreter COMMAND interpret ${KILN_FRAMEWORK} ${KILN_PROGRAM} $<TARGET_FILE_DIR:callee>)
+else()
+    # The rest of the layer serves the runtime, which is for 64-bit processors.
+    set_target_properties(kiln_support PROPERTIES SOURCES "error.cpp;executable_pages.cpp")
+endif()

@@ -1,2 +1,4 @@
-kiln_existing_layers(x86_only disasm)
+if(TARGET kiln_disasm)
+    set(x86_only disasm)
+endif()
 kiln_layer(vm USES support code abi metadata ${x86_only} cil ffi types gc ir importer opt interp backend)

@@ -14,7 +14,6 @@
 #include "vm/marshal/converter.hpp"
 #include "vm/objects.hpp"
 #include "vm/program.hpp"
-#include "vm/scalar_call.hpp"
 #include "vm/stub_builder.hpp"
 #include "vm/threads.hpp"
 
@@ -34,7 +33,7 @@ struct Entry {
     gc::Handle delegate;  // weak, and null for a method
     /// If every value is an unconverted scalar, how to read each argument, so that no plan need be followed.
     std::vector<ir::Access> scalars;
-    std::optional<ScalarCall> scalar_call;
+    const ir::Signature* lowered = nullptr;
     code::OwnedBlock code;
 };
 
@@ -50,13 +49,12 @@ uint64_t read_word(ir::Access access, const void* value) {
 
 void call_with_scalars(Thread& thread, const Entry& entry, Delegate* delegate, void* const* natives, void* result) {
     auto* words = static_cast<uint64_t*>(__builtin_alloca((entry.scalars.size() + 1) * sizeof(uint64_t)));
-    words[0] = 0;
     uint64_t* next = words;
     if (delegate != nullptr) *next++ = reinterpret_cast<uint64_t>(delegate->target);
     for (ir::Access access : entry.scalars) *next++ = read_word(access, *natives++);
-    uint64_t returned = 0;
-    if (!(*entry.scalar_call)(thread, words, returned)) throw PendingException();
-    if (entry.plan.result.conversion->size != 0) store_unaligned(result, returned);
+    if (!invoke_lowered(thread, entry.method, *entry.lowered, words, static_cast<uint64_t*>(result))) {
+        throw PendingException();
+    }
 }
 
 class IncomingCall {
@@ -142,8 +140,7 @@ void enter_from_c(void* result, void* const* arguments, void* context) {
         if (entry.delegate != nullptr && delegate == nullptr) {
             raise(thread, "System.InvalidOperationException", "Native code called a delegate that has been collected.");
         }
-        if (entry.scalar_call) return call_with_scalars(thread, entry, delegate, arguments, result);
-        call_converting(thread, entry, delegate, arguments, result);
+        (entry.lowered != nullptr ? call_with_scalars : call_converting)(thread, entry, delegate, arguments, result);
     } catch (...) {
         abandon(thread, entry, result);
     }
@@ -167,7 +164,7 @@ std::unique_ptr<Entry> make_entry(Runtime& runtime, const CallPlan& plan, Method
     std::for_each(plan.parameters.begin(), plan.parameters.end(), refuse_what_cannot_come_in);
     auto entry = std::make_unique<Entry>(Entry{runtime, plan, method, nullptr});
     if (is_plain_scalar(plan.result) && std::all_of(plan.parameters.begin(), plan.parameters.end(), is_plain_scalar)) {
-        entry->scalar_call.emplace(runtime, method, 0);
+        entry->lowered = &lowered_signature(runtime, method);
         for (const Parameter& value : plan.parameters) {
             entry->scalars.push_back(value.is_byref ? ir::Access::i64 : importer::access_of(value.conversion->type));
         }

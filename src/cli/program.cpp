@@ -5,12 +5,14 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/warm_heap.hpp"
 
 namespace kiln::cli {
 namespace {
 
 constexpr int crash_status = 134;
 constexpr int timeout_status = 124;
+constexpr size_t hello_heap_size = 1200 << 10;  // what the shortest program that prints comes to use
 
 const Runtime* reported_runtime = nullptr;
 
@@ -81,6 +83,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
 }
 
 void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
+    warm_heap(hello_heap_size);
     Runtime runtime(options_for(assembly_for(program_)));
     const Assembly assembly = runtime.load(program_);
     if (timeout_ > 0) start_watchdog(timeout_);

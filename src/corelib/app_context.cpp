@@ -13,6 +13,8 @@ namespace kiln::corelib {
 namespace {
 
 constexpr std::string_view app_context = "System.AppContext";
+/// A class without statics, whose initialisation stands for the set-up, so that it happens once and others wait for it.
+constexpr std::string_view set_up_marker = "System.AppContextConfigHelper";
 
 /// A feature that needs more of the runtime than kiln has. Its property answers without consulting `AppContext`.
 struct AbsentFeature {
@@ -32,38 +34,45 @@ constexpr AbsentFeature absent_features[] = {
 
 void return_false(vm::StubBuilder& il) { il.emit(cil::Op::ldc_i4_0).emit(cil::Op::ret); }
 
+void ensure_set_up(Thread& thread) { vm::initialize_class(thread, vm::corelib_type(thread.runtime, set_up_marker)); }
+
 /// Nearly every name that the framework asks for has no value, and to say so `AppContext` need not be set up.
-bool is_surely_unset(Thread& thread, String* name) {
-    if (name == nullptr || name->length == 0) return false;
-    if (vm::is_initialized(thread.runtime, vm::corelib_type(thread.runtime, app_context))) return false;
+bool is_unset_or_else_set_up(Thread& thread, String* name) {
+    if (name == nullptr || vm::is_initialized(thread.runtime, vm::corelib_type(thread.runtime, set_up_marker)))
+        return false;
     std::string text = vm::to_utf8(name);
     const auto& properties = thread.runtime.options().properties;
-    return std::none_of(properties.begin(), properties.end(), [&](const auto& entry) { return entry.first == text; }) &&
-           std::none_of(std::begin(absent_features), std::end(absent_features),
-                        [&](const AbsentFeature& feature) { return feature.property == text; });
+    bool is_unset =
+        std::none_of(properties.begin(), properties.end(), [&](const auto& entry) { return entry.first == text; }) &&
+        std::none_of(std::begin(absent_features), std::end(absent_features),
+                     [&](const AbsentFeature& feature) { return feature.property == text; });
+    if (!is_unset) ensure_set_up(thread);
+    return is_unset;
 }
 
-/// For `object GetData(string)` and `bool TryGetSwitch(string, out bool)`.
-void answer_unset_early(vm::StubBuilder& il) {
+void get_data(vm::StubBuilder& il) {
     using enum cil::Op;
-    static const Native test = native<is_surely_unset>({}, {});
-    const types::Signature& signature = il.method->signature();
+    static const Native test = native<is_unset_or_else_set_up>({}, {});
     cil::Label unset = il.new_label();
     il.emit(ldarg_0);
-    il.call_native(test, {il.loader().known(Known::boolean), signature.parameters.first(1)}).emit(brtrue, unset);
-    il.load_arguments().emit(call, vm::with_own_cil(il.method)).emit(ret).bind(unset);
-    if (signature.result->is_reference()) {
-        il.emit(ldnull).emit(ret);
-    } else {
-        il.emit(ldarg_1).emit(ldc_i4_0).emit(stind_i1).emit(ldc_i4_0).emit(ret);
-    }
+    il.call_native(test, {il.loader().known(Known::boolean), il.method->signature().parameters}).emit(brtrue, unset);
+    il.load_arguments().emit(call, vm::with_own_cil(il.method)).emit(ret);
+    il.bind(unset).emit(ldnull).emit(ret);
+}
+
+void set_data(vm::StubBuilder& il) {
+    static const Native set_up = native<ensure_set_up>({}, {});
+    il.call_native(set_up, {il.loader().known(Known::void_)});
+    il.load_arguments().emit(cil::Op::call, vm::with_own_cil(il.method)).emit(cil::Op::ret);
 }
 
 }  // namespace
 
-bool is_app_context(Type* type) { return type->name() == "AppContext" && type->is_corelib("System", "AppContext"); }
+bool marks_app_context(Type* type) {
+    return type->name() == "AppContextConfigHelper" && type->is_corelib("System", type->name());
+}
 
-void set_up_app_context(Thread& thread, Type* type) {
+void set_up_app_context(Thread& thread, Type* /*marker*/) {
     std::map<std::u16string, std::u16string> properties;
     for (const auto& [name, value] : thread.runtime.options().properties) {
         properties[unicode::to_utf16(name)] = unicode::to_utf16(value);
@@ -74,12 +83,12 @@ void set_up_app_context(Thread& thread, Type* type) {
         names.push_back(name.c_str());
         values.push_back(value.c_str());
     }
-    vm::call(thread, type->get_method("Setup", 3), names.data(), values.data(), static_cast<int32_t>(names.size()));
+    vm::call(thread, vm::corelib_method(thread.runtime, app_context, "Setup", 3), names.data(), values.data(),
+             static_cast<int32_t>(names.size()));
 }
 
 void add_app_context_natives(Natives& natives) {
-    natives.add({generated(app_context, "GetData", answer_unset_early),
-                 generated(app_context, "TryGetSwitch", answer_unset_early)});
+    natives.add({generated(app_context, "GetData", get_data), generated(app_context, "SetData", set_data)});
     for (const AbsentFeature& feature : absent_features)
         natives.add({generated(feature.type, feature.getter, return_false)});
 }

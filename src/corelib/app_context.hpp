@@ -4,9 +4,10 @@
 
 namespace kiln::corelib {
 
-bool is_app_context(Type* type);
+/// Whether initialising this class is what sets `AppContext` up.
+bool marks_app_context(Type* type);
 
 /// Gives `AppContext` its properties. That runs dozens of methods, so it waits until one is asked for.
-void set_up_app_context(Thread& thread, Type* type);
+void set_up_app_context(Thread& thread, Type* marker);
 
 }  // namespace kiln::corelib

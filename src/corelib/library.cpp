@@ -52,9 +52,9 @@ public:
         vm::reserve_exceptions(thread);
     }
 
-    bool prepares_class(Type* type) const override { return is_app_context(type) || is_icu_import_class(type); }
+    bool prepares_class(Type* type) const override { return marks_app_context(type) || is_icu_import_class(type); }
     void prepare_class(Thread& thread, Type* type) const override {
-        (is_app_context(type) ? set_up_app_context : load_icu)(thread, type);
+        (marks_app_context(type) ? set_up_app_context : load_icu)(thread, type);
     }
 
     bool finalize_eagerly(vm::Runtime& runtime, Object* object) const override {

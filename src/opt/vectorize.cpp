@@ -2,6 +2,7 @@
 // work, always at least one iteration of it, so the code after the loop sees no change. Floats are never reordered.
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/vector_builder.hpp"
 #include "opt/induction.hpp"

@@ -26,7 +26,9 @@ using vm::StubBuilder;
 
 /// One imported method. It may be compiled before its function is bound, and be bound again later.
 struct Import {
-    std::atomic<HostFunction*> function;  ///< Null while there is none that fits.
+    explicit Import(vm::Method* imported) : method(imported) {}
+
+    std::atomic<HostFunction*> function{nullptr};  ///< Null while there is none that fits.
     vm::Method* method;
 };
 
@@ -43,7 +45,7 @@ public:
 
     Import& add_import(vm::Method* method) {
         const std::lock_guard lock(mutex_);
-        return entry_of(method).imports.emplace_back(nullptr, method);
+        return entry_of(method).imports.emplace_back(method);
     }
 
     /// Gives the import the latest function of its name that fits. Several may share a name, as overloads.

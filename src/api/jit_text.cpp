@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <kiln/inspect.hpp>
 #include <set>
+#include <utility>
 
 #include "support/files.hpp"
 #include "types/source_names.hpp"

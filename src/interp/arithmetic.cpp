@@ -80,7 +80,7 @@ T high_product(T a, T b) {
 template <class To, class From>
 To saturate(From value) {
     using Limits = std::numeric_limits<To>;
-    if (value != value) return 0;
+    if (std::isnan(value)) return 0;
     if (value <= static_cast<From>(Limits::min())) return Limits::min();
     return value >= static_cast<From>(Limits::max()) ? Limits::max() : static_cast<To>(value);
 }

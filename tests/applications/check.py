@@ -21,19 +21,19 @@ ENVIRONMENT = {**os.environ, "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO"
                "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0"}
 
 
-def run(*command):
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, timeout=600)
 
 
 class Applications(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="kiln applications é ")))
 
-    def succeed(self, *command):
+    def succeed(self, *command: str | Path) -> None:
         result = run(*command)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
-    def assert_as_on_dotnet(self, assembly, *arguments):
+    def assert_as_on_dotnet(self, assembly: Path, *arguments: str) -> None:
         configuration = assembly.with_suffix(".runtimeconfig.json")
         if not configuration.exists():
             configuration.write_text(
@@ -46,7 +46,7 @@ class Applications(unittest.TestCase):
                 self.assertEqual((result.stderr[:2000], result.stdout, result.returncode),
                                  ("", expected.stdout, expected.returncode))
 
-    def test_output_of_dotnet_build(self):
+    def test_output_of_dotnet_build(self) -> None:
         for project in ("app", "library"):
             shutil.copytree(HERE / project, self.folder / project)
         for configuration in ("Debug", "Release"):
@@ -55,13 +55,13 @@ class Applications(unittest.TestCase):
                          "--disable-build-servers", "-m:1")
             self.assert_as_on_dotnet(self.folder / "app/bin" / configuration / "net10.0/app.dll", "one", "t wo")
 
-    def test_netstandard(self):
+    def test_netstandard(self) -> None:
         assembly = self.folder / "standard.dll"
         self.succeed(dotnet(), SDK / "Roslyn/bincore/csc.dll", f"-out:{assembly}", f"-r:{SDK}/ref/netstandard.dll",
                      HERE / "standard_library.cs")
         self.assert_as_on_dotnet(assembly)
 
-    def test_fsharp(self):
+    def test_fsharp(self) -> None:
         assembly = self.folder / "tail_calls.dll"
         core = shutil.copy(SDK / "FSharp/FSharp.Core.dll", self.folder)
         self.succeed(dotnet(), SDK / "FSharp/fsc.dll", f"--out:{assembly}", "--tailcalls+", "--optimize+",
@@ -69,7 +69,7 @@ class Applications(unittest.TestCase):
                      HERE / "tail_calls.fs")
         self.assert_as_on_dotnet(assembly)
 
-    def test_visual_basic(self):
+    def test_visual_basic(self) -> None:
         assembly = self.folder / "late_binding.dll"
         runtime = next(item[3:] for item in REFERENCES if item.endswith("VisualBasic.Core.dll"))
         self.succeed(dotnet(), SDK / "Roslyn/bincore/vbc.dll", f"-out:{assembly}", "-nostdlib", "-noconfig",
@@ -77,11 +77,12 @@ class Applications(unittest.TestCase):
                      HERE / "late_binding.vb")
         self.assert_as_on_dotnet(assembly)
 
-    def test_csharp_compiler_writes_the_same_bytes(self):
+    def test_csharp_compiler_writes_the_same_bytes(self) -> None:
+        engines: list[list[str | Path]] = [[dotnet()], [KILN, "run"]]
         every = os.environ.get("KILN_ALL_WORKLOADS")
         for source in sorted(WORKLOADS.glob("*.cs" if every else "library_[jl]*.cs")):
             outputs = []
-            for engine in ([dotnet()], [KILN, "run"]):
+            for engine in engines:
                 output = self.folder / "output.dll"
                 self.succeed(*engine, SDK / "Roslyn/bincore/csc.dll", "-deterministic", "-optimize+",
                              "-nullable:enable", f"-out:{output}", *REFERENCES, source)

@@ -67,7 +67,7 @@ void check_operation(Inst inst, Type from, Type second) {
     }
 }
 
-void check_range(Op first, Op last, Type type, Type from, int aux_count = 1) {
+void check_range(Op first, Op last, Type type, Type from, uint8_t aux_count = 1) {
     for (Op op = first; op <= last; op = static_cast<Op>(static_cast<int>(op) + 1)) {
         for (uint8_t aux = 0; aux < aux_count; ++aux) {
             check_operation({.op = op, .type = type, .aux = aux}, from,

@@ -69,7 +69,7 @@ public:
         }
         for (auto& [address, chunk] : chunks_) {
             if (std::optional<Block> block = chunk.take(size)) {
-                make_current(&chunk);
+                if (chunk.size == usual_chunk_size) make_current(&chunk);
                 return *block;
             }
         }
@@ -144,7 +144,7 @@ private:
     std::byte* range_;
     CodeBacking backing_ = CodeBacking::memory_file;
     std::map<const std::byte*, Chunk> chunks_;
-    Chunk* current_ = nullptr;  // tried first, and kept even when empty
+    Chunk* current_ = nullptr;  // tried first, and kept even when empty, so never an oversized one
 };
 
 }  // namespace

@@ -11,6 +11,26 @@ function(kiln_compile_options target)
         -fno-strict-aliasing -fno-semantic-interposition -ffp-contract=off)
 endfunction()
 
+# kiln_precompile(TARGET HEADER [OPTIONS option...] [LIBRARIES library...])
+# Parsing the standard library is half the cost of a typical file. The first target to ask for precompiled/HEADER.hpp
+# builds it and the others share that, so they must all pass the same arguments.
+function(kiln_precompile target header)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;LIBRARIES")
+    get_property(owner GLOBAL PROPERTY KILN_PRECOMPILES_${header})
+    if(NOT owner)
+        set(owner kiln_precompiled_${header})
+        set_property(GLOBAL PROPERTY KILN_PRECOMPILES_${header} ${owner})
+        file(CONFIGURE OUTPUT ${owner}.cpp CONTENT "")
+        add_library(${owner} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${owner}.cpp)
+        kiln_compile_options(${owner})
+        target_compile_options(${owner} PRIVATE -fPIC ${arg_OPTIONS})
+        target_link_libraries(${owner} PRIVATE fmt::fmt ${arg_LIBRARIES})
+        target_precompile_headers(${owner} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/precompiled/${header}.hpp)
+    endif()
+    target_compile_options(${target} PRIVATE -fPIC ${arg_OPTIONS})
+    target_precompile_headers(${target} REUSE_FROM ${owner})
+endfunction()
+
 # kiln_layer(NAME [USES layer...] [LIBRARIES library...])
 # Builds every source under the current folder into kiln_NAME, and those under tests/NAME into NAME_tests.
 function(kiln_layer name)
@@ -18,6 +38,7 @@ function(kiln_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     add_library(kiln_${name} STATIC ${sources})
     kiln_compile_options(kiln_${name})
+    kiln_precompile(kiln_${name} standard)
     target_include_directories(kiln_${name} PUBLIC
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     list(TRANSFORM arg_USES PREPEND kiln_)
@@ -34,7 +55,7 @@ function(kiln_test_program name library)
     endif()
     add_executable(${name}_tests ${sources})
     kiln_compile_options(${name}_tests)
-    target_compile_options(${name}_tests PRIVATE -O0)  # GoogleTest's macros are slow to optimise
+    kiln_precompile(${name}_tests tests OPTIONS -O0 LIBRARIES GTest::gtest)  # its macros are slow to optimise
     target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(${name}_tests PRIVATE ${library} GTest::gtest_main)
     set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

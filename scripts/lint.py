@@ -3,6 +3,7 @@
 
 import argparse
 import itertools
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -39,6 +40,11 @@ class Tidy:
         self.settings = version + (ROOT / ".clang-tidy").read_bytes()
         self.passed = CACHE / "lint"
         self.passed.mkdir(parents=True, exist_ok=True)
+        # clang cannot read GCC's precompiled headers, and without them a missing include shows.
+        self.commands = KILN.parent / "lint"
+        self.commands.mkdir(exist_ok=True)
+        commands = (KILN.parent / "compile_commands.json").read_text()
+        (self.commands / "compile_commands.json").write_text(re.sub(r"-include [^-]\S*cmake_pch.hxx\S*", "", commands))
 
     def mark(self, source: Path) -> Path:
         return self.passed / digest(self.settings, *(file.read_bytes() for file in with_headers(source)))
@@ -48,7 +54,7 @@ class Tidy:
             return True
         marks = [self.mark(source) for source in sources]
         options = ["-w", *(f"-include{source}" for source in sources[1:])]
-        result = subprocess.run(["clang-tidy", "--quiet", "-p", KILN.parent, sources[0],
+        result = subprocess.run(["clang-tidy", "--quiet", "-p", self.commands, sources[0],
                                  *(f"--extra-arg={option}" for option in options)], capture_output=True, text=True)
         if result.returncode == 0:
             for mark in marks:

@@ -17,4 +17,5 @@ file(READ page/page.css page_style)
 file(READ page/page.html page)
 string(CONFIGURE "${page}" page @ONLY)
 file(CONFIGURE OUTPUT jit_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
-set_source_files_properties(jit_json.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} COMPILE_OPTIONS -Os)
+set_source_files_properties(jit_json.cpp PROPERTIES
+    INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)

@@ -7,13 +7,14 @@ file(CONFIGURE OUTPUT commands.inc CONTENT "${rows}")
 
 add_executable(kiln ${sources} ${commands})
 kiln_compile_options(kiln)
+kiln_precompile(kiln standard)
 target_include_directories(kiln PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kiln PRIVATE kiln_api)
 set_target_properties(kiln PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # `kiln pack` puts the libraries beside the command.
 set_target_properties(kiln PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
 
 # Every shared library is paid for at each start.
 target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)

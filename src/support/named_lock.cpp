@@ -40,9 +40,11 @@ void resize(int descriptor, off_t size) {
 }  // namespace
 
 std::unique_ptr<NamedLock> NamedLock::open(std::string_view name, bool global, bool create) {
-    uint64_t hash = global ? 0 : static_cast<uint64_t>(getsid(0));
+    uint64_t hash = 0;
     for (char character : name) hash = hash_mix(hash + 1, static_cast<unsigned char>(character));
-    std::string path = fmt::format("/tmp/kiln-lock-{}-{:016x}", geteuid(), hash);
+    // No number can stand for "global": in a container the session may be 0.
+    std::string scope = global ? "global" : std::to_string(getsid(0));
+    std::string path = fmt::format("/tmp/kiln-lock-{}-{}-{:016x}", geteuid(), scope, hash);
     for (;;) {
         int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
         if (descriptor < 0) fail("cannot open {}: {}", path, std::strerror(errno));

@@ -24,5 +24,11 @@ TEST(NamedLock, ExcludesOtherOpenersAndReportsAbandonment) {
     EXPECT_EQ(NamedLock::open(name, true, false), nullptr);
 }
 
+TEST(NamedLock, GlobalAndSessionNamesAreApart) {
+    std::string name = "kiln-test-" + std::to_string(getpid());
+    auto global = NamedLock::open(name, true, true);
+    EXPECT_EQ(NamedLock::open(name, false, false), nullptr);
+}
+
 }  // namespace
 }  // namespace kiln

@@ -11,21 +11,27 @@ function(kiln_compile_options target)
         -fno-strict-aliasing -fno-semantic-interposition -ffp-contract=off)
 endfunction()
 
-# kiln_precompile(TARGET HEADER [OPTIONS option...] [LIBRARIES library...])
-# Parsing the standard library is half the cost of a typical file. The first target to ask for precompiled/HEADER.hpp
+set(kiln_standard_headers
+    <fmt/core.h> <algorithm> <array> <atomic> <bit> <charconv> <cmath> <cstddef> <cstdint> <cstdio> <cstdlib>
+    <cstring> <exception> <functional> <map> <memory> <mutex> <new> <optional> <span> <stdexcept> <string>
+    <string_view> <tuple> <type_traits> <unordered_map> <unordered_set> <utility> <vector>)
+set(kiln_tests_headers ${kiln_standard_headers} <gtest/gtest.h> <random> <thread>)
+
+# kiln_precompile(TARGET standard|tests [OPTIONS option...] [LIBRARIES library...])
+# Parsing the standard library is half the cost of a typical file. The first target to ask for a set of headers
 # builds it and the others share that, so they must all pass the same arguments.
-function(kiln_precompile target header)
+function(kiln_precompile target set)
     cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;LIBRARIES")
-    get_property(owner GLOBAL PROPERTY KILN_PRECOMPILES_${header})
+    get_property(owner GLOBAL PROPERTY KILN_PRECOMPILES_${set})
     if(NOT owner)
-        set(owner kiln_precompiled_${header})
-        set_property(GLOBAL PROPERTY KILN_PRECOMPILES_${header} ${owner})
+        set(owner kiln_precompiled_${set})
+        set_property(GLOBAL PROPERTY KILN_PRECOMPILES_${set} ${owner})
         file(CONFIGURE OUTPUT ${owner}.cpp CONTENT "")
         add_library(${owner} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${owner}.cpp)
         kiln_compile_options(${owner})
         target_compile_options(${owner} PRIVATE -fPIC ${arg_OPTIONS})
         target_link_libraries(${owner} PRIVATE fmt::fmt ${arg_LIBRARIES})
-        target_precompile_headers(${owner} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/precompiled/${header}.hpp)
+        target_precompile_headers(${owner} PRIVATE ${kiln_${set}_headers})
     endif()
     target_compile_options(${target} PRIVATE -fPIC ${arg_OPTIONS})
     target_precompile_headers(${target} REUSE_FROM ${owner})

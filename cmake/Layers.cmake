@@ -32,6 +32,8 @@ function(kiln_precompile target set)
         target_compile_options(${owner} PRIVATE -fPIC ${arg_OPTIONS})
         target_link_libraries(${owner} PRIVATE fmt::fmt ${arg_LIBRARIES})
         target_precompile_headers(${owner} PRIVATE ${kiln_${set}_headers})
+        # GCC's output differs from run to run, so ccache hashes this instead. It reads the headers themselves anyway.
+        file(CONFIGURE OUTPUT CMakeFiles/${owner}.dir/cmake_pch.hxx.gch.sum CONTENT "${set}")
     endif()
     target_compile_options(${target} PRIVATE -fPIC ${arg_OPTIONS})
     target_precompile_headers(${target} REUSE_FROM ${owner})

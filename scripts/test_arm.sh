@@ -41,7 +41,7 @@ test_on() {
     [[ -d $sysroot ]] || make_sysroot "$architecture" "$sysroot"
     cmake -S "$root/tests/arm" -B "$build" -G Ninja --toolchain "$root/cmake/CrossArm.cmake" --log-level WARNING \
         -Wno-dev -DKILN_TRIPLET="$triplet" -DKILN_SYSROOT="$sysroot" "${managed[@]}" \
-        -DCMAKE_CXX_COMPILER_LAUNCHER="env;CCACHE_BASEDIR=$root;CCACHE_SLOPPINESS=pch_defines,time_macros;ccache"
+        -DCMAKE_CXX_COMPILER_LAUNCHER="env;CCACHE_BASEDIR=$root;CCACHE_PCH_EXTSUM=1;CCACHE_SLOPPINESS=pch_defines,time_macros;ccache"
     cmake --build "$build" -- -k 0
     ctest --test-dir "$build" --output-on-failure --no-tests=error
 }

@@ -39,6 +39,7 @@ installed() {
 # Builds the toolkit alone, since the runtime would take minutes and is put together in the same way.
 fetched() {
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$work
+    export CCACHE_PCH_EXTSUM=1 CCACHE_SLOPPINESS=pch_defines,time_macros
     cmake -S consumer -B fetched -G Ninja -DKILN_REPOSITORY="file://$root" -DKILN_COMMIT="$(git -C "$root" rev-parse HEAD)"
     cmake --build fetched --target toolkit_host --parallel "$(nproc)"
     expect 44 fetched/toolkit_host

@@ -41,11 +41,11 @@ void report_crowd(const char* plugin) {
     report("crowd_kib", (process_status("RssAnon") - before) / double(runtimes.size()));
 }
 
-void report_interruption(const char* plugin) {
+void report_interruption(const char* plugin, const char* method, const char* figure) {
     kiln::Runtime runtime;
     std::binary_semaphore started(0);
     runtime.bind("Started", [&] { started.release(); });
-    const auto spin = runtime.load(plugin).function<void()>("Plugin.SpinInFinally");
+    const auto spin = runtime.load(plugin).function<void()>(method);
     std::vector<double> delays;
     while (delays.size() < 51) {
         Stopwatch since_interrupt;
@@ -62,7 +62,7 @@ void report_interruption(const char* plugin) {
         }
     }
     std::sort(delays.begin(), delays.end());
-    report("interrupt_ms", delays[delays.size() / 2] * 1e3);
+    report(figure, delays[delays.size() / 2] * 1e3);
 }
 
 }  // namespace
@@ -84,6 +84,7 @@ int main(int count, char** arguments) {
     } else {
         report_growth(plugin);
         report_crowd(plugin);
-        report_interruption(plugin);
+        report_interruption(plugin, "Plugin.SpinInFinally", "interrupt_ms");
+        report_interruption(plugin, "Plugin.SpinOnAFullStack", "interrupt_full_stack_ms");
     }
 }

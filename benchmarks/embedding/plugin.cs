@@ -39,6 +39,19 @@ public static unsafe class Plugin
     [DllImport("host")] static extern void Started();
 
     public static void SpinInFinally() { try { Started(); for (; ; ) { } } finally { for (; ; ) { } } }
+#if NET
+    static int unwound;
+
+    public static void SpinOnAFullStack()
+    {
+        try
+        {
+            if (System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack()) SpinOnAFullStack();
+            SpinInFinally();
+        }
+        finally { unwound++; }
+    }
+#endif
 }
 
 #if NET

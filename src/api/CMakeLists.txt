@@ -2,6 +2,11 @@ set(lower ${KILN_LAYERS})
 list(REMOVE_ITEM lower api cli)
 kiln_layer(api USES ${lower})
 
+if(TARGET api_tests)
+    # tests/api/lookup_test.cpp stands in for the C library's resolver.
+    target_link_options(api_tests PRIVATE LINKER:--export-dynamic-symbol=get*info,--export-dynamic-symbol=freeaddrinfo)
+endif()
+
 set_source_files_properties(installation.cpp PROPERTIES
     COMPILE_DEFINITIONS KILN_SETUP_DOTNET_ROOT="${PROJECT_SOURCE_DIR}/.deps/dotnet/lib/dotnet")
 

@@ -44,7 +44,7 @@ Assembly Runtime::load(const std::string& path) {
     types::Loader& loader = runtime.loader();
     const std::string file = files::real_path(assembly_for(path));
     types::Assembly* assembly = nullptr;
-    if (runtime.options().owns_process || file.starts_with(loader.options().framework_directory)) {
+    if (runtime.options().owns_process || loader.options().is_in_framework(file)) {
         assembly = loader.load_file(file);
     } else {
         const std::string bytes = files::read(file);

@@ -91,6 +91,12 @@ void RuntimeState::finalizers_ready(vm::Runtime& runtime) const { corelib::libra
 
 void RuntimeState::thread_ended(vm::Thread& thread) const { corelib::library().thread_ended(thread); }
 
+bool RuntimeState::holds_native_state(vm::Runtime& runtime) const {
+    return corelib::library().holds_native_state(runtime);
+}
+
+void RuntimeState::release_native_state(vm::Thread& thread) const { corelib::library().release_native_state(thread); }
+
 ObjectHandle::ObjectHandle(vm::Thread& thread, vm::Object* held)
     : state(RuntimeState::of(thread).shared_from_this()),
       object(held),

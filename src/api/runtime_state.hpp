@@ -41,6 +41,8 @@ public:
     bool finalize_eagerly(vm::Runtime& runtime, vm::Object* object) const override;
     void finalizers_ready(vm::Runtime& runtime) const override;
     void thread_ended(vm::Thread& thread) const override;
+    bool holds_native_state(vm::Runtime& runtime) const override;
+    void release_native_state(vm::Thread& thread) const override;
 
 private:
     [[noreturn]] static void fail_closed();

@@ -30,6 +30,7 @@
     X(module) \
     X(monitor) \
     X(object) \
+    X(shim_lookups) \
     X(shim_process) \
     X(shim_resources) \
     X(shim_waits) \

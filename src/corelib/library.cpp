@@ -6,6 +6,7 @@
 #include "corelib/app_context.hpp"
 #include "corelib/areas.hpp"
 #include "corelib/globalization.hpp"
+#include "corelib/library_handles.hpp"
 #include "corelib/natives.hpp"
 #include "corelib/reflection/load_context.hpp"
 #include "corelib/threading.hpp"
@@ -65,6 +66,9 @@ public:
         abandon_mutexes(thread);
         end_managed_thread(thread);
     }
+
+    bool holds_native_state(vm::Runtime& runtime) const override { return !open_library_handles(runtime).empty(); }
+    void release_native_state(Thread& thread) const override { close_library_handles(thread); }
 
 private:
     static constexpr size_t bucket_count = 1024;

@@ -1,6 +1,5 @@
 // What a guest runtime takes from the system through the shim is recorded, and given back when the runtime ends.
 
-#include <cerrno>
 #include <cstdlib>
 #include <mutex>
 #include <unordered_map>
@@ -8,6 +7,7 @@
 
 #include "corelib/shim.hpp"
 #include "support/descriptors.hpp"
+#include "support/errno_guard.hpp"
 #include "support/error.hpp"
 #include "support/shared_library.hpp"
 #include "vm/console.hpp"
@@ -39,10 +39,7 @@ struct Resources : vm::Part {
 /// Keeps `errno`, which the framework has yet to read.
 template <class Change>
 auto change_resources(Thread& thread, Change change) {
-    struct KeptError {
-        int value = errno;
-        ~KeptError() { errno = value; }
-    } kept;
+    ErrnoGuard keep_errno;
     auto& resources = thread.runtime.part<Resources>();
     std::lock_guard lock(resources.mutex);
     return change(resources);
@@ -178,7 +175,6 @@ void own_descriptor(Thread& thread, intptr_t descriptor) {
 
 void add_shim_resources_natives(Natives& natives) {
     natives.add({
-        as_guest<"Open", open_descriptor<"Open", const char*, int32_t, int32_t>>(),
         as_guest<"ShmOpen", open_descriptor<"ShmOpen", const char*, int32_t, int32_t>>(),
         as_guest<"MksTemps", open_descriptor<"MksTemps", char*, int32_t>>(),
         as_guest<"MemfdCreate", open_descriptor<"MemfdCreate", const char*, int32_t>>(),

@@ -7,6 +7,7 @@
 
 #include "corelib/shim.hpp"
 #include "support/descriptors.hpp"
+#include "support/fifo.hpp"
 #include "vm/console.hpp"
 #include "vm/waiting.hpp"
 
@@ -33,6 +34,28 @@ bool wait_if_blocking(Thread& thread, intptr_t descriptor, bool sending) {
 int32_t fail_with_again() {
     errno = EAGAIN;
     return -1;
+}
+
+/// For what has no descriptor to wait on.
+void wait_a_moment(Thread& thread) { vm::park(thread, deadline_after(2), vm::Wait::plain); }
+
+bool is_fifo(Thread& thread, const char* path) {
+    vm::Blocking blocking(thread);
+    return FifoOpener::is_fifo(path);
+}
+
+/// Opening one end of a named pipe waits for the other.
+intptr_t open(Thread& thread, const char* path, int32_t flags, int32_t mode) {
+    constexpr int32_t write_only = 1, read_write = 2, close_on_exec = 0x10, must_be_new = 0x40;
+    intptr_t descriptor = -1;
+    if ((flags & (read_write | must_be_new)) == 0 && is_fifo(thread, path)) {
+        FifoOpener opener(path, (flags & write_only) != 0, (flags & close_on_exec) == 0);
+        while ((descriptor = opener.try_open()) < 0 && errno == EAGAIN) wait_a_moment(thread);
+    } else {
+        descriptor = call_shim<"Open", intptr_t>(thread, path, flags, mode);
+    }
+    own_descriptor(thread, descriptor);
+    return descriptor;
 }
 
 int32_t read(Thread& thread, intptr_t descriptor, void* buffer, int32_t size) {
@@ -119,9 +142,9 @@ int32_t connect(Thread& thread, intptr_t socket, void* address, int32_t size) {
     if (!may_block(static_cast<int>(socket))) return attempt();
     Deadline deadline = socket_deadline(static_cast<int>(socket), true);
     int32_t error = without_blocking(socket, attempt);
-    // A local server's queue is full, and there is nothing to wait on.
+    // A local server's queue is full.
     while (error == shim_error::again && monotonic_now() < deadline) {
-        vm::park(thread, deadline_after(2), vm::Wait::plain);
+        wait_a_moment(thread);
         error = without_blocking(socket, attempt);
     }
     if (error != shim_error::in_progress || !wait_for(thread, socket, true)) return error;
@@ -177,6 +200,7 @@ int32_t wait_for_socket_events(Thread& thread, intptr_t port, SocketEvent* event
 
 void add_shim_waits_natives(Natives& natives) {
     natives.add({
+        as_guest<"Open", open>(),
         as_guest<"Read", read>(),
         as_guest<"Write", write>(),
         as_guest<"Receive", transfer_bytes<"Receive", false>>(),

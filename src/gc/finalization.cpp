@@ -1,6 +1,7 @@
 #include "gc/finalization.hpp"
 
 #include <atomic>
+#include <utility>
 
 #include "gc/embedder.hpp"
 #include "gc/marker.hpp"
@@ -10,13 +11,21 @@ namespace {
 
 bool has_finalizer(const void* object) { return shape_of(object).finalizer != ObjectShape::Finalizer::none; }
 
+std::pair<std::atomic_ref<uint8_t>, uint8_t> suppression_flag(const Space& space, const void* object) {
+    size_t index = space.offset_of(object) / 16;
+    return {std::atomic_ref(space.object_flags()[index / 8]), static_cast<uint8_t>(1U << index % 8)};
+}
+
 }  // namespace
 
+bool FinalizationQueue::is_suppressed(const void* object) const {
+    auto [flags, bit] = suppression_flag(space_, object);
+    return (flags.load(std::memory_order_relaxed) & bit) != 0;
+}
+
 bool FinalizationQueue::exchange_suppressed(const void* object, bool suppressed) {
-    size_t index = space_.offset_of(object) / 16;
-    std::atomic_ref flags(space_.object_flags()[index / 8]);
-    auto bit = static_cast<uint8_t>(1U << index % 8);
-    if (((flags.load(std::memory_order_relaxed) & bit) != 0) == suppressed) return suppressed;
+    if (is_suppressed(object) == suppressed) return suppressed;
+    auto [flags, bit] = suppression_flag(space_, object);
     return ((suppressed ? flags.fetch_or(bit) : flags.fetch_and(static_cast<uint8_t>(~bit))) & bit) != 0;
 }
 
@@ -49,6 +58,17 @@ void* FinalizationQueue::take_ready() {
 size_t FinalizationQueue::ready_count() {
     std::lock_guard lock(mutex_);
     return ready_.size() + ready_critical_.size();
+}
+
+std::vector<void*> FinalizationQueue::pending() {
+    std::lock_guard lock(mutex_);
+    std::vector<void*> objects;
+    for (const auto* queue : {&registered_, &ready_, &ready_critical_}) {
+        for (void* object : *queue) {
+            if (!is_suppressed(object)) objects.push_back(object);
+        }
+    }
+    return objects;
 }
 
 void FinalizationQueue::visit_ready(Marker& marker) {

@@ -30,9 +30,13 @@ public:
 
     size_t ready_count();
 
+    /// Every object whose finalizer has yet to run, reachable or not.
+    std::vector<void*> pending();
+
 private:
     friend class Collection;
 
+    bool is_suppressed(const void* object) const;
     bool exchange_suppressed(const void* object, bool suppressed);
 
     void visit_ready(Marker& marker);

@@ -46,7 +46,15 @@ CollectionResult collect_stopped_world(HeapState& heap, CollectionKind kind, uin
     } resume{heap.embedder};
 
     std::lock_guard lock(heap.mutex);
-    CollectionResult result = Collection(heap, should_be_full(heap, kind)).run();
+    if (heap.marks_are_lost) return {};
+    CollectionResult result;
+    try {
+        result = Collection(heap, should_be_full(heap, kind)).run();
+    } catch (const std::bad_alloc&) {
+        heap.marks_are_lost = true;
+        heap.space.forget_holes();
+        throw;
+    }
     result.started_at = start;
     result.ended_at = monotonic_now();
     heap.policy.note_collection(result);

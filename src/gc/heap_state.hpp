@@ -37,6 +37,7 @@ struct HeapState {
     uint64_t orphaned_bytes = 0;  ///< All that departed mutators ever allocated.
     uint64_t allocated_bytes_at_collection = 0;
     Statistics statistics;
+    bool marks_are_lost = false;  ///< A collection failed halfway, so there can be no other.
 
     HandleTable handles;
     FinalizationQueue finalization;

@@ -138,8 +138,8 @@ void Space::grow(size_t block_count) {
     if (blocks_.size() <= small_page_blocks && block_count > small_page_blocks) {
         ReservedMemory::prefer_large_pages(base_ + small_page_bytes, capacity_ - small_page_bytes);
     }
-    blocks_.resize(block_count);
     free_set_.resize((block_count + 63) / 64);
+    blocks_.resize(block_count);
 }
 
 void Space::clear_marks() {
@@ -156,6 +156,10 @@ void Space::clear_marks() {
     }
 }
 
+void Space::forget_holes() {
+    for (auto& bin : recyclable_) bin.clear();
+}
+
 void Space::sweep(bool full, bool poison) {
     for (auto [index, marked_bytes_before] : young_blocks_) {
         size_t count = blocks_[index].kind == Block::Kind::large ? blocks_[index].extent : 1;
@@ -165,7 +169,7 @@ void Space::sweep(bool full, bool poison) {
     }
     young_blocks_.clear();
     if (full) {
-        for (auto& bin : recyclable_) bin.clear();
+        forget_holes();
         // Downwards, so that the lowest blocks are reused first and the top of the heap can empty.
         for (size_t index = blocks_.size(); index-- > 0;) sweep_block(index, true, poison);
     }

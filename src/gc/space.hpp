@@ -48,6 +48,8 @@ public:
 
     /// Forgets every mark, so that all objects count as young.
     void clear_marks();
+    /// Until the next sweep, only whole free blocks are handed out.
+    void forget_holes();
 
     /// After marking: frees the empty blocks, and files the partly used ones for reuse. Only blocks that were allocated
     /// from are looked at, unless `full`. With `poison`, dead memory is overwritten.

@@ -17,6 +17,7 @@
 #include <cstring>
 
 #include "support/bits.hpp"
+#include "support/errno_guard.hpp"
 #include "support/error.hpp"
 
 namespace kiln {
@@ -24,8 +25,6 @@ namespace {
 
 static_assert(sizeof(DescriptorWait) == sizeof(pollfd) && DescriptorWait::readable == POLLIN &&
               DescriptorWait::writable == POLLOUT);
-
-constexpr uint64_t nanoseconds_per_second = 1'000'000'000;
 
 sigset_t broken_pipe_signal() {
     sigset_t set;
@@ -57,9 +56,9 @@ bool is_regular_file(int descriptor) {
 }
 
 void set_blocking(int descriptor, bool blocking) {
-    int saved_error = errno, flags = fcntl(descriptor, F_GETFL);
+    ErrnoGuard keep_errno;
+    int flags = fcntl(descriptor, F_GETFL);
     fcntl(descriptor, F_SETFL, blocking ? flags & ~O_NONBLOCK : flags | O_NONBLOCK);
-    errno = saved_error;
 }
 
 Deadline socket_deadline(int descriptor, bool sending) {
@@ -115,12 +114,11 @@ BrokenPipeGuard::BrokenPipeGuard() {
 
 BrokenPipeGuard::~BrokenPipeGuard() {
     if (was_blocked_) return;
-    int saved_error = errno;
+    ErrnoGuard keep_errno;
     sigset_t set = broken_pipe_signal();
     timespec at_once{};
     sigtimedwait(&set, nullptr, &at_once);  // a write that got part of the way succeeds, yet raises it too
     pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
-    errno = saved_error;
 }
 
 int open_process_descriptor(int process_id) { return static_cast<int>(syscall(SYS_pidfd_open, process_id, 0)); }

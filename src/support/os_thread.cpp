@@ -18,12 +18,11 @@
 #include <utility>
 
 #include "support/bits.hpp"
+#include "support/errno_guard.hpp"
 #include "support/error.hpp"
 
 namespace kiln {
 namespace {
-
-constexpr uint64_t nanoseconds_per_second = 1'000'000'000;
 
 uint64_t read_clock(clockid_t clock) {
     timespec time{};
@@ -52,12 +51,10 @@ uint64_t thread_cpu_nanoseconds() { return read_clock(CLOCK_THREAD_CPUTIME_ID); 
 bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline) {
     timespec end{static_cast<time_t>(deadline / nanoseconds_per_second),
                  static_cast<long>(deadline % nanoseconds_per_second)};
-    int saved_error = errno;
+    ErrnoGuard keep_errno;
     long result = syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected,
                           deadline == no_deadline ? nullptr : &end, nullptr, FUTEX_BITSET_MATCH_ANY);
-    bool timed_out = result != 0 && errno == ETIMEDOUT;
-    errno = saved_error;
-    return !timed_out;
+    return result == 0 || errno != ETIMEDOUT;
 }
 
 void wake_word(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
@@ -112,6 +109,10 @@ bool OsThread::start(void* (*body)(void*), void* argument, size_t stack_size) {
 
 void OsThread::join() {
     if (handle_ != 0) pthread_join(std::exchange(handle_, 0), nullptr);
+}
+
+void OsThread::detach() {
+    if (handle_ != 0) pthread_detach(std::exchange(handle_, 0));
 }
 
 }  // namespace kiln

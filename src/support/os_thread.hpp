@@ -11,6 +11,7 @@ namespace kiln {
 using Deadline = uint64_t;
 inline constexpr Deadline no_deadline = UINT64_MAX;
 inline constexpr uint64_t nanoseconds_per_millisecond = 1'000'000;
+inline constexpr uint64_t nanoseconds_per_second = 1'000'000'000;
 
 Deadline monotonic_now();
 
@@ -66,6 +67,8 @@ public:
     bool start(void* (*body)(void*), void* argument, size_t stack_size);
     /// Does nothing if no thread was started.
     void join();
+    /// Instead of joining: the thread goes on by itself.
+    void detach();
 
 private:
     uintptr_t handle_ = 0;

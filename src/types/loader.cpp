@@ -29,7 +29,7 @@ Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext c
 }
 
 std::unique_ptr<Image> open_image(const LoaderOptions& options, const std::string& path) {
-    if (!options.copies_programs || path.starts_with(options.framework_directory)) return Image::open(path);
+    if (!options.copies_programs || options.is_in_framework(path)) return Image::open(path);
     const std::string bytes = files::read(path);
     return Image::from_bytes({bytes.begin(), bytes.end()}, path);
 }

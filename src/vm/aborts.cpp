@@ -2,7 +2,7 @@
 //
 // The framework is not written to be cut short, so a request waits for it to return to the script's code. Once the
 // abort is delivered, the script's `finally` blocks share a short budget, and after that every poll in script code
-// delivers it again. The thread stays summoned throughout, so that it keeps coming here.
+// delivers it again; later still they are skipped. The thread stays summoned throughout, so that it keeps coming here.
 
 #include "vm/aborts.hpp"
 
@@ -18,6 +18,8 @@ namespace {
 // These count the thread's processor time, so that a busy machine does not cost the script its chance to tidy up.
 constexpr uint64_t framework_grace = 5 * nanoseconds_per_millisecond;
 constexpr uint64_t finally_budget = 2 * nanoseconds_per_millisecond;
+/// Merely entering a `finally` block takes time, and a full stack has a hundred thousand.
+constexpr uint64_t unwinding_budget = 3 * nanoseconds_per_millisecond;
 
 /// Time spent loading and compiling is no sign of an endless loop, so the framework also gets this many polls,
 constexpr uint32_t framework_polls = 20'000;
@@ -29,9 +31,7 @@ constexpr uint32_t polls_per_look = 64;
 
 constexpr size_t largest_stack_reserve = size_t{192} << 10;
 
-bool is_framework(const Thread& thread, const Method* method) {
-    return method->assembly()->path().starts_with(thread.runtime.loader().options().framework_directory);
-}
+bool is_framework(const Method* method) { return is_in_framework(*method->assembly()); }
 
 /// Whether the innermost method is the framework's. Also notes how far up the stack such frames go.
 bool runs_framework_code(Thread& thread) {
@@ -42,8 +42,8 @@ bool runs_framework_code(Thread& thread) {
         methods.clear();
         walker.append_trace(methods);
         if (methods.empty()) continue;
-        if (std::exchange(innermost, false)) result = is_framework(thread, methods.front().method);
-        if (!result || !is_framework(thread, methods.back().method)) break;
+        if (std::exchange(innermost, false)) result = is_framework(methods.front().method);
+        if (!result || !is_framework(methods.back().method)) break;
         thread.abort_progress.framework_frames = reinterpret_cast<uintptr_t>(walker.address());
     }
     return result;
@@ -129,6 +129,24 @@ void poll(Thread& thread, uintptr_t stack) {
     if (stack < thread.stack_limit || stack > thread.stack.high)
         overflow(thread, stack > thread.stack.high ? 0 : stack);
     if (reason != Abort::none && pending_abort(thread) == Abort::none) consider_abort(thread, reason, stack);
+}
+
+bool may_enter_script_handler(Thread& thread) {
+    Abort reason = thread.abort_request.load();
+    AbortProgress& progress = thread.abort_progress;
+    if (reason == Abort::none) return true;
+    if (!progress.skips_handlers) {
+        notice(thread);
+        // Exceptions can keep a thread busy without a loop or a call, and so without a poll.
+        if (pending_abort(thread) != reason && (!progress.delivered || finally_budget_is_spent(progress))) {
+            deliver(thread, reason);
+        }
+        progress.skips_handlers = monotonic_now() - progress.since >= unwinding_budget &&
+                                  thread_cpu_nanoseconds() - progress.since_cpu >= unwinding_budget;
+    } else if (pending_abort(thread) != reason) {
+        deliver(thread, reason);
+    }
+    return !progress.skips_handlers;
 }
 
 void request_abort(Thread& thread, Abort reason) {

@@ -10,6 +10,9 @@ void request_abort(Thread& thread, Abort reason);
 /// For a thread about to sleep: throws if it should unwind instead, and otherwise gives the time at which to ask again.
 Deadline check_abort_in_wait(Thread& thread, bool critical);
 
+/// For a thread about to enter a handler or filter of the script. May put an abort in place of the exception.
+bool may_enter_script_handler(Thread& thread);
+
 /// Takes back a request, unless the runtime is ending.
 void forget_abort(Thread& thread);
 

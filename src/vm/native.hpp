@@ -45,6 +45,9 @@ public:
     virtual void finalizers_ready(Runtime&) const {}
     /// The thread's last moment inside the runtime. Must not throw or run managed code.
     virtual void thread_ended(Thread&) const {}
+    /// Whether a runtime whose threads have all ended needs one more, on which to call `release_native_state`.
+    virtual bool holds_native_state(Runtime&) const { return false; }
+    virtual void release_native_state(Thread&) const {}
 
 protected:
     ~Library() = default;

@@ -28,11 +28,6 @@ std::string folder_of(const types::Assembly& assembly) {
     return assembly.path().substr(0, assembly.path().rfind('/') + 1);
 }
 
-/// Such an assembly has no resolver, and asking for one would cost every program's start.
-bool is_in_framework(const types::Assembly& assembly) {
-    return folder_of(assembly) == folder_of(*assembly.loader().corelib());
-}
-
 std::vector<std::string> file_names(const std::string& name) {
     if (name.starts_with('/')) return {name};
     if (name == "libc" || name == "c") return {"libc.so.6"};  // libc.so is a linker script
@@ -120,7 +115,7 @@ void* load(Thread& thread, types::Assembly* requester, const std::string& name, 
 }
 
 void* ask_import_resolver(Thread& thread, types::Assembly* requester, const std::string& name) {
-    if (is_in_framework(*requester)) return nullptr;
+    if (is_in_framework(*requester)) return nullptr;  // it has none, and asking would cost every program's start
     Method* ask =
         corelib_method(thread.runtime, "System.Runtime.InteropServices.NativeLibrary", "LoadLibraryCallbackStub");
     return call<void*>(thread, ask, new_string(thread, name), reflected(thread, requester), false, uint32_t{0});

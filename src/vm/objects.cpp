@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "support/unicode.hpp"
+#include "vm/invoke.hpp"
 #include "vm/thread.hpp"
 
 namespace kiln::vm {
@@ -171,6 +172,18 @@ Object* runtime_type(Thread& thread, Type* type) {
     made->handle = handle;
     keep_forever(thread, made);
     return slot.compare_exchange_strong(known, made, std::memory_order_acq_rel) ? made : static_cast<Object*>(known);
+}
+
+Object* method_info(Thread& thread, Method* method) {
+    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeMethodInfoStub"));
+    field_of<Method*>(info, "m_value") = method;
+    return info;
+}
+
+Object* field_info(Thread& thread, Field* field) {
+    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeFieldInfoStub"));
+    field_of<Field*>(info, "m_fieldHandle") = field;
+    return info;
 }
 
 }  // namespace kiln::vm

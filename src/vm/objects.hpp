@@ -43,6 +43,10 @@ inline Type* type_from(Object* runtime_type) {
     return Type::from_handle(static_cast<types::RuntimeType*>(runtime_type)->handle);
 }
 
+/// What a `RuntimeMethodHandle` and a `RuntimeFieldHandle` hold.
+Object* method_info(Thread& thread, Method* method);
+Object* field_info(Thread& thread, Field* field);
+
 /// A field by name, for code that is not hot.
 template <class T>
 T& field_of(Object* object, std::string_view name) {

@@ -79,6 +79,7 @@ void Threads::collect(Thread& thread, gc::CollectionKind kind) {
     uintptr_t registers[Blocking::register_count] = {};
     thread.collecting_from_ = Blocking::save_registers(registers);
     runtime_.heap().collect(kind);
+    clear_unused_stack();
 }
 
 bool Threads::stop_world() {

@@ -101,18 +101,6 @@ Object* type_object(Thread& thread, uintptr_t handle) {
     return handle != 0 ? runtime_type(thread, Type::from_handle(handle)) : nullptr;
 }
 
-Object* method_info(Thread& thread, Method* method) {
-    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeMethodInfoStub"));
-    field_of<Method*>(info, "m_value") = method;
-    return info;
-}
-
-Object* field_info(Thread& thread, Field* field) {
-    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeFieldInfoStub"));
-    field_of<Field*>(info, "m_fieldHandle") = field;
-    return info;
-}
-
 Object* allocate_array(Thread& thread, Type* type, int64_t length) {
     if (type->is(Known::string)) return new_string(thread, static_cast<size_t>(length));
     bool is_possible = static_cast<uint64_t>(length) <= Array::max_length;

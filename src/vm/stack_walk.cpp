@@ -17,6 +17,12 @@ Method* visible_form(Method* method) {
 
 }  // namespace
 
+FramePosition position_of(const interp::Frame& frame) {
+    const ir::Site* sites = interp::sites(*frame.code).data();
+    return {&sites[interp::current_site(frame)], sites, interp::inlinees(*frame.code).data(),
+            interp::regions(*frame.code).data()};
+}
+
 StackWalker::StackWalker(Thread& thread) : thread_(thread), exit_(thread.exit) {}
 
 bool StackWalker::next() {
@@ -44,24 +50,23 @@ bool StackWalker::enter_link() {
         return_address_ = reinterpret_cast<const void*>(exit_.stack[-1]);
         enter_compiled_frame();
     } else {
-        const auto& frame = *static_cast<const interp::Frame*>(link_);
         kind_ = Kind::interpreted;
-        site_ = interp::current_site(frame);
-        sites_ = interp::sites(*frame.code).data();
-        inlinees_ = interp::inlinees(*frame.code).data();
-        regions_ = interp::regions(*frame.code);
+        position_ = position_of(*static_cast<const interp::Frame*>(link_));
     }
     return true;
 }
 
 void StackWalker::enter_compiled_frame() {
-    compiled_ = thread_.runtime.engine().code_map().find(return_address_);
+    Found& found = recent_[hash_mix(0, reinterpret_cast<uintptr_t>(return_address_)) % std::size(recent_)];
+    if (found.return_address != return_address_) {
+        const CompiledMethod* method = thread_.runtime.engine().code_map().find(return_address_);
+        found = {return_address_, method, method != nullptr ? method->site_at(return_address_) : 0};
+    }
+    compiled_ = found.method;
     kind_ = compiled_ != nullptr ? Kind::compiled : Kind::compiled_entry;
     if (compiled_ == nullptr) return;
-    site_ = compiled_->site_at(return_address_);
-    sites_ = compiled_->sites.data();
-    inlinees_ = compiled_->inlinees.data();
-    regions_ = compiled_->regions;
+    position_ = {&compiled_->sites[found.site], compiled_->sites.data(), compiled_->inlinees.data(),
+                 compiled_->regions.data()};
 }
 
 const void* StackWalker::address() const {
@@ -78,8 +83,8 @@ const void* StackWalker::pad_address(ir::RegionId region) const {
 }
 
 void StackWalker::append_trace(std::vector<TraceEntry>& trace) const {
-    for (const ir::Site* at = &site();; at = &sites_[inlinees_[at->inlinee].call_site]) {
-        Method* method = visible_form(static_cast<Method*>(inlinees_[at->inlinee].method));
+    for (const ir::Site* at = position_.site;; at = position_.caller_of(*at)) {
+        Method* method = visible_form(static_cast<Method*>(position_.inlinees[at->inlinee].method));
         if (method != nullptr) trace.push_back({method, at->il_offset});
         if (at->inlinee == 0) return;
     }

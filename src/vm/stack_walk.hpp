@@ -6,6 +6,10 @@
 #include "ir/function.hpp"
 #include "vm/runtime.hpp"
 
+namespace kiln::interp {
+struct Frame;
+}
+
 namespace kiln::vm {
 
 /// A method in progress, inlined or not.
@@ -14,6 +18,19 @@ struct TraceEntry {
     uint32_t il_offset;
     bool ends_foreign_part = false;  ///< the exception was captured here, and thrown again elsewhere
 };
+
+/// Where a managed frame is in its function, with the tables that give that a meaning.
+struct FramePosition {
+    /// The site at which the method of an inlined site was called.
+    const ir::Site* caller_of(const ir::Site& inlined) const { return &sites[inlinees[inlined.inlinee].call_site]; }
+
+    const ir::Site* site;
+    const ir::Site* sites;
+    const ir::Inlinee* inlinees;
+    const ir::Region* regions;
+};
+
+FramePosition position_of(const interp::Frame& frame);
 
 struct CompiledMethod;
 
@@ -41,8 +58,7 @@ public:
     const void* return_address() const { return return_address_; }
 
     // Of a managed frame.
-    const ir::Site& site() const { return sites_[site_]; }
-    std::span<const ir::Region> regions() const { return regions_; }
+    const FramePosition& position() const { return position_; }
     void* filter_context() const;
     /// Of a compiled frame.
     const void* pad_address(ir::RegionId region) const;
@@ -61,10 +77,15 @@ private:
     const uintptr_t* frame_ = nullptr;
     const void* return_address_ = nullptr;
     const CompiledMethod* compiled_ = nullptr;
-    ir::SiteId site_ = 0;
-    const ir::Site* sites_ = nullptr;
-    const ir::Inlinee* inlinees_ = nullptr;
-    std::span<const ir::Region> regions_;
+    FramePosition position_;
+
+    /// A deep stack is the same few calls over and over.
+    struct Found {
+        const void* return_address = nullptr;
+        const CompiledMethod* method;
+        ir::SiteId site;
+    };
+    Found recent_[8];
 };
 
 /// The calling thread's managed methods, innermost first.

@@ -20,6 +20,7 @@ struct AbortProgress {
     bool noticed = false;
     bool delivered = false;
     bool overflowed = false;
+    bool skips_handlers = false;  ///< the script's; the framework's still run
     uint32_t polls = 0;
     uint64_t since_cpu = 0;  ///< when it was noticed, and then when it was first delivered
     Deadline since = 0;

@@ -20,6 +20,9 @@ size_t stack_size_for(size_t requested) { return requested == 0 ? default_stack_
 /// How long `shut_down` waits for threads that stay in native code.
 constexpr uint64_t native_code_patience = 1000 * nanoseconds_per_millisecond;
 
+/// And for the framework to close its native libraries' handles, which takes milliseconds on an idle machine.
+constexpr uint64_t release_patience = 10 * native_code_patience;
+
 uint64_t next_identity() {
     static std::atomic<uint64_t> last{0};
     return ++last;
@@ -45,23 +48,25 @@ Threads::Threads(Runtime& runtime)
 
 Threads::~Threads() = default;
 
-Thread& Threads::add_thread(bool is_host) {
+Thread& Threads::add_thread(bool is_host, bool is_last) {
     auto thread = std::make_unique<Thread>(runtime_, last_serial_.fetch_add(1) % INT32_MAX + 1, is_host);
     std::lock_guard lock(mutex_);
-    if (shutting_down_) thread->abort_request = Abort::shutdown;
+    if (shutting_down_ && !is_last) thread->abort_request = Abort::shutdown;
     return *threads_.emplace_back(std::move(thread));
 }
 
-Thread* Threads::start(const ThreadStart& start) {
+/// The last thread is the one that runs after the runtime has been told to end.
+Thread* Threads::launch(const ThreadStart& start, bool is_last) {
     // Destroying a thread takes the heap's lock, which a collection holds while it takes ours.
     std::unique_ptr<Thread> failed;
-    auto launch = std::make_unique<Launch>(Launch{*this, add_thread(false), start});
+    auto launch = std::make_unique<Launch>(Launch{*this, add_thread(false, is_last), start});
     std::lock_guard lock(mutex_);
     launch->thread.managed_thread = start.managed_thread;
     launch->thread.background_ = start.background;
     launch->thread.alerted = start.alerted;
     launch->thread.is_service_ = start.is_service;
-    if (!shutting_down_ && launch->os_thread.start(run_thread, launch.get(), stack_size_for(start.stack_size))) {
+    bool is_allowed = !shutting_down_ || is_last;
+    if (is_allowed && launch->os_thread.start(run_thread, launch.get(), stack_size_for(start.stack_size))) {
         ++own_thread_count_;
         return &launch.release()->thread;
     }
@@ -77,6 +82,7 @@ void* Threads::run_thread(void* argument) {
     StackBounds stack{current_stack_bounds().low, reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())};
     set_stack(thread, stack);
     threads.remember(thread);
+    clear_unused_stack();  // it may have been an earlier thread's
     {
         Entered entered(thread);
         try {
@@ -152,20 +158,40 @@ bool Threads::shut_down() {
         std::lock_guard lock(anchor_->mutex);
         anchor_->threads = nullptr;
     }
-    {
-        std::lock_guard lock(mutex_);
-        shutting_down_ = true;
-        for (auto& thread : threads_) request_abort(*thread, Abort::shutdown);
-    }
     if (call_timer_ != nullptr) call_timer_->stop();
-    if (!wait_until_all_have_left()) return false;
+    const bool is_first_time = !shutting_down_;
+    if (!end_all()) return false;
+    if (is_first_time) {
+        release_native_state();
+        if (!end_all()) return false;
+    }
     last_finished_.join();
     threads_.clear();
     return true;
 }
 
+/// On a thread of its own, since the caller's stack may be small or a fiber's. Should the framework have been damaged,
+/// this may hang or fail, which costs only the state.
+void Threads::release_native_state() try {
+    if (!runtime_.library().holds_native_state(runtime_)) return;
+    auto body = [](Thread& thread, void*) { thread.runtime.library().release_native_state(thread); };
+    if (launch({.body = body}, true) == nullptr) return;
+    const Deadline deadline = monotonic_now() + (damaged() ? native_code_patience : release_patience);
+    for (uint32_t arrivals = arrivals_.load();; arrivals = arrivals_.load()) {
+        if (std::lock_guard lock(mutex_); own_thread_count_ == 0) return;
+        if (!wait_on_word(arrivals_, arrivals, deadline)) return;
+    }
+} catch (const std::bad_alloc&) {
+    return;
+}
+
 /// Managed code always comes to an end, however busy the machine, so only time in native code counts.
-bool Threads::wait_until_all_have_left() {
+bool Threads::end_all() {
+    {
+        std::lock_guard lock(mutex_);
+        shutting_down_ = true;
+        for (auto& thread : threads_) request_abort(*thread, Abort::shutdown);
+    }
     for (Deadline last_progress = monotonic_now(); monotonic_now() - last_progress < native_code_patience;) {
         uint32_t arrivals = arrivals_.load();
         {

@@ -35,9 +35,9 @@ public:
 
     /// Starts a thread that belongs to the runtime; null if the system has none to give, or the runtime is ending.
     /// The result is valid until `Library::thread_ended` returns.
-    Thread* start(const ThreadStart& start);
+    Thread* start(const ThreadStart& start) { return launch(start, false); }
 
-    /// Like `Heap::collect`, but stale words in the collector's own frames keep nothing alive.
+    /// Like `Heap::collect`, but stale words in the collector's own frames keep nothing alive, now or later.
     void collect(Thread& thread, gc::CollectionKind kind);
 
     void set_background(Thread& thread, bool background);
@@ -101,11 +101,13 @@ private:
     static void forget(Thread& thread);
     bool start_library(Thread& thread);
 
-    Thread& add_thread(bool is_host);
+    Thread& add_thread(bool is_host, bool is_last = false);
+    Thread* launch(const ThreadStart& start, bool is_last);
     void end_thread(Thread& thread);
     std::unique_ptr<Thread> remove_thread(Thread& thread);
     static void* run_thread(void* launch);
-    bool wait_until_all_have_left();
+    bool end_all();
+    void release_native_state();
 
     Runtime& runtime_;
     const uint64_t identity_;

@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 #include "types/casting.hpp"
 #include "types/names.hpp"
+#include "vm/aborts.hpp"
 #include "vm/invoke.hpp"
 #include "vm/objects.hpp"
 #include "vm/program.hpp"
@@ -37,6 +38,19 @@ struct ExceptionLayout : Part {
     uint32_t text_offset;
     Object* const* first_chance_handlers;
 };
+
+/// Only a `finally` block can have come from an inlined method.
+bool belongs_to_script(const FramePosition& position, const ir::Region& region) {
+    auto is_framework = [&](uint16_t inlinee) {
+        return is_in_framework(*static_cast<Method*>(position.inlinees[inlinee].method)->assembly());
+    };
+    if (region.kind == ir::Region::Kind::cleanup) {
+        for (const ir::Site* at = position.site; at->inlinee != 0; at = position.caller_of(*at)) {
+            if (is_framework(at->inlinee)) return false;
+        }
+    }
+    return !is_framework(0);
+}
 
 /// Finds the handler, running filters and recording the frames on the way.
 class FirstPass {
@@ -89,8 +103,9 @@ private:
             if (walker.kind() == StackWalker::Kind::boundary) return reach_boundary(walker.link());
             if (!walker.is_managed()) continue;
             if (!std::exchange(is_recorded, false)) walker.append_trace(trace_);
-            for (ir::RegionId id = walker.site().region; id != ir::no_region; id = walker.regions()[id].parent) {
-                if (catches(walker, walker.regions()[id])) return handler_identity(walker.address(), id);
+            const FramePosition& position = walker.position();
+            for (ir::RegionId id = position.site->region; id != ir::no_region; id = position.regions[id].parent) {
+                if (catches(walker, position.regions[id])) return handler_identity(walker.address(), id);
                 if (thread_.pending != nullptr) return no_handler;
             }
         }
@@ -101,6 +116,9 @@ private:
         if (region.kind == ir::Region::Kind::cleanup) return false;
         if (region.kind == ir::Region::Kind::typed_catch) {
             return types::can_cast(exception_->type, static_cast<Type*>(region.selector));
+        }
+        if (thread_.is_summoned() && belongs_to_script(walker.position(), region)) {
+            if (!may_enter_script_handler(thread_) || thread_.pending != nullptr) return false;
         }
         store_trace();
         auto* filter = static_cast<Method*>(region.selector);
@@ -161,11 +179,18 @@ void find_handler(Thread& thread) {
 }
 
 /// The second pass over one frame: hands the exception to the first pad that wants it.
-ir::RegionId land(Thread& thread, const void* frame, ir::RegionId innermost, std::span<const ir::Region> regions) {
-    for (ir::RegionId id = innermost; id != ir::no_region; id = regions[id].parent) {
+ir::RegionId land(Thread& thread, const void* frame, const FramePosition& position) {
+    for (ir::RegionId id = position.site->region; id != ir::no_region; id = position.regions[id].parent) {
+        const ir::Region& region = position.regions[id];
         // The optimiser removes the pad of a cleanup that does nothing.
-        bool cleans_up = regions[id].kind == ir::Region::Kind::cleanup && regions[id].pad != ir::no_block;
-        if (!cleans_up && handler_identity(frame, id) != thread.unwinding_to) continue;
+        bool cleans_up = region.kind == ir::Region::Kind::cleanup && region.pad != ir::no_block;
+        auto is_wanted = [&] { return cleans_up || handler_identity(frame, id) == thread.unwinding_to; };
+        if (!is_wanted()) continue;
+        if (thread.is_summoned() && belongs_to_script(position, region)) [[unlikely]] {
+            bool may_enter = may_enter_script_handler(thread);
+            find_handler(thread);
+            if (!may_enter || !is_wanted()) continue;
+        }
         thread.caught = std::exchange(thread.pending, nullptr);
         thread.caught_by = std::exchange(thread.unwinding_to, 0);
         return id;
@@ -179,7 +204,7 @@ ir::Landing unwind_compiled(Thread& thread) {
     find_handler(thread);
     StackWalker walker(thread);
     while (walker.next() && walker.kind() == StackWalker::Kind::compiled) {
-        ir::RegionId region = land(thread, walker.address(), walker.site().region, walker.regions());
+        ir::RegionId region = land(thread, walker.address(), walker.position());
         if (region != ir::no_region)
             return {walker.pad_address(region), static_cast<const uintptr_t*>(walker.address())};
     }
@@ -189,8 +214,7 @@ ir::Landing unwind_compiled(Thread& thread) {
 ir::RegionId unwind_interpreted(Thread& thread, interp::Frame& frame) {
     if (frame.replaced) return ir::no_region;
     find_handler(thread);
-    return land(thread, &frame, interp::sites(*frame.code)[interp::current_site(frame)].region,
-                interp::regions(*frame.code));
+    return land(thread, &frame, position_of(frame));
 }
 
 std::span<const TraceEntry> trace_in(Array* stored) {

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <optional>
 #include <semaphore>
@@ -87,6 +89,15 @@ TEST(Isolation, DestructionReleasesWhatTheScriptLeft) {
     EXPECT_EQ(Script().game.function<int()>("Game.Mistakes.RunChild")(), 3);
     EXPECT_EQ(handled_signals(), signals);
     expect_state(before);
+}
+
+TEST(Isolation, DestructionFreesStateInNativeLibraries) {
+    const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+    const auto leave_state = [] { Script().game.function<void()>("Game.Mistakes.LeaveLibraryState")(); };
+    leave_state();
+    const size_t before = allocated();
+    leave_state();
+    EXPECT_LT(allocated(), before + (1 << 20));  // each of the hundred deflaters has a third of that
 }
 
 TEST(Isolation, DestructionEndsCallsInProgress) {

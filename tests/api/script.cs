@@ -168,6 +168,21 @@ public static class Mistakes
 
     public static void LeaveFile() => Kept.AddRange([File.OpenRead(typeof(object).Assembly.Location), Marshal.AllocHGlobal(1000)]);
 
+    public static void LeaveLibraryState()
+    {
+        for (int i = 0; i < 100; i++)
+        {
+            var deflater = new System.IO.Compression.DeflateStream(Stream.Null, System.IO.Compression.CompressionLevel.Optimal);
+            deflater.Write(new byte[100]);
+            Kept.Add(deflater);
+        }
+        var brotli = new System.IO.Compression.BrotliStream(Stream.Null, System.IO.Compression.CompressionLevel.Optimal);
+        brotli.Write(new byte[100]);
+        var key = System.Security.Cryptography.ECDsa.Create();
+        key.SignHash(new byte[32]);
+        Kept.AddRange([brotli, key, System.Security.Cryptography.Aes.Create().CreateEncryptor(), System.Security.Cryptography.SHA256.Create()]);
+    }
+
     public static int LeaveChild()
     {
         Process child = Process.Start(new ProcessStartInfo("sleep", "600") { RedirectStandardOutput = true })!;

@@ -23,6 +23,10 @@ public static class Stuck
     public static void Sort() { int[] items = new int[100]; Array.Sort(items); Started(); for (; ; ) Array.Sort(items); }
     public static void Comparer() { Started(); Array.Sort(new int[9], (_, _) => { for (; ; ) { } }); }
     public static void ManyFinallies() { Started(); Nest(1000); static void Nest(int depth) { try { if (depth > 0) Nest(depth - 1); for (; ; ) { } } finally { for (; ; ) { } } } }
+    public static void RethrowEverywhere() { Started(); for (; ; ) try { Fill(); } catch (FormatException) { } static void Fill() { try { if (Deep.HasRoom) Fill(); throw new FormatException(); } catch { throw; } } }
+    public static void FilterEverywhere() { Fill(0); static void Fill(int depth) { try { if (Deep.HasRoom) Fill(depth + 1); Started(); for (; ; ) try { throw new FormatException(); } catch when (depth < 0) { } } catch when (depth < 0) { } } }
+    public static void OpenFifoToRead() => Io.WithFifo(path => { Started(); File.OpenRead(path).Dispose(); });
+    public static void OpenFifoToWrite() => Io.WithFifo(path => { Started(); File.OpenWrite(path).Dispose(); });
     public static void SleepInFinally() { try { Started(); for (; ; ) { } } finally { Thread.Sleep(Timeout.Infinite); } }
     public static void ThrowInFinally() { Started(); for (; ; ) try { try { for (; ; ) { } } finally { throw new FormatException(); } } catch { } }
 
@@ -37,8 +41,53 @@ public static class Stuck
     }
 }
 
+public static class Deep
+{
+    [DllImport("host")] static extern void Started();
+
+    public static bool HasRoom => System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack();
+    public static int Entered, Tidied;
+
+    public static void Fill()
+    {
+        Entered++;
+        try { if (HasRoom) Fill(); Started(); for (; ; ) { } }
+        finally { Tidied++; for (; ; ) { } }
+    }
+}
+
 public static class Io
 {
+    [DllImport("libc")] static extern int mkfifo(string path, int mode);
+
+    public static string Resolve(string name) => string.Join(' ', Dns.GetHostAddresses(name).AsEnumerable());
+    public static string Reverse(string address) => Dns.GetHostEntry(IPAddress.Parse(address)).HostName;
+
+    public static void WithFifo(Action<string> action)
+    {
+        string path = Path.Combine(Environment.GetEnvironmentVariable("KILN_BUILD_DIR") ?? Path.GetTempPath(), $"fifo-{Environment.ProcessId}");
+        File.Delete(path);
+        mkfifo(path, 0x180);
+        try { action(path); } finally { File.Delete(path); }
+    }
+
+    /// Each end opens only once the other does, whichever comes first.
+    public static string ThroughFifo(bool readerFirst)
+    {
+        string text = "";
+        WithFifo(path =>
+        {
+            FileStream Open(bool reader) => new(path, FileMode.Open, reader ? FileAccess.Read : FileAccess.Write, FileShare.ReadWrite);
+            Task<FileStream> first = Task.Run(() => Open(readerFirst));
+            if (first.Wait(30)) text = "early ";
+            using FileStream second = Open(!readerFirst);
+            using (FileStream writer = readerFirst ? second : first.Result) { first.Wait(); writer.Write("piped"u8); }
+            using var reader = new StreamReader(readerFirst ? first.Result : second);
+            text += reader.ReadToEnd();
+        });
+        return text;
+    }
+
     public static Socket Listen()
     {
         var listener = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);

@@ -31,8 +31,26 @@ TEST(Threads, InterruptEndsEveryKindOfWaitAndLoop) {
     Threaded script;
     std::counting_semaphore<> started(0);
     script.runtime.bind("Started", [&] { started.release(); });
-    for (std::string name : {"Event", "Join", "Queue", "Lock", "Accept", "Receive", "Send", "Poll", "Pipe", "Child",
-                             "Allocate", "Sort", "Comparer", "ManyFinallies", "SleepInFinally", "ThrowInFinally"}) {
+    for (std::string name : {"Event",
+                             "Join",
+                             "Queue",
+                             "Lock",
+                             "Accept",
+                             "Receive",
+                             "Send",
+                             "Poll",
+                             "Pipe",
+                             "Child",
+                             "Allocate",
+                             "Sort",
+                             "Comparer",
+                             "ManyFinallies",
+                             "SleepInFinally",
+                             "ThrowInFinally",
+                             "RethrowEverywhere",
+                             "FilterEverywhere",
+                             "OpenFifoToRead",
+                             "OpenFifoToWrite"}) {
         const std::jthread interrupter([&] {
             started.acquire();
             std::this_thread::sleep_for(20ms);
@@ -49,6 +67,21 @@ TEST(Threads, WakeableInputAndOutputKeepTheirMeaning) {
     EXPECT_EQ(script.assembly.function<std::string()>("Io.Failures")(),
               "TimedOut Shutdown ConnectionRefused IOException");
     EXPECT_EQ(script.assembly.function<int()>("Io.Echo")(), 300'000);
+    for (bool reader_first : {false, true}) {
+        EXPECT_EQ(script.assembly.function<std::string(bool)>("Io.ThroughFifo")(reader_first), "piped");
+    }
+}
+
+TEST(Threads, AnAbortSkipsFinallyBlocksOnceTheirTimeIsUp) {
+    for (Tier tier : {Tier::interpreter, Tier::jit}) {
+        Threaded script(tier);
+        script.runtime.bind("Started", [&] { script.runtime.interrupt(); });
+        const Type deep = script.assembly.type("Deep");
+        EXPECT_THROW(deep.function<void()>("Fill")(), Interrupted);
+        EXPECT_GT(deep.get<int>("Tidied"), 0);
+        EXPECT_LT(deep.get<int>("Tidied"), deep.get<int>("Entered"));
+        EXPECT_FALSE(script.runtime.damaged());
+    }
 }
 
 TEST(Threads, HostThreadsComeAndGoDuringCollections) {

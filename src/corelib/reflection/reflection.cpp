@@ -71,19 +71,7 @@ std::string display_name(Thread& thread, Assembly* assembly) {
     return vm::to_utf8(vm::call<String*>(thread, object->type->get_method("get_FullName"), object));
 }
 
-Object* method_info(Thread& thread, Method* method) {
-    Object* info = new_corelib_object(thread, "System.RuntimeMethodInfoStub");
-    info->at<Method*>(method_handle_offset) = method;
-    return info;
-}
-
 Method* method_from(Object* info) { return info->at<Method*>(method_handle_offset); }
-
-Object* field_info(Thread& thread, Field* field) {
-    Object* info = new_corelib_object(thread, "System.RuntimeFieldInfoStub");
-    vm::field_of<Field*>(info, "m_fieldHandle") = field;
-    return info;
-}
 
 Array* type_array(Thread& thread, TypeList types, Known element) {
     return object_array(thread, thread.runtime.loader().known(element), types,

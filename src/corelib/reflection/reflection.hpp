@@ -39,11 +39,10 @@ Assembly* assembly_from_module(Object* module);
 /// "Name, Version=..., Culture=..., PublicKeyToken=...".
 std::string display_name(Thread& thread, Assembly* assembly);
 
-/// An `IRuntimeMethodInfo`, whose implementations all keep the handle at one offset.
-Object* method_info(Thread& thread, Method* method);
+using vm::field_info;
+using vm::method_info;
+/// From any `IRuntimeMethodInfo`: they all keep the handle at one offset.
 Method* method_from(Object* info);
-/// An `IRuntimeFieldInfo`.
-Object* field_info(Thread& thread, Field* field);
 
 /// An array of `RuntimeType`s whose element type is `Known::type` or `Known::runtime_type`.
 Array* type_array(Thread& thread, TypeList types, Known element = Known::type);

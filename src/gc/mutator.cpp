@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "gc/heap_state.hpp"
+#include "support/clear_stack.hpp"
 
 namespace kiln::gc {
 namespace {
@@ -79,21 +80,30 @@ char* Mutator::allocate_small(size_t size) {
 
 bool Mutator::find_hole(Cursor& cursor, size_t size) {
     size = std::max(size, smallest_hole);
-    Range hole = cursor.holes.next(size);
-    if (hole.empty()) {
-        BlockLease lease;
-        if (!take_from_heap(heap_, size, [&] { return (lease = heap_.space.take_small(size)).usable_bytes; })) {
-            return false;
-        }
-        bool whole = lease.usable_bytes == block_size;
-        cursor.holes = whole ? Holes() : Holes(heap_.space.marks(), lease.start);
-        cursor.zeroed = lease.zeroed;
-        hole = whole ? Range{lease.start, lease.start + block_size} : cursor.holes.next(size);
+    if (Range hole = cursor.holes.next(size); !hole.empty()) {
+        enter_hole(cursor, hole);
+        return true;
     }
+    bool found = enter_block(cursor, size);
+    // Later frames would inherit the block's address, and keep alive whatever is put there once it is another thread's.
+    clear_stack<1024>();
+    return found;
+}
+
+[[gnu::noinline]] bool Mutator::enter_block(Cursor& cursor, size_t size) {
+    BlockLease lease;
+    if (!take_from_heap(heap_, size, [&] { return (lease = heap_.space.take_small(size)).usable_bytes; })) return false;
+    bool whole = lease.usable_bytes == block_size;
+    cursor.holes = whole ? Holes() : Holes(heap_.space.marks(), lease.start);
+    cursor.zeroed = lease.zeroed;
+    enter_hole(cursor, whole ? Range{lease.start, lease.start + block_size} : cursor.holes.next(size));
+    return true;
+}
+
+void Mutator::enter_hole(Cursor& cursor, Range hole) {
     heap_.space.make_cards_young(hole);
     cursor.run_start = cursor.buffer.next = cursor.buffer.limit = hole.start;
     cursor.hole_end = hole.end;
-    return true;
 }
 
 void Mutator::extend_buffer(Cursor& cursor, size_t size) {

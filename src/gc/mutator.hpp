@@ -65,6 +65,8 @@ private:
     char* allocate_small(size_t size);
     char* allocate_large(size_t size, bool has_references);
     bool find_hole(Cursor& cursor, size_t size);
+    bool enter_block(Cursor& cursor, size_t size);
+    void enter_hole(Cursor& cursor, Range hole);
     void extend_buffer(Cursor& cursor, size_t size);
     void close_run(Cursor& cursor);
     void count(size_t bytes);

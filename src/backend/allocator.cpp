@@ -106,6 +106,8 @@ void Allocator::vacate(RegisterSet registers, bool for_call) {
             if (!movable || free_for(vreg) == 0) {
                 spill(reg);
                 registers &= ~bit(reg);
+            } else if (std::has_single_bit(registers)) {
+                best = reg;
             } else if (uint32_t distance = distance_to_use(vreg); best == no_register || distance < nearest) {
                 best = reg;
                 nearest = distance;
@@ -258,8 +260,9 @@ Register Allocator::evict(size_t bank) {
 }
 
 /// About how many instructions run before the value is needed on a path that matters. Leaving a loop counts as many.
-uint32_t Allocator::distance_to_use(Vreg vreg) const {
+uint32_t Allocator::distance_to_use(Vreg vreg) {
     constexpr uint32_t loop_exit = 1 << 20;
+    if (values_[vreg].next_use == not_looked_for) find_first_uses();
     if (values_[vreg].next_use < used_in_later_block) return values_[vreg].next_use - position_;
     float weight = block().weight / 8;
     uint32_t penalty = 0;

@@ -70,6 +70,8 @@ public:
     void run();
 
 private:
+    static constexpr Position not_looked_for = used_in_later_block - 1;
+
     struct State {
         Register reg = no_register;
         Position next_use = used_in_later_block;
@@ -88,6 +90,7 @@ private:
 
     // block_entry.cpp
     void enter_block();
+    void find_first_uses();
     const Edge* likeliest_entry() const;
     void inherit(const Edge& edge);
     void drop_values_that_others_lack();
@@ -112,7 +115,7 @@ private:
     Register take(Vreg vreg, RegisterSet liked = 0);
     RegisterSet free_for(Vreg vreg) const;
     Register evict(size_t bank);
-    uint32_t distance_to_use(Vreg vreg) const;
+    uint32_t distance_to_use(Vreg vreg);
 
     void assign(Vreg vreg, Register reg, bool dirty);
     void release(Register reg);

@@ -44,12 +44,21 @@ void Allocator::enter_block() {
     }
     allocation_.states[block_].entry = snapshot(occupied_ & ~phis);
     for (RegisterSet rest = occupied_; rest != 0; rest &= rest - 1) {
-        values_[holder_[lowest(rest)]].next_use = used_in_later_block;
+        values_[holder_[lowest(rest)]].next_use = not_looked_for;
     }
-    for (Position position = block().instructions.end; position-- > position_;) {
+}
+
+/// Of the values that have been in their registers, unused, since the block started.
+void Allocator::find_first_uses() {
+    for (Position position = position_; position < block().instructions.end; ++position) {
         for (const Operand& operand : machine_.operands_of(machine_.instructions[position])) {
-            if (is_use(operand.role)) values_[operand.vreg].next_use = position;
+            if (is_use(operand.role) && values_[operand.vreg].next_use == not_looked_for)
+                values_[operand.vreg].next_use = position;
         }
+    }
+    for (RegisterSet rest = occupied_; rest != 0; rest &= rest - 1) {
+        Position& next_use = values_[holder_[lowest(rest)]].next_use;
+        if (next_use == not_looked_for) next_use = used_in_later_block;
     }
 }
 

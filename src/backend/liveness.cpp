@@ -47,6 +47,7 @@ void Liveness::find_definitions() {
                     values[operand.vreg].block = index;
                 } else if (is_use(operand.role)) {
                     ++values[operand.vreg].uses.end;
+                    values[operand.vreg].last_use = position;
                     values[operand.vreg].is_global |= values[operand.vreg].block != index;
                 }
             }
@@ -219,6 +220,14 @@ void Liveness::record_pressure(uint32_t index) {
             loops[loop].pressure[bank] = std::max(loops[loop].pressure[bank], peak_[bank]);
         }
     }
+}
+
+Position Liveness::last_use_in(Vreg vreg, Range positions) const {
+    const Value& value = values[vreg];
+    if (value.uses.empty()) return positions.contains(value.last_use) ? value.last_use : never_used;
+    const Use* after = first_use_from(vreg, positions.end);
+    bool is_used = after != &uses_[value.uses.first] && after[-1].position >= positions.first;
+    return is_used ? after[-1].position : never_used;
 }
 
 const Liveness::Use* Liveness::first_use_from(Vreg vreg, Position position) const {

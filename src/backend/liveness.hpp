@@ -9,10 +9,11 @@ class Liveness {
 public:
     struct Value {
         Position defined_at = 0;
-        uint32_t block = no_index;  // of the definition
-        Range uses;                 // kept only for values that outlive their block
-        float crossed_calls = 0;    // the weight of the calls that it lives across
-        Vreg successor = no_vreg;   // a value that would like to take over its register
+        Position last_use = never_used;  // by an instruction
+        uint32_t block = no_index;       // of the definition
+        Range uses;                      // kept only for values that outlive their block
+        float crossed_calls = 0;         // the weight of the calls that it lives across
+        Vreg successor = no_vreg;        // a value that would like to take over its register
         Register wish = no_register;
         bool is_global = false;
         bool is_phi = false;
@@ -32,6 +33,9 @@ public:
 
     /// The position in `positions` by which the uses of a global value weigh `weight`, or `never_used`.
     Position reaches_weight(Vreg vreg, Range positions, float weight) const;
+
+    /// In the instructions of one block; `never_used` if there is none.
+    Position last_use_in(Vreg vreg, Range positions) const;
 
     /// Whether something of this weight runs in enough iterations of the loop to matter.
     bool runs_often(float weight, uint32_t loop) const {

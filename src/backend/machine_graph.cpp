@@ -49,6 +49,7 @@ void add_edges(const ir::Function& function, std::span<const uint32_t> indices, 
     }
     for (MachineBlock& block : machine.blocks) {
         const ir::Block& source = function.blocks[block.source];
+        if (source.predecessors.size() < 2) continue;
         for (uint32_t i = 0; i < source.predecessors.size(); ++i) scratch[source.predecessors[i]] = i;
         for (Edge* edge : block.predecessors) edge->input = scratch[machine.blocks[edge->from].source];
     }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "backend/allocator.hpp"
 
@@ -22,6 +23,9 @@ public:
             groups_.push_back(machine_.arena, {vreg, groups_.size()});
         }
         if (groups_.empty()) return;
+        last_defined_ = machine_.arena.array<uint32_t>(machine_.blocks.size());
+        for (uint32_t i = 0; i < groups_.size(); ++i)
+            groups_[i].defined_before = std::exchange(last_defined_[liveness_.values[groups_[i].vreg].block], i + 1);
         for (uint32_t block = 0; block < machine_.blocks.size(); ++block) add_ranges(block);
         for (const MachineBlock& block : machine_.blocks) {
             for (const Phi& phi : block.phis) {
@@ -39,6 +43,7 @@ private:
         ArenaVector<Range> life;
         uint32_t live_out = no_index;
         uint32_t slot = no_index;
+        uint32_t defined_before = 0;  // another group whose value its block defines, counted from one
     };
 
     Group* group_of(Vreg vreg) const {
@@ -60,24 +65,22 @@ private:
             for (Vreg vreg : liveness_.live_in[edge.to]) leaves(vreg);
             for (const Phi& phi : machine_.blocks[edge.to].phis) leaves(phi.inputs[edge.input]);
         }
-        auto begins = [&](Vreg vreg, uint32_t first) {
-            if (Group* group = group_of(vreg)) add_range(*group, first, group->live_out == index, block);
-        };
-        for (Vreg vreg : liveness_.live_in[index]) begins(vreg, reading(block.instructions.first));
-        for (const Phi& phi : block.phis) begins(phi.vreg, reading(block.instructions.first));
-        for (Position position = block.instructions.first; position < block.instructions.end; ++position) {
-            for (const Operand& operand : machine_.operands_of(machine_.instructions[position])) {
-                if (is_def(operand.role)) begins(operand.vreg, writing(position));
-                if (!is_use(operand.role)) continue;
-                if (Group* group = group_of(operand.vreg)) {
-                    group->life.back().end = std::max(group->life.back().end, writing(position));
-                }
-            }
+        for (Vreg vreg : liveness_.live_in[index]) {
+            if (Group* group = group_of(vreg)) add_range(*group, reading(block.instructions.first), index);
+        }
+        for (uint32_t next = last_defined_[index]; next != 0; next = groups_[next - 1].defined_before) {
+            const Liveness::Value& value = liveness_.values[groups_[next - 1].vreg];
+            add_range(groups_[next - 1], value.is_phi ? reading(value.defined_at) : writing(value.defined_at), index);
         }
     }
 
-    void add_range(Group& group, uint32_t first, bool live_out, const MachineBlock& block) {
-        uint32_t end = live_out ? reading(block.instructions.end) : first + 1;
+    void add_range(Group& group, uint32_t first, uint32_t block) {
+        Range positions = machine_.blocks[block].instructions;
+        uint32_t end = reading(positions.end);
+        if (group.live_out != block) {
+            Position last = liveness_.last_use_in(group.vreg, positions);
+            end = last == never_used ? first + 1 : std::max(first + 1, writing(last));
+        }
         if (!group.life.empty() && group.life.back().end == first) {
             group.life.back().end = end;
         } else {
@@ -141,6 +144,7 @@ private:
     MachineFunction& machine_;
     const Liveness& liveness_;
     ArenaVector<Group> groups_;
+    std::span<uint32_t> last_defined_;  // by block, the start of a chain of `defined_before`
     ArenaVector<Range> merged_;
 };
 

@@ -178,15 +178,34 @@ metadata::Bytes Body::string(cil::Token token) const {
 
 namespace {
 
+// A method's slot holds nothing, its `Facts` shifted left and made odd, or the address of its kept `Body`.
+
 void remember(Method* method, Facts facts) {
-    uintptr_t word = 0;
-    std::memcpy(&word, &facts, sizeof facts);
+    uintptr_t word = uintptr_t{load_unaligned<uint32_t>(&facts)} << 1 | 1;
     method->user(method_facts_slot).store(reinterpret_cast<void*>(word), std::memory_order_relaxed);
+}
+
+const Body* kept_body(const void* word) {
+    return (reinterpret_cast<uintptr_t>(word) & 1) == 0 ? static_cast<const Body*>(word) : nullptr;
 }
 
 constexpr Facts unusable{.is_known = true, .returns = true, .needs_own_frame = true};
 
 }  // namespace
+
+Body Body::of_inlinee(Method* method, const Implementation& implementation, Arena& arena) {
+    constexpr size_t largest_kept = 128;
+    types::UserSlot& slot = method->user(method_facts_slot);
+    void* word = slot.load(std::memory_order_acquire);
+    if (const Body* kept = kept_body(word)) return *kept;
+    Body body(method, implementation, arena);
+    if (body.code.size() > largest_kept || !body.clauses.empty()) return body;
+    types::Loader& loader = method->loader();
+    body.blocks = loader.copy<IlBlock>(body.blocks);
+    body.variables = loader.copy<VariableUse>(body.variables);
+    slot.compare_exchange_strong(word, loader.keep(body), std::memory_order_release, std::memory_order_relaxed);
+    return body;
+}
 
 bool is_shorter_than(uint32_t size, const Implementation& implementation) {
     if (implementation.kind == Implementation::Kind::stub) {
@@ -196,8 +215,10 @@ bool is_shorter_than(uint32_t size, const Implementation& implementation) {
 }
 
 Facts facts_of(Method* method, const Implementation& implementation, Arena& arena) {
-    void* word = method->user(method_facts_slot).load(std::memory_order_relaxed);
-    auto facts = load_unaligned<Facts>(static_cast<const void*>(&word));
+    void* word = method->user(method_facts_slot).load(std::memory_order_acquire);
+    if (const Body* kept = kept_body(word)) return kept->facts;
+    auto bits = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(word) >> 1);
+    auto facts = load_unaligned<Facts>(&bits);
     if (facts.is_known) return facts;
     try {
         facts = Body(method, implementation, arena).facts;

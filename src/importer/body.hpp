@@ -42,6 +42,9 @@ public:
     /// Throws `cil::InvalidProgram`.
     Body(Method* method, const Implementation& implementation, Arena& arena);
 
+    /// The same, but a small body is read only once, and then kept with its method.
+    static Body of_inlinee(Method* method, const Implementation& implementation, Arena& arena);
+
     /// The index of the block that starts at `offset`.
     uint32_t block_at(uint32_t offset) const;
     uint32_t end_of(uint32_t block) const;

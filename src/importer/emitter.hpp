@@ -14,6 +14,7 @@ struct Scope {
     uint32_t depth = 0;
     uint32_t il_offset = 0;
     const ir::Profile* profile = nullptr;
+    bool is_throwing = false;  ///< the block that is being read, or the caller's, ends in a `throw`
 };
 
 /// Likelihoods of a branch.

@@ -67,7 +67,9 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
         return std::any_of(call.arguments.begin(), call.arguments.end(),
                            [&](const Item& item) { return test(e, item); });
     };
-    if (facts.size <= trivial_size && !facts.has_loop) return nullptr;
+    // On the way to a throw only size counts, and a method that makes calls is no smaller than a call to it.
+    bool may_grow = e.scope->is_throwing && facts.has_call;
+    if (facts.size <= trivial_size && !facts.has_loop && !may_grow) return nullptr;
     if (is_cold(e)) return facts.size <= cold_size && any_argument(is_slot_address) ? nullptr : "the call is cold";
     if (call.method->is_aggressive_inlining()) return nullptr;
     bool awaits_profile =

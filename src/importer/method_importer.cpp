@@ -32,7 +32,8 @@ MethodImporter::ScopeEntry::~ScopeEntry() {
 MethodImporter::MethodImporter(Emitter& emitter, Method* method, const Implementation& implementation)
     : e_(emitter),
       scope_(emitter, method),
-      body_(method, implementation, emitter.arena()),
+      body_(scope_.depth != 0 && emitter.optimizing() ? Body::of_inlinee(method, implementation, emitter.arena())
+                                                      : Body(method, implementation, emitter.arena())),
       variables_(emitter, method, body_),
       flow_(emitter, body_, stack_),
       returns_(emitter) {
@@ -108,6 +109,7 @@ void MethodImporter::import_block() {
     set_site();
     if (block.starts_loop()) start_loop(block);
     if (block.throws) e_.weight = std::min(e_.weight, never);
+    scope_.is_throwing = block.throws || (scope_.caller != nullptr && scope_.caller->is_throwing);
     prefixes_ = {};
     for (uint32_t offset = block.offset; offset < end && e_.live();) {
         cil::Instruction instruction = cil::decode(body_.code, offset);

@@ -12,13 +12,6 @@ uint32_t index_of(const ArenaVector<BlockId>& blocks, BlockId block) {
 
 }  // namespace
 
-std::span<Value> phis_of(const Function& function, BlockId block) {
-    std::span<Value> insts = function.blocks[block].insts.span();
-    size_t count = 0;
-    while (count < insts.size() && function[insts[count]].op == Op::phi) ++count;
-    return insts.first(count);
-}
-
 uint32_t predecessor_index(const Function& function, BlockId block, BlockId predecessor) {
     return index_of(function.blocks[block].predecessors, predecessor);
 }

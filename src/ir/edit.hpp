@@ -8,7 +8,12 @@
 namespace kiln::ir {
 
 /// The phis that open `block`.
-std::span<Value> phis_of(const Function& function, BlockId block);
+inline std::span<Value> phis_of(const Function& function, BlockId block) {
+    std::span<Value> insts = function.blocks[block].insts.span();
+    size_t count = 0;
+    while (count < insts.size() && function[insts[count]].op == Op::phi) ++count;
+    return insts.first(count);
+}
 
 /// Which predecessor of `block` is `predecessor`, and so which operand of its phis.
 uint32_t predecessor_index(const Function& function, BlockId block, BlockId predecessor);

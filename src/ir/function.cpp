@@ -31,7 +31,10 @@ const Layout* layout_of(Access access) { return &scalar_layouts[static_cast<size
 Function::Function(Arena& memory) : arena(memory) {
     insts.reserve(arena, 128);
     insts.push_back(arena, {});
+    sites.reserve(arena, 64);
     sites.push_back(arena, {});
+    lists.reserve(arena, 32);
+    blocks.reserve(arena, 8);
     constants_.resize(arena, 32);
     add_block();
 }
@@ -42,13 +45,12 @@ void Function::set_operands(Inst& inst, std::span<const Value> values) {
     for (Value value : values) lists.push_back(arena, value);
 }
 
-Value Function::add(const Inst& inst) {
-    insts.push_back(arena, inst);
-    return insts.size() - 1;
-}
-
 BlockId Function::add_block() {
-    blocks.push_back(arena, {});
+    Block block;
+    block.insts.reserve(arena, 8);
+    block.predecessors.reserve(arena, 2);
+    block.successors.reserve(arena, 2);
+    blocks.push_back(arena, block);
     return blocks.size() - 1;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 #include <span>
 
 #include "ir/ops.hpp"
@@ -130,7 +131,13 @@ public:
     void set_operands(Inst& inst, std::span<const Value> values);
 
     /// Adds the instruction to no block.
-    Value add(const Inst& inst);
+    Value add(const Inst& inst) {
+        added_ops_[static_cast<size_t>(inst.op)] = true;
+        insts.push_back(arena, inst);
+        return insts.size() - 1;
+    }
+    /// Whether such an instruction was ever added. One that folding has turned into `op` in place does not count.
+    bool may_have(Op op) const { return added_ops_[static_cast<size_t>(op)]; }
     BlockId add_block();
     void add_edge(BlockId from, BlockId to);
     /// Returns the slot's `Op::slot` value.
@@ -163,6 +170,7 @@ private:
     ArenaVector<Value> constants_;  // an open hash table
     uint32_t constant_count_ = 0;
     Value thread_ = no_value;
+    bool added_ops_[std::size(op_table)] = {};
 };
 
 }  // namespace kiln::ir

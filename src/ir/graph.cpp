@@ -5,34 +5,32 @@
 namespace kiln::ir {
 
 BlockOrder::BlockOrder(const Function& function) : nodes_(function.arena.array<Node>(function.blocks.size())) {
-    struct Frame {
-        BlockId block;
-        uint32_t remaining;
-    };
-    std::span<Frame> stack = function.arena.array<Frame>(nodes_.size());
-    std::span<BlockId> order = function.arena.array<BlockId>(nodes_.size());
+    // The stack of the search grows from the front of this array, and its result from the back. Until a block has
+    // been left, its `position` counts the successors that are still to be tried.
+    std::span<BlockId> order = function.arena.array<BlockId>(nodes_.size() + 1);
     size_t depth = 0, start = order.size();
     uint32_t visited = 0;
     auto enter = [&](BlockId block) {
-        if (nodes_[block].first != unvisited) return;
-        nodes_[block].first = visited++;
-        stack[depth++] = {block, function.blocks[block].successors.size()};
+        nodes_[block] = {function.blocks[block].successors.size(), visited++};
+        order[depth++] = block;
     };
-    auto search = [&](BlockId root) {
+    for (uint32_t i = 0; i <= function.regions.size(); ++i) {
+        BlockId root = i == 0 ? entry_block : function.regions[i - 1].pad;
+        if (root == no_block || nodes_[root].first != unvisited) continue;
         for (enter(root); depth != 0;) {
-            Frame& top = stack[depth - 1];
-            if (top.remaining != 0) {
-                enter(function.blocks[top.block].successors[--top.remaining]);
+            BlockId block = order[depth - 1];
+            if (nodes_[block].position == 0) {
+                nodes_[block].end = visited;
+                --depth;
+                if (block != entry_block) order[--start] = block;
                 continue;
             }
-            nodes_[top.block].end = visited;
-            if (top.block != entry_block) order[--start] = top.block;
-            --depth;
+            BlockId next = function.blocks[block].successors[--nodes_[block].position];
+            if (nodes_[next].first == unvisited)
+                enter(next);
+            else
+                has_cycle_ |= nodes_[next].end == 0;
         }
-    };
-    search(entry_block);
-    for (const Region& region : function.regions) {
-        if (region.pad != no_block) search(region.pad);
     }
     order[--start] = entry_block;
     blocks_ = order.subspan(start);
@@ -102,8 +100,9 @@ void Dominators::find_parents(const Function& function, const BlockOrder& order)
     }
 }
 
-Loops::Loops(const Function& function, const BlockOrder& order)
-    : innermost_(function.arena.array<Loop*>(function.blocks.size())) {
+Loops::Loops(const Function& function, const BlockOrder& order) : blocks_(order.blocks()) {
+    if (!order.has_cycle()) return;
+    innermost_ = function.arena.array<Loop*>(function.blocks.size());
     find(function, order);
     arrange(function.arena, order);
 }
@@ -112,7 +111,7 @@ Loops::Loops(const Function& function, const BlockOrder& order)
 /// stands in for its blocks, with the edges that enter it.
 void Loops::find(const Function& function, const BlockOrder& order) {
     Arena& arena = function.arena;
-    std::span<ArenaVector<BlockId>> entries;
+    std::span<ArenaVector<BlockId>> entries = arena.array<ArenaVector<BlockId>>(innermost_.size());
     ArenaVector<BlockId> pending;
     for (size_t i = order.blocks().size(); i-- != 0;) {
         BlockId header = order.blocks()[i];
@@ -120,7 +119,6 @@ void Loops::find(const Function& function, const BlockOrder& order) {
             if (order.is_descendant(predecessor, header)) pending.push_back(arena, predecessor);
         }
         if (pending.empty()) continue;
-        if (entries.empty()) entries = arena.array<ArenaVector<BlockId>>(innermost_.size());
         Loop* loop = innermost_[header] = arena.make<Loop>(header);
         loops_.push_back(arena, loop);
         auto follow = [&](const ArenaVector<BlockId>& predecessors, bool into_header) {
@@ -153,8 +151,8 @@ void Loops::find(const Function& function, const BlockOrder& order) {
 }
 
 void Loops::arrange(Arena& arena, const BlockOrder& order) {
-    blocks_ = arena.copy(order.blocks());
-    if (loops_.empty()) return;
+    std::span<BlockId> blocks = arena.array<BlockId>(order.blocks().size());
+    blocks_ = blocks;
     positions_ = arena.array<uint32_t>(innermost_.size());
     std::fill(positions_.begin(), positions_.end(), UINT32_MAX);
     // By header: first the size of its loop, then where the loop's next block goes.
@@ -171,13 +169,13 @@ void Loops::arrange(Arena& arena, const BlockOrder& order) {
         Loop* loop = innermost_[block];
         if (loop && loop->header == block) {
             uint32_t start = next_in(loop->parent);
-            loop->blocks = blocks_.subspan(start, counts[block]);
+            loop->blocks = blocks.subspan(start, counts[block]);
             loop->depth = loop->parent ? loop->parent->depth + 1 : 1;
             next_in(loop->parent) += counts[block];
             counts[block] = start;
         }
         positions_[block] = next_in(loop)++;
-        blocks_[positions_[block]] = block;
+        blocks[positions_[block]] = block;
     }
 }
 

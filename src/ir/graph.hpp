@@ -15,6 +15,7 @@ public:
     std::span<const BlockId> blocks() const { return blocks_; }
     bool is_reachable(BlockId block) const { return nodes_[block].position != unvisited; }
     uint32_t position(BlockId block) const { return nodes_[block].position; }
+    bool has_cycle() const { return has_cycle_; }
     /// Whether the search came to `block` through `ancestor`, or they are the same.
     bool is_descendant(BlockId block, BlockId ancestor) const {
         return nodes_[block].first >= nodes_[ancestor].first && nodes_[block].first < nodes_[ancestor].end;
@@ -30,6 +31,7 @@ private:
 
     std::span<BlockId> blocks_;
     std::span<Node> nodes_;
+    bool has_cycle_ = false;
 };
 
 /// A forest: the entry, each pad, and each block that two of those reach by disjoint paths has no parent.
@@ -92,11 +94,16 @@ private:
     ArenaVector<Loop*> loops_;
     std::span<Loop*> innermost_;
     std::span<uint32_t> positions_;
-    std::span<BlockId> blocks_;
+    std::span<const BlockId> blocks_;
 };
 
 /// How likely `block` is to leave by its successor at `index`.
-float edge_probability(const Function& function, BlockId block, uint32_t index);
+inline float edge_probability(const Function& function, BlockId block, uint32_t index) {
+    const Inst& last = function.terminator(block);
+    if (last.op == Op::branch) return static_cast<float>(index == 0 ? last.imm : certain - last.imm) / certain;
+    if (last.op == Op::jump_table && last.imm != 0) return reinterpret_cast<const float*>(last.imm)[index];
+    return 1.0F / static_cast<float>(function.blocks[block].successors.size());
+}
 
 /// Guesses the likelihood of each branch that is still at exactly one half, then sets every block's weight.
 void estimate_weights(Function& function, const Loops& loops);

@@ -128,7 +128,7 @@ private:
         if (first.ends_with(':')) {
             define(blocks_, split(first, ':').first, blocks_.empty() ? entry_block : function_.add_block());
         } else if (accept("=")) {
-            define(values_, first, function_.add({}));
+            define(values_, first, function_.add(parse_mnemonic(next())));
         } else if (first == "region") {
             auto region = static_cast<RegionId>(regions_.size());
             define(regions_, next(), region);
@@ -257,9 +257,10 @@ private:
 
     void parse_inst() {
         if (block_ == no_block) reject("no label before", words_.front());
-        Value value = words_.size() > 1 && words_[1] == "=" ? find(values_, next()) : function_.add({});
+        Value value = words_.size() > 1 && words_[1] == "=" ? find(values_, next()) : no_value;
         accept("=");
         Inst inst = parse_mnemonic(next());
+        if (value == no_value) value = function_.add(inst);
         if (inst.op == Op::phi) phis_.push_back({value, line_});
         std::vector<Value> operands;
         while (!words_.empty()) {

@@ -57,13 +57,6 @@ float spread(Function& function, std::span<const BlockId> blocks, std::span<floa
 
 }  // namespace
 
-float edge_probability(const Function& function, BlockId block, uint32_t index) {
-    const Inst& last = function.terminator(block);
-    if (last.op == Op::branch) return static_cast<float>(index == 0 ? last.imm : certain - last.imm) / certain;
-    if (last.op == Op::jump_table && last.imm != 0) return reinterpret_cast<const float*>(last.imm)[index];
-    return 1.0F / static_cast<float>(function.blocks[block].successors.size());
-}
-
 void estimate_weights(Function& function, const Loops& loops) {
     guess_likelihoods(function, loops);
     std::span<float> iterations = function.arena.array<float>(function.blocks.size());

@@ -16,9 +16,14 @@ struct Location {
     Value base = no_value;  // none for an absolute address
     Value root = no_value;  // what `base` was derived from
     bool is_field = false;
-
-    bool has_same_address(const Location& other) const { return base == other.base && offset == other.offset; }
 };
+
+/// As in a `Location`: an absolute address has no base.
+inline Offset address_of(const Function& function, Value pointer, int64_t offset) {
+    auto [base, bytes] = split_offset(function, pointer, offset);
+    if (!function.is_constant(base)) return {base, bytes};
+    return {no_value, static_cast<int64_t>(static_cast<uint64_t>(bytes) + function[base].imm)};
+}
 
 Location location_read_by(const Function& function, const Inst& load);
 

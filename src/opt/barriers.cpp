@@ -18,6 +18,7 @@ bool points_into(const Function& function, Value address, Value object) {
 
 void remove_barriers(Context& context) {
     Function& function = context.function;
+    if (!has_allocations(function)) return;
     // By block: the object allocated since the last safepoint, at its end. None for a block that is still to come.
     std::span<Value> newest = context.arena.array<Value>(function.blocks.size());
     for (BlockId block : context.blocks()) {

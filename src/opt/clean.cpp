@@ -18,7 +18,7 @@ public:
         std::span<const BlockId> blocks = context_.blocks();
         for (size_t i = blocks.size(); i-- != 0;) {
             if (function_.blocks[blocks[i]].insts.empty()) continue;
-            fold_terminator(blocks[i]);
+            if (changed_) fold_terminator(blocks[i]);
             bypass_if_empty(blocks[i]);
         }
         for (BlockId block : blocks) {

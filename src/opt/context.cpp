@@ -2,14 +2,10 @@
 
 namespace kiln::opt {
 
-const BlockOrder& Context::order() {
-    if (!order_) remove_unreachable_blocks(function, order_.emplace(function));
+const BlockOrder& Context::find_order() {
+    remove_unreachable_blocks(function, order_.emplace(function));
     return *order_;
 }
-
-const Dominators& Context::dominators() { return dominators_ ? *dominators_ : dominators_.emplace(function, order()); }
-
-const Loops& Context::loops() { return loops_ ? *loops_ : loops_.emplace(function, order()); }
 
 void Context::graph_changed() {
     order_.reset();
@@ -44,6 +40,19 @@ std::span<const Value> take_instructions(Function& function, BlockId block, Aren
     std::memcpy(buffer.data(), insts.data(), insts.span().size_bytes());
     insts.clear();
     return buffer.span();
+}
+
+std::span<bool> blocks_reaching(const Function& function, ArenaVector<BlockId> goals) {
+    std::span<bool> reaches = function.arena.array<bool>(function.blocks.size());
+    for (BlockId goal : goals) reaches[goal] = true;
+    while (!goals.empty()) {
+        BlockId block = goals.back();
+        goals.pop_back();
+        for (BlockId from : function.blocks[block].predecessors) {
+            if (!std::exchange(reaches[from], true)) goals.push_back(function.arena, from);
+        }
+    }
+    return reaches;
 }
 
 Value as_loaded(Builder& builder, Value value, Access access) {

@@ -17,14 +17,13 @@ public:
     Context(Function& target, const Options& settings) : function(target), arena(target.arena), options(settings) {}
 
     /// Each is computed when first needed after `graph_changed`, which also removes the blocks that nothing reaches.
-    const BlockOrder& order();
-    const Dominators& dominators();
-    const Loops& loops();
+    const BlockOrder& order() { return order_ ? *order_ : find_order(); }
+    const Dominators& dominators() { return dominators_ ? *dominators_ : dominators_.emplace(function, order()); }
+    const Loops& loops() { return loops_ ? *loops_ : loops_.emplace(function, order()); }
     std::span<const BlockId> blocks() { return order().blocks(); }
     void graph_changed();
 
-    /// No pass makes a loop where there was none, so a no is remembered.
-    bool may_have_loops() { return may_have_loops_ = may_have_loops_ && !loops().all().empty(); }
+    bool has_loops() { return order().has_cycle(); }
 
     /// Sets the blocks' weights, unless they are up to date.
     void weigh();
@@ -38,11 +37,12 @@ public:
     bool keeps_preheaders = false;  // while the loop passes run, which would only add them again
 
 private:
+    const BlockOrder& find_order();
+
     std::optional<BlockOrder> order_;
     std::optional<Dominators> dominators_;
     std::optional<Loops> loops_;
     bool weighed_ = false;
-    bool may_have_loops_ = true;
 };
 
 /// Turns `value` into a `nop` that stands for `replacement`. A pass resolves every use of it before it ends.
@@ -64,6 +64,18 @@ void resolve_all(Context& context);
 
 /// Empties `block` and returns what it held, for a pass that appends each instruction again or something in its place.
 std::span<const Value> take_instructions(Function& function, BlockId block, ArenaVector<Value>& buffer);
+
+inline bool has_divisions(const Function& function) {
+    return function.may_have(Op::div) || function.may_have(Op::udiv) || function.may_have(Op::rem) ||
+           function.may_have(Op::urem);
+}
+
+inline bool has_allocations(const Function& function) {
+    return function.may_have(Op::allocate) || function.may_have(Op::allocate_array);
+}
+
+/// By block: whether it is one of `goals`, or has a path to one. Uses up `goals`.
+std::span<bool> blocks_reaching(const Function& function, ArenaVector<BlockId> goals);
 
 /// An address as a constant distance from a value.
 struct Offset {

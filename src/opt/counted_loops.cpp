@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t most_unrolled_iterations = 8;
 constexpr int64_t most_unrolled_size = 128;
-constexpr float least_weight = 0.5F;
+constexpr float least_unrolled_weight = 0.5F;
 
 /// Instructions between polls: about 3 ms if each tenth one misses every cache.
 constexpr int64_t longest_stretch = 1 << 18;
@@ -203,7 +203,8 @@ void unroll_loops(Context& context) {
     Duplicator duplicator(context);
     bool changed = false;
     for (const Loop* loop : context.loops().all()) {
-        if (!loop->is_natural || !loop->is_innermost || function.blocks[loop->header].weight < least_weight) continue;
+        if (!loop->is_natural || !loop->is_innermost || function.blocks[loop->header].weight < least_unrolled_weight)
+            continue;
         Induction induction(context, *loop);
         LoopTest test = induction.find_test();
         int64_t iterations = 1 + (test ? induction.constant_repeats(test) : std::nullopt).value_or(INT32_MAX);

@@ -42,40 +42,77 @@ void remove_trivial_phis(Context& context) {
     }
 }
 
+/// Goes backward, so it meets every use of a value before its definition, except the uses by the phis of a loop.
+class Sweeper {
+public:
+    explicit Sweeper(Context& context)
+        : context_(context), function_(context.function), states_(context.arena.array<State>(function_.insts.size())) {}
+
+    void run() {
+        ArenaVector<BlockId> with_unused;
+        std::span<const BlockId> blocks = context_.blocks();
+        for (size_t i = blocks.size(); i-- != 0;) {
+            context_.needs_cleaning |= function_.blocks[blocks[i]].insts.size() == 1;
+            if (!is_all_used(blocks[i])) with_unused.push_back(context_.arena, blocks[i]);
+        }
+        while (!revived_.empty()) {
+            Value value = revived_.back();
+            revived_.pop_back();
+            use_operands(value);
+        }
+        for (BlockId block : with_unused) sweep(block);
+        context_.needs_cleaning |= !function_.regions.empty();
+    }
+
+private:
+    enum class State : uint8_t { unseen, used, passed_over };
+
+    void use_operands(Value user) {
+        for (Value& operand : function_.operands(user)) {
+            operand = resolve(function_, operand);
+            if (std::exchange(states_[operand], State::used) == State::passed_over)
+                revived_.push_back(context_.arena, operand);
+        }
+    }
+
+    bool is_all_used(BlockId block) {
+        bool all = true;
+        std::span<const Value> insts = function_.blocks[block].insts.span();
+        for (size_t i = insts.size(); i-- != 0;) {
+            if (states_[insts[i]] == State::used || must_stay(function_, function_[insts[i]])) {
+                use_operands(insts[i]);
+            } else {
+                states_[insts[i]] = State::passed_over;
+                all = false;
+            }
+        }
+        return all;
+    }
+
+    void sweep(BlockId block) {
+        ArenaVector<Value>& insts = function_.blocks[block].insts;
+        uint32_t kept = 0;
+        for (Value value : insts) {
+            if (states_[value] == State::passed_over)
+                function_[value] = {};
+            else
+                insts[kept++] = value;
+        }
+        context_.needs_cleaning |= kept == 1;
+        insts.truncate(kept);
+    }
+
+    Context& context_;
+    Function& function_;
+    std::span<State> states_;
+    ArenaVector<Value> revived_;  // found to be used after they were passed over
+};
+
 }  // namespace
 
 void remove_dead_code(Context& context) {
     remove_trivial_phis(context);
-    Function& function = context.function;
-    std::span<bool> live = context.arena.array<bool>(function.insts.size());
-    ArenaVector<Value> pending;
-    auto mark = [&](Value value) {
-        if (live[value]) return;
-        live[value] = true;
-        pending.push_back(context.arena, value);
-    };
-    for (BlockId block : context.blocks()) {
-        for (Value value : function.blocks[block].insts) {
-            if (must_stay(function, function[value])) mark(value);
-            while (!pending.empty()) {
-                Value user = pending.back();
-                pending.pop_back();
-                for (Value& operand : function.operands(user)) mark(operand = resolve(function, operand));
-            }
-        }
-    }
-    for (BlockId block : context.blocks()) {
-        ArenaVector<Value>& insts = function.blocks[block].insts;
-        uint32_t kept = 0;
-        for (Value value : insts) {
-            if (live[value])
-                insts[kept++] = value;
-            else
-                function[value] = {};
-        }
-        context.needs_cleaning |= kept == 1 || !function.regions.empty();
-        insts.truncate(kept);
-    }
+    Sweeper(context).run();
 }
 
 }  // namespace kiln::opt

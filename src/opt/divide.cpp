@@ -105,6 +105,7 @@ private:
 }  // namespace
 
 void expand_divisions(Context& context) {
+    if (!has_divisions(context.function)) return;
     Divider divider(context.function);
     bool changed = false;
     for (BlockId block : context.blocks()) changed |= divider.rewrite_block(block);

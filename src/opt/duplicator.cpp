@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "opt/ssa_builder.hpp"
-
 namespace kiln::opt {
 
 BlockId Duplicator::copy_instructions(BlockId block) {
@@ -96,6 +94,14 @@ void Duplicator::peel(std::span<const BlockId> blocks, BlockId entry) {
     remove_predecessor(function_, blocks[0], predecessor_index(function_, blocks[0], entry));
 }
 
+inline void Duplicator::read_operand(SsaBuilder& ssa, Value user, size_t index, BlockId block) {
+    Value operand = function_.operands(user)[index];
+    if (operand >= families_.size() || families_[operand] == 0) return;
+    operand = ssa.read(families_[operand] - 1, block);  // which may move the instructions
+    function_.operands(user)[index] = operand;
+    if (readers_.empty() || readers_.back() != user) readers_.push_back(context_.arena, user);
+}
+
 void Duplicator::finish() {
     if (!has_copied_) return;
     context_.graph_changed();
@@ -103,17 +109,10 @@ void Duplicator::finish() {
     families_.resize(context_.arena, function_.insts.size());
     SsaBuilder ssa(context_);
     for (Type type : family_types_) ssa.add_variable(access_of(type));
-    auto read = [&](Value& operand, BlockId block) {
-        if (operand < families_.size() && families_[operand] != 0) operand = ssa.read(families_[operand] - 1, block);
-    };
     for (BlockId block : context_.blocks()) {
         for (Value value : function_.blocks[block].insts) {
-            // Reading may move the instructions, so the operands are found afresh.
-            for (size_t i = 0; function_[value].op != Op::phi && i < function_.operands(value).size(); ++i) {
-                Value operand = function_.operands(value)[i];
-                read(operand, block);
-                function_.operands(value)[i] = operand;
-            }
+            size_t count = function_[value].op == Op::phi ? 0 : function_.operands(value).size();
+            for (size_t i = 0; i < count; ++i) read_operand(ssa, value, i, block);
             if (families_[value] != 0) ssa.write(families_[value] - 1, block, value);
         }
         for (BlockId to : function_.blocks[block].successors) {
@@ -121,12 +120,12 @@ void Duplicator::finish() {
             const ArenaVector<BlockId>& predecessors = function_.blocks[to].predecessors;
             for (uint32_t i = 0; !phis.empty() && i < predecessors.size(); ++i) {
                 if (predecessors[i] != block) continue;
-                for (Value phi : phis) read(function_.operands(phi)[i], block);
+                for (Value phi : phis) read_operand(ssa, phi, i, block);
             }
         }
     }
     ssa.finish();
-    resolve_all(context_);
+    for (Value reader : readers_) resolve_operands(function_, reader);
 }
 
 }  // namespace kiln::opt

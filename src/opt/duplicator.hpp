@@ -1,6 +1,6 @@
 #pragma once
 
-#include "opt/context.hpp"
+#include "opt/ssa_builder.hpp"
 
 namespace kiln::opt {
 
@@ -33,12 +33,14 @@ private:
     BlockId copy_instructions(BlockId block);
     void redirect(BlockId from, BlockId old_target, BlockId target);
     void add_edge_like(BlockId original, BlockId copy, BlockId to);
+    void read_operand(SsaBuilder& ssa, Value user, size_t index, BlockId block);
 
     Context& context_;
     Function& function_;
     ArenaVector<uint32_t> families_;  // by value, counted from one
     ArenaVector<Type> family_types_;
     ArenaVector<BlockId> copies_;  // by block, of the loop being copied
+    ArenaVector<Value> readers_;   // of copied values
     bool has_copied_ = false;
 };
 

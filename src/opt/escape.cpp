@@ -139,6 +139,7 @@ private:
 }  // namespace
 
 void localize_objects(Context& context) {
+    if (!has_allocations(context.function)) return;
     for (int round = 0; round < most_rounds && Localizer(context).run(); ++round) {
         promote_slots(context);
         simplify(context);

@@ -25,9 +25,11 @@ void Knowledge::unite(const Knowledge& other) {
     usable &= other.usable;
 }
 
-Facts::Facts(Function& function, uint32_t expected) : function_(function), relations_(function.arena, expected) {
-    known_.reserve(function.arena, function.insts.size() + 32);
-    known_.resize(function.arena, function.insts.size());
+Facts::Facts(Function& function, Arena& arena, uint32_t expected)
+    : function_(function), arena_(arena), relations_(arena, expected) {
+    known_.reserve(arena, function.insts.size() + 32);
+    known_.resize(arena, function.insts.size());
+    changes_.reserve(arena, 32);
 }
 
 void Facts::rewind(Mark mark) {
@@ -35,14 +37,9 @@ void Facts::rewind(Mark mark) {
     relations_.rewind(mark.relations);
 }
 
-Knowledge& Facts::entry(Value value) {
-    if (value >= known_.size()) known_.resize(function_.arena, value + 1);
-    return known_[value];
-}
-
 Knowledge& Facts::change(Value value) {
     Knowledge& known = entry(value);
-    changes_.push_back(function_.arena, {value, known});
+    changes_.push_back(arena_, {value, known});
     if (!known.is_set()) known.interval = Interval::all(function_[value].type);
     return known;
 }
@@ -55,7 +52,7 @@ void Facts::define(Value value) {
         known = knowledge(inst.b());
         known.unite(knowledge(inst.c()));
     } else if (has_integer_operands(inst.op)) {
-        known.interval = result_interval(inst, interval(inst.a(), 0), interval(inst.b(), 0));
+        known.interval = result_interval(inst, recorded_interval(inst.a()), recorded_interval(inst.b()));
     } else {
         known.interval = result_interval(inst, {}, {});
     }
@@ -70,13 +67,11 @@ Knowledge Facts::knowledge(Value value) const {
 }
 
 /// More may be known about the operands now than at the definition.
-Interval Facts::interval(Value value, int depth) const {
+Interval Facts::interval(Value value) const {
     const Inst& inst = function_[value];
-    if (inst.op == Op::constant) return {inst.imm, inst.imm};
-    if (value >= known_.size() || !known_[value].is_set()) return Interval::all(inst.type);
-    Interval known = known_[value].interval;
-    if (depth == 0 || !has_integer_operands(inst.op)) return known;
-    return known.narrowed(result_interval(inst, interval(inst.a(), depth - 1), interval(inst.b(), depth - 1)));
+    Interval known = recorded_interval(value);
+    if (!has_integer_operands(inst.op) || !is_recorded(value)) return known;
+    return known.narrowed(result_interval(inst, recorded_interval(inst.a()), recorded_interval(inst.b())));
 }
 
 bool Facts::is_non_zero(Value value) const {
@@ -131,7 +126,7 @@ bool Facts::is_related(Value a, Value b, int slack, Relation::Kind kind) const {
 
 void Facts::assume_within(Value value, Interval bounds, int depth) {
     const Inst& inst = function_[value];
-    Interval old = interval(value, 0), now = old.narrowed(bounds);
+    Interval old = recorded_interval(value), now = old.narrowed(bounds);
     if (inst.op == Op::constant || (now.low == old.low && now.high == old.high)) return;
     change(value).interval = now;
     if (depth == 0) return;
@@ -147,6 +142,7 @@ void Facts::assume_within(Value value, Interval bounds, int depth) {
 void Facts::assume_at_most(Value a, Value b, int slack) {
     Type type = function_[a].type;
     assume_within(a, Interval::wrapped(min_of(type), Wide{interval(b).high} + slack, type));
+    if (function_.is_constant(b)) return;
     assume_within(b, Interval::wrapped(Wide{interval(a).low} - slack, max_of(type), type));
     Offset left = peel(a);
     relate(left.base, b, slack - left.bytes, Relation::at_most);
@@ -161,26 +157,33 @@ void Facts::assume_different(Value a, Value b) {
             assume_at_most(b, a, -1);
         return;
     }
-    int64_t excluded = function_[b].imm;
-    Interval known = interval(a);
-    if (known.is_single()) return;
-    if (known.low == excluded)
-        assume_within(a, {excluded + 1, known.high});
-    else if (known.high == excluded)
-        assume_within(a, {known.low, excluded - 1});
-    else if (excluded == 0)
-        change(a).non_zero = true;
-    else
-        relate(a, b, 0, Relation::differs);
+    if (function_[b].imm == 0) return assume_non_zero(a);
+    if (!exclude_end(a, function_[b].imm)) relate(a, b, 0, Relation::differs);
+}
+
+/// False if the number is at neither end of the value's interval.
+bool Facts::exclude_end(Value value, int64_t excluded) {
+    Interval known = interval(value);
+    if (known.is_single()) return true;
+    if (known.low == excluded) assume_within(value, {excluded + 1, known.high});
+    if (known.high == excluded) assume_within(value, {known.low, excluded - 1});
+    return known.low == excluded || known.high == excluded;
+}
+
+void Facts::assume_non_zero(Value value) {
+    if (!exclude_end(value, 0)) change(value).non_zero = true;
 }
 
 void Facts::assume(Condition condition, Value a, Value b) {
     using enum Condition;
     switch (condition) {
     case eq:
-        assume_at_most(a, b, 0);
-        assume_at_most(b, a, 0);
-        if (function_.is_constant(b) && function_[b].aux != 0) change(a).symbol = Symbol{function_[b].aux};
+        if (!function_.is_constant(b)) {
+            assume_at_most(a, b, 0);
+            return assume_at_most(b, a, 0);
+        }
+        assume_within(a, interval(b));
+        if (function_[b].aux != 0) change(a).symbol = Symbol{function_[b].aux};
         return;
     case ne: return assume_different(a, b);
     case lt:
@@ -198,7 +201,7 @@ void Facts::assume(Value condition, bool outcome, int depth) {
     const Inst inst = function_[condition];
     if (inst.op == Op::constant) return;
     if (outcome)
-        assume_different(condition, function_.constant(Type::i32, 0));
+        assume_non_zero(condition);
     else
         assume_within(condition, {0, 0});
     if (inst.op == Op::compare && is_integer(function_[inst.a()].type)) {
@@ -254,6 +257,7 @@ bool Facts::proves(Condition condition, Value a, Value b) const {
         Interval left = interval(a), right = interval(b);
         if (left.high < right.low || left.low > right.high) return true;
         if (right.is_within(0, 0) && is_non_zero(a)) return true;
+        if (function_.is_constant(b)) return is_related(a, b, 0, Relation::differs);
         return is_related(a, b, 0, Relation::differs) || is_related(b, a, 0, Relation::differs) ||
                is_related(a, b, -1, Relation::at_most) || is_related(b, a, -1, Relation::at_most);
     }

@@ -25,7 +25,7 @@ public:
         uint32_t relations;
     };
 
-    Facts(Function& function, uint32_t expected);
+    Facts(Function& function, Arena& arena, uint32_t expected);
 
     Mark mark() const { return {changes_.size(), relations_.mark()}; }
     void rewind(Mark mark);
@@ -35,7 +35,7 @@ public:
     void define(Value value, const Knowledge& knowledge) { entry(value) = knowledge; }
 
     Knowledge knowledge(Value value) const;
-    Interval interval(Value value, int depth = 1) const;
+    Interval interval(Value value) const;
     /// The constant that the value is here, or else the value.
     Value substitute(Value value) {
         if (value >= known_.size() || !known_[value].interval.is_single()) return value;
@@ -68,17 +68,30 @@ private:
         Kind kind;
     };
 
-    Knowledge& entry(Value value);
+    bool is_recorded(Value value) const { return value < known_.size() && known_[value].is_set(); }
+    Interval recorded_interval(Value value) const {
+        const Inst& inst = function_[value];
+        if (inst.op == Op::constant) return {inst.imm, inst.imm};
+        return is_recorded(value) ? known_[value].interval : Interval::all(inst.type);
+    }
+    Knowledge& entry(Value value) {
+        if (value >= known_.size()) [[unlikely]]
+            known_.resize(arena_, value + 1);
+        return known_[value];
+    }
     Knowledge& change(Value value);
     Offset peel(Value value) const;
     void relate(Value a, Value b, int64_t slack, Relation::Kind kind);
     bool is_related(Value a, Value b, int slack, Relation::Kind kind) const;
     void assume_at_most(Value a, Value b, int slack);
     void assume_different(Value a, Value b);
+    void assume_non_zero(Value value);
+    bool exclude_end(Value value, int64_t excluded);
     bool is_at_most(Value a, Value b, int slack) const;
     bool search(Value a, Value b, int64_t slack, int& budget) const;
 
     Function& function_;
+    Arena& arena_;
     ArenaVector<Knowledge> known_;
     ArenaVector<Change> changes_;
     ScopedTable<Relation> relations_;

@@ -17,7 +17,7 @@ constexpr uint32_t largest_versioned = 400;  // instructions
 constexpr uint32_t most_writes = 24;         // that are told apart by address
 constexpr uint32_t most_steps_searched = 64;
 constexpr uint32_t deepest_nest = 6;  // below a loop that is still examined
-constexpr float least_weight = 0.5F;  // of a loop worth versioning
+constexpr float least_versioned_weight = 0.5F;
 constexpr float least_hoisted_weight = 0.05F;
 constexpr float least_share = 0.02F;  // of the iterations, for a block worth hoisting from
 constexpr int64_t rare = certain / 16;
@@ -470,7 +470,8 @@ void version_loops(Context& context) {
     Tables tables(context);
     Duplicator duplicator(context);
     for (const Loop* loop : context.loops().all()) {
-        if (!loop->is_natural || !loop->is_innermost || function.blocks[loop->header].weight < least_weight) continue;
+        if (!loop->is_natural || !loop->is_innermost || function.blocks[loop->header].weight < least_versioned_weight)
+            continue;
         if (size_of(function, *loop) > largest_versioned) continue;
         Hoister hoister(context, *loop, tables);
         if (hoister.plan_with_guards()) hoister.version(duplicator);

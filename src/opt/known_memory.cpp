@@ -13,8 +13,9 @@ uint64_t hash_of(Value base, int64_t offset) { return hash_mix(uint64_t{base} <<
 
 }  // namespace
 
-KnownMemory::KnownMemory(Context& context, uint32_t expected)
-    : function_(context.function), accesses_(context.arena, expected) {
+KnownMemory::KnownMemory(Context& context, Arena& arena, uint32_t expected)
+    : function_(context.function), arena_(arena), accesses_(arena, expected) {
+    writes_.reserve(arena, 32);
     summarise_paths(context);
 }
 
@@ -22,21 +23,24 @@ KnownMemory::KnownMemory(Context& context, uint32_t expected)
 /// path to it from its dominator, unless the graph is irreducible.
 void KnownMemory::summarise_paths(Context& context) {
     struct State {
-        Classes own = 0;
+        std::optional<Classes> own;
         BlockId seen_for = no_block;
         bool is_done = false;
     };
     const Dominators& dominators = context.dominators();
-    written_on_the_way_ = context.arena.array<Classes>(function_.blocks.size());
-    std::span<State> states = context.arena.array<State>(function_.blocks.size());
+    written_on_the_way_ = arena_.array<Classes>(function_.blocks.size());
+    std::span<State> states = arena_.array<State>(function_.blocks.size());
     auto finish = [&](BlockId block) {
-        states[block].own = classes_written_in(function_, block);
         states[block].is_done = true;
         Classes classes = 0;
         for (BlockId at : function_.blocks[block].predecessors) {
             for (; at != dominators.parent(block) && states[at].seen_for != block; at = dominators.parent(at)) {
-                states[at].seen_for = block;
-                classes |= states[at].is_done ? states[at].own | written_on_the_way_[at] : all_memory;
+                State& state = states[at];
+                state.seen_for = block;
+                classes |= state.is_done ? written_on_the_way_[at] : all_memory;
+                if (classes == all_memory) break;
+                if (!state.own) state.own = classes_written_in(function_, at);
+                classes |= *state.own;
             }
         }
         written_on_the_way_[block] = classes;
@@ -55,7 +59,7 @@ void KnownMemory::rewind(Mark mark) {
 }
 
 void KnownMemory::enter(BlockId block) {
-    if (written_on_the_way_[block] != 0) writes_.push_back(function_.arena, {written_on_the_way_[block]});
+    if (written_on_the_way_[block] != 0) writes_.push_back(arena_, {written_on_the_way_[block]});
     observed_writes_ = writes_.size();
 }
 
@@ -76,17 +80,18 @@ bool KnownMemory::is_unchanged(const Location& location, uint32_t since) const {
     return true;
 }
 
-const KnownMemory::KnownAccess* KnownMemory::valid_access(const Location& location) const {
-    const KnownAccess* access = latest(location.base, location.offset);
-    if (access && size_of(function_[access->inst].access()) != location.size) return nullptr;
-    if (!access && function_[location.base].op == Op::allocate && location.offset >= types::Object::data_offset) {
-        access = latest(location.base, whole_object);
+const KnownMemory::KnownAccess* KnownMemory::valid_access(const Inst& inst) const {
+    auto [base, offset] = address_of(function_, inst.a(), inst.imm);
+    const KnownAccess* access = latest(base, offset);
+    if (access && size_of(function_[access->inst].access()) != size_of(inst.access())) return nullptr;
+    if (!access && function_[base].op == Op::allocate && offset >= types::Object::data_offset) {
+        access = latest(base, whole_object);
     }
-    return access && is_unchanged(location, access->writes) ? access : nullptr;
+    return access && is_unchanged(location_read_by(function_, inst), access->writes) ? access : nullptr;
 }
 
 Value KnownMemory::find(const Inst& load) {
-    const KnownAccess* access = load.is_volatile ? nullptr : valid_access(location_read_by(function_, load));
+    const KnownAccess* access = load.is_volatile ? nullptr : valid_access(load);
     if (!access) return no_value;
     const Inst& source = function_[access->inst];
     if (source.op == Op::allocate) return zero_of(function_, load.type);
@@ -94,7 +99,7 @@ Value KnownMemory::find(const Inst& load) {
 }
 
 bool KnownMemory::is_redundant(const Inst& store) {
-    const KnownAccess* access = store.is_volatile ? nullptr : valid_access(location_read_by(function_, store));
+    const KnownAccess* access = store.is_volatile ? nullptr : valid_access(store);
     if (!access) return false;
     const Inst& source = function_[access->inst];
     if (source.op == Op::allocate) return function_.is_constant(store.b()) && function_[store.b()].imm == 0;
@@ -115,15 +120,15 @@ void KnownMemory::record(Value value) {
             }
             insts.erase(at);
         }
-        writes_.push_back(function_.arena, location);
+        writes_.push_back(arena_, location);
         return add(location.base, location.offset, value);
     }
-    if (may_write(inst)) writes_.push_back(function_.arena, location_written_by(function_, inst));
+    if (may_write(inst)) writes_.push_back(arena_, location_written_by(function_, inst));
     observed_writes_ = writes_.size();
     if (inst.op == Op::allocate) add(value, whole_object, value);
     if (inst.op == Op::load && !inst.is_volatile) {
-        Location location = location_read_by(function_, inst);
-        add(location.base, location.offset, value);
+        auto [base, offset] = address_of(function_, inst.a(), inst.imm);
+        add(base, offset, value);
     }
 }
 

@@ -16,7 +16,7 @@ public:
         uint32_t writes;
     };
 
-    KnownMemory(Context& context, uint32_t expected);
+    KnownMemory(Context& context, Arena& arena, uint32_t expected);
 
     Mark mark() const { return {accesses_.mark(), writes_.size()}; }
     void rewind(Mark mark);
@@ -39,11 +39,12 @@ private:
 
     void summarise_paths(Context& context);
     const KnownAccess* latest(Value base, int64_t offset) const;
-    const KnownAccess* valid_access(const Location& location) const;
+    const KnownAccess* valid_access(const Inst& inst) const;
     bool is_unchanged(const Location& location, uint32_t since) const;
     void add(Value base, int64_t offset, Value inst);
 
     Function& function_;
+    Arena& arena_;
     ScopedTable<KnownAccess> accesses_;
     ArenaVector<Location> writes_;
     std::span<Classes> written_on_the_way_;  // by block: after its dominator and before it

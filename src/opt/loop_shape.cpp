@@ -12,7 +12,7 @@ namespace {
 constexpr uint32_t largest_test = 24;  // instructions that inversion copies
 constexpr uint32_t largest_peeled = 400;
 constexpr float dominant_share = 0.75F;  // of the trips round a loop
-constexpr float least_weight = 0.02F;    // of a loop that is worth any copying
+constexpr float least_inverted_weight = 0.02F;
 constexpr int64_t guard_likelihood = certain - certain / 1024;
 
 /// Moves the edges into the header that `stays` refuses, and their phi operands, to a new block before it.
@@ -105,7 +105,8 @@ void separate_nests(Context& context) {
 bool is_test(Context& context, const Loop& loop) {
     const Function& function = context.function;
     const Block& header = function.blocks[loop.header];
-    if (loop.blocks.size() == 1 || header.weight < least_weight || function.terminator(loop.header).op != Op::branch) {
+    if (loop.blocks.size() == 1 || header.weight < least_inverted_weight ||
+        function.terminator(loop.header).op != Op::branch) {
         return false;
     }
     if (header.insts.size() - phis_of(function, loop.header).size() > largest_test) return false;

@@ -17,6 +17,7 @@ enum class When : uint8_t {
     unsimplified,  // some pass has left work for `simplify`
     unclean,       // the graph has changed, or a block has emptied
     unsimplified_loops,
+    unsimplified_late,
     after,  // the pass before it ran
     loops,  // the function has any
 };
@@ -28,6 +29,9 @@ struct Pass {
 };
 
 void hoist(Context& context) { hoist_invariants(context, Speculation::fields); }
+
+/// By now the code outside the loops has nothing more to give, unless `divide` has rewritten it.
+void simplify_late(Context& context) { has_divisions(context.function) ? simplify(context) : simplify_loops(context); }
 
 void finish(Context& context) {
     if (std::exchange(context.keeps_preheaders, false) || context.needs_cleaning) clean_graph(context);
@@ -48,7 +52,7 @@ constexpr Pass pipeline[] = {
     {"escape", localize_objects},
     {"untangle", untangle_loops, When::loops},
     {"invert", invert_loops, When::loops},
-    {"simplify", simplify, When::unsimplified_loops},
+    {"simplify", simplify_loops, When::unsimplified_loops},
     {"dead-code", remove_dead_code, When::after},
     {"clean", clean_graph, When::after},
     {"unroll", unroll_loops, When::loops},
@@ -56,7 +60,7 @@ constexpr Pass pipeline[] = {
     {"hoist", hoist, When::loops},
     {"casts", forget_casts},
     {"divide", expand_divisions},
-    {"simplify", simplify, When::unsimplified},
+    {"simplify", simplify_late, When::unsimplified_late},
     {"dead-code", remove_dead_code, When::after},
     {"clean", clean_graph, When::unclean},
     {"select", convert_to_selects},
@@ -74,8 +78,10 @@ bool is_due(const Pass& pass, Context& context, bool previous_was_due) {
     case When::unsimplified: return context.needs_simplifying;
     case When::unclean: return context.needs_cleaning;
     case When::after: return previous_was_due;
-    case When::loops: return context.may_have_loops();
-    case When::unsimplified_loops: return context.needs_simplifying && context.may_have_loops();
+    case When::loops: return context.has_loops();
+    case When::unsimplified_loops: return context.needs_simplifying && context.has_loops();
+    case When::unsimplified_late:
+        return context.needs_simplifying && (context.has_loops() || has_divisions(context.function));
     default: return true;
     }
 }

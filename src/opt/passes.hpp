@@ -13,6 +13,9 @@ void promote_slots(Context& context);
 /// Folds and numbers values down the dominator tree, using what branches, checks and stores have established.
 void simplify(Context& context);
 
+/// The same, only in the loops and on the way to them.
+void simplify_loops(Context& context);
+
 /// Removes what no effect depends on, and the phis that merge a value with itself.
 void remove_dead_code(Context& context);
 

@@ -13,7 +13,7 @@ namespace {
 
 /// A struct with more leaves is split only if something uses one of them; copying it whole is cheaper otherwise.
 constexpr size_t few_leaves = 4;
-constexpr int most_rounds = 8;
+constexpr int most_promotions = 8;
 
 struct SlotState {
     bool is_used = false;
@@ -112,7 +112,7 @@ private:
 };
 
 /// Rewrites the accesses of the promoted slots.
-class Splitter : Builder {
+class Splitter final : Builder {
 public:
     Splitter(Context& context, std::span<SlotState> slots)
         : Builder(context.function), context_(context), slots_(slots), ssa_(context) {}
@@ -133,14 +133,17 @@ public:
             for (Value value : take_instructions(function, block, buffer)) {
                 resolve_operands(function, value);
                 site = function[value].site;
-                if (!rewrite(value)) function.blocks[block].insts.push_back(function.arena, value);
+                if (rewrite(value)) continue;
+                function.blocks[block].insts.push_back(function.arena, value);
+                note_operands(value);
             }
         }
         ssa_.finish();
+        for (Value value : unresolved_) resolve_operands(function, value);
         for (auto [variable, store] : stores_for_pads_) {
             if (!ssa_.is_read_by_pad(variable)) function[store] = {};
         }
-        resolve_all(context_);
+        if (!stores_for_pads_.empty()) resolve_all(context_);
     }
 
 private:
@@ -160,26 +163,30 @@ private:
         }
     };
 
+    Value append(Inst inst) override {
+        Value value = Builder::append(inst);
+        note_operands(value);
+        return value;
+    }
+
+    void note_operands(Value value) {
+        bool may_change = function[value].op == Op::phi;
+        for (Value operand : function.operands(value)) may_change |= SsaBuilder::is_stand_in(function[operand]);
+        if (may_change) unresolved_.push_back(function.arena, value);
+    }
+
     /// Marks the blocks from which an exception can reach a pad.
     void find_blocks_before_pads() {
         if (function.regions.empty()) return;
-        before_pad_ = function.arena.array<bool>(function.blocks.size());
-        ArenaVector<BlockId> pending;
-        auto mark = [&](BlockId found) {
-            if (!before_pad_[found]) pending.push_back(function.arena, found);
-            before_pad_[found] = true;
+        auto throws_to_pad = [&](Value value) {
+            return has_any(function[value].op, throws) && function.sites[function[value].site].region != no_region;
         };
+        ArenaVector<BlockId> throwing;
         for (BlockId candidate : context_.blocks()) {
-            for (Value value : function.blocks[candidate].insts) {
-                const Inst& inst = function[value];
-                if (has_any(inst.op, throws) && function.sites[inst.site].region != no_region) mark(candidate);
-            }
+            const ArenaVector<Value>& insts = function.blocks[candidate].insts;
+            if (std::any_of(insts.begin(), insts.end(), throws_to_pad)) throwing.push_back(function.arena, candidate);
         }
-        while (!pending.empty()) {
-            BlockId found = pending.back();
-            pending.pop_back();
-            for (BlockId from : function.blocks[found].predecessors) mark(from);
-        }
+        before_pad_ = blocks_reaching(function, throwing);
     }
 
     bool is_promoted(Offset at) const {
@@ -347,6 +354,7 @@ private:
     SsaBuilder ssa_;
     std::span<bool> before_pad_;
     ArenaVector<StoreForPad> stores_for_pads_;
+    ArenaVector<Value> unresolved_;  // their operands may yet be replaced
 };
 
 }  // namespace
@@ -354,7 +362,7 @@ private:
 void promote_slots(Context& context) {
     std::span<SlotState> slots = context.arena.array<SlotState>(context.function.slots.size());
     context.needs_promoting = false;
-    for (int round = 0; round < most_rounds && !slots.empty(); ++round) {
+    for (int round = 0; round < most_promotions && !slots.empty(); ++round) {
         Survey survey(context, slots);
         bool found = survey.run();
         context.needs_promoting = survey.some_escape;

@@ -10,7 +10,7 @@ namespace kiln::opt {
 namespace {
 
 /// A copy or a zero of at most this many scalars is done as those, so that their values can be followed.
-constexpr size_t few_leaves = 2;
+constexpr size_t most_split_leaves = 2;
 
 uint32_t count_instructions(Context& context) {
     uint32_t count = 0;
@@ -35,25 +35,33 @@ public:
         : Builder(context.function),
           context_(context),
           dominators_(context.dominators()),
-          expressions_(context.arena, size),
-          facts_(function, size / 4),
-          memory_(context, size / 2),
-          blocks_(context.arena.array<BlockState>(function.blocks.size())) {}
+          expressions_(scratch_, size),
+          facts_(function, scratch_, size / 4),
+          memory_(context, scratch_, size / 2),
+          blocks_(scratch_.array<BlockState>(function.blocks.size())) {}
 
-    void run() {
+    /// Leaves alone the blocks for which `wanted`, unless it is empty, is false. None of those may precede the others.
+    void run(std::span<const bool> wanted) {
         ArenaVector<Scope> scopes;
+        scopes.reserve(scratch_, 16);
+        ArenaVector<BlockId> left_alone;
         for (BlockId next : dominators_.preorder()) {
             for (; !scopes.empty() && scopes.back().block != dominators_.parent(next); scopes.pop_back()) {
                 expressions_.rewind(scopes.back().expressions);
                 facts_.rewind(scopes.back().facts);
                 memory_.rewind(scopes.back().memory);
             }
-            scopes.push_back(function.arena, {next, expressions_.mark(), facts_.mark(), memory_.mark()});
+            scopes.push_back(scratch_, {next, expressions_.mark(), facts_.mark(), memory_.mark()});
             block = next;
             if (is_dead())
                 cut_off();
-            else
+            else if (wanted.empty() || wanted[block])
                 visit_block();
+            else
+                left_alone.push_back(scratch_, block);
+        }
+        for (BlockId other : left_alone) {
+            for (Value value : function.blocks[other].insts) resolve_operands(function, value);
         }
         for (BlockId header : headers_) record_trends(header);
         if (graph_changed_) {
@@ -82,6 +90,7 @@ private:
     struct BlockState {
         bool is_visited = false;
         bool is_dead = false;
+        bool has_phi_states = false;
         std::span<PhiState> phis;
     };
 
@@ -142,16 +151,16 @@ private:
             entry.sole = ++count == 1 ? predecessors[i] : no_block;
             entry.index = i;
         }
-        if (entry.has_back_edge || !entry.is_complete) unresolved_.push_back(function.arena, block);
-        if (entry.has_back_edge && entry.sole != no_block) headers_.push_back(function.arena, block);
+        if (entry.has_back_edge || !entry.is_complete) unresolved_.push_back(scratch_, block);
+        if (entry.has_back_edge && entry.sole != no_block) headers_.push_back(scratch_, block);
         return entry;
     }
 
     std::span<PhiState> phi_states(BlockId of) {
         BlockState& state = blocks_[of];
-        if (state.phis.empty()) {
+        if (!std::exchange(state.has_phi_states, true)) {
             std::span<Value> phis = phis_of(function, of);
-            state.phis = function.arena.array<PhiState>(phis.size());
+            state.phis = scratch_.array<PhiState>(phis.size());
             for (size_t i = 0; i < phis.size(); ++i) state.phis[i].phi = phis[i];
         }
         return state.phis;
@@ -251,7 +260,8 @@ private:
         function.blocks[block].insts.push_back(function.arena, value);
         if (inst.op == Op::branch || inst.op == Op::jump_table) {
             Interval selector = facts_.interval(inst.a());
-            bool is_taken = inst.op == Op::branch && facts_.proves(Condition::ne, inst.a(), i32(0));
+            bool is_taken =
+                inst.op == Op::branch && (selector.low > 0 || selector.high < 0 || facts_.is_non_zero(inst.a()));
             if (is_taken || selector.is_single()) {
                 keep_only_successor(function, block, is_taken ? 0 : chosen_successor(function, block, selector.low));
                 graph_changed_ = true;
@@ -362,7 +372,7 @@ private:
             return no_value;
         }
         std::span<const Leaf> leaves = inst.layout().leaves;
-        if (leaves.empty() || leaves.size() > few_leaves) return no_value;
+        if (leaves.empty() || leaves.size() > most_split_leaves) return no_value;
         for (const Leaf& leaf : leaves) {
             Value value = inst.op == Op::copy ? load(leaf.access, inst.b(), leaf.offset)
                                               : zero_of(function, ir::type_of(leaf.access));
@@ -411,6 +421,7 @@ private:
     }
 
     Context& context_;
+    Arena scratch_;
     const Dominators& dominators_;
     ScopedTable<Value> expressions_;
     Facts facts_;
@@ -426,7 +437,14 @@ private:
 
 void simplify(Context& context) {
     context.needs_simplifying = false;
-    Simplifier(context, count_instructions(context)).run();
+    Simplifier(context, count_instructions(context)).run({});
+}
+
+void simplify_loops(Context& context) {
+    context.needs_simplifying = false;
+    ArenaVector<BlockId> headers;
+    for (const Loop* loop : context.loops().all()) headers.push_back(context.arena, loop->header);
+    Simplifier(context, count_instructions(context)).run(blocks_reaching(context.function, headers));
 }
 
 }  // namespace kiln::opt

@@ -5,13 +5,13 @@
 namespace kiln::opt {
 
 SsaBuilder::SsaBuilder(Context& context)
-    : context_(context),
-      function_(context.function),
-      arena_(context.arena),
-      blocks_(arena_.array<BlockState>(function_.blocks.size())) {}
+    : context_(context), function_(context.function), blocks_(scratch_.array<BlockState>(function_.blocks.size())) {
+    variables_.reserve(scratch_, 32);
+    events_.reserve(scratch_, 128);
+}
 
 SsaBuilder::Variable SsaBuilder::add_variable(Access access, Offset home) {
-    variables_.push_back(arena_, {home, access});
+    variables_.push_back(scratch_, {home, access});
     return variables_.size() - 1;
 }
 
@@ -26,7 +26,7 @@ Inst SsaBuilder::load_of(Variable variable) const {
 
 void SsaBuilder::add_event(Variable variable, BlockId block, Value value, bool is_write) {
     if (blocks_[block].event_count++ == 0) blocks_[block].first_event = events_.size();
-    events_.push_back(arena_, {variable, block, value, is_write, variables_[variable].last_event});
+    events_.push_back(scratch_, {variable, block, value, is_write, variables_[variable].last_event});
     variables_[variable].last_event = events_.size() - 1;
 }
 
@@ -57,7 +57,7 @@ void SsaBuilder::finish() {
         if (openings.empty()) continue;
         ArenaVector<Value>& insts = function_.blocks[block].insts;
         uint32_t count = insts.size();
-        insts.resize(arena_, count + static_cast<uint32_t>(openings.size()));
+        insts.resize(function_.arena, count + static_cast<uint32_t>(openings.size()));
         std::copy_backward(insts.begin(), insts.begin() + count, insts.end());
         for (size_t i = 0; i < openings.size(); ++i) insts[i] = openings[i].value;
     }
@@ -85,7 +85,7 @@ bool SsaBuilder::needs_no_phi(Variable variable) {
 void SsaBuilder::find_live_blocks(Variable variable) {
     auto mark_live = [&](BlockId block) {
         blocks_[block].live_in = variable;
-        pending_.push_back(arena_, block);
+        pending_.push_back(scratch_, block);
     };
     for (uint32_t i = variables_[variable].last_event; i != none; i = events_[i].previous_of_variable) {
         BlockId block = events_[i].block;
@@ -94,7 +94,7 @@ void SsaBuilder::find_live_blocks(Variable variable) {
             continue;
         }
         blocks_[block].written = variable;
-        definitions_.push_back(arena_, block);
+        definitions_.push_back(scratch_, block);
     }
     while (!pending_.empty()) {
         BlockId block = pending_.back();
@@ -104,12 +104,12 @@ void SsaBuilder::find_live_blocks(Variable variable) {
             if (blocks_[from].live_in != variable && blocks_[from].written != variable) mark_live(from);
         }
         if (!predecessors.empty()) continue;
-        definitions_.push_back(arena_, block);
+        definitions_.push_back(scratch_, block);
         if (block == entry_block || variables_[variable].home.base == no_value) continue;
         Inst load = load_of(variable);
         load.block = block;
         load.site = function_[function_.blocks[block].insts[0]].site;
-        blocks_[block].openings.push_back(arena_, {variable, function_.add(load)});
+        blocks_[block].openings.push_back(scratch_, {variable, function_.add(load)});
         variables_[variable].is_read_by_pad = true;
     }
 }
@@ -122,7 +122,7 @@ void SsaBuilder::find_frontiers() {
             for (; runner != dominators.parent(block); runner = dominators.parent(runner)) {
                 ArenaVector<BlockId>& frontier = blocks_[runner].frontier;
                 if (!frontier.empty() && frontier.back() == block) break;
-                frontier.push_back(arena_, block);
+                frontier.push_back(scratch_, block);
             }
         }
     }
@@ -143,9 +143,9 @@ void SsaBuilder::place_phis(Variable variable) {
                                        .operands = {function_.lists.size(), count},
                                        .site = function_[function_.blocks[block].insts[0]].site,
                                        .block = block});
-            function_.lists.resize(arena_, function_.lists.size() + count);
-            merge.openings.push_back(arena_, {variable, phi});
-            if (merge.written != variable) definitions_.push_back(arena_, block);
+            function_.lists.resize(function_.arena, function_.lists.size() + count);
+            merge.openings.push_back(scratch_, {variable, phi});
+            if (merge.written != variable) definitions_.push_back(scratch_, block);
         }
     }
 }
@@ -162,13 +162,14 @@ void SsaBuilder::rename() {
         Value value;
     };
     ArenaVector<Shadowed> shadowed;
+    shadowed.reserve(scratch_, 64);
     const Dominators& dominators = context_.dominators();
     for (BlockId block : dominators.preorder()) {
         for (; !shadowed.empty() && !dominators.dominates(shadowed.back().block, block); shadowed.pop_back()) {
             variables_[shadowed.back().variable].current = shadowed.back().value;
         }
         auto define = [&](Variable variable, Value value) {
-            shadowed.push_back(arena_, {block, variable, variables_[variable].current});
+            shadowed.push_back(scratch_, {block, variable, variables_[variable].current});
             variables_[variable].current = value;
         };
         for (const Opening& opening : blocks_[block].openings) define(opening.variable, opening.value);

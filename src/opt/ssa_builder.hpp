@@ -19,7 +19,9 @@ public:
     Value read(Variable variable, BlockId block);
     void write(Variable variable, BlockId block, Value value);
 
-    /// Leaves replaced values for `resolve_all`.
+    static bool is_stand_in(const Inst& inst) { return inst.op == Op::load && inst.block == no_block; }
+
+    /// Leaves the uses of the stand-ins for the caller to resolve.
     void finish();
 
     /// After `finish`: whether the variable's home must be up to date whenever an exception is thrown.
@@ -73,7 +75,7 @@ private:
 
     Context& context_;
     Function& function_;
-    Arena& arena_;
+    Arena scratch_;
     ArenaVector<VariableState> variables_;
     ArenaVector<Event> events_;
     std::span<BlockState> blocks_;

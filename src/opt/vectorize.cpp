@@ -16,7 +16,7 @@ constexpr uint32_t vector_bytes = 32;
 constexpr uint32_t largest_loop = 96;  // instructions
 constexpr uint32_t most_accesses = 8;
 constexpr float least_iterations = 7.5F;  // a loop without a profile is taken for 8
-constexpr float least_weight = 4;
+constexpr float least_vectorized_weight = 4;
 
 uint32_t size_of(Type type) { return ir::size_of(access_of(type)); }
 
@@ -412,7 +412,8 @@ void vectorize_loops(Context& context) {
     bool changed = false;
     for (const Loop* loop : context.loops().all()) {
         const Block& body = function.blocks[loop->header];
-        if (loop->blocks.size() != 1 || body.insts.size() > largest_loop || body.weight < least_weight) continue;
+        if (loop->blocks.size() != 1 || body.insts.size() > largest_loop || body.weight < least_vectorized_weight)
+            continue;
         if (body.weight < least_iterations * function.blocks[preheader_of(context, *loop)].weight) continue;
         Plan plan(context, *loop);
         if (!plan.run()) continue;

@@ -6,7 +6,8 @@ namespace kiln {
 
 namespace {
 constexpr size_t smallest_chunk = 16 << 10;
-constexpr size_t largest_chunk = 112 << 10;  // below malloc's mmap threshold, so freed chunks are reused warm
+/// Once glibc has seen a large block freed it keeps twice that much, so the next arena finds its pages still mapped.
+constexpr size_t largest_chunk = 4 << 20;
 }  // namespace
 
 Arena::~Arena() {

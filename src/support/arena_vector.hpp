@@ -17,6 +17,7 @@ public:
     T* end() const { return items_ + size_; }
     T* data() const { return items_; }
     uint32_t size() const { return size_; }
+    uint32_t capacity() const { return capacity_; }
     bool empty() const { return size_ == 0; }
     T& operator[](size_t index) const { return items_[index]; }
     T& back() const { return items_[size_ - 1]; }
@@ -32,7 +33,8 @@ public:
     }
 
     void push_back(Arena& arena, T item) {
-        if (size_ == capacity_) reserve(arena, capacity_ == 0 ? 4 : capacity_ * 2);
+        if (size_ == capacity_) [[unlikely]]
+            grow(arena);
         items_[size_++] = item;
     }
 
@@ -57,6 +59,8 @@ public:
     void clear() { size_ = 0; }
 
 private:
+    [[gnu::noinline]] void grow(Arena& arena) { reserve(arena, capacity_ == 0 ? 4 : capacity_ * 2); }
+
     T* items_ = nullptr;
     uint32_t size_ = 0;
     uint32_t capacity_ = 0;

@@ -11,21 +11,24 @@ namespace {
 /// Copies sites and inlinees on demand, with new numbers.
 class SiteCopier {
 public:
-    SiteCopier(const ir::Function& function, CompiledMethod& method)
+    explicit SiteCopier(const ir::Function& function)
         : function_(function),
-          method_(method),
-          sites_(function.sites.size(), unset),
-          inlinees_(function.inlinees.size(), unset) {
-        inlinees_[0] = 0;
-        method.inlinees.push_back(function.inlinees[0]);
+          sites_(function.arena.array<uint32_t>(function.sites.size())),
+          inlinees_(function.arena.array<uint32_t>(function.inlinees.size())) {
+        std::fill(sites_.begin(), sites_.end(), unset);
+        std::fill(inlinees_.begin() + 1, inlinees_.end(), unset);
+        copied_inlinees.push_back(function.arena, function.inlinees[0]);
     }
+
+    ArenaVector<ir::Site> copied_sites;
+    ArenaVector<ir::Inlinee> copied_inlinees;
 
     ir::SiteId copy(ir::SiteId id) {
         if (sites_[id] == unset) {
             ir::Site site = function_.sites[id];
             site.inlinee = copy_inlinee(site.inlinee);
-            sites_[id] = static_cast<uint32_t>(method_.sites.size());
-            method_.sites.push_back(site);
+            sites_[id] = copied_sites.size();
+            copied_sites.push_back(function_.arena, site);
         }
         return sites_[id];
     }
@@ -36,16 +39,15 @@ private:
     uint16_t copy_inlinee(uint16_t index) {
         if (inlinees_[index] == unset) {
             ir::Inlinee inlinee{function_.inlinees[index].method, copy(function_.inlinees[index].call_site)};
-            inlinees_[index] = static_cast<uint32_t>(method_.inlinees.size());
-            method_.inlinees.push_back(inlinee);
+            inlinees_[index] = copied_inlinees.size();
+            copied_inlinees.push_back(function_.arena, inlinee);
         }
         return static_cast<uint16_t>(inlinees_[index]);
     }
 
     const ir::Function& function_;
-    CompiledMethod& method_;
-    std::vector<uint32_t> sites_;
-    std::vector<uint32_t> inlinees_;
+    std::span<uint32_t> sites_;
+    std::span<uint32_t> inlinees_;
 };
 
 }  // namespace
@@ -53,13 +55,13 @@ private:
 CompiledMethod::CompiledMethod(const ir::Function& function, backend::CompiledCode compiled)
     : block(compiled.block),
       filter_context_offset(compiled.filter_context_offset),
-      return_sites(compiled.return_sites),
+      return_sites(std::move(compiled.return_sites)),
       pad_offsets(std::move(compiled.pad_offsets)),
       regions(function.regions.begin(), function.regions.end()) {
-    SiteCopier copier(function, *this);
+    SiteCopier copier(function);
     for (backend::CodeSite& entry : return_sites) entry.site = copier.copy(entry.site);
-    sites.shrink_to_fit();
-    inlinees.shrink_to_fit();
+    sites.assign(copier.copied_sites.begin(), copier.copied_sites.end());
+    inlinees.assign(copier.copied_inlinees.begin(), copier.copied_inlinees.end());
 }
 
 CompiledMethod::~CompiledMethod() { code::release(block); }

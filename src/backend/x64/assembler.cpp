@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backend/x64/common_encodings.hpp"
 #include "support/error.hpp"
 
 namespace kiln::backend::x64 {
@@ -44,24 +45,29 @@ void write_nops(std::byte* to, size_t size) {
 
 }  // namespace
 
-Label Assembler::new_label() {
-    bindings_.push_back(arena_, {});
-    return {bindings_.size() - 1};
+Assembler::Assembler(Arena& arena, size_t expected_size) : arena_(arena) {
+    bytes_.reserve(arena, static_cast<uint32_t>(expected_size));
+    fixups_.reserve(arena, static_cast<uint32_t>(expected_size / 16));
+    bindings_.reserve(arena, static_cast<uint32_t>(expected_size / 12));
 }
 
-void Assembler::bind(Label label) {
-    bindings_[label.index] = {static_cast<uint32_t>(encoded().size()), fixups_.size()};
+void Assembler::emit(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c, const Arg& d) {
+    uint8_t* end = encode_common(next_instruction(), mnemonic, a, b);
+    if (end == nullptr) return emit_with_xbyak(mnemonic, a, b, c, d);
+    advance_to(end);
+    refer_to_data(a, false);
+    refer_to_data(b, false);
 }
 
-Label Assembler::here() {
-    Label label = new_label();
-    bind(label);
-    return label;
+void Assembler::set_if(Cc condition, Arg byte) { advance_to(encode_set_if(next_instruction(), condition, byte)); }
+
+void Assembler::move_if(Cc condition, Arg to, Arg from) {
+    advance_to(encode_move_if(next_instruction(), condition, to, from));
+    refer_to_data(from, false);
 }
 
 void Assembler::add_fixup(Fixup::Kind kind, Cc condition, uint8_t size, uint32_t target, const void* external) {
-    auto offset = static_cast<uint32_t>(encoded().size());
-    fixups_.push_back(arena_, {kind, static_cast<uint8_t>(condition), size, offset, target, 0, external});
+    fixups_.push_back(arena_, {kind, static_cast<uint8_t>(condition), size, bytes_.size(), target, 0, external});
 }
 
 void Assembler::jump(Label target) { add_fixup(Fixup::Kind::jump, {}, short_jump, target.index); }

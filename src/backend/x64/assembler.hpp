@@ -38,6 +38,8 @@ struct Arg {
     Arg plus(int64_t offset) const { return {kind, size, base, index, scale, value + offset}; }
 };
 
+inline constexpr Arg no_arg;
+
 constexpr Arg reg(Register number, uint8_t size = 8) { return {Arg::Kind::reg, size, number}; }
 constexpr Arg imm(int64_t value) { return {.kind = Arg::Kind::immediate, .value = value}; }
 constexpr Arg at(Register base, int64_t displacement = 0, uint8_t size = 8) {
@@ -51,20 +53,28 @@ struct Label {
     uint32_t index = no_index;
 };
 
-/// Xbyak encodes the instructions, behind this interface because it is slow to compile. Jumps, alignment and the data
-/// after the code are laid out here, by `finish`, which makes each jump as short as it can be.
+/// Xbyak encodes all but the commonest instructions, behind this interface because it is slow to compile. Jumps,
+/// alignment and the data after the code are laid out by `finish`, which makes each jump as short as it can be.
 class Assembler {
 public:
     Assembler(Arena& arena, size_t expected_size);
     ~Assembler();
 
-    void emit(Mnemonic mnemonic, const Arg& a = {}, const Arg& b = {}, const Arg& c = {}, const Arg& d = {});
+    void emit(Mnemonic mnemonic, const Arg& a = no_arg, const Arg& b = no_arg, const Arg& c = no_arg,
+              const Arg& d = no_arg);
+    void emit_with_xbyak(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c = no_arg, const Arg& d = no_arg);
     void set_if(Cc condition, Arg byte);
     void move_if(Cc condition, Arg to, Arg from);
 
-    Label new_label();
-    void bind(Label label);
-    Label here();
+    Label new_label() {
+        bindings_.push_back(arena_, {});
+        return {bindings_.size() - 1};
+    }
+    void bind(Label label) { bindings_[label.index] = {bytes_.size(), fixups_.size()}; }
+    Label here() {
+        bindings_.push_back(arena_, {bytes_.size(), fixups_.size()});
+        return {bindings_.size() - 1};
+    }
     void jump(Label target);
     void jump_if(Cc condition, Label target);
     void call(Label target);
@@ -81,6 +91,9 @@ public:
     /// The addresses of the labels, a word each.
     Arg table(std::span<const Label> labels);
 
+    /// The instructions so far, without the jumps and calls to labels and blocks.
+    std::span<const uint8_t> encoded() const { return bytes_.span(); }
+
     /// Publishes the code.
     code::Block finish();
     uint32_t offset_of(Label label) const;
@@ -89,7 +102,7 @@ public:
 private:
     class Encoder;
 
-    /// Something at an offset in the encoder's bytes that is not known yet.
+    /// Something at an offset in the encoded bytes that is not known yet.
     struct Fixup {
         enum class Kind : uint8_t { jump, branch, call, alignment, data_reference };
 
@@ -112,7 +125,18 @@ private:
         Label label;
     };
 
-    std::span<const uint8_t> encoded() const;
+    static constexpr uint32_t room = 32;  // for writing one instruction
+
+    uint8_t* next_instruction() {
+        if (bytes_.size() + room > bytes_.capacity()) [[unlikely]]
+            bytes_.reserve(arena_, 2 * bytes_.size() + room);
+        return bytes_.end();
+    }
+    void advance_to(const uint8_t* end) { bytes_.truncate(static_cast<uint32_t>(end - bytes_.begin())); }
+    void refer_to_data(const Arg& arg, bool has_suffix) {
+        if (arg.kind != Arg::Kind::data) return;
+        add_fixup(Fixup::Kind::data_reference, static_cast<Cc>(has_suffix), 0, static_cast<uint32_t>(arg.value));
+    }
     void add_fixup(Fixup::Kind kind, Cc condition, uint8_t size, uint32_t target, const void* external = nullptr);
     uint32_t reserve_data(size_t size, size_t alignment);
     void sum_growth();
@@ -121,7 +145,8 @@ private:
     void write(const Fixup& fixup, const code::Block& block, uint32_t data_start) const;
 
     Arena& arena_;
-    Encoder* encoder_;
+    Encoder* encoder_ = nullptr;  // made when first needed
+    ArenaVector<uint8_t> bytes_;
     ArenaVector<Fixup> fixups_;
     ArenaVector<Binding> bindings_;
     ArenaVector<std::byte> data_;

@@ -5,7 +5,7 @@ namespace kiln::backend::target {
 CompiledCode compile(ir::Function& function, const Stubs& stubs, const Options& options) {
     x64::Selection selection{function, stubs, options, MachineFunction(function.arena)};
     MachineFunction& machine = selection.machine;
-    delay_steps(function);
+    if (function.may_have(ir::Op::phi)) delay_steps(function);
     selection.block_indices = build_graph(function, machine);
     x64::select_instructions(selection);
     allocate_registers(machine, options.few_registers ? x64::few_registers : x64::all_registers);

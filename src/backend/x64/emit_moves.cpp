@@ -11,7 +11,6 @@ using ir::Type;
 
 namespace {
 
-uint8_t size_of(Type type) { return static_cast<uint8_t>(ir::size_of(ir::access_of(type))); }
 uint8_t home_size(Type type) { return type == Type::i32 ? 8 : size_of(type); }
 
 }  // namespace

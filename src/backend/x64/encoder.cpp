@@ -125,12 +125,6 @@ public:
         switch (op) { KILN_VECTOR_OPS(KILN_VECTOR_CASE) }
     }
 
-    /// Xbyak has a function for each condition. They differ in the low bits of the byte after 0F, where 0 is overflow.
-    void set_condition(size_t start, Cc condition) {
-        size_t opcode = start + (getCode()[start] == 0x0F ? 1 : 2);
-        rewrite(opcode, getCode()[opcode] | static_cast<uint8_t>(condition), 1);
-    }
-
 private:
     using In = const Converted&;
 
@@ -145,38 +139,19 @@ private:
     }
 };
 
-Assembler::Assembler(Arena& arena, size_t expected_size)
-    : arena_(arena), encoder_(new (arena.allocate(sizeof(Encoder), alignof(Encoder))) Encoder(expected_size)) {
-    fixups_.reserve(arena, static_cast<uint32_t>(expected_size / 32));
-    bindings_.reserve(arena, static_cast<uint32_t>(expected_size / 16));
+Assembler::~Assembler() {
+    if (encoder_ != nullptr) encoder_->~Encoder();
 }
 
-Assembler::~Assembler() { encoder_->~Encoder(); }
-
-std::span<const uint8_t> Assembler::encoded() const { return {encoder_->getCode(), encoder_->getSize()}; }
-
-void Assembler::emit(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c, const Arg& d) {
+void Assembler::emit_with_xbyak(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c, const Arg& d) {
+    if (encoder_ == nullptr) encoder_ = new (arena_.allocate(sizeof(Encoder), alignof(Encoder))) Encoder(room);
+    encoder_->setSize(0);
     encoder_->encode(mnemonic, Converted(a), Converted(b), Converted(c), Converted(d));
+    advance_to(std::copy_n(encoder_->getCode(), encoder_->getSize(), next_instruction()));
     // Nothing but a one-byte immediate or register number ever follows a reference to the data.
-    auto refer = [&](const Arg& data, bool has_suffix) {
-        add_fixup(Fixup::Kind::data_reference, static_cast<Cc>(has_suffix), 0, static_cast<uint32_t>(data.value));
-    };
-    if (a.kind == Arg::Kind::data) refer(a, false);
-    if (b.kind == Arg::Kind::data) refer(b, c.kind == Arg::Kind::immediate);
-    if (c.kind == Arg::Kind::data) refer(c, d.kind != Arg::Kind::none);
-}
-
-void Assembler::set_if(Cc condition, Arg byte) {
-    size_t start = encoder_->getSize();
-    encoder_->seto(Converted(byte).o());
-    encoder_->set_condition(start, condition);
-}
-
-void Assembler::move_if(Cc condition, Arg to, Arg from) {
-    size_t start = encoder_->getSize();
-    encoder_->cmovo(Converted(to).r(), Converted(from).o());
-    encoder_->set_condition(start, condition);
-    if (from.kind == Arg::Kind::data) add_fixup(Fixup::Kind::data_reference, {}, 0, static_cast<uint32_t>(from.value));
+    refer_to_data(a, false);
+    refer_to_data(b, c.kind == Arg::Kind::immediate);
+    refer_to_data(c, d.kind != Arg::Kind::none);
 }
 
 }  // namespace kiln::backend::x64

@@ -7,6 +7,8 @@
 
 namespace kiln::backend::x64 {
 
+constexpr uint8_t size_of(ir::Type type) { return static_cast<uint8_t>(ir::size_of(ir::access_of(type))); }
+
 /// `Operand::form`. The memory forms keep their displacement in `immediate`, and may be followed by an `index`.
 enum class Form : uint8_t {
     value,      // a register, or its home

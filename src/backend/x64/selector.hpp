@@ -40,8 +40,6 @@ struct Opcode {
     uint16_t number;
 };
 
-constexpr uint8_t size_of(Type type) { return static_cast<uint8_t>(ir::size_of(ir::access_of(type))); }
-
 /// Chooses instructions. It goes backward, so that an operation which all its users have absorbed is never asked for.
 ///
 /// An i32 in a register has a zero upper half, except for one that is only a parameter, a call's result or a truncated

@@ -42,6 +42,7 @@ set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_B
 
 # A consumer would need the sanitizer's flags too.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    add_subdirectory(docs)
     add_test(NAME packaging_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh installed ${PROJECT_BINARY_DIR})
     if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
         add_test(NAME packaging_fetched COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh fetched ${PROJECT_BINARY_DIR})

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -11,22 +12,25 @@
 
 namespace kiln::bench {
 
+using Seconds = std::chrono::duration<double>;
+
 struct Options {
     /// Sampling stops after this long, or sooner once the result is precise.
-    double seconds = 0.5;
+    Seconds duration{0.5};
     /// Warm-up lasts until timings settle, and at least this long: give a tiered JIT time to compile.
-    double warmup_seconds = 0;
+    Seconds warmup{0};
     /// Keeps the thread on one core meanwhile. Threads that it starts inherit that.
     bool pin = true;
 };
 
-struct SnippetOptions : Options {
+struct SnippetOptions {
     /// Assembly text that runs, untimed, before each run of copies.
     std::string init{};
     /// N, where N copies are timed against 2N. 0 chooses about 128 instructions.
     unsigned unroll = 0;
-    /// How long past `seconds` the snippet may run before it counts as hanging.
-    double timeout = 3;
+    /// How long past the warm-up and the sampling the snippet may run before it counts as hanging.
+    Seconds timeout{3};
+    Options sampling{};
 };
 
 /// A median, and its 95% confidence interval.

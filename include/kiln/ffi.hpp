@@ -7,15 +7,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace kiln {
 
-namespace abi {
-struct Signature;
-}
-namespace ffi {
+namespace detail {
+struct SignatureLayout;
 class Stub;
-}
+}  // namespace detail
 
 /// The type of a C function under one calling convention.
 class Signature {
@@ -41,9 +40,9 @@ private:
     friend class Caller;
     friend class Callback;
 
-    explicit Signature(std::shared_ptr<const abi::Signature> layout) : layout_(std::move(layout)) {}
+    explicit Signature(std::shared_ptr<const detail::SignatureLayout> layout) : layout_(std::move(layout)) {}
 
-    std::shared_ptr<const abi::Signature> layout_;
+    std::shared_ptr<const detail::SignatureLayout> layout_;
 };
 
 /// Machine code that calls any function of one signature. Thread-safe; copies share the code.
@@ -60,7 +59,7 @@ public:
     std::string listing() const;
 
 private:
-    std::shared_ptr<const ffi::Stub> stub_;
+    std::shared_ptr<const detail::Stub> stub_;
     void (*entry_)(void*, void*, void* const*);
 };
 
@@ -82,7 +81,7 @@ public:
     static std::optional<void*> context_of(const void* address);
 
 private:
-    std::shared_ptr<const ffi::Stub> stub_;
+    std::shared_ptr<const detail::Stub> stub_;
 };
 
 }  // namespace kiln

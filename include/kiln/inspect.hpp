@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -20,6 +21,11 @@ class Assembly;
 /// Shows the code of managed assemblies. CIL is read without running them or needing their dependencies; machine code
 /// comes from a runtime that has loaded them. Failures throw `kiln::Error`.
 namespace kiln::inspect {
+
+namespace detail {
+class BodyCodec;
+class Module;
+}  // namespace detail
 
 /// A metadata token. `Assembly::name_of` says what it stands for.
 struct Token {
@@ -94,7 +100,7 @@ public:
     std::vector<uint8_t> encode(Branches branches = Branches::keep);
 
 private:
-    friend class BodyCodec;
+    friend class detail::BodyCodec;
     using Position = std::list<Instruction>::iterator;
 
     Position position_of(const Instruction& instruction) const;
@@ -119,7 +125,7 @@ struct Listing {
         std::string type;
         std::string name;
     };
-    struct Clause {
+    struct Handler {
         HandlerKind kind = HandlerKind::catch_;
         uint32_t try_begin = 0, try_end = 0, handler_begin = 0, handler_end = 0, filter_begin = 0;
         std::string catch_type;
@@ -137,20 +143,18 @@ struct Listing {
     uint16_t max_stack = 0;
     std::vector<Local> locals;
     std::vector<Line> lines;
-    std::vector<Clause> clauses;
+    std::vector<Handler> handlers;
     std::vector<SourcePoint> source;  ///< Empty without a portable PDB.
-    std::vector<std::string> errors;  ///< Damage that belongs to no line or clause.
+    std::vector<std::string> errors;  ///< Damage that belongs to no line or handler.
 };
 
 struct TextOptions {
-    bool bytes = false;   ///< Show each instruction's encoding.
-    bool source = false;  ///< Interleave source lines, if there is a portable PDB.
+    bool show_bytes = false;   ///< Show each instruction's encoding.
+    bool show_source = false;  ///< Interleave source lines, if there is a portable PDB.
 };
 
 /// Receives text in pieces, each of whole lines.
 using TextSink = std::function<void(std::string_view)>;
-
-class Module;
 
 /// Keeps its assembly open.
 class Method {
@@ -168,9 +172,9 @@ public:
 
 private:
     friend class Assembly;
-    Method(std::shared_ptr<const Module> module, Token token) : module_(std::move(module)), token_(token) {}
+    Method(std::shared_ptr<const detail::Module> module, Token token) : module_(std::move(module)), token_(token) {}
 
-    std::shared_ptr<const Module> module_;
+    std::shared_ptr<const detail::Module> module_;
     Token token_;
 };
 
@@ -189,9 +193,9 @@ public:
     void write_text(const TextSink& sink, TextOptions options = {}) const;
 
 private:
-    explicit Assembly(std::shared_ptr<const Module> module) : module_(std::move(module)) {}
+    explicit Assembly(std::shared_ptr<const detail::Module> module) : module_(std::move(module)) {}
 
-    std::shared_ptr<const Module> module_;
+    std::shared_ptr<const detail::Module> module_;
 };
 
 /// Instructions that belong to no assembly: tokens are shown as numbers.
@@ -256,15 +260,15 @@ std::vector<Compilation> compile(const kiln::Assembly& assembly, std::string_vie
                                  const CompileOptions& options = {});
 
 struct CompilationTextOptions {
-    bool bytes = false;
-    bool source = false;
-    bool cil = false;
-    bool inlining = false;  ///< List `Compilation::calls` before the code.
+    bool show_bytes = false;
+    bool show_source = false;
+    bool show_cil = false;
+    bool show_inlining = false;  ///< List `Compilation::calls` before the code.
 };
 
 /// The signature, then one `L0004: rol eax, cl` a line. Whatever else is asked for comes as comments, after `;`.
 std::string text_of(const Compilation& compilation, CompilationTextOptions options = {});
-/// One document; docs/inspection.md describes it.
+/// One document; docs/machine-code.md describes it.
 std::string json_of(std::span<const Compilation> compilations);
 /// One self-contained page, with source, CIL and machine code side by side.
 std::string html_of(std::span<const Compilation> compilations, std::string_view title);

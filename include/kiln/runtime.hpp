@@ -93,9 +93,6 @@ struct Options {
     bool publish_symbols = false;
 };
 
-/// The `configProperties` of the `runtimeconfig.json` beside an assembly, and the assembly's folder as base directory.
-std::vector<std::pair<std::string, std::string>> properties_of(const std::string& assembly);
-
 /// A C# method, with the object that it is called on, if any.
 template <class R, class... Args>
 class Function<R(Args...)> {

@@ -2,6 +2,7 @@
 
 #include <kiln/error.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace kiln {
@@ -22,14 +23,19 @@ std::string find_framework(const std::string& location = {});
 /// share and to delete (KILN_CACHE, else ~/.cache/kiln). Any other file is its own assembly.
 std::string assembly_for(const std::string& program);
 
+/// The `Options::properties` that `dotnet` would give an assembly: its folder, the `configProperties` of its
+/// `runtimeconfig.json`, and the places that its `deps.json` names. `framework` is as for `find_framework`.
+std::vector<std::pair<std::string, std::string>> properties_of(const std::string& assembly,
+                                                               const std::string& framework = {});
+
 struct RequiredFiles {
     std::vector<std::string> of_program;    ///< Relative to the assembly's folder.
     std::vector<std::string> of_framework;  ///< Full paths.
 };
 
 /// The assemblies and native libraries that an assembly's references lead to, with their symbols, translations and
-/// settings. `further` names assemblies that it loads only by reflection.
-RequiredFiles required_files(const std::string& assembly, const std::string& framework,
+/// settings. `framework` is as for `find_framework`; `further` names assemblies that it loads only by reflection.
+RequiredFiles required_files(const std::string& assembly, const std::string& framework = {},
                              const std::vector<std::string>& further = {});
 
 }  // namespace kiln

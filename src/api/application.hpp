@@ -11,18 +11,33 @@ class Loader;
 
 namespace kiln::api {
 
-/// The files that an assembly's `deps.json` gives for this platform, as paths relative to its folder.
+struct Asset {
+    std::string path;     ///< Relative to the folder of the `deps.json`.
+    std::string version;  ///< The assembly's and then the file's, which `strverscmp` orders.
+};
+
+/// The files that an assembly's `deps.json` gives for this platform.
 struct Dependencies {
-    std::vector<std::string> managed;
-    std::vector<std::string> native;
+    std::vector<Asset> managed;
+    std::vector<Asset> native;
 };
 
 Dependencies dependencies_of(const std::string& assembly);
 
-/// The folders of the shared frameworks that the assembly needs besides `framework`, such as ASP.NET Core's.
-std::vector<std::string> further_frameworks(const std::string& assembly, const std::string& framework);
+/// Where an assembly's references lead, as `dotnet` would decide it.
+struct Application {
+    /// `path` is absolute. Throws `Error` if the assembly needs a framework that is not installed.
+    Application(const std::string& path, const std::string& framework);
 
-/// Tells the loader where the assembly's dependencies are.
-void add_dependencies(types::Loader& loader, const std::string& assembly);
+    /// Tells the loader where the dependencies are.
+    void add_to(types::Loader& loader) const;
+
+    std::string folder;
+    /// The folder of the main shared framework, then those of any others, such as ASP.NET Core.
+    std::vector<std::string> frameworks;
+    /// Full paths from `deps.json`, less the assemblies of which a framework has a copy that is at least as new.
+    std::vector<std::string> assemblies;
+    std::vector<std::string> native_libraries;
+};
 
 }  // namespace kiln::api

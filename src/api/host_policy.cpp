@@ -18,12 +18,14 @@ int32_t resolve_component(vm::Thread& thread, vm::String* path, Object* receiver
     if (!files::is_file(component)) fail("Failed to locate managed application [{}]", component);
     const std::string folder = files::parent(files::real_path(component)) + '/';
     Dependencies dependencies = dependencies_of(folder + files::name(component));
-    if (dependencies.managed.empty()) dependencies.managed = files::list(folder);
-    std::string assemblies, native_folders;
-    for (const std::string& file : dependencies.managed) {
-        if (file.ends_with(".dll")) assemblies += folder + file + ':';
+    if (dependencies.managed.empty()) {
+        for (const std::string& file : files::list(folder)) dependencies.managed.push_back({file});
     }
-    for (const std::string& file : dependencies.native) native_folders += files::parent(folder + file) + "/:";
+    std::string assemblies, native_folders;
+    for (const Asset& asset : dependencies.managed) {
+        if (asset.path.ends_with(".dll")) assemblies += folder + asset.path + ':';
+    }
+    for (const Asset& asset : dependencies.native) native_folders += files::parent(folder + asset.path) + "/:";
     native_folders += folder;
     vm::call(thread, receiver->type->get_method("Invoke"), receiver, assemblies.c_str(), native_folders.c_str(),
              folder.c_str());

@@ -5,6 +5,7 @@
 namespace kiln::inspect {
 namespace {
 
+using detail::Module;
 using metadata::BadImage;
 
 Listing listing_from(const cil::MethodText& method) {
@@ -19,13 +20,13 @@ Listing listing_from(const cil::MethodText& method) {
         scanned.instruction.for_each_target([&](uint32_t target) { line.targets.push_back(target); });
     }
     for (const metadata::ExceptionClause& c : method.body().clauses) {
-        Listing::Clause clause{handler_kind(c.kind), c.try_offset, c.try_end(), c.handler_offset, c.handler_end()};
+        Listing::Handler clause{handler_kind(c.kind), c.try_offset, c.try_end(), c.handler_offset, c.handler_end()};
         if (clause.kind == HandlerKind::filter) clause.filter_begin = c.filter_offset();
         if (clause.kind == HandlerKind::catch_) {
             clause.error = method.append_token(clause.catch_type, cil::OperandKind::type, c.catch_type());
         }
-        if (clause.error.empty()) clause.error = method.scan().clause_faults[listing.clauses.size()];
-        listing.clauses.push_back(std::move(clause));
+        if (clause.error.empty()) clause.error = method.scan().clause_faults[listing.handlers.size()];
+        listing.handlers.push_back(std::move(clause));
     }
     return listing;
 }
@@ -47,12 +48,12 @@ std::string page_text(Write write) {
 
 cil::ModuleLister start_listing(cil::Page& page, const Module& module, TextOptions options) {
     if (!module.pdb_fault().empty()) page.line("", module.pdb_fault());
-    return {page, module.image(), module.pdb(), options.bytes, options.source};
+    return {page, module.image(), module.pdb(), options.show_bytes, options.show_source};
 }
 
 }  // namespace
 
-Module::Module(std::unique_ptr<metadata::Image> image) : image_(std::move(image)) {
+detail::Module::Module(std::unique_ptr<metadata::Image> image) : image_(std::move(image)) {
     try {
         pdb_ = metadata::Pdb::open_for(*image_);
     } catch (const BadImage& error) {
@@ -134,7 +135,7 @@ void Assembly::write_text(const TextSink& sink, TextOptions options) const {
 Listing listing_of(std::span<const uint8_t> code) { return listing_from(cil::MethodText(code)); }
 
 std::string text_of(std::span<const uint8_t> code, TextOptions options) {
-    return page_text([&](cil::Page& page) { cil::list_code(page, cil::MethodText(code), {options.bytes}); });
+    return page_text([&](cil::Page& page) { cil::list_code(page, cil::MethodText(code), {options.show_bytes}); });
 }
 
 }  // namespace kiln::inspect

@@ -28,7 +28,7 @@ const T& operand_as(const Instruction& instruction, const char* expected) {
 }  // namespace
 
 /// Converts between a `Body` and bytes.
-class BodyCodec {
+class detail::BodyCodec {
 public:
     static Body decode(const metadata::MethodBody& stored) {
         cil::Body decoded = cil::decode_body(stored.code, stored.clauses);
@@ -140,14 +140,16 @@ private:
     std::unordered_map<const Instruction*, cil::Label> labels_;
 };
 
-Body Body::decode_code(std::span<const uint8_t> code) { return BodyCodec::decode({code}); }
+Body Body::decode_code(std::span<const uint8_t> code) { return detail::BodyCodec::decode({code}); }
 
-Body Body::decode(std::span<const uint8_t> stored) { return BodyCodec::decode(metadata::read_method_body(stored)); }
+Body Body::decode(std::span<const uint8_t> stored) {
+    return detail::BodyCodec::decode(metadata::read_method_body(stored));
+}
 
-std::vector<uint8_t> Body::encode_code(Branches branches) { return BodyCodec(*this).encode(branches).bytes; }
+std::vector<uint8_t> Body::encode_code(Branches branches) { return detail::BodyCodec(*this).encode(branches).bytes; }
 
 std::vector<uint8_t> Body::encode(Branches branches) {
-    cil::Code code = BodyCodec(*this).encode(branches);
+    cil::Code code = detail::BodyCodec(*this).encode(branches);
     return metadata::write_method_body({code.bytes, std::move(code.clauses), metadata::Token(locals.value), max_stack,
                                         init_locals, fat_header_, fat_clauses_});
 }

@@ -8,7 +8,7 @@
 namespace kiln::inspect {
 
 /// What an `Assembly` and its `Method`s share.
-class Module {
+class detail::Module {
 public:
     explicit Module(std::unique_ptr<metadata::Image> image);
 

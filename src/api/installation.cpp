@@ -83,6 +83,14 @@ std::string find_sibling_framework(const std::string& framework, const std::stri
     fail("the program needs version 10 of the framework {}, which is not in {}", name, versions);
 }
 
+std::vector<std::string> manifests_in(const std::string& framework) {
+    std::vector<std::string> paths;
+    for (const std::string& name : files::list(framework)) {
+        if (name.ends_with(".deps.json")) paths.push_back(framework + '/' + name);
+    }
+    return paths;
+}
+
 }  // namespace kiln::api
 
 std::string kiln::find_framework(const std::string& location) {

@@ -148,9 +148,9 @@ private:
 std::vector<Compilation> compile(const kiln::Assembly& assembly, std::string_view pattern,
                                  const CompileOptions& options) {
     check_stage(options.ir_after);
-    return api::inside(detail::Access::state_of(assembly), [&](vm::Thread& thread) {
+    return api::inside(kiln::detail::Access::state_of(assembly), [&](vm::Thread& thread) {
         Compiler compiler(thread, options);
-        for (const Selected& selected : select_methods(*detail::Access::unwrap(assembly), pattern)) {
+        for (const Selected& selected : select_methods(*kiln::detail::Access::unwrap(assembly), pattern)) {
             compiler.add(selected);
             vm::safepoint(thread);
         }

@@ -36,12 +36,12 @@ public:
     std::string run() {
         text_ = compilation_.signature + '\n';
         if (!compilation_.error.empty()) comment(0, compilation_.error);
-        if (options_.source && !compilation_.frames.empty()) write_missing_source(*compilation_.frames[0].origin);
-        if (options_.inlining) write_calls();
+        if (options_.show_source && !compilation_.frames.empty()) write_missing_source(*compilation_.frames[0].origin);
+        if (options_.show_inlining) write_calls();
         text_ += compilation_.ir;
         for (const Line& line : compilation_.lines) {
-            if (line.il_offset && options_.source) write_source(line);
-            if (line.il_offset && options_.cil) write_cil(line);
+            if (line.il_offset && options_.show_source) write_source(line);
+            if (line.il_offset && options_.show_cil) write_cil(line);
             write_instruction(line);
         }
         return std::move(text_);
@@ -124,7 +124,7 @@ private:
 
     void write_instruction(const Line& line) {
         std::string bytes;
-        if (options_.bytes) {
+        if (options_.show_bytes) {
             for (const uint8_t byte : line.bytes) bytes += fmt::format("{:02x}", byte);
             bytes = fmt::format("{:20}  ", bytes);
         }

@@ -1,10 +1,12 @@
 // Follows type references rather than assembly references: a facade such as netstandard.dll refers to the whole
 // framework, but leads only to the assemblies whose types are used.
 
+#include <algorithm>
 #include <kiln/sdk.hpp>
 #include <set>
 
 #include "api/application.hpp"
+#include "api/installation.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "types/loader.hpp"
@@ -28,16 +30,21 @@ void add_if_present(std::set<std::string>& paths, const std::string& path) {
     if (files::is_file(path)) paths.insert(path);
 }
 
+void add_satellites(std::set<std::string>& paths, const std::string& root, const std::string& name) {
+    for (const std::string& culture : files::list(root))
+        add_if_present(paths, fmt::format("{}/{}/{}.resources.dll", root, culture, name));
+}
+
+bool is_in_framework(const std::string& path, const api::Application& application) {
+    return std::ranges::count(application.frameworks, files::parent(path)) != 0;
+}
+
 void add_with_companions(std::set<std::string>& paths, const types::Assembly& assembly) {
     const std::string folder = files::parent(assembly.path()) + '/';
     const std::string stem = files::stem(assembly.path());
     paths.insert(assembly.path());
     for (const char* suffix : {".pdb", ".deps.json", ".runtimeconfig.json"})
         add_if_present(paths, folder + stem + suffix);
-    for (const std::string& culture : files::list(folder)) {
-        if (culture.find('.') == std::string::npos)
-            add_if_present(paths, folder + culture + '/' + stem + ".resources.dll");
-    }
     for (const metadata::Token reference : assembly.image().rows(Table::module_ref)) {
         const std::string name = files::name(assembly.image().module_ref(reference).name());
         if (name == "libhostpolicy") continue;  // part of dotnet's own host, whose place kiln takes
@@ -50,10 +57,11 @@ void add_with_companions(std::set<std::string>& paths, const types::Assembly& as
 RequiredFiles required_files(const std::string& assembly, const std::string& framework,
                              const std::vector<std::string>& further) {
     const std::string path = files::real_path(assembly);
-    const std::string folder = files::parent(path) + '/';
-    types::Loader loader({.framework_directory = framework});
+    const api::Application application(path, find_framework(framework));
+    types::Loader loader({.framework_directory = application.frameworks[0]});
     const types::Assembly* program = loader.load_file(path);
-    api::add_dependencies(loader, path);
+    application.add_to(loader);
+    for (const std::string& listed : application.assemblies) loader.probe(files::stem(listed));
     for (const std::string& name : further) {
         if (loader.probe(name) == nullptr) fail("there is no assembly named {}", name);
     }
@@ -63,20 +71,21 @@ RequiredFiles required_files(const std::string& assembly, const std::string& fra
         types::Assembly* loaded = loader.assemblies()[next];
         load_referenced_types(*loaded, loaded == program);
         add_with_companions(paths, *loaded);
+        if (is_in_framework(loaded->path(), application)) continue;
+        for (const std::string& root : {files::parent(loaded->path()), application.folder})
+            add_satellites(paths, root, files::stem(loaded->path()));
     }
-    for (const std::string& library : api::dependencies_of(path).native) add_if_present(paths, folder + library);
-    std::set<std::string> frameworks = {framework};
-    for (const std::string& other : api::further_frameworks(path, framework)) {
-        frameworks.insert(other);
-        add_if_present(paths, other + '/' + files::name(files::parent(other)) + ".deps.json");
+    for (const std::string& library : application.native_libraries) add_if_present(paths, library);
+    for (const std::string& folder : application.frameworks) {
+        for (const std::string& manifest : api::manifests_in(folder)) paths.insert(manifest);
     }
 
     RequiredFiles required;
     for (const std::string& file : paths) {
-        if (file.starts_with(folder) && !frameworks.contains(files::parent(file))) {
-            required.of_program.push_back(file.substr(folder.size()));
-        } else {
+        if (is_in_framework(file, application)) {
             required.of_framework.push_back(file);
+        } else {
+            required.of_program.push_back(file.substr(application.folder.size() + 1));
         }
     }
     return required;

@@ -53,7 +53,11 @@ constexpr struct {
     {"JsonSerializable", "System.Text.Json.SourceGeneration.dll"},
 };
 
-constexpr char missing_entry_point[] = "error CS5001:";
+/// Whether the compiler found no entry point, or a culture, which no executable may have.
+bool must_be_library(const std::string& diagnostics) {
+    return diagnostics.find("error CS5001:") != std::string::npos ||
+           diagnostics.find("error CS7059:") != std::string::npos;
+}
 
 struct Source {
     std::string path;
@@ -111,6 +115,8 @@ std::vector<std::string> compiler_command(const Source& source, const api::Sdk& 
 
 /// Compiles a snapshot, so that a file saved meanwhile cannot end up under the key of its earlier text.
 void compile(const Source& source, const api::Sdk& sdk, const std::string& output) {
+    if (source.path.find('"') != std::string::npos || files::name(source.path).find('*') != std::string::npos)
+        fail("the C# compiler cannot take the path {}, which has a quotation mark or an asterisk", source.path);
     const files::TemporaryDirectory inputs(output);
     const std::string snapshot = inputs.path() + '/' + files::name(source.path);
     const std::string usings = inputs.path() + "/implicit_usings";
@@ -125,20 +131,24 @@ void compile(const Source& source, const api::Sdk& sdk, const std::string& outpu
     command.insert(command.end(), {quoted(snapshot), quoted(usings), "-out:" + quoted(product + ".dll"),
                                    "-pathmap:" + quoted(path_map), "-fullpaths", "-target:exe"});
     ProcessResult result = run_process(command);
-    if (result.output.find(missing_entry_point) != std::string::npos) {
+    if (must_be_library(result.output)) {
         command.back() = "-target:library";
         result = run_process(command);
     }
     if (result.status == 0) return;
     std::string diagnostics = replace_all(result.output, snapshot, source.path);
     diagnostics.erase(diagnostics.find_last_not_of('\n') + 1);
+    for (const char* directive : {"#:package", "#:project", "#:sdk"}) {
+        if (source.text.find(directive) == std::string::npos) continue;
+        diagnostics += fmt::format("\nkiln does not act on `{}`: run `dotnet build`, and give the .dll", directive);
+    }
     fail<CompileError>("{} does not compile:\n{}", source.path, diagnostics);
 }
 
 }  // namespace
 
 std::string assembly_for(const std::string& program) {
-    if (!program.ends_with(".cs")) return program;
+    if (!files::has_extension(program, ".cs")) return program;
     const Source source{files::real_path(program), files::read(program)};
     const api::Sdk sdk = api::find_sdk();
     const std::string cache = cache_directory() + "/programs";

@@ -52,14 +52,15 @@ private:
     void* context_;
 };
 
-void check_duration(double seconds, std::string_view name) {
+void check_duration(Seconds duration, std::string_view name) {
+    const double seconds = duration.count();
     constexpr double day = 86'400;
     if (!(seconds >= 0 && seconds <= day)) fail("{} must be between 0 and {} seconds, not {}", name, day, seconds);
 }
 
 void check(const Options& options) {
-    check_duration(options.seconds, "the sampling time");
-    check_duration(options.warmup_seconds, "the warm-up");
+    check_duration(options.duration, "the sampling time");
+    check_duration(options.warmup, "the warm-up");
 }
 
 Result sample_here(Subject& subject, Machine& machine, const Options& options) {
@@ -98,12 +99,13 @@ Result unpack(std::string_view bytes) {
 }  // namespace
 
 Result measure_snippet(std::string_view text, const SnippetOptions& options) {
-    check(options);
+    const Options& sampling = options.sampling;
+    check(sampling);
     check_duration(options.timeout, "the timeout");
     Snippet snippet(text, options.init, options.unroll);
     Machine machine;
-    double limit = options.warmup_seconds + options.seconds + options.timeout;
-    return unpack(run_isolated("the snippet", limit, [&] { return pack(sample_here(snippet, machine, options)); }));
+    const double limit = (sampling.warmup + sampling.duration + options.timeout).count();
+    return unpack(run_isolated("the snippet", limit, [&] { return pack(sample_here(snippet, machine, sampling)); }));
 }
 
 Result measure_loop(void (*run)(void* context, uint64_t count), void* context, const Options& options) {

@@ -130,8 +130,8 @@ public:
         warm_up(nops_, 0);
         // A counter that is absent, or shared out among too many users, does not find that an addition takes a cycle.
         has_counter_ = std::abs(warm_up(additions_, 0).cycles - 1) < 0.25;
-        warm_up(subject_, options_.warmup_seconds);
-        double end = seconds() + options_.seconds;
+        warm_up(subject_, options_.warmup.count());
+        double end = seconds() + options_.duration.count();
         while (all_.size() < least_samples || (seconds() < end && all_.size() < most_samples && !is_precise())) {
             take_sample();
         }
@@ -145,7 +145,7 @@ private:
     Cost warm_up(Probe& probe, double least_seconds) const {
         constexpr int steady_rounds = 8;
         double earliest = seconds() + least_seconds;
-        double latest = earliest + options_.seconds / 4;
+        double latest = earliest + options_.duration.count() / 4;
         Cost best;
         int steady = 0;
         for (bool first = true;; first = false) {

@@ -51,13 +51,26 @@ CLI::Option* declare(CLI::App& app, const Arguments::Declaration& declaration, b
 
 template <class T>
 CLI::Option* declare(CLI::App& app, const Arguments::Declaration& declaration, T* variable) {
-    const CLI::callback_t callback = [variable](const Words& words) { return store(*variable, words); };
+    const CLI::callback_t callback = [variable, &declaration](const Words& words) {
+        if (store(*variable, words)) return true;
+        const char* wanted = std::is_unsigned_v<T> ? "a whole number that is not negative" : "a number";
+        throw CLI::ValidationError(declaration.name + " takes " + wanted + ", not `" + words.back() + '`');
+    };
     CLI::Option* option = app.add_option(declaration.name, callback, declaration.help);
-    if (declaration.name[0] == '-') option->type_name(std::is_arithmetic_v<T> ? "NUMBER" : "TEXT");
+    option->type_name(declaration.placeholder);
     if constexpr (std::is_same_v<T, Words> || std::is_same_v<T, std::optional<Words>>) {
         option->expected(std::is_same_v<T, Words> ? 1 : 0, -1)->allow_extra_args()->take_all();
     }
     return option;
+}
+
+void reject(const Words& left_over) {
+    for (const std::string& word : left_over) {
+        if (word == "--") continue;
+        throw CLI::ValidationError(word.starts_with('-')
+                                       ? "there is no option " + word
+                                       : '`' + word + "` is one argument too many; text with spaces needs quotes");
+    }
 }
 
 }  // namespace
@@ -69,14 +82,18 @@ Arguments::Declaration& Arguments::Declaration::required() {
 
 Arguments::Declaration& Arguments::Declaration::one_of(Words choices) {
     allowed = std::move(choices);
+    placeholder = CLI::detail::join(allowed, "|");
     return *this;
 }
 
 Arguments::Arguments(const char* command, const char* summary, Words words)
     : command_(command), summary_(summary), words_(std::move(words)) {}
 
-Arguments::Declaration& Arguments::add(const char* name, Variable variable, const char* help) {
-    return declarations_.emplace_back(Declaration{name, variable, help});
+Arguments::Declaration& Arguments::add(std::string_view usage, Variable variable, const char* help) {
+    const size_t space = std::min(usage.find(' '), usage.size());
+    const std::string_view placeholder = usage.substr(std::min(space + 1, usage.size()));
+    return declarations_.emplace_back(
+        Declaration{std::string(usage.substr(0, space)), std::string(placeholder), variable, help});
 }
 
 void Arguments::add_rest(const char* name, Words* words, const char* help) {
@@ -112,10 +129,11 @@ void Arguments::parse() {
         CLI::Option* option =
             std::visit([&](auto* variable) { return declare(app, declaration, variable); }, declaration.variable);
         option->required(declaration.is_required);
-        if (!declaration.allowed.empty()) option->check(CLI::IsMember(declaration.allowed));
+        if (!declaration.allowed.empty()) option->check(CLI::IsMember(declaration.allowed).description(""));
     }
     try {
-        app.parse(Words(words_.rbegin(), words_.rend()));
+        app.allow_extras()->parse(Words(words_.rbegin(), words_.rend()));
+        reject(app.remaining());
     } catch (const CLI::CallForHelp&) {
         print(app.help());
         throw HelpShown();

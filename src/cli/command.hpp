@@ -14,11 +14,13 @@ class Arguments {
 public:
     /// Integers may be written in hexadecimal, with `0x`. A `bool` makes a flag. A list takes one or more values, and
     /// an optional list zero or more.
-    using Variable = std::variant<bool*, std::string*, int64_t*, uint64_t*, double*, std::optional<std::string>*,
-                                  std::vector<std::string>*, std::optional<std::vector<std::string>>*>;
+    using Variable =
+        std::variant<bool*, std::string*, uint64_t*, double*, std::optional<double>*, std::optional<std::string>*,
+                     std::vector<std::string>*, std::optional<std::vector<std::string>>*>;
 
     struct Declaration {
-        const char* name;
+        std::string name;
+        std::string placeholder;  ///< What the help shows after an option that takes a value.
         Variable variable;
         const char* help;
         bool is_required = false;
@@ -33,8 +35,8 @@ public:
 
     Arguments(const char* command, const char* summary, std::vector<std::string> words);
 
-    /// Declares an option ("--tier", "-o,--output") or a positional argument ("PROGRAM").
-    Declaration& add(const char* name, Variable variable, const char* help);
+    /// Declares an option ("--stats", "-o,--output DIR") or a positional argument ("PROGRAM").
+    Declaration& add(std::string_view usage, Variable variable, const char* help);
 
     /// Declares a last positional argument, which takes every word after the other positional ones, options included.
     void add_rest(const char* name, std::vector<std::string>* words, const char* help);

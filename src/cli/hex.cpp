@@ -31,6 +31,8 @@ void append_group(std::string_view group, std::vector<uint8_t>& bytes) {
 
 std::vector<uint8_t> parse_hex(std::string_view text) {
     constexpr std::string_view separators = " \t\r\n,:-\\{}[]\"\xc2\xa0";  // the last two make a no-break space
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     std::vector<uint8_t> bytes;
     for (size_t start = 0; start < text.size();) {
         const size_t end = std::min(text.find_first_of(separators, start), text.size());

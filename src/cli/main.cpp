@@ -5,6 +5,7 @@
 #include <kiln/error.hpp>
 
 #include "cli/command.hpp"
+#include "cli/input.hpp"
 
 namespace kiln::cli {
 
@@ -39,10 +40,13 @@ int dispatch(std::string_view word, std::vector<std::string> rest) {
             return 0;
         }
     }
+    if (word == "help" && !rest.empty() && rest[0] != "help") return dispatch(rest[0], {"--help"});
     if (word == "--version") {
         print("kiln " KILN_VERSION "\n");
     } else if (word == "--help" || word == "-h" || word == "help") {
         print(usage());
+    } else if (is_program(word)) {
+        throw Error(fmt::format("a command comes first, as in `kiln run {}`", word));
     } else {
         throw Error(fmt::format("there is no command `{}` (see `kiln --help`)", word));
     }

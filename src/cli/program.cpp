@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <thread>
 
+#include "cli/input.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/warm_heap.hpp"
@@ -61,8 +62,8 @@ std::string packed_framework() {
 ProgramRunner::ProgramRunner(Arguments& arguments) {
     arguments.add("--tier", &tier_, "Interpret cold code and compile hot code, or do only one")
         .one_of({"auto", "interp", "jit"});
-    arguments.add("--timeout", &timeout_, "Stop after this many seconds, with status 124");
-    arguments.add("--heap-limit", &heap_mebibytes_, "The most that the managed heap may use, in MiB");
+    arguments.add("--timeout SECONDS", &timeout_, "Stop after this many seconds, with status 124");
+    arguments.add("--heap-limit MIB", &heap_mebibytes_, "The most that the managed heap may use");
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
     arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
     arguments.add("PROGRAM", &program_, "A .dll, or a .cs file").required();
@@ -76,7 +77,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
         .tier = tier_ == "interp" ? Tier::interpreter
                 : tier_ == "jit"  ? Tier::jit
                                   : Tier::automatic,
-        .properties = properties_of(assembly),
+        .properties = properties_of(assembly, packed_framework()),
         .owns_process = true,
         .publish_symbols = symbols_,
     };
@@ -84,7 +85,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
 
 void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
     warm_heap(hello_heap_size);
-    Runtime runtime(options_for(assembly_for(program_)));
+    Runtime runtime(options_for(assembly_from(program_)));
     const Assembly assembly = runtime.load(program_);
     if (timeout_ > 0) start_watchdog(timeout_);
     reported_runtime = &runtime;

@@ -9,18 +9,22 @@
 
 namespace kiln {
 
-namespace ffi {
+namespace detail {
+
+struct SignatureLayout : abi::Signature {};
 
 class Stub {
 public:
     explicit Stub(code::OwnedBlock code) : code_(std::move(code)) {}
 
     void* entry() const { return code_.entry(); }
-    std::string listing() const { return list_code(code_.bytes()); }
+    std::string listing() const { return ffi::list_code(code_.bytes()); }
 
 private:
     code::OwnedBlock code_;
 };
+
+}  // namespace detail
 
 namespace {
 
@@ -38,7 +42,7 @@ LiveCallbacks& live_callbacks() {
     return *live;
 }
 
-class CallbackStub : public Stub {
+class CallbackStub : public detail::Stub {
 public:
     CallbackStub(code::OwnedBlock code, void* context) : Stub(std::move(code)) {
         std::lock_guard lock(live_callbacks().mutex);
@@ -53,10 +57,9 @@ public:
 
 }  // namespace
 
-}  // namespace ffi
-
 Signature Signature::parse(std::string_view text, Abi abi) {
-    return Signature(std::make_shared<abi::Signature>(abi::Signature::parse(text, abi)));
+    using detail::SignatureLayout;
+    return Signature(std::make_shared<SignatureLayout>(SignatureLayout{abi::Signature::parse(text, abi)}));
 }
 
 Abi Signature::abi() const { return layout_->abi; }
@@ -69,21 +72,21 @@ size_t Signature::parameter_size(size_t index) const {
 }
 
 Caller::Caller(const Signature& signature)
-    : stub_(std::make_shared<ffi::Stub>(ffi::generate_caller(*signature.layout_))),
+    : stub_(std::make_shared<detail::Stub>(ffi::generate_caller(*signature.layout_))),
       entry_(reinterpret_cast<ffi::CallerEntry>(stub_->entry())) {}
 
 std::string Caller::listing() const { return stub_->listing(); }
 
 Callback::Callback(const Signature& signature, Handler handler, void* context) {
     if (handler == nullptr) fail("a callback needs a handler");
-    stub_ = std::make_shared<ffi::CallbackStub>(ffi::generate_callback(*signature.layout_, handler, context), context);
+    stub_ = std::make_shared<CallbackStub>(ffi::generate_callback(*signature.layout_, handler, context), context);
 }
 
 void* Callback::address() const { return stub_->entry(); }
 std::string Callback::listing() const { return stub_->listing(); }
 
 std::optional<void*> Callback::context_of(const void* address) {
-    ffi::LiveCallbacks& live = ffi::live_callbacks();
+    LiveCallbacks& live = live_callbacks();
     std::lock_guard lock(live.mutex);
     auto found = live.contexts.find(address);
     if (found == live.contexts.end()) return std::nullopt;

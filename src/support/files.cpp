@@ -1,6 +1,7 @@
 #include "support/files.hpp"
 
 #include <dirent.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -92,6 +93,11 @@ std::string name(std::string_view path) { return std::string(path.substr(path.rf
 std::string stem(std::string_view path) {
     const std::string file = name(path);
     return file.substr(0, file.rfind('.'));
+}
+
+bool has_extension(std::string_view path, std::string_view extension) {
+    return path.size() >= extension.size() &&
+           strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
 }
 
 void remove_all(const std::string& path) noexcept {

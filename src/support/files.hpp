@@ -28,6 +28,8 @@ std::string executable_path();
 std::string parent(std::string_view path);
 std::string name(std::string_view path);
 std::string stem(std::string_view path);
+/// Such as ".cs", in any letter case.
+bool has_extension(std::string_view path, std::string_view extension);
 
 /// A new directory, removed with its content unless it is moved into place.
 class TemporaryDirectory {

@@ -40,15 +40,8 @@ std::vector<std::string> file_names(const std::string& name) {
 
 /// Each ends with a slash, but for the last, which is empty and leaves the search to the system.
 std::vector<std::string> folders(const Runtime& runtime, const types::Assembly& requester) {
-    std::vector<std::string> all;
     if (is_in_framework(requester)) return {folder_of(requester), ""};
-    for (const auto& [key, value] : runtime.options().properties) {
-        if (key != "NATIVE_DLL_SEARCH_DIRECTORIES") continue;
-        for (size_t start = 0, end = 0; start < value.size(); start = end + 1) {
-            end = std::min(value.find(':', start), value.size());
-            if (end != start) all.push_back(value.substr(start, end - start) + '/');
-        }
-    }
+    std::vector<std::string> all = folders_in_property(runtime, "NATIVE_DLL_SEARCH_DIRECTORIES");
     if (!requester.path().empty()) all.push_back(folder_of(requester));
     all.push_back(folder_of(*runtime.loader().corelib()));
     all.emplace_back();
@@ -122,6 +115,18 @@ void* ask_import_resolver(Thread& thread, types::Assembly* requester, const std:
 }
 
 }  // namespace
+
+std::vector<std::string> folders_in_property(const Runtime& runtime, std::string_view name) {
+    std::vector<std::string> all;
+    for (const auto& [key, value] : runtime.options().properties) {
+        if (key != name) continue;
+        for (size_t start = 0, end = 0; start < value.size(); start = end + 1) {
+            end = std::min(value.find(':', start), value.size());
+            if (end != start) all.push_back(value.substr(start, end - start) + (value[end - 1] == '/' ? "" : "/"));
+        }
+    }
+    return all;
+}
 
 void* load_library_file(Thread& thread, const std::string& path, bool required) {
     std::string errors;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "vm/runtime.hpp"
 
@@ -8,6 +9,9 @@ namespace kiln::vm {
 
 /// The function behind a `DllImport`. Raises `DllNotFoundException` or `EntryPointNotFoundException`.
 void* resolve_import(Thread& thread, Method* import);
+
+/// The folders in a property that separates them with colons, each with a final slash.
+std::vector<std::string> folders_in_property(const Runtime& runtime, std::string_view name);
 
 // These give null, or if `required` raise the same exceptions.
 

@@ -103,7 +103,7 @@ TEST(Sampler, UsesACounterOnlyIfItCountsCycles) {
 TEST(Sampler, WarmsUpForAsLongAsAsked) {
     SimulatedMachine machine;
     machine.subject.cold_until = 9e8;
-    EXPECT_NEAR(machine.measure({.warmup_seconds = 1}).samples.back(), 7, 0.05);
+    EXPECT_NEAR(machine.measure({.warmup = Seconds(1)}).samples.back(), 7, 0.05);
 }
 
 TEST(Estimate, IsTheMedianBetweenOrderStatistics) {
@@ -135,7 +135,9 @@ TEST(Report, DrawsAHistogramAndATable) {
 
 #if defined(__x86_64__)
 
-SnippetOptions brief(std::string init = {}) { return {{.seconds = 0.01}, std::move(init), 0, 60}; }
+SnippetOptions brief(std::string init = {}) {
+    return {.init = std::move(init), .timeout = Seconds(60), .sampling = {.duration = Seconds(0.01)}};
+}
 
 TEST(Snippet, GetsItsInitCodeAndScratchMemory) {
     // Each ends in `ud2` unless it finds what it should.
@@ -164,11 +166,10 @@ TEST(Snippet, FaultsAndHangsAreReported) {
         std::string message = error_of([&] { measure_snippet(c.first, brief()); });
         EXPECT_TRUE(message.starts_with(c.second)) << message;
     }
-    EXPECT_EQ(error_of([] {
-                  measure_snippet("a: jmp a", {{.seconds = 0}, "", 0, 0.1});
-              }),
-              "the snippet hangs: it had not finished after 0.1 seconds");
-    EXPECT_THROW(measure_snippet("nop", {{.seconds = -1}}), Error);
+    EXPECT_EQ(
+        error_of([] { measure_snippet("a: jmp a", {.timeout = Seconds(0.1), .sampling = {.duration = Seconds(0)}}); }),
+        "the snippet hangs: it had not finished after 0.1 seconds");
+    EXPECT_THROW(measure_snippet("nop", {.sampling = {.duration = Seconds(-1)}}), Error);
 }
 
 TEST(Callable, IsCalledInThisThreadAndLeavesItUnpinned) {
@@ -179,7 +180,7 @@ TEST(Callable, IsCalledInThisThreadAndLeavesItUnpinned) {
     };
     int before = allowed_cores();
     int during = 0;
-    EXPECT_GT(measure([&] { during = allowed_cores(); }, {.seconds = 0.01}).ns.value, 0);
+    EXPECT_GT(measure([&] { during = allowed_cores(); }, {.duration = Seconds(0.01)}).ns.value, 0);
     EXPECT_EQ(during, 1);
     EXPECT_THROW(measure([]() -> int { throw Error("stop"); }), Error);
     EXPECT_EQ(allowed_cores(), before);

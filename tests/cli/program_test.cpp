@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <kiln/sdk.hpp>
 #include <thread>
 
@@ -47,7 +48,7 @@ protected:
     }
 
     /// Keeps one-off sources out of the user's cache.
-    Words with_own_cache() const { return {"env", "KILN_CACHE=" + folder.path() + "/cache", kiln_path()}; }
+    Words with_own_cache() const { return {"env", "KILN_CACHE=" + folder.path() + "/the cache, é", kiln_path()}; }
 
     const std::string source = "tests/cli/program.cs";
     const std::string assembly = assembly_for(source);
@@ -94,17 +95,27 @@ TEST_F(Program, NamesTheCauseOfBadInput) {
     orphan.replace(orphan.find("System.Console"), 14, "Absent.Library");
     write("config/program.runtimeconfig.json", "{");
     write("web/program.runtimeconfig.json", R"({"runtimeOptions": {"framework": {"name": "Absent.App"}}})");
+    write("next/program.runtimeconfig.json",
+          R"({"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "11.0.0"}}})");
     check({
         {{}, 2, "Usage: kiln"},
         {{"walk"}, 2, "no command `walk`"},
+        {{"app.dll"}, 2, "as in `kiln run app.dll`"},
+        {{"help", "run"}, 0, "--heap-limit MIB"},
+        {{"run", "--heap-limit", "-1", assembly},
+         2,
+         "--heap-limit takes a whole number that is not negative, not `-1`"},
+        {{"run", write("app.csproj", "<Project/>")}, 2, "run `dotnet build`"},
+        {{"run", assembly.substr(0, assembly.rfind('.'))}, 2, "give " + assembly},
         {{"run"}, 2, "PROGRAM is required"},
         {{"run", "--help"}, 0, "--heap-limit"},
         {{"run", "--tier", "fast", assembly}, 2, "fast not in"},
         {{"run", "--timeout", "soon", assembly}, 2, "soon"},
-        {{"run", "--colour", assembly}, 2, "--colour"},
+        {{"run", "--colour", assembly}, 2, "no option --colour"},
         {{"run", "absent.dll"}, 2, "absent.dll: No such file"},
         {{"run", "absent.cs"}, 2, "absent.cs: No such file"},
-        {{"run", "tests"}, 2, "tests"},
+        {{"run", write("a\"b.cs", "")}, 2, "has a quotation mark"},
+        {{"run", "tests"}, 2, "tests is a folder"},
         {{"run", write("empty.dll", "")}, 2, "empty.dll"},
         {{"run", write("cut.dll", image.substr(0, image.size() / 3))}, 2, "truncated"},
         {{"run", "/bin/sh"}, 2, "not a .NET assembly"},
@@ -113,6 +124,7 @@ TEST_F(Program, NamesTheCauseOfBadInput) {
         {{"run", write("orphan.dll", orphan)}, 134, "Absent.Library"},
         {{"run", write("config/program.dll", image)}, 2, "program.runtimeconfig.json is malformed"},
         {{"run", write("web/program.dll", image)}, 2, "framework Absent.App"},
+        {{"run", write("next/program.dll", image)}, 2, "needs version 11.0.0 of Microsoft.NETCore.App"},
     });
     check({{{"run", assembly}, 2, "no .NET 10 framework in /absent, which DOTNET_ROOT names"}},
           {"env", "DOTNET_ROOT=/absent", kiln_path()});
@@ -126,9 +138,14 @@ TEST_F(Program, ReadsItsRuntimeConfiguration) {
 }
 
 TEST_F(Program, CompilesSourceAsPeopleSaveIt) {
-    const std::string name = "café, a=b; c/my app.cs";
-    const std::string path = write(name, "\xEF\xBB\xBFint x = 1;\r\nConsole.WriteLine(y);\r\n");
-    check({{{"run", path}, 2, path + "(2,19): error CS0103"}}, with_own_cache());
+    const std::string name = "café, a=b; c/my app.CS";
+    const std::string path = write(name, "\xEF\xBB\xBF#:package Y@1\r\nConsole.WriteLine(y);\r\n");
+    check({{{"run", path},
+            2,
+            "kiln: " + path + " does not compile:\n" + path +
+                "(2,19): error CS0103: The name 'y' does not exist in the current context\nkiln does not act on "
+                "`#:package`: run `dotnet build`, and give the .dll\n"}},
+          with_own_cache());
 
     write(name,
           "#!/usr/bin/env kiln\nstatic string Here([System.Runtime.CompilerServices.CallerFilePath] string p = \"\") "
@@ -138,9 +155,24 @@ TEST_F(Program, CompilesSourceAsPeopleSaveIt) {
     run();
 }
 
+TEST_F(Program, TakesPathsWithSpacesAndAccents) {
+    const std::string program = write("mön dir/pr og é.dll", files::read(assembly));
+    const std::string page = folder.path() + "/mön dir/é.html", root = folder.path() + "/dot net é";
+    std::filesystem::create_directory_symlink(find_framework() + "/../../..", root);
+    check({{{"run", program, "x"}, 1, "x\n"},
+           {{"call", program, "Tools.Add", "2", "3"}, 0, "5\n"},
+           {{"il", program, "Tools.Add"}, 0, "IL_0002: add"},
+           {{"jit", program, "Tools.Add", "--html", page}, 0, ""},
+           {{"bench", program, "System.GC.get_MaxGeneration", "--seconds", "0", "--warmup", "0"}, 0, " cycles "},
+           {{"disasm", write("mön dir/sh é", files::read("/bin/sh"))}, 0, ": ret"},
+           {{"run", write("mön dir/é.cs", "Console.WriteLine(1);")}, 0, "1\n"}},
+          {"env", "DOTNET_ROOT=" + root, "KILN_CACHE=" + folder.path() + "/cache", kiln_path()});
+    EXPECT_NE(files::read(page).find("pr og é.dll"), std::string::npos);
+}
+
 TEST_F(Program, PacksAFolderThatNeedsNoInstallation) {
     const std::string packed = folder.path() + "/packed app";
-    check({{{"pack", source, "-o", packed}, 0, "Packed"},
+    check({{{"pack", source, "-o", packed}, 0, "Run: '" + packed + "/kiln' run '" + packed + "/program.dll'"},
            {{"pack", source, "-o", packed, "--include", "Absent"}, 2, "Absent"}});
     check({{{"run", packed + "/program.dll", "x"}, 1, "x\n"},
            {{"run", packed + "/program.dll", "throw"}, 134, "program.cs:line 4"}},

@@ -39,6 +39,17 @@ TEST(ToolkitCommands, PrintWhatIsAsked) {
     }
 }
 
+TEST(ToolkitCommands, ReadTextAsWindowsSavesIt) {
+    const auto piped = [](const std::string& text, const std::string& command) {
+        const std::string pipeline = R"(printf '\357\273\277%s' "$1" | "$0" )" + command;
+        return run_process({"sh", "-c", pipeline, kiln_path(), text}).output;
+    };
+    EXPECT_EQ(piped("mov eax, 7 ; é\r\nret\r\n", "asm - --call"), "7\n");
+    EXPECT_EQ(piped("90\r\nc3\r\n", "disasm --hex -"), "L0000: nop\nL0001: ret\n");
+    EXPECT_EQ(piped("02\r\n2a\r\n", "il --hex -"), "IL_0000: ldarg.0\nIL_0001: ret\n");
+    EXPECT_TRUE(piped("nop\r\nnop\r\n", "bench - --seconds 0 --timeout 60 --json").starts_with(R"({"cycles":)"));
+}
+
 TEST(ToolkitCommands, PrintJson) {
     const std::pair<Words, const char*> cases[] = {
         {{"disasm", "--hex", "c3"}, R"({"instructions":[{"address":0,"bytes":"c3","text":"ret"}]})"},
@@ -63,6 +74,8 @@ TEST(ToolkitCommands, FailWithACauseAndStatus2) {
         {{"asm", "ud2", "--call"}, "illegal instruction"},
         {{"asm", "jmp $", "--timeout", "0.05", "--call"}, "hangs"},
         {{"asm", "ret", "--call", "1.5"}, "`1.5` is not a 64-bit integer"},
+        {{"asm", "mov", "eax,", "1"}, "`eax,` is one argument too many"},
+        {{"asm", "README.md"}, "is a file: to read it, give `-`"},
         {{"disasm"}, "either FILE or --hex"},
         {{"disasm", "--hex", "c3c"}, "odd number"},
         {{"disasm", "--hex", "ret"}, "not hexadecimal"},
@@ -81,8 +94,9 @@ TEST(ToolkitCommands, TimeCSharpMethods) {
     ProcessResult result = run_kiln({"bench", "tests/cli/timed.cs", "Timed.Nothing", "Timed.Sum", "Timed.Text",
                                      "Timed.Fail", "Timed.Absent", "--warmup", "0.01", "--seconds", "0"});
     EXPECT_EQ(result.status, 2);
-    for (const char* part : {"  Timed.Nothing\n", "  Timed.Sum\n", "  Timed.Text\n",
-                             "`Timed.Absent`: ", "`Timed.Fail`: System.InvalidOperationException: on purpose"}) {
+    for (const char* part :
+         {"  Timed.Nothing\n", "  Timed.Sum\n", "  Timed.Text\n", "`Timed.Absent`: ", "is static, has no parameters",
+          "`Timed.Fail`: System.InvalidOperationException: on purpose"}) {
         EXPECT_NE(result.output.find(part), std::string::npos) << result.output;
     }
 }

@@ -65,7 +65,8 @@ void exercise_assembly(Bytes input) {
     read_as_runtime(*image);
 
     auto assembly = inspect::Assembly::from_bytes({input.begin(), input.end()});
-    assembly.write_text(check_is_text, {.bytes = true});  // no `source`: that would open the paths that the input names
+    assembly.write_text(check_is_text,
+                        {.show_bytes = true});  // no source: that would open the paths that the input names
     for (const inspect::Method& method : assembly.methods()) {
         check_is_text(method.name());
         method.listing();

@@ -113,7 +113,7 @@ TEST(Pdb, MayBeEmbeddedWithItsSource) {
     ASSERT_EQ(result.status, 0) << result.output;
     files::remove_all(source);
 
-    std::string text = whole_text(Assembly::from_bytes(read_bytes(path)), {.source = true});
+    std::string text = whole_text(Assembly::from_bytes(read_bytes(path)), {.show_source = true});
     EXPECT_TRUE(contains(text, "// tiny.cs:1: class A { int F() => 1;\n    IL_0000: ldc.i4.1\n"));
     EXPECT_TRUE(contains(text, "// tiny.cs:2: int G() => 2; }\n    IL_0000: ldc.i4.2\n"));
 

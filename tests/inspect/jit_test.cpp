@@ -20,7 +20,8 @@ protected:
 
 TEST_F(Jit, ListsTheSignatureAndThenOneInstructionALine) {
     EXPECT_EQ(text("Generic<short>.Size"), "static int Generic<short>.Size()\nL0000: mov eax, 2\nL0005: ret\n");
-    EXPECT_TRUE(contains(text("Generic<short>.Size", {.bytes = true}), "L0000: b802000000            mov eax, 2\n"));
+    EXPECT_TRUE(
+        contains(text("Generic<short>.Size", {.show_bytes = true}), "L0000: b802000000            mov eax, 2\n"));
 }
 
 TEST_F(Jit, NamesWhatTheCodeRefersTo) {
@@ -70,7 +71,7 @@ TEST_F(Jit, ResolvesEveryBranchAndJumpTableToInstructions) {
 }
 
 TEST_F(Jit, KeepsStringsFromActingOnATerminal) {
-    const std::string listing = text("Names.Hostile", {.source = true, .cil = true}, "all");
+    const std::string listing = text("Names.Hostile", {.show_source = true, .show_cil = true}, "all");
     EXPECT_TRUE(contains(listing, R"(\033[2J\u202E\n")"));
     EXPECT_EQ(listing.find('\033'), listing.npos);
     EXPECT_EQ(listing.find("\u202E"), listing.npos);
@@ -110,15 +111,15 @@ TEST_F(Jit, SaysWhatToType) {
 
 TEST_F(Jit, InterleavesSourceAndCil) {
     EXPECT_TRUE(
-        contains_in_order(text("Inlining.Caller", {.source = true, .cil = true}),
+        contains_in_order(text("Inlining.Caller", {.show_source = true, .show_cil = true}),
                           {": static int Twice(int value) => value * 2;\n", "; IL_0001: call int32 Inlining::Twice",
                            ";   IL_0002: mul\nL", "; jit_sample.cs:", ": return Names.Callee(doubled) + 77;\n",
                            "; IL_000b: ldc.i4.s 77\n; IL_000d: add\nL", "0x4d"}));
-    EXPECT_TRUE(contains(text("Math.Max(int, int)", {.source = true}), "; no source"));
+    EXPECT_TRUE(contains(text("Math.Max(int, int)", {.show_source = true}), "; no source"));
 }
 
 TEST_F(Jit, ExplainsInlining) {
-    EXPECT_TRUE(contains(text("Inlining.Caller", {.inlining = true}),
+    EXPECT_TRUE(contains(text("Inlining.Caller", {.show_inlining = true}),
                          "; IL_0001 inlined Inlining.Twice\n; IL_0006 called Names.Callee: it is marked NoInlining\n"));
 }
 
@@ -149,7 +150,7 @@ TEST(JitOfOddAssemblies, EscapesNames) {
     Runtime runtime;
     std::string listing;
     for (const Compilation& method : compile(runtime.load(bytes), "Names.*", {"import"})) {
-        listing += text_of(method, {.cil = true, .inlining = true});
+        listing += text_of(method, {.show_cil = true, .show_inlining = true});
     }
     EXPECT_TRUE(contains(listing, R"(static int Names.\033[2J\nx(int value))"));
     EXPECT_EQ(listing.find('\033'), listing.npos);

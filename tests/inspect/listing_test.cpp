@@ -33,7 +33,7 @@ TEST(Listing, ReadsAnAssemblyForTheOldFramework) {
 }
 
 TEST(Listing, UsesIldasmsNotation) {
-    std::string text = whole_text(Assembly::open(sample_path()), {.source = true});
+    std::string text = whole_text(Assembly::open(sample_path()), {.show_source = true});
     for (const char* expected : {
              "'Café'.Box`1<class (class [System.Runtime]System.IComparable`1<!T>) T> extends",
              R"(.field public static literal string Motto = "a\n\"é\"\033")",

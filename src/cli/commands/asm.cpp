@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/hex.hpp"
+#include "cli/input.hpp"
 #include "cli/x86_text.hpp"
 #include "support/isolation.hpp"
 
@@ -72,17 +73,17 @@ int assemble(Arguments& arguments) {
     bool is_unsigned = false;
     bool json = false;
     arguments.add("TEXT", &text, "Intel-syntax assembly, or - to read it from standard input").required();
-    arguments.add("--call", &integers, "Run it with these integers as arguments, and print only rax");
+    arguments.add("--call INTEGER", &integers, "Run it with these integers as arguments, and print only rax");
     arguments.add("--abi", &abi, "The calling convention of --call (the host's)").one_of({"sysv", "win64"});
     arguments.add("--unsigned", &is_unsigned, "Print the result as unsigned");
-    arguments.add("--timeout", &timeout, "Seconds after which a call counts as hanging (5)");
-    arguments.add("--address", &address, "Where the listed bytes will run (0)");
+    arguments.add("--timeout SECONDS", &timeout, "Seconds after which a call counts as hanging (5)");
+    arguments.add("--address N", &address, "Where the listed bytes will run (0)");
     arguments.add("--json", &json, "Print one JSON document");
     arguments.parse();
     if (integers && address != 0) throw Error("--call chooses its own address");
 
     x86::Assembler code;
-    code.parse(assembly_text(text));
+    code.parse(text_from(text));
     if (integers) {
         const std::string result = call(code, *integers, abi, is_unsigned, timeout);
         print(json ? "{\"result\": " + result + "}\n" : result + '\n');

@@ -4,9 +4,9 @@
 #include <kiln/bench.hpp>
 
 #include "cli/command.hpp"
+#include "cli/input.hpp"
 #include "cli/json.hpp"
 #include "cli/program.hpp"
-#include "cli/x86_text.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -59,59 +59,76 @@ bench::Result measure_method(const Assembly& assembly, const std::string& name, 
     Function<Result()> method;
     try {
         method = assembly.function<Result()>(name);
-    } catch (const Error&) {
+    } catch (const Error& error) {
         if constexpr (sizeof...(Others) != 0) return measure_method<Others...>(assembly, name, options);
-        throw;
+        throw Error(fmt::format(
+            "{}\nA method to time is static, has no parameters, and returns nothing, a primitive or an object",
+            error.what()));
     }
     return bench::measure(method, options);
 }
 
-/// `timeout` is for each call, and 0 for none.
-void measure_methods(const std::string& program, std::span<const std::string> names, bench::Options options,
-                     double timeout, bool as_json) {
+struct Request {
+    std::vector<std::string> texts;
+    std::string init;
+    uint64_t unroll = 0;
+    double seconds = bench::Options().duration.count();
+    std::optional<double> warmup, timeout;
+    bool json = false;
+};
+
+void measure_snippets(const Request& request) {
+    bench::SnippetOptions options{
+        .init = request.init,
+        .unroll = static_cast<unsigned>(std::min<uint64_t>(request.unroll, UINT32_MAX)),
+        .sampling = {.duration = bench::Seconds(request.seconds), .warmup = bench::Seconds(request.warmup.value_or(0))},
+    };
+    if (request.timeout) options.timeout = bench::Seconds(*request.timeout);
+    auto measure = [&](const std::string& text) { return bench::measure_snippet(text_from(text), options); };
+    measure_each(request.texts, measure, request.json);
+}
+
+void measure_methods(const Request& request) {
+    constexpr double time_to_compile = 0.5;
+    const std::string& program = request.texts[0];
+    const auto names = std::span(request.texts).subspan(1);
+    if (!request.init.empty() || request.unroll != 0) throw Error("--init and --unroll are for assembly snippets");
     if (names.empty()) throw Error("name a method of " + program + ", as Namespace.Type.Method");
     auto discard = [](std::string_view) {};
     Runtime runtime({.framework = packed_framework(),
-                     .call_timeout = std::chrono::duration<double>(timeout),
+                     .call_timeout = bench::Seconds(request.timeout.value_or(0)),
                      .output = discard,
-                     .properties = properties_of(assembly_for(program))});
+                     .properties = properties_of(assembly_from(program), packed_framework())});
     const Assembly assembly = runtime.load(program);
-    options.pin = false;  // the compiler's thread and the script's would inherit it
+    const bench::Options options{
+        .duration = bench::Seconds(request.seconds),
+        .warmup = bench::Seconds(request.warmup.value_or(time_to_compile)),
+        .pin = false,  // the compiler's thread and the script's would inherit it
+    };
     auto measure = [&](const std::string& name) {
         return measure_method<int32_t, int64_t, uint32_t, uint64_t, double, float, bool, char16_t, int16_t, uint16_t,
                               int8_t, uint8_t, Object, void>(assembly, name, options);
     };
-    measure_each(names, measure, as_json);
+    measure_each(names, measure, request.json);
 }
 
 int measure(Arguments& arguments) {
-    constexpr double time_to_compile = 0.5;
-    std::vector<std::string> texts;
-    bench::SnippetOptions options;
-    uint64_t unroll = 0;
-    double timeout = 0;
-    bool json = false;
-    arguments.add("TEXT", &texts, "Assembly (- for standard input), or PROGRAM and Type.Method; several are compared")
+    Request request;
+    arguments
+        .add("TEXT", &request.texts,
+             "Assembly (- for standard input), or PROGRAM and Type.Method; several are compared")
         .required();
-    arguments.add("--init", &options.init, "Assembly that runs, untimed, before the copies of TEXT");
-    arguments.add("--unroll", &unroll, "N, where N copies are timed against 2N (about 128 instructions)");
-    arguments.add("--seconds", &options.seconds, "The longest time to sample for (0.5)");
-    arguments.add("--warmup", &options.warmup_seconds, "The least seconds to warm up for (0.5 for a method)");
-    arguments.add("--timeout", &timeout, "Further seconds after which a snippet hangs (3), or a limit for each call");
-    arguments.add("--json", &json, "Print one JSON document");
+    arguments.add("--init TEXT", &request.init, "Assembly that runs, untimed, before the copies of TEXT");
+    arguments.add("--unroll N", &request.unroll, "Time N copies against 2N (about 128 instructions)");
+    arguments.add("--seconds SECONDS", &request.seconds, "The longest time to sample for (0.5)");
+    arguments.add("--warmup SECONDS", &request.warmup, "The least time to warm up for (0.5 for a method)");
+    arguments.add("--timeout SECONDS", &request.timeout,
+                  "The further time after which a snippet hangs (3), or a limit for each call of a method");
+    arguments.add("--json", &request.json, "Print one JSON document");
     arguments.parse();
-    if (texts.empty()) throw Error("the snippet has no instructions");
+    if (request.texts.empty()) throw Error("the snippet has no instructions");
 
-    if (texts[0].ends_with(".dll") || texts[0].ends_with(".cs")) {
-        if (!options.init.empty() || unroll != 0) throw Error("--init and --unroll are for assembly snippets");
-        if (options.warmup_seconds == 0) options.warmup_seconds = time_to_compile;
-        measure_methods(texts[0], std::span(texts).subspan(1), options, timeout, json);
-    } else {
-        options.unroll = static_cast<unsigned>(std::min<uint64_t>(unroll, UINT32_MAX));
-        if (timeout != 0) options.timeout = timeout;
-        measure_each(
-            texts, [&](const std::string& text) { return bench::measure_snippet(assembly_text(text), options); }, json);
-    }
+    is_program(request.texts[0]) ? measure_methods(request) : measure_snippets(request);
     return 0;
 }
 

@@ -1,17 +1,18 @@
 #include <kiln/sdk.hpp>
 
 #include "cli/command.hpp"
+#include "support/files.hpp"
 
 namespace kiln::cli {
 namespace {
 
 int compile(Arguments& arguments) {
-    std::string program;
-    arguments.add("PROGRAM", &program, "A .cs file").required();
+    std::string file;
+    arguments.add("FILE", &file, "A .cs file").required();
     arguments.parse();
 
-    if (!program.ends_with(".cs")) throw Error(program + " is not a .cs file");
-    print(assembly_for(program) + '\n');
+    if (!files::has_extension(file, ".cs")) throw Error(file + " is not a .cs file");
+    print(assembly_for(file) + '\n');
     return 0;
 }
 

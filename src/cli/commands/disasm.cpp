@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/hex.hpp"
+#include "cli/input.hpp"
 #include "cli/x86_text.hpp"
 
 namespace kiln::cli {
@@ -24,10 +25,11 @@ struct Request {
 Request parse_request(Arguments& arguments) {
     Request request;
     arguments.add("FILE", &request.file, "An ELF executable, shared library or object file");
-    arguments.add("--symbol", &request.symbol, "One function of FILE instead of all of .text");
-    arguments.add("--section", &request.section, "Another section of FILE");
-    arguments.add("--hex", &request.hex, "Bytes in hexadecimal, instead of FILE");
-    arguments.add("--address", &request.address, "Where the bytes of --hex run (0)");
+    arguments.add("--symbol NAME", &request.symbol, "One function of FILE instead of all of .text");
+    arguments.add("--section NAME", &request.section, "Another section of FILE");
+    arguments.add("--hex BYTES", &request.hex,
+                  "Bytes in hexadecimal instead of FILE, or - to read them from standard input");
+    arguments.add("--address N", &request.address, "Where the bytes of --hex run (0)");
     arguments.add("--bits", &request.bits, "The processor's mode (64, or what FILE says)").one_of({"32", "64"});
     arguments.add("--syntax", &request.syntax, "The assembly syntax (intel)").one_of({"intel", "att"});
     arguments.add("--bytes", &request.bytes, "Show each instruction's bytes");
@@ -101,7 +103,7 @@ void report(const Request& request, x86::Code code, const x86::ElfFile* file) {
 int disasm(Arguments& arguments) {
     const Request request = parse_request(arguments);
     if (request.hex) {
-        const std::vector<uint8_t> bytes = parse_hex(*request.hex);
+        const std::vector<uint8_t> bytes = parse_hex(text_from(*request.hex));
         report(request, {bytes, request.address}, nullptr);
     } else {
         const x86::ElfFile file(*request.file);

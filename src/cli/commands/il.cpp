@@ -1,8 +1,8 @@
 #include <kiln/inspect.hpp>
-#include <kiln/sdk.hpp>
 
 #include "cli/command.hpp"
 #include "cli/hex.hpp"
+#include "cli/input.hpp"
 #include "cli/json.hpp"
 
 namespace kiln::cli {
@@ -42,14 +42,14 @@ void write_instructions(JsonWriter& json, const Listing& listing) {
     });
 }
 
-void write_clause(JsonWriter& json, const Listing::Clause& clause) {
+void write_handler(JsonWriter& json, const Listing::Handler& handler) {
     constexpr const char* kinds[] = {"catch", "filter", "finally", "fault"};
-    json.field("kind", kinds[static_cast<size_t>(clause.kind)]);
-    json.field("try_begin", clause.try_begin).field("try_end", clause.try_end);
-    json.field("handler_begin", clause.handler_begin).field("handler_end", clause.handler_end);
-    if (clause.kind == HandlerKind::filter) json.field("filter_begin", clause.filter_begin);
-    if (clause.kind == HandlerKind::catch_) json.field("catch_type", clause.catch_type);
-    if (!clause.error.empty()) json.field("error", clause.error);
+    json.field("kind", kinds[static_cast<size_t>(handler.kind)]);
+    json.field("try_begin", handler.try_begin).field("try_end", handler.try_end);
+    json.field("handler_begin", handler.handler_begin).field("handler_end", handler.handler_end);
+    if (handler.kind == HandlerKind::filter) json.field("filter_begin", handler.filter_begin);
+    if (handler.kind == HandlerKind::catch_) json.field("catch_type", handler.catch_type);
+    if (!handler.error.empty()) json.field("error", handler.error);
 }
 
 void write_method(JsonWriter& json, const inspect::Method& method) {
@@ -59,8 +59,8 @@ void write_method(JsonWriter& json, const inspect::Method& method) {
     write_objects(json, "locals", listing.locals,
                   [&](const Listing::Local& local) { json.field("type", local.type).field("name", local.name); });
     write_instructions(json, listing);
-    write_objects(json, "handlers", listing.clauses,
-                  [&](const Listing::Clause& clause) { write_clause(json, clause); });
+    write_objects(json, "handlers", listing.handlers,
+                  [&](const Listing::Handler& handler) { write_handler(json, handler); });
     write_objects(json, "source", listing.source, [&](const Listing::SourcePoint& point) {
         json.field("offset", point.offset).field("path", point.path);
         json.field("line", point.line).field("column", point.column);
@@ -75,7 +75,7 @@ struct Request {
 };
 
 void list_code(const Request& request) {
-    std::vector<uint8_t> code = parse_hex(*request.hex);
+    std::vector<uint8_t> code = parse_hex(text_from(*request.hex));
     if (!request.json) return print(inspect::text_of(code, request.options));
     JsonWriter json;
     write_instructions(json.begin_object(), inspect::listing_of(code));
@@ -83,7 +83,7 @@ void list_code(const Request& request) {
 }
 
 void list_program(const Request& request) {
-    auto assembly = inspect::Assembly::open(assembly_for(*request.program));
+    auto assembly = inspect::Assembly::open(assembly_from(*request.program));
     if (!request.json && !request.pattern) return assembly.write_text(print, request.options);
     auto methods = request.pattern ? assembly.methods(*request.pattern) : assembly.methods();
     if (request.json) {
@@ -99,11 +99,12 @@ void list_program(const Request& request) {
 
 int il(Arguments& arguments) {
     Request request;
-    arguments.add("PROGRAM", &request.program, "A managed assembly or a .cs file");
+    arguments.add("PROGRAM", &request.program, "A .dll, or a .cs file");
     arguments.add("PATTERN", &request.pattern, "A glob over Namespace.Type.Method; the whole assembly by default");
-    arguments.add("--hex", &request.hex, "List these bytes of CIL instead of a program");
-    arguments.add("--bytes", &request.options.bytes, "Show each instruction's encoding");
-    arguments.add("--source", &request.options.source, "Interleave source lines from the portable PDB");
+    arguments.add("--hex BYTES", &request.hex,
+                  "CIL in hexadecimal instead of PROGRAM, or - to read it from standard input");
+    arguments.add("--bytes", &request.options.show_bytes, "Show each instruction's encoding");
+    arguments.add("--source", &request.options.show_source, "Interleave source lines from the portable PDB");
     arguments.add("--json", &request.json, "Print one JSON document");
     arguments.parse();
 

@@ -2,6 +2,7 @@
 
 #include <kiln/inspect.hpp>
 
+#include "cli/input.hpp"
 #include "cli/program.hpp"
 #include "support/files.hpp"
 
@@ -51,15 +52,15 @@ int jit(Arguments& arguments) {
                   "A glob over Namespace.Type.Method, or a name such as 'List<int>.Add' or 'Math.Max(int, int)'");
     arguments.add("--run", &request.run,
                   "Run the program first, with its output on standard error, and use its profile");
-    arguments.add("--args", &request.arguments, "The program's own arguments, for --run");
-    arguments.add("--timeout", &request.timeout, "Stop the program after this many seconds, for --run");
-    arguments.add("--source", &request.text.source, "Interleave source lines from the portable PDB");
-    arguments.add("--il", &request.text.cil, "Interleave CIL");
-    arguments.add("--bytes", &request.text.bytes, "Show each instruction's encoding");
-    arguments.add("--inlining", &request.text.inlining, "List what was inlined, and why other calls were not");
-    arguments.add("--ir", &request.compile.ir_after, "Print the IR after this pass: import, simplify, ... or all");
+    arguments.add("--args ARG", &request.arguments, "The program's own arguments, for --run");
+    arguments.add("--timeout SECONDS", &request.timeout, "Stop the program after this many seconds, for --run");
+    arguments.add("--source", &request.text.show_source, "Interleave source lines from the portable PDB");
+    arguments.add("--il", &request.text.show_cil, "Interleave CIL");
+    arguments.add("--bytes", &request.text.show_bytes, "Show each instruction's encoding");
+    arguments.add("--inlining", &request.text.show_inlining, "List what was inlined, and why other calls were not");
+    arguments.add("--ir PASS", &request.compile.ir_after, "Print the IR after this pass: import, simplify, ... or all");
     arguments.add("--json", &request.json, "Print one JSON document");
-    arguments.add("--html", &request.html, "Write one page with source, CIL and machine code side by side");
+    arguments.add("--html FILE", &request.html, "Write one page with source, CIL and machine code side by side");
     arguments.parse();
     if (!request.run && (!request.arguments.empty() || request.timeout > 0))
         throw Error("--args and --timeout need --run");
@@ -68,7 +69,7 @@ int jit(Arguments& arguments) {
         .framework = packed_framework(),
         .call_timeout = std::chrono::duration<double>(request.timeout),
         .output = print_aside,
-        .properties = properties_of(assembly_for(request.program)),
+        .properties = properties_of(assembly_from(request.program), packed_framework()),
     });
     const Assembly assembly = runtime.load(request.program);
     if (request.run) warm_up(assembly, request);

@@ -1,3 +1,8 @@
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+#include "cli/input.hpp"
 #include "cli/program.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -20,16 +25,25 @@ void copy_to(const std::string& from, const std::string& to) {
     if (!is_in_place) files::copy(from, to);
 }
 
+/// The path as it must be typed into a shell.
+std::string shell_word(const std::string& path) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c >= 0x80 || std::strchr("/._-+", c); };
+    if (std::ranges::all_of(path, is_plain)) return path;
+    std::string quoted = "'";
+    for (const char c : path) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    return quoted + '\'';
+}
+
 int pack(Arguments& arguments) {
     std::string program, output;
     std::vector<std::string> further;
     arguments.add("PROGRAM", &program, "A .dll, or a .cs file").required();
-    arguments.add("-o,--output", &output, "The folder to write").required();
-    arguments.add("--include", &further, "Assemblies that the program loads only by reflection");
+    arguments.add("-o,--output DIR", &output, "The folder to write").required();
+    arguments.add("--include NAME", &further, "Assemblies that the program loads only by reflection");
     arguments.parse();
 
-    const std::string assembly = files::real_path(assembly_for(program));
-    const RequiredFiles required = required_files(assembly, find_framework(packed_framework()), further);
+    const std::string assembly = files::real_path(assembly_from(program));
+    const RequiredFiles required = required_files(assembly, packed_framework(), further);
     files::make_directories(output);
     for (const std::string& file : required.of_program)
         copy_to(files::parent(assembly) + '/' + file, output + '/' + file);
@@ -38,8 +52,8 @@ int pack(Arguments& arguments) {
     for (const std::string& library : loaded_libraries()) {
         if (!is_part_of_libc(files::name(library))) copy_to(library, output + '/' + files::name(library));
     }
-    print(fmt::format("Packed with {} framework files. Run: {}/kiln run {}/{}\n", required.of_framework.size(), output,
-                      output, files::name(assembly)));
+    print(fmt::format("Packed with {} framework files. Run: {} run {}\n", required.of_framework.size(),
+                      shell_word(output + "/kiln"), shell_word(output + '/' + files::name(assembly))));
     return 0;
 }
 

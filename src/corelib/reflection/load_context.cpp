@@ -7,6 +7,8 @@
 
 #include "corelib/reflection/assembly_name.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
+#include "vm/native_libraries.hpp"
 #include "vm/statics.hpp"
 
 namespace kiln::corelib {
@@ -69,9 +71,19 @@ public:
 
 private:
     Assembly* probe(const Request& request) {
-        if (!request.culture.empty()) return loader_.find_loaded(request.name, nullptr, request.culture);
+        if (!request.culture.empty()) return probe_satellite(request);
         bool looks_beside = request.requester != nullptr && request.context == nullptr;
         return looks_beside ? request.requester->find_dependency(request.name) : loader_.probe(request.name);
+    }
+
+    /// CoreLib itself looks only beside the parent assembly, which may be in a package's folder for this platform.
+    Assembly* probe_satellite(const Request& request) {
+        if (Assembly* found = loader_.find_loaded(request.name, nullptr, request.culture)) return found;
+        for (const std::string& root : vm::folders_in_property(runtime_, "PLATFORM_RESOURCE_ROOTS")) {
+            const std::string path = fmt::format("{}{}/{}.dll", root, request.culture, request.name);
+            if (files::is_file(path)) return loader_.load_file(path);
+        }
+        return nullptr;
     }
 
     Assembly* ask(Thread& thread, std::string_view method, const void* handle, Object* name) {

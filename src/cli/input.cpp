@@ -1,0 +1,44 @@
+#include "cli/input.hpp"
+
+#include <cstdio>
+#include <kiln/sdk.hpp>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace kiln::cli {
+
+std::string text_from(const std::string& argument) {
+    constexpr size_t max_mebibytes = 64;
+    if (argument != "-") {
+        const bool looks_like_path = argument.find('.') != std::string::npos;
+        if (looks_like_path && files::is_file(argument))
+            fail("{0} is a file: to read it, give `-` in its place, and `< {0}`", argument);
+        return argument;
+    }
+    std::string text;
+    char buffer[4096];
+    while (!std::feof(stdin)) {
+        text.append(buffer, std::fread(buffer, 1, sizeof buffer, stdin));
+        if (std::ferror(stdin)) fail("cannot read standard input");
+        if (text.size() > max_mebibytes << 20) fail("the text is longer than {} MiB", max_mebibytes);
+    }
+    return text;
+}
+
+bool is_program(std::string_view argument) {
+    return files::has_extension(argument, ".dll") || files::has_extension(argument, ".cs");
+}
+
+std::string assembly_from(const std::string& program) {
+    if (files::is_directory(program)) fail("{} is a folder: give a .dll or a .cs file", program);
+    for (const char* suffix : {".csproj", ".fsproj", ".vbproj", ".sln", ".slnx", ".fs", ".fsx", ".vb"}) {
+        if (files::has_extension(program, suffix))
+            fail("kiln does not build {} files: run `dotnet build`, and give the .dll that it writes", suffix);
+    }
+    if (!is_program(program) && files::is_file(program + ".dll"))
+        fail("{0} is not the assembly: give {0}.dll", program);
+    return assembly_for(program);
+}
+
+}  // namespace kiln::cli

@@ -51,3 +51,9 @@ endif()
 
 add_test(NAME applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/check.py)
 set_tests_properties(applications PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    set(limits_options --no-caps)
+endif()
+add_test(NAME limits COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/limits/check.py ${limits_options})
+set_tests_properties(limits PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

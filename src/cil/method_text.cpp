@@ -127,7 +127,7 @@ void MethodText::read_locals() {
     BlobReader in = image_->reader(image_->stand_alone_sig(body_.locals).signature());
     if (in.byte() != static_cast<uint8_t>(SignatureKind::locals)) in.fail("damaged signature: it is not one of locals");
     uint32_t count = in.count();
-    if (count > UINT16_MAX) in.fail("damaged signature: too many locals");
+    if (count > UINT16_MAX) in.fail("a method has more than 65,535 locals");
     size_t text_size = 0;
     for (uint32_t slot = 0; slot < count; ++slot) {
         std::string type;

@@ -108,17 +108,25 @@ void ModuleLister::line(std::string_view start, Step step) {
     page_.end_line(fault);
 }
 
+/// The tables lead only from these members to their types. Row 0 gets those that have none.
+void ModuleLister::gather_members() {
+    TokenRange types = image_.rows(Table::type_def);
+    auto row_of = [&](Token type) { return types.contains(type) ? type.row() : 0; };
+    nested_types_.assign(types.size() + 1, {});
+    accessed_.assign(types.size() + 1, {});
+    for (Token token : types) guarded([&] { nested_types_[row_of(image_.enclosing_type_of(token))].push_back(token); });
+    for (Table table : {Table::event, Table::property}) {
+        for (Token token : image_.rows(table)) {
+            guarded([&] { accessed_[row_of(image_.owner_of(token))].push_back(token); });
+        }
+    }
+}
+
 void ModuleLister::module() {
     manifest();
+    gather_members();
     TokenRange types = image_.rows(Table::type_def);
-    nested_types_.assign(types.size() + 1, {});
     is_listed_.assign(types.size() + 1, false);
-    for (Token token : types) {
-        guarded([&] {
-            Token enclosing = image_.enclosing_type_of(token);
-            nested_types_[types.contains(enclosing) ? enclosing.row() : 0].push_back(token);
-        });
-    }
     if (!types.empty()) {
         is_listed_[1] = true;  // the first type holds the global members
         members(types[0]);
@@ -227,10 +235,7 @@ void ModuleLister::members(Token type) {
             method(token);
         }
     });
-    guarded([&] {
-        for (Token token : image_.events_of(type)) property_or_event(token, type);
-        for (Token token : image_.properties_of(type)) property_or_event(token, type);
-    });
+    for (Token token : accessed_[type.row()]) guarded([&] { property_or_event(token, type); });
 }
 
 void ModuleLister::field(Token token, Token type) {
@@ -287,10 +292,15 @@ void ModuleLister::method_header(Token token) {
 
 void ModuleLister::overrides(Token method) {
     Token type = image_.owner_of(method);
-    for (Token token : image_.method_impls_of(type)) {
-        MethodImplRow row = image_.method_impl(token);
-        if (row.body() != method) continue;
-        line(".override method ", [&](std::string& out) { NameWriter(image_, out, {type}).token(row.declaration()); });
+    if (std::exchange(overriding_type_, type) != type) {
+        overridden_.clear();
+        for (Token token : image_.method_impls_of(type)) {
+            overridden_.emplace(image_.method_impl(token).body().value, image_.method_impl(token).declaration());
+        }
+    }
+    for (auto [next, end] = overridden_.equal_range(method.value); next != end; ++next) {
+        Token declaration = next->second;
+        line(".override method ", [&](std::string& out) { NameWriter(image_, out, {type}).token(declaration); });
     }
 }
 

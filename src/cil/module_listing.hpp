@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "cil/body_listing.hpp"
@@ -24,6 +25,7 @@ private:
     void line(std::string_view start, Step step);
 
     void assembly(std::string_view directive, Token token);
+    void gather_members();
     void manifest();
     void type(Token token, unsigned depth);
     void type_header(Token token);
@@ -42,7 +44,10 @@ private:
     bool show_bytes_;
     std::optional<metadata::SourceFiles> sources_;
     std::vector<std::vector<Token>> nested_types_;  ///< By the row of the enclosing type.
+    std::vector<std::vector<Token>> accessed_;      ///< Events, then properties, by the row of their type.
     std::vector<bool> is_listed_;                   ///< By the row of the type.
+    Token overriding_type_;
+    std::multimap<uint32_t, Token> overridden_;  ///< The declarations of that type's MethodImpls, by their body.
 };
 
 }  // namespace kiln::cil

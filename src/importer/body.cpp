@@ -1,5 +1,7 @@
 #include "importer/body.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace kiln::importer {
@@ -44,12 +46,14 @@ Body::Body(Method* method, const Implementation& implementation, Arena& arena) {
 
 void Body::scan(Arena& arena) {
     if (code.empty()) throw InvalidProgram(0, "the method has no instructions");
+    if (code.size() > Facts::max_size) {
+        throw InvalidProgram(0, fmt::format("the method has more than {} bytes of code", Facts::max_size));
+    }
     variables = arena.array<VariableUse>(argument_count + locals.size());
     std::span<Mark> marks = arena.array<Mark>(code.size() + 1);
-    facts.size = std::min<size_t>(code.size(), 0xFFFFFF);
-    facts.is_known = true;
+    facts.size = code.size();
     marks[0].add_edges(1);
-    mark_clauses(marks);
+    if (!clauses.empty()) mark_clauses(marks, arena);
     for (uint32_t offset = 0; offset < code.size();) {
         cil::Instruction instruction = cil::decode(code, offset);
         marks[offset].starts_instruction = true;
@@ -59,16 +63,12 @@ void Body::scan(Arena& arena) {
     make_blocks(marks, arena);
 }
 
-void Body::mark_clauses(std::span<Mark> marks) {
-    auto mark_range = [&](uint64_t begin, uint64_t end) {
-        if (begin >= end || end > code.size()) throw InvalidProgram(0, "an exception clause lies outside the method");
-        marks[begin].starts_block = marks[end].starts_block = true;
-    };
+void Body::mark_clauses(std::span<Mark> marks, Arena& arena) {
+    clause_map = ClauseMap(clauses, code.size(), arena);
+    for (uint32_t bound : clause_map.bounds()) marks[bound].starts_block = true;
     for (const metadata::ExceptionClause& clause : clauses) {
-        mark_range(clause.try_offset, uint64_t{clause.try_offset} + clause.try_length);
-        mark_range(clause.handler_offset, uint64_t{clause.handler_offset} + clause.handler_length);
         marks[clause.handler_offset].add_edges(2);
-        if (clause.kind == ClauseKind::filter) mark_range(clause.filter_offset(), clause.handler_offset);
+        if (clause.kind == ClauseKind::filter) marks[clause.filter_offset()].add_edges(1);
         if (clause.kind == ClauseKind::filter || clause.kind == ClauseKind::catch_) facts.needs_own_frame = true;
     }
 }
@@ -110,8 +110,9 @@ void Body::note_variable(const cil::Instruction& instruction, uint32_t index, si
     VariableUse& use = variables[index];
     if (instruction.general == ldarga || instruction.general == ldloca) ++use.addresses;
     if ((instruction.general == starg || instruction.general == stloc) && use.stores < 2) ++use.stores;
-    if (!facts.needs_own_frame) return;  // then it has no filter
-    for (const metadata::ExceptionClause& clause : clauses) {
+    if (use.in_filter) return;
+    for (uint16_t around : clause_map.around(instruction.offset)) {
+        const metadata::ExceptionClause& clause = clauses[around];
         use.in_filter |= clause.kind == ClauseKind::filter && instruction.offset >= clause.filter_offset() &&
                          instruction.offset < clause.handler_offset;
     }
@@ -175,60 +176,5 @@ metadata::Bytes Body::string(cil::Token token) const {
     if (stub_ != nullptr) return *entity<metadata::Bytes>(token);
     return assembly_->image().user_string(token);
 }
-
-namespace {
-
-// A method's slot holds nothing, its `Facts` shifted left and made odd, or the address of its kept `Body`.
-
-void remember(Method* method, Facts facts) {
-    uintptr_t word = uintptr_t{load_unaligned<uint32_t>(&facts)} << 1 | 1;
-    method->user(method_facts_slot).store(reinterpret_cast<void*>(word), std::memory_order_relaxed);
-}
-
-const Body* kept_body(const void* word) {
-    return (reinterpret_cast<uintptr_t>(word) & 1) == 0 ? static_cast<const Body*>(word) : nullptr;
-}
-
-constexpr Facts unusable{.is_known = true, .returns = true, .needs_own_frame = true};
-
-}  // namespace
-
-Body Body::of_inlinee(Method* method, const Implementation& implementation, Arena& arena) {
-    constexpr size_t largest_kept = 128;
-    types::UserSlot& slot = method->user(method_facts_slot);
-    void* word = slot.load(std::memory_order_acquire);
-    if (const Body* kept = kept_body(word)) return *kept;
-    Body body(method, implementation, arena);
-    if (body.code.size() > largest_kept || !body.clauses.empty()) return body;
-    types::Loader& loader = method->loader();
-    body.blocks = loader.copy<IlBlock>(body.blocks);
-    body.variables = loader.copy<VariableUse>(body.variables);
-    slot.compare_exchange_strong(word, loader.keep(body), std::memory_order_release, std::memory_order_relaxed);
-    return body;
-}
-
-bool is_shorter_than(uint32_t size, const Implementation& implementation) {
-    if (implementation.kind == Implementation::Kind::stub) {
-        return static_cast<const StubBody*>(implementation.source)->code.size() < size;
-    }
-    return static_cast<const Method*>(implementation.source)->body().code.size() < size;
-}
-
-Facts facts_of(Method* method, const Implementation& implementation, Arena& arena) {
-    void* word = method->user(method_facts_slot).load(std::memory_order_acquire);
-    if (const Body* kept = kept_body(word)) return kept->facts;
-    auto bits = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(word) >> 1);
-    auto facts = load_unaligned<Facts>(&bits);
-    if (facts.is_known) return facts;
-    try {
-        facts = Body(method, implementation, arena).facts;
-    } catch (const Error&) {
-        facts = unusable;  // the method reports it when it is called
-    }
-    remember(method, facts);
-    return facts;
-}
-
-void forbid_inlining(Method* method) { remember(method, unusable); }
 
 }  // namespace kiln::importer

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cil/decoder.hpp"
+#include "importer/clause_map.hpp"
 #include "importer/environment.hpp"
 #include "importer/item.hpp"
 
@@ -26,14 +27,16 @@ struct VariableUse {
 
 /// What inlining needs to know before it reads a method.
 struct Facts {
+    static constexpr uint32_t max_size = (1 << 24) - 1;
+
     uint32_t size : 24 = 0;
-    bool is_known : 1 = false;
     bool returns : 1 = false;
     bool has_loop : 1 = false;
     bool has_branch : 1 = false;
     bool has_call : 1 = false;
     /// It catches, allocates on the stack, makes a tail call or is invalid.
     bool needs_own_frame : 1 = false;
+    uint32_t spare : 3 = 0;  ///< so that every bit has a value
 };
 
 /// A method's CIL, from metadata or a stub, after one pass that finds its blocks and checks their bounds.
@@ -41,9 +44,6 @@ class Body {
 public:
     /// Throws `cil::InvalidProgram`.
     Body(Method* method, const Implementation& implementation, Arena& arena);
-
-    /// The same, but a small body is read only once, and then kept with its method.
-    static Body of_inlinee(Method* method, const Implementation& implementation, Arena& arena);
 
     /// The index of the block that starts at `offset`.
     uint32_t block_at(uint32_t offset) const;
@@ -58,6 +58,7 @@ public:
 
     cil::Bytes code;
     std::span<const metadata::ExceptionClause> clauses;
+    ClauseMap clause_map;
     std::span<const types::Local> locals;
     bool zeroes_locals = true;
     bool allocates_on_stack = false;
@@ -72,7 +73,7 @@ private:
     void scan(Arena& arena);
     void note(const cil::Instruction& instruction, std::span<Mark> marks);
     void note_variable(const cil::Instruction& instruction, uint32_t index, size_t limit);
-    void mark_clauses(std::span<Mark> marks);
+    void mark_clauses(std::span<Mark> marks, Arena& arena);
     void make_blocks(std::span<Mark> marks, Arena& arena);
     template <class T>
     T* entity(cil::Token token) const;
@@ -81,11 +82,5 @@ private:
     types::Assembly* assembly_ = nullptr;
     types::GenericContext context_;
 };
-
-/// Reads only the body's header.
-bool is_shorter_than(uint32_t size, const Implementation& implementation);
-/// Cached with the method.
-Facts facts_of(Method* method, const Implementation& implementation, Arena& arena);
-void forbid_inlining(Method* method);
 
 }  // namespace kiln::importer

@@ -124,6 +124,13 @@ Item type_object(Emitter& e, Value type) {
     return item;
 }
 
+Item type_handle(Emitter& e, Type* type) {
+    return {.kind = Kind::structure,
+            .value = e.type_constant(type),
+            .type = e.known(Known::runtime_type_handle),
+            .deferred = Deferred::type_handle};
+}
+
 Type* type_denoted_by(Emitter& e, const Item& item) {
     if (item.deferred == Deferred::type_object || item.deferred == Deferred::type_handle) {
         return e.pointer_in<Type>(item.value, ir::Symbol::type);

@@ -45,7 +45,8 @@ Item guard(Emitter& e, Value selector, ir::Symbol symbol, std::span<Item> argume
 }
 
 bool is_delegate_invoke(Method* method) {
-    return method->is_runtime_implemented() && method->owner()->is_delegate() && method->name() == "Invoke";
+    return method->is_runtime_implemented() && method->owner()->is_delegate() && !method->is_static() &&
+           method->name() == "Invoke";
 }
 
 Item invoke_delegate(Emitter& e, const Call& call) {
@@ -215,7 +216,7 @@ Item call_constrained(Emitter& e, Type* type, Call call) {
     if (type->is_value_type()) {
         Method* target = call.method->is_virtual() ? types::resolve_constrained(type, call.method) : nullptr;
         if (target != nullptr && target->owner() == type) return call_direct(e, {target, call.arguments, call.is_tail});
-        if (type->is_enum() && call.method->name() == "GetHashCode") {
+        if (type->is_enum() && call.arguments.size() == 1 && call.method->name() == "GetHashCode") {
             return call_direct(e, {type->element()->get_method("GetHashCode", 0), call.arguments});
         }
     }
@@ -247,8 +248,8 @@ Item call_indirect(Emitter& e, Value callable, const types::Signature& signature
 
 Item construct(Emitter& e, Call call) {
     Type* type = call.method->owner();
-    if (type->is_array()) return construct_array(e, call);
     if (!call.method->is_constructor() || call.method->is_static()) e.invalid("newobj needs a constructor");
+    if (type->is_array()) return construct_array(e, call);
     if (type->is(Known::string)) return construct_string(e, call);
     if (type->is_delegate() && call.method->is_runtime_implemented() && call.arguments.size() == 3) {
         return construct_delegate(e, type, call.arguments[1], call.arguments[2]);

@@ -13,6 +13,12 @@ struct Call {
     Item result;
 
     Type* type_argument(size_t index = 0) const { return method->arguments()[index]; }
+    /// Of `arguments[index]`.
+    Type* argument_type(size_t index) const {
+        const types::Signature& signature = method->signature();
+        if (!signature.has_this) return signature.parameters[index];
+        return index == 0 ? method->this_type() : signature.parameters[index - 1];
+    }
     Type* result_type() const { return method->signature().result; }
 };
 

@@ -32,6 +32,10 @@ Emitter::Emitter(ir::Function& target, Environment& runtime, const Request& want
 
 void Emitter::invalid(std::string_view cause) const { throw cil::InvalidProgram(scope->il_offset, cause); }
 
+void Emitter::fail_too_large() const {
+    invalid(fmt::format("the method is too large: translating it takes more than {} MiB", max_memory >> 20));
+}
+
 std::optional<int64_t> Emitter::constant_of(Value value) const {
     return function.is_constant(value) ? std::optional(function[value].imm) : std::nullopt;
 }
@@ -68,28 +72,44 @@ Value Emitter::narrow(Value value, Access access) {
     }
 }
 
-Value Emitter::coerce(Item item, Kind kind) {
-    realize(item);
-    ir::Type from = ir_type_of(item.kind);
-    ir::Type to = ir_type_of(kind);
-    bool fits = item.kind != Kind::none && ir::is_float(from) == ir::is_float(to) &&
-                (item.kind == Kind::structure) == (kind == Kind::structure);
+void Emitter::require(const Item& item, Kind kind) const {
+    if (item.kind == kind && kind != Kind::none) return;
+    bool fits = item.kind != Kind::none && item.kind != Kind::structure && kind != Kind::none &&
+                kind != Kind::structure && item.is_float() == ir::is_float(ir_type_of(kind));
     // A number must never pass for an object, since the collector would follow it.
-    if (kind == Kind::object && item.kind != Kind::object && item.kind != Kind::native) fits = false;
+    if (kind == Kind::object && item.kind != Kind::native) fits = false;
     if (item.kind == Kind::object && (kind == Kind::i32 || kind == Kind::i64)) fits = false;
     if (!fits) invalid("a value on the stack has the wrong type");
-    if (from == to) return item.value;
+}
+
+void Emitter::require(const Item& item, Type* type) const {
+    require(item, kind_of(type));
+    if (item.kind == Kind::structure && item.type != type && item.type->size() != type->size()) {
+        invalid("a struct on the stack has the wrong type");
+    }
+}
+
+Value Emitter::convert_kind(const Item& item, Kind kind) {
+    ir::Type to = ir_type_of(kind);
+    if (ir_type_of(item.kind) == to) return item.value;
     if (ir::is_float(to)) return emit(Op::float_to_float, to, item.value);
     return emit(to == ir::Type::i64 ? Op::sext32 : Op::truncate, to, item.value);
+}
+
+Value Emitter::coerce(Item item, Kind kind) {
+    require(realize(item), kind);
+    return convert_kind(item, kind);
 }
 
 Item Emitter::coerce(Item item, Type* type) {
     realize(item);
     Kind kind = kind_of(type);
-    item.value = coerce(item, kind);
+    if (item.kind != kind || kind == Kind::structure || kind == Kind::none) {
+        require(item, type);
+        item.value = convert_kind(item, kind);
+    }
     item.variable = Item::no_variable;
     if (kind == Kind::structure) {
-        if (item.type != type && item.type->size() != type->size()) invalid("a struct on the stack has the wrong type");
         item.type = type;
     } else if (kind == Kind::i32) {
         Access access = access_of(type);
@@ -144,6 +164,7 @@ void Emitter::write(Type* type, Place place, Item item) {
 }
 
 void Emitter::clear(Type* type, Place place) {
+    if (type->is_void()) invalid("a value of type void");
     if (type->is_struct()) return zero(address_of(place), layout_of(type), place.space);
     Access access = access_of(type);
     store(access, place.base, place.offset, function.constant(ir::type_of(access), 0), place.space);

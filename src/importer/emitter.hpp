@@ -34,6 +34,10 @@ public:
     bool optimizing() const { return request.optimize; }
     Type* known(Known which) const { return loader.known(which); }
     [[noreturn]] void invalid(std::string_view cause) const;
+    /// Copies of nested `finally` blocks, or of a deep stack, can multiply without bound.
+    void check_size() const {
+        if (arena().reserved() > max_memory) fail_too_large();
+    }
 
     // Constants
 
@@ -60,6 +64,8 @@ public:
     Item& realize(Item& item) { return item.deferred == Deferred::no ? item : make_deferred(item); }
     /// Copies a borrowed struct to a temporary.
     void own(Item& item);
+    /// Refuses an item that cannot be passed as a `type`, and emits nothing.
+    void require(const Item& item, Type* type) const;
     /// The implicit conversion of passing `item` as a `type`.
     Item coerce(Item item, Type* type);
     Value coerce(Item item, Kind kind);
@@ -126,6 +132,11 @@ public:
     float weight = 1;
 
 private:
+    static constexpr size_t max_memory = 512 << 20;
+
+    [[noreturn]] void fail_too_large() const;
+    void require(const Item& item, Kind kind) const;
+    Value convert_kind(const Item& item, Kind kind);
     Item& make_deferred(Item& item);
     bool fork(Value condition, float likelihood, ir::BlockId& other);
 

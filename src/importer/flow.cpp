@@ -32,9 +32,8 @@ Flow::Flow(Emitter& emitter, const Body& body, Stack& stack)
 Flow::Context* Flow::add_context(Context::Kind kind, Context* parent, uint32_t begin, uint32_t end) {
     uint32_t first = body_.block_at(begin);
     auto last = end == body_.code.size() ? static_cast<uint32_t>(body_.blocks.size()) : body_.block_at(end);
-    Arena& arena = e_.arena();
-    return arena.make<Context>(kind, parent, begin, end, first, arena.array<Target*>(last - first),
-                               arena.array<ClauseState>(body_.clauses.size()));
+    e_.check_size();
+    return e_.arena().make<Context>(kind, parent, begin, end, first, e_.arena().array<Target*>(last - first));
 }
 
 void Flow::start() {

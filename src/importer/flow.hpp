@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <tuple>
+
 #include "importer/body.hpp"
 #include "importer/emitter.hpp"
 
@@ -69,11 +72,9 @@ private:
         uint32_t begin, end;  ///< offsets
         uint32_t first_block;
         std::span<Target*> targets;
-        std::span<ClauseState> clauses;
         uint32_t clause = 0;                                       ///< of a finally
         uint32_t leave_target = 0;                                 ///< of a normal finally
         Value exception = ir::no_value, caught_by = ir::no_value;  ///< slots of an exceptional finally
-        ArenaVector<Context*> finallies;
 
         bool contains(uint32_t offset) const { return offset >= begin && offset < end; }
     };
@@ -93,6 +94,7 @@ private:
     ir::RegionId region_at(Context* context, uint32_t offset, uint32_t first_clause = 0);
     ir::RegionId region_of(Context* context, uint32_t clause);
     void fill_pad(Context* context, uint32_t clause, ir::BlockId pad, Type* caught_type);
+    Context* finally_for(Context* owner, uint32_t clause, uint32_t leave_target);
     void continue_leave(Context* context, uint32_t first_clause, uint32_t from, uint32_t to);
 
     Emitter& e_;
@@ -103,7 +105,9 @@ private:
     /// Turns a count of the method's profile into a weight.
     float scale_;
     Target* current_ = nullptr;
-    ArenaVector<Target*> queue_;  ///< a heap, lowest offset first
+    ArenaVector<Target*> queue_;                                              ///< a heap, lowest offset first
+    std::map<std::pair<Context*, uint32_t>, ClauseState> clauses_;            ///< by owner and clause
+    std::map<std::tuple<Context*, uint32_t, uint32_t>, Context*> finallies_;  ///< by the arguments of `finally_for`
     bool starts_in_loop_ = false;
     bool dominates_rest_ = false;
 };

@@ -12,14 +12,6 @@ using metadata::ExceptionClause;
 
 namespace {
 
-bool try_contains(const ExceptionClause& clause, uint32_t offset) {
-    return offset >= clause.try_offset && offset < clause.try_end();
-}
-
-bool handler_contains(const ExceptionClause& clause, uint32_t offset) {
-    return offset >= clause.handler_offset && offset < clause.handler_end();
-}
-
 bool catches(const ExceptionClause& clause) {
     return clause.kind == ClauseKind::catch_ || clause.kind == ClauseKind::filter;
 }
@@ -28,8 +20,8 @@ bool catches(const ExceptionClause& clause) {
 
 bool Flow::is_in_handler() const {
     uint32_t offset = body_.blocks[current_->index].offset;
-    for (const ExceptionClause& clause : body_.clauses) {
-        if (handler_contains(clause, offset)) return true;
+    for (uint32_t i : body_.clause_map.around(offset)) {
+        if (handler_contains(body_.clauses[i], offset)) return true;
     }
     return current_->context->kind == Context::Kind::filter;
 }
@@ -44,14 +36,14 @@ Flow::Context* Flow::owner_of(Context* context, uint32_t clause) const {
 
 ir::RegionId Flow::region_at(Context* context, uint32_t offset, uint32_t first_clause) {
     if (context->kind == Context::Kind::filter) return ir::no_region;
-    for (uint32_t i = first_clause; i < body_.clauses.size(); ++i) {
-        if (try_contains(body_.clauses[i], offset)) return region_of(owner_of(context, i), i);
+    for (uint32_t i : body_.clause_map.around(offset)) {
+        if (i >= first_clause && try_contains(body_.clauses[i], offset)) return region_of(owner_of(context, i), i);
     }
     return outer_region_;
 }
 
 ir::RegionId Flow::region_of(Context* context, uint32_t index) {
-    ir::RegionId& id = context->clauses[index].region;
+    ir::RegionId& id = clauses_[{context, index}].region;
     if (id != ir::no_region) return id;
     const ExceptionClause& clause = body_.clauses[index];
     ir::Region region{ir::Region::Kind::cleanup, region_at(context, clause.try_offset, index + 1)};
@@ -63,7 +55,9 @@ ir::RegionId Flow::region_of(Context* context, uint32_t index) {
         region.kind = ir::Region::Kind::filter;
         region.selector = e_.environment.filter(e_.scope->method, index);
     }
-    if (e_.function.regions.size() >= ir::no_region) e_.invalid("the exception clauses are nested too deeply");
+    if (e_.function.regions.size() >= ir::no_region) {
+        e_.invalid("the method is too large: its finally blocks need too many copies");
+    }
     region.pad = e_.function.add_block();
     id = static_cast<ir::RegionId>(e_.function.regions.size());
     e_.function.regions.push_back(e_.arena(), region);
@@ -82,7 +76,7 @@ void Flow::fill_pad(Context* context, uint32_t index, ir::BlockId pad, Type* cau
     };
     Value exception = receive(offsetof(ir::ThreadState, caught));
     if (catches(clause)) {
-        context->clauses[index].exception = exception;
+        clauses_[{context, index}].exception = exception;
         const Item caught{Kind::object, e_.load(Access::i64, exception), caught_type};
         return arrive(target_at(context, clause.handler_offset), {&caught, 1});
     }
@@ -98,21 +92,22 @@ void Flow::leave(uint32_t offset) {
     continue_leave(current_->context, 0, e_.scope->il_offset, offset);
 }
 
+Flow::Context* Flow::finally_for(Context* owner, uint32_t clause, uint32_t leave_target) {
+    Context*& copy = finallies_[{owner, clause, leave_target}];
+    if (copy != nullptr) return copy;
+    const ExceptionClause& range = body_.clauses[clause];
+    copy = add_context(Context::Kind::normal_finally, owner, range.handler_offset, range.handler_end());
+    copy->clause = clause;
+    copy->leave_target = leave_target;
+    return copy;
+}
+
 void Flow::continue_leave(Context* context, uint32_t first_clause, uint32_t from, uint32_t to) {
-    for (uint32_t i = first_clause; i < body_.clauses.size(); ++i) {
+    for (uint32_t i : body_.clause_map.around(from)) {
         const ExceptionClause& clause = body_.clauses[i];
-        if (clause.kind != ClauseKind::finally || !try_contains(clause, from) || try_contains(clause, to)) continue;
-        Context* owner = owner_of(context, i);
-        Context* copy = nullptr;
-        for (Context* made : owner->finallies) {
-            if (made->clause == i && made->leave_target == to) copy = made;
-        }
-        if (copy == nullptr) {
-            copy = add_context(Context::Kind::normal_finally, owner, clause.handler_offset, clause.handler_end());
-            copy->clause = i;
-            copy->leave_target = to;
-            owner->finallies.push_back(e_.arena(), copy);
-        }
+        if (i < first_clause || clause.kind != ClauseKind::finally) continue;
+        if (!try_contains(clause, from) || try_contains(clause, to)) continue;
+        Context* copy = finally_for(owner_of(context, i), i, to);
         return arrive(target_at(copy, copy->begin), {});
     }
     arrive(target_at(context, to), {});
@@ -132,9 +127,9 @@ void Flow::end_finally() {
 }
 
 Value Flow::caught_exception() {
-    for (uint32_t i = 0; i < body_.clauses.size(); ++i) {
+    for (uint32_t i : body_.clause_map.around(e_.scope->il_offset)) {
         if (!catches(body_.clauses[i]) || !handler_contains(body_.clauses[i], e_.scope->il_offset)) continue;
-        Value slot = owner_of(current_->context, i)->clauses[i].exception;
+        Value slot = clauses_[{owner_of(current_->context, i), i}].exception;
         if (slot != ir::no_value) return e_.load(Access::i64, slot);
     }
     e_.invalid("rethrow is not in a catch block");

@@ -42,7 +42,8 @@ ir::Function& import_once(Environment& environment, const Request& request, Aren
     }
     ir::Function& function = new_function(method, arena);
     Emitter e(function, environment, request);
-    MethodImporter importer(e, method, *environment.implementation(method, true));
+    Body body(method, *environment.implementation(method, true), arena);
+    MethodImporter importer(e, method, body);
     if (request.filter_clause) {
         importer.import_filter(*request.filter_clause);
     } else if (request.replacement) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "importer/candidate.hpp"
 #include "importer/method_importer.hpp"
 
 namespace kiln::importer {
@@ -16,6 +17,7 @@ constexpr uint32_t warm_size = 64;
 constexpr uint32_t usual_size = 128;
 constexpr uint32_t hot_size = 320;
 constexpr uint32_t guessed_size = 32;  // outside the loops of a method that nothing has shown to be hot
+constexpr uint32_t largest_size = hot_size + hot_size / 2;  // unless it asks to be inlined
 constexpr float warm_weight = 0.25F;
 constexpr float hot_weight = 3;
 
@@ -84,44 +86,47 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
 }
 
 /// The interpreter gains from skipping a call, but must not import what may never run, nor lose a profile.
-bool suits_interpreter(const Emitter& e, Method* method, Facts facts) {
+bool suits_interpreter(const Emitter& e, Method* method, Candidate& candidate) {
+    Facts facts = candidate.facts(interpreted_size);
     return facts.size <= interpreted_size && !facts.has_branch && !facts.has_call &&
            why_impossible(e, method, facts) == nullptr;
+}
+
+InlineResult decide_for_compiler(const Emitter& e, const Call& call, Candidate& candidate) {
+    Facts facts = candidate.facts(call.method->is_aggressive_inlining() ? Facts::max_size : largest_size);
+    const char* refusal = why_impossible(e, call.method, facts);
+    if (refusal == nullptr) refusal = why_unprofitable(e, call, facts);
+    if (e.request.inline_log != nullptr) {
+        e.request.inline_log->push_back({e.scope->method, call.method, e.scope->il_offset, e.scope->depth, refusal});
+    }
+    if (refusal == nullptr) return InlineResult::inlined;
+    return facts.returns ? InlineResult::refused : InlineResult::never_returns;
+}
+
+void import_inlinee(Emitter& e, Call& call, Candidate& candidate) {
+    // Bad arguments are the caller's fault, so they are found before the callee can be blamed.
+    for (size_t i = 0; i < call.arguments.size(); ++i) {
+        call.arguments[i] = e.coerce(call.arguments[i], call.argument_type(i));
+    }
+    try {
+        call.result = MethodImporter(e, call.method, candidate.body()).import_inlined(call.arguments);
+    } catch (const cil::InvalidProgram&) {
+        candidate.forbid();
+        throw InliningFailed{};
+    }
 }
 
 }  // namespace
 
 InlineResult try_inline(Emitter& e, Call& call) {
-    Method* method = call.method;
-    const Implementation* implementation = e.environment.implementation(method, false);
+    const Implementation* implementation = e.environment.implementation(call.method, false);
     if (implementation == nullptr || !e.live()) return InlineResult::refused;
-    if (!e.optimizing() && !is_shorter_than(interpreted_size + 1, *implementation)) return InlineResult::refused;
-    Facts facts = facts_of(method, *implementation, e.arena());
-    if (e.optimizing()) {
-        const char* refusal = why_impossible(e, method, facts);
-        if (refusal == nullptr) refusal = why_unprofitable(e, call, facts);
-        if (e.request.inline_log != nullptr) {
-            e.request.inline_log->push_back({e.scope->method, method, e.scope->il_offset, e.scope->depth, refusal});
-        }
-        if (refusal != nullptr) return facts.returns ? InlineResult::refused : InlineResult::never_returns;
-    } else if (!suits_interpreter(e, method, facts)) {
-        return InlineResult::refused;
-    }
-
-    // Bad arguments are the caller's fault, so they are found before the callee can be blamed.
-    const types::Signature& signature = method->signature();
-    size_t first = signature.has_this ? 1 : 0;
-    for (size_t i = 0; i < call.arguments.size(); ++i) {
-        call.arguments[i] =
-            e.coerce(call.arguments[i], i < first ? method->this_type() : signature.parameters[i - first]);
-    }
-    try {
-        call.result = MethodImporter(e, method, *implementation).import_inlined(call.arguments);
-    } catch (const cil::InvalidProgram&) {
-        forbid_inlining(method);
-        throw InliningFailed{};
-    }
-    return InlineResult::inlined;
+    Candidate candidate(call.method, *implementation, e.arena());
+    InlineResult result = e.optimizing()                                 ? decide_for_compiler(e, call, candidate)
+                          : suits_interpreter(e, call.method, candidate) ? InlineResult::inlined
+                                                                         : InlineResult::refused;
+    if (result == InlineResult::inlined) import_inlinee(e, call, candidate);
+    return result;
 }
 
 }  // namespace kiln::importer

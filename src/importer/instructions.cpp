@@ -35,6 +35,15 @@ std::optional<Arithmetic> arithmetic_of(cil::Op op) {
     }
 }
 
+std::optional<Op> shift_of(cil::Op op) {
+    switch (op) {
+    case cil::Op::shl: return Op::shl;
+    case cil::Op::shr: return Op::sar;
+    case cil::Op::shr_un: return Op::shr;
+    default: return std::nullopt;
+    }
+}
+
 /// Of a comparison, or of a branch on two values.
 std::optional<Condition> condition_of(cil::Op op) {
     using enum cil::Op;
@@ -124,13 +133,9 @@ bool MethodImporter::import_numeric(const cil::Instruction& instruction) {
         } else {
             push(e_.boolean(holds));
         }
-    } else if (op == cil::Op::shl || op == cil::Op::shr || op == cil::Op::shr_un) {
+    } else if (std::optional<Op> direction = shift_of(op)) {
         std::span<Item> operands = pop(2);
-        push(shift(e_,
-                   op == cil::Op::shl   ? Op::shl
-                   : op == cil::Op::shr ? Op::sar
-                                        : Op::shr,
-                   operands[0], operands[1]));
+        push(shift(e_, *direction, operands[0], operands[1]));
     } else if (op == cil::Op::neg || op == cil::Op::not_) {
         push(negation(e_, op == cil::Op::neg ? Op::neg : Op::bit_not, pop()));
     } else if (op == cil::Op::ckfinite) {

@@ -25,7 +25,9 @@ bool may_be_intrinsic(Method* method) { return find_expander(method) != nullptr;
 
 bool expand_intrinsic(Emitter& e, Call& call) {
     Expander expander = find_expander(call.method);
-    return expander != nullptr && expander(e, call);
+    if (expander == nullptr) return false;
+    for (size_t i = 0; i < call.arguments.size(); ++i) e.require(call.arguments[i], call.argument_type(i));
+    return expander(e, call);
 }
 
 }  // namespace kiln::importer

@@ -7,7 +7,7 @@
 namespace kiln::importer {
 
 /// Serves every overload of one name. Sets `call.result`; or gives false, having emitted nothing, to use the CIL.
-/// Arguments may be deferred or borrowed, and `this` may be null.
+/// Arguments suit their parameters, but may be deferred or borrowed, and `this` may be null.
 using Expander = bool (*)(Emitter& e, Call& call);
 
 struct Intrinsic {

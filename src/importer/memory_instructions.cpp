@@ -224,10 +224,7 @@ void MethodImporter::import_token(cil::Token token) {
     using metadata::Table;
     Table table = token.table();
     if (table == Table::type_def || table == Table::type_ref || table == Table::type_spec) {
-        push({.kind = Kind::structure,
-              .value = e_.type_constant(body_.type(token)),
-              .type = e_.known(Known::runtime_type_handle),
-              .deferred = Deferred::type_handle});
+        push(type_handle(e_, body_.type(token)));
     } else if (body_.is_field(token)) {
         push({.kind = Kind::structure,
               .value = e_.address(body_.field(token), ir::Symbol::none),

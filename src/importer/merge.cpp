@@ -9,7 +9,9 @@ namespace {
 /// Makes `home` describe `item` as well.
 void generalize(Emitter& e, Item& home, bool& only_null, const Item& item) {
     if (item.kind != home.kind) {
-        if (item.is_float() != home.is_float()) e.invalid("paths meet with different types on the stack");
+        if (item.is_float() != home.is_float() || item.kind == Kind::structure || home.kind == Kind::structure) {
+            e.invalid("paths meet with different types on the stack");
+        }
         if (item.kind > home.kind) home.kind = item.kind;  // the wider, or the one that is an address
         home.type = nullptr;
     }
@@ -25,11 +27,16 @@ void generalize(Emitter& e, Item& home, bool& only_null, const Item& item) {
     home.non_null = home.non_null && item.non_null;
 }
 
+void check_depth(const Emitter& e, const Arrival& arrival, std::span<const Item> homes) {
+    if (arrival.items.size() != homes.size()) e.invalid("paths meet with different depths of stack");
+}
+
 Access access_for(Kind kind) { return kind == Kind::object ? Access::ref : ir::access_of(ir_type_of(kind)); }
 
 }  // namespace
 
 Arrival leave_open(Emitter& e, std::span<const Item> items) {
+    e.check_size();
     Arrival arrival{e.block, e.site, e.weight, e.arena().copy(items)};
     e.suspend();
     return arrival;
@@ -37,6 +44,7 @@ Arrival leave_open(Emitter& e, std::span<const Item> items) {
 
 std::span<Item> make_homes(Emitter& e, std::span<const Arrival> arrivals, bool more_may_come) {
     std::span<Item> homes = e.arena().array<Item>(arrivals[0].items.size());
+    for (const Arrival& arrival : arrivals) check_depth(e, arrival, homes);
     for (size_t i = 0; i < homes.size(); ++i) {
         const Item& first = arrivals[0].items[i];
         Item& home = homes[i];
@@ -48,7 +56,6 @@ std::span<Item> make_homes(Emitter& e, std::span<const Arrival> arrivals, bool m
             generalize(e, home, only_null, item);
         }
         if (home.kind == Kind::structure) {
-            if (home.type == nullptr) e.invalid("paths meet with different types on the stack");
             home.value = e.temporary(home.type);
             home.borrowed = more_may_come;
             continue;
@@ -60,7 +67,8 @@ std::span<Item> make_homes(Emitter& e, std::span<const Arrival> arrivals, bool m
 }
 
 void connect(Emitter& e, const Arrival& arrival, std::span<const Item> homes, ir::BlockId target) {
-    if (arrival.items.size() != homes.size()) e.invalid("paths meet with different depths of stack");
+    check_depth(e, arrival, homes);
+    e.check_size();
     ir::SiteId site = std::exchange(e.site, arrival.site);
     e.resume(arrival.block, arrival.weight);
     for (size_t i = 0; i < homes.size(); ++i) {

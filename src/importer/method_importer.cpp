@@ -7,11 +7,6 @@
 
 namespace kiln::importer {
 
-namespace {
-/// Copies of nested `finally` blocks can multiply without bound.
-constexpr uint32_t max_instructions = 8'000'000;
-}  // namespace
-
 MethodImporter::ScopeEntry::ScopeEntry(Emitter& emitter, Method* entered)
     : Scope{entered, emitter.scope}, emitter_(emitter), outer_(emitter.scope), outer_site_(emitter.site) {
     if (emitter.optimizing()) profile = emitter.environment.profile(entered);
@@ -29,11 +24,10 @@ MethodImporter::ScopeEntry::~ScopeEntry() {
     emitter_.site = outer_site_;
 }
 
-MethodImporter::MethodImporter(Emitter& emitter, Method* method, const Implementation& implementation)
+MethodImporter::MethodImporter(Emitter& emitter, Method* method, const Body& body)
     : e_(emitter),
       scope_(emitter, method),
-      body_(scope_.depth != 0 && emitter.optimizing() ? Body::of_inlinee(method, implementation, emitter.arena())
-                                                      : Body(method, implementation, emitter.arena())),
+      body_(body),
       variables_(emitter, method, body_),
       flow_(emitter, body_, stack_),
       returns_(emitter) {
@@ -97,10 +91,7 @@ void MethodImporter::initialize_owner() {
 }
 
 void MethodImporter::import_blocks() {
-    while (flow_.enter_next()) {
-        if (e_.function.insts.size() > max_instructions) e_.invalid("the method is too large to compile");
-        import_block();
-    }
+    while (flow_.enter_next()) import_block();
 }
 
 void MethodImporter::import_block() {
@@ -111,7 +102,9 @@ void MethodImporter::import_block() {
     if (block.throws) e_.weight = std::min(e_.weight, never);
     scope_.is_throwing = block.throws || (scope_.caller != nullptr && scope_.caller->is_throwing);
     prefixes_ = {};
+    settled_ = 0;
     for (uint32_t offset = block.offset; offset < end && e_.live();) {
+        e_.check_size();
         cil::Instruction instruction = cil::decode(body_.code, offset);
         scope_.il_offset = offset;
         offset = instruction.next;
@@ -169,11 +162,14 @@ bool MethodImporter::should_hand_back(const IlBlock& header) const {
     const std::optional<Replacement>& replacement = e_.request.replacement;
     if (!replacement || !replacement->may_hand_back || body_.allocates_on_stack) return false;
     if (replacement->il_offset >= header.offset && replacement->il_offset < header.loop_end) return false;
-    auto shows_it_ran = [&](const ir::SiteProfile& site) {
-        return site.il_offset >= header.offset && site.il_offset < header.loop_end &&
-               std::any_of(site.edge_counts.begin(), site.edge_counts.end(), [](uint32_t count) { return count != 0; });
+    const std::vector<ir::SiteProfile>& sites = scope_.profile->sites;
+    auto first_from = [&](uint32_t offset) {
+        return std::partition_point(sites.begin(), sites.end(),
+                                    [&](const ir::SiteProfile& site) { return site.il_offset < offset; });
     };
-    return std::none_of(scope_.profile->sites.begin(), scope_.profile->sites.end(), shows_it_ran);
+    return std::none_of(first_from(header.offset), first_from(header.loop_end), [](const ir::SiteProfile& site) {
+        return std::any_of(site.edge_counts.begin(), site.edge_counts.end(), [](uint32_t count) { return count != 0; });
+    });
 }
 
 void MethodImporter::push_result(const Item& item) {
@@ -185,11 +181,12 @@ Item MethodImporter::pop() { return pop(1)[0]; }
 std::span<Item> MethodImporter::pop(size_t count) {
     if (stack_.size() < count) e_.invalid("the stack has too few values");
     stack_.truncate(stack_.size() - static_cast<uint32_t>(count));
+    settled_ = std::min(settled_, stack_.size());
     return {stack_.end(), count};
 }
 
 void MethodImporter::settle() {
-    for (Item& item : stack_) e_.own(item);
+    for (; settled_ < stack_.size(); ++settled_) e_.own(stack_[settled_]);
 }
 
 }  // namespace kiln::importer

@@ -11,7 +11,7 @@ namespace kiln::importer {
 /// While it lives, it is the emitter's scope.
 class MethodImporter {
 public:
-    MethodImporter(Emitter& emitter, Method* method, const Implementation& implementation);
+    MethodImporter(Emitter& emitter, Method* method, const Body& body);
     MethodImporter(const MethodImporter&) = delete;
     MethodImporter& operator=(const MethodImporter&) = delete;
 
@@ -100,9 +100,10 @@ private:
 
     Emitter& e_;
     ScopeEntry scope_;
-    Body body_;
+    const Body& body_;
     Variables variables_;
     Stack stack_;
+    uint32_t settled_ = 0;  ///< so many items at the bottom of the stack are known not to be borrowed
     Flow flow_;
     Merge returns_;
     Prefixes prefixes_;

@@ -14,6 +14,8 @@ bool has_exact_type(const Item& object);
 Item realize_deferred(Emitter& e, const Item& item);
 
 Item type_object(Emitter& e, Value type);
+/// A deferred `RuntimeTypeHandle`.
+Item type_handle(Emitter& e, Type* type);
 /// The type that a `System.Type` or a `RuntimeTypeHandle` is known to stand for, or null.
 Type* type_denoted_by(Emitter& e, const Item& item);
 

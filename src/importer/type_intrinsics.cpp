@@ -43,13 +43,6 @@ Item generic_definition(Emitter& e, Type* type) {
 }
 Item raw_handle(Emitter& e, Type* type) { return native_item(e.i64(static_cast<int64_t>(type->handle()))); }
 
-Item handle_of(Emitter& e, Type* type) {
-    return {.kind = Kind::structure,
-            .value = e.type_constant(type),
-            .type = e.known(Known::runtime_type_handle),
-            .deferred = Deferred::type_handle};
-}
-
 bool type_from_handle(Emitter& e, Call& call) {
     return call.arguments[0].deferred == Deferred::type_handle && give(call, type_object(e, call.arguments[0].value));
 }
@@ -72,7 +65,7 @@ constexpr Intrinsic type_methods[] = {
     {"get_IsPrimitive", about_type<type_test<&Type::is_primitive>>},
     {"get_IsByRefLike", about_type<type_test<&Type::is_byref_like>>},
     {"get_IsGenericType", about_type<type_test<&Type::is_generic>>},
-    {"get_TypeHandle", about_type<handle_of>},
+    {"get_TypeHandle", about_type<type_handle>},
     {"GetEnumUnderlyingType", about_type<enum_underlying_type>},
     {"GetGenericTypeDefinition", about_type<generic_definition>},
     {"IsAssignableFrom", is_assignable<1>},
@@ -81,7 +74,7 @@ constexpr Intrinsic type_methods[] = {
 
 constexpr Intrinsic runtime_type_methods[] = {
     {"get_IsActualEnum", about_type<type_test<&Type::is_enum>>},
-    {"get_TypeHandle", about_type<handle_of>},
+    {"get_TypeHandle", about_type<type_handle>},
 };
 
 constexpr Intrinsic type_handle_methods[] = {{"ToIntPtr", about_type<raw_handle>}};
@@ -104,11 +97,13 @@ constexpr Intrinsic enum_methods[] = {{"HasFlag", has_flag}};
 
 bool enum_equals(Emitter& e, Call& call) {
     Type* type = call.type_argument();
+    if (!type->is_enum()) return false;
     Value a = e.coerce(call.arguments[0], type).value;
     return give(call, e.boolean(e.compare(Condition::eq, a, e.coerce(call.arguments[1], type).value)));
 }
 
 bool enum_compare(Emitter& e, Call& call) {
+    if (!call.type_argument()->is_enum()) return false;
     Type* underlying = call.type_argument()->element();
     Value first = e.temporary(underlying);
     e.write(underlying, {first}, call.arguments[0]);

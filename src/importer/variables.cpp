@@ -20,11 +20,13 @@ const ir::Layout* Variables::lay_out_filter_block() {
         return clause.kind == metadata::ClauseKind::filter;
     };
     if (std::none_of(body_.clauses.begin(), body_.clauses.end(), is_filter)) return nullptr;
+    constexpr uint32_t max_filter_block_size = 1 << 30;
     uint32_t size = 0;
     for (size_t i = 0; i < variables_.size(); ++i) {
         if (!body_.variables[i].in_filter) continue;
         variables_[i].offset = size;
         size += align_up(variables_[i].type->size(), 16);
+        if (size > max_filter_block_size) e_.invalid("the variables that filters use take more than 1 GiB");
     }
     return e_.arena().make<ir::Layout>(std::max(size, 16U), 16U, false);
 }

@@ -27,6 +27,7 @@ struct DebugEntry {
 };
 
 constexpr unsigned debug_directory = 6, cli_directory = 14;
+constexpr unsigned max_sections = 96;  // as the PE format says; every read by address searches them
 
 /// Calls `visit` on each whole `Record` until it returns true.
 template <class Record, class Visit>
@@ -62,6 +63,7 @@ void PeFile::read_headers() {
     if ((!pe32_plus_ && magic != pe32_magic) || coff.optional_header_size < directories_at) {
         fail_image(name_, "damaged PE file: invalid optional header");
     }
+    if (coff.section_count > max_sections) fail_image(name_, fmt::format("more than {} PE sections", max_sections));
     directories_ = slice(at, coff.optional_header_size).subspan(directories_at);
     sections_ = slice(at + coff.optional_header_size, coff.section_count * sizeof(Section));
     find_record<Section>(sections_, [this](const Section& section) {

@@ -72,6 +72,27 @@ uint32_t encode_reference(Column kind, Token token) {
     return token.row() << coded.tag_bits | static_cast<uint32_t>(tag - coded.tables.begin());
 }
 
+/// The tables that are searched by bisection, and by which column.
+constexpr std::pair<Table, unsigned> sort_keys[] = {
+    {Table::interface_impl, columns::InterfaceImplRow::type},
+    {Table::constant, columns::ConstantRow::parent},
+    {Table::custom_attribute, columns::CustomAttributeRow::parent},
+    {Table::field_marshal, columns::FieldMarshalRow::parent},
+    {Table::class_layout, columns::ClassLayoutRow::parent},
+    {Table::field_layout, columns::FieldLayoutRow::field},
+    {Table::method_semantics, columns::MethodSemanticsRow::association},
+    {Table::method_impl, columns::MethodImplRow::type},
+    {Table::impl_map, columns::ImplMapRow::member},
+    {Table::field_rva, columns::FieldRvaRow::field},
+    {Table::nested_class, columns::NestedClassRow::nested},
+    {Table::generic_param, columns::GenericParamRow::owner},
+    {Table::generic_param_constraint, columns::GenericParamConstraintRow::owner},
+    {Table::local_scope, columns::LocalScopeRow::method},
+    {Table::custom_debug_information, columns::CustomDebugInformationRow::parent},
+};
+
+uint64_t bit_of(Table table) { return uint64_t{1} << static_cast<unsigned>(table); }
+
 using RowCounts = std::array<uint32_t, table_count>;
 
 /// The width in bytes of each kind of column, which the sizes of the heaps and tables decide.
@@ -176,6 +197,9 @@ void Tables::read_table_stream(Bytes stream) {
         layout.row_count = counts[table];
         layout.first_row = in.bytes(size_t{layout.row_count} * layout.row_size).data();
     }
+    for (auto [table, column] : sort_keys) {
+        if (!(sorted_tables_ & bit_of(table)) && layout(table).is_sorted(column)) sorted_tables_ |= bit_of(table);
+    }
     for (Table table : {Table::field_ptr, Table::method_ptr, Table::param_ptr, Table::event_ptr, Table::property_ptr}) {
         if (row_count(table) == 0) continue;
         fail(fmt::format("edit-and-continue metadata (a {} table) is not supported", table_name(table)));
@@ -270,7 +294,7 @@ Token Tables::list_owner(Table table, unsigned column, Token member) const {
 
 TokenRange Tables::find_sorted(Table table, unsigned column, Token key) const {
     const Layout& rows = layout(table);
-    if (!(sorted_tables_ >> static_cast<unsigned>(table) & 1) && !rows.is_sorted(column)) {
+    if (!(sorted_tables_ & bit_of(table))) {
         fail(fmt::format("damaged metadata: the {} table is not sorted", table_name(table)));
     }
     uint32_t value = encode_reference(schema(table).columns.items[column], key);

@@ -1,5 +1,5 @@
 kiln_layer(types USES metadata cil)
 
 if(TARGET types_tests)
-    target_link_libraries(types_tests PRIVATE kiln_api)  # to find the SDK and compile the C# samples
+    target_link_libraries(types_tests PRIVATE kiln_api fuzz_exercise)  # kiln_api finds the SDK and compiles C#
 endif()

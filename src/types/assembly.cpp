@@ -14,36 +14,45 @@ class NameIndex {
 public:
     NameIndex(Loader& loader, const Image& image) {
         size_t count = image.row_count(Table::type_def) + image.row_count(Table::exported_type);
-        mask_ = std::bit_ceil(count + count / 4 + 2) - 1;
-        slots_ = static_cast<Token*>(loader.allocate((mask_ + 1) * sizeof(Token)));
+        mask_ = std::bit_ceil(count) - 1;
+        buckets_ = static_cast<uint32_t*>(loader.allocate((mask_ + 1) * sizeof(uint32_t)));
+        entries_ = static_cast<Entry*>(loader.allocate((count + 1) * sizeof(Entry)));
+        // What is added last is found first.
+        for (Token token : image.rows(Table::exported_type)) {
+            auto row = image.exported_type(token);
+            if (row.implementation().table() == Table::assembly_ref) add(row.name(), token);
+        }
         for (Token token : image.rows(Table::type_def)) {
             auto row = image.type_def(token);
             uint32_t visibility = row.flags() & metadata::type_flags::visibility_mask;
             if (visibility <= metadata::type_flags::public_) add(row.name(), token);
         }
-        for (Token token : image.rows(Table::exported_type)) {
-            auto row = image.exported_type(token);
-            if (row.implementation().table() == Table::assembly_ref) add(row.name(), token);
-        }
     }
 
     Token find(const Image& image, const metadata::TypeName& name) const {
-        size_t i = home(name.name);
-        while (slots_[i] && image.type_name(slots_[i]) != name) i = (i + 1) & mask_;
-        return slots_[i];
+        uint32_t i = bucket(name.name);
+        while (i != 0 && image.type_name(entries_[i].token) != name) i = entries_[i].next;
+        return entries_[i].token;
     }
 
 private:
-    size_t home(std::string_view name) const { return std::hash<std::string_view>()(name) & mask_; }
+    /// Chained, so that adding stays cheap however many types share a name. Entry 0 is nil, and ends each chain.
+    struct Entry {
+        Token token;
+        uint32_t next;
+    };
+
+    uint32_t& bucket(std::string_view name) const { return buckets_[std::hash<std::string_view>()(name) & mask_]; }
 
     void add(std::string_view name, Token token) {
-        size_t i = home(name);
-        while (slots_[i]) i = (i + 1) & mask_;
-        slots_[i] = token;
+        ++count_;
+        entries_[count_] = {token, std::exchange(bucket(name), count_)};
     }
 
-    Token* slots_;
+    uint32_t* buckets_;
+    Entry* entries_;
     size_t mask_;
+    uint32_t count_ = 0;
 };
 
 namespace {

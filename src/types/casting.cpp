@@ -9,12 +9,15 @@ namespace {
 
 namespace parameter_flags = metadata::generic_param_flags;
 
+constexpr unsigned max_steps = 1'000'000;
+
 /// One cast that is being decided, linked to those that wait for it.
 struct Question {
     Type* from;
     Type* to;
     const Question* outer;
     unsigned depth;
+    unsigned& steps;  ///< taken for the outermost question so far
 };
 
 bool decide(const Question& question);
@@ -25,10 +28,11 @@ bool ask(Type* from, Type* to, const Question& outer) {
     for (const Question* waiting = &outer; waiting != nullptr; waiting = waiting->outer) {
         if (waiting->from == from && waiting->to == to) return false;
     }
-    if (outer.depth > Type::max_depth) {
-        fail<TypeLoadError>("A cast to '{}' needs more than {} steps of variance.", to->name(), Type::max_depth);
+    if (outer.depth > Type::max_depth || ++outer.steps > max_steps) {
+        fail<TypeLoadError>("A cast to '{}' needs more than {} levels or {} steps of variance.", to->name(),
+                            Type::max_depth, max_steps);
     }
-    return decide({from, to, &outer, outer.depth + 1});
+    return decide({from, to, &outer, outer.depth + 1, outer.steps});
 }
 
 ElementType signed_storage(const Type* type) {
@@ -67,15 +71,15 @@ bool casts_by_variance(Type* from, Type* to, const Question& question) {
 }
 
 bool array_casts(const Question& question) {
-    auto [from, to, outer, depth] = question;
+    Type* from = question.from;
+    Type* to = question.to;
     if (to->is_array()) {
         bool same_shape = to->is_vector() ? from->is_vector() : from->rank() == to->rank();
         return same_shape && element_casts(from->element(), to->element(), question);
     }
     if (!to->is_generic()) return ask(from->parent(), to, question);
     TypeList all = from->interfaces();
-    return std::any_of(all.begin(), all.end(),
-                       [&](Type* each) { return each->definition() == question.to->definition(); }) &&
+    return std::any_of(all.begin(), all.end(), [&](Type* each) { return each->definition() == to->definition(); }) &&
            element_casts(from->element(), to->arguments()[0], question);
 }
 
@@ -107,7 +111,8 @@ bool decide(const Question& question) {
 
 bool compute_cast(Type* from, Type* to) {
     if (from == to || (to->is_nullable() && to->arguments()[0] == from && !from->is_type_desc())) return true;
-    return decide({from, to, nullptr, 0});
+    unsigned steps = 0;
+    return decide({from, to, nullptr, 0, steps});
 }
 
 bool is_exact(Type* type) {

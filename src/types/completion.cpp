@@ -1,5 +1,7 @@
 // Makes a type ready for allocation and for CoreLib's eyes.
 
+#include <unordered_set>
+
 #include "types/loader_state.hpp"
 #include "types/names.hpp"
 #include "types/object.hpp"
@@ -152,15 +154,23 @@ bool implements_equatable(Type* type) {
     return std::any_of(all.begin(), all.end(), [](Type* each) { return each->is_corelib("System", "IEquatable`1"); });
 }
 
-}  // namespace
-
-bool can_compare_bits(Type* type) {
+/// A struct that many fields share is looked at once.
+bool can_compare_bits(Type* type, std::unordered_set<Type*>& seen) {
     if (!type->is_struct()) return type->storage() != ElementType::object && !is_floating(type);
+    if (!seen.insert(type).second) return true;
     const FieldLayout& layout = type->field_layout();
     if (type->contains_references() || layout.bytes.has_padding || layout.inline_array_length != 0) return false;
     if (overrides(type, "Equals") || overrides(type, "GetHashCode")) return false;
     auto fields = type->instance_fields();
-    return std::all_of(fields.begin(), fields.end(), [](Field* field) { return can_compare_bits(field->type()); });
+    return std::all_of(fields.begin(), fields.end(),
+                       [&](Field* field) { return can_compare_bits(field->type(), seen); });
+}
+
+}  // namespace
+
+bool can_compare_bits(Type* type) {
+    std::unordered_set<Type*> seen;
+    return can_compare_bits(type, seen);
 }
 
 bool is_bitwise_equatable(Type* type) {

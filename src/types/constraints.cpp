@@ -11,13 +11,16 @@ namespace flags = metadata::generic_param_flags;
 bool has_flag(const Type* parameter, uint32_t flag) { return (parameter->flags() & flag) != 0; }
 
 /// Whether a constraint, or one of a parameter among them, is a class that no value type derives from.
-bool has_class_constraint(Type* parameter, unsigned depth) {
-    for (Type* constraint : depth < Type::max_depth ? constraints_of(parameter) : std::vector<Type*>()) {
-        if (constraint->is_generic_parameter()) {
-            if (has_class_constraint(constraint, depth + 1)) return true;
-        } else if (constraint->is_reference() && !constraint->is_interface() && !constraint->is(Known::object) &&
-                   !constraint->is(Known::value_type) && !constraint->is(Known::enum_)) {
-            return true;
+bool has_class_constraint(Type* parameter) {
+    std::vector<Type*> parameters{parameter};
+    for (size_t i = 0; i < parameters.size(); ++i) {
+        for (Type* constraint : constraints_of(parameters[i])) {
+            if (constraint->is_generic_parameter() && !contains(parameters, constraint))
+                parameters.push_back(constraint);
+            if (constraint->is_reference() && !constraint->is_interface() && !constraint->is(Known::object) &&
+                !constraint->is(Known::value_type) && !constraint->is(Known::enum_)) {
+                return true;
+            }
         }
     }
     return false;
@@ -74,7 +77,7 @@ int find_constraint_violation(TypeList parameters, TypeList arguments, const Gen
 
 bool is_known_reference(Type* type) {
     if (!type->is_generic_parameter()) return type->is_reference();
-    return has_flag(type, flags::reference_type) || has_class_constraint(type, 0);
+    return has_flag(type, flags::reference_type) || has_class_constraint(type);
 }
 
 }  // namespace kiln::types

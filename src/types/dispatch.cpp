@@ -91,7 +91,28 @@ Method* declaration_of_slot(Type* type, uint32_t slot) {
     KILN_UNREACHABLE();
 }
 
+/// What callers rely on, read without loading any type.
+auto shape_of(Method* method) {
+    const Image& image = image_of(method->owner());
+    BlobReader reader = image.reader(image.method_def(method->token()).signature());
+    metadata::MethodSignatureHeader header = reader.method_header();
+    reader.skip_modifiers();
+    return std::tuple(header.has_this, header.generic_count, header.parameter_count,
+                      reader.element() == ElementType::void_);
+}
+
 }  // namespace
+
+Method* method_impl_body(Type* type, Token body, Method* declaration) {
+    Method* named = type->assembly()->resolve_method(body, type->context());
+    Type* owner = ancestor_defined_as(type, named->owner()->definition());
+    if (owner == nullptr || !named->token()) image_of(type).fail("a MethodImpl's body belongs to another type");
+    if (shape_of(named) != shape_of(declaration)) {
+        fail<TypeLoadError>("'{}' cannot override '{}', which has another signature.", qualified_name(named),
+                            qualified_name(declaration));
+    }
+    return owner->method(named->token());
+}
 
 Token find_matching_virtual(Type* type, Method* model, TypeList model_arguments, uint32_t mask, uint32_t flags) {
     const Image& image = image_of(type);

@@ -10,6 +10,9 @@ namespace kiln::types {
 namespace {
 
 constexpr uint32_t word = 8;
+/// Generic structs can have exponentially many different structs inside them, so one request gets this much memory.
+constexpr size_t layout_budget = 128 << 20;
+constexpr size_t cost_of_type = 1 << 10;
 constexpr uint32_t offset_zero[] = {0};
 constexpr ValueLayout reference_layout{.references = offset_zero};
 constexpr ValueLayout byref_layout{.contains_byrefs = true, .byref_like = true};
@@ -64,9 +67,16 @@ uint32_t special_alignment(const Type& type) {
 /// Lays out the instance fields, or the static ones, of one type. Offsets run from the first field until `finish`.
 class LayoutBuilder {
 public:
-    LayoutBuilder(Type& type, unsigned depth)
-        : type_(type), image_(image_of(&type)), tokens_(type.field_tokens()), depth_(depth) {
+    /// `spent` counts memory for all the builders that one request starts.
+    LayoutBuilder(Type& type, unsigned depth, size_t& spent)
+        : type_(type), image_(image_of(&type)), tokens_(type.field_tokens()), depth_(depth), spent_(spent) {
+        spend(cost_of_type, tokens_.size());
         offsets_ = static_cast<uint32_t*>(type.loader().allocate(tokens_.size() * sizeof(uint32_t)));
+    }
+
+    static const FieldLayout& lay_out(Type& type, unsigned depth, size_t& spent) {
+        if (const FieldLayout* known = type.field_layout_.load(std::memory_order_acquire)) return *known;
+        return *publish(type.field_layout_, type.loader().keep(LayoutBuilder(type, depth, spent).instance()));
     }
 
     FieldLayout instance() {
@@ -125,11 +135,18 @@ private:
         return static_cast<uint32_t>(size);
     }
 
+    void spend(size_t bytes, size_t offsets) {
+        spent_ += bytes + offsets * sizeof(uint32_t);
+        if (spent_ > layout_budget) {
+            refuse(fmt::format("its fields expand so far that describing them takes over {} MiB", layout_budget >> 20));
+        }
+    }
+
     const FieldLayout& nested(Type& other) {
         if (depth_ > Type::max_depth) {
             refuse(fmt::format("it contains itself, or its fields nest more than {} deep", Type::max_depth));
         }
-        return other.lay_out(depth_ + 1);
+        return lay_out(other, depth_ + 1, spent_);
     }
 
     Member describe(Token token) {
@@ -139,11 +156,14 @@ private:
         if (const ValueLayout* layout = evident_layout(reader)) return {token, layout};
         Type* type = type_.assembly()->read_type(reader, type_.context());
         if (!type->is_struct()) return {token, &scalar_layout(type->storage())};
-        return {token, &nested(*type).bytes, true};
+        const ValueLayout& layout = nested(*type).bytes;
+        spend(0, layout.references.size());
+        return {token, &layout, true};
     }
 
     void inherit(Type& parent) {
         const ValueLayout& inherited = nested(parent).bytes;
+        spend(0, inherited.references.size());
         start_ = end_ = inherited.size - Object::data_offset;
         for (uint32_t offset : inherited.references) references_.push_back(offset - Object::data_offset);
         has_references_ = !references_.empty();
@@ -216,26 +236,35 @@ private:
         check_overlaps();
     }
 
-    /// The collector must find a reference at each offset where any field has one.
     void check_overlaps() {
         std::vector<Member> sorted = members_;
         std::sort(sorted.begin(), sorted.end(), [](const Member& a, const Member& b) { return a.offset < b.offset; });
-        for (size_t i = 1; i < sorted.size(); ++i)
+        for (size_t i = 1; i < sorted.size(); ++i) {
             result_.has_overlapping_fields |= sorted[i].offset < sorted[i - 1].end();
-        for (const Member& holder : members_) {
-            for (uint32_t inner : holder.layout->references) {
-                uint32_t offset = holder.offset + inner;
-                auto conflicts = [&](const Member& other) {
-                    auto references = other.layout->references;
-                    return other.offset < offset + word && offset < other.end() &&
-                           !std::binary_search(references.begin(), references.end(), offset - other.offset);
-                };
-                if (offset % word != 0 || std::any_of(members_.begin(), members_.end(), conflicts)) {
-                    refuse(fmt::format(
-                        "the object field at offset {} is misaligned or overlapped by a non-object field", offset));
-                }
-            }
         }
+        std::vector<uint32_t> all;
+        add_member_references(all);
+        for (const Member& member : members_) check_references_within(member, all);
+    }
+
+    /// The collector must find a reference at each offset where any field has one.
+    void check_references_within(const Member& member, std::span<const uint32_t> all) const {
+        std::span<const uint32_t> own = member.layout->references;
+        auto ends_before = [&](uint32_t offset) { return offset + word <= member.offset; };
+        auto at = std::partition_point(all.begin(), all.end(), ends_before);
+        for (size_t i = 0; at != all.end() && *at < member.end(); ++at, ++i) {
+            if (*at % word == 0 && i < own.size() && member.offset + own[i] == *at) continue;
+            refuse(fmt::format("the object field at offset {} is misaligned or overlapped by a non-object field", *at));
+        }
+    }
+
+    /// Leaves them ascending and unique.
+    void add_member_references(std::vector<uint32_t>& offsets) const {
+        for (const Member& member : members_) {
+            for (uint32_t inner : member.layout->references) offsets.push_back(member.offset + inner);
+        }
+        if (!std::is_sorted(offsets.begin(), offsets.end())) std::sort(offsets.begin(), offsets.end());
+        offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
     }
 
     Member* next_scalar(uint32_t size) {
@@ -285,12 +314,8 @@ private:
     }
 
     void record_members(uint32_t base) {
-        for (const Member& member : members_) {
-            offsets_[tokens_.index_of(member.token)] = base + member.offset;
-            for (uint32_t inner : member.layout->references) references_.push_back(member.offset + inner);
-        }
-        std::sort(references_.begin(), references_.end());
-        references_.erase(std::unique(references_.begin(), references_.end()), references_.end());
+        for (const Member& member : members_) offsets_[tokens_.index_of(member.token)] = base + member.offset;
+        add_member_references(references_);
         for (uint32_t& offset : references_) offset += base;
     }
 
@@ -304,9 +329,9 @@ private:
         if (length <= 0) refuse("the length of an inline array must be positive");
         uint32_t stride = members_[0].layout->size;
         end_ = checked(uint64_t{align_up(stride, result_.alignment)} * length);
-        for (size_t i = 0, total = references_.size() * (length - 1); i < total; ++i) {
-            references_.push_back(references_[i] + stride);
-        }
+        size_t added = references_.size() * (length - 1);
+        spend(0, added);
+        for (size_t i = 0; i < added; ++i) references_.push_back(references_[i] + stride);
         return length;
     }
 
@@ -346,6 +371,7 @@ private:
     const Image& image_;
     metadata::TokenRange tokens_;
     unsigned depth_;
+    size_t& spent_;
     uint32_t* offsets_;
     std::vector<Member> members_;
     std::vector<uint32_t> references_;
@@ -357,8 +383,8 @@ private:
 };
 
 const FieldLayout& Type::lay_out(unsigned depth) {
-    if (const FieldLayout* known = field_layout_.load(std::memory_order_acquire)) return *known;
-    return *publish(field_layout_, loader().keep(LayoutBuilder(*this, depth).instance()));
+    size_t spent = 0;
+    return LayoutBuilder::lay_out(*this, depth, spent);
 }
 
 const FieldLayout& Type::field_layout() { return lay_out(0); }
@@ -367,7 +393,8 @@ const ValueLayout& Type::value_layout() { return is_struct() ? lay_out(0).bytes 
 
 const StaticLayout& Type::static_layout() {
     if (const StaticLayout* known = static_layout_.load(std::memory_order_acquire)) return *known;
-    return *publish(static_layout_, loader().keep(LayoutBuilder(*this, 0).statics()));
+    size_t spent = 0;
+    return *publish(static_layout_, loader().keep(LayoutBuilder(*this, 0, spent).statics()));
 }
 
 }  // namespace kiln::types

@@ -18,7 +18,7 @@ public:
             method->token_ = token;
             method->impl_flags_ = static_cast<uint16_t>(row.impl_flags());
             metadata::MethodSignatureHeader header = image.reader(row.signature()).method_header();
-            if (header.has_this == method->is_static() || header.generic_count > UINT16_MAX) {
+            if (header.has_this == method->is_static() || header.explicit_this) {
                 image.fail(fmt::format("the signature of the method '{}' contradicts its flags", row.name()));
             }
             method->generic_count_ = static_cast<uint16_t>(header.generic_count);
@@ -192,6 +192,7 @@ std::span<const Local> Method::locals() {
         reader.fail("a method's locals have another kind of signature");
     }
     uint32_t count = reader.count();
+    if (count > UINT16_MAX) reader.fail("a method has more than 65,535 locals");
     std::span<Local> list(static_cast<Local*>(loader().allocate(count * sizeof(Local))), count);
     GenericContext own = context();
     for (Local& local : list) {

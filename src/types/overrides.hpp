@@ -6,6 +6,9 @@
 
 namespace kiln::types {
 
+/// The method of `type` or a parent that a MethodImpl names as its `body`. Throws if it cannot stand for `declaration`.
+Method* method_impl_body(Type* type, Token body, Method* declaration);
+
 /// The body of the first MethodImpl of `type` whose declaration has this name and passes `accept`; else null.
 template <class Accept>
 Method* find_method_impl(Type* type, std::string_view name, const Accept& accept) {
@@ -16,11 +19,8 @@ Method* find_method_impl(Type* type, std::string_view name, const Accept& accept
         Token declared = row.declaration();
         bool is_reference = declared.table() == Table::member_ref;
         if ((is_reference ? image.member_ref(declared).name() : image.method_def(declared).name()) != name) continue;
-        if (!accept(type->assembly()->resolve_method(declared, type->context()))) continue;
-        Method* body = type->assembly()->resolve_method(row.body(), type->context());
-        Type* owner = ancestor_defined_as(type, body->owner()->definition());
-        if (owner == nullptr || !body->token()) image.fail("a MethodImpl's body belongs to another type");
-        return owner->method(body->token());
+        Method* declaration = type->assembly()->resolve_method(declared, type->context());
+        if (accept(declaration)) return method_impl_body(type, row.body(), declaration);
     }
     return nullptr;
 }

@@ -13,6 +13,13 @@ Type* argument_at(TypeList arguments, BlobReader& reader) {
     return arguments[index];
 }
 
+/// As in CoreCLR, a TypeSpec may not stand here. Those that name one another could expand exponentially.
+Token named_type(BlobReader& reader) {
+    Token token = reader.type_token();
+    if (token.table() == Table::type_spec) reader.fail("a signature names a TypeSpec where a type's name is needed");
+    return token;
+}
+
 /// Layout trusts a signature's word on this without loading the type, so a lie must not pass.
 Type* check_category(Type* type, ElementType claimed) {
     if (type->is_value_type() != (claimed == ElementType::value_type)) {
@@ -40,7 +47,7 @@ uint32_t read_array_rank(BlobReader& reader) {
 
 Type* Assembly::read_instantiation(BlobReader& reader, const GenericContext& context, unsigned depth) {
     ElementType category = reader.element();
-    Type* definition = check_category(resolve_type(reader.type_token(), context, depth), category);
+    Type* definition = check_category(resolve_type(named_type(reader), context, depth), category);
     TypeBuffer arguments(reader.count());
     for (Type*& argument : arguments) argument = read_type(reader, context, depth + 1);
     return loader_.instantiate(definition, arguments.list());
@@ -56,7 +63,7 @@ Type* Assembly::read_type(BlobReader& reader, const GenericContext& context, uns
     case ElementType::sentinel:
     case ElementType::pinned: return read_type(reader, context, depth + 1);
     case ElementType::class_:
-    case ElementType::value_type: return check_category(resolve_type(reader.type_token(), context, depth), kind);
+    case ElementType::value_type: return check_category(resolve_type(named_type(reader), context, depth), kind);
     case ElementType::generic_inst: return read_instantiation(reader, context, depth);
     case ElementType::var: return argument_at(context.type_arguments, reader);
     case ElementType::mvar: return argument_at(context.method_arguments, reader);
@@ -76,7 +83,7 @@ Type* Assembly::read_type(BlobReader& reader, const GenericContext& context, uns
 
 const Signature* Assembly::read_signature(BlobReader& reader, const GenericContext& context, unsigned depth) {
     metadata::MethodSignatureHeader header = reader.method_header();
-    if (header.parameter_count > reader.rest().size()) reader.fail("a signature is cut short");
+    if (header.parameter_count > UINT16_MAX) reader.fail("a signature has more than 65,535 parameters");
     Signature signature{.has_this = header.has_this, .explicit_this = header.explicit_this};
     if (header.kind != metadata::SignatureKind::property) signature.convention = static_cast<Convention>(header.kind);
     signature.suppress_gc_transition = signature.is_unmanaged() && suppresses_gc_transition(*image_, reader);

@@ -28,11 +28,11 @@ void append_list(std::string& text, TypeList types, char open, char close) {
 }
 
 /// A nested type's arguments start with those of the types around it.
-void append_defined(std::string& text, Type* definition, TypeList arguments, Namespace name_space, unsigned depth) {
+void append_defined(std::string& text, Type* definition, TypeList arguments, Namespace name_space) {
     size_t inherited = 0;
-    if (Type* outer = definition->enclosing(); outer != nullptr && depth < Type::max_depth) {
+    if (Type* outer = definition->enclosing()) {
         inherited = std::min(outer->arguments().size(), arguments.size());
-        append_defined(text, outer, arguments.first(inherited), name_space, depth + 1);
+        append_defined(text, outer, arguments.first(inherited), name_space);
         text += '.';
     } else if (name_space == Namespace::shown && !definition->name_space().empty()) {
         text += plain(definition->name_space()) + '.';
@@ -61,7 +61,7 @@ void append(std::string& text, Type* type, Namespace name_space) {
     } else if (const std::string_view keyword = keyword_of(type->known()); !keyword.empty()) {
         text += keyword;
     } else {
-        append_defined(text, type->definition(), type->arguments(), name_space, 0);
+        append_defined(text, type->definition(), type->arguments(), name_space);
     }
 }
 
@@ -69,7 +69,7 @@ void append(std::string& text, Type* type, Namespace name_space) {
 std::string member_name(Type* owner, std::string_view name) {
     std::string text;
     if (owner->is_defined()) {
-        append_defined(text, owner->definition(), owner->arguments(), Namespace::shown, 0);
+        append_defined(text, owner->definition(), owner->arguments(), Namespace::shown);
     } else {
         append(text, owner, Namespace::shown);
     }

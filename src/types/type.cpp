@@ -1,5 +1,7 @@
 #include "types/type.hpp"
 
+#include <unordered_set>
+
 #include "types/constraints.hpp"
 #include "types/names.hpp"
 #include "types/type_factory.hpp"
@@ -56,6 +58,26 @@ std::vector<Type*> listed_interfaces(Type* type) {
     return listed;
 }
 
+/// Types in the order in which they were first added.
+class OrderedTypeSet {
+public:
+    explicit OrderedTypeSet(TypeList first) : list_(first.begin(), first.end()) {}
+
+    /// False if it was there.
+    bool add(Type* type) {
+        constexpr size_t longest_searched = 100;
+        if (list_.size() > longest_searched && index_.empty()) index_.insert(list_.begin(), list_.end());
+        bool is_new = index_.empty() ? !contains(list_, type) : index_.insert(type).second;
+        if (is_new) list_.push_back(type);
+        return is_new;
+    }
+    TypeList list() const { return list_; }
+
+private:
+    std::vector<Type*> list_;
+    std::unordered_set<Type*> index_;
+};
+
 }  // namespace
 
 Loader& Type::loader() const { return assembly()->loader(); }
@@ -106,17 +128,13 @@ TypeList Type::load_interfaces(unsigned depth) {
         fail<TypeLoadError>("'{}' inherits from itself, or through more than {} interfaces.", name_, max_depth);
     }
     TypeList inherited = parent() != nullptr ? parent()->load_interfaces(depth + 1) : TypeList();
-    std::vector<Type*> all(inherited.begin(), inherited.end());
-    auto add = [&](Type* type) {
-        if (type->is_interface() && !contains(all, type)) all.push_back(type);
-    };
+    OrderedTypeSet all(inherited);
     for (Type* listed : listed_interfaces(this)) {
-        if (contains(all, listed)) continue;
-        add(listed);
-        for (Type* base : listed->load_interfaces(depth + 1)) add(base);
-        if (all.size() > UINT16_MAX) fail<TypeLoadError>("'{}' has more than 65,535 interfaces.", name_);
+        if (listed->is_interface() && !all.add(listed)) continue;  // a constraint may be a class
+        for (Type* base : listed->load_interfaces(depth + 1)) all.add(base);
+        if (all.list().size() > UINT16_MAX) fail<TypeLoadError>("'{}' has more than 65,535 interfaces.", name_);
     }
-    TypeList stored = all.size() == inherited.size() ? inherited : loader().copy<Type*>(all);
+    TypeList stored = all.list().size() == inherited.size() ? inherited : loader().copy(all.list());
     return *publish(interfaces_, loader().keep(stored));
 }
 

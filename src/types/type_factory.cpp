@@ -1,5 +1,7 @@
 #include "types/type_factory.hpp"
 
+#include <unordered_map>
+
 #include "types/names.hpp"
 #include "types/slots.hpp"
 
@@ -43,6 +45,51 @@ bool has_variant_parameter(const Image& image, metadata::TokenRange parameters) 
     }
     return false;
 }
+
+/// Those who walk outwards from a type rely on reaching an end.
+void check_enclosing_types(const Image& image, Token type_def) {
+    unsigned depth = 0;
+    for (Token outer = type_def; (outer = image.enclosing_type_of(outer));) {
+        if (++depth <= Type::max_depth) continue;
+        fail<TypeLoadError>("'{}' is nested in itself, or in more than {} types.", image.type_def(type_def).name(),
+                            Type::max_depth);
+    }
+}
+
+/// Replaces generic parameters. Parts can be shared exponentially often, so each is visited once.
+class Substitution {
+public:
+    explicit Substitution(const GenericContext& context) : context_(context) {}
+
+    Type* apply(Type* type) {
+        if (!type->is_open()) return type;
+        if (type->is_generic_parameter()) {
+            TypeList given = type->kind() == ElementType::var ? context_.type_arguments : context_.method_arguments;
+            return type->parameter_position() < given.size() ? given[type->parameter_position()] : type;
+        }
+        Type*& result = done_[type];
+        if (result == nullptr) result = rebuild(type);
+        return result;
+    }
+
+private:
+    Type* rebuild(Type* type) {
+        if (!type->is_defined() && !type->is_function_pointer()) {
+            return TypeFactory::compose(type->kind(), apply(type->element()), type->rank());
+        }
+        TypeList parts = type->is_defined() ? type->arguments() : type->function_signature()->parameters;
+        TypeBuffer replaced(parts.size());
+        for (size_t i = 0; i < parts.size(); ++i) replaced[i] = apply(parts[i]);
+        if (type->is_defined()) return TypeFactory::instantiate(type->definition(), replaced.list());
+        Signature signature = *type->function_signature();
+        signature.result = apply(signature.result);
+        signature.parameters = replaced.list();
+        return type->loader().function_pointer(signature);
+    }
+
+    const GenericContext& context_;
+    std::unordered_map<Type*, Type*> done_;
+};
 
 }  // namespace
 
@@ -127,6 +174,9 @@ void TypeFactory::classify(Type& type, const Type* parent) {
 Type* TypeFactory::define(Assembly& assembly, Token type_def, unsigned depth) {
     const Image& image = assembly.image();
     auto row = image.type_def(type_def);
+    if ((row.flags() & metadata::type_flags::visibility_mask) > metadata::type_flags::public_) {
+        check_enclosing_types(image, type_def);
+    }
     bool is_interface = (row.flags() & metadata::type_flags::interface) != 0;
     Type* parent = is_interface ? nullptr : parent_definition(assembly, type_def, depth);
     uint32_t slot_count = (parent != nullptr ? parent->slot_count_ : 0) + count_new_slots(image, type_def);
@@ -299,23 +349,6 @@ const Signature* Loader::intern(const Signature& signature) {
     });
 }
 
-Type* Loader::substitute(Type* type, const GenericContext& context) {
-    if (!type->is_open()) return type;
-    if (type->is_generic_parameter()) {
-        TypeList given = type->kind() == ElementType::var ? context.type_arguments : context.method_arguments;
-        return type->parameter_position() < given.size() ? given[type->parameter_position()] : type;
-    }
-    if (!type->is_defined() && !type->is_function_pointer()) {
-        return TypeFactory::compose(type->kind(), substitute(type->element(), context), type->rank());
-    }
-    TypeList parts = type->is_defined() ? type->arguments() : type->function_signature()->parameters;
-    TypeBuffer replaced(parts.size());
-    for (size_t i = 0; i < parts.size(); ++i) replaced[i] = substitute(parts[i], context);
-    if (type->is_defined()) return instantiate(type->definition(), replaced.list());
-    Signature signature = *type->function_signature();
-    signature.result = substitute(signature.result, context);
-    signature.parameters = replaced.list();
-    return function_pointer(signature);
-}
+Type* Loader::substitute(Type* type, const GenericContext& context) { return Substitution(context).apply(type); }
 
 }  // namespace kiln::types

@@ -62,6 +62,10 @@ const Case cases[] = {
     {"an integer thrown", {0x17, 0x7A}, 0, "InvalidProgramException:wrong type"},
     {"the length of an integer", {0x02, 0x8E, 0x69, 0x2A}, 8, "InvalidProgramException:an array was expected"},
     {"unequal stacks meet", {0x02, 0x2D, 1, 0x16, 0x16, 0x2A}, 0, "InvalidProgramException:different depths"},
+    // ldarg.0; brtrue.s A; ldc.i4.0; ldc.i4.0; br.s B; A: nop; B: ret
+    {"the deeper of two stacks comes first", {0x02, 0x2D, 4, 0x16, 0x16, 0x2B, 1, 0x00, 0x2A}, 0, "InvalidProgramException:different depths"},
+    // ldarg.0; brtrue.s A; ldtoken Int32; br.s B; A: ldc.i4.0; B: ret
+    {"a struct and a number meet", {0x02, 0x2D, 7, 0xD0, 1, 0, 0, 2, 0x2B, 1, 0x16, 0x2A}, 0, "InvalidProgramException:different types"},
     {"a stack that grows round a loop", {0x16, 0x2B, 0xFD}, 0, "InvalidProgramException:different depths"},
     {"endfinally alone", {0xDC}, 0, "InvalidProgramException:endfinally"},
     {"endfilter alone", {0x16, 0xFE, 0x11}, 0, "InvalidProgramException:endfilter"},
@@ -69,6 +73,8 @@ const Case cases[] = {
     {"ret in a try", {0x16, 0x2A, 0xDC}, 0, "InvalidProgramException:ret is inside", {{ClauseKind::finally, 0, 2, 2, 1}}},
     {"a branch out of a finally", {0xDE, 2, 0x2B, 0, 0x16, 0x2A}, 0, "InvalidProgramException:leaves a handler",
      {{ClauseKind::finally, 0, 2, 2, 2}}},
+    {"a handler inside its try", {0xDE, 1, 0xDC, 0x16, 0x2A}, 0, "InvalidProgramException:overlaps its own handler",
+     {{ClauseKind::finally, 0, 3, 2, 1}}},
     {"a clause past the end", {0x16, 0x2A}, 0, "InvalidProgramException:outside the method", {{ClauseKind::finally, 0, 1, 1, 9}}},
 };
 // clang-format on

@@ -1,9 +1,8 @@
-#include "fuzz/exercise.hpp"
-
 #include <algorithm>
 #include <kiln/inspect.hpp>
 
 #include "cil/body.hpp"
+#include "fuzz/exercise.hpp"
 #include "metadata/pdb.hpp"
 #include "support/error.hpp"
 #include "support/unicode.hpp"
@@ -58,19 +57,17 @@ void check_round_trip(inspect::Body body, Bytes code) {
 
 }  // namespace
 
-void exercise_assembly(Bytes input) {
+void exercise_listing(Bytes input) {
     std::unique_ptr<Image> image;
     allow_refusal([&] { image = Image::from_bytes({input.begin(), input.end()}, ""); });
     if (!image) return;
     read_as_runtime(*image);
 
     auto assembly = inspect::Assembly::from_bytes({input.begin(), input.end()});
-    assembly.write_text(check_is_text,
-                        {.show_bytes = true});  // no source: that would open the paths that the input names
-    for (const inspect::Method& method : assembly.methods()) {
-        check_is_text(method.name());
-        method.listing();
-    }
+    assembly.write_text(check_is_text, {.show_bytes = true});  // showing source would open the paths in the input
+    std::vector<inspect::Method> methods = assembly.methods();
+    for (const inspect::Method& method : methods) check_is_text(method.name());
+    if (!methods.empty()) methods[input.back() % methods.size()].listing();  // the text has shown most of it
     try {
         assembly.methods("Box<T>.M?p");
     } catch (const Error& error) {

@@ -15,7 +15,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from chart import ratio_chart
-from project import CACHE, KILN, ROOT, WORKLOADS, compile_csharp, digest, dotnet
+from project import CACHE, KILN, ROOT, WORKLOADS, compile_csharp, digest, dotnet, reference_folder, sdk
 
 DOTNET_SETTINGS: list[dict[str, str]] = [{}, {"DOTNET_TieredCompilation": "0", "DOTNET_ReadyToRun": "0"}]
 FAMILIES = ["compute", "objects", "library"]
@@ -57,9 +57,8 @@ class WrongOutput(Exception):
 
 
 def compiler_case(scratch: Path) -> Case:
-    root = dotnet().parent
-    compiler = max(root.glob("sdk/10.*/Roslyn/bincore/csc.dll"))
-    references = max(root.glob("packs/Microsoft.NETCore.App.Ref/10.*/ref/net10.0"))
+    compiler = sdk() / "Roslyn/bincore/csc.dll"
+    references = reference_folder()
     return Case("csc", [compiler, "-nologo", "-noconfig", "-optimize+", "-nullable:enable", f"-out:{scratch}/out.dll",
                         *(f"-r:{path}" for path in sorted(references.glob("*.dll"))), WORKLOADS / "library_linq.cs"],
                 b"")

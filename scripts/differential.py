@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from project import CACHE, KILN, ROOT, digest, dotnet, optional_passes
+from project import CACHE, KILN, ROOT, digest, dotnet, optional_passes, reference_folder, sdk
 
 SOURCES = ROOT / "tests/differential"
 ENGINES = ["interp", "jit", "jit:verify,few-registers", "auto:eager-tiers,verify",
@@ -22,7 +22,7 @@ USINGS = "".join(f"global using System{name};\n"
 
 def build_tool(references: Path) -> Path:
     """Compiles tests/differential against the SDK's own C# compiler, which it uses as a library."""
-    roslyn = max(dotnet().parent.glob("sdk/10.*")) / "Roslyn/bincore"
+    roslyn = sdk() / "Roslyn/bincore"
     sources = sorted([*SOURCES.glob("*.cs"), *SOURCES.glob("generator/*.cs")])
     folder = CACHE / "differential" / digest(bytes(roslyn), *(source.read_bytes() for source in sources))
     tool = folder / "differential.dll"
@@ -50,7 +50,7 @@ def main() -> int:
     parser.add_argument("--shrink", action="store_true", help="make each program that differs as small as possible")
     parser.add_argument("--output", type=Path, default=KILN.parent / "differences", help="where to save them")
     options = parser.parse_args()
-    references = max(dotnet().parent.glob("packs/Microsoft.NETCore.App.Ref/10.*")) / "ref/net10.0"
+    references = reference_folder()
     skipping = [f"jit:verify,skip={name}" for name in optional_passes() if options.skip_each_pass]
     settings = {**vars(options), "engines": " ".join([*(options.engine or ENGINES), *skipping]), "kiln": KILN,
                 "references": references, "prelude": SOURCES / "prelude/Prelude.cs"}

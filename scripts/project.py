@@ -14,6 +14,7 @@ CACHE = Path(os.environ.get("KILN_CACHE") or Path(os.environ.get("XDG_CACHE_HOME
 KILN = Path(os.environ.get("KILN_BUILD_DIR") or ROOT / "build") / "kiln"
 WORKLOADS = ROOT / "benchmarks/workloads"
 CORES = len(os.sched_getaffinity(0))
+RUNTIME_CONFIGURATION = '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}'
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -46,6 +47,15 @@ def dotnet() -> Path:
     return host
 
 
+def sdk() -> Path:
+    return max(dotnet().parent.glob("sdk/10.*"))
+
+
+def reference_folder() -> Path:
+    """Holds the reference assemblies of the framework."""
+    return max(dotnet().parent.glob("packs/Microsoft.NETCore.App.Ref/10.*/ref/net10.0"))
+
+
 class CompileError(Exception):
     pass
 
@@ -68,20 +78,17 @@ def compile_csharp(source: Path) -> Path:
 
 def compile_against_sdk_libraries(source: Path, libraries: list[str]) -> Path:
     """Like compile_csharp, for a program that uses libraries which ship inside the SDK. They are put beside it."""
-    sdk = max(dotnet().parent.glob("sdk/10.*"))
-    references = max(dotnet().parent.glob("packs/Microsoft.NETCore.App.Ref/10.*")) / "ref/net10.0"
-    folder = CACHE / "with-libraries" / digest(source.read_bytes(), bytes(sdk))
+    folder = CACHE / "with-libraries" / digest(source.read_bytes(), bytes(sdk()))
     assembly = folder / f"{source.stem}.dll"
     configuration = assembly.with_suffix(".runtimeconfig.json")
     if configuration.is_file():
         return assembly
     folder.mkdir(parents=True, exist_ok=True)
-    used = [*references.glob("*.dll"), *(shutil.copy(sdk / library, folder) for library in libraries)]
-    result = subprocess.run([dotnet(), sdk / "Roslyn/bincore/csc.dll", "-nologo", "-optimize+", "-nullable:enable",
+    used = [*reference_folder().glob("*.dll"), *(shutil.copy(sdk() / library, folder) for library in libraries)]
+    result = subprocess.run([dotnet(), sdk() / "Roslyn/bincore/csc.dll", "-nologo", "-optimize+", "-nullable:enable",
                              f"-out:{assembly}", *(f"-r:{path}" for path in used), source],
                             capture_output=True, text=True)
     if result.returncode != 0:
         raise CompileError(result.stdout)
-    configuration.write_text(
-        '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}')
+    configuration.write_text(RUNTIME_CONFIGURATION)
     return assembly

@@ -14,25 +14,20 @@
 #undef NDEBUG
 #endif
 
+#include <algorithm>
 #include <cstring>
 #include <new>
-#include <vector>
 
 #include "code/code_memory.hpp"
-#include "support/bits.hpp"
 
 namespace kiln::code {
 
 /// Xbyak over a growing heap buffer that is never executable. `finish` copies the code into the pool, so it must be
-/// position-independent: refer to labels by jumps and `rip`, to other blocks by `call_block` and `jump_to_block`, and
-/// to anything else through a register. Xbyak does not check operand sizes: it takes `mov(rax, ecx)` silently.
+/// position-independent: refer to labels by jumps and `rip`, and to anything else through a register.
+/// Xbyak does not check operand sizes: it takes `mov(rax, ecx)` silently.
 class X64Emitter : public Xbyak::CodeGenerator {
 public:
     explicit X64Emitter(size_t expected_size = 512) : CodeGenerator(expected_size, Xbyak::AutoGrow, &heap()) {}
-
-    /// A direct call or jump to code in the pool.
-    void call_block(const void* target) { emit_relative(0xE8, target); }
-    void jump_to_block(const void* target) { emit_relative(0xE9, target); }
 
     /// Resolves the labels, and publishes the code in a block that the caller releases. `alignment` is at most 64.
     Block finish(size_t alignment = 16) {
@@ -40,9 +35,6 @@ public:
         Block block = allocate(alignment > 16 ? std::max<size_t>(getSize(), 256) : getSize());
         std::memcpy(block.writable, getCode(), getSize());
         std::memset(block.writable + getSize(), 0xCC, block.size - getSize());
-        for (auto [end, target] : relocations_) {
-            store_unaligned(block.writable + end - 4, static_cast<int32_t>(target - (block.executable + end)));
-        }
         publish(block);
         return block;
     }
@@ -57,23 +49,10 @@ private:
         bool useProtect() const override { return false; }
     };
 
-    struct Relocation {
-        size_t end;  // of the instruction
-        const std::byte* target;
-    };
-
     static HeapAllocator& heap() {
         static HeapAllocator allocator;
         return allocator;
     }
-
-    void emit_relative(int opcode, const void* target) {
-        db(opcode);
-        dd(0);
-        relocations_.push_back({getSize(), static_cast<const std::byte*>(target)});
-    }
-
-    std::vector<Relocation> relocations_;
 };
 
 }  // namespace kiln::code

@@ -17,12 +17,10 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent.parent / "scripts"))
 
 from feed import write_feed  # noqa: E402
-from project import KILN, WORKLOADS, dotnet  # noqa: E402
+from project import KILN, RUNTIME_CONFIGURATION, WORKLOADS, dotnet, reference_folder, sdk  # noqa: E402
 
-SDK = max(dotnet().parent.glob("sdk/10.*"))
-REFERENCES = [f"-r:{path}" for path in
-              max(dotnet().parent.glob("packs/Microsoft.NETCore.App.Ref/10.*")).glob("ref/net10.0/*.dll")]
-CONFIGURATION = '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}'
+SDK = sdk()
+REFERENCES = [f"-r:{path}" for path in reference_folder().glob("*.dll")]
 ENVIRONMENT = {**os.environ, "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1", "DOTNET_TieredPGO": "0",
                "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0"}
 
@@ -49,7 +47,7 @@ class Comparison(unittest.TestCase):
         """Returns the output."""
         configuration = assembly.with_suffix(".runtimeconfig.json")
         if not configuration.exists():
-            configuration.write_text(CONFIGURATION)
+            configuration.write_text(RUNTIME_CONFIGURATION)
         expected = run(root / "dotnet", "--roll-forward", "LatestMajor", assembly, *arguments)
         self.assertEqual(expected.stderr, "")
         for tier in tiers:
@@ -91,11 +89,10 @@ class Packages(Comparison):
         yield content
         path.write_text(json.dumps(content, indent=2), "utf-8-sig", newline="\r\n")
 
-    def set_version_of_package(self, assembly_version: str, file_version: str) -> None:
+    def describe_assets(self, package: str, **details: str) -> None:
         with self.editing(".deps.json") as manifest:
-            assets = manifest["targets"][manifest["runtimeTarget"]["name"]]["Newer.Tar/99.0.0"]["runtime"]
-            for asset in assets.values():
-                asset.update(assemblyVersion=assembly_version, fileVersion=file_version)
+            for asset in manifest["targets"][manifest["runtimeTarget"]["name"]][package]["runtime"].values():
+                asset.update(details)
 
     def compare(self, root: Path = dotnet().parent) -> str:
         return self.assert_as_on_dotnet(self.app, tiers=("auto",), root=root)
@@ -115,8 +112,13 @@ class Packages(Comparison):
         for assembly_version, file_version, used in [("9.0.0.0", "99.0.0.0", "10.0.0.0"),
                                                      ("10.0.0.0", "10.0.9.0", "10.0.0.0"),
                                                      ("10.0.0.0", "10.0.60000.0", "99.0.0.0")]:
-            self.set_version_of_package(assembly_version, file_version)
+            self.describe_assets("Newer.Tar/99.0.0", assemblyVersion=assembly_version, fileVersion=file_version)
             self.assertIn(f"linux-x64 {used}", self.compare())
+
+    def test_asset_with_a_place_of_its_own(self) -> None:
+        os.renames(self.app.parent / "Newtonsoft.Json.dll", self.app.parent / "json/Newtonsoft.Json.dll")
+        self.describe_assets("Newtonsoft.Json/13.0.0", localPath="json/Newtonsoft.Json.dll")
+        self.compare()
 
     def test_older_targets_roll_forward(self) -> None:
         for major in range(6, 10):
@@ -144,7 +146,7 @@ class Packages(Comparison):
         further.mkdir(parents=True)
         shutil.copy(self.app.parent / "Newtonsoft.Json.dll", further)
         (self.app.parent / "Newtonsoft.Json.dll").write_text("superseded")
-        (further / "Further.App.runtimeconfig.json").write_text(CONFIGURATION)
+        (further / "Further.App.runtimeconfig.json").write_text(RUNTIME_CONFIGURATION)
         assets = {"runtime": {"Newtonsoft.Json.dll": {"assemblyVersion": "14.0.0.0"}}}
         (further / "Further.App.deps.json").write_text(json.dumps({
             "runtimeTarget": {"name": "any"}, "targets": {"any": {"Further/10.0.0": assets}},

@@ -92,7 +92,8 @@ code::OwnedBlock between_marked_registers(void* target) {
     a.mov(a.rax, a.rdi);
     for (int n = 0; n < 8; ++n) a.mov(integers[n], a.ptr[a.rax + 8 * n]);
     for (int n = 0; n < 10; ++n) a.movups(Xbyak::Xmm(6 + n), a.ptr[a.rax + 64 + 16 * n]);
-    a.call_block(target);
+    a.mov(a.rax, reinterpret_cast<uintptr_t>(target));
+    a.call(a.rax);
     a.add(a.rsp, 32);
     a.pop(a.rax);
     for (int n = 0; n < 8; ++n) a.mov(a.ptr[a.rax + 8 * n], integers[n]);

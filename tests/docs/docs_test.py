@@ -109,9 +109,10 @@ class Examples(unittest.TestCase):
             command = re.sub(pattern, replacement, command)
         result = run(command, folder)
         self.assertEqual(result.returncode != 0, tag == "fails", result.stdout)
-        if shown is not None:
-            essence = without_figures if tag == "measured" else str
-            self.assert_shown(essence(shown), essence(result.stdout))
+        if shown is not None and tag == "measured":
+            self.assert_shown(without_figures(shown), without_figures(result.stdout))
+        elif shown is not None:
+            self.assert_shown(shown, result.stdout)
 
     def checkout(self) -> Path:
         """A folder that looks like the project's, for commands to write in."""

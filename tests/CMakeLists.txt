@@ -49,7 +49,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     endif()
 endif()
 
-add_test(NAME applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/check.py)
+add_test(NAME applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/applications_test.py)
 set_tests_properties(applications PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")

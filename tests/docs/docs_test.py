@@ -9,8 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from generate import statements
 from pages import BLOCKS, PAGES, ROOT, Block, Page
+from write_program import statements
 
 sys.path.insert(0, str(ROOT / "scripts"))
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the C++ blocks of the docs may use without including it, and what generate.py adds to them.
+// What the C++ blocks of the docs may use without including it, and what write_program.py adds to them.
 
 #include <dlfcn.h>
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""generate.py FILE: writes the C++ and IR blocks of the docs as one program, which runs the one that it is given."""
+"""Writes the C++ and IR blocks of the docs to a file, as one program that runs the block that it is given."""
 
 import re
 import sys

@@ -17,7 +17,7 @@ struct Resident {
 };
 
 struct BlockState {
-    std::span<Resident> entry;  // without the phis
+    std::span<Resident> entry;  // without the phis; empty if the block continues its predecessor
     std::span<Resident> exit;
 };
 

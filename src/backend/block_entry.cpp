@@ -42,7 +42,7 @@ void Allocator::enter_block() {
             phis |= bit(phi.reg);
         }
     }
-    allocation_.states[block_].entry = snapshot(occupied_ & ~phis);
+    if (!block().continues_predecessor()) allocation_.states[block_].entry = snapshot(occupied_ & ~phis);
     for (RegisterSet rest = occupied_; rest != 0; rest &= rest - 1) {
         values_[holder_[lowest(rest)]].next_use = not_looked_for;
     }

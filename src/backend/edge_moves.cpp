@@ -36,6 +36,7 @@ private:
 
     void collect(uint32_t index) {
         const MachineBlock& block = machine_.blocks[index];
+        if (block.continues_predecessor()) return;
         for (Vreg vreg : allocation_.liveness.live_in[index]) values_[vreg].live_in = index;
         for (const Resident& resident : allocation_.states[index].entry) {
             if (resident.dirty) values_[resident.vreg].clean_unneeded = index;

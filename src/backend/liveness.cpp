@@ -163,15 +163,11 @@ void Liveness::scan_exits(uint32_t block) {
 void Liveness::scan_instruction(uint32_t block, Position position) {
     const Instruction& instruction = machine_.instructions[position];
     std::span<Operand> operands = machine_.operands_of(instruction);
-    uint32_t temporaries[bank_count] = {};
     for (Operand& operand : operands) {
         if (operand.role == Role::none) continue;
         bool is_live = pending_[operand.vreg].block == block;
         operand.next_use = is_live ? pending_[operand.vreg].next_use : never_used;
         if (is_def(operand.role) && is_live) end_life(operand.vreg);
-        const VregInfo& info = machine_.vregs[operand.vreg];
-        temporaries[bank_of(info.type)] +=
-            operand.role == Role::early_def || (operand.role == Role::use && info.has_recipe());
     }
     float weight = machine_.blocks[block].weight;
     if (instruction.is_call) calls_after_ += weight;
@@ -186,6 +182,16 @@ void Liveness::scan_instruction(uint32_t block, Position position) {
             value.successor = operands[0].vreg;
             hands_over = false;
         }
+    }
+    if (machine_.blocks[block].loop != no_index) note_pressure(operands);
+}
+
+void Liveness::note_pressure(std::span<const Operand> operands) {
+    uint32_t temporaries[bank_count] = {};
+    for (const Operand& operand : operands) {
+        if (operand.role != Role::early_def && operand.role != Role::use) continue;
+        const VregInfo& info = machine_.vregs[operand.vreg];
+        temporaries[bank_of(info.type)] += operand.role == Role::early_def || info.has_recipe();
     }
     for (size_t bank = 0; bank < bank_count; ++bank) {
         peak_[bank] = std::max(peak_[bank], live_count_[bank] + temporaries[bank]);

@@ -74,6 +74,7 @@ private:
     void scan_exits(uint32_t block);
     void begin_life(Vreg vreg, uint32_t block, Position next_use);
     void end_life(Vreg vreg);
+    void note_pressure(std::span<const Operand> operands);
     void record_pressure(uint32_t block);
 
     MachineFunction& machine_;

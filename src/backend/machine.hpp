@@ -146,6 +146,9 @@ struct MachineBlock {
     bool has_frame = false;
     bool makes_frame = false;
     uint32_t aligned_loop_end = no_index;  // if it starts a loop that is worth aligning, the last block of that
+
+    /// Whether it simply starts with the registers that its one predecessor leaves.
+    bool continues_predecessor() const { return predecessors.size() == 1 && phis.empty(); }
 };
 
 struct MachineLoop {

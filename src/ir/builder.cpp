@@ -12,9 +12,9 @@ Value Builder::emit(Inst inst) {
 }
 
 Value Builder::append(Inst inst) {
-    inst.site = site;
-    inst.block = block;
     Value value = function.add(inst);
+    function[value].site = site;
+    function[value].block = block;
     function.blocks[block].insts.push_back(function.arena, value);
     return value;
 }

@@ -77,19 +77,7 @@ BlockId split_edge(Function& function, BlockId block, uint32_t index) {
     return middle;
 }
 
-void split_critical_edges(Function& function) {
-    for (BlockId block = 0, count = function.blocks.size(); block < count; ++block) {
-        std::span<BlockId> predecessors = function.blocks[block].predecessors.span();
-        if (predecessors.size() < 2) continue;
-        for (uint32_t i = 0; i < predecessors.size(); ++i) {
-            if (function.blocks[predecessors[i]].successors.size() > 1) split_edge(function, block, i);
-        }
-    }
-}
-
-bool remove_unreachable_blocks(Function& function) { return remove_unreachable_blocks(function, BlockOrder(function)); }
-
-bool remove_unreachable_blocks(Function& function, const BlockOrder& order) {
+void remove_unreachable_blocks(Function& function, const BlockOrder& order) {
     bool removed = false;
     for (BlockId block = 0; block < function.blocks.size(); ++block) {
         Block& dead = function.blocks[block];
@@ -98,14 +86,13 @@ bool remove_unreachable_blocks(Function& function, const BlockOrder& order) {
         dead = {};
         removed = true;
     }
-    if (!removed) return false;
+    if (!removed) return;
     for (BlockId block : order.blocks()) {
         const ArenaVector<BlockId>& predecessors = function.blocks[block].predecessors;
         for (uint32_t i = predecessors.size(); i-- != 0;) {
             if (!order.is_reachable(predecessors[i])) remove_predecessor(function, block, i);
         }
     }
-    return true;
 }
 
 }  // namespace kiln::ir

@@ -35,12 +35,8 @@ void keep_only_successor(Function& function, BlockId block, uint32_t index);
 /// Puts a new block on the edge to `block` from its predecessor at `index`.
 BlockId split_edge(Function& function, BlockId block, uint32_t index);
 
-/// Afterwards no edge leads from a block with several successors to one with several predecessors.
-void split_critical_edges(Function& function);
-
-/// Empties the blocks that neither the entry nor a pad reaches. Returns whether there were any.
-bool remove_unreachable_blocks(Function& function);
-bool remove_unreachable_blocks(Function& function, const BlockOrder& order);
+/// Empties the blocks that neither the entry nor a pad reaches.
+void remove_unreachable_blocks(Function& function, const BlockOrder& order);
 
 /// Says that from here on some object is taken for another class on grounds that the IR does not show, as by
 /// `Unsafe.As`, so that no load from it moves above this place. The mark is a `keep_alive` of nothing.

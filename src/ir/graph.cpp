@@ -79,10 +79,15 @@ void Dominators::find_parents(const Function& function, const BlockOrder& order)
     for (bool again = true; again;) {
         again = false;
         for (uint32_t i = 1; i < parents.size(); ++i) {
+            const ArenaVector<BlockId>& predecessors = function.blocks[blocks[i - 1]].predecessors;
+            if (predecessors.size() == 1) {
+                parents[i] = order.position(predecessors[0]) + 1;
+                continue;
+            }
             uint32_t common = unknown;
             bool skipped = false;
             ++walk;
-            for (BlockId predecessor : function.blocks[blocks[i - 1]].predecessors) {
+            for (BlockId predecessor : predecessors) {
                 if (!order.is_reachable(predecessor)) continue;
                 uint32_t other = order.position(predecessor) + 1;
                 if (parents[other] == unknown)

@@ -56,7 +56,9 @@ inline Value resolve(const Function& function, Value value) {
 }
 
 inline void resolve_operands(const Function& function, Value value) {
-    for (Value& operand : function.operands(value)) operand = resolve(function, operand);
+    for (Value& operand : function.operands(value)) {
+        if (function[operand].op == Op::nop) operand = resolve(function, operand);
+    }
 }
 
 /// Resolves every operand, and takes the `nop`s out of the blocks.

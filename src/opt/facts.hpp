@@ -36,10 +36,10 @@ public:
 
     Knowledge knowledge(Value value) const;
     Interval interval(Value value) const;
-    /// The constant that the value is here, or else the value.
-    Value substitute(Value value) {
-        if (value >= known_.size() || !known_[value].interval.is_single()) return value;
-        return function_.constant(function_[value].type, known_[value].interval.low, known_[value].symbol);
+    /// Whether a value that is not a constant equals one here.
+    bool is_fixed(Value value) const { return value < known_.size() && known_[value].interval.is_single(); }
+    Value constant_for(Value fixed) {
+        return function_.constant(function_[fixed].type, known_[fixed].interval.low, known_[fixed].symbol);
     }
     bool is_non_zero(Value value) const;
     bool is_usable(Value value) const;

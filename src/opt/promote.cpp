@@ -132,7 +132,6 @@ public:
             block = next;
             for (Value value : take_instructions(function, block, buffer)) {
                 resolve_operands(function, value);
-                site = function[value].site;
                 if (rewrite(value)) continue;
                 function.blocks[block].insts.push_back(function.arena, value);
                 note_operands(value);
@@ -205,13 +204,15 @@ private:
     }
 
     bool rewrite(Value value) {
-        const Inst inst = function[value];
-        bool is_scalar = inst.op == Op::load || inst.op == Op::store;
-        bool is_check = inst.op == Op::check_null || inst.op == Op::check_address;
-        if (!is_scalar && !is_check && inst.op != Op::copy && inst.op != Op::zero) return false;
-        Offset at = split_offset(function, inst.a(), is_scalar ? inst.imm : 0);
-        Offset from = split_offset(function, inst.op == Op::copy ? inst.b() : no_value);
+        const Inst& old = function[value];
+        bool is_scalar = old.op == Op::load || old.op == Op::store;
+        bool is_check = old.op == Op::check_null || old.op == Op::check_address;
+        if (!is_scalar && !is_check && old.op != Op::copy && old.op != Op::zero) return false;
+        Offset at = split_offset(function, old.a(), is_scalar ? old.imm : 0);
+        Offset from = old.op == Op::copy ? split_offset(function, old.b()) : Offset{};
         if (!is_promoted(at) && !is_promoted(from)) return false;
+        const Inst inst = old;
+        site = inst.site;
         Value result = no_value;
         if (inst.op == Op::load)
             result = read(at, inst.access());

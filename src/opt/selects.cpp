@@ -84,7 +84,7 @@ private:
 }  // namespace
 
 void convert_to_selects(Context& context) {
-    context.weigh();
+    if (context.blocks().size() < 3) return;
     Converter converter(context.function);
     std::span<const BlockId> blocks = context.blocks();
     bool changed = false;

@@ -19,7 +19,7 @@ uint32_t count_instructions(Context& context) {
 }
 
 /// Whether a second such instruction with the same operands adds nothing to the first.
-bool is_repeatable(const Inst& inst) {
+inline bool is_repeatable(const Inst& inst) {
     switch (inst.op) {
     case Op::load: return is_invariant(inst.space) && !inst.is_volatile;
     case Op::call_pure: return inst.signature().results.size() == 1;
@@ -64,10 +64,9 @@ public:
             for (Value value : function.blocks[other].insts) resolve_operands(function, value);
         }
         for (BlockId header : headers_) record_trends(header);
-        if (graph_changed_) {
-            context_.graph_changed();
-            context_.needs_simplifying = true;
-        }
+        if (graph_changed_) context_.graph_changed();
+        // A merge that has lost an edge may now have a nearer dominator. A dead end that has gone changes nothing.
+        for (BlockId loser : edge_losers_) context_.needs_simplifying |= !blocks_[loser].is_dead;
         for (BlockId merge : unresolved_) {
             for (Value phi : phis_of(function, merge)) resolve_operands(function, phi);
         }
@@ -107,7 +106,10 @@ private:
     void cut_off() {
         blocks_[block].is_dead = true;
         ArenaVector<BlockId>& successors = function.blocks[block].successors;
-        for (BlockId to : successors) remove_predecessor(function, to, predecessor_index(function, to, block));
+        for (BlockId to : successors) {
+            remove_predecessor(function, to, predecessor_index(function, to, block));
+            edge_losers_.push_back(scratch_, to);
+        }
         successors.clear();
     }
 
@@ -253,19 +255,25 @@ private:
         if (last.op == Op::branch && successors[0] != successors[1]) facts_.assume(last.a(), successors[0] == to);
     }
 
+    void keep_only(uint32_t index) {
+        const ArenaVector<BlockId>& successors = function.blocks[block].successors;
+        for (uint32_t i = 0; i < successors.size(); ++i) {
+            if (i != index) edge_losers_.push_back(scratch_, successors[i]);
+        }
+        keep_only_successor(function, block, index);
+        graph_changed_ = true;
+    }
+
     void visit_terminator(Value value) {
-        Inst inst = function[value];
-        for (Value& operand : function.operands(inst)) operand = resolve(function, operand);
-        function[value] = inst;
+        resolve_operands(function, value);
+        const Inst& inst = function[value];
         function.blocks[block].insts.push_back(function.arena, value);
         if (inst.op == Op::branch || inst.op == Op::jump_table) {
             Interval selector = facts_.interval(inst.a());
             bool is_taken =
                 inst.op == Op::branch && (selector.low > 0 || selector.high < 0 || facts_.is_non_zero(inst.a()));
-            if (is_taken || selector.is_single()) {
-                keep_only_successor(function, block, is_taken ? 0 : chosen_successor(function, block, selector.low));
-                graph_changed_ = true;
-            }
+            if (is_taken || selector.is_single())
+                keep_only(is_taken ? 0 : chosen_successor(function, block, selector.low));
         }
         blocks_[block].is_visited = true;
         for (BlockId to : function.blocks[block].successors) pass_along_edge(to);
@@ -277,9 +285,10 @@ private:
         Inst inst = function[value];
         bool substitutes = inst.op != Op::result;
         for (Value& operand : function.operands(inst)) {
-            operand = resolve(function, operand);
-            if (substitutes) operand = facts_.substitute(operand);
+            if (function[operand].op == Op::nop) operand = resolve(function, operand);
+            if (substitutes && facts_.is_fixed(operand)) operand = facts_.constant_for(operand);
         }
+        if (inst.op >= Op::call && inst.op != Op::call_pure) return keep(value, inst);
         bool non_null = inst.non_null && inst.type == Type::i64;
         Value same = fold(*this, inst);
         if (same == no_value && inst.op != Op::nop) same = reduce(inst);
@@ -287,9 +296,13 @@ private:
             if (non_null && same != no_value) facts_.assume_usable(same);
             return replace(function, value, same);
         }
-        inst.site = site;
-        inst.block = block;
+        keep(value, inst);
+    }
+
+    void keep(Value value, const Inst& inst) {
         function[value] = inst;
+        function[value].site = site;
+        function[value].block = block;
         function.blocks[block].insts.push_back(function.arena, value);
         record(value);
     }
@@ -429,6 +442,7 @@ private:
     std::span<BlockState> blocks_;
     ArenaVector<BlockId> headers_;
     ArenaVector<BlockId> unresolved_;  // their phis have operands that are visited later
+    ArenaVector<BlockId> edge_losers_;
     ArenaVector<Value> buffer_;
     bool graph_changed_ = false;
 };

@@ -51,10 +51,10 @@ void SsaBuilder::finish() {
         find_live_blocks(variable);
         place_phis(variable);
     }
+    list_edges_to_phis();
     rename();
-    for (BlockId block : context_.blocks()) {
+    for (BlockId block : opened_) {
         std::span<Opening> openings = blocks_[block].openings.span();
-        if (openings.empty()) continue;
         ArenaVector<Value>& insts = function_.blocks[block].insts;
         uint32_t count = insts.size();
         insts.resize(function_.arena, count + static_cast<uint32_t>(openings.size()));
@@ -109,7 +109,7 @@ void SsaBuilder::find_live_blocks(Variable variable) {
         Inst load = load_of(variable);
         load.block = block;
         load.site = function_[function_.blocks[block].insts[0]].site;
-        blocks_[block].openings.push_back(scratch_, {variable, function_.add(load)});
+        add_opening(block, variable, function_.add(load));
         variables_[variable].is_read_by_pad = true;
     }
 }
@@ -118,6 +118,7 @@ void SsaBuilder::find_frontiers() {
     has_frontiers_ = true;
     const Dominators& dominators = context_.dominators();
     for (BlockId block : context_.blocks()) {
+        if (function_.blocks[block].predecessors.size() < 2) continue;
         for (BlockId runner : function_.blocks[block].predecessors) {
             for (; runner != dominators.parent(block); runner = dominators.parent(runner)) {
                 ArenaVector<BlockId>& frontier = blocks_[runner].frontier;
@@ -144,7 +145,7 @@ void SsaBuilder::place_phis(Variable variable) {
                                        .site = function_[function_.blocks[block].insts[0]].site,
                                        .block = block});
             function_.lists.resize(function_.arena, function_.lists.size() + count);
-            merge.openings.push_back(scratch_, {variable, phi});
+            add_opening(block, variable, phi);
             if (merge.written != variable) definitions_.push_back(scratch_, block);
         }
     }
@@ -183,15 +184,26 @@ void SsaBuilder::rename() {
     }
 }
 
-void SsaBuilder::fill_phis(BlockId from) {
-    for (BlockId to : function_.blocks[from].successors) {
-        if (blocks_[to].openings.empty()) continue;
+void SsaBuilder::list_edges_to_phis() {
+    for (BlockId to : opened_) {
         const ArenaVector<BlockId>& predecessors = function_.blocks[to].predecessors;
         for (uint32_t i = 0; i < predecessors.size(); ++i) {
-            if (predecessors[i] != from) continue;
-            for (const Opening& phi : blocks_[to].openings) function_.operands(phi.value)[i] = current(phi.variable);
+            BlockState& from = blocks_[predecessors[i]];
+            from.edge_to_phis = scratch_.make<EdgeToPhis>(to, i, from.edge_to_phis);
         }
     }
+}
+
+void SsaBuilder::fill_phis(BlockId from) {
+    for (const EdgeToPhis* edge = blocks_[from].edge_to_phis; edge != nullptr; edge = edge->next) {
+        for (const Opening& phi : blocks_[edge->to].openings)
+            function_.operands(phi.value)[edge->index] = current(phi.variable);
+    }
+}
+
+void SsaBuilder::add_opening(BlockId block, Variable variable, Value value) {
+    if (blocks_[block].openings.empty()) opened_.push_back(scratch_, block);
+    blocks_[block].openings.push_back(scratch_, {variable, value});
 }
 
 }  // namespace kiln::opt

@@ -53,6 +53,12 @@ private:
         Value value;
     };
 
+    struct EdgeToPhis {
+        BlockId to;
+        uint32_t index;  // among its predecessors
+        const EdgeToPhis* next;
+    };
+
     struct BlockState {
         uint32_t first_event = 0;
         uint32_t event_count = 0;
@@ -61,6 +67,7 @@ private:
         Variable merged = none;
         ArenaVector<BlockId> frontier;
         ArenaVector<Opening> openings;
+        const EdgeToPhis* edge_to_phis = nullptr;
     };
 
     void add_event(Variable variable, BlockId block, Value value, bool is_write);
@@ -69,6 +76,8 @@ private:
     void find_live_blocks(Variable variable);
     void find_frontiers();
     void place_phis(Variable variable);
+    void add_opening(BlockId block, Variable variable, Value value);
+    void list_edges_to_phis();
     void rename();
     void fill_phis(BlockId from);
     Value current(Variable variable);
@@ -79,6 +88,7 @@ private:
     ArenaVector<VariableState> variables_;
     ArenaVector<Event> events_;
     std::span<BlockState> blocks_;
+    ArenaVector<BlockId> opened_;  // those with openings
     ArenaVector<BlockId> pending_;
     ArenaVector<BlockId> definitions_;
     bool has_frontiers_ = false;

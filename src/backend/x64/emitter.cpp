@@ -81,7 +81,7 @@ void Emitter::emit_block(uint32_t place) {
             emit_move(*move, instruction.reads_flags);
             tested_ = {};
         }
-        emit_instruction(instruction);
+        if (instruction.opcode != static_cast<uint16_t>(Macro::jump)) emit_instruction(instruction);
     }
     if (block.successors.size() == 1) {
         for (const Move& exit_move : machine_.moves_in(block.exit_moves)) emit_move(exit_move, false);
@@ -98,6 +98,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
         tested_ = {};
         emit_macro(static_cast<Macro>(instruction.opcode), operation);
     }
+    if (machine_.spill_slots.empty()) return;
     for (const Operand& operand : machine_.operands_of(instruction)) {
         if (is_def(operand.role)) store_if_due(operand.vreg, operand.reg);
     }

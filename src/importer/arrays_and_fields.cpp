@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "importer/merge.hpp"
 #include "importer/object_model.hpp"
 #include "ir/execution.hpp"
 #include "types/casting.hpp"

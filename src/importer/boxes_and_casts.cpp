@@ -1,4 +1,5 @@
 #include "cil/decoder.hpp"
+#include "importer/merge.hpp"
 #include "importer/object_model.hpp"
 #include "types/casting.hpp"
 

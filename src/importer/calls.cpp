@@ -4,6 +4,7 @@
 
 #include "importer/inliner.hpp"
 #include "importer/intrinsics.hpp"
+#include "importer/merge.hpp"
 #include "importer/object_model.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"

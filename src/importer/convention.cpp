@@ -25,8 +25,6 @@ void append_leaves(Emitter& e, const Item& item, ArenaVector<Value>& values) {
     }
 }
 
-bool is_passed_by_address(Type* type) { return type->is_struct() && !travels_in_registers(*layout_of(type)); }
-
 /// C does not promise to extend small results.
 Item scalar_result(Emitter& e, Type* type, Value value) {
     return type->is_void() ? Item{} : e.item_of(type, e.narrow(value, access_of(type)));

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "importer/body.hpp"
-#include "importer/emitter.hpp"
+#include "importer/merge.hpp"
 
 namespace kiln::importer {
 

@@ -231,8 +231,7 @@ void MethodImporter::import_return() {
 void MethodImporter::finish_with(Item result) {
     Type* type = scope_.method->signature().result;
     if (scope_.depth == 0) {
-        bool by_address = type->is_struct() && !travels_in_registers(*layout_of(type));
-        return emit_return(e_, type, result, by_address ? variables_.result_address() : ir::no_value);
+        return emit_return(e_, type, result, is_passed_by_address(type) ? variables_.result_address() : ir::no_value);
     }
     bool can_stay_deferred = result.deferred != Deferred::no && result.kind == kind_of(type);
     returns_.add(type->is_void() || can_stay_deferred ? result : e_.coerce(result, type));

@@ -73,15 +73,9 @@ bool is_opaque(Type* type) {
     return type->value_layout().has_padding && type->assembly()->image().class_layout_of(type->token());
 }
 
-bool is_vector_register(Type* type) {
-    return type->is_generic() && (type->is_corelib("System.Runtime.Intrinsics", "Vector128`1") ||
-                                  type->is_corelib("System.Runtime.Intrinsics", "Vector256`1") ||
-                                  type->is_corelib("System.Numerics", "Vector`1"));
-}
-
 const ir::Layout* make_struct_layout(Type* type) {
     const types::ValueLayout& bytes = type->value_layout();
-    if (is_vector_register(type)) return ir::layout_of(bytes.size == 16 ? Access::v128 : Access::v256);
+    if (is_hardware_vector(type)) return ir::layout_of(bytes.size == 16 ? Access::v128 : Access::v256);
     LeafCollector leaves;
     if (is_opaque(type)) {
         leaves.add_bytes(bytes);
@@ -94,6 +88,12 @@ const ir::Layout* make_struct_layout(Type* type) {
 }
 
 }  // namespace
+
+bool is_hardware_vector(Type* type) {
+    return type->is_generic() && (type->is_corelib("System.Runtime.Intrinsics", "Vector128`1") ||
+                                  type->is_corelib("System.Runtime.Intrinsics", "Vector256`1") ||
+                                  type->is_corelib("System.Numerics", "Vector`1"));
+}
 
 Access access_of(Type* type) {
     switch (type->storage()) {

@@ -7,6 +7,9 @@
 
 namespace kiln::importer {
 
+/// `Vector128`, `Vector256` or `Vector<T>`, whose layout is one leaf.
+bool is_hardware_vector(types::Type* type);
+
 /// Of any type but a struct.
 ir::Access access_of(types::Type* type);
 
@@ -19,6 +22,10 @@ const ir::Layout* object_layout_of(types::Type* type, Arena& arena);
 /// Whether a value travels as the leaves of its layout. If not, an argument is a pointer to a copy on the stack that
 /// the callee may change, and a result is written through a pointer to the stack that is passed last.
 bool travels_in_registers(const ir::Layout& layout);
+
+inline bool is_passed_by_address(types::Type* type) {
+    return type->is_struct() && !travels_in_registers(*layout_of(type));
+}
 
 const ir::Signature* lower(const types::Signature& signature, Arena& arena);
 

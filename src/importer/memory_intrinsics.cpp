@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "importer/intrinsics.hpp"
+#include "importer/merge.hpp"
 #include "importer/numeric.hpp"
 #include "importer/object_model.hpp"
 #include "ir/edit.hpp"

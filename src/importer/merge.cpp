@@ -1,6 +1,4 @@
-// Where paths meet, what they bring goes through slots.
-
-#include "importer/emitter.hpp"
+#include "importer/merge.hpp"
 
 namespace kiln::importer {
 

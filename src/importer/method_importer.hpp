@@ -2,6 +2,7 @@
 
 #include "importer/calls.hpp"
 #include "importer/flow.hpp"
+#include "importer/merge.hpp"
 #include "importer/numeric.hpp"
 #include "importer/variables.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "importer/merge.hpp"
 #include "importer/object_model.hpp"
 
 namespace kiln::importer {

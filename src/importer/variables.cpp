@@ -11,7 +11,7 @@ Variables::Variables(Emitter& emitter, Method* method, const Body& body)
     if (signature.has_this) (next++)->type = method->this_type();
     for (Type* parameter : signature.parameters) (next++)->type = parameter;
     for (const types::Local& local : body.locals) *next++ = {.type = local.type, .pinned = local.pinned};
-    has_result_address_ = !signature.result->is_void() && !travels_in_registers(*layout_of(signature.result));
+    has_result_address_ = is_passed_by_address(signature.result);
     filter_layout_ = lay_out_filter_block();
 }
 

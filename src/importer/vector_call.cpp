@@ -23,12 +23,6 @@ Value just_stored(const Emitter& e, const Item& item) {
 
 }  // namespace
 
-bool is_hardware_vector(Type* type) {
-    if (!type->is_struct() || !type->name().starts_with("Vector") || !type->assembly()->is_corelib()) return false;
-    std::span<const ir::Leaf> leaves = layout_of(type)->leaves;
-    return leaves.size() == 1 && ir::is_vector(ir::type_of(leaves[0].access));
-}
-
 std::optional<Lane> lane_of(Type* element) {
     using enum types::ElementType;
     switch (element->kind()) {

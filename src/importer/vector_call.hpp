@@ -11,9 +11,6 @@ using ir::Lane;
 using ir::VectorBuilder;
 using ir::VectorOp;
 
-/// `Vector128`, `Vector256` or `Vector<T>`.
-bool is_hardware_vector(Type* type);
-
 /// Of a type that vectors may hold.
 std::optional<Lane> lane_of(Type* element);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "importer/merge.hpp"
 #include "importer/vector_call.hpp"
 
 namespace kiln::importer {

@@ -28,13 +28,21 @@ def figures(pattern: str, text: str) -> list[float]:
     return [float(group) for group in found.groups()]
 
 
-def compare_on_framework() -> None:
+def compile_framework() -> tuple[list[float], list[float]]:
+    """Returns the methods and the seconds of kiln, and then of CoreCLR."""
     own = subprocess.run([KILN.parent / "benchmarks/compile_framework", *ASSEMBLIES], capture_output=True, text=True)
-    methods, seconds = figures(r"(\d+) methods compiled.* in ([\d.]+) s", own.stdout + own.stderr)
     peer = subprocess.run([dotnet(), compile_csharp(ROOT / "benchmarks/compile_framework.cs"), *ASSEMBLIES],
                           env={**os.environ, "DOTNET_TieredCompilation": "0", "DOTNET_ReadyToRun": "0"},
                           capture_output=True, text=True)
-    peer_methods, peer_seconds = figures(r"^(\d+) ([\d.]+)", peer.stdout + peer.stderr)
+    return (figures(r"(\d+) methods compiled.* in ([\d.]+) s", own.stdout + own.stderr),
+            figures(r"^(\d+) ([\d.]+)", peer.stdout + peer.stderr))
+
+
+def compare_on_framework() -> None:
+    """Takes each compiler's quickest of three turns, since a shared processor's speed drifts."""
+    own_runs, peer_runs = zip(*(compile_framework() for _ in range(3)))
+    methods, seconds = min(own_runs, key=lambda run: run[1])
+    peer_methods, peer_seconds = min(peer_runs, key=lambda run: run[1])
     print("| Compiler | Methods | Seconds |\n|---|--:|--:|")
     print(f"| kiln | {methods:.0f} | {seconds:.2f} |\n| CoreCLR | {peer_methods:.0f} | {peer_seconds:.2f} |")
     print(f"| kiln / CoreCLR | | {seconds / peer_seconds:.2f} |")

@@ -1,6 +1,7 @@
 // What is done for innermost loops whose number of iterations is known on entry.
 
 #include <algorithm>
+#include <bit>
 
 #include "opt/duplicator.hpp"
 #include "opt/induction.hpp"
@@ -16,8 +17,9 @@ constexpr float least_unrolled_weight = 0.5F;
 
 /// Instructions between polls: about 3 ms if each tenth one misses every cache.
 constexpr int64_t longest_stretch = 1 << 18;
-constexpr uint32_t largest_stripped = 32;  // a larger loop does not feel its poll
-constexpr int32_t strip_length = longest_stretch / largest_stripped;
+constexpr uint32_t largest_stripped = 32;         // a larger loop does not feel its poll
+constexpr uint32_t largest_mostly_skipped = 128;  // unless its usual iteration is as short as this:
+constexpr float longest_usual_iteration = 16;
 constexpr int32_t strip_margin = 0xFF;  // keeps a strip's limit a stride away from wrapping
 constexpr float least_stripped_iterations = 16;
 
@@ -36,6 +38,14 @@ bool has_calls(const Function& function, const Loop& loop) {
 bool has_poll(const Function& function, BlockId block) {
     const ArenaVector<Value>& insts = function.blocks[block].insts;
     return std::any_of(insts.begin(), insts.end(), [&](Value value) { return function[value].op == Op::poll; });
+}
+
+bool feels_its_poll(const Function& function, const Loop& loop, uint32_t size) {
+    if (size <= largest_stripped) return true;
+    float executed = 0;
+    for (BlockId block : loop.blocks)
+        executed += function.blocks[block].weight * static_cast<float>(function.blocks[block].insts.size());
+    return size <= largest_mostly_skipped && executed <= longest_usual_iteration * function.blocks[loop.header].weight;
 }
 
 /// Whether the loop around this one polls on its way in.
@@ -76,7 +86,9 @@ public:
           loop_(loop),
           induction_(induction),
           test_(test),
-          preheader_(preheader_of(context, loop)) {}
+          preheader_(preheader_of(context, loop)),
+          length_(static_cast<int32_t>(longest_stretch /
+                                       std::bit_ceil(std::max(size_of(function, loop), largest_stripped)))) {}
 
     bool run() {
         bool rises = test_.right_stride == 0;
@@ -135,7 +147,7 @@ private:
 
     /// If this wraps, each strip is one iteration.
     Value strip_limit(Value start, Value limit, bool rises) {
-        Value end = binary(Op::add, start, i32(rises ? strip_length : -strip_length));
+        Value end = binary(Op::add, start, i32(rises ? length_ : -length_));
         end = rises ? binary(Op::bit_and, end, i32(~strip_margin)) : binary(Op::bit_or, end, i32(strip_margin));
         return select(compare(rises ? Condition::lt : Condition::gt, end, limit), end, limit);
     }
@@ -145,6 +157,7 @@ private:
     Induction& induction_;
     LoopTest test_;
     BlockId preheader_;
+    int32_t length_;  // of a strip, as a distance of the counter
 };
 
 /// Of a loop that opens by checking a header phi against the invariant limit below which its latch goes on. With the
@@ -239,7 +252,7 @@ void thin_polls(Context& context) {
         float iterations = function.blocks[loop->header].weight / function.blocks[preheader_of(context, *loop)].weight;
         if (induction.constant_repeats(test).value_or(longest_stretch) * size < longest_stretch) {
             remove_polls(context, *loop);
-        } else if (size <= largest_stripped && iterations >= least_stripped_iterations &&
+        } else if (feels_its_poll(function, *loop, size) && iterations >= least_stripped_iterations &&
                    function.blocks[loop->header].weight >= least_stripped_iterations) {
             changed |= StripMiner(context, *loop, induction, test).run();
         }

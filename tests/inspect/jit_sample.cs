@@ -103,6 +103,10 @@ static class Inlining
         int doubled = Twice(value);
         return Names.Callee(doubled) + 77;
     }
+
+    static int Wrapper(int value) => Names.Callee(value);
+    public static int Returning(int value) => Wrapper(Twice(value));
+    public static void Throwing(Exception[] errors, int value) => throw errors[Wrapper(Twice(value))];
 }
 
 class Generic<T>

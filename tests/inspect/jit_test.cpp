@@ -123,6 +123,12 @@ TEST_F(Jit, ExplainsInlining) {
                          "; IL_0001 inlined Inlining.Twice\n; IL_0006 called Names.Callee: it is marked NoInlining\n"));
 }
 
+TEST_F(Jit, InlinesOnlyLeavesOnTheWayToAThrow) {
+    EXPECT_TRUE(contains(text("Inlining.Returning", {.show_inlining = true}), "inlined Inlining.Wrapper\n"));
+    EXPECT_TRUE(contains_in_order(text("Inlining.Throwing", {.show_inlining = true}),
+                                  {"inlined Inlining.Twice\n", "called Inlining.Wrapper: the call is cold\n"}));
+}
+
 TEST_F(Jit, PrintsTheIrAfterAPass) {
     EXPECT_TRUE(contains_in_order(text("Inlining.Caller", {}, "import"), {"; after import\n", "method:Names.Callee"}));
     EXPECT_TRUE(

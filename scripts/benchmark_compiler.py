@@ -40,9 +40,9 @@ def compile_framework() -> tuple[list[float], list[float]]:
 
 def compare_on_framework() -> None:
     """Takes each compiler's quickest of three turns, since a shared processor's speed drifts."""
-    own_runs, peer_runs = zip(*(compile_framework() for _ in range(3)))
-    methods, seconds = min(own_runs, key=lambda run: run[1])
-    peer_methods, peer_seconds = min(peer_runs, key=lambda run: run[1])
+    turns = [compile_framework() for _ in range(3)]
+    seconds, methods = min((own[1], own[0]) for own, _ in turns)
+    peer_seconds, peer_methods = min((peer[1], peer[0]) for _, peer in turns)
     print("| Compiler | Methods | Seconds |\n|---|--:|--:|")
     print(f"| kiln | {methods:.0f} | {seconds:.2f} |\n| CoreCLR | {peer_methods:.0f} | {peer_seconds:.2f} |")
     print(f"| kiln / CoreCLR | | {seconds / peer_seconds:.2f} |")

@@ -5,9 +5,12 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/scripts/setup.sh"
 cd "$root"
 preset=${KILN_PRESET:-release}
+launcher=()
 
 install_packages all
 provide_sdk
 configure --preset "$preset" -DKILN_BUILD_TESTS=ON
 cmake --build --preset "$preset" --parallel "$(nproc)"
-ctest --preset "$preset" --parallel "$(nproc)" "$@"
+# GCC's sanitizers fail to start where addresses are as random as on recent kernels.
+[[ $preset == release ]] || launcher=(setarch --addr-no-randomize)
+"${launcher[@]}" ctest --preset "$preset" --parallel "$(nproc)" "$@"

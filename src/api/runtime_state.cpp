@@ -33,6 +33,18 @@ vm::Options vm_options(const Options& options) {
     return converted;
 }
 
+/// Where a leak checker finds them.
+void keep_abandoned(vm::Runtime* runtime, std::shared_ptr<RuntimeState> state) {
+    struct Abandoned {
+        vm::Runtime* runtime;
+        std::shared_ptr<RuntimeState> state;
+        Abandoned* earlier;
+    };
+    static std::atomic<Abandoned*> latest;
+    auto* abandoned = new Abandoned{runtime, std::move(state), nullptr};
+    abandoned->earlier = latest.exchange(abandoned);
+}
+
 }  // namespace
 
 RuntimeState::RuntimeState(const Options& options) {
@@ -59,7 +71,7 @@ void RuntimeState::close() noexcept {
         delete runtime;
     } else {
         // A thread that is stuck in native code may yet come back, and needs all of this to be there.
-        new std::shared_ptr<RuntimeState>(weak_from_this().lock());
+        keep_abandoned(runtime, weak_from_this().lock());
     }
 }
 

@@ -20,6 +20,7 @@ namespace {
 
 constexpr std::string_view environment = "System.Environment";
 constexpr int abort_status = 134;
+constexpr size_t most_frames_shown = 200;
 
 /// As on .NET, what a program sets is seen by itself and its children, but not by native code.
 struct Variables : vm::Part {
@@ -88,7 +89,7 @@ void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<
     for (const char16_t* line : {source, message}) {
         if (line != nullptr) report += '\n' + unicode::to_utf8(line);
     }
-    for (const vm::TraceEntry& entry : vm::current_trace(thread))
+    for (const vm::TraceEntry& entry : vm::current_trace(thread, most_frames_shown))
         report += "\n   at " + types::qualified_name(entry.method);
     if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
     vm::print_error(thread, report);

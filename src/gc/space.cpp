@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/sanitizers.hpp"
 
 namespace kiln::gc {
 namespace {
@@ -50,6 +51,7 @@ void Space::reserve() {
     cards_.card_mask = static_cast<uint32_t>((capacity_ >> CardTable::card_shift) - 1);
     base_ = reinterpret_cast<char*>(align_up(reinterpret_cast<uintptr_t>(next), ReservedMemory::large_page_size));
     marks_ = MarkBits(base_, mark_words);
+    exempt_from_race_checks(base_, capacity_);
 }
 
 BlockLease Space::take_small(size_t size) {

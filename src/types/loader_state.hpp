@@ -5,6 +5,7 @@
 
 #include "support/arena.hpp"
 #include "support/error.hpp"
+#include "support/sanitizers.hpp"
 #include "types/intern_table.hpp"
 #include "types/loader.hpp"
 
@@ -25,7 +26,7 @@ struct LoaderState {
         if (T* found = table.find(hash, matches)) return found;
         std::lock_guard lock(mutex);
         if (T* found = table.find(hash, matches)) return found;
-        T* made = make();
+        T* made = make_unchecked(make);
         table.insert(arena, hash, made);
         return made;
     }

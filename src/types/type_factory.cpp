@@ -185,20 +185,22 @@ Type* TypeFactory::define(Assembly& assembly, Token type_def, unsigned depth) {
         fail<TypeLoadError>("'{}' has more than 65,535 virtual methods or generic parameters.", row.name());
     }
 
-    std::unique_lock lock(assembly.loader().state().mutex);
-    Type* type = allocate(assembly, ElementType::class_, ElementType::object, slot_count);
-    lock.unlock();
-    type->token_ = type_def;
-    type->flags_ = row.flags();
-    type->name_ = row.name();
-    type->count_ = static_cast<uint16_t>(parameters.size());
-    type->ancestry_ = parent != nullptr ? parent->ancestry_ + 1 : 0;
-    if (parent != nullptr && !parent->is_generic()) type->parent_.store(parent, std::memory_order_relaxed);
-    if (assembly.is_corelib()) type->known_ = known_type_named({row.name_space(), type->name_});
-    if (!parameters.empty()) type->traits_ |= Type::open_trait;
-    if (has_variant_parameter(image, parameters)) type->traits_ |= Type::variance_trait;
-    classify(*type, parent);
-    return type;
+    return make_unchecked([&] {
+        std::unique_lock lock(assembly.loader().state().mutex);
+        Type* type = allocate(assembly, ElementType::class_, ElementType::object, slot_count);
+        lock.unlock();
+        type->token_ = type_def;
+        type->flags_ = row.flags();
+        type->name_ = row.name();
+        type->count_ = static_cast<uint16_t>(parameters.size());
+        type->ancestry_ = parent != nullptr ? parent->ancestry_ + 1 : 0;
+        if (parent != nullptr && !parent->is_generic()) type->parent_.store(parent, std::memory_order_relaxed);
+        if (assembly.is_corelib()) type->known_ = known_type_named({row.name_space(), type->name_});
+        if (!parameters.empty()) type->traits_ |= Type::open_trait;
+        if (has_variant_parameter(image, parameters)) type->traits_ |= Type::variance_trait;
+        classify(*type, parent);
+        return type;
+    });
 }
 
 Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {

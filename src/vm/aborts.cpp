@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/sanitizers.hpp"
 #include "vm/stack_walk.hpp"
 #include "vm/threads.hpp"
 
@@ -24,7 +25,7 @@ constexpr uint64_t unwinding_budget = 3 * nanoseconds_per_millisecond;
 /// Time spent loading and compiling is no sign of an endless loop, so the framework also gets this many polls,
 constexpr uint32_t framework_polls = 20'000;
 /// unless it is this slow to use them, by the clock.
-constexpr uint64_t longest_grace = 250 * nanoseconds_per_millisecond;
+constexpr uint64_t longest_grace = 250 * nanoseconds_per_millisecond * sanitizer_slowdown;
 
 /// Walking the stack at every poll would slow the framework too much for it to finish.
 constexpr uint32_t polls_per_look = 64;

@@ -6,6 +6,7 @@
 #include "ir/verifier.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/aborts.hpp"
 #include "vm/engine.hpp"
 #include "vm/import_environment.hpp"
 #include "vm/method_state.hpp"
@@ -72,6 +73,7 @@ const void* compile(Thread& thread, Method* method, const LoopEntry* loop) {
     bool logs = thread.runtime.options().debug.log_methods;
     if (logs)
         fmt::print(stderr, "kiln: compiling {}{}\n", types::full_name(method), loop != nullptr ? " from a loop" : "");
+    const ExcusedTime excused(thread);
     uint64_t start = thread_cpu_nanoseconds();
     const CompiledMethod& compiled = run_pipeline(thread, method, loop);
     uint64_t duration = thread_cpu_nanoseconds() - start;

@@ -4,6 +4,7 @@
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
 #include "types/names.hpp"
+#include "vm/aborts.hpp"
 #include "vm/compiler.hpp"
 #include "vm/import_environment.hpp"
 #include "vm/invoke.hpp"
@@ -60,6 +61,7 @@ Engine::Engine(Runtime& runtime) : runtime_(runtime), backend_(make_services(run
 }
 
 void Engine::translate(Thread& thread, Method* method) {
+    const ExcusedTime excused(thread);
     uint64_t start = monotonic_now();
     const DebugOptions& debug = runtime_.options().debug;
     if (debug.log_methods) fmt::print(stderr, "kiln: interpreting {}\n", types::full_name(method));

@@ -87,12 +87,12 @@ inline bool is_in_framework(const types::Assembly& assembly) {
 /// The `user` slots of types, methods and assemblies. The importer and the interpreter have the lower ones.
 namespace user_slot {
 inline constexpr unsigned type_statics = 1;
-inline constexpr unsigned type_reflection = 2;
 inline constexpr unsigned type_interop = 3;
 inline constexpr unsigned method_state = 2;
 inline constexpr unsigned method_reflection = 3;
 inline constexpr unsigned assembly_initialized = 0;
-inline constexpr unsigned assembly_symbols = 1;
+inline constexpr unsigned assembly_object = 2;
+inline constexpr unsigned module_object = 3;
 }  // namespace user_slot
 
 }  // namespace kiln::vm

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "api/fixture.hpp"
-#include "support/files.hpp"
+#include "api/process_state.hpp"
 
 namespace kiln {
 namespace {
@@ -18,19 +18,6 @@ std::vector<int> handled_signals() {
         if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL) numbers.push_back(number);
     }
     return numbers;
-}
-
-std::string process_state() {
-    return std::to_string(files::list("/proc/self/fd").size()) + " descriptors and " +
-           std::to_string(files::list("/proc/self/task").size()) + " threads";
-}
-
-/// A thread that has been joined stays in /proc for a moment.
-void expect_state(const std::string& expected) {
-    for (int tries = 0; tries < 200 && process_state() != expected; ++tries) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-    EXPECT_EQ(process_state(), expected);
 }
 
 TEST(Isolation, RuntimesHaveTheirOwnStaticsAndConsoles) {
@@ -77,18 +64,16 @@ TEST(Isolation, HandlesKnowTheirRuntime) {
 
 TEST(Isolation, DestructionReleasesWhatTheScriptLeft) {
     const std::vector<int> signals = handled_signals();
-    Script().game.function<Object()>("System.Guid.NewGuid")();  // the framework's library opens /dev/urandom for good
-    const std::string before = process_state();
     for (const char* name : {"LeaveThreads", "LeaveSockets", "LeaveFile"}) {
         SCOPED_TRACE(name);
+        const ExpectNothingLeft check;
         Script({.output = [](std::string_view) {}}).game.type("Game.Mistakes").function<void()>(name)();
-        expect_state(before);
     }
+    const ExpectNothingLeft check;
     const int child = Script().game.function<int()>("Game.Mistakes.LeaveChild")();
     EXPECT_EQ(kill(child, 0), -1);
     EXPECT_EQ(Script().game.function<int()>("Game.Mistakes.RunChild")(), 3);
     EXPECT_EQ(handled_signals(), signals);
-    expect_state(before);
 }
 
 TEST(Isolation, DestructionFreesStateInNativeLibraries) {

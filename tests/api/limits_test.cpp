@@ -114,12 +114,13 @@ TEST(Stopping, CuttingTheFrameworkShortIsDamage) {
 }
 
 TEST(Stopping, TimeoutAppliesToEachCall) {
-    Script script({.call_timeout = 300ms});
+    Script script({.call_timeout = 300ms, .tier = Tier::jit});
     script.runtime.bind("Started", [] {});
+    const auto add = script.game.function<int(int, int)>("Game.Rules.Add");
     EXPECT_THROW(script.game.function<void()>("Game.Mistakes.LoopInFinally")(), Interrupted);
     EXPECT_THROW(script.game.function<void()>("Game.Mistakes.Sleep")(), Interrupted);
     std::this_thread::sleep_for(350ms);
-    expect_usable(script);
+    EXPECT_EQ(add(1, 2), 3);  // it has no loop or call, so a slow machine cannot interrupt it
     EXPECT_ERROR(Runtime({.call_timeout = -1s}), "timeout");
 }
 

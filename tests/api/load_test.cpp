@@ -1,7 +1,10 @@
+#include <atomic>
+#include <cstdio>
 #include <random>
 #include <thread>
 
 #include "api/fixture.hpp"
+#include "api/process_state.hpp"
 
 namespace kiln {
 namespace {
@@ -32,17 +35,23 @@ void live_once(std::mt19937& random) {
     }
 }
 
-/// KILN_LOAD_ROUNDS makes it last longer.
+/// KILN_LOAD_SECONDS makes it last longer.
 TEST(Load, EightThreadsCreateCallInterruptAndDestroy) {
-    const char* setting = std::getenv("KILN_LOAD_ROUNDS");
-    const int rounds = setting ? std::atoi(setting) : 4;
-    std::vector<std::jthread> threads;
-    for (unsigned seed = 0; seed < 8; ++seed) {
-        threads.emplace_back([=] {
-            std::mt19937 random(seed);
-            for (int round = 0; round < rounds; ++round) live_once(random);
-        });
+    const char* setting = std::getenv("KILN_LOAD_SECONDS");
+    const auto now = std::chrono::steady_clock::now;
+    const auto end = now() + std::chrono::seconds(setting ? std::atoi(setting) : 0);
+    const ExpectNothingLeft check;
+    std::atomic<int> lives = 0;
+    {
+        std::vector<std::jthread> threads;
+        for (unsigned index = 0; index < 8; ++index) {
+            threads.emplace_back([&, index] {
+                std::mt19937 random(index);
+                for (int round = 0; round < 4 || now() < end; ++round, ++lives) live_once(random);
+            });
+        }
     }
+    std::printf("%d runtimes\n", lives.load());
 }
 
 }  // namespace

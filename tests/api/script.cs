@@ -127,6 +127,12 @@ public static class Mistakes
     public static void FailFast() => Environment.FailFast("given up");
     public static void ThrowOnThread() { var thread = new Thread(() => throw new FormatException("unseen")); thread.Start(); thread.Join(); }
     public static void StartTicking() => new Thread(() => { for (; ; ) { Interlocked.Increment(ref ticks); Thread.Sleep(1); } }).Start();
+    public static int StartThreadsUntilRefused()
+    {
+        for (int started = 0; ; started++)
+            try { new Thread(() => Thread.Sleep(Timeout.Infinite)).Start(); } catch (OutOfMemoryException) { return started; }
+    }
+
     public static int Ticks() => Volatile.Read(ref ticks);
 
     public static void Overflow() => Recurse(0);

@@ -23,12 +23,12 @@ public static class Stuck
     public static void Sort() { int[] items = new int[100]; Array.Sort(items); Started(); for (; ; ) Array.Sort(items); }
     public static void Comparer() { Started(); Array.Sort(new int[9], (_, _) => { for (; ; ) { } }); }
     public static void ManyFinallies() { Started(); Nest(1000); static void Nest(int depth) { try { if (depth > 0) Nest(depth - 1); for (; ; ) { } } finally { for (; ; ) { } } } }
-    public static void RethrowEverywhere() { Started(); for (; ; ) try { Fill(); } catch (FormatException) { } static void Fill() { try { if (Deep.HasRoom) Fill(); throw new FormatException(); } catch { throw; } } }
-    public static void FilterEverywhere() { Fill(0); static void Fill(int depth) { try { if (Deep.HasRoom) Fill(depth + 1); Started(); for (; ; ) try { throw new FormatException(); } catch when (depth < 0) { } } catch when (depth < 0) { } } }
+    public static void RethrowEverywhere() { Started(); for (; ; ) try { Fill(); } catch (FormatException) { } static void Fill() { try { if (Deep.HasRoom) Fill(); throw new FormatException(""); } catch { throw; } } }
+    public static void FilterEverywhere() { Fill(0); static void Fill(int depth) { try { if (Deep.HasRoom) Fill(depth + 1); Started(); for (; ; ) try { throw new FormatException(""); } catch when (depth < 0) { } } catch when (depth < 0) { } } }
     public static void OpenFifoToRead() => Io.WithFifo(path => { Started(); File.OpenRead(path).Dispose(); });
     public static void OpenFifoToWrite() => Io.WithFifo(path => { Started(); File.OpenWrite(path).Dispose(); });
     public static void SleepInFinally() { try { Started(); for (; ; ) { } } finally { Thread.Sleep(Timeout.Infinite); } }
-    public static void ThrowInFinally() { Started(); for (; ; ) try { try { for (; ; ) { } } finally { throw new FormatException(); } } catch { } }
+    public static void ThrowInFinally() { Started(); for (; ; ) try { try { for (; ; ) { } } finally { throw new FormatException(""); } } catch { } }
 
     public static void Lock()
     {

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "api/fixture.hpp"
-#include "support/files.hpp"
+#include "api/process_state.hpp"
 
 namespace kiln {
 namespace {
@@ -18,14 +18,6 @@ struct Threaded {
     Runtime runtime;
     Assembly assembly;
 };
-
-size_t thread_count() { return files::list("/proc/self/task").size(); }
-
-/// A thread that has ended stays in /proc for a moment.
-void expect_thread_count(size_t expected) {
-    for (int tries = 0; tries < 2000 && thread_count() > expected; ++tries) std::this_thread::sleep_for(5ms);
-    EXPECT_LE(thread_count(), expected);
-}
 
 TEST(Threads, InterruptEndsEveryKindOfWaitAndLoop) {
     Threaded script;
@@ -110,26 +102,26 @@ TEST(Threads, OverflowEndsEvenIfFinallyBlocksRecurse) {
 }
 
 TEST(Threads, DestructionEndsBusyPoolsFinalizersAndSpawningThreads) {
-    const size_t before = thread_count();
+    const ExpectNothingLeft check;
     for (int round = 0; round < 5; ++round) {
         Threaded script;
         script.assembly.function<void()>("Shared.KeepBusy")();
         std::this_thread::sleep_for(round * round * 5ms);
     }
-    expect_thread_count(before);
 }
 
 TEST(Threads, OneStuckInNativeCodeDoesNoHarmWhenItReturns) {
-    const size_t before = thread_count();
     int ends[2];
     ASSERT_EQ(pipe(ends), 0);
     {
-        Threaded script;
-        script.assembly.function<void(int)>("Shared.ReadOnThread")(ends[0]);
-        std::this_thread::sleep_for(100ms);
+        const ExpectNothingLeft check;
+        {
+            Threaded script;
+            script.assembly.function<void(int)>("Shared.ReadOnThread")(ends[0]);
+            std::this_thread::sleep_for(100ms);
+        }
+        close(ends[1]);
     }
-    close(ends[1]);
-    expect_thread_count(before);
     close(ends[0]);
 }
 

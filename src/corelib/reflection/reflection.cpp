@@ -11,8 +11,6 @@
 namespace kiln::corelib {
 namespace {
 
-constexpr unsigned assembly_object_slot = 2;
-constexpr unsigned module_object_slot = 3;
 constexpr uint32_t method_handle_offset = 80;
 
 template <class Make>
@@ -44,7 +42,7 @@ bool is_reflection_plumbing(Method* method) {
 }  // namespace
 
 Object* assembly_object(Thread& thread, Assembly* assembly) {
-    return unique_object(thread, assembly->user(assembly_object_slot), [&] {
+    return unique_object(thread, assembly->user(vm::user_slot::assembly_object), [&] {
         Object* object = new_corelib_object(thread, "System.Reflection.RuntimeAssembly");
         vm::field_of<Assembly*>(object, "m_assembly") = assembly;
         return object;
@@ -52,7 +50,7 @@ Object* assembly_object(Thread& thread, Assembly* assembly) {
 }
 
 Object* module_object(Thread& thread, Assembly* assembly) {
-    return unique_object(thread, assembly->user(module_object_slot), [&] {
+    return unique_object(thread, assembly->user(vm::user_slot::module_object), [&] {
         Object* object = new_corelib_object(thread, "System.Reflection.RuntimeModule");
         vm::field_of<Assembly*>(object, "m_pData") = assembly;
         set_reference(thread, object, "m_runtimeAssembly", assembly_object(thread, assembly));

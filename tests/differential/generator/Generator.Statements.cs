@@ -45,8 +45,10 @@ sealed partial class Generator
             Number or Simd => Any("=", "+=", "-="),
             _ => "=",
         };
-        return $"{Target(kind, 1)} {operation} " +
-            $"{Expression(kind, kind is Number or Simd ? Between(1, 3) : Between(0, 2))};";
+        Code target = Target(kind, 1), value = Expression(kind, kind is Number or Simd ? Between(1, 3) : Between(0, 2));
+        // Without the call, .NET may let the value overflow before it finds that an element is null, even unoptimised.
+        if (operation != "=" && target.ToString().Contains("].")) value = $"Same<{kind}>({value})";
+        return $"{target} {operation} {value};";
     }
 
     Code BulkOperation(Sequence kind)

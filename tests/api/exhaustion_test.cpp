@@ -1,0 +1,85 @@
+// A process that has run out of address space can map no memory and start no thread.
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "api/fixture.hpp"
+#include "support/clear_stack.hpp"
+#include "support/files.hpp"
+
+// A sanitizer ends the process when it cannot map memory itself.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+
+namespace kiln {
+namespace {
+
+enum Outcome { finished, refused };
+
+void leave_address_space(size_t bytes) {
+    clear_stack<1 << 20>();  // the stack could not grow either
+    const rlim_t limit = std::stoull(files::read("/proc/self/statm")) * getpagesize() + bytes;
+    const rlimit both{limit, limit};
+    setrlimit(RLIMIT_AS, &both);
+}
+
+/// In a process of its own. Gives its status as `waitpid` has it.
+template <class Action>
+int status_of(Action action) {
+    script_path();
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(120);
+        try {
+            action();
+        } catch (const Error&) {
+            _exit(refused);
+        } catch (const std::bad_alloc&) {
+            _exit(refused);
+        }
+        _exit(finished);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+TEST(Exhaustion, ARuntimeThatCannotBeMadeIsAnError) {
+    const int status = status_of([] {
+        leave_address_space(1 << 20);
+        Runtime runtime;
+    });
+    EXPECT_EQ(status, W_EXITCODE(refused, 0));
+}
+
+TEST(Exhaustion, AThreadThatCannotStartIsAnErrorInTheScript) {
+    const int status = status_of([] {
+        Script script;
+        const auto start = script.game.function<int()>("Game.Mistakes.StartThreadsUntilRefused");
+        leave_address_space(100 << 20);
+        if (start() == 0 || script.game.function<int(int, int)>("Game.Rules.Add")(1, 2) != 3) std::abort();
+    });
+    EXPECT_EQ(status, W_EXITCODE(finished, 0));
+}
+
+TEST(Exhaustion, RunningOutAtAnyPointIsAnError) {
+    for (Tier tier : {Tier::automatic, Tier::jit}) {
+        for (size_t room = 16 << 10; room < 64 << 20; room *= 2) {
+            const int status = status_of([&] {
+                Script script(
+                    {.output = [](std::string_view) {}, .error_output = [](std::string_view) {}, .tier = tier});
+                leave_address_space(room);
+                script.game.function<void()>("Game.Rules.Collect")();
+                script.game.function<void()>("Game.Mistakes.Churn")();
+            });
+            EXPECT_TRUE(WIFEXITED(status)) << "signal " << WTERMSIG(status) << " with " << room << " bytes to spare";
+        }
+    }
+}
+
+}  // namespace
+}  // namespace kiln
+
+#endif

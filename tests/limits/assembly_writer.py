@@ -98,6 +98,7 @@ class Assembly:
         self.rows: dict[int, list[Sequence[Cell]]] = {table: [] for table in COLUMNS}
         self.code = bytearray()
         self.entry_point = 0
+        self.section_count = 1  # as the header gives it
         self.add(MODULE, 0, "hostile.dll", 0, 0, 0)
         self.add(ASSEMBLY, 0, 1, 0, 0, 0, 0, b"", "hostile", "")
         self.runtime = self.add(ASSEMBLY_REF, 10, 0, 0, 0, 0, b"", "System.Runtime", "", b"")
@@ -182,7 +183,7 @@ class Assembly:
         cli = struct.pack("<IHHIIII48x", CLI_HEADER_SIZE, 2, 5, TEXT_RVA + CLI_HEADER_SIZE + len(self.code),
                           len(metadata), 1, self.entry_point)
         text = cli + self.code + metadata
-        headers = struct.pack("<2s58xI4sHH12xHH", b"MZ", 64, b"PE", 0x14C, 1, 224, 0x2022)
+        headers = struct.pack("<2s58xI4sHH12xHH", b"MZ", 64, b"PE", 0x14C, self.section_count, 224, 0x2022)
         headers += struct.pack("<H90xI112xII8x", 0x10B, 16, TEXT_RVA, CLI_HEADER_SIZE)
         headers += struct.pack("<8s4I16x", b".text", len(text), TEXT_RVA, len(text), TEXT_OFFSET)
         return padded(headers, TEXT_OFFSET) + text

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import assembly_writer as w
 from assembly_writer import CLASS, INT32, VALUE, VAR0, Assembly, Clause, named, signature, u32
 
-NOP, LDARG_0, LDLOC_0, STLOC_0, LDNULL, LDC_0, POP, RET = (bytes([op]) for op in b"\x00\x02\x06\x0a\x14\x16\x26\x2a")
-CALL, BR, BRTRUE, SWITCH, CALLVIRT, NEWOBJ, ISINST, BOX = (bytes([op]) for op in b"\x28\x38\x3a\x45\x6f\x73\x75\x8c")
+NOP, STLOC_0, LDNULL, LDC_0, POP, RET = (bytes([op]) for op in b"\x00\x0a\x14\x16\x26\x2a")
+CALL, BR, BRTRUE, SWITCH, CALLVIRT, NEWOBJ, ISINST = (bytes([op]) for op in b"\x28\x38\x3a\x45\x6f\x73\x75")
 NEWARR, LDTOKEN, ENDFINALLY, LEAVE = (bytes([op]) for op in b"\x8d\xd0\xdc\xdd")
 SIZEOF, LDLOC, ENDFILTER = b"\xfe\x1c", b"\xfe\x0c", b"\xfe\x11"
-CATCH, FILTER, FINALLY = 0, 1, 2
+FILTER, FINALLY = 1, 2
 
 SUCCESS = 42
 SUCCEED = b"\x1f" + bytes([SUCCESS]) + RET
@@ -204,7 +204,6 @@ def exponential_cast(a: Assembly) -> None:
         part, source = named(CLASS, source), a.type(f"From{level}")
         a.add(w.INTERFACE_IMPL, source, a.spec(named(CLASS, pair, part, part)))
     test = LDC_0 + NEWARR + u32(source) + ISINST + u32(a.spec(w.VECTOR + VAR0)) + BRTRUE + u32(0) + SUCCEED
-    argument = VAR0
     for level in range(51):
         token = a.type(f"To{level}", arity=1)
         a.method("Test", signature(INT32), test)
@@ -282,6 +281,11 @@ def most_locals(a: Assembly) -> None:
     a.main(LDLOC + struct.pack("<H", 65_534) + POP + SUCCEED, [INT32] * 65_535)
 
 
+@case("more than 16777215 bytes of code")
+def too_much_code(a: Assembly) -> None:
+    a.main(LDC_0 + SWITCH + u32(1 << 22) + bytes(4 << 22) + SUCCEED)
+
+
 @case("a switch of 4294967295 targets", "a switch of 4294967295 targets")
 def switch_longer_than_its_method(a: Assembly) -> None:
     a.main(LDC_0 + SWITCH + u32(-1) + SUCCEED)
@@ -349,6 +353,20 @@ def finally_blocks_in_finally_blocks(a: Assembly) -> None:
 
 
 # Tables
+
+@case("more than 96 PE sections", "more than 96 PE sections")
+def too_many_sections(a: Assembly) -> None:
+    a.section_count = 65_535
+    a.main(SUCCEED)
+
+
+@case("more than 65,535 virtual methods")
+def too_many_virtual_methods(a: Assembly) -> None:
+    token = a.type("C")
+    for _ in range(65_536):
+        a.add(w.METHOD, 0, 0, w.VIRTUAL, "F", signature(w.VOID, start=b"\x20"), w.PARAM << 24 | 1)
+    use_type(a, token)
+
 
 @case()
 def many_rows(a: Assembly) -> None:

@@ -4,6 +4,7 @@
 A status other than 0 is the last line of that file: `[exit 100]`. A comment line in a program may say:
   // tiers: jit auto        run in these tiers only
   // not on dotnet: REASON  dotnet is no oracle for this program
+  // not under tsan: REASON it cannot run under ThreadSanitizer
   // references: A.dll      compile it against these libraries of the SDK's own
 """
 
@@ -46,6 +47,8 @@ def directive(source: Path, name: str) -> str | None:
 def applies(engine: Engine, source: Path) -> bool:
     if engine.name == "dotnet":
         return directive(source, "not on dotnet") is None
+    if "TSAN_OPTIONS" in os.environ and directive(source, "not under tsan"):
+        return False
     return engine.name in (directive(source, "tiers") or engine.name).split()
 
 

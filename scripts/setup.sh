@@ -40,7 +40,7 @@ provide_sdk() {
         has_sdk "$DOTNET_ROOT" && return
         say "there is no .NET 10 SDK in $DOTNET_ROOT, which DOTNET_ROOT names; looking elsewhere"
     fi
-    local own=$root/.deps/dotnet/lib/dotnet host installer
+    local own=$root/.deps/dotnet/lib/dotnet host installer log
     host=$(command -v dotnet) && host=$(dirname "$(realpath "$host")")
     for DOTNET_ROOT in "$host" /usr/share/dotnet /usr/lib/dotnet "${HOME:-}/.dotnet" "$own"; do
         export DOTNET_ROOT
@@ -51,7 +51,8 @@ provide_sdk() {
             "DOTNET_ROOT if \`dotnet\` is not on PATH), or install micromamba or conda and run this again."
     say "installing the .NET 10 SDK from conda-forge into .deps"
     rm -rf "$root/.deps/dotnet"
-    "$installer" create -q -y -p "$root/.deps/dotnet" --override-channels -c conda-forge dotnet-sdk=10 >&2 </dev/null
+    log=$("$installer" create -y -p "$root/.deps/dotnet" --override-channels -c conda-forge dotnet-sdk=10 2>&1 </dev/null) ||
+        give_up "$installer failed:"$'\n'"$log"
 }
 
 configure() { cmake -S "$root" --log-level=WARNING "$@" >&2; }

@@ -7,6 +7,7 @@
 #include "gc/handles.hpp"
 #include "importer/lowering.hpp"
 #include "support/error.hpp"
+#include "support/sanitizers.hpp"
 #include "types/names.hpp"
 #include "vm/interop.hpp"
 #include "vm/invoke.hpp"
@@ -159,7 +160,7 @@ void refuse_what_cannot_come_in(const Parameter& value) {
     }
 }
 
-std::unique_ptr<Entry> make_entry(Runtime& runtime, const CallPlan& plan, Method* method) {
+std::unique_ptr<Entry> fill_entry(Runtime& runtime, const CallPlan& plan, Method* method) {
     refuse_what_cannot_come_in(plan.result);
     std::for_each(plan.parameters.begin(), plan.parameters.end(), refuse_what_cannot_come_in);
     auto entry = std::make_unique<Entry>(Entry{runtime, plan, method, nullptr});
@@ -171,6 +172,10 @@ std::unique_ptr<Entry> make_entry(Runtime& runtime, const CallPlan& plan, Method
     }
     entry->code = ffi::generate_callback(plan.native_signature(), enter_from_c, entry.get());
     return entry;
+}
+
+std::unique_ptr<Entry> make_entry(Runtime& runtime, const CallPlan& plan, Method* method) {
+    return make_unchecked([&] { return fill_entry(runtime, plan, method); });
 }
 
 /// Objects never move, so their addresses serve as keys.

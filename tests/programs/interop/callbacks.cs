@@ -1,3 +1,4 @@
+// not under tsan: it starts a thread straight from the C library, which the sanitizer then does not know.
 // Native code that calls C#: UnmanagedCallersOnly, and delegates to and from function pointers.
 using System.Runtime.InteropServices;
 

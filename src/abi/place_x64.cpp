@@ -28,7 +28,8 @@ std::optional<Eightbytes> classify(const Type& type) {
     bool has_floating[2] = {};
     for_each_scalar(type, 0, [&](const Type& scalar, uint32_t offset) {
         aligned &= offset % scalar.alignment == 0;
-        (scalar.is_floating() ? has_floating : has_integer)[offset / 8] = true;
+        has_floating[offset / 8] |= scalar.is_floating();
+        has_integer[offset / 8] |= !scalar.is_floating();
     });
     if (!aligned) return std::nullopt;
     auto bank = [&](int n) { return has_floating[n] && !has_integer[n] ? Bank::floating : Bank::integer; };

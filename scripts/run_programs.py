@@ -4,7 +4,8 @@
 A status other than 0 is the last line of that file: `[exit 100]`. A comment line in a program may say:
   // tiers: jit auto        run in these tiers only
   // not on dotnet: REASON  dotnet is no oracle for this program
-  // not under tsan: REASON it cannot run under ThreadSanitizer
+  // not under tsan: REASON it cannot run under that sanitizer, or under asan
+  // stack-sensitive        it sees when objects die, which a sanitizer's frames delay: only its status counts there
   // references: A.dll      compile it against these libraries of the SDK's own
 """
 
@@ -22,6 +23,7 @@ from project import (CORES, KILN, ROOT, WORKLOADS, CompileError, compile_against
                      optional_passes)
 
 PROGRAMS = ROOT / "tests/programs"
+SANITIZER = os.environ.get("KILN_SANITIZER")  # set by the test presets
 
 
 @dataclass
@@ -47,7 +49,7 @@ def directive(source: Path, name: str) -> str | None:
 def applies(engine: Engine, source: Path) -> bool:
     if engine.name == "dotnet":
         return directive(source, "not on dotnet") is None
-    if "TSAN_OPTIONS" in os.environ and directive(source, "not under tsan"):
+    if SANITIZER and directive(source, f"not under {SANITIZER}"):
         return False
     return engine.name in (directive(source, "tiers") or engine.name).split()
 
@@ -64,6 +66,10 @@ def run(engine: Engine, assembly: Path, timeout: float) -> tuple[str, str]:
     return result.stdout.decode(errors="replace") + status, result.stderr.decode(errors="replace")
 
 
+def ending(outcome: str) -> str:
+    return "".join(re.findall(r"\[(?:exit -?\d+|timed out)\]\n\Z", outcome))
+
+
 def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> list[bool]:
     try:
         libraries = directive(source, "references")
@@ -78,6 +84,8 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
         if options.refresh:
             expectation.write_bytes(outcome.encode())
         expected = expectation.read_bytes().decode() if expectation.exists() else "[no .expected file]\n"
+        if SANITIZER and "// stack-sensitive" in source.read_text().splitlines():
+            outcome, expected = ending(outcome), ending(expected)
         results.append(outcome == expected)
         if outcome != expected:
             changes = list(difflib.unified_diff(expected.splitlines(), outcome.splitlines(), n=0, lineterm=""))[2:]

@@ -46,8 +46,8 @@ sealed partial class Generator
             _ => "=",
         };
         Code target = Target(kind, 1), value = Expression(kind, kind is Number or Simd ? Between(1, 3) : Between(0, 2));
-        // Without the call, .NET may let the value overflow before it finds that an element is null, even unoptimised.
-        if (operation != "=" && target.ToString().Contains("].")) value = $"Same<{kind}>({value})";
+        // Without the call, .NET may let the value throw before it finds that the object is null, even unoptimised.
+        if (operation != "=" && target.ToString().Contains('.')) value = $"Same<{kind}>({value})";
         return $"{target} {operation} {value};";
     }
 

@@ -1,3 +1,4 @@
+// stack-sensitive
 // The usual way to test for collection: make garbage in a method that is not inlined, then collect on the same thread.
 // It depends on the interpreter clearing what a cold call leaves on the stack.
 // tiers: interp

@@ -1,3 +1,4 @@
+// stack-sensitive
 // Finalizers, with suppression, resurrection and order. Garbage is made on threads that have gone, since a stale word
 // on a stack may keep an object.
 using System.Runtime.ConstrainedExecution;

@@ -1,3 +1,4 @@
+// stack-sensitive
 // Strong, pinned, weak and dependent handles. Objects are touched only on threads that have gone, since a stale word
 // on a stack may keep one.
 using System.Runtime;

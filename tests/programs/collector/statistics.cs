@@ -1,3 +1,4 @@
+// stack-sensitive
 // What System.GC reports, as far as every runtime must agree.
 using System.Runtime;
 

@@ -1,3 +1,5 @@
+// not under asan: it mixes the C library's own allocator with the one that the sanitizer puts in its place.
+// not under tsan: for the same reason.
 // SafeHandle, NativeLibrary and resolvers, and the stubs that LibraryImport generates.
 using System.Reflection;
 using System.Runtime.InteropServices;

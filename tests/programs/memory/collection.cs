@@ -1,3 +1,4 @@
+// stack-sensitive
 // Allocates far more than it keeps, while old objects of every kind are made to point at young ones.
 using System.Runtime.CompilerServices;
 

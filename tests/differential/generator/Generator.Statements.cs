@@ -45,9 +45,16 @@ sealed partial class Generator
             Number or Simd => Any("=", "+=", "-="),
             _ => "=",
         };
-        Code target = Target(kind, 1), value = Expression(kind, kind is Number or Simd ? Between(1, 3) : Between(0, 2));
-        // Without the call, .NET may let the value throw before it finds that the object is null, even unoptimised.
-        if (operation != "=" && target.ToString().Contains('.')) value = $"Same<{kind}>({value})";
+        return Store(kind, Target(kind, 1), operation,
+            Expression(kind, kind is Number or Simd ? Between(1, 3) : Between(0, 2)));
+    }
+
+    /// Even unoptimised, .NET may find a null object too late for an update, and too early for storing a struct.
+    Code Store(Kind kind, Code target, string operation, Code value)
+    {
+        bool isField = target.ToString().Contains('.');
+        if (isField && operation != "=") return $"{target} {operation} Same<{kind}>({value});";
+        if (isField && kind is not Number) return $"{{ {kind} stored = {value}; {target} = stored; }}";
         return $"{target} {operation} {value};";
     }
 

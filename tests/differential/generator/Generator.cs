@@ -139,7 +139,7 @@ sealed partial class Generator(int seed)
     Code Recursion(string name, Variable[] parameters, Kind result)
     {
         Code call = Call(new(name, result, parameters, 0), 1);
-        return Line($"if (Nesting < 3) {{\nNesting++;\n{Place(result, 0)} = {call};\nNesting--;\n}}");
+        return Line($"if (Nesting < 3) {{\nNesting++;\n{Store(result, Place(result, 0), "=", call)}\nNesting--;\n}}");
     }
 
     Variable NewVariable(string prefix)

@@ -203,7 +203,11 @@ ir::RegionId land(Thread& thread, const void* frame, const FramePosition& positi
 ir::Landing unwind_compiled(Thread& thread) {
     find_handler(thread);
     StackWalker walker(thread);
+    const ir::Site* passed = nullptr;
     while (walker.next() && walker.kind() == StackWalker::Kind::compiled) {
+        // In a recursion, an abort that skips one frame skips them all.
+        bool repeats = std::exchange(passed, walker.position().site) == walker.position().site;
+        if (repeats && thread.abort_progress.skips_handlers && pending_abort(thread) != Abort::none) continue;
         ir::RegionId region = land(thread, walker.address(), walker.position());
         if (region != ir::no_region)
             return {walker.pad_address(region), static_cast<const uintptr_t*>(walker.address())};

@@ -37,7 +37,9 @@ sealed partial class Generator
             (If(IsStorable(kind) && depth > 0, 1), () =>
                 $"Either({Condition(depth - 1)}, ref {Place(kind, 0)}, ref {Place(kind, 0)})"),
             (If(mayPun, 1), () =>
-                $"Unsafe.Add(ref Unsafe.As<{other}, {kind}>(ref {Place(other, 0)}), {random.Next(Lanes())})"));
+                // Without the call, .NET does not extend a small local's sign again after a store to part of it.
+                $"Unsafe.Add(ref Unsafe.As<{other}, {kind}>(ref SamePlace(ref {Place(other, 0)})), " +
+                $"{random.Next(Lanes())})"));
     }
 
     Code Element(Code of, Sequence kind, int depth)

@@ -102,6 +102,7 @@ static class Prelude
     public static double Double(double x) => x;
 
     public static T Same<T>(T x) => x;
+    public static ref T SamePlace<T>(ref T x) => ref x;
     [MethodImpl(Apart)] public static T Hidden<T>(T x) => x;
     public static ref T Either<T>(bool first, ref T a, ref T b) => ref first ? ref a : ref b;
     public static void Swap<T>(ref T a, ref T b) { T kept = a; a = b; b = kept; }

@@ -51,7 +51,7 @@ int main(int count, char** arguments) {
             if (file.ends_with(".dll")) names.push_back(file.substr(0, file.size() - 4));
         }
     }
-    vm::Runtime runtime(options, corelib::library());
+    vm::Runtime runtime(options, corelib::library);
     vm::Entered entered(runtime);
     int refused = 0;
     for (const std::string& name : names) {

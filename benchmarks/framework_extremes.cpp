@@ -121,7 +121,7 @@ private:
 
 int main() {
     vm::Options options{.framework_directory = find_framework()};
-    vm::Runtime runtime(options, corelib::library());
+    vm::Runtime runtime(options, corelib::library);
     vm::Entered entered(runtime);
     Survey survey(entered.thread());
     for (const std::string& file : files::list(options.framework_directory)) {

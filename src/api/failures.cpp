@@ -26,8 +26,6 @@ constexpr std::string_view carrier_namespace = "System.Runtime.InteropServices",
     }
 }
 
-void* abort_as_failure(Abort reason) { return reinterpret_cast<void*>(static_cast<uintptr_t>(reason)); }
-
 vm::Object* new_carrier(vm::Thread& thread, std::string_view message) {
     vm::Object* carrier = vm::new_exception(thread, fmt::format("{}.{}", carrier_namespace, carrier_name), message);
     auto original = std::make_shared<std::exception_ptr>(std::current_exception());
@@ -38,11 +36,11 @@ vm::Object* new_carrier(vm::Thread& thread, std::string_view message) {
 /// The managed exception, or the abort, for the C++ exception in flight.
 void* failure_in_flight(vm::Thread& thread) {
     if (const Abort requested = thread.abort_request.load(); requested != Abort::none)
-        return abort_as_failure(requested);
+        return vm::as_exception(requested);
     try {
         throw;
     } catch (const StackOverflow&) {
-        return abort_as_failure(Abort::stack_overflow);
+        return vm::as_exception(Abort::stack_overflow);
     } catch (const ScriptError& error) {
         const bool is_own = Access::belongs_to(error.exception(), detail::RuntimeState::of(thread));
         return is_own ? Access::unwrap(thread, error.exception()) : new_carrier(thread, error.what());
@@ -64,13 +62,13 @@ void detail::store_failure(void** failure) noexcept {
         vm::make_pending(thread);
         const Abort reason = vm::pending_abort(thread);
         vm::Object* exception = vm::take_pending(thread);
-        *failure = exception ? exception : abort_as_failure(reason);
+        *failure = exception ? exception : vm::as_exception(reason);
     }
 }
 
 void api::raise_failure(vm::Thread& thread, void* failure) {
-    if (reinterpret_cast<uintptr_t>(failure) <= static_cast<uintptr_t>(Abort::shutdown)) {
-        vm::set_abort(thread, static_cast<Abort>(reinterpret_cast<uintptr_t>(failure)));
+    if (const Abort reason = vm::as_abort(failure); reason != Abort::none) {
+        vm::set_abort(thread, reason);
         throw vm::PendingException();
     }
     // Keeps the frames that the exception has already passed.

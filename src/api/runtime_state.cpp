@@ -4,7 +4,6 @@
 
 #include "api/host_functions.hpp"
 #include "api/host_policy.hpp"
-#include "corelib/library.hpp"
 #include "support/descriptors.hpp"
 #include "support/error.hpp"
 #include "vm/console.hpp"
@@ -84,30 +83,8 @@ void RuntimeState::fail_closed() { fail("this handle's runtime has been destroye
 
 std::span<const vm::Native* const> RuntimeState::find(std::string_view owner, std::string_view name) const {
     if (api::is_host_policy(owner)) return api::host_policy_natives(name);
-    return owner == "host" ? api::host_import_natives() : corelib::library().find(owner, name);
+    return owner == "host" ? api::host_import_natives() : Library::find(owner, name);
 }
-
-void RuntimeState::start(vm::Thread& thread) const { corelib::library().start(thread); }
-
-bool RuntimeState::prepares_class(vm::Type* type) const { return corelib::library().prepares_class(type); }
-
-void RuntimeState::prepare_class(vm::Thread& thread, vm::Type* type) const {
-    corelib::library().prepare_class(thread, type);
-}
-
-bool RuntimeState::finalize_eagerly(vm::Runtime& runtime, vm::Object* object) const {
-    return corelib::library().finalize_eagerly(runtime, object);
-}
-
-void RuntimeState::finalizers_ready(vm::Runtime& runtime) const { corelib::library().finalizers_ready(runtime); }
-
-void RuntimeState::thread_ended(vm::Thread& thread) const { corelib::library().thread_ended(thread); }
-
-bool RuntimeState::holds_native_state(vm::Runtime& runtime) const {
-    return corelib::library().holds_native_state(runtime);
-}
-
-void RuntimeState::release_native_state(vm::Thread& thread) const { corelib::library().release_native_state(thread); }
 
 ObjectHandle::ObjectHandle(vm::Thread& thread, vm::Object* held)
     : state(RuntimeState::of(thread).shared_from_this()),

@@ -3,15 +3,15 @@
 #include <kiln/runtime.hpp>
 #include <mutex>
 
+#include "corelib/library.hpp"
 #include "gc/handles.hpp"
-#include "vm/native.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::detail {
 
 /// What a `Runtime` and its handles share. It outlives the `vm::Runtime`, so that a handle can tell that it has gone.
 /// It is also that runtime's `Library`: CoreLib's natives, and the imports from "host".
-class RuntimeState final : public vm::Library, public std::enable_shared_from_this<RuntimeState> {
+class RuntimeState final : public corelib::Library, public std::enable_shared_from_this<RuntimeState> {
 public:
     explicit RuntimeState(const Options& options);
     ~RuntimeState();
@@ -35,14 +35,6 @@ public:
     void release(gc::Handle handle) noexcept;
 
     std::span<const vm::Native* const> find(std::string_view owner, std::string_view name) const override;
-    void start(vm::Thread& thread) const override;
-    bool prepares_class(vm::Type* type) const override;
-    void prepare_class(vm::Thread& thread, vm::Type* type) const override;
-    bool finalize_eagerly(vm::Runtime& runtime, vm::Object* object) const override;
-    void finalizers_ready(vm::Runtime& runtime) const override;
-    void thread_ended(vm::Thread& thread) const override;
-    bool holds_native_state(vm::Runtime& runtime) const override;
-    void release_native_state(vm::Thread& thread) const override;
 
 private:
     [[noreturn]] static void fail_closed();

@@ -90,10 +90,10 @@ void append_escaped(std::string& out, char32_t c, char quote) {
 
 void append_escaped(std::string& out, std::string_view text, char quote) {
     while (!text.empty()) {
-        uint8_t first = text[0];
+        const std::string_view before = text;
         char32_t c = unicode::take_utf8(text);
         if (c == unicode::invalid) {
-            append_octal(out, first);
+            for (uint8_t byte : before.substr(0, before.size() - text.size())) append_octal(out, byte);
         } else {
             append_escaped(out, c, quote);
         }
@@ -133,17 +133,10 @@ void append_quoted(std::string& out, std::string_view text, char quote) {
 void append_plain(std::string& out, std::string_view text) { append_escaped(out, text, '\0'); }
 
 void append_string(std::string& out, metadata::Bytes utf16) {
-    size_t units = utf16.size() / 2;
-    auto unit = [&](size_t i) { return i < units ? load_unaligned<char16_t>(&utf16[2 * i]) : u'\0'; };
+    std::u16string aligned(utf16.size() / 2, u'\0');
+    std::copy_n(utf16.begin(), 2 * aligned.size(), reinterpret_cast<uint8_t*>(aligned.data()));
     out += '"';
-    for (size_t i = 0; i < units; ++i) {
-        char32_t c = unit(i);
-        if (unicode::is_surrogate_pair(unit(i), unit(i + 1))) {
-            c = unicode::join_surrogates(unit(i), unit(i + 1));
-            ++i;
-        }
-        append_escaped(out, c, '"');
-    }
+    for (std::u16string_view text = aligned; !text.empty();) append_escaped(out, unicode::take_utf16(text), '"');
     out += '"';
 }
 

@@ -36,10 +36,7 @@ void throw_invalid_cast(Thread& thread, TypeHandle from, TypeHandle to) {
     vm::raise_invalid_cast(thread, from.type(), to.type());
 }
 
-int32_t element_type(TypeHandle handle) {
-    Type* type = handle.type();
-    return static_cast<int32_t>(type->kind());
-}
+int32_t element_type(TypeHandle handle) { return static_cast<int32_t>(handle.type()->kind()); }
 
 }  // namespace
 

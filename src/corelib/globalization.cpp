@@ -6,8 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "support/error.hpp"
-#include "support/shared_library.hpp"
+#include "vm/native_libraries.hpp"
 
 namespace kiln::corelib {
 
@@ -39,19 +38,10 @@ Shared& shared() {
     return instance;
 }
 
-void* find_function(Thread& thread, const char* name) {
-    std::string errors;
-    std::string path = fmt::format("{}/{}.so", thread.runtime.options().framework_directory, shim_name);
-    void* shim = open_shared_library(path, errors);
-    void* function = shim != nullptr ? find_library_symbol(shim, name) : nullptr;
-    if (function == nullptr) fail("cannot find {} in {}. {}", name, shim_name, errors);
-    return function;
-}
-
 /// The shim keeps ICU's functions in globals, and loading again would rewrite them under other runtimes.
 Bool load_once_in_process(Thread& thread) {
     vm::Blocking blocking(thread);
-    void* load = find_function(thread, load_name);
+    void* load = vm::find_framework_function(thread.runtime, shim_name, load_name);
     std::lock_guard lock(shared().mutex);
     auto [result, is_new] = shared().loaded.try_emplace(load);
     if (is_new) result->second = reinterpret_cast<Bool (*)()>(load)();
@@ -61,7 +51,7 @@ Bool load_once_in_process(Thread& thread) {
 /// CoreLib keeps a culture's sort handle for good, so runtimes share one instead of each leaking its own.
 int32_t get_sort_handle(Thread& thread, const char* culture, void** handle) {
     vm::Blocking blocking(thread);
-    void* open = find_function(thread, sort_handle_name);
+    void* open = vm::find_framework_function(thread.runtime, shim_name, sort_handle_name);
     std::lock_guard lock(shared().mutex);
     void*& known = shared().sort_handles[{open, culture}];
     int32_t error = known != nullptr ? 0 : reinterpret_cast<int32_t (*)(const char*, void**)>(open)(culture, &known);

@@ -1,10 +1,6 @@
 #include "corelib/library.hpp"
 
-#include <algorithm>
-#include <tuple>
-
 #include "corelib/app_context.hpp"
-#include "corelib/areas.hpp"
 #include "corelib/globalization.hpp"
 #include "corelib/library_handles.hpp"
 #include "corelib/natives.hpp"
@@ -13,83 +9,34 @@
 
 namespace kiln::corelib {
 
-#define KILN_DECLARE(area) void add_##area##_natives(Natives& natives);
-KILN_NATIVE_AREAS(KILN_DECLARE)
-#undef KILN_DECLARE
-
-namespace {
-
-std::string_view bare_name(const Native& native) { return native.name.substr(0, native.name.find('(')); }
-
-class CoreLib final : public vm::Library {
-public:
-    CoreLib() {
-        natives_.all.reserve(bucket_count);
-#define KILN_ADD(area) add_##area##_natives(natives_);
-        KILN_NATIVE_AREAS(KILN_ADD)
-#undef KILN_ADD
-        // A counting sort by bucket, which keeps the overloads of a name in order and, once sorted again, together.
-        for (const Native& native : natives_.all) ++bucket_starts_[bucket_of(bare_name(native))];
-        for (size_t i = 1; i <= bucket_count; ++i) bucket_starts_[i] += bucket_starts_[i - 1];
-        by_bucket_.resize(natives_.all.size());
-        for (auto native = natives_.all.rbegin(); native != natives_.all.rend(); ++native) {
-            by_bucket_[--bucket_starts_[bucket_of(bare_name(*native))]] = &*native;
-        }
-        for (size_t i = 0; i < bucket_count; ++i) {
-            std::sort(by_bucket_.begin() + bucket_starts_[i], by_bucket_.begin() + bucket_starts_[i + 1], comes_before);
-        }
-    }
-
-    std::span<const Native* const> find(std::string_view owner, std::string_view name) const override {
-        size_t bucket = bucket_of(name);
-        auto matches = [&](const Native* native) { return native->owner == owner && bare_name(*native) == name; };
-        auto end = by_bucket_.begin() + bucket_starts_[bucket + 1];
-        auto first = std::find_if(by_bucket_.begin() + bucket_starts_[bucket], end, matches);
-        return {first, std::find_if_not(first, end, matches)};
-    }
-
-    void start(Thread& thread) const override {
-        install_load_contexts(thread.runtime);
-        vm::reserve_exceptions(thread);
-    }
-
-    bool prepares_class(Type* type) const override { return marks_app_context(type) || is_icu_import_class(type); }
-    void prepare_class(Thread& thread, Type* type) const override {
-        (marks_app_context(type) ? set_up_app_context : load_icu)(thread, type);
-    }
-
-    bool finalize_eagerly(vm::Runtime& runtime, Object* object) const override {
-        return finalize_weak_reference(runtime, object);
-    }
-    void finalizers_ready(vm::Runtime& runtime) const override { wake_finalizer(runtime); }
-    void thread_ended(Thread& thread) const override {
-        abandon_mutexes(thread);
-        end_managed_thread(thread);
-    }
-
-    bool holds_native_state(vm::Runtime& runtime) const override { return !open_library_handles(runtime).empty(); }
-    void release_native_state(Thread& thread) const override { close_library_handles(thread); }
-
-private:
-    static constexpr size_t bucket_count = 1024;
-
-    static size_t bucket_of(std::string_view name) { return std::hash<std::string_view>()(name) % bucket_count; }
-
-    static bool comes_before(const Native* a, const Native* b) {
-        return std::tuple(a->owner, bare_name(*a), a) < std::tuple(b->owner, bare_name(*b), b);
-    }
-
-    Natives natives_;
-    std::vector<const Native*> by_bucket_;
-    uint16_t bucket_starts_[bucket_count + 1] = {};
-};
-
-}  // namespace
-
-const vm::Library& library() {
-    // Never destroyed, since threads may still be running when the process exits.
-    static const CoreLib& instance = *new CoreLib;
-    return instance;
+std::span<const Native* const> Library::find(std::string_view owner, std::string_view name) const {
+    return find_natives(owner, name);
 }
+
+void Library::start(Thread& thread) const {
+    install_load_contexts(thread.runtime);
+    vm::reserve_exceptions(thread);
+}
+
+bool Library::prepares_class(Type* type) const { return marks_app_context(type) || is_icu_import_class(type); }
+
+void Library::prepare_class(Thread& thread, Type* type) const {
+    (marks_app_context(type) ? set_up_app_context : load_icu)(thread, type);
+}
+
+bool Library::finalize_eagerly(vm::Runtime& runtime, Object* object) const {
+    return finalize_weak_reference(runtime, object);
+}
+
+void Library::finalizers_ready(vm::Runtime& runtime) const { wake_finalizer(runtime); }
+
+void Library::thread_ended(Thread& thread) const {
+    abandon_mutexes(thread);
+    end_managed_thread(thread);
+}
+
+bool Library::holds_native_state(vm::Runtime& runtime) const { return !open_library_handles(runtime).empty(); }
+
+void Library::release_native_state(Thread& thread) const { close_library_handles(thread); }
 
 }  // namespace kiln::corelib

@@ -3,7 +3,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "corelib/natives.hpp"
+#include "corelib/shim.hpp"
 #include "vm/monitors.hpp"
 #include "vm/threads.hpp"
 
@@ -138,7 +138,7 @@ void wait_low_level(Thread& thread, LowLevelMonitor* monitor) { monitor->wait(th
 }  // namespace
 
 void add_monitor_natives(Natives& natives) {
-    constexpr std::string_view monitor = "System.Threading.Monitor", shim = "libSystem.Native";
+    constexpr std::string_view monitor = "System.Threading.Monitor", shim = shim_library;
     natives.add({
         native<enter>(monitor, "Enter"),
         native<enter_and_tell>(monitor, "Enter"),

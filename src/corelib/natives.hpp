@@ -33,6 +33,9 @@ public:
     std::vector<Native> all;
 };
 
+/// Every entry of every area for this owner and bare name.
+std::span<const Native* const> find_natives(std::string_view owner, std::string_view name);
+
 /// `ObjectHandleOnStack` and `StringHandleOnStack`: the address of a local, so a store needs no barrier.
 template <class T = Object>
 using OnStack = T**;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "corelib/natives.hpp"
+#include "vm/native_libraries.hpp"
 
 // The framework reaches the system through libSystem.Native, which assumes that it has the process to itself. A runtime
 // that is a guest replaces the functions that would wait for ever, leak when it ends, or touch signals or the terminal.
@@ -23,12 +24,10 @@ struct ShimName {
 
 inline constexpr std::string_view shim_library = "libSystem.Native";
 
-void* find_in_shim(vm::Runtime& runtime, const char* name);
-
 /// The shim's own function. The library is never unloaded, so its address serves every runtime.
 template <ShimName name, class Result, class... Args>
 auto shim_function(vm::Runtime& runtime) {
-    static void* const function = find_in_shim(runtime, name.text);
+    static void* const function = vm::find_framework_function(runtime, shim_library, name.text);
     return reinterpret_cast<Result (*)(Args...)>(function);
 }
 

@@ -7,6 +7,7 @@
 
 #include "corelib/shim.hpp"
 #include "support/descriptors.hpp"
+#include "support/owned_descriptor.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::corelib {
@@ -34,15 +35,10 @@ struct Children : vm::Part {
 
 Children& children(Thread& thread) { return thread.runtime.part<Children>(); }
 
-/// Has a descriptor of its own, since the child may be reaped at any time.
-struct Watch {
-    ~Watch() { close_descriptor(descriptor); }
-    int descriptor;
-};
-
+/// Is given a descriptor of its own, since the child may be reaped at any time.
 void watch_child(Thread& thread, void* argument) {
-    std::unique_ptr<Watch> watch(static_cast<Watch*>(argument));
-    DescriptorWait wait{watch->descriptor, DescriptorWait::readable};
+    const std::unique_ptr<OwnedDescriptor> watch(static_cast<OwnedDescriptor*>(argument));
+    DescriptorWait wait{watch->number, DescriptorWait::readable};
     if (wait.descriptor >= 0) vm::wait_for_descriptors(thread, {&wait, 1}, no_deadline);
     ChildCallback callback = children(thread).callback;
     vm::Blocking blocking(thread);
@@ -64,7 +60,7 @@ int32_t start_child(Thread& thread, const char* file, char** arguments, char** e
         std::lock_guard lock(children(thread).mutex);
         children(thread).descriptors[*id] = open_process_descriptor(*id);
     }
-    auto* watch = new Watch{open_process_descriptor(*id)};
+    auto* watch = new OwnedDescriptor(open_process_descriptor(*id));
     if (thread.runtime.threads().start({.body = watch_child, .argument = watch, .stack_size = watcher_stack_size}) ==
         nullptr) {
         delete watch;

@@ -8,8 +8,6 @@
 #include "corelib/shim.hpp"
 #include "support/descriptors.hpp"
 #include "support/errno_guard.hpp"
-#include "support/error.hpp"
-#include "support/shared_library.hpp"
 #include "vm/console.hpp"
 
 namespace kiln::corelib {
@@ -157,15 +155,6 @@ void* allocate_for_native_code(Thread&, int32_t size) {
 }
 
 }  // namespace
-
-void* find_in_shim(vm::Runtime& runtime, const char* name) {
-    std::string errors;
-    void* library =
-        open_shared_library(fmt::format("{}/{}.so", runtime.options().framework_directory, shim_library), errors);
-    void* function = library != nullptr ? find_library_symbol(library, name) : nullptr;
-    if (function == nullptr) fail("cannot find {} in {}. {}", name, shim_library, errors);
-    return function;
-}
 
 void own_descriptor(Thread& thread, intptr_t descriptor) {
     if (descriptor < 0) return;

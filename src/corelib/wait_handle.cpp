@@ -7,6 +7,7 @@
 
 #include "corelib/threading.hpp"
 #include "support/named_lock.hpp"
+#include "support/unicode.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::corelib {
@@ -235,7 +236,7 @@ Handle create_semaphore(Thread& thread, void*, int32_t count, int32_t maximum, c
 /// Gives 0 if the mutex does not exist and `create` is false. `errno` tells CoreLib the rest.
 Handle open_named_mutex(Thread& thread, std::u16string_view wide_name, bool create, bool owned) {
     constexpr int not_found = 2, invalid_name = 123, already_exists = 183;
-    std::string name = vm::to_utf8(vm::new_string(thread, wide_name));
+    std::string name = unicode::to_utf8(wide_name);
     bool global = name.starts_with("Global\\");
     if (global || name.starts_with("Local\\")) name.erase(0, name.find('\\') + 1);
     if (name.empty() || name.find_first_of("/\\") != std::string::npos) {

@@ -10,7 +10,6 @@ namespace {
 constexpr size_t prefetch_depth = 16;
 
 constexpr size_t array_piece_bytes = 2048;
-constexpr size_t card_size = size_t{1} << CardTable::card_shift;
 
 /// The most that one instance pushes without a look at the stack's capacity.
 constexpr size_t stack_headroom = 64;

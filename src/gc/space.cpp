@@ -267,7 +267,6 @@ void Space::clean_cards(size_t index) const {
 
 // A store outside the heap may dirty one of these cards meanwhile. Either value will do, so the race is harmless.
 [[gnu::no_sanitize("thread")]] void Space::make_cards_young(Range range) const {
-    constexpr size_t card_size = size_t{1} << CardTable::card_shift;
     size_t first = align_up(offset_of(range.start), card_size), end = offset_of(range.end) & ~(card_size - 1);
     while (first < end) {
         size_t stop = std::min(end, align_up(first + 1, block_size));  // the table may wrap between blocks

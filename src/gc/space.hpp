@@ -14,7 +14,8 @@ namespace kiln::gc {
 /// Smaller gaps between old objects are not worth a trip through the allocator's slow path.
 inline constexpr size_t smallest_hole = 64;
 
-inline constexpr size_t cards_per_block = block_size >> CardTable::card_shift;
+inline constexpr size_t card_size = size_t{1} << CardTable::card_shift;
+inline constexpr size_t cards_per_block = block_size / card_size;
 static_assert(cards_per_block == size_t{1} << CardTable::summary_shift, "a block has one summary byte");
 
 struct Block {

@@ -121,18 +121,13 @@ Handler conversion(Op op, ir::Type to, ir::Type from) {
     }
 }
 
-template <size_t size>
-struct Bytes {
-    std::byte bytes[size];
-};
-
 template <class Pick>
 Handler for_width(ir::Type type, Pick pick) {
     switch (type) {
     case ir::Type::i32:
     case ir::Type::f32: return pick(uint32_t{});
-    case ir::Type::v128: return pick(Bytes<16>{});
-    case ir::Type::v256: return pick(Bytes<32>{});
+    case ir::Type::v128: return pick(Vector<16>{});
+    case ir::Type::v256: return pick(Vector<32>{});
     default: return pick(uint64_t{});
     }
 }

@@ -12,11 +12,6 @@ using ir::Access;
 /// A word that the collector must hear of.
 enum class Reference : uint64_t {};
 
-template <size_t size>
-struct Vector {
-    std::byte bytes[size];
-};
-
 const gc::CardTable& cards(std::byte* base) { return activation(base).host->services.heap->cards(); }
 
 /// Makes the checks of `mode`, and hands the address to `Action`.

@@ -26,6 +26,12 @@ inline void drive(Ip ip, std::byte* base) {
     while (ip != nullptr) ip = ip->run(ip, base);
 }
 
+/// A vector, for handlers that only move it.
+template <size_t size>
+struct Vector {
+    std::byte bytes[size];
+};
+
 template <class T>
 T read(const std::byte* base, Offset offset) {
     return load_unaligned<T>(base + offset);

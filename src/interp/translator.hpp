@@ -9,8 +9,7 @@ namespace kiln::interp {
 /// Turns IR into threaded code, in one pass after counting uses. Three things keep the instructions few:
 ///
 /// - A load from a slot emits nothing: the value is an *alias* of the slot, and is copied out only if the slot may
-/// change
-///   while the value still has uses.
+///   change while the value still has uses.
 /// - A pure instruction that its one user might absorb, as a branch does a compare, is *deferred* until that use.
 /// - An instruction may rewrite the one just before it: a store to a slot redirects its result, and a load or store
 ///   takes over its check.

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "support/files.hpp"
+
 namespace kiln::metadata {
 namespace {
 
@@ -104,7 +106,7 @@ std::unique_ptr<Pdb> Pdb::open_for(const Image& image) {
     }
     Bytes code_view = image.pe().debug_data(code_view_entry);
     std::string path = path_beside(image.file_name());
-    if (image.file_name().empty() || !starts_with(code_view, "RSDS") || !is_regular_file(path)) return nullptr;
+    if (image.file_name().empty() || !starts_with(code_view, "RSDS") || !files::is_file(path)) return nullptr;
     MappedFile mapping = map_image(path);
     if (starts_with(mapping.bytes(), "Microsoft")) return nullptr;
     std::unique_ptr<Pdb> pdb(new Pdb(path, std::move(mapping), {}));

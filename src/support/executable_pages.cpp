@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "support/error.hpp"
+#include "support/owned_descriptor.hpp"
 
 namespace kiln {
 
@@ -18,14 +19,6 @@ constexpr int reservation_flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 [[noreturn]] void fail_call(const char* call) {
     fail("cannot get executable memory: {}: {}", call, std::strerror(errno));
 }
-
-/// A memfd, closed once mapped so that a host that closes every descriptor does no harm.
-struct MemoryFile {
-    int descriptor = memfd_create("kiln-code", MFD_CLOEXEC);
-    ~MemoryFile() {
-        if (descriptor >= 0) close(descriptor);
-    }
-};
 
 std::byte* map_anonymous_views(std::byte* executable, size_t size) {
     constexpr int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED;
@@ -46,13 +39,14 @@ std::byte* reserve_code_range(size_t size) {
 
 std::byte* map_code_views(std::byte* executable, size_t size, CodeBacking backing) {
     if (backing == CodeBacking::anonymous) return map_anonymous_views(executable, size);
-    MemoryFile file;
-    if (file.descriptor < 0) fail_call("memfd_create");
-    if (ftruncate(file.descriptor, static_cast<off_t>(size)) != 0) fail_call("ftruncate");
-    if (mmap(executable, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file.descriptor, 0) == MAP_FAILED) {
+    // Closed once mapped, so that a host that closes every descriptor does no harm.
+    const OwnedDescriptor file(memfd_create("kiln-code", MFD_CLOEXEC));
+    if (file.number < 0) fail_call("memfd_create");
+    if (ftruncate(file.number, static_cast<off_t>(size)) != 0) fail_call("ftruncate");
+    if (mmap(executable, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file.number, 0) == MAP_FAILED) {
         fail_call("mmap");
     }
-    void* writable = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0);
+    void* writable = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number, 0);
     if (writable == MAP_FAILED) fail_call("mmap");
     return static_cast<std::byte*>(writable);
 }

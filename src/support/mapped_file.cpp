@@ -9,23 +9,17 @@
 #include <system_error>
 
 #include "support/error.hpp"
+#include "support/owned_descriptor.hpp"
 
 namespace kiln {
 namespace {
 
 [[noreturn]] void fail_errno(const std::string& path) { fail("{}: {}", path, std::generic_category().message(errno)); }
 
-struct Descriptor {
-    int number;
-    ~Descriptor() {
-        if (number >= 0) close(number);
-    }
-};
-
 }  // namespace
 
 MappedFile::MappedFile(const std::string& path) {
-    Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};  // a FIFO would block
+    const OwnedDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // a FIFO would block
     struct stat status;
     if (file.number < 0 || fstat(file.number, &status) != 0) fail_errno(path);
     if (S_ISDIR(status.st_mode)) fail("{}: is a directory, not a file", path);
@@ -39,11 +33,6 @@ MappedFile::MappedFile(const std::string& path) {
 
 MappedFile::~MappedFile() {
     if (!bytes_.empty()) munmap(const_cast<uint8_t*>(bytes_.data()), bytes_.size());
-}
-
-bool is_regular_file(const std::string& path) {
-    struct stat status;
-    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
 }  // namespace kiln

@@ -26,6 +26,4 @@ private:
     std::span<const uint8_t> bytes_;
 };
 
-bool is_regular_file(const std::string& path);
-
 }  // namespace kiln

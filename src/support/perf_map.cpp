@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "support/error.hpp"
+#include "support/owned_descriptor.hpp"
 
 namespace kiln {
 
@@ -23,11 +24,10 @@ void add_to_perf_map(const void* start, size_t size, std::string_view name) {
     const bool is_first = owner != process;
     if (is_first) unlink(path.c_str());
     const int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | (is_first ? O_EXCL : 0);
-    const int file = open(path.c_str(), flags, 0600);
-    const bool written = file >= 0 && write(file, line.data(), line.size()) >= 0;
-    const int cause = errno;
-    if (file >= 0) close(file);
-    if (!written) fail("cannot write {}: {}", path, std::strerror(cause));
+    const OwnedDescriptor file(open(path.c_str(), flags, 0600));
+    if (file.number < 0 || write(file.number, line.data(), line.size()) < 0) {
+        fail("cannot write {}: {}", path, std::strerror(errno));
+    }
     owner = process;
 }
 

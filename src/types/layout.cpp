@@ -382,14 +382,12 @@ private:
     bool parent_is_ordered_ = true;
 };
 
-const FieldLayout& Type::lay_out(unsigned depth) {
+const FieldLayout& Type::field_layout() {
     size_t spent = 0;
-    return LayoutBuilder::lay_out(*this, depth, spent);
+    return LayoutBuilder::lay_out(*this, 0, spent);
 }
 
-const FieldLayout& Type::field_layout() { return lay_out(0); }
-
-const ValueLayout& Type::value_layout() { return is_struct() ? lay_out(0).bytes : scalar_layout(storage_); }
+const ValueLayout& Type::value_layout() { return is_struct() ? field_layout().bytes : scalar_layout(storage_); }
 
 const StaticLayout& Type::static_layout() {
     if (const StaticLayout* known = static_layout_.load(std::memory_order_acquire)) return *known;

@@ -127,19 +127,6 @@ Method* Loader::synthesize(Type* owner, std::string_view name, const Signature& 
     return MemberFactory::synthesize(owner, name, intern(signature), MethodKind::stub, stub_kind, target);
 }
 
-bool Method::is_intrinsic() {
-    std::atomic<Answer>& cell = definition_->intrinsic_;
-    Answer answer = cell.load(std::memory_order_relaxed);
-    if (answer == Answer::unknown) {
-        constexpr std::string_view name_space = "System.Runtime.CompilerServices";
-        constexpr std::string_view name = "IntrinsicAttribute";
-        bool marked = token_ && assembly()->is_corelib() &&
-                      (has_attribute(name_space, name) || owner_->has_attribute(name_space, name));
-        cell.store(answer = marked ? Answer::yes : Answer::no, std::memory_order_relaxed);
-    }
-    return answer == Answer::yes;
-}
-
 bool Method::has_attribute(std::string_view name_space, std::string_view name) const {
     return attribute(name_space, name).has_value();
 }

@@ -69,8 +69,6 @@ public:
     bool is_runtime_implemented() const {
         return (impl_flags_ & metadata::method_impl_flags::code_type_mask) == metadata::method_impl_flags::runtime;
     }
-    /// Whether CoreLib marks it, or its type, `[Intrinsic]`.
-    bool is_intrinsic();
     bool has_attribute(std::string_view name_space, std::string_view name) const;
     /// The attribute's value, from its prolog on.
     std::optional<metadata::Bytes> attribute(std::string_view name_space, std::string_view name) const;
@@ -107,14 +105,11 @@ private:
     friend class MemberFactory;
     friend Method* root_declaration(Method* method);
 
-    enum class Answer : uint8_t { unknown, no, yes };
-
     Method() = default;
     bool has_impl(uint32_t flag) const { return (impl_flags_ & flag) != 0; }
     const Signature& load_signature();
 
     MethodKind kind_ = MethodKind::defined;
-    std::atomic<Answer> intrinsic_{};
     uint16_t flags_ = 0;
     uint16_t impl_flags_ = 0;
     uint16_t generic_count_ = 0;

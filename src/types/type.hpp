@@ -232,7 +232,6 @@ private:
     Type() = default;
     bool has(Trait trait) const { return (traits_ & trait) != 0; }
     Type* finish();
-    const FieldLayout& lay_out(unsigned depth);
     TypeList load_interfaces(unsigned depth);
 
     MethodTable table_{};

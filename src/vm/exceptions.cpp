@@ -112,10 +112,7 @@ void make_pending(Thread& thread) noexcept {
     }
 }
 
-Abort pending_abort(const Thread& thread) {
-    auto word = reinterpret_cast<uintptr_t>(thread.pending);
-    return word <= static_cast<uintptr_t>(Abort::shutdown) ? static_cast<Abort>(word) : Abort::none;
-}
+Abort pending_abort(const Thread& thread) { return as_abort(thread.pending); }
 
 Object* take_pending(Thread& thread) {
     Object* exception = pending_abort(thread) == Abort::none ? static_cast<Object*>(thread.pending) : nullptr;
@@ -123,9 +120,7 @@ Object* take_pending(Thread& thread) {
     return exception;
 }
 
-void set_abort(Thread& thread, Abort reason) {
-    set_pending(thread, reinterpret_cast<void*>(static_cast<uintptr_t>(reason)));
-}
+void set_abort(Thread& thread, Abort reason) { set_pending(thread, as_exception(reason)); }
 
 void raise(Thread& thread, Object* exception) {
     set_pending(thread, exception);

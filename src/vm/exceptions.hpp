@@ -14,6 +14,13 @@ struct PendingException {};
 /// Why a thread is being unwound without a managed exception. No `catch` or filter sees it, but `finally` blocks run.
 enum class Abort : uint8_t { none, interrupted, stack_overflow, exit, shutdown };
 
+/// An abort takes the place of an exception object, as an address that none can have.
+inline void* as_exception(Abort reason) { return reinterpret_cast<void*>(static_cast<uintptr_t>(reason)); }
+inline Abort as_abort(const void* exception) {
+    const auto word = reinterpret_cast<uintptr_t>(exception);
+    return word <= static_cast<uintptr_t>(Abort::shutdown) ? static_cast<Abort>(word) : Abort::none;
+}
+
 /// What the next throw does to the frames that its exception has already recorded.
 enum class TraceMode : uint8_t {
     restart,

@@ -64,12 +64,17 @@ bool fits(const Native& native, Method* method) {
     return native.kind != Native::Kind::runtime || words == static_cast<size_t>(native.word_count);
 }
 
+/// Besides CoreLib, only expression trees have a method that kiln replaces: the one that needs a `TypeBuilder`.
+bool may_have_natives(const types::Assembly& assembly) {
+    return assembly.is_corelib() || assembly.name() == "System.Linq.Expressions";
+}
+
 const Native* find_native(Runtime& runtime, Method* method) {
     std::span<const Native* const> candidates;
     if (method->is_pinvoke()) {
         types::PInvokeImport import = method->pinvoke_import();
         candidates = runtime.library().find(import.library, import.entry_point);
-    } else if (method->assembly()->is_corelib() || method->assembly()->name() == "System.Linq.Expressions") {
+    } else if (may_have_natives(*method->assembly())) {
         std::string owner;
         append_owner_name(method->owner(), owner);
         candidates = runtime.library().find(owner, method->name());

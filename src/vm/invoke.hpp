@@ -36,8 +36,9 @@ Result call(Thread& thread, Method* method, Args... arguments) {
     }
 }
 
-/// A CoreLib method, by its type's full name. `parameter_count` excludes `this`.
+/// With `+` before a nested name.
 Type* corelib_type(Runtime& runtime, std::string_view full_name);
+/// `parameter_count` excludes `this`.
 Method* corelib_method(Runtime& runtime, std::string_view type, std::string_view name, int parameter_count = -1);
 
 }  // namespace kiln::vm

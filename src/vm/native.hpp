@@ -41,13 +41,13 @@ public:
     virtual bool prepares_class(Type* type) const = 0;
     virtual void prepare_class(Thread& thread, Type* type) const = 0;
     /// As in `gc::Embedder`.
-    virtual bool finalize_eagerly(Runtime&, Object*) const { return false; }
-    virtual void finalizers_ready(Runtime&) const {}
+    virtual bool finalize_eagerly(Runtime&, Object*) const = 0;
+    virtual void finalizers_ready(Runtime&) const = 0;
     /// The thread's last moment inside the runtime. Must not throw or run managed code.
-    virtual void thread_ended(Thread&) const {}
+    virtual void thread_ended(Thread&) const = 0;
     /// Whether a runtime whose threads have all ended needs one more, on which to call `release_native_state`.
-    virtual bool holds_native_state(Runtime&) const { return false; }
-    virtual void release_native_state(Thread&) const {}
+    virtual bool holds_native_state(Runtime&) const = 0;
+    virtual void release_native_state(Thread&) const = 0;
 
 protected:
     ~Library() = default;

@@ -116,6 +116,14 @@ void* ask_import_resolver(Thread& thread, types::Assembly* requester, const std:
 
 }  // namespace
 
+void* find_framework_function(const Runtime& runtime, std::string_view library, const char* name) {
+    std::string errors;
+    void* opened = open_shared_library(fmt::format("{}/{}.so", runtime.options().framework_directory, library), errors);
+    void* function = opened != nullptr ? find_library_symbol(opened, name) : nullptr;
+    if (function == nullptr) fail("cannot find {} in {}. {}", name, library, errors);
+    return function;
+}
+
 std::vector<std::string> folders_in_property(const Runtime& runtime, std::string_view name) {
     std::vector<std::string> all;
     for (const auto& [key, value] : runtime.options().properties) {

@@ -10,6 +10,9 @@ namespace kiln::vm {
 /// The function behind a `DllImport`. Raises `DllNotFoundException` or `EntryPointNotFoundException`.
 void* resolve_import(Thread& thread, Method* import);
 
+/// A function of one of the libraries that lie beside CoreLib, such as "libSystem.Native". Throws `Error` for none.
+void* find_framework_function(const Runtime& runtime, std::string_view library, const char* name);
+
 /// The folders in a property that separates them with colons, each with a final slash.
 std::vector<std::string> folders_in_property(const Runtime& runtime, std::string_view name);
 

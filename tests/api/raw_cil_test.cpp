@@ -101,7 +101,7 @@ std::string run(vm::Thread& thread, const Case& test) {
 TEST(RawCil, BehavesAsTheStandardSaysInEveryTier) {
     for (vm::Tier tier : {vm::Tier::interpreter, vm::Tier::jit, vm::Tier::automatic}) {
         vm::Runtime runtime({.framework_directory = find_framework(), .tier = tier, .debug = {.verify = true}},
-                            corelib::library());
+                            corelib::library);
         vm::Entered entered(runtime);
         for (const Case& test : cases) EXPECT_EQ(run(entered.thread(), test), test.outcome) << test.name;
     }

@@ -14,7 +14,7 @@ int main(int count, char** words) {
     vm::Runtime runtime(
         {.framework_directory = words[1],
          .properties = {{"NATIVE_DLL_SEARCH_DIRECTORIES", words[3]}, {"System.Globalization.Invariant", "true"}}},
-        corelib::library());
+        corelib::library);
     vm::Entered entered(runtime);
     vm::Thread& thread = entered.thread();
     try {

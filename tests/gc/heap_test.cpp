@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "gc/test_heap.hpp"
 #include "support/error.hpp"
@@ -30,6 +31,27 @@ TEST(Heap, YoungCollectionsFreeOnlyYoungGarbage) {
     h.full();
     EXPECT_EQ(*child, nullptr);
     EXPECT_EQ(h.heap.statistics().object_bytes, 0U);
+}
+
+TEST(Heap, ACollectionThatFailsHalfwayLosesNoObject) {
+    TestHeap h({.limit = 4 * mebibyte});
+    for (uint64_t value = 0; value < 3000; ++value) {
+        Node* node = h.node(value);
+        if (value % 10 == 0) h.slots.push_back(node);
+    }
+    h.young();
+    const std::vector<void*> unmarked = std::exchange(h.slots, {});
+    h.runs_out_of_memory = true;
+    EXPECT_THROW(h.full(), std::bad_alloc);
+    h.runs_out_of_memory = false;
+
+    h.slots = unmarked;
+    size_t allocated = 0;
+    while (allocated < 8 * mebibyte && h.node(UINT64_MAX) != nullptr) allocated += sizeof(Node);
+    EXPECT_GT(allocated, 3 * mebibyte);
+    EXPECT_LE(allocated, 4 * mebibyte);
+    for (size_t index = 0; index < h.slots.size(); ++index)
+        EXPECT_EQ(static_cast<Node*>(h.slots[index])->value, 10 * index);
 }
 
 TEST(Heap, ReusedMemoryIsZeroed) {

@@ -69,6 +69,7 @@ public:
     }
 
     void drop_dead(const Liveness& liveness) override {
+        if (runs_out_of_memory) throw std::bad_alloc();
         std::erase_if(side_table, [&](void* object) { return !liveness.survives(object); });
     }
 
@@ -85,6 +86,7 @@ public:
     std::vector<void*> stack;
     std::vector<void*> side_table;
     int finalizer_wakeups = 0;
+    bool runs_out_of_memory = false;  ///< between marking and sweeping
 
     AllocationBuffer buffer;
     Heap heap;

@@ -28,9 +28,8 @@ Callable* allocator(Thread& thread) {
 
 /// `missing` is the exception for a type that has no instances.
 void check_allocatable(Thread& thread, Type* type, std::string_view missing) {
-    if (type->is_type_desc() || type->is_void())
+    if (type->is_type_desc() || type->is_void() || type->is_delegate())
         raise_resource(thread, "System.ArgumentException", "NotSupported_Type");
-    if (type->is_delegate()) raise_resource(thread, "System.ArgumentException", "NotSupported_Type");
     if (type->is_interface()) vm::raise(thread, missing, "Cannot create an instance of an interface.");
     if (type->is_abstract()) vm::raise(thread, missing, "Cannot create an abstract class.");
     if (type->is_open())

@@ -12,8 +12,7 @@ constexpr int32_t no_resource = -1, embedded_resource = 5, resource_in_other_ass
 void get_full_name(Thread& thread, QCallAssembly assembly, OnStack<String> result) {
     metadata::AssemblyIdentity identity = assembly->image().identity();
     identity.flags |= metadata::assembly_flags::full_public_key;
-    Object* name = new_assembly_name(thread, identity);
-    *result = vm::call<String*>(thread, name->type->get_method("get_FullName"), name);
+    *result = display_name(thread, new_assembly_name(thread, identity));
 }
 
 void get_simple_name(Thread& thread, QCallAssembly assembly, OnStack<String> result) {
@@ -66,7 +65,7 @@ void get_references(Thread& thread, QCallAssembly assembly, OnStack<> result) {
 Object* get_manifest_module(Thread& thread, Object* assembly) { return module_object(thread, assembly_from(assembly)); }
 
 void get_module(Thread& thread, QCallAssembly assembly, const char16_t* name, OnStack<> result) {
-    if (equal_ignoring_case(thread, assembly->image().module(1).name(), utf8_from(thread, name))) {
+    if (equal_ignoring_case(thread, assembly->image().module(1).name(), utf8_from(name))) {
         *result = module_object(thread, assembly.assembly);
     }
 }
@@ -98,7 +97,7 @@ Assembly* find_resource_home(Assembly* assembly, std::string_view name) {
 
 const uint8_t* get_resource(Thread& thread, QCallAssembly assembly, const char16_t* utf16_name, uint32_t* size) {
     if (utf16_name == nullptr) vm::raise(thread, "System.ArgumentNullException");
-    std::string name = utf8_from(thread, utf16_name);
+    std::string name = utf8_from(utf16_name);
     if (name.empty()) vm::raise(thread, "System.ArgumentException", "String cannot have zero length.");
     Assembly* home = find_resource_home(assembly.assembly, name);
     if (home == nullptr) {
@@ -115,7 +114,7 @@ const uint8_t* get_resource(Thread& thread, QCallAssembly assembly, const char16
 
 int32_t get_resource_info(Thread& thread, QCallAssembly assembly, const char16_t* name, OnStack<> other,
                           OnStack<String>) {
-    Assembly* home = find_resource_home(assembly.assembly, utf8_from(thread, name));
+    Assembly* home = find_resource_home(assembly.assembly, utf8_from(name));
     if (home == nullptr) return no_resource;
     if (home == assembly.assembly) return embedded_resource;
     *other = assembly_object(thread, home);

@@ -100,8 +100,7 @@ private:
         if (found == nullptr) found = ask(thread, "ResolveUsingResolvingEvent", own, name);
         if (found != nullptr) return found;
         Object* requester = request.requester != nullptr ? assembly_object(thread, request.requester) : nullptr;
-        return ask(thread, "OnAssemblyResolve", requester,
-                   vm::call<Object*>(thread, name->type->get_method("get_FullName"), name));
+        return ask(thread, "OnAssemblyResolve", requester, display_name(thread, name));
     }
 
     vm::Runtime& runtime_;
@@ -145,8 +144,8 @@ Object* loaded(Thread& thread, Assembly* assembly) {
 
 void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requesting, const int32_t* mark,
                   Bool must_exist, OnStack<> context, OnStack<> result) {
-    std::string name = utf8_from(thread, parts->name);
-    std::string culture = utf8_from(thread, parts->culture);
+    std::string name = utf8_from(parts->name);
+    std::string culture = utf8_from(parts->culture);
     if (name.empty()) vm::raise(thread, "System.ArgumentException", "String cannot have zero length.");
     Request request{name, culture, nullptr, assembly_from(*requesting)};
     if (*context != nullptr) {
@@ -160,14 +159,13 @@ void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requ
     if (Assembly* found = contexts_of(thread).load(thread, request, make_name)) {
         *result = assembly_object(thread, found);
     } else if (must_exist) {
-        Object* wanted = make_name();
-        raise_not_found(thread, vm::call<String*>(thread, wanted->type->get_method("get_FullName"), wanted));
+        raise_not_found(thread, display_name(thread, make_name()));
     }
 }
 
 void load_from_path(Thread& thread, LoadContext context, const char16_t* path, const char16_t*, OnStack<> result) {
     try {
-        *result = loaded(thread, thread.runtime.loader().load_file(utf8_from(thread, path), context));
+        *result = loaded(thread, thread.runtime.loader().load_file(utf8_from(path), context));
     } catch (const types::FileNotFoundError&) {
         raise_not_found(thread, vm::new_string(thread, std::u16string_view(path)));
     }

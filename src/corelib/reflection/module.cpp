@@ -87,15 +87,6 @@ void get_types(Thread& thread, QCallAssembly module, OnStack<Array> result) {
     if (failures != 0) raise_load_failures(thread, *result, errors, failures);
 }
 
-bool is_exported(const Image& image, Token type) {
-    for (unsigned depth = 0; type && depth < Type::max_depth; ++depth, type = image.enclosing_type_of(type)) {
-        uint32_t visibility = image.type_def(type).flags() & metadata::type_flags::visibility_mask;
-        if (visibility != metadata::type_flags::public_ && visibility != metadata::type_flags::nested_public)
-            return false;
-    }
-    return true;
-}
-
 void get_exported_types(Thread& thread, QCallAssembly assembly, OnStack<> result) {
     std::vector<Type*> found;
     for (Token token : assembly->image().rows(Table::type_def)) {
@@ -148,9 +139,9 @@ Type* find_nested_ignoring_case(Thread& thread, Type* outer, const std::string& 
 
 void get_type_ignoring_case(Thread& thread, QCallAssembly assembly, const char16_t* name, const char16_t* const* nested,
                             int32_t nested_count, OnStack<> result) {
-    Type* type = find_ignoring_case(thread, assembly.assembly, utf8_from(thread, name));
+    Type* type = find_ignoring_case(thread, assembly.assembly, utf8_from(name));
     for (int32_t i = 0; i < nested_count && type != nullptr; ++i) {
-        type = find_nested_ignoring_case(thread, type, utf8_from(thread, nested[i]));
+        type = find_nested_ignoring_case(thread, type, utf8_from(nested[i]));
     }
     if (type != nullptr) *result = vm::runtime_type(thread, type);
 }

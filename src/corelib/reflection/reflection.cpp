@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/unicode.hpp"
 #include "types/constraints.hpp"
 #include "vm/stack_walk.hpp"
 
@@ -64,9 +65,8 @@ Assembly* assembly_from(Object* object) {
 
 Assembly* assembly_from_module(Object* module) { return vm::field_of<Assembly*>(module, "m_pData"); }
 
-std::string display_name(Thread& thread, Assembly* assembly) {
-    Object* object = assembly_object(thread, assembly);
-    return vm::to_utf8(vm::call<String*>(thread, object->type->get_method("get_FullName"), object));
+String* display_name(Thread& thread, Object* object) {
+    return vm::call<String*>(thread, object->type->get_method("get_FullName"), object);
 }
 
 Method* method_from(Object* info) { return info->at<Method*>(method_handle_offset); }
@@ -92,9 +92,7 @@ void set_reference(Thread& thread, Object* object, std::string_view field, Objec
     vm::store_reference(thread, &vm::field_of<Object*>(object, field), value);
 }
 
-std::string utf8_from(Thread& thread, const char16_t* text) {
-    return text != nullptr ? vm::to_utf8(vm::new_string(thread, std::u16string_view(text))) : "";
-}
+std::string utf8_from(const char16_t* text) { return text != nullptr ? unicode::to_utf8(text) : ""; }
 
 bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b) {
     if (is_ascii(a) || is_ascii(b)) return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
@@ -130,6 +128,15 @@ Method* marked_method(Thread& thread, const int32_t* mark) {
         if (remaining == 0) return entry.method;
     }
     return nullptr;
+}
+
+bool is_exported(const metadata::Image& image, Token type) {
+    for (unsigned depth = 0; type && depth < Type::max_depth; ++depth, type = image.enclosing_type_of(type)) {
+        uint32_t visibility = image.type_def(type).flags() & metadata::type_flags::visibility_mask;
+        if (visibility != metadata::type_flags::public_ && visibility != metadata::type_flags::nested_public)
+            return false;
+    }
+    return true;
 }
 
 void check_constraints(Thread& thread, std::string_view exception, const std::string& generic, TypeList parameters,

@@ -36,8 +36,8 @@ Object* module_object(Thread& thread, Assembly* assembly);
 /// Of a `RuntimeAssembly`; null for null.
 Assembly* assembly_from(Object* object);
 Assembly* assembly_from_module(Object* module);
-/// "Name, Version=..., Culture=..., PublicKeyToken=...".
-std::string display_name(Thread& thread, Assembly* assembly);
+/// Of a `RuntimeAssembly` or an `AssemblyName`: "Name, Version=..., Culture=..., PublicKeyToken=...".
+String* display_name(Thread& thread, Object* object);
 
 using vm::field_info;
 using vm::method_info;
@@ -58,7 +58,8 @@ Array* object_array(Thread& thread, Type* element, const Items& items, const Mak
 
 Array* byte_array(Thread& thread, metadata::Bytes bytes);
 void set_reference(Thread& thread, Object* object, std::string_view field, Object* value);
-std::string utf8_from(Thread& thread, const char16_t* text);
+/// Empty for null.
+std::string utf8_from(const char16_t* text);
 bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b);
 
 /// Throws a CoreLib exception whose message is one of CoreLib's resources, with "{0}" and so on filled in.
@@ -71,6 +72,9 @@ Method* marked_method(Thread& thread, const int32_t* mark);
 /// As `Type.ToString` and its kin; `flags` are `TypeNameFormatFlags`.
 std::string format_type(Thread& thread, Type* type, uint32_t flags);
 std::string format_arguments(Thread& thread, TypeList arguments, uint32_t flags);
+
+/// Whether a type definition is public, as are all that it is nested in.
+bool is_exported(const metadata::Image& image, Token type);
 
 /// Reflection numbers methods as if each had a slot, and an override that of the method it overrides.
 uint32_t reflection_slot(Method* method);

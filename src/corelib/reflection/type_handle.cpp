@@ -105,12 +105,8 @@ bool is_visible(Type* type) {
                std::all_of(signature->parameters.begin(), signature->parameters.end(), is_visible);
     }
     if (!type->is_defined()) return is_visible(type->element());
-    Type* outer = type;
-    for (unsigned depth = 0; outer != nullptr && depth < Type::max_depth; ++depth, outer = outer->enclosing()) {
-        uint32_t visibility = outer->flags() & type_flags::visibility_mask;
-        if (visibility != type_flags::public_ && visibility != type_flags::nested_public) return false;
-    }
-    return std::all_of(type->arguments().begin(), type->arguments().end(), is_visible);
+    return is_exported(type->assembly()->image(), type->token()) &&
+           std::all_of(type->arguments().begin(), type->arguments().end(), is_visible);
 }
 
 Bool get_is_visible(Thread&, QCallTypeHandle type) { return is_visible(type.type()); }

@@ -28,7 +28,8 @@ public:
             write(type->element(), flags & ~with_assembly);
             text += types::element_suffix(type);
         }
-        if ((flags & with_assembly) != 0) (text += ", ") += display_name(thread_, type->assembly());
+        if ((flags & with_assembly) == 0) return;
+        text += ", " + vm::to_utf8(display_name(thread_, assembly_object(thread_, type->assembly())));
     }
 
     void write_arguments(TypeList arguments, uint32_t flags) {

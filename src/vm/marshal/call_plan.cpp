@@ -28,9 +28,7 @@ Parameter plan_parameter(Type* type, const Declaration& declaration, uint32_t fl
         parameter.is_in = true;
         parameter.is_out = is_byref || conversion.kind == Kind::text_buffer;
     }
-    bool has_contents =
-        conversion.kind == Kind::array || conversion.kind == Kind::object || conversion.kind == Kind::text_buffer;
-    if (!is_byref && !has_contents) return {&conversion, false, parameter.by_address};
+    if (!is_byref && !conversion.has_contents()) return {&conversion, false, parameter.by_address};
     return parameter;
 }
 

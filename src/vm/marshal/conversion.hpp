@@ -56,6 +56,8 @@ struct Conversion {
     std::span<const FieldConversion> fields;
 
     bool is_copy() const { return kind == Kind::copy; }
+    /// Whether native code gets a pointer through which it may change the object.
+    bool has_contents() const { return kind == Kind::array || kind == Kind::object || kind == Kind::text_buffer; }
 };
 
 /// What a declaration says besides the type.

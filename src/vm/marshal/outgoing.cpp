@@ -142,7 +142,7 @@ private:
     static bool may_lease(const Parameter& parameter) {
         Kind kind = parameter.conversion->kind;
         return kind == Kind::safe_handle || kind == Kind::fields ||
-               (has_contents(*parameter.conversion) && !is_pinned(parameter));
+               (parameter.conversion->has_contents() && !is_pinned(parameter));
     }
 
     void write_converting_call() {

@@ -93,7 +93,7 @@ private:
 
     void pass_value(const Parameter& parameter, const void* argument, Slot& slot) {
         const Conversion& conversion = *parameter.conversion;
-        if (conversion.kind != Kind::text && !has_contents(conversion)) {
+        if (conversion.kind != Kind::text && !conversion.has_contents()) {
             return converter_.to_native(conversion, argument, native(parameter));
         }
         auto* object = load_unaligned<Object*>(argument);
@@ -155,10 +155,6 @@ private:
 };
 
 }  // namespace
-
-bool has_contents(const Conversion& conversion) {
-    return conversion.kind == Kind::array || conversion.kind == Kind::object || conversion.kind == Kind::text_buffer;
-}
 
 bool is_pinned(const Parameter& parameter) {
     const Conversion& conversion = *parameter.conversion;

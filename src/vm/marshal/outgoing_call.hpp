@@ -14,8 +14,6 @@ struct Target {
     ffi::CallerEntry caller() const { return reinterpret_cast<ffi::CallerEntry>(code.entry()); }
 };
 
-bool has_contents(const Conversion& conversion);
-
 /// Whether native code can be given a pointer into the object itself.
 bool is_pinned(const Parameter& parameter);
 

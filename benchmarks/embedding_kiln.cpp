@@ -1,8 +1,6 @@
 // kiln's host for scripts/benchmark_embedding.py. It also has the mode `churn`, which the peers cannot run.
 
 #include <kiln/runtime.hpp>
-#include <semaphore>
-#include <thread>
 
 #include "embedding/report.hpp"
 #include "support/files.hpp"
@@ -41,30 +39,6 @@ void report_crowd(const char* plugin) {
     report("crowd_kib", (process_status("RssAnon") - before) / double(runtimes.size()));
 }
 
-void report_interruption(const char* plugin, const char* method, const char* figure) {
-    kiln::Runtime runtime;
-    std::binary_semaphore started(0);
-    runtime.bind("Started", [&] { started.release(); });
-    const auto spin = runtime.load(plugin).function<void()>(method);
-    std::vector<double> delays;
-    while (delays.size() < 51) {
-        Stopwatch since_interrupt;
-        std::jthread interrupter([&] {
-            started.acquire();
-            since_interrupt = {};
-            runtime.interrupt();
-        });
-        try {
-            spin();
-        } catch (const kiln::Interrupted&) {
-            interrupter.join();
-            delays.push_back(since_interrupt.seconds());
-        }
-    }
-    std::sort(delays.begin(), delays.end());
-    report(figure, delays[delays.size() / 2] * 1e3);
-}
-
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -84,7 +58,5 @@ int main(int count, char** arguments) {
     } else {
         report_growth(plugin);
         report_crowd(plugin);
-        report_interruption(plugin, "Plugin.SpinInFinally", "interrupt_ms");
-        report_interruption(plugin, "Plugin.SpinOnAFullStack", "interrupt_full_stack_ms");
     }
 }

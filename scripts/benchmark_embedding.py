@@ -22,8 +22,6 @@ KILN_ONLY = {
     "growth_descriptors": "Growth over 10,000 cycles: descriptors",
     "growth_threads": "Growth over 10,000 cycles: threads",
     "crowd_kib": "Private memory for each of 1,000 live runtimes (KiB)",
-    "interrupt_ms": "Interrupting a loop whose `finally` loops too, median (ms)",
-    "interrupt_full_stack_ms": "The same under 8 MiB of frames that each have a `finally`, median (ms)",
 }
 
 

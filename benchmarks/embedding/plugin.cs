@@ -35,23 +35,6 @@ public static unsafe class Plugin
         for (int i = 0; i < count; i++) sum = host_add(sum, 1);
         return sum;
     }
-
-    [DllImport("host")] static extern void Started();
-
-    public static void SpinInFinally() { try { Started(); for (; ; ) { } } finally { for (; ; ) { } } }
-#if NET
-    static int unwound;
-
-    public static void SpinOnAFullStack()
-    {
-        try
-        {
-            if (System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack()) SpinOnAFullStack();
-            SpinInFinally();
-        }
-        finally { unwound++; }
-    }
-#endif
 }
 
 #if NET

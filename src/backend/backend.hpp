@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,8 @@ struct Options {
     const void* (*final_code)(const void* callable) = nullptr;
     bool source_map = false;
     bool few_registers = false;  // stresses the allocator
+    /// Called between the long phases, if set. It may end the compilation by throwing.
+    std::function<void()> checkpoint;
 };
 
 /// Ends the name of a stub that is never called: several others jump to it.

@@ -19,7 +19,6 @@ namespace kiln::corelib {
 namespace {
 
 constexpr std::string_view environment = "System.Environment";
-constexpr int abort_status = 134;
 constexpr size_t most_frames_shown = 200;
 
 /// As on .NET, what a program sets is seen by itself and its children, but not by native code.
@@ -93,8 +92,8 @@ void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<
         report += "\n   at " + types::qualified_name(entry.method);
     if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
     vm::print_error(thread, report);
-    if (thread.runtime.options().owns_process) std::_Exit(abort_status);
-    exit_with(thread, abort_status);
+    if (thread.runtime.options().owns_process) std::_Exit(vm::crash_status);
+    exit_with(thread, vm::crash_status);
 }
 
 int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }

@@ -17,7 +17,7 @@ bool is_library_handle(vm::Runtime& runtime, Type* type) {
     const types::Assembly& assembly = *type->assembly();
     auto is_named = [&](std::string_view prefix) { return assembly.name().starts_with(prefix); };
     if (!std::any_of(std::begin(library_users), std::end(library_users), is_named)) return false;
-    return vm::is_in_framework(assembly) &&
+    return assembly.is_in_framework() &&
            type->derives_from(vm::corelib_type(runtime, "System.Runtime.InteropServices.SafeHandle"));
 }
 

@@ -1,12 +1,13 @@
 // System.Threading.Thread.
 
-#include <cstdio>
-#include <cstdlib>
+#include <algorithm>
 #include <memory>
 #include <unordered_map>
 
 #include "corelib/threading.hpp"
 #include "gc/heap.hpp"
+#include "support/unicode.hpp"
+#include "vm/aborts.hpp"
 #include "vm/program.hpp"
 #include "vm/threads.hpp"
 
@@ -168,7 +169,7 @@ void set_priority(Thread& thread, OnStack<> object, int32_t priority) {
 void set_name(Thread& thread, ThreadRecord* record, const char16_t* name, int32_t length) {
     // The name of a host's thread is the host's affair, and that of the main thread is the process's.
     if (thread.is_host || record->object != thread.managed_thread || name == nullptr) return;
-    name_current_thread(vm::to_utf8(vm::new_string(thread, std::u16string_view(name, length))));
+    name_current_thread(unicode::to_utf8(std::u16string_view(name, length)));
 }
 
 void interrupt(Thread& thread, ThreadRecord* record) {
@@ -192,10 +193,15 @@ void sleep(Thread& thread, int32_t milliseconds) {
     if (milliseconds == 0) yield(thread);
 }
 
-/// CoreLib takes an iteration to be about 37 ns, which is two pauses on recent processors.
+/// CoreLib takes an iteration to be about 37 ns, which is two pauses on recent processors. The framework's own spins
+/// are far shorter than one stretch, so only a script's counts as a wait.
 void spin(Thread& thread, int32_t iterations) {
-    vm::Blocking blocking(thread);
-    for (int64_t i = 0; i < int64_t{2} * iterations; ++i) pause_processor();
+    constexpr int32_t stretch = 2048;
+    for (int32_t left = iterations; left > 0; left -= stretch) {
+        if (left != iterations) vm::check_abort_in_wait(thread, false);
+        vm::Blocking blocking(thread);
+        for (int32_t i = 0; i < 2 * std::min(left, stretch); ++i) pause_processor();
+    }
 }
 
 bool is_summoned(Thread& thread) { return thread.is_summoned(); }
@@ -225,16 +231,7 @@ bool run_at_thread_base(Thread& thread, Method* method, Object* self) {
     } catch (...) {
         vm::make_pending(thread);
     }
-    bool overflowed = vm::pending_abort(thread) == vm::Abort::stack_overflow;
-    Object* exception = vm::take_pending(thread);
-    // A `finally` block may have put an exception in the place of the abort that is ending this thread.
-    if (exception != nullptr && thread.abort_request == vm::Abort::none) {
-        vm::report_unhandled(thread, exception);
-    } else if (overflowed) {
-        std::fputs("Stack overflow.\n", stderr);
-        constexpr int abnormal_status = 134;
-        if (thread.runtime.options().owns_process) std::_Exit(abnormal_status);
-    }
+    vm::drop_uncaught(thread);
     return false;
 }
 

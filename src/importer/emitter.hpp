@@ -38,6 +38,11 @@ public:
     void check_size() const {
         if (arena().reserved() > max_memory) fail_too_large();
     }
+    /// Before each instruction of CIL.
+    void count_instruction() {
+        check_size();
+        if (++instruction_count_ % instructions_per_checkpoint == 0) environment.checkpoint();
+    }
 
     // Constants
 
@@ -133,6 +138,7 @@ public:
 
 private:
     static constexpr size_t max_memory = 512 << 20;
+    static constexpr uint32_t instructions_per_checkpoint = 1024;
 
     [[noreturn]] void fail_too_large() const;
     void require(const Item& item, Kind kind) const;
@@ -141,6 +147,7 @@ private:
     bool fork(Value condition, float likelihood, ir::BlockId& other);
 
     ir::BlockId limbo_;
+    uint32_t instruction_count_ = 0;
 };
 
 }  // namespace kiln::importer

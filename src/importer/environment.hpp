@@ -73,6 +73,8 @@ class Environment {
 public:
     virtual types::Loader& loader() = 0;
     virtual const void* helper(Helper which) = 0;
+    /// Called now and then during a long import, which it may end by throwing.
+    virtual void checkpoint() {}
 
     /// Unless `needed`, nothing is given where finding out is costly or can fail, as for a P/Invoke.
     virtual const Implementation* implementation(types::Method* method, bool needed) = 0;

@@ -104,7 +104,7 @@ void MethodImporter::import_block() {
     prefixes_ = {};
     settled_ = 0;
     for (uint32_t offset = block.offset; offset < end && e_.live();) {
-        e_.check_size();
+        e_.count_instruction();
         cil::Instruction instruction = cil::decode(body_.code, offset);
         scope_.il_offset = offset;
         offset = instruction.next;

@@ -34,7 +34,7 @@ public:
         call(thread, callee, signature, arguments, results);
     }
     /// A `loop_entry` has reached the threshold. True if the rest of the activation has run, giving `results` or a
-    /// pending exception; false to go on interpreting and ask again after as many iterations.
+    /// pending exception; false to go on interpreting, or unwinding, and ask again after as many iterations.
     virtual bool replace(ir::ThreadState& thread, Frame& frame, uint64_t* results) = 0;
     /// The innermost frame has an exception pending. Returns the region whose pad takes it, having cleared it, or
     /// `no_region` if the frame must return with it.

@@ -81,8 +81,11 @@ inline Activation& call_out(Ip ip, std::byte* base) {
     return go(ip + 1, base);
 }
 
-inline bool must_poll(const ir::ThreadState& thread, const void* stack) {
-    return reinterpret_cast<uintptr_t>(stack) < thread.limit.load(std::memory_order_relaxed);
+inline bool must_poll(ir::ThreadState& thread, const void* stack) {
+    auto address = reinterpret_cast<uintptr_t>(stack);
+    if (address >= thread.limit.load(std::memory_order_relaxed)) [[likely]]
+        return false;
+    return !thread.poll_pass.take(address);
 }
 
 /// Gives `pick(T{})` for the C++ type of a scalar. Integers are unsigned, so that arithmetic wraps.

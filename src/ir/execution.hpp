@@ -33,6 +33,16 @@ struct CompiledLink : Link {
     ExitFrame outer_exit;  // that of the next run outward, put back on return
 };
 
+/// Lets a thread that stays summoned go through its next polls at little cost, while its stack pointer is in a range.
+/// It does not cover the poll after a `call_native`.
+struct PollPass {
+    bool take(uintptr_t stack) { return --count >= 0 && stack >= low && stack < high; }
+
+    uintptr_t low = 0;
+    uintptr_t high = 0;
+    int64_t count = 0;  // `Services::poll` sets it afresh
+};
+
 /// The part of a thread's context that running IR uses.
 struct ThreadState {
     /// A poll calls `Services::poll` when the stack pointer is below this. All ones asks the thread to come.
@@ -52,6 +62,7 @@ struct ThreadState {
     /// Blocks of thread statics by index, null until first used.
     void** static_blocks = nullptr;
     uint32_t static_block_count = 0;
+    PollPass poll_pass;
 };
 
 /// Where compiled code continues with the pending exception: a pad, or the return into the stub that entered this run

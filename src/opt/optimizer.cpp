@@ -104,6 +104,7 @@ void optimize(ir::Function& function, const Options& options) {
         if (!due || (pass.name == options.skip && pass.run != finish)) continue;
         pass.run(context);
         inspect(function, options, pass.name);
+        if (options.oracle != nullptr) options.oracle->checkpoint();
     }
 }
 

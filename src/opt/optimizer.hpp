@@ -15,6 +15,8 @@ public:
     virtual bool lookup(void* type, void* key, uintptr_t& value) = 0;
     /// The instance fields of a class or box, at their offsets in the object, for replacing it with scalars.
     virtual const ir::Layout* object_layout(void* type) = 0;
+    /// Called after each pass. It may end the optimisation by throwing.
+    virtual void checkpoint() {}
 
 protected:
     ~Oracle() = default;

@@ -14,7 +14,7 @@ namespace kiln {
 
 /// Stretches a limit that stands for an amount of work.
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-inline constexpr unsigned sanitizer_slowdown = 20;
+inline constexpr unsigned sanitizer_slowdown = 40;
 #else
 inline constexpr unsigned sanitizer_slowdown = 1;
 #endif

@@ -85,6 +85,7 @@ Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string pat
       name_(image_->identity().name),
       culture_(image_->identity().culture),
       context_(context),
+      is_in_framework_(loader.options().is_in_framework(path_)),
       type_defs_(*image_, Table::type_def),
       type_refs_(*image_, Table::type_ref),
       member_refs_(*image_, Table::member_ref),

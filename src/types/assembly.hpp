@@ -27,6 +27,8 @@ public:
     const std::string& path() const { return path_; }
     LoadContext load_context() const { return context_; }
     bool is_corelib() const;
+    /// Whether its file is in the folder of CoreLib.
+    bool is_in_framework() const { return is_in_framework_; }
     /// Null for a library.
     Method* entry_point();
     /// `<Module>`, whose class constructor is the module initialiser.
@@ -97,6 +99,7 @@ private:
     std::string_view name_;
     std::string_view culture_;
     LoadContext context_;
+    bool is_in_framework_;
     std::atomic<const NameIndex*> names_{};
     RowCache type_defs_;
     RowCache type_refs_;

@@ -16,23 +16,26 @@
 namespace kiln::vm {
 namespace {
 
-// These count the thread's processor time, so that a busy machine does not cost the script its chance to tidy up.
-constexpr uint64_t framework_grace = 5 * nanoseconds_per_millisecond;
-constexpr uint64_t finally_budget = 2 * nanoseconds_per_millisecond;
-/// Merely entering a `finally` block takes time, and a full stack has a hundred thousand.
-constexpr uint64_t unwinding_budget = 3 * nanoseconds_per_millisecond;
+constexpr uint64_t millisecond = nanoseconds_per_millisecond;
 
-/// Time spent loading and compiling is no sign of an endless loop, so the framework also gets this many polls,
-constexpr uint32_t framework_polls = 20'000;
-/// unless it is this slow to use them, by the clock.
-constexpr uint64_t longest_grace = 250 * nanoseconds_per_millisecond * sanitizer_slowdown;
+// On the thread's `GraceClock`, from the moment that it noticed the request.
+constexpr uint64_t framework_grace = 5 * millisecond * sanitizer_slowdown;
+/// For the framework's own `finally` blocks, and for what the script's call.
+constexpr uint64_t framework_grace_once_delivered = 8 * millisecond * sanitizer_slowdown;
 
-/// Walking the stack at every poll would slow the framework too much for it to finish.
-constexpr uint32_t polls_per_look = 64;
+/// From the delivery.
+constexpr uint64_t finally_budget = 2 * millisecond;
+/// From the end of that. Merely entering a `finally` block takes time, and a full stack has a hundred thousand.
+constexpr uint64_t unwinding_budget = millisecond;
+
+/// The framework holds its inner locks for microseconds, so this is for a holder that has been cut short itself.
+constexpr uint64_t critical_wait_patience = 250 * millisecond * sanitizer_slowdown;
+
+// Reading the clock at every poll, let alone walking the stack, would slow the framework too much for it to finish.
+constexpr uint64_t look_interval = 25'000;
+constexpr uint32_t longest_pass = 127;
 
 constexpr size_t largest_stack_reserve = size_t{192} << 10;
-
-bool is_framework(const Method* method) { return is_in_framework(*method->assembly()); }
 
 /// Whether the innermost method is the framework's. Also notes how far up the stack such frames go.
 bool runs_framework_code(Thread& thread) {
@@ -43,8 +46,8 @@ bool runs_framework_code(Thread& thread) {
         methods.clear();
         walker.append_trace(methods);
         if (methods.empty()) continue;
-        if (std::exchange(innermost, false)) result = is_framework(methods.front().method);
-        if (!result || !is_framework(methods.back().method)) break;
+        if (std::exchange(innermost, false)) result = is_in_framework(methods.front().method);
+        if (!result || !is_in_framework(methods.back().method)) break;
         thread.abort_progress.framework_frames = reinterpret_cast<uintptr_t>(walker.address());
     }
     return result;
@@ -61,51 +64,42 @@ int rank(Abort reason) {
     }
 }
 
-void restart_clocks(AbortProgress& progress) {
-    progress.since = monotonic_now();
-    progress.since_cpu = thread_cpu_nanoseconds();
-    progress.polls = 0;
-}
-
-void notice(Thread& thread) {
+/// Gives the time spent since the first call.
+uint64_t notice(Thread& thread) {
+    AbortProgress& progress = thread.abort_progress;
     thread.aborted = true;
-    if (!std::exchange(thread.abort_progress.noticed, true)) restart_clocks(thread.abort_progress);
+    if (std::exchange(progress.noticed, true)) return progress.clock.read(monotonic_now());
+    progress.noticed_at = monotonic_now();
+    progress.clock = GraceClock(progress.noticed_at);
+    return 0;
 }
 
 void deliver(Thread& thread, Abort reason) {
-    if (!std::exchange(thread.abort_progress.delivered, true)) restart_clocks(thread.abort_progress);
-    thread.abort_progress.framework_frames = 0;
+    AbortProgress& progress = thread.abort_progress;
+    if (!std::exchange(progress.delivered, true)) progress.script_until = progress.clock.spent() + finally_budget;
+    progress.framework_frames = 0;
     set_abort(thread, reason);
 }
 
-/// Reading the processor time is a system call, too slow to make for each of a million frames.
-bool finally_budget_is_spent(const AbortProgress& progress) {
-    uint64_t elapsed = monotonic_now() - progress.since;
-    if (elapsed < finally_budget) return false;
-    return progress.polls > framework_polls || elapsed > longest_grace ||
-           thread_cpu_nanoseconds() - progress.since_cpu >= finally_budget;
-}
-
-bool framework_grace_is_over(const AbortProgress& progress) {
-    if (monotonic_now() - progress.since > longest_grace) return true;
-    uint64_t allowed = framework_grace + (progress.delivered ? finally_budget : 0);
-    return progress.polls >= framework_polls && thread_cpu_nanoseconds() - progress.since_cpu >= allowed;
+/// The pass grows while polls come quickly.
+void let_framework_go_on(Thread& thread, uint64_t since_last_poll) {
+    AbortProgress& progress = thread.abort_progress;
+    progress.pass_length = since_last_poll < look_interval ? std::min(2 * progress.pass_length + 1, longest_pass) : 0;
+    thread.poll_pass = {thread.stack_limit, progress.framework_frames, progress.pass_length};
 }
 
 void consider_abort(Thread& thread, Abort reason, uintptr_t stack) {
-    notice(thread);
     AbortProgress& progress = thread.abort_progress;
-    if (++progress.polls % polls_per_look != 0 && stack < progress.framework_frames) return;
-
-    if (progress.delivered && !finally_budget_is_spent(progress)) {
-        progress.framework_frames = UINTPTR_MAX;  // nothing to decide yet, so look only now and then
-        return;
+    const uint64_t earlier = progress.clock.spent(), spent = notice(thread);
+    if (spent < progress.script_until) return;
+    const bool has_grace = spent < (progress.delivered ? framework_grace_once_delivered : framework_grace);
+    if (!has_grace || spent >= progress.next_look || stack >= progress.framework_frames) {
+        progress.next_look = spent + look_interval;
+        progress.framework_frames = 0;
+        if (!runs_framework_code(thread)) return deliver(thread, reason);
     }
-    progress.framework_frames = 0;
-    if (runs_framework_code(thread)) {
-        if (!framework_grace_is_over(progress)) return;
-        thread.runtime.threads().note_damage();
-    }
+    if (has_grace) return let_framework_go_on(thread, spent - earlier);
+    thread.runtime.threads().note_damage();
     deliver(thread, reason);
 }
 
@@ -125,6 +119,7 @@ void overflow(Thread& thread, uintptr_t stack) {
 
 void poll(Thread& thread, uintptr_t stack) {
     Abort reason = thread.abort_request.load(std::memory_order_acquire);
+    thread.poll_pass.count = 0;
     if (thread.is_summoned()) safepoint(thread);
     // A huge frame may have taken the address below zero.
     if (stack < thread.stack_limit || stack > thread.stack.high)
@@ -132,21 +127,25 @@ void poll(Thread& thread, uintptr_t stack) {
     if (reason != Abort::none && pending_abort(thread) == Abort::none) consider_abort(thread, reason, stack);
 }
 
+void poll_while_compiling(Thread& thread, const Method* method) {
+    if (!thread.is_summoned()) return;
+    safepoint(thread);
+    const Abort reason = thread.abort_request.load();
+    if (reason == Abort::none || thread.abort_progress.delivered || is_in_framework(method)) return;
+    notice(thread);
+    deliver(thread, reason);
+    throw PendingException();
+}
+
 bool may_enter_script_handler(Thread& thread) {
-    Abort reason = thread.abort_request.load();
-    AbortProgress& progress = thread.abort_progress;
+    const Abort reason = thread.abort_request.load();
     if (reason == Abort::none) return true;
-    if (!progress.skips_handlers) {
-        notice(thread);
-        // Exceptions can keep a thread busy without a loop or a call, and so without a poll.
-        if (pending_abort(thread) != reason && (!progress.delivered || finally_budget_is_spent(progress))) {
-            deliver(thread, reason);
-        }
-        progress.skips_handlers = monotonic_now() - progress.since >= unwinding_budget &&
-                                  thread_cpu_nanoseconds() - progress.since_cpu >= unwinding_budget;
-    } else if (pending_abort(thread) != reason) {
-        deliver(thread, reason);
-    }
+    AbortProgress& progress = thread.abort_progress;
+    const uint64_t spent = progress.skips_handlers ? progress.clock.spent() : notice(thread);
+    // Exceptions can keep a thread busy without a loop or a call, and so without a poll.
+    const bool was_replaced = pending_abort(thread) != reason && spent >= progress.script_until;
+    if (!progress.delivered || was_replaced) deliver(thread, reason);
+    progress.skips_handlers = spent >= progress.script_until + unwinding_budget;
     return !progress.skips_handlers;
 }
 
@@ -161,12 +160,15 @@ void request_abort(Thread& thread, Abort reason) {
 Deadline check_abort_in_wait(Thread& thread, bool critical) {
     Abort reason = thread.abort_request.load();
     if (reason == Abort::none) return no_deadline;
-    notice(thread);
-    const AbortProgress& progress = thread.abort_progress;
-    critical = critical && reason != Abort::shutdown;
-    Deadline end = progress.since + (progress.delivered ? finally_budget : 0) + (critical ? longest_grace : 0);
-    if (monotonic_now() < end) return end;
-    if (critical) thread.runtime.threads().note_damage();
+    AbortProgress& progress = thread.abort_progress;
+    const uint64_t spent = notice(thread);
+    if (critical && reason != Abort::shutdown) {
+        const Deadline end = progress.noticed_at + critical_wait_patience;
+        if (monotonic_now() < end) return end;
+        thread.runtime.threads().note_damage();
+    } else if (spent < progress.script_until) {
+        return progress.clock.sleep_until_spent(progress.script_until);
+    }
     deliver(thread, reason);
     throw PendingException();
 }
@@ -175,6 +177,7 @@ void forget_abort(Thread& thread) {
     Abort reason = thread.abort_request.load();
     if (reason != Abort::shutdown) thread.abort_request.compare_exchange_strong(reason, Abort::none);
     thread.abort_progress = {};
+    thread.poll_pass = {};
 }
 
 void set_stack(Thread& thread, StackBounds stack) {

@@ -13,19 +13,22 @@ Deadline check_abort_in_wait(Thread& thread, bool critical);
 /// For a thread about to enter a handler or filter of the script. May put an abort in place of the exception.
 bool may_enter_script_handler(Thread& thread);
 
+/// For a thread that is compiling `method`: a safepoint, which also throws if the thread should unwind instead.
+void poll_while_compiling(Thread& thread, const Method* method);
+
 /// Loading and compiling is no sign of an endless loop, so this scope does not count against a thread being stopped.
 class ExcusedTime {
 public:
-    explicit ExcusedTime(Thread& thread)
-        : progress_(thread.abort_progress), start_(progress_.noticed ? monotonic_now() : 0) {}
+    explicit ExcusedTime(Thread& thread) : progress_(thread.abort_progress) {
+        if (progress_.noticed) progress_.clock.read(monotonic_now());
+    }
     ExcusedTime(const ExcusedTime&) = delete;
     ~ExcusedTime() {
-        if (start_ != 0 && progress_.since < start_) progress_.since += monotonic_now() - start_;
+        if (progress_.noticed) progress_.clock.skip_to(monotonic_now());
     }
 
 private:
     AbortProgress& progress_;
-    const Deadline start_;
 };
 
 /// Takes back a request, unless the runtime is ending.

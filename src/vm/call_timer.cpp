@@ -1,5 +1,7 @@
 #include "vm/call_timer.hpp"
 
+#include <algorithm>
+
 #include "support/error.hpp"
 #include "vm/aborts.hpp"
 #include "vm/threads.hpp"
@@ -7,7 +9,7 @@
 namespace kiln::vm {
 namespace {
 
-/// A call may be seen this long after it began, and found late by as much again.
+/// A call may be seen this long after it began.
 constexpr int64_t tick_milliseconds = 1;
 
 constexpr size_t stack_size = size_t{512} << 10;
@@ -39,34 +41,33 @@ void CallTimer::run() {
     for (uint32_t state = watching; state != stopped; state = state_.load()) {
         if (state == asleep) {
             wait_on_word(state_, asleep);
-        } else if (check_calls()) {
-            wait_on_word(state_, watching, deadline_after(tick_milliseconds));
+        } else if (const Deadline next = check_calls(); next != no_deadline) {
+            wait_on_word(state_, watching, next);
         } else if (state_.compare_exchange_strong(state, asleep) && !summon_idle_threads()) {
             wake();
         }
     }
 }
 
-/// Returns whether any call is in progress, or has been since the last look.
-bool CallTimer::check_calls() {
+/// Returns when to look again: never, unless a call is in progress or has been since the last look.
+Deadline CallTimer::check_calls() {
     std::unordered_map<uint32_t, Call> calls;
-    bool active = false;
+    const Deadline now = monotonic_now(), tick = deadline_after(tick_milliseconds);
+    Deadline next = no_deadline;
     std::lock_guard lock(threads_.mutex_);
     for (auto& thread : threads_.threads_) {
         if (!thread->is_host) continue;
         bool inside = thread->stopped_stack.load() != Thread::outside;
-        Call call{thread->calls.load(), monotonic_now()};
-        auto earlier = calls_.find(thread->serial);
-        bool same = earlier != calls_.end() && earlier->second.number == call.number;
-        if (same && inside) {
-            if (call.first_seen - earlier->second.first_seen >= timeout_) request_abort(*thread, Abort::interrupted);
-            call = earlier->second;
-        }
-        calls[thread->serial] = call;
-        active = active || inside || !same;
+        const uint32_t number = thread->calls.load();
+        const auto earlier = calls_.find(thread->serial);
+        const bool same = earlier != calls_.end() && earlier->second.number == number;
+        const Deadline due = same && inside ? earlier->second.due : monotonic_now() + timeout_;
+        if (same && inside && due <= now) request_abort(*thread, Abort::interrupted);
+        calls[thread->serial] = {number, due};
+        if (inside || !same) next = std::min({next, tick, inside && due > now ? due : tick});
     }
     calls_ = std::move(calls);
-    return active;
+    return next;
 }
 
 /// Makes the next call on any thread wake the timer. False if one may have begun unnoticed.

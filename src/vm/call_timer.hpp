@@ -25,11 +25,11 @@ private:
 
     struct Call {
         uint32_t number;
-        Deadline first_seen;
+        Deadline due;
     };
 
     void run();
-    bool check_calls();
+    Deadline check_calls();
     bool summon_idle_threads();
 
     Threads& threads_;

@@ -60,7 +60,8 @@ backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environme
                                     const Generation& generation) {
     const DebugOptions& debug = thread.runtime.options().debug;
     opt::optimize(function, {&environment, debug.verify, debug.skip_pass, generation.dump_after, generation.dump});
-    const backend::Options options{generation.self, final_code, generation.source_map, debug.few_registers};
+    const backend::Options options{generation.self, final_code, generation.source_map, debug.few_registers,
+                                   [&] { environment.checkpoint(); }};
     return thread.runtime.engine().backend().compile(function, options);
 }
 

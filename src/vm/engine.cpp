@@ -107,9 +107,15 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
 void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) {
     std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
     if (progress.load(std::memory_order_relaxed) != Progress::idle) return;
+    if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none) return;  // it would only stop later
     if (progress.exchange(Progress::queued) != Progress::idle) return;
     ErrnoGuard keep_errno;
-    if (!promote_in_background(thread, method, loop)) promote(thread, method, loop);
+    try {
+        if (!promote_in_background(thread, method, loop)) promote(thread, method, loop);
+    } catch (const PendingException&) {
+        if (pending_abort(thread) != Abort::none) progress = Progress::idle;  // it is as hot as ever
+        throw;
+    }
 }
 
 Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept {
@@ -191,7 +197,7 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
     } catch (...) {
         make_pending(thread);
     }
-    return true;
+    return frame.replaced;
 }
 
 ir::RegionId Engine::unwind(ir::ThreadState& state, interp::Frame& frame) {

@@ -7,6 +7,7 @@
 #include "interp/interpreter.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/aborts.hpp"
 #include "vm/delegates.hpp"
 #include "vm/interop.hpp"
 #include "vm/method_state.hpp"
@@ -44,6 +45,7 @@ ir::Function& ImportEnvironment::import(importer::Request request, importer::Out
         request.filter_clause = request.method->stub_kind() - stub_kind::first_filter;
         request.method = request.method->target();
     }
+    method_ = request.method;
     try {
         if (request.method->is_open()) throw cil::InvalidProgram(0, "the method has open generic parameters");
         return importer::import(*this, request, arena_, outcome);
@@ -51,6 +53,8 @@ ir::Function& ImportEnvironment::import(importer::Request request, importer::Out
         throw InvalidMethod(fault, request.method);
     }
 }
+
+void ImportEnvironment::checkpoint() { poll_while_compiling(thread_, method_); }
 
 types::Loader& ImportEnvironment::loader() { return thread_.runtime.loader(); }
 

@@ -16,6 +16,8 @@ public:
     /// Imports a method, or the filter that it stands for.
     ir::Function& import(importer::Request request, importer::Outcome* outcome = nullptr);
 
+    void checkpoint() override;
+
     types::Loader& loader() override;
     const void* helper(importer::Helper which) override;
     const importer::Implementation* implementation(Method* method, bool needed) override;
@@ -38,6 +40,7 @@ public:
 private:
     Thread& thread_;
     Arena& arena_;
+    const Method* method_ = nullptr;
     std::unordered_map<Method*, ir::Profile> profiles_;
 };
 

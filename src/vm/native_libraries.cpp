@@ -40,7 +40,7 @@ std::vector<std::string> file_names(const std::string& name) {
 
 /// Each ends with a slash, but for the last, which is empty and leaves the search to the system.
 std::vector<std::string> folders(const Runtime& runtime, const types::Assembly& requester) {
-    if (is_in_framework(requester)) return {folder_of(requester), ""};
+    if (requester.is_in_framework()) return {folder_of(requester), ""};
     std::vector<std::string> all = folders_in_property(runtime, "NATIVE_DLL_SEARCH_DIRECTORIES");
     if (!requester.path().empty()) all.push_back(folder_of(requester));
     all.push_back(folder_of(*runtime.loader().corelib()));
@@ -108,7 +108,7 @@ void* load(Thread& thread, types::Assembly* requester, const std::string& name, 
 }
 
 void* ask_import_resolver(Thread& thread, types::Assembly* requester, const std::string& name) {
-    if (is_in_framework(*requester)) return nullptr;  // it has none, and asking would cost every program's start
+    if (requester->is_in_framework()) return nullptr;  // it has none, and asking would cost every program's start
     Method* ask =
         corelib_method(thread.runtime, "System.Runtime.InteropServices.NativeLibrary", "LoadLibraryCallbackStub");
     return call<void*>(thread, ask, new_string(thread, name), reflected(thread, requester), false, uint32_t{0});

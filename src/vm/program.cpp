@@ -13,8 +13,6 @@ namespace kiln::vm {
 
 namespace {
 
-constexpr int unhandled_exception_status = 134;
-
 struct Program : Part {
     explicit Program(Runtime& /*runtime*/) {}
     std::atomic<types::Assembly*> assembly{nullptr};
@@ -78,7 +76,7 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
         thread.reports_unhandled = false;
         if (pending_abort(thread) != Abort::none || !runtime.options().owns_process) throw;
         report_unhandled(thread, take_pending(thread));
-        return unhandled_exception_status;
+        return crash_status;
     }
     runtime.threads().wait_for_foreground(thread);
     raise_process_exit(thread);
@@ -93,7 +91,17 @@ void report_unhandled(Thread& thread, Object* exception) {
         take_pending(thread);
     }
     print_error(thread, "Unhandled exception. " + exception_text(thread, exception));
-    if (thread.runtime.options().owns_process) std::quick_exit(unhandled_exception_status);
+    if (thread.runtime.options().owns_process) std::quick_exit(crash_status);
+}
+
+void drop_uncaught(Thread& thread) {
+    if (pending_abort(thread) == Abort::stack_overflow) {
+        print_error(thread, "Stack overflow.");
+        if (thread.runtime.options().owns_process) std::quick_exit(crash_status);
+    }
+    Object* exception = take_pending(thread);
+    // A `finally` block may have put an exception in the place of the abort that is ending this thread.
+    if (exception != nullptr && thread.abort_request == Abort::none) report_unhandled(thread, exception);
 }
 
 }  // namespace kiln::vm

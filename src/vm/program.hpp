@@ -7,12 +7,18 @@
 
 namespace kiln::vm {
 
+/// The exit status of a program that crashes, which on `dotnet` ends by SIGABRT.
+inline constexpr int crash_status = 134;
+
 /// Runs the entry point as `dotnet` would, waits for foreground threads, raises `ProcessExit` and gives the exit code.
 /// An exception that `Main` lets out goes to `report_unhandled`; an abort comes as `PendingException`.
 int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::string> arguments);
 
-/// Raises `AppDomain.UnhandledException` and prints the exception. A runtime that owns the process then exits with 134.
+/// Raises `AppDomain.UnhandledException` and prints the exception. A runtime that owns the process then ends it.
 void report_unhandled(Thread& thread, Object* exception);
+
+/// Takes what is pending where no caller can receive it, and reports it so if it is an exception or a stack overflow.
+void drop_uncaught(Thread& thread);
 
 /// Raises `AppDomain.ProcessExit`, the first time.
 void raise_process_exit(Thread& thread);

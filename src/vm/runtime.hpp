@@ -80,9 +80,7 @@ private:
     std::atomic<Part*> parts_[max_parts]{};
 };
 
-inline bool is_in_framework(const types::Assembly& assembly) {
-    return assembly.loader().options().is_in_framework(assembly.path());
-}
+inline bool is_in_framework(const Method* method) { return method->assembly()->is_in_framework(); }
 
 /// The `user` slots of types, methods and assemblies. The importer and the interpreter have the lower ones.
 namespace user_slot {

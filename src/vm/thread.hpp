@@ -11,6 +11,7 @@
 #include "support/descriptors.hpp"
 #include "support/os_thread.hpp"
 #include "vm/exceptions.hpp"
+#include "vm/grace_clock.hpp"
 #include "vm/runtime.hpp"
 
 namespace kiln::vm {
@@ -21,9 +22,11 @@ struct AbortProgress {
     bool delivered = false;
     bool overflowed = false;
     bool skips_handlers = false;  ///< the script's; the framework's still run
-    uint32_t polls = 0;
-    uint64_t since_cpu = 0;  ///< when it was noticed, and then when it was first delivered
-    Deadline since = 0;
+    uint32_t pass_length = 0;     ///< of the last `poll_pass`
+    Deadline noticed_at = 0;
+    GraceClock clock;
+    uint64_t script_until = 0;       ///< on that clock, the end of the time that its `finally` blocks have
+    uint64_t next_look = 0;          ///< and when to look at the stack again
     uintptr_t framework_frames = 0;  ///< the stack below this belongs to a call into the framework
 };
 

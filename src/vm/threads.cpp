@@ -161,28 +161,25 @@ bool Threads::shut_down() {
     if (call_timer_ != nullptr) call_timer_->stop();
     const bool is_first_time = !shutting_down_;
     if (!end_all()) return false;
-    if (is_first_time) {
-        release_native_state();
-        if (!end_all()) return false;
-    }
+    if (is_first_time && release_native_state() && !end_all()) return false;
     last_finished_.join();
     threads_.clear();
     return true;
 }
 
 /// On a thread of its own, since the caller's stack may be small or a fiber's. Should the framework have been damaged,
-/// this may hang or fail, which costs only the state.
-void Threads::release_native_state() try {
-    if (!runtime_.library().holds_native_state(runtime_)) return;
+/// this may hang or fail, which costs only the state. Returns whether there was such a thread.
+bool Threads::release_native_state() try {
+    if (!runtime_.library().holds_native_state(runtime_)) return false;
     auto body = [](Thread& thread, void*) { thread.runtime.library().release_native_state(thread); };
-    if (launch({.body = body}, true) == nullptr) return;
+    if (launch({.body = body}, true) == nullptr) return false;
     const Deadline deadline = monotonic_now() + (damaged() ? native_code_patience : release_patience);
     for (uint32_t arrivals = arrivals_.load();; arrivals = arrivals_.load()) {
-        if (std::lock_guard lock(mutex_); own_thread_count_ == 0) return;
-        if (!wait_on_word(arrivals_, arrivals, deadline)) return;
+        if (std::lock_guard lock(mutex_); own_thread_count_ == 0) return true;
+        if (!wait_on_word(arrivals_, arrivals, deadline)) return true;
     }
 } catch (const std::bad_alloc&) {
-    return;
+    return false;
 }
 
 /// Managed code always comes to an end, however busy the machine, so only time in native code counts.

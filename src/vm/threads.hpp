@@ -107,7 +107,7 @@ private:
     std::unique_ptr<Thread> remove_thread(Thread& thread);
     static void* run_thread(void* launch);
     bool end_all();
-    void release_native_state();
+    bool release_native_state();
 
     Runtime& runtime_;
     const uint64_t identity_;

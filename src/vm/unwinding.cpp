@@ -42,7 +42,7 @@ struct ExceptionLayout : Part {
 /// Only a `finally` block can have come from an inlined method.
 bool belongs_to_script(const FramePosition& position, const ir::Region& region) {
     auto is_framework = [&](uint16_t inlinee) {
-        return is_in_framework(*static_cast<Method*>(position.inlinees[inlinee].method)->assembly());
+        return is_in_framework(static_cast<Method*>(position.inlinees[inlinee].method));
     };
     if (region.kind == ir::Region::Kind::cleanup) {
         for (const ir::Site* at = position.site; at->inlinee != 0; at = position.caller_of(*at)) {
@@ -203,11 +203,7 @@ ir::RegionId land(Thread& thread, const void* frame, const FramePosition& positi
 ir::Landing unwind_compiled(Thread& thread) {
     find_handler(thread);
     StackWalker walker(thread);
-    const ir::Site* passed = nullptr;
     while (walker.next() && walker.kind() == StackWalker::Kind::compiled) {
-        // In a recursion, an abort that skips one frame skips them all.
-        bool repeats = std::exchange(passed, walker.position().site) == walker.position().site;
-        if (repeats && thread.abort_progress.skips_handlers && pending_abort(thread) != Abort::none) continue;
         ir::RegionId region = land(thread, walker.address(), walker.position());
         if (region != ir::no_region)
             return {walker.pad_address(region), static_cast<const uintptr_t*>(walker.address())};

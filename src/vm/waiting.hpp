@@ -12,7 +12,7 @@ namespace kiln::vm {
 enum class Wait : uint8_t {
     alertable,  ///< an abort, or `Thread.Interrupt`
     plain,      ///< an abort
-    critical,   ///< the caller cannot cope with being cut short, so an interruption first gives it a few milliseconds
+    critical,   ///< the caller cannot cope with being cut short, so an interruption lets it go on for a while
 };
 
 /// Sleeps until `unpark` has been called since the last `park`. May return for no reason. False at the deadline.

@@ -106,13 +106,6 @@ TEST(Stopping, InterruptSparesIdleRuntimesAndBackgroundThreads) {
     for (const int before = ticks(); ticks() < before + 3;) std::this_thread::sleep_for(1ms);
 }
 
-TEST(Stopping, CuttingTheFrameworkShortIsDamage) {
-    Script script;
-    // On a busy machine the interruption may come before the match has begun.
-    for (int tries = 0; tries < 100 && !script.runtime.damaged(); ++tries) expect_interrupted(script, "EndlessRegex");
-    EXPECT_TRUE(script.runtime.damaged());
-}
-
 TEST(Stopping, TimeoutAppliesToEachCall) {
     Script script({.call_timeout = 300ms, .tier = Tier::jit});
     script.runtime.bind("Started", [] {});

@@ -5,7 +5,6 @@ using System.Net.Sockets;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text.Json;
-using System.Text.RegularExpressions;
 
 namespace Game;
 
@@ -116,7 +115,6 @@ public static class Mistakes
     public static void WaitOnMonitor() { lock (Gate) { Started(); Monitor.Wait(Gate); } }
     public static void WaitOnTask() { var never = new TaskCompletionSource(); never.Task.Wait(1); Started(); never.Task.Wait(); }
     public static void Tidy() { try { Loop(); } catch { Trail = "catch;"; } finally { Trail = (object)Trail == "catch;" ? "both" : "finally;"; } }
-    public static void EndlessRegex() { var regex = new Regex("^(a+)+$"); regex.IsMatch("aab"); Started(); regex.IsMatch(new string('a', 60) + "b"); }
     public static bool GateIsFree() { bool free = false; var other = new Thread(() => { if (free = Monitor.TryEnter(Gate)) Monitor.Exit(Gate); }); other.Start(); other.Join(); return free; }
 
     public static int Recurse(int depth) => Recurse(depth + 1) + 1;

@@ -3,12 +3,21 @@ using System.Diagnostics;
 using System.IO.Pipes;
 using System.Net;
 using System.Net.Sockets;
+using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+
+public static class Cases
+{
+    public static string[] Of(string type) =>
+        [.. Type.GetType(type)!.GetMethods(BindingFlags.Public | BindingFlags.Static).Select(method => $"{type}.{method.Name}")];
+}
 
 /// Each method calls `Started`, and then never returns.
 public static class Stuck
 {
     [DllImport("host")] static extern void Started();
+    [DllImport("libc")] static extern int usleep(int microseconds);
 
     public static void Event() { using var never = new ManualResetEvent(false); Started(); WaitHandle.WaitAll([never]); }
     public static void Join() { var other = new Thread(() => Thread.Sleep(Timeout.Infinite)); other.Start(); Started(); other.Join(); }
@@ -30,6 +39,13 @@ public static class Stuck
     public static void SleepInFinally() { try { Started(); for (; ; ) { } } finally { Thread.Sleep(Timeout.Infinite); } }
     public static void ThrowInFinally() { Started(); for (; ; ) try { try { for (; ; ) { } } finally { throw new FormatException(""); } } catch { } }
 
+    public static void LoopInFinally() { try { Started(); for (; ; ) { } } finally { for (; ; ) { } } }
+    public static void NativeCallsInFinally() { try { Started(); for (; ; ) { } } finally { for (; ; ) usleep(500); } }
+    public static void SpinWait() { Started(); for (; ; ) Thread.SpinWait(int.MaxValue); }
+    public static void SpinUntil() { System.Threading.SpinWait.SpinUntil(() => false, 5); Started(); System.Threading.SpinWait.SpinUntil(() => false); }
+    public static void FullStackOfFinallies() => Deep.Fill();
+    public static void FullStackOfTwoMethods() => Deep.Even();
+
     public static void Lock()
     {
         object gate = new();
@@ -41,11 +57,45 @@ public static class Stuck
     }
 }
 
+/// The same, inside framework code that never comes back to the script.
+public static class StuckInFramework
+{
+    [DllImport("host")] static extern void Started();
+
+    public static void Regex() { var regex = new System.Text.RegularExpressions.Regex("^(a+)+$"); regex.IsMatch("aab"); Started(); regex.IsMatch(new string('a', 60) + "b"); }
+    public static void Linq() { var items = Enumerable.Repeat(1L, int.MaxValue); items.Take(9).Sum(); Started(); items.Concat(items).Concat(items).Sum(); }
+    public static void CopyStream() { using var zeros = File.OpenRead("/dev/zero"); zeros.ReadExactly(new byte[9999]); Started(); zeros.CopyTo(Stream.Null, 1 << 20); }
+    public static void InFinally() { try { Regex(); } finally { Regex(); } }
+}
+
+public static unsafe class Moments
+{
+    [DllImport("libc")] static extern void qsort(int[] items, nint count, nint size, delegate* unmanaged<int*, int*, int> compare);
+
+    /// No poll follows such a call.
+    public static int CallAfter(void* action) { ((delegate* unmanaged[SuppressGCTransition]<void>)action)(); return Callee(); }
+    [MethodImpl(MethodImplOptions.NoInlining)] static int Callee() => 7;
+
+    public static int[] Items = [];
+    public static void SortAfter(void* action)
+    {
+        Items = [.. Enumerable.Range(0, 1000).Select(index => index * 7 % 1000)];
+        ((delegate* unmanaged[SuppressGCTransition]<void>)action)();
+        Array.Sort(Items);
+        Thread.Sleep(0);
+    }
+
+    public static void OverflowOnThread() { var thread = new Thread(() => Recurse()); thread.Start(); thread.Join(); }
+    public static void OverflowInCallback() => qsort([2, 1], 2, 4, &Compare);
+    [UnmanagedCallersOnly] static int Compare(int* a, int* b) => Recurse();
+    static int Recurse() => Recurse() + 1;
+}
+
 public static class Deep
 {
     [DllImport("host")] static extern void Started();
 
-    public static bool HasRoom => System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack();
+    public static bool HasRoom => RuntimeHelpers.TryEnsureSufficientExecutionStack();
     public static int Entered, Tidied;
 
     public static void Fill()
@@ -54,6 +104,9 @@ public static class Deep
         try { if (HasRoom) Fill(); Started(); for (; ; ) { } }
         finally { Tidied++; for (; ; ) { } }
     }
+
+    public static void Even() { try { if (HasRoom) Odd(); Started(); for (; ; ) { } } finally { Tidied++; } }
+    [MethodImpl(MethodImplOptions.NoInlining)] static void Odd() { try { Even(); } finally { Tidied--; } }
 }
 
 public static class Io

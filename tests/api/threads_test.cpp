@@ -1,7 +1,9 @@
 #include <unistd.h>
 
+#include <numeric>
 #include <semaphore>
 #include <thread>
+#include <utility>
 
 #include "api/fixture.hpp"
 #include "api/process_state.hpp"
@@ -12,8 +14,31 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Threaded {
-    explicit Threaded(Tier tier = Tier::automatic)
-        : runtime({.tier = tier}), assembly(runtime.load(assembly_for("tests/api/threads.cs"))) {}
+    explicit Threaded(const Options& options = {})
+        : runtime(options), assembly(runtime.load(assembly_for("tests/api/threads.cs"))) {}
+
+    std::vector<std::string> methods_of(std::string_view type) const {
+        return assembly.function<std::vector<std::string>(std::string_view)>("Cases.Of")(type);
+    }
+
+    /// Interrupts the method a while after it has called `Started`.
+    void expect_interrupted(const std::string& method) {
+        const auto started = std::make_shared<std::counting_semaphore<>>(0);
+        runtime.bind("Started", [started] { started->release(); });
+        const std::jthread interrupter([&] {
+            started->acquire();
+            std::this_thread::sleep_for(20ms);
+            runtime.interrupt();
+        });
+        EXPECT_THROW(assembly.function<void()>(method)(), Interrupted) << method;
+    }
+
+    /// A C function that interrupts this runtime.
+    auto interrupter() {
+        static Runtime* target;
+        target = &runtime;
+        return +[] { target->interrupt(); };
+    }
 
     Runtime runtime;
     Assembly assembly;
@@ -21,36 +46,50 @@ struct Threaded {
 
 TEST(Threads, InterruptEndsEveryKindOfWaitAndLoop) {
     Threaded script;
-    std::counting_semaphore<> started(0);
-    script.runtime.bind("Started", [&] { started.release(); });
-    for (std::string name : {"Event",
-                             "Join",
-                             "Queue",
-                             "Lock",
-                             "Accept",
-                             "Receive",
-                             "Send",
-                             "Poll",
-                             "Pipe",
-                             "Child",
-                             "Allocate",
-                             "Sort",
-                             "Comparer",
-                             "ManyFinallies",
-                             "SleepInFinally",
-                             "ThrowInFinally",
-                             "RethrowEverywhere",
-                             "FilterEverywhere",
-                             "OpenFifoToRead",
-                             "OpenFifoToWrite"}) {
-        const std::jthread interrupter([&] {
-            started.acquire();
-            std::this_thread::sleep_for(20ms);
-            script.runtime.interrupt();
-        });
-        EXPECT_THROW(script.assembly.function<void()>("Stuck." + name)(), Interrupted) << name;
+    const std::vector<std::string> methods = script.methods_of("Stuck");
+    EXPECT_GT(methods.size(), 20U);
+    for (const std::string& method : methods) {
+        script.expect_interrupted(method);
+        ASSERT_FALSE(script.runtime.damaged()) << method;
     }
+}
+
+TEST(Threads, InterruptCutsFrameworkCodeThatDoesNotReturn) {
+    for (const std::string& method : Threaded().methods_of("StuckInFramework")) {
+        Threaded script;
+        // On a busy machine the interruption may come before the framework has been entered.
+        for (int tries = 0; tries < 100 && !script.runtime.damaged(); ++tries) script.expect_interrupted(method);
+        EXPECT_TRUE(script.runtime.damaged()) << method;
+    }
+}
+
+TEST(Threads, InterruptAbandonsTheCompilationOfAScriptsMethod) {
+    Threaded script({.tier = Tier::jit});
+    const auto call_after = script.assembly.function<int(void (*)())>("Moments.CallAfter");
+    EXPECT_THROW(call_after(script.interrupter()), Interrupted);
+    const uint64_t compiled = script.runtime.statistics().compiled_methods;
+    EXPECT_EQ(call_after([] {}), 7);
+    EXPECT_EQ(script.runtime.statistics().compiled_methods, compiled + 1);
+}
+
+TEST(Threads, InterruptLetsFrameworkCodeFinish) {
+    std::vector<int> sorted(1000);
+    std::iota(sorted.begin(), sorted.end(), 0);
+    Threaded script({.tier = Tier::jit});
+    const auto sort_after = script.assembly.function<void(void (*)())>("Moments.SortAfter");
+    sort_after([] {});
+    EXPECT_THROW(sort_after(script.interrupter()), Interrupted);
     EXPECT_FALSE(script.runtime.damaged());
+    EXPECT_EQ(script.assembly.type("Moments").get<std::vector<int>>("Items"), sorted);
+}
+
+TEST(Threads, AnOverflowThatNoCallerCanReceiveIsReported) {
+    std::string errors;
+    Threaded script({.error_output = [&](std::string_view text) { errors += text; }});
+    for (const char* method : {"Moments.OverflowOnThread", "Moments.OverflowInCallback"}) {
+        script.assembly.function<void()>(method)();
+        EXPECT_EQ(std::exchange(errors, ""), "Stack overflow.\n") << method;
+    }
 }
 
 TEST(Threads, WakeableInputAndOutputKeepTheirMeaning) {
@@ -66,7 +105,7 @@ TEST(Threads, WakeableInputAndOutputKeepTheirMeaning) {
 
 TEST(Threads, AnAbortSkipsFinallyBlocksOnceTheirTimeIsUp) {
     for (Tier tier : {Tier::interpreter, Tier::jit}) {
-        Threaded script(tier);
+        Threaded script({.tier = tier});
         script.runtime.bind("Started", [&] { script.runtime.interrupt(); });
         const Type deep = script.assembly.type("Deep");
         EXPECT_THROW(deep.function<void()>("Fill")(), Interrupted);
@@ -78,7 +117,7 @@ TEST(Threads, AnAbortSkipsFinallyBlocksOnceTheirTimeIsUp) {
 
 TEST(Threads, HostThreadsComeAndGoDuringCollections) {
     for (Tier tier : {Tier::automatic, Tier::jit}) {
-        Threaded script(tier);
+        Threaded script({.tier = tier});
         auto work = script.assembly.function<int(int)>("Shared.Work");
         for (int wave = 0; wave < 3; ++wave) {
             std::vector<std::jthread> threads(4);
@@ -95,7 +134,7 @@ TEST(Threads, HostThreadsComeAndGoDuringCollections) {
 
 TEST(Threads, OverflowEndsEvenIfFinallyBlocksRecurse) {
     for (Tier tier : {Tier::interpreter, Tier::jit}) {
-        Threaded script(tier);
+        Threaded script({.tier = tier});
         EXPECT_THROW(script.assembly.function<void()>("Shared.Branch")(), StackOverflow);
         EXPECT_EQ(script.assembly.function<int(int)>("Shared.Work")(1), 1);
     }

@@ -8,7 +8,9 @@ CompiledCode compile(ir::Function& function, const Stubs& stubs, const Options& 
     if (function.may_have(ir::Op::phi)) delay_steps(function);
     selection.block_indices = build_graph(function, machine);
     x64::select_instructions(selection);
+    if (options.checkpoint) options.checkpoint();
     allocate_registers(machine, options.few_registers ? x64::few_registers : x64::all_registers);
+    if (options.checkpoint) options.checkpoint();
     place_frame(machine, x64::callee_saved, selection.frame.has_pads);
     lay_out_blocks(machine);
     return x64::emit_code(selection);

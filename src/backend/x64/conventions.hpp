@@ -38,6 +38,9 @@ inline constexpr Arg pending = field(offsetof(ir::ThreadState, pending));
 inline constexpr Arg exit_frame = field(offsetof(ir::ThreadState, exit.frame));
 inline constexpr Arg exit_stack = field(offsetof(ir::ThreadState, exit.stack));
 inline constexpr Arg stopped_stack = field(offsetof(ir::ThreadState, stopped_stack));
+inline constexpr Arg pass_low = field(offsetof(ir::ThreadState, poll_pass.low));
+inline constexpr Arg pass_high = field(offsetof(ir::ThreadState, poll_pass.high));
+inline constexpr Arg pass_count = field(offsetof(ir::ThreadState, poll_pass.count));
 }  // namespace thread
 
 template <class T>

@@ -63,16 +63,19 @@ void Emitter::call_service(Service service, ir::SiteId site, Arg result, Arg fir
 }
 
 /// Its operand, if it has one, stands for the stack pointer.
-void Emitter::emit_poll(const Operation& operation) {
+void Emitter::emit_poll(const Operation& operation, bool after_native) {
     Arg stack = operation.args[0].is_register() ? operation.args[0] : reg(rsp);
-    SlowPath path = slow_path(&Emitter::slow_poll, {operation.instruction, {stack}});
+    SlowPath path =
+        slow_path(after_native ? &Emitter::slow_poll<Service::poll_after_native> : &Emitter::slow_poll<Service::poll>,
+                  {operation.instruction, {stack}});
     a_.emit(M::cmp, stack, thread::limit);
     a_.jump_if(Cc::b, path.entry);
     a_.bind(path.resume);
 }
 
+template <Service service>
 void Emitter::slow_poll(const SlowPath& path) {
-    call_service(Service::poll, path.operation.instruction->site, {}, path.operation.args[0], reg(rax));
+    call_service(service, path.operation.instruction->site, {}, path.operation.args[0], reg(rax));
 }
 
 void Emitter::emit_barrier(const Operation& operation) {
@@ -240,7 +243,7 @@ void Emitter::emit_foreign_call(Macro macro, const Operation& operation) {
     record_return(operation.instruction->site);
     if (macro == Macro::call_native) {
         a_.emit(M::mov, thread::stopped_stack, imm(0));
-        emit_poll({operation.instruction});
+        emit_poll({operation.instruction}, true);
     }
     a_.emit(M::cmp, thread::pending, imm(0));
     a_.jump_if(Cc::ne, stubs_.unwind());

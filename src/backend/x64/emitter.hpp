@@ -107,7 +107,7 @@ private:
     SlowPath slow_path(void (Emitter::*emit)(const SlowPath&), const Operation& operation);
     void emit_slow_paths();
     void emit_trap(const Operation& operation);
-    void emit_poll(const Operation& operation);
+    void emit_poll(const Operation& operation, bool after_native = false);
     void emit_barrier(const Operation& operation);
     void emit_allocate(const Operation& operation);
     void emit_allocate_array(const Operation& operation);
@@ -117,6 +117,7 @@ private:
     void emit_call(Macro macro, const Operation& operation);
     void emit_foreign_call(Macro macro, const Operation& operation);
     void call_service(Service service, ir::SiteId site, Arg result, Arg first, Arg second);
+    template <Service service>
     void slow_poll(const SlowPath& path);
     void slow_barrier(const SlowPath& path);
     void slow_allocate(const SlowPath& path);

@@ -8,7 +8,8 @@ std::vector<code::Symbol> Stubs::symbols() const {
     constexpr const char* traps[] = {"null_reference", "index_out_of_range", "overflow",
                                      "divide_by_zero", "arithmetic",         "array_mismatch"};
     static_assert(std::size(traps) == trap_count);
-    constexpr const char* services[] = {"poll", "allocate", "allocate_array", "lookup", "initialize_class"};
+    constexpr const char* services[] = {"poll",   "poll_after_native", "allocate", "allocate_array",
+                                        "lookup", "initialize_class"};
     static_assert(std::size(services) == service_count);
     std::vector<code::Symbol> symbols = {{"kiln::enter", enter()},
                                          {"kiln::dispatch", dispatch()},

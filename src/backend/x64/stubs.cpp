@@ -182,19 +182,35 @@ private:
     }
 
     void write_services(bool wide) {
-        const Arg functions[service_count] = {address_of(services_.poll), address_of(services_.allocate),
-                                              address_of(services_.allocate_array), address_of(services_.lookup),
-                                              address_of(services_.initialize)};
+        const Arg functions[service_count] = {address_of(services_.poll),     address_of(services_.poll),
+                                              address_of(services_.allocate), address_of(services_.allocate_array),
+                                              address_of(services_.lookup),   address_of(services_.initialize)};
         Label common = a_.new_label();
         for (size_t service = 0; service < service_count; ++service) {
             begin(stubs_.services_[wide][service]);
             a_.emit(M::push, reg(rax));
+            if (static_cast<Service>(service) == Service::poll) return_if_pass_is_taken();
             a_.emit(M::mov, reg(rax), functions[service]);
             a_.jump(common);
         }
         a_.bind(common);
         begin(stubs_.service_tails_[wide]);
         write_service_call(wide ? 32 : 16);
+    }
+
+    /// `ir::PollPass::take`, with rax on top of the return address and the service's arguments.
+    void return_if_pass_is_taken() {
+        Label refused = a_.new_label();
+        a_.emit(M::sub, thread::pass_count, imm(1));
+        a_.jump_if(Cc::l, refused);
+        a_.emit(M::mov, reg(rax), at(rsp, 16));
+        a_.emit(M::cmp, reg(rax), thread::pass_low);
+        a_.jump_if(Cc::b, refused);
+        a_.emit(M::cmp, reg(rax), thread::pass_high);
+        a_.jump_if(Cc::ae, refused);
+        a_.emit(M::pop, reg(rax));
+        a_.emit(M::ret, imm(8));
+        a_.bind(refused);
     }
 
     /// The callee-saved registers go on the stack too, so that a collector finds every reference there.

@@ -6,7 +6,7 @@
 
 namespace kiln::backend::x64 {
 
-enum class Service : uint8_t { poll, allocate, allocate_array, lookup, initialize };
+enum class Service : uint8_t { poll, poll_after_native, allocate, allocate_array, lookup, initialize };
 
 }  // namespace kiln::backend::x64
 

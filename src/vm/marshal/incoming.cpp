@@ -128,7 +128,7 @@ void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, voi
 [[gnu::cold]] void abandon(Thread& thread, const Entry& entry, void* result) {
     make_pending(thread);
     std::memset(result, 0, entry.plan.result.conversion->size);
-    if (Object* exception = take_pending(thread)) report_unhandled(thread, exception);
+    drop_uncaught(thread);
 }
 
 void enter_from_c(void* result, void* const* arguments, void* context) {

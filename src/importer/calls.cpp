@@ -18,7 +18,7 @@ using types::MethodKind;
 namespace {
 
 /// A guess must account for this share of a site's calls to get a guard.
-constexpr float least_guess_share = 0.25F;
+constexpr float least_guess_share = 0.1F;
 
 /// Each path of a guarded call consumes the arguments, so it gets its own items.
 std::span<Item> fresh_copy(Emitter& e, std::span<Item> arguments) { return e.arena().copy<Item>(arguments); }
@@ -169,6 +169,7 @@ bool expand(Emitter& e, Call& call) {
     }
     const Implementation* implementation = e.environment.implementation(call.method, false);
     if (implementation == nullptr || implementation->kind < Implementation::Kind::runtime) return false;
+    if (call.method->is_pinvoke()) ensure_initialized(e, call.method->owner());  // as the import's own stub would
     call.result = call_native_method(e, *implementation, call);
     return true;
 }

@@ -73,7 +73,7 @@ struct Observations {
         Counter count;
     };
     Counter total;
-    Entry entries[4];
+    Entry entries[ir::SiteProfile::most_samples];
 };
 
 using NativeStub = void (*)(void* function, void* result, void* const* arguments);

@@ -19,7 +19,7 @@ void add_edges(ir::SiteProfile& site, std::span<const Counter> counters) {
 void add_observations(ir::SiteProfile& site, const Observations& seen) {
     if (seen.total.get() <= site.observed) return;  // of several copies of one instruction, keep the busiest
     site.observed = seen.total.get();
-    site.commonest[0] = site.commonest[1] = {};
+    std::fill(std::begin(site.commonest), std::end(site.commonest), ir::SiteProfile::Sample{});
     for (const Observations::Entry& entry : seen.entries) {
         ir::SiteProfile::Sample sample{reinterpret_cast<const void*>(entry.value.load()), entry.count.get()};
         for (ir::SiteProfile::Sample& common : site.commonest) {

@@ -7,6 +7,8 @@ namespace kiln::ir {
 
 /// What the interpreter saw at one instruction of a method's CIL.
 struct SiteProfile {
+    static constexpr unsigned most_samples = 6;
+
     struct Sample {
         const void* value = nullptr;
         uint32_t count = 0;
@@ -15,7 +17,7 @@ struct SiteProfile {
     uint32_t il_offset = 0;
     std::vector<uint32_t> edge_counts;  // of a profiled branch or jump_table, by successor
     uint32_t observed = 0;              // executions of an `observe`
-    Sample commonest[2];                // its two commonest values, the commoner first
+    Sample commonest[most_samples];     // its commonest values, in that order
 };
 
 struct Profile {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "importer/settled_locals.hpp"
+
 namespace kiln::importer {
 
 Variables::Variables(Emitter& emitter, Method* method, const Body& body)
@@ -116,6 +118,7 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
     uint32_t filter_offset = replacement.slot_offsets[count + 1];
     if (filter_layout_ != nullptr) publish_filter_context(e_.offset(frame, filter_offset));
     if (has_result_address_) result_holder_ = hold(e_.load(Access::i64, frame, replacement.slot_offsets[count]));
+    const auto settled = settled_locals(body_, replacement.il_offset, e_.arena());
     for (size_t i = 0; i < count; ++i) {
         Variable& variable = variables_[i];
         bool in_filter = body_.variables[i].in_filter;
@@ -125,7 +128,12 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
             variable.indirect = true;
         } else {
             give_slot(variable);
-            e_.write(variable.type, place(variable), e_.read(variable.type, {frame, replacement.slot_offsets[i]}));
+            Item value = e_.read(variable.type, {frame, replacement.slot_offsets[i]});
+            if (const auto known = i >= body_.argument_count ? settled[i - body_.argument_count] : std::nullopt) {
+                if (value.kind == Kind::i32) value.value = e_.i32(static_cast<int32_t>(*known));
+                if (value.kind == Kind::i64) value.value = e_.i64(*known);
+            }
+            e_.write(variable.type, place(variable), value);
         }
     }
 }

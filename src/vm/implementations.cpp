@@ -64,7 +64,7 @@ bool fits(const Native& native, Method* method) {
     return native.kind != Native::Kind::runtime || words == static_cast<size_t>(native.word_count);
 }
 
-/// Besides CoreLib, only expression trees have a method that kiln replaces: the one that needs a `TypeBuilder`.
+/// Besides CoreLib, only the assembly of expression trees has methods that kiln replaces.
 bool may_have_natives(const types::Assembly& assembly) {
     return assembly.is_corelib() || assembly.name() == "System.Linq.Expressions";
 }

@@ -172,11 +172,24 @@ private:
     std::vector<cil::Label> labels_;  ///< by offset
 };
 
+struct DynamicMethods : vm::Part {
+    explicit DynamicMethods(vm::Runtime& /*runtime*/) {}
+    std::atomic<uint32_t> count{0};
+};
+
+/// Some programs compile an expression tree for every query, so from this many methods on, trees go to the framework's
+/// interpreter. That is several times slower, but what it makes can be collected.
+bool can_compile_expressions(Thread& thread) {
+    constexpr uint32_t most_methods = 2000;
+    return thread.runtime.part<DynamicMethods>().count < most_methods;
+}
+
 void generate(vm::StubBuilder& code) { Transcriber(code).transcribe(); }
 
 void create(Thread& thread, QCallAssembly, const char* name, const uint8_t* signature, uint32_t size,
             OnStack<> resolver, OnStack<> result) {
     vm::keep_forever(thread, *resolver);
+    ++thread.runtime.part<DynamicMethods>().count;
     Type* owner = vm::corelib_type(thread.runtime, "System.Reflection.Emit.DynamicMethod");
     const types::Signature& parsed = read_signature(thread.runtime.loader(), {signature, size});
     *result = method_info(thread, vm::make_stub(thread.runtime, owner, name, parsed, generate, *resolver));
@@ -206,6 +219,7 @@ void add_dynamic_method_natives(Natives& natives) {
         leaf("System.RuntimeMethodHandle", "GetResolver", get_resolver),
         native<get_anonymous_module>("System.Reflection.Emit.DynamicMethod", "GetDynamicMethodsModule"),
         leaf("System.Reflection.Emit.AssemblyBuilder", "EnsureDynamicCodeSupported", allow_dynamic_code),
+        native<can_compile_expressions>("System.Linq.Expressions.LambdaExpression", "get_CanCompileToIL"),
         qcall<refuse_assembly>("AppDomain_CreateDynamicAssembly"),
     });
 }

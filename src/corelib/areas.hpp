@@ -21,7 +21,9 @@
     X(gc) \
     X(gc_handle) \
     X(globalization) \
+    X(hresult) \
     X(invocation) \
+    X(jit_info) \
     X(load_context) \
     X(marshal) \
     X(math) \

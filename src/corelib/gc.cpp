@@ -13,7 +13,6 @@ namespace kiln::corelib {
 namespace {
 
 constexpr int32_t oldest_generation = 2;
-constexpr uint64_t nanoseconds_per_tick = 100;
 
 /// `GCLatencyMode`
 enum Latency : int32_t { interactive = 1, no_gc_region = 4 };

@@ -1,7 +1,5 @@
 // System.Runtime.InteropServices.Marshal and NativeLibrary.
 
-#include <algorithm>
-
 #include "corelib/natives.hpp"
 #include "corelib/reflection/reflection.hpp"
 #include "support/error.hpp"
@@ -94,34 +92,8 @@ void prelink(Thread& thread, Method* method) {
     if (method->is_pinvoke()) vm::resolve_import(thread, method);
 }
 
-void get_exception_for_status(Thread& thread, uint32_t status, void* /*error_info*/, OnStack<> result) {
-    static constexpr std::pair<uint32_t, std::string_view> known[] = {
-        {0x80004001, "System.NotImplementedException"},
-        {0x80004002, "System.InvalidCastException"},
-        {0x80004003, "System.NullReferenceException"},
-        {0x80020012, "System.DivideByZeroException"},
-        {0x80070002, "System.IO.FileNotFoundException"},
-        {0x80070003, "System.IO.DirectoryNotFoundException"},
-        {0x80070005, "System.UnauthorizedAccessException"},
-        {0x8007000B, "System.BadImageFormatException"},
-        {0x8007000E, "System.OutOfMemoryException"},
-        {0x80070057, "System.ArgumentException"},
-        {0x80131500, "System.Exception"},
-        {0x80131502, "System.ArgumentOutOfRangeException"},
-        {0x80131508, "System.IndexOutOfRangeException"},
-        {0x80131509, "System.InvalidOperationException"},
-        {0x80131515, "System.NotSupportedException"},
-        {0x80131516, "System.OverflowException"},
-        {0x80131537, "System.FormatException"},
-        {0x80131620, "System.IO.IOException"},
-    };
-    const auto* found =
-        std::find_if(std::begin(known), std::end(known), [&](const auto& row) { return row.first == status; });
-    *result = found != std::end(known) ? vm::new_exception(thread, found->second)
-                                       : vm::new_exception(thread, "System.Runtime.InteropServices.COMException",
-                                                           fmt::format("0x{:08X}", status));
-    vm::field_of<uint32_t>(*result, "_HResult") = status;
-}
+/// Only Windows has structured exceptions.
+intptr_t no_structured_exception() { return 0; }
 
 void* load_from_path(Thread& thread, const char16_t* path, Bool required) {
     return vm::load_library_file(thread, unicode::to_utf8(path), required != 0);
@@ -157,7 +129,8 @@ void add_marshal_natives(Natives& natives) {
         qcall<get_delegate>("MarshalNative_GetDelegateForFunctionPointerInternal"),
         qcall<get_function_pointer>("MarshalNative_GetFunctionPointerForDelegateInternal"),
         qcall<prelink>("MarshalNative_Prelink"),
-        qcall<get_exception_for_status>("MarshalNative_GetExceptionForHR"),
+        leaf(marshal, "GetExceptionPointers", no_structured_exception),
+        leaf(marshal, "GetExceptionCode", no_structured_exception),
         qcall<load_from_path>("NativeLibrary_LoadFromPath"),
         qcall<load_by_name>("NativeLibrary_LoadByName"),
         qcall<free_library>("NativeLibrary_FreeLib"),

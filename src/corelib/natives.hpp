@@ -40,6 +40,9 @@ std::span<const Native* const> find_natives(std::string_view owner, std::string_
 template <class T = Object>
 using OnStack = T**;
 
+/// Of a `TimeSpan`.
+inline constexpr uint64_t nanoseconds_per_tick = 100;
+
 /// Interop.BOOL, and a `bool` that is marshalled as one.
 using Bool = int32_t;
 

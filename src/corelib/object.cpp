@@ -83,7 +83,10 @@ Type* first_argument(Thread& /*thread*/, TypeHandle handle) { return handle.type
 
 intptr_t no_loader_allocator(TypeHandle /*handle*/) { return 0; }
 
-Bool can_compare_bits(Thread& /*thread*/, TypeHandle handle) {
+Bool can_compare_bits(Thread& thread, TypeHandle handle) {
+    if (handle.type()->field_layout().inline_array_length != 0) {
+        raise_resource(thread, "System.NotSupportedException", "NotSupported_InlineArrayEqualsGetHashCode");
+    }
     constexpr uint32_t is_checked = 2, can_compare = 4;
     bool answer = types::can_compare_bits(handle.type());
     std::atomic_ref(handle.type()->method_table().auxiliary->flags).fetch_or(is_checked | (answer ? can_compare : 0));

@@ -204,6 +204,9 @@ void spin(Thread& thread, int32_t iterations) {
     }
 }
 
+/// `ControlledExecution.Run` calls this as it ends. There is nothing to reset, since cancelling it is not supported.
+void reset_abort() {}
+
 bool is_summoned(Thread& thread) { return thread.is_summoned(); }
 
 void fence(Thread&) { fence_all_threads(); }
@@ -260,6 +263,7 @@ void add_thread_natives(Natives& natives) {
         qcall<set_priority>("ThreadNative_SetPriority"),
         qcall<set_name>("ThreadNative_InformThreadNameChange"),
         qcall<interrupt>("ThreadNative_Interrupt"),
+        leaf("QCall", "ThreadNative_ResetAbort", reset_abort),
         qcall<yield>("ThreadNative_YieldThread"),
         qcall<sleep>("ThreadNative_Sleep"),
         qcall<spin>("ThreadNative_SpinWait"),

@@ -79,12 +79,14 @@ const void* compile(Thread& thread, Method* method, const LoopEntry* loop) {
     const CompiledMethod& compiled = run_pipeline(thread, method, loop);
     uint64_t duration = thread_cpu_nanoseconds() - start;
     size_t il_size = method->has_body() ? method->body().code.size() : 0;
-    thread.runtime.engine().update_statistics([&](Statistics& statistics) {
+    const auto count = [&](Statistics& statistics) {
         ++(loop != nullptr ? statistics.replaced_loops : statistics.compiled_methods);
         statistics.compiled_il_bytes += il_size;
         statistics.code_bytes += compiled.block.size;
         statistics.compile_nanoseconds += duration;
-    });
+    };
+    count(thread.compilations);
+    thread.runtime.engine().update_statistics(count);
     return compiled.start();
 }
 

@@ -13,6 +13,7 @@
 #include "vm/exceptions.hpp"
 #include "vm/grace_clock.hpp"
 #include "vm/runtime.hpp"
+#include "vm/statistics.hpp"
 
 namespace kiln::vm {
 
@@ -82,6 +83,8 @@ struct Thread : ir::ThreadState {
     std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.
     std::atomic<bool> in_alertable_wait{false};
     WakeDescriptor wake_descriptor;
+
+    Statistics compilations;  ///< Its own share of what the JIT has done.
 
 private:
     friend class Threads;

@@ -8,7 +8,8 @@ Expander find_expander(Method* method) {
     Type* owner = method->owner();
     if (method->kind() != types::MethodKind::defined || !owner->assembly()->is_corelib()) return nullptr;
     std::string_view owner_name = owner->name();
-    for (std::span<const IntrinsicType> table : {memory_intrinsics(), type_intrinsics(), numeric_intrinsics()}) {
+    for (std::span<const IntrinsicType> table :
+         {memory_intrinsics(), string_intrinsics(), type_intrinsics(), numeric_intrinsics()}) {
         for (const IntrinsicType& type : table) {
             if (type.name != owner_name || type.name_space != owner->name_space()) continue;
             for (const Intrinsic& intrinsic : type.methods) {

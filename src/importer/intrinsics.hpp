@@ -23,6 +23,7 @@ struct IntrinsicType {
 
 std::span<const IntrinsicType> memory_intrinsics();
 std::span<const IntrinsicType> numeric_intrinsics();
+std::span<const IntrinsicType> string_intrinsics();
 std::span<const IntrinsicType> type_intrinsics();
 
 /// The types of `System.Runtime.Intrinsics` and the vectors of `System.Numerics` have too many methods to list by name.

@@ -1,4 +1,4 @@
-// Unsafe, atomics, spans, strings and blocks of memory.
+// Unsafe, atomics, spans and blocks of memory.
 
 #include <cstring>
 
@@ -196,26 +196,6 @@ constexpr Intrinsic span_methods[] = {
      [](Emitter& e, Call& call) { return give(call, int32_item(span_length(e, e.dereference(call.arguments[0])))); }},
 };
 
-bool string_character(Emitter& e, Call& call) {
-    Item& string = call.arguments[0];
-    Value distance = checked_distance(e, call.arguments[1], length_of(e, string), 2);
-    Place place{e.binary(Op::add, string.value, distance), types::String::chars_offset, Space::element};
-    return give(call, e.read(call.result_type(), place));
-}
-
-bool allocate_string(Emitter& e, Call& call) {
-    Type* type = call.result_type()->complete();
-    Value length = e.coerce(call.arguments.back(), Kind::native);
-    Value string = e.emit(Op::allocate_array, ir::Type::i64, e.type_constant(type), length, ir::no_value, 2);
-    return give(call, new_object_item(string, type));
-}
-
-constexpr Intrinsic string_methods[] = {
-    {"get_Chars", string_character},
-    {"FastAllocateString", allocate_string},
-    {"get_Length", [](Emitter& e, Call& call) { return give(call, int32_item(length_of(e, call.arguments[0]))); }},
-};
-
 bool array_data(Emitter& e, Call& call) {
     if (!call.method->is_generic()) return false;
     return give(call, address_item(e.offset(e.dereference(call.arguments[0]).base, types::Array::elements_offset)));
@@ -272,7 +252,6 @@ constexpr IntrinsicType table[] = {
     {"System.Threading", "Thread", thread_methods},
     {"System", "Span`1", span_methods},
     {"System", "ReadOnlySpan`1", span_methods},
-    {"System", "String", string_methods},
     {"System", "GC", gc_methods},
 };
 

@@ -111,7 +111,9 @@ sealed partial class Generator
             (4 * integer, () =>
                 $"({same()} {Any("<<", ">>", ">>>")} {(OneIn(2) ? $"{Between(0, 65)}" : Expression(Number.Int, 0))})"),
             (2, () => $"{Any("", of + ".Abs")}(-{same()})"),
-            (3, () => $"{of}.{Any("Min", "Max")}({same()}, {same()})"),
+            // Without the calls, .NET overlooks a NaN or a zero that is in only some lanes of a constant.
+            (3 * (1 - integer), () => $"{of}.{Any("Min", "Max")}(Same({same()}), Same({same()}))"),
+            (3 * integer, () => $"{of}.{Any("Min", "Max")}({same()}, {same()})"),
             (3, () => $"{of}.ConditionalSelect({Mask()}, {same()}, {same()})"),
             (integer, Mask),
             (4, () => $"{of}.{Any("Create", "Create", "CreateScalar")}(({kind.Lane}){Expression(kind.Lane, depth)})"),

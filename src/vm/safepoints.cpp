@@ -36,6 +36,10 @@ constexpr unsigned spins_before_sleeping = 100;
 /// A thread that goes into native code tells nobody, so the collector looks again this often.
 constexpr uint64_t recheck_nanoseconds = 50'000;
 
+/// The next collection waits this long for threads to wake from the last, or a run of them would never let them go on.
+/// Waiting without a limit would make every collection cost a turn of the scheduler when threads outnumber processors.
+constexpr uint64_t waking_nanoseconds = 250'000;
+
 /// Ends a summons, unless an abort still needs it. What the summons was for must be looked at afterwards.
 void restore_limit(Thread& thread) {
     if (thread.abort_request.load() != Abort::none) return;
@@ -62,6 +66,7 @@ void safepoint(Thread& thread) {
 
 /// A collection may be scanning from `stopped_stack` already, so the thread stops at that same place.
 void Threads::resume(Thread& thread, uintptr_t stopped_stack) {
+    held_.fetch_add(1);
     for (restore_limit(thread); world_stopped_.load() != 0; restore_limit(thread)) {
         thread.stopped_stack.store(stopped_stack);
         arrivals_.fetch_add(1);
@@ -69,6 +74,7 @@ void Threads::resume(Thread& thread, uintptr_t stopped_stack) {
         while (world_stopped_.load() != 0) wait_on_word(world_stopped_, 1);
         thread.stopped_stack.store(0);
     }
+    held_.fetch_sub(1);
 }
 
 void Threads::collect(Thread& thread, gc::CollectionKind kind) {
@@ -84,6 +90,7 @@ void Threads::collect(Thread& thread, gc::CollectionKind kind) {
 
 bool Threads::stop_world() {
     Thread& self = current_thread();
+    while (held_.load() != 0 && world_stopped_.load() == 0 && monotonic_now() < waking_until_.load()) pause_processor();
     if (world_stopped_.exchange(1) != 0) {
         safepoint(self);
         return false;
@@ -124,6 +131,7 @@ bool Threads::others_have_stopped(const Thread& self) {
 }
 
 void Threads::resume_world() {
+    waking_until_.store(monotonic_now() + waking_nanoseconds);
     world_stopped_.store(0);
     std::lock_guard lock(mutex_);
     if (threads_.size() > 1) wake_word(world_stopped_);

@@ -117,6 +117,8 @@ private:
 
     std::atomic<uint32_t> world_stopped_{0};
     std::atomic<uint32_t> arrivals_{0};  ///< Changes when a thread stops for a collection, or ends.
+    std::atomic<uint32_t> held_{0};      ///< The threads that wait for a collection, or have yet to see its end.
+    std::atomic<uint64_t> waking_until_{0};
     std::atomic<uint32_t> last_serial_{0};
     std::atomic<bool> damaged_{false};
     std::atomic<bool> library_started_{false};

@@ -46,6 +46,15 @@ public static class Stuck
     public static void FullStackOfFinallies() => Deep.Fill();
     public static void FullStackOfTwoMethods() => Deep.Even();
 
+    public static void Collect() { Started(); for (; ; ) GC.Collect(); }
+
+    public static void BesideCollections()
+    {
+        bool done = false;
+        new Thread(() => { while (!Volatile.Read(ref done)) GC.Collect(); }).Start();
+        try { Started(); for (; ; ) { } } finally { Volatile.Write(ref done, true); }
+    }
+
     public static void Lock()
     {
         object gate = new();

@@ -73,7 +73,7 @@ def cases(names: list[str], scratch: Path) -> list[Case]:
     if wanted("csc"):
         chosen.append(compiler_case(scratch))
     if wanted("hello"):
-        chosen.append(Case("hello", [compile_csharp(ROOT / "examples/hello.cs")], b"Hello from kiln!\n", repeats=10))
+        chosen.append(Case("hello", [compile_csharp(ROOT / "examples/hello.cs")], b"Hello from kiln!\n", repeats=100))
     return chosen
 
 

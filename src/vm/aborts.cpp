@@ -20,7 +20,7 @@ constexpr uint64_t millisecond = nanoseconds_per_millisecond;
 
 // On the thread's `GraceClock`, from the moment that it noticed the request.
 constexpr uint64_t framework_grace = 5 * millisecond * sanitizer_slowdown;
-/// For the framework's own `finally` blocks, and for what the script's call.
+/// For the framework's own `finally` blocks, and for framework code that a script's `finally` block calls.
 constexpr uint64_t framework_grace_once_delivered = 8 * millisecond * sanitizer_slowdown;
 
 /// From the delivery.

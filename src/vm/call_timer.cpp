@@ -64,7 +64,8 @@ Deadline CallTimer::check_calls() {
         const Deadline due = same && inside ? earlier->second.due : monotonic_now() + timeout_;
         if (same && inside && due <= now) request_abort(*thread, Abort::interrupted);
         calls[thread->serial] = {number, due};
-        if (inside || !same) next = std::min({next, tick, inside && due > now ? due : tick});
+        if (inside || !same) next = std::min(next, tick);
+        if (inside && due > now) next = std::min(next, due);
     }
     calls_ = std::move(calls);
     return next;

@@ -1,28 +1,18 @@
 #include <pthread.h>
 #include <ucontext.h>
 
-#include <semaphore>
 #include <thread>
 
 #include "api/fixture.hpp"
+#include "api/interrupting.hpp"
 
 namespace kiln {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// Runs a method of `Mistakes`, and interrupts it from another thread once it has called `Started`.
-void expect_interrupted(Script& script, const std::string& name) {
-    SCOPED_TRACE(name);
-    const auto started = std::make_shared<std::counting_semaphore<>>(0);
-    script.runtime.bind("Started", [started] { started->release(); });
-    const std::jthread interrupter([&] {
-        started->acquire();
-        std::this_thread::sleep_for(2ms);
-        script.runtime.interrupt();
-    });
-    EXPECT_THROW(script.game.function<void()>("Game.Mistakes." + name)(), Interrupted);
-    started->release();
+void expect_interrupted(Script& script, const std::string& mistake) {
+    expect_interrupted(script.runtime, script.game, "Game.Mistakes." + mistake, 2ms);
 }
 
 void expect_usable(Script& script) {

@@ -1,11 +1,11 @@
 #include <unistd.h>
 
 #include <numeric>
-#include <semaphore>
 #include <thread>
 #include <utility>
 
 #include "api/fixture.hpp"
+#include "api/interrupting.hpp"
 #include "api/process_state.hpp"
 
 namespace kiln {
@@ -21,17 +21,7 @@ struct Threaded {
         return assembly.function<std::vector<std::string>(std::string_view)>("Cases.Of")(type);
     }
 
-    /// Interrupts the method a while after it has called `Started`.
-    void expect_interrupted(const std::string& method) {
-        const auto started = std::make_shared<std::counting_semaphore<>>(0);
-        runtime.bind("Started", [started] { started->release(); });
-        const std::jthread interrupter([&] {
-            started->acquire();
-            std::this_thread::sleep_for(20ms);
-            runtime.interrupt();
-        });
-        EXPECT_THROW(assembly.function<void()>(method)(), Interrupted) << method;
-    }
+    void expect_interrupted(const std::string& method) { kiln::expect_interrupted(runtime, assembly, method, 20ms); }
 
     /// A C function that interrupts this runtime.
     auto interrupter() {

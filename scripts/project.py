@@ -1,4 +1,4 @@
-"""What the scripts share: the tree's files, their includes, the cache, and compiled C#."""
+"""What the scripts share: the tree's files, their includes, the cache, compiled C#, and NuGet packages."""
 
 import functools
 import hashlib
@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -76,19 +77,22 @@ def compile_csharp(source: Path) -> Path:
     return Path(result.stdout.rstrip("\n"))
 
 
-def compile_against_sdk_libraries(source: Path, libraries: list[str]) -> Path:
-    """Like compile_csharp, for a program that uses libraries which ship inside the SDK. They are put beside it."""
-    folder = CACHE / "with-libraries" / digest(source.read_bytes(), bytes(sdk()))
-    assembly = folder / f"{source.stem}.dll"
-    configuration = assembly.with_suffix(".runtimeconfig.json")
-    if configuration.is_file():
-        return assembly
-    folder.mkdir(parents=True, exist_ok=True)
-    used = [*reference_folder().glob("*.dll"), *(shutil.copy(sdk() / library, folder) for library in libraries)]
-    result = subprocess.run([dotnet(), sdk() / "Roslyn/bincore/csc.dll", "-nologo", "-optimize+", "-nullable:enable",
-                             f"-out:{assembly}", *(f"-r:{path}" for path in used), source],
-                            capture_output=True, text=True)
+class Unavailable(Exception):
+    """Something that a test needs cannot be had on this machine, so the test is skipped."""
+
+
+def nuget_package(name: str, version: str) -> Path:
+    """The folder of a package, which the SDK restores into the cache on first use."""
+    folder = CACHE / "packages" / name.lower() / version
+    if (folder / ".nupkg.metadata").is_file():  # NuGet writes it last
+        return folder
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "restore.csproj").write_text(
+            '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup>'
+            f'<ItemGroup><PackageDownload Include="{name}" Version="[{version}]"/></ItemGroup></Project>')
+        result = subprocess.run([dotnet(), "restore", "--packages", CACHE / "packages", "--disable-build-servers"],
+                                cwd=scratch, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if result.returncode != 0:
-        raise CompileError(result.stdout)
-    configuration.write_text(RUNTIME_CONFIGURATION)
-    return assembly
+        cause = re.search(r"error .*", result.stdout)
+        raise Unavailable(f"cannot restore {name} {version}: {cause[0] if cause else result.stdout.strip()}")
+    return folder

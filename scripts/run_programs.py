@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the C# programs of tests/programs in every tier, and compares what they print with their .expected files.
+"""Runs the C# and CIL programs of tests/programs in every tier, and compares their output with their .expected files.
 
 A status other than 0 is the last line of that file: `[exit 100]`. A comment line in a program may say:
   // tiers: jit auto        run in these tiers only
@@ -7,6 +7,8 @@ A status other than 0 is the last line of that file: `[exit 100]`. A comment lin
   // not under tsan: REASON it cannot run under that sanitizer, or under asan
   // stack-sensitive        it sees when objects die, which a sanitizer's frames delay: only its status counts there
   // references: A.dll      compile it against these libraries of the SDK's own
+  // libraries: a.il d/b.cs build these from AREA/libraries, in order, as a.dll and d/b.dll beside the program;
+                            C# may refer to all that come before it
 """
 
 import argparse
@@ -19,8 +21,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from project import (CORES, KILN, ROOT, WORKLOADS, CompileError, compile_against_sdk_libraries, compile_csharp, dotnet,
-                     optional_passes)
+from program_builder import build_program
+from project import CORES, KILN, ROOT, WORKLOADS, CompileError, Unavailable, dotnet, optional_passes
 
 PROGRAMS = ROOT / "tests/programs"
 SANITIZER = os.environ.get("KILN_SANITIZER")  # set by the test presets
@@ -70,15 +72,19 @@ def ending(outcome: str) -> str:
     return "".join(re.findall(r"\[(?:exit -?\d+|timed out)\]\n\Z", outcome))
 
 
-def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> list[bool]:
+def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> list[bool | None]:
+    """Whether each run passed, or None if it was skipped."""
     try:
-        libraries = directive(source, "references")
-        assembly = compile_against_sdk_libraries(source, libraries.split()) if libraries else compile_csharp(source)
+        assembly = build_program(source, (directive(source, "libraries") or "").split(),
+                                 (directive(source, "references") or "").split())
+    except Unavailable as reason:
+        print(f"SKIP {source.relative_to(ROOT)}: {reason}", flush=True)
+        return [None for engine in engines if applies(engine, source)]
     except CompileError as error:
         print(f"FAIL {error}", flush=True)
         return [False]
     expectation = source.with_suffix(".expected")
-    results = []
+    results: list[bool | None] = []
     for engine in (engine for engine in engines if applies(engine, source)):
         outcome, errors = run(engine, assembly, options.timeout)
         if options.refresh:
@@ -119,14 +125,15 @@ def main() -> int:
     if options.skip_each_pass:
         engines = [Engine(tier.name, tier.command, [*tier.debug, f"skip={name}"])
                    for tier in engines for name in optional_passes()]
-    sources = sorted(WORKLOADS.glob("*.cs") if options.workloads else PROGRAMS.glob("*/*.cs"))
+    sources = sorted(WORKLOADS.glob("*.cs") if options.workloads
+                     else [*PROGRAMS.glob("*/*.cs"), *PROGRAMS.glob("*/*.il")])
     chosen = [source for source in sources
               if any(name in f"{source.parent.name}/{source.name}" for name in options.names or [""])]
     with ThreadPoolExecutor(options.jobs) as pool:
         results = [result for part in pool.map(lambda source: check(source, engines, options), chosen)
                    for result in part]
-    print(f"{results.count(True)} passed, {results.count(False)} failed")
-    return 0 if results and all(results) else 1
+    print(f"{results.count(True)} passed, {results.count(False)} failed, {results.count(None)} skipped")
+    return 0 if results and False not in results else 1
 
 
 if __name__ == "__main__":

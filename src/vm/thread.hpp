@@ -76,6 +76,8 @@ struct Thread : ir::ThreadState {
     /// Whether an exception that nothing catches is reported before any `finally` block runs.
     bool reports_unhandled = false;
     uint32_t conversions_in_progress = 0;  ///< of C++ exceptions into managed ones
+    /// It is compiling ahead of need, so it may load only what the program cannot notice.
+    bool speculates = false;
     int32_t last_pinvoke_error = 0;
     struct TailCallChain* tail_calls = nullptr;  ///< the innermost; see tail_calls.cpp
 

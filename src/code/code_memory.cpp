@@ -1,5 +1,6 @@
 #include "code/code_memory.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -7,6 +8,7 @@
 #include "code/granule_map.hpp"
 #include "support/error.hpp"
 #include "support/executable_pages.hpp"
+#include "support/resource_limits.hpp"
 
 namespace kiln::code {
 
@@ -15,7 +17,12 @@ namespace {
 constexpr size_t granule = 16;
 constexpr size_t cache_line = 64;
 constexpr size_t usual_chunk_size = 256 << 10;
-constexpr size_t range_size = sizeof(void*) == 8 ? 1 << 30 : 128 << 20;
+constexpr size_t largest_range = sizeof(void*) == 8 ? 1 << 30 : 128 << 20;
+
+/// Most of a limited address space is left to heaps and stacks.
+size_t choose_range_size() {
+    return std::clamp(address_space_left() / 16 / usual_chunk_size * usual_chunk_size, usual_chunk_size, largest_range);
+}
 
 size_t granules_for(size_t size) { return std::max<size_t>(1, align_up(size, granule) / granule); }
 
@@ -62,7 +69,7 @@ public:
     }
 
     Block allocate(size_t size) {
-        if (size > range_size) fail("cannot get executable memory: {} bytes is more than the pool holds", size);
+        if (size > range_size_) fail("cannot get executable memory: {} bytes is more than the pool holds", size);
         std::lock_guard lock(mutex_);
         if (current_ != nullptr) {
             if (std::optional<Block> block = current_->take(size)) return *block;
@@ -101,7 +108,7 @@ public:
     }
 
 private:
-    Pool() : range_(reserve_code_range(range_size)) {
+    Pool() : range_size_(choose_range_size()), range_(reserve_code_range(range_size_)) {
         on_fork([] { instance().before_fork(); }, [] { instance().mutex_.unlock(); });
     }
 
@@ -125,8 +132,8 @@ private:
             if (gap + size <= address) break;
             gap = chunk.executable + chunk.size;
         }
-        if (gap + size > range_ + range_size) {
-            fail("cannot get executable memory: the pool's {} MiB are in use", range_size >> 20);
+        if (gap + size > range_ + range_size_) {
+            fail("cannot get executable memory: the pool's {} MiB are in use", range_size_ >> 20);
         }
         Chunk chunk{gap, map_code_views(gap, size, backing_), size, GranuleMap(size / granule)};
         if (!code_is_reusable_in_place) chunk.retired.resize(size / code_page_size());
@@ -141,6 +148,7 @@ private:
     }
 
     std::mutex mutex_;
+    const size_t range_size_;
     std::byte* range_;
     CodeBacking backing_ = CodeBacking::memory_file;
     std::map<const std::byte*, Chunk> chunks_;

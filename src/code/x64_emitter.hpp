@@ -50,7 +50,7 @@ private:
     };
 
     static HeapAllocator& heap() {
-        static HeapAllocator allocator;
+        static HeapAllocator& allocator = *new HeapAllocator;  // threads may be compiling while the process exits
         return allocator;
     }
 };

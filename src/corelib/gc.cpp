@@ -7,6 +7,7 @@
 #include "gc/finalization.hpp"
 #include "gc/heap.hpp"
 #include "support/reserved_memory.hpp"
+#include "support/resource_limits.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::corelib {
@@ -98,11 +99,14 @@ void memory_info(Thread& thread, Object* data, int32_t kind) {
                                                         : gc::Statistics::Last{};
     size_t available = std::min(now.limit, physical_memory_size());
     bool limited = thread.runtime.options().heap_limit != 0;
+    std::optional<size_t> container = limited ? std::nullopt : container_memory_limit();
     auto set = [&](std::string_view name, uint64_t value) { vm::field_of<uint64_t>(data, name) = value; };
     set("_totalAvailableMemoryBytes", available);
-    set("_highMemoryLoadThresholdBytes", available / 10 * 9);
+    set("_highMemoryLoadThresholdBytes", container.value_or(available) / 10 * 9);
     if (last.number == 0) return;
-    set("_memoryLoadBytes", limited ? now.committed_bytes : resident_memory_size());
+    set("_memoryLoadBytes", limited     ? now.committed_bytes
+                            : container ? container_memory_in_use()
+                                        : resident_memory_size());
     set("_heapSizeBytes", last.used_bytes);
     set("_fragmentedBytes", last.used_bytes - last.old_bytes);
     set("_totalCommittedBytes", now.committed_bytes);

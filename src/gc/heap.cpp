@@ -55,6 +55,7 @@ CollectionResult collect_stopped_world(HeapState& heap, CollectionKind kind, uin
         heap.space.forget_holes();
         throw;
     }
+    result.limit = heap.space.limit();
     result.started_at = start;
     result.ended_at = monotonic_now();
     heap.policy.note_collection(result);

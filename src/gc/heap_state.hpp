@@ -19,7 +19,7 @@ class Mutator;
 /// The inside of a `Heap`, shared by the parts of the collector.
 struct HeapState {
     HeapState(Embedder& owner, HeapOptions heap_options)
-        : embedder(owner), options(heap_options), space(options.limit), policy(space.limit()), finalization(space) {}
+        : embedder(owner), options(heap_options), space(options.limit), policy(options.limit), finalization(space) {}
 
     void collect(CollectionKind kind);
 

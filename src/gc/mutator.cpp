@@ -115,7 +115,7 @@ void Mutator::extend_buffer(Cursor& cursor, size_t size) {
 }
 
 char* Mutator::allocate_large(size_t size, bool has_references) {
-    if (size > heap_.space.limit()) return nullptr;
+    if (!heap_.space.allows(size)) return nullptr;
     char* object = nullptr;
     std::vector<Range> written;
     auto take = [&] {

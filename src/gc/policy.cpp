@@ -29,7 +29,9 @@ constexpr size_t smallest_pressure_allowance = 16 * mebibyte;
 }  // namespace
 
 Policy::Policy(size_t limit)
-    : limit_(limit), nursery_bytes_(std::min(smallest_nursery, limit / 2)), old_allowance_(smallest_old_allowance) {}
+    : limit_(limit == 0 ? SIZE_MAX : limit),
+      nursery_bytes_(std::min(smallest_nursery, limit_ / 2)),
+      old_allowance_(smallest_old_allowance) {}
 
 void Policy::note_allocation(size_t bytes) {
     young_bytes_ += bytes;
@@ -56,6 +58,7 @@ void Policy::remove_pressure(size_t bytes) {
 }
 
 void Policy::note_collection(const CollectionResult& result) {
+    limit_ = result.limit;
     used_bytes_ = result.used_bytes;
     if (result.full) {
         plan_next_full(result);
@@ -67,6 +70,10 @@ void Policy::note_collection(const CollectionResult& result) {
     nursery_bytes_ = std::min(nursery_bytes_, std::max((limit_ - old_bytes_) / 2, 2 * block_size));
     young_bytes_ = postponed_bytes_ = 0;
     last_ended_at_ = result.ended_at;
+}
+
+size_t Policy::reserve_bytes() const {
+    return std::min(nursery_bytes_ + old_allowance_ + largest_recent_allocation_, limit_ - used_bytes_);
 }
 
 void Policy::adapt_nursery(const CollectionResult& result) {

@@ -10,8 +10,9 @@ struct CollectionResult {
     bool full = false;
     size_t marked_bytes = 0;
     size_t traced_bytes = 0;
-    size_t root_bytes = 0;  ///< Stacks, slots and dirty cards looked at.
-    size_t used_bytes = 0;  ///< Of the blocks still in use afterwards.
+    size_t root_bytes = 0;    ///< Stacks, slots and dirty cards looked at.
+    size_t used_bytes = 0;    ///< Of the blocks still in use afterwards.
+    size_t limit = SIZE_MAX;  ///< The most that may be in use.
     size_t queued_finalizers = 0;
     uint64_t started_at = 0;  ///< In nanoseconds.
     uint64_t ended_at = 0;
@@ -20,6 +21,7 @@ struct CollectionResult {
 /// Decides when to collect, and how much. Not synchronised.
 class Policy {
 public:
+    /// `limit` is as in `HeapOptions`. Each collection then tells the one in force.
     explicit Policy(size_t limit);
 
     void note_allocation(size_t bytes);
@@ -41,7 +43,7 @@ public:
     void note_collection(const CollectionResult& result);
 
     /// Free memory worth keeping, because the program is about to use it again.
-    size_t reserve_bytes() const { return nursery_bytes_ + old_allowance_ + largest_recent_allocation_; }
+    size_t reserve_bytes() const;
     size_t nursery_bytes() const { return nursery_bytes_; }
     size_t old_bytes() const { return old_bytes_; }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/resource_limits.hpp"
 #include "support/sanitizers.hpp"
 
 namespace kiln::gc {
@@ -14,6 +15,9 @@ namespace {
 constexpr size_t default_capacity = size_t{64} << 30;
 constexpr size_t largest_capacity = size_t{512} << 30;  // keeps the card mask within a signed immediate
 constexpr size_t smallest_capacity = size_t{16} << 20;
+
+/// As on .NET, a heap may fill three quarters of its container, and this much of any.
+constexpr size_t smallest_container_heap = size_t{20} << 20;
 
 /// A heap that stays below this never pays for a large page.
 constexpr size_t small_page_bytes = ReservedMemory::large_page_size;
@@ -28,27 +32,39 @@ constexpr int poison_byte = 0xDB;
 
 }  // namespace
 
-Space::Space(size_t limit) {
+Space::Space(size_t limit) : follows_container_(limit == 0) {
     // Objects never move, so large ones need spare addresses to find a contiguous range.
     size_t wanted = limit == 0 ? default_capacity : std::bit_ceil(std::min(limit, largest_capacity) * 4);
-    capacity_ = std::clamp(wanted, smallest_capacity, largest_capacity);
+    // Of a limited address space, most is left to stacks, code and native libraries, unless the heap is to have more.
+    size_t room = address_space_left();
+    wanted = std::min(wanted, std::max(room / 3, std::min(limit, room / 4 * 3)));
+    capacity_ = align_up(std::clamp(wanted, smallest_capacity, largest_capacity), smallest_capacity);
     reserve();
     limit_ = limit == 0 ? capacity_ : std::min(limit, capacity_);
 }
 
+size_t Space::limit() const {
+    std::optional<size_t> container = follows_container_ ? container_memory_limit() : std::nullopt;
+    return container ? std::min(limit_, std::max(*container / 4 * 3, smallest_container_heap)) : limit_;
+}
+
+// A small heap need not find out about its container.
+bool Space::allows(size_t bytes) const { return bytes <= (bytes <= smallest_container_heap ? limit_ : limit()); }
+
 void Space::reserve() {
-    // The side tables take 1/64 + 1/128 + 1/256 + 1/32768 of the capacity.
-    while (!memory_.reserve(capacity_ + capacity_ / 32 + ReservedMemory::large_page_size)) {
+    // The side tables take 1/64 + 1/128 of the capacity, and 1/256 + 1/32768 of the next power of two.
+    while (!memory_.reserve(capacity_ + capacity_ / 31 + ReservedMemory::large_page_size)) {
         if (capacity_ == smallest_capacity) fail("cannot create a heap: the process is out of address space");
-        capacity_ /= 2;
+        capacity_ = align_up(capacity_ / 2, smallest_capacity);
     }
     char* next = memory_.data();
     auto carve = [&](size_t size) { return reinterpret_cast<uint8_t*>(std::exchange(next, next + size)); };
     auto* mark_words = reinterpret_cast<uint64_t*>(carve(capacity_ / 64));
     object_flags_ = carve(capacity_ / 128);
-    cards_.cards = carve(capacity_ >> CardTable::card_shift);
-    cards_.summary = carve(capacity_ >> block_shift);
-    cards_.card_mask = static_cast<uint32_t>((capacity_ >> CardTable::card_shift) - 1);
+    size_t card_count = std::bit_ceil(capacity_) >> CardTable::card_shift;
+    cards_.cards = carve(card_count);
+    cards_.summary = carve(card_count / cards_per_block);
+    cards_.card_mask = static_cast<uint32_t>(card_count - 1);
     base_ = reinterpret_cast<char*>(align_up(reinterpret_cast<uintptr_t>(next), ReservedMemory::large_page_size));
     marks_ = MarkBits(base_, mark_words);
     exempt_from_race_checks(base_, capacity_);
@@ -103,7 +119,7 @@ size_t Space::take_recyclable(size_t size) {
 }
 
 size_t Space::take_free(size_t count) {
-    if ((used_blocks_ + count) << block_shift > limit_) return no_block;
+    if (!allows((used_blocks_ + count) << block_shift)) return no_block;
     size_t first = find_free_run(count);
     if ((first + count) << block_shift > capacity_) return no_block;
     if (first + count > blocks_.size()) grow(first + count);
@@ -245,7 +261,7 @@ void Space::release(size_t index, size_t count) {
 }
 
 size_t Space::next_dirty_block(size_t index) const {
-    size_t summary_size = capacity_ >> block_shift;
+    size_t summary_size = (size_t{cards_.card_mask} + 1) / cards_per_block;
     while (index < blocks_.size()) {
         size_t position = cards_.index_of(start_of(index)) >> CardTable::summary_shift;
         size_t count = std::min(blocks_.size() - index, summary_size - position);  // the table wraps around

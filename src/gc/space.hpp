@@ -38,7 +38,7 @@ struct BlockLease {
 /// A heap's address range, divided into blocks, with its side tables. Not synchronised.
 class Space {
 public:
-    /// `limit` is the most bytes that may be in use; 0 for no limit.
+    /// `limit` is the most bytes that may be in use; 0 for what the container, if there is one, allows.
     explicit Space(size_t limit);
 
     /// A block with a hole of at least `size` bytes. Partly used blocks come first, then the lowest free one.
@@ -94,7 +94,10 @@ public:
     /// A zeroed bit for every 16 bytes of the heap.
     uint8_t* object_flags() const { return object_flags_; }
 
-    size_t limit() const { return limit_; }
+    /// These two are safe while other threads allocate.
+    size_t limit() const;
+    bool allows(size_t bytes) const;
+
     size_t used_bytes() const { return used_blocks_ << block_shift; }
     size_t written_bytes() const { return written_blocks_ << block_shift; }
 
@@ -125,6 +128,7 @@ private:
     char* base_ = nullptr;
     size_t capacity_ = 0;
     size_t limit_ = 0;
+    bool follows_container_;
     MarkBits marks_;
     CardTable cards_;
     uint8_t* object_flags_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -29,6 +30,12 @@ std::byte* map_anonymous_views(std::byte* executable, size_t size) {
     return static_cast<std::byte*>(writable);
 }
 
+/// Going past `ulimit -f` raises a signal, even for a file in memory.
+bool is_allowed_file_size(size_t size) {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
 }  // namespace
 
 std::byte* reserve_code_range(size_t size) {
@@ -38,13 +45,12 @@ std::byte* reserve_code_range(size_t size) {
 }
 
 std::byte* map_code_views(std::byte* executable, size_t size, CodeBacking backing) {
-    if (backing == CodeBacking::anonymous) return map_anonymous_views(executable, size);
+    if (backing == CodeBacking::anonymous || !is_allowed_file_size(size)) return map_anonymous_views(executable, size);
     // Closed once mapped, so that a host that closes every descriptor does no harm.
     const OwnedDescriptor file(memfd_create("kiln-code", MFD_CLOEXEC));
-    if (file.number < 0) fail_call("memfd_create");
-    if (ftruncate(file.number, static_cast<off_t>(size)) != 0) fail_call("ftruncate");
-    if (mmap(executable, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file.number, 0) == MAP_FAILED) {
-        fail_call("mmap");
+    if (file.number < 0 || ftruncate(file.number, static_cast<off_t>(size)) != 0 ||
+        mmap(executable, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file.number, 0) == MAP_FAILED) {
+        return map_anonymous_views(executable, size);
     }
     void* writable = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number, 0);
     if (writable == MAP_FAILED) fail_call("mmap");

@@ -1,18 +1,17 @@
 #include "support/os_thread.hpp"
 
 #include <linux/futex.h>
-#include <linux/membarrier.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <climits>
+#include <cstdlib>
 #include <ctime>
 #include <string>
 #include <utility>
@@ -20,6 +19,7 @@
 #include "support/bits.hpp"
 #include "support/errno_guard.hpp"
 #include "support/error.hpp"
+#include "support/resource_limits.hpp"
 
 namespace kiln {
 namespace {
@@ -29,8 +29,6 @@ uint64_t read_clock(clockid_t clock) {
     clock_gettime(clock, &time);
     return static_cast<uint64_t>(time.tv_sec) * nanoseconds_per_second + static_cast<uint64_t>(time.tv_nsec);
 }
-
-bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
 
 /// glibc would find these by parsing /proc/self/maps, which takes longer than starting a runtime.
 StackBounds main_stack_bounds() {
@@ -59,16 +57,6 @@ bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline
 
 void wake_word(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
 
-void fence_all_threads() {
-    if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
-    if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
-    fail("cannot stop other threads: this system does not allow the membarrier call");
-}
-
-void prepare_fence_all_threads() {
-    if (__libc_single_threaded != 0) membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-}
-
 StackBounds current_stack_bounds() {
     StackBounds main = main_stack_bounds();
     if (gettid() == getpid() && main.contains(reinterpret_cast<uintptr_t>(__builtin_frame_address(0)))) return main;
@@ -91,9 +79,16 @@ void name_current_thread(std::string_view name) {
 void yield_processor() { sched_yield(); }
 
 unsigned processor_count() {
+    constexpr unsigned long most_configured = 0xFFFF;
+    for (const char* name : {"DOTNET_PROCESSOR_COUNT", "COMPlus_PROCESSOR_COUNT"}) {
+        const char* text = std::getenv(name);
+        const unsigned long count = text != nullptr ? std::strtoul(text, nullptr, 10) : 0;
+        if (count > 0 && count <= most_configured) return static_cast<unsigned>(count);
+    }
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
-    return static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN));
+    const long count =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    return std::min(static_cast<unsigned>(count), container_processor_limit().value_or(UINT_MAX));
 }
 
 bool OsThread::start(void* (*body)(void*), void* argument, size_t stack_size) {

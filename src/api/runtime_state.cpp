@@ -4,10 +4,10 @@
 
 #include "api/host_functions.hpp"
 #include "api/host_policy.hpp"
-#include "support/descriptors.hpp"
 #include "support/error.hpp"
 #include "vm/console.hpp"
 #include "vm/engine.hpp"
+#include "vm/program.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -51,7 +51,7 @@ RuntimeState::RuntimeState(const Options& options) {
     const double timeout = options.call_timeout.count();
     if (!(timeout >= 0)) fail("the timeout cannot be {} seconds", timeout);
     if (options.publish_symbols) code::use_anonymous_memory();
-    if (options.owns_process) ignore_broken_pipes();
+    if (options.owns_process) vm::take_over_process();
     auto runtime = std::make_unique<vm::Runtime>(vm_options(options), *this);
     if (options.publish_symbols) runtime->engine().publish_symbols();
     if (timeout > 0 && timeout < longest_timeout) runtime->threads().set_call_timeout(uint64_t(timeout * 1e9) + 1);

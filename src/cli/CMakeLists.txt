@@ -22,4 +22,7 @@ target_link_options(kiln PRIVATE LINKER:--whole-archive,-l:libz.a,--no-whole-arc
 
 if(KILN_BUILD_TESTS)
     kiln_test_program(cli kiln_api)
+    find_package(Python3 REQUIRED COMPONENTS Interpreter)
+    add_test(NAME process COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/cli/process_test.py)
+    set_tests_properties(process PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 endif()

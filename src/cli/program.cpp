@@ -7,6 +7,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/warm_heap.hpp"
+#include "support/whole_process.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -38,6 +39,8 @@ int report(int status, std::string_view message) {
     fmt::print(stderr, "{}\n", message);
     return status;
 }
+
+[[noreturn]] void crash(std::string_view message) { std::quick_exit(report(crash_status, message)); }
 
 int report_timeout(double seconds) {
     return report(timeout_status, fmt::format("kiln: timed out after {} s", seconds));
@@ -89,25 +92,29 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
     const Assembly assembly = runtime.load(program_);
     if (timeout_ > 0) start_watchdog(timeout_);
     reported_runtime = &runtime;
-    if (statistics_) std::at_quick_exit(print_statistics);
+    if (statistics_) {
+        std::atexit([] {
+            if (is_process_exiting()) print_statistics();  // else the runtime may be gone
+        });
+        std::at_quick_exit(print_statistics);
+    }
 
     int status = 0;
     try {
         status = action(assembly);
     } catch (const ScriptError& error) {
-        status = report(crash_status, "Unhandled exception. " + error.trace());
+        crash("Unhandled exception. " + error.trace());
     } catch (const StackOverflow&) {
-        status = report(crash_status, "Stack overflow.");
+        crash("Stack overflow.");
     } catch (const OutOfMemory&) {
-        status = report(crash_status, "Unhandled exception. System.OutOfMemoryException: Out of memory.");
+        crash("Unhandled exception. System.OutOfMemoryException: Out of memory.");
     } catch (const Interrupted&) {
         status = report_timeout(timeout_);
     } catch (const Exited& exited) {
         status = exited.code();
     }
     // Background threads are still running, and tearing the runtime down would only take time.
-    std::fflush(stdout);
-    std::quick_exit(status);
+    exit_process(status);
 }
 
 }  // namespace kiln::cli

@@ -1,7 +1,5 @@
 // Environment, Debugger and the last P/Invoke error.
 
-#include <cstdio>
-#include <cstdlib>
 #include <map>
 
 #include "corelib/natives.hpp"
@@ -74,11 +72,7 @@ Bool free_variables(const char16_t* list) {
 void exit_with(Thread& thread, int32_t status) {
     vm::Runtime& runtime = thread.runtime;
     vm::exit_code(runtime) = status;
-    if (runtime.options().owns_process) {
-        vm::raise_process_exit(thread);
-        std::fflush(nullptr);
-        std::quick_exit(vm::exit_code(runtime));
-    }
+    if (runtime.options().owns_process) vm::exit_program(thread);
     runtime.threads().abort_all(vm::Abort::exit);
     vm::set_abort(thread, vm::Abort::exit);
 }
@@ -92,7 +86,7 @@ void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<
         report += "\n   at " + types::qualified_name(entry.method);
     if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
     vm::print_error(thread, report);
-    if (thread.runtime.options().owns_process) std::_Exit(vm::crash_status);
+    if (thread.runtime.options().owns_process) vm::crash_process();
     exit_with(thread, vm::crash_status);
 }
 

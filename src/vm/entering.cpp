@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/whole_process.hpp"
 #include "vm/aborts.hpp"
 #include "vm/call_timer.hpp"
 #include "vm/monitors.hpp"
@@ -24,6 +25,7 @@ struct detail::Attachments {
         struct Owner {
             ~Owner() {
                 if (current_thread_if_any() != nullptr) return;  // `exit` was called from inside a runtime
+                if (is_process_exiting()) return;                // background threads must not see the main one end
                 delete thread_local_state.attachments;
                 thread_local_state = {};
             }

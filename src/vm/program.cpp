@@ -2,7 +2,10 @@
 
 #include <cstdlib>
 
+#include "support/descriptors.hpp"
 #include "support/error.hpp"
+#include "support/shared_library.hpp"
+#include "support/whole_process.hpp"
 #include "vm/console.hpp"
 #include "vm/invoke.hpp"
 #include "vm/objects.hpp"
@@ -17,7 +20,11 @@ struct Program : Part {
     explicit Program(Runtime& /*runtime*/) {}
     std::atomic<types::Assembly*> assembly{nullptr};
     std::atomic<int32_t> exit_code{0};
-    std::atomic<bool> is_exiting{false};
+
+    std::mutex mutex;  ///< Guards what follows.
+    bool has_raised_exit = false;
+    const Thread* in_exit_handlers = nullptr;
+    WaitQueue exit_handlers_done;
 };
 
 /// Sets `Environment.GetCommandLineArgs`, and gives the array for `Main`.
@@ -52,6 +59,14 @@ Method* checked_entry_point(types::Assembly* assembly) {
     return main;
 }
 
+/// The framework leaves the terminal without echo after reading from it, and counts on an `atexit` handler of its own.
+void restore_terminal() {
+    std::string errors;
+    void* shim = open_shared_library("libSystem.Native.so", errors);  // a bare name finds the loaded one
+    if (void* restore = shim != nullptr ? find_library_symbol(shim, "SystemNative_UninitializeTerminal") : nullptr)
+        reinterpret_cast<void (*)()>(restore)();
+}
+
 }  // namespace
 
 std::atomic<int32_t>& exit_code(Runtime& runtime) { return runtime.part<Program>().exit_code; }
@@ -59,9 +74,47 @@ std::atomic<int32_t>& exit_code(Runtime& runtime) { return runtime.part<Program>
 types::Assembly* entry_assembly(Runtime& runtime) { return runtime.part<Program>().assembly; }
 
 void raise_process_exit(Thread& thread) {
-    if (thread.runtime.part<Program>().is_exiting.exchange(true)) return;
-    call(thread, corelib_method(thread.runtime, "System.AppContext", "OnProcessExit"));
+    Program& program = thread.runtime.part<Program>();
+    std::unique_lock lock(program.mutex);
+    while (program.in_exit_handlers != nullptr && program.in_exit_handlers != &thread)
+        program.exit_handlers_done.wait(thread, lock);
+    if (std::exchange(program.has_raised_exit, true)) return;
+    program.in_exit_handlers = &thread;
+    lock.unlock();
+    const auto finish = [&] {
+        lock.lock();
+        program.in_exit_handlers = nullptr;
+        program.exit_handlers_done.notify_all();
+    };
+    try {
+        call(thread, corelib_method(thread.runtime, "System.AppContext", "OnProcessExit"));
+    } catch (const PendingException&) {
+        // No caller may catch what a handler throws, nor may a waiting thread end the process as if all were well.
+        if (thread.runtime.options().owns_process && pending_abort(thread) == Abort::none)
+            report_unhandled(thread, take_pending(thread));
+        finish();
+        throw;
+    } catch (...) {
+        finish();
+        throw;
+    }
+    finish();
 }
+
+void take_over_process() {
+    ignore_broken_pipes();
+    raise_descriptor_limit();
+    fit_malloc_to_address_space();
+    std::at_quick_exit(restore_terminal);
+}
+
+void exit_program(Thread& thread) {
+    raise_process_exit(thread);
+    const Blocking blocking(thread);
+    exit_process(exit_code(thread.runtime));
+}
+
+void crash_process() { std::quick_exit(crash_status); }
 
 int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::string> arguments) {
     Runtime& runtime = thread.runtime;
@@ -72,14 +125,14 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
     try {
         auto status = call<int32_t>(thread, main, array);
         if (!main->signature().result->is_void()) exit_code(runtime) = status;
+        runtime.threads().wait_for_foreground(thread);
+        raise_process_exit(thread);
     } catch (const PendingException&) {
         thread.reports_unhandled = false;
         if (pending_abort(thread) != Abort::none || !runtime.options().owns_process) throw;
         report_unhandled(thread, take_pending(thread));
         return crash_status;
     }
-    runtime.threads().wait_for_foreground(thread);
-    raise_process_exit(thread);
     thread.reports_unhandled = false;
     return exit_code(runtime);
 }
@@ -91,13 +144,13 @@ void report_unhandled(Thread& thread, Object* exception) {
         take_pending(thread);
     }
     print_error(thread, "Unhandled exception. " + exception_text(thread, exception));
-    if (thread.runtime.options().owns_process) std::quick_exit(crash_status);
+    if (thread.runtime.options().owns_process) crash_process();
 }
 
 void drop_uncaught(Thread& thread) {
     if (pending_abort(thread) == Abort::stack_overflow) {
         print_error(thread, "Stack overflow.");
-        if (thread.runtime.options().owns_process) std::quick_exit(crash_status);
+        if (thread.runtime.options().owns_process) crash_process();
     }
     Object* exception = take_pending(thread);
     // A `finally` block may have put an exception in the place of the abort that is ending this thread.

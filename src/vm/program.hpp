@@ -20,8 +20,17 @@ void report_unhandled(Thread& thread, Object* exception);
 /// Takes what is pending where no caller can receive it, and reports it so if it is an exception or a stack overflow.
 void drop_uncaught(Thread& thread);
 
-/// Raises `AppDomain.ProcessExit`, the first time.
+/// Raises `AppDomain.ProcessExit`, the first time. Other threads that come meanwhile wait until its handlers are done.
 void raise_process_exit(Thread& thread);
+
+/// Sets the process up as `dotnet` does, for a runtime that owns it.
+void take_over_process();
+
+/// For a runtime that owns the process: raises `ProcessExit`, and ends the process with `exit_code`.
+[[noreturn]] void exit_program(Thread& thread);
+
+/// Ends the process with `crash_status`. Only the terminal is put in order.
+[[noreturn]] void crash_process();
 
 /// The assembly that `run_main` was given, or null.
 types::Assembly* entry_assembly(Runtime& runtime);

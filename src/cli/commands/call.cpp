@@ -1,3 +1,5 @@
+#include <cstdio>
+
 #include "cli/program.hpp"
 
 namespace kiln::cli {
@@ -14,6 +16,8 @@ int call(Arguments& arguments) {
     runner.run([&](const Assembly& assembly) {
         const std::string result = assembly.call(method, words);
         if (!result.empty()) print(result + '\n');
+        std::fflush(stdout);
+        assembly.function<void(int)>("System.Environment.Exit")(0);  // which raises `ProcessExit`
         return 0;
     });
 }

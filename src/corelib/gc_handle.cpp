@@ -13,7 +13,7 @@ gc::HandleTable& table(Thread& thread) { return thread.runtime.heap().handles();
 
 Handle create(Thread& thread, Object* object, int32_t type) {
     if (type < 0 || type > static_cast<int32_t>(gc::HandleKind::pinned)) vm::raise_unsupported(thread, "COM handles");
-    return table(thread).create(static_cast<gc::HandleKind>(type), object);
+    return table(thread).create(static_cast<gc::HandleKind>(type), object, gc::HandleOwner::script);
 }
 
 bool destroy(Thread& thread, Handle handle) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <utility>
 
 #include "gc/marker.hpp"
 
@@ -14,14 +16,30 @@ size_t slots_per_handle(HandleKind kind) { return kind == HandleKind::dependent 
 
 }  // namespace
 
-/// Handles of one kind. A free slot points to the next, which the collector ignores as being outside the heap.
+/// Handles of one kind and owner.
 struct alignas(chunk_size) HandleTable::Chunk {
     static Chunk& of(Handle handle) {
         return *reinterpret_cast<Chunk*>(reinterpret_cast<uintptr_t>(handle) & ~(chunk_size - 1));
     }
 
-    std::array<void*, chunk_size / sizeof(void*) - 2> slots{};
+    bool is_full() const { return (free[0] | free[1]) == 0; }
+
+    /// Does not change a slot that is free already, and gives false then.
+    bool set_free(size_t index) {
+        const uint64_t bit = uint64_t{1} << index % 64;
+        return (std::exchange(free[index / 64], free[index / 64] | bit) & bit) == 0;
+    }
+
+    Handle take() {
+        const size_t word = free[0] != 0 ? 0 : 1;
+        return &slots[64 * word + std::countr_zero(std::exchange(free[word], free[word] & (free[word] - 1)))];
+    }
+
+    std::array<void*, chunk_size / sizeof(void*) - 4> slots{};
+    std::array<uint64_t, 2> free{};  ///< A bit for each slot.
+    Chunk* next_with_room = nullptr;
     HandleKind kind{};
+    HandleOwner owner{};
     std::atomic<bool> written = false;
 };
 
@@ -31,8 +49,8 @@ HandleTable::~HandleTable() {
 
 HandleKind HandleTable::kind_of(Handle handle) { return Chunk::of(handle).kind; }
 
-Handle HandleTable::create(HandleKind kind, void* object) {
-    Handle handle = take_slot(kind);
+Handle HandleTable::create(HandleKind kind, void* object, HandleOwner owner) {
+    Handle handle = take_slot(kind, owner);
     set(handle, object);
     return handle;
 }
@@ -43,29 +61,30 @@ Handle HandleTable::create_dependent(void* primary, void* secondary) {
     return handle;
 }
 
-Handle HandleTable::take_slot(HandleKind kind) {
+HandleTable::Chunk*& HandleTable::first_with_room(HandleKind kind, HandleOwner owner) {
+    return with_room_[static_cast<size_t>(owner)][static_cast<size_t>(kind)];
+}
+
+Handle HandleTable::take_slot(HandleKind kind, HandleOwner owner) {
+    static_assert(sizeof(Chunk) == chunk_size);
     std::lock_guard lock(mutex_);
-    Handle& first = free_lists_[static_cast<size_t>(kind)];
-    if (first == nullptr) add_chunk(kind);
-    Handle handle = first;
-    first = static_cast<Handle>(*handle);
+    Chunk*& first = first_with_room(kind, owner);
+    if (first == nullptr) {
+        first = chunks_.emplace_back(new Chunk{.kind = kind, .owner = owner});
+        for (size_t i = 0; i < first->slots.size(); i += slots_per_handle(kind)) first->set_free(i);
+    }
+    Handle handle = first->take();
+    if (first->is_full()) first = first->next_with_room;
     return handle;
 }
 
-void HandleTable::add_chunk(HandleKind kind) {
-    Chunk& chunk = *chunks_.emplace_back(new Chunk{.kind = kind});
-    size_t step = slots_per_handle(kind);
-    for (size_t i = 0; i + step < chunk.slots.size(); i += step) chunk.slots[i] = &chunk.slots[i + step];
-    free_lists_[static_cast<size_t>(kind)] = chunk.slots.data();
-}
-
 void HandleTable::destroy(Handle handle) {
-    HandleKind kind = kind_of(handle);
+    Chunk& chunk = Chunk::of(handle);
     std::lock_guard lock(mutex_);
-    if (kind == HandleKind::dependent) handle[1] = nullptr;
-    Handle& first = free_lists_[static_cast<size_t>(kind)];
-    *handle = first;
-    first = handle;
+    const bool was_full = chunk.is_full();
+    if (!chunk.set_free(handle - chunk.slots.data())) return;
+    std::fill_n(handle, slots_per_handle(chunk.kind), nullptr);
+    if (was_full) chunk.next_with_room = std::exchange(first_with_room(chunk.kind, chunk.owner), &chunk);
 }
 
 void HandleTable::set(Handle handle, void* object) {

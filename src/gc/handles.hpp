@@ -19,6 +19,10 @@ enum class HandleKind : uint8_t {
     dependent,  ///< Two slots: the first is weak_long, and keeps the second alive for as long as it lasts.
 };
 
+/// Managed code can use a handle that it has freed. That must never reach one that C++ relies on, so their slots
+/// differ.
+enum class HandleOwner : uint8_t { runtime, script };
+
 /// The address of a slot that holds a reference. Read it directly, but write it through the table.
 using Handle = void**;
 
@@ -30,8 +34,9 @@ public:
     HandleTable& operator=(const HandleTable&) = delete;
     ~HandleTable();
 
-    Handle create(HandleKind kind, void* object);
+    Handle create(HandleKind kind, void* object, HandleOwner owner = HandleOwner::runtime);
     Handle create_dependent(void* primary, void* secondary);
+    /// Does nothing to a slot that is free. A free slot reads as null, and writing to it does no harm.
     void destroy(Handle handle);
 
     /// Also sets the second slot of a dependent handle, given `handle + 1`.
@@ -47,8 +52,8 @@ private:
     struct Chunk;
     static constexpr size_t kind_count = 5;
 
-    Handle take_slot(HandleKind kind);
-    void add_chunk(HandleKind kind);
+    Handle take_slot(HandleKind kind, HandleOwner owner);
+    Chunk*& first_with_room(HandleKind kind, HandleOwner owner);
     void note_write(Handle handle);
 
     // The collector's side, in order. Unless `full`, only the chunks written since the last collection are looked at.
@@ -63,7 +68,7 @@ private:
     std::mutex mutex_;
     std::vector<Chunk*> chunks_;
     std::vector<Chunk*> written_chunks_;
-    std::array<Handle, kind_count> free_lists_{};
+    std::array<std::array<Chunk*, kind_count>, 2> with_room_{};  ///< Lists, by owner and kind.
 };
 
 }  // namespace kiln::gc

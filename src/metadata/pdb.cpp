@@ -88,14 +88,13 @@ private:
 
 }  // namespace
 
-Pdb::Pdb(std::string name, MappedFile mapping, std::vector<uint8_t> owned)
-    : Tables(std::move(name)), mapping_(std::move(mapping)), owned_(std::move(owned)) {
-    read_root(owned_.empty() ? mapping_.bytes() : Bytes(owned_));
+Pdb::Pdb(std::string name, std::vector<uint8_t> bytes) : Tables(std::move(name)), bytes_(std::move(bytes)) {
+    read_root(bytes_);
     if (pdb_stream().empty()) fail("not a portable PDB");
 }
 
 std::unique_ptr<Pdb> Pdb::from_bytes(std::vector<uint8_t> bytes, std::string name) {
-    return std::unique_ptr<Pdb>(new Pdb(std::move(name), {}, std::move(bytes)));
+    return std::unique_ptr<Pdb>(new Pdb(std::move(name), std::move(bytes)));
 }
 
 std::unique_ptr<Pdb> Pdb::open_for(const Image& image) {
@@ -107,9 +106,9 @@ std::unique_ptr<Pdb> Pdb::open_for(const Image& image) {
     Bytes code_view = image.pe().debug_data(code_view_entry);
     std::string path = path_beside(image.file_name());
     if (image.file_name().empty() || !starts_with(code_view, "RSDS") || !files::is_file(path)) return nullptr;
-    MappedFile mapping = map_image(path);
-    if (starts_with(mapping.bytes(), "Microsoft")) return nullptr;
-    std::unique_ptr<Pdb> pdb(new Pdb(path, std::move(mapping), {}));
+    const std::string content = files::read(path);
+    if (content.starts_with("Microsoft")) return nullptr;
+    std::unique_ptr<Pdb> pdb = from_bytes({content.begin(), content.end()}, path);
     Bytes build_id = image.reader(code_view.subspan(4)).bytes(guid_size);
     return same(pdb->pdb_stream().first(guid_size), build_id) ? std::move(pdb) : nullptr;
 }

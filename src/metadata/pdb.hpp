@@ -43,10 +43,9 @@ public:
     std::optional<std::vector<uint8_t>> embedded_source(Token document) const;
 
 private:
-    Pdb(std::string name, MappedFile mapping, std::vector<uint8_t> owned);
+    Pdb(std::string name, std::vector<uint8_t> bytes);
 
-    MappedFile mapping_;
-    std::vector<uint8_t> owned_;
+    std::vector<uint8_t> bytes_;  ///< A copy, since a build may overwrite the file at any time.
 };
 
 }  // namespace kiln::metadata

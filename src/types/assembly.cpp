@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "support/files.hpp"
+#include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 #include "types/type_factory.hpp"
 
@@ -147,8 +148,15 @@ Token find_nested_token(Type* enclosing, const metadata::TypeName& name) {
 }  // namespace
 
 Type* Assembly::find_nested_type(Type* enclosing, std::string_view name) {
-    Token token = find_nested_token(enclosing, {"", name});
-    return token ? enclosing->assembly()->type_def(token) : nullptr;
+    if (!enclosing->is_defined()) return nullptr;
+    const Image& image = image_of(enclosing);
+    for (Token nested : image.nested_types_of(enclosing->token())) {
+        auto [name_space, own] = image.type_name(nested);
+        if (name_space.empty() ? name == own : name == fmt::format("{}.{}", name_space, own)) {
+            return enclosing->assembly()->type_def(nested);
+        }
+    }
+    return nullptr;
 }
 
 Assembly* Assembly::resolve_assembly(Token assembly_ref) {
@@ -158,9 +166,9 @@ Assembly* Assembly::resolve_assembly(Token assembly_ref) {
     AssemblyResolver* resolver = loader_.resolver();
     Assembly* found = resolver != nullptr ? resolver->resolve(*this, wanted) : find_dependency(wanted.name);
     if (found == nullptr) {
-        fail<FileNotFoundError>("Could not load file or assembly '{}, Version={}.{}.{}.{}', which '{}' needs.",
-                                wanted.name, wanted.version[0], wanted.version[1], wanted.version[2], wanted.version[3],
-                                name_);
+        fail<MissingAssembly>("Could not load file or assembly '{}, Version={}.{}.{}.{}', which '{}' needs.",
+                              wanted.name, wanted.version[0], wanted.version[1], wanted.version[2], wanted.version[3],
+                              name_);
     }
     return static_cast<Assembly*>(publish(cell, found));
 }

@@ -116,13 +116,16 @@ void get_type(Thread& thread, QCallAssembly assembly, const char* name, const ch
     if (type != nullptr) *result = vm::runtime_type(thread, type);
 }
 
+std::string dotted(const metadata::TypeName& name) {
+    return name.name_space.empty() ? std::string(name.name) : fmt::format("{}.{}", name.name_space, name.name);
+}
+
 Type* find_ignoring_case(Thread& thread, Assembly* assembly, const std::string& wanted) {
     for (Table table : {Table::type_def, Table::exported_type}) {
         for (Token token : assembly->image().rows(table)) {
-            auto [name_space, name] = assembly->image().type_name(token);
-            std::string full = name_space.empty() ? std::string(name) : fmt::format("{}.{}", name_space, name);
-            Type* found = equal_ignoring_case(thread, full, wanted) ? assembly->find_type(name_space, name) : nullptr;
-            if (found != nullptr) return found;
+            const metadata::TypeName name = assembly->image().type_name(token);
+            if (!equal_ignoring_case(thread, dotted(name), wanted)) continue;
+            if (Type* found = assembly->find_type(name.name_space, name.name)) return found;
         }
     }
     return nullptr;
@@ -131,7 +134,7 @@ Type* find_ignoring_case(Thread& thread, Assembly* assembly, const std::string& 
 Type* find_nested_ignoring_case(Thread& thread, Type* outer, const std::string& wanted) {
     const Image& image = outer->assembly()->image();
     for (Token token : image.nested_types_of(outer->token())) {
-        if (equal_ignoring_case(thread, image.type_def(token).name(), wanted))
+        if (equal_ignoring_case(thread, dotted(image.type_name(token)), wanted))
             return outer->assembly()->resolve_type(token);
     }
     return nullptr;

@@ -27,6 +27,23 @@ struct Request {
     Assembly* requester;  ///< may be null
 };
 
+/// The kind of exception follows from the cause's `HResult`, which it keeps.
+[[noreturn]] void raise_failed_resolver(Thread& thread, String* name, Object* cause) {
+    constexpr uint32_t no_file = 0x80070002, no_folder = 0x80070003, bad_format = 0x8007000B, no_memory = 0x8007000E;
+    const uint32_t result = vm::field_of<uint32_t>(cause, "_HResult");
+    if (result == no_memory) vm::raise(thread, cause);
+    const std::string_view type = result == no_file || result == no_folder ? "System.IO.FileNotFoundException"
+                                  : result == bad_format                   ? "System.BadImageFormatException"
+                                                                           : "System.IO.FileLoadException";
+    const std::string message = fmt::format("Could not load file or assembly '{}'. {}", vm::to_utf8(name),
+                                            vm::exception_message(thread, cause));
+    Object* exception = vm::new_exception(thread, type, message);
+    set_reference(thread, exception, result == bad_format ? "_fileName" : "<FileName>k__BackingField", name);
+    set_reference(thread, exception, "_innerException", cause);
+    vm::field_of<uint32_t>(exception, "_HResult") = result;
+    vm::raise(thread, exception);
+}
+
 class LoadContexts final : public vm::Part, public types::AssemblyResolver {
 public:
     explicit LoadContexts(vm::Runtime& runtime) : runtime_(runtime), loader_(runtime.loader()) {}
@@ -36,6 +53,7 @@ public:
         Request request{reference.name, reference.culture, requester.load_context(), &requester};
         Thread* thread = vm::current_thread_if_any();
         if (thread != nullptr && &thread->runtime == &runtime_ && thread->stopped_stack.load() == 0) {
+            if (thread->speculates) return load_unnoticed(*thread, request);
             return load(*thread, request, [&] { return new_assembly_name(*thread, reference); });
         }
         Assembly* loaded = loader_.find_loaded(request.name, request.context, request.culture);
@@ -46,10 +64,16 @@ public:
     template <class MakeName>
     Assembly* load(Thread& thread, const Request& request, const MakeName& make_name) {
         Assembly* found = loader_.find_loaded(request.name, request.context, request.culture);
-        if (found == nullptr && request.context != nullptr)
-            found = ask(thread, "Resolve", request.context, make_name());
-        if (found == nullptr) found = probe(request);
-        if (found == nullptr) found = raise_events(thread, request, make_name());
+        try {
+            if (found == nullptr && request.context != nullptr)
+                found = ask(thread, "Resolve", request.context, make_name());
+            if (found == nullptr) found = probe(request);
+            if (found == nullptr) found = raise_events(thread, request, make_name());
+        } catch (const vm::PendingException&) {
+            if (vm::pending_abort(thread) != vm::Abort::none) throw;
+            Object* cause = vm::take_pending(thread);
+            raise_failed_resolver(thread, display_name(thread, make_name()), cause);
+        }
         announce_new_assemblies(thread);
         return found;
     }
@@ -59,9 +83,8 @@ public:
         std::vector<Assembly*> all = loader_.assemblies();
         size_t first = announced_.load();
         while (first < all.size() && !announced_.compare_exchange_weak(first, all.size())) continue;
-        if (first >= all.size()) return;
+        if (first >= all.size() || !has_listener(thread)) return;
         Type* contexts = vm::corelib_type(runtime_, context_class);
-        if (load_unaligned<Object*>(vm::static_address(thread, contexts->get_field("AssemblyLoad"))) == nullptr) return;
         for (size_t i = first; i < all.size(); ++i) {
             vm::call(thread, contexts->get_method("OnAssemblyLoad"), assembly_object(thread, all[i]));
         }
@@ -70,6 +93,23 @@ public:
     std::atomic<const void*> default_handle{};
 
 private:
+    bool has_listener(Thread& thread) {
+        Field* event = vm::corelib_type(runtime_, context_class)->get_field("AssemblyLoad");
+        return load_unaligned<Object*>(vm::static_address(thread, event)) != nullptr;
+    }
+
+    /// Gives what is loaded already, or is the framework's, and runs no managed code.
+    Assembly* load_unnoticed(Thread& thread, const Request& request) {
+        if (Assembly* loaded = loader_.find_loaded(request.name, request.context, request.culture)) return loaded;
+        if (request.context != nullptr || !request.culture.empty() || has_listener(thread)) return nullptr;
+        if (!files::is_file(fmt::format("{}/{}.dll", loader_.options().framework_directory, request.name)))
+            return nullptr;
+        Assembly* found = probe(request);
+        const size_t count = loader_.assemblies().size();
+        if (!has_listener(thread)) announced_ = count;
+        return found;
+    }
+
     Assembly* probe(const Request& request) {
         if (!request.culture.empty()) return probe_satellite(request);
         bool looks_beside = request.requester != nullptr && request.context == nullptr;
@@ -155,7 +195,12 @@ void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requ
         if (caller != nullptr) request.requester = caller->assembly();
         if (request.requester != nullptr) request.context = request.requester->load_context();
     }
-    auto make_name = [&] { return new_assembly_name(thread, *parts); };
+    // Resolvers and exceptions see "Culture=neutral, PublicKeyToken=null" where the caller gave neither.
+    static constexpr uint8_t no_key = 0;
+    AssemblyNameParts complete = *parts;
+    if (complete.culture == nullptr) complete.culture = u"";
+    if (complete.key == nullptr) complete.key = &no_key;
+    auto make_name = [&] { return new_assembly_name(thread, complete); };
     if (Assembly* found = contexts_of(thread).load(thread, request, make_name)) {
         *result = assembly_object(thread, found);
     } else if (must_exist) {

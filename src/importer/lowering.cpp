@@ -4,6 +4,7 @@
 
 #include "importer/environment.hpp"
 #include "support/error.hpp"
+#include "types/held_types.hpp"
 
 namespace kiln::importer {
 
@@ -28,8 +29,9 @@ public:
     void add_fields(Type* type, uint32_t base) {
         uint32_t repeats = std::max(type->field_layout().inline_array_length, 1U);
         for (types::Field* field : type->instance_fields()) {
+            Type* held = types::held_type(field);
             for (uint32_t i = 0; i < repeats && !is_full(); ++i) {
-                add_value(field->type(), base + field->offset() + i * field->type()->size());
+                add_value(held, base + field->offset() + i * held->size());
             }
         }
     }

@@ -1,0 +1,50 @@
+#include "types/held_types.hpp"
+
+#include "types/loader_state.hpp"
+
+namespace kiln::types {
+namespace {
+
+/// Null if the type has to be loaded.
+Type* stand_in(Loader& loader, BlobReader reader) {
+    reader.skip_modifiers();
+    ElementType kind = reader.element();
+    if (kind == ElementType::generic_inst) kind = reader.element();
+    switch (kind) {
+    case ElementType::class_:
+    case ElementType::sz_array:
+    case ElementType::array: return loader.known(Known::object);
+    case ElementType::ptr:
+    case ElementType::fn_ptr: return loader.known(Known::native_uint);
+    default: return nullptr;
+    }
+}
+
+}  // namespace
+
+Type* held_type(Field* field) {
+    const Image& image = image_of(field->owner());
+    BlobReader reader = image.reader(image.field(field->token()).signature());
+    reader.byte();
+    Type* type = stand_in(field->owner()->loader(), reader);
+    return type != nullptr ? type : field->type();
+}
+
+const Signature& held_signature(Method* method) {
+    Assembly& assembly = *method->assembly();
+    BlobReader reader = assembly.image().reader(assembly.image().method_def(method->token()).signature());
+    const metadata::MethodSignatureHeader header = reader.method_header();
+    Signature signature{.result = assembly.read_type(reader, method->context()), .has_this = header.has_this};
+    signature.convention = static_cast<Convention>(header.kind);
+    std::vector<Type*> parameters;
+    while (parameters.size() < header.parameter_count) {
+        Type* type = stand_in(method->loader(), reader);
+        if (type != nullptr) reader.skip_type();
+        parameters.push_back(type != nullptr ? type : assembly.read_type(reader, method->context()));
+        if (parameters.back()->is_void()) reader.fail("a parameter is of type void");
+    }
+    signature.parameters = parameters;
+    return *method->loader().intern(signature);
+}
+
+}  // namespace kiln::types

@@ -26,7 +26,7 @@ public:
     /// In a class, from the start of the object; in a struct, from the start of the value; if static, from the start
     /// of its block in `owner()->static_layout()`.
     uint32_t offset();
-    /// The bytes of a field with an RVA, in the read-only image.
+    /// The bytes of a field with an RVA, in the image, which is writable unless it is the framework's.
     metadata::Bytes rva_data();
 
     /// Two words for upper layers.

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "support/files.hpp"
+#include "support/private_writes.hpp"
 #include "types/loader_state.hpp"
 
 namespace kiln::types {
@@ -29,9 +30,15 @@ Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext c
 }
 
 std::unique_ptr<Image> open_image(const LoaderOptions& options, const std::string& path) {
-    if (!options.copies_programs || options.is_in_framework(path)) return Image::open(path);
-    const std::string bytes = files::read(path);
-    return Image::from_bytes({bytes.begin(), bytes.end()}, path);
+    if (options.is_in_framework(path)) return Image::open(path);
+    if (options.copies_programs) {
+        const std::string bytes = files::read(path);
+        return Image::from_bytes({bytes.begin(), bytes.end()}, path);
+    }
+    std::unique_ptr<Image> image = Image::open(path);
+    // A static field with initial data lives in the image.
+    if (image->row_count(metadata::Table::field_rva) != 0) allow_private_writes(image->pe().file());
+    return image;
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ void get_value(Thread& thread, Field* field, OnStack<> instance, QCallTypeHandle
 
 // Compiled code may have folded the value of a read-only static.
 void check_writable(Thread& thread, Field* field, bool initialized) {
-    if (field->has_rva() || (field->is_static() && field->is_init_only() && initialized)) {
+    if (field->is_static() && field->is_init_only() && initialized) {
         raise_resource(thread, "System.FieldAccessException", "RFLCT_CannotSetInitonlyStaticField",
                        {field->name(), types::full_name(field->owner())});
     }

@@ -3,6 +3,7 @@
 #include "importer/merge.hpp"
 #include "importer/object_model.hpp"
 #include "ir/execution.hpp"
+#include "support/object_shape.hpp"
 #include "types/casting.hpp"
 
 namespace kiln::importer {
@@ -16,6 +17,24 @@ Value scale(Emitter& e, Value index, uint32_t size) {
     if (e.type_of(index) == ir::Type::i32) index = e.emit(Op::zext32, ir::Type::i64, index);
     if (!std::has_single_bit(size)) return e.binary(Op::mul, index, e.i64(size));
     return size == 1 ? index : e.binary(Op::shl, index, e.i32(std::countr_zero(size)));
+}
+
+/// An array that is not a vector keeps its lengths, then its lower bounds, before its elements.
+Place place_among_bounds(Emitter& e, Type* element, Value array, std::span<Item> indices) {
+    auto rank = static_cast<int64_t>(indices.size());
+    // With rank 1 the loads must not move ahead of the test for a vector.
+    Space lengths = rank == 1 ? Space::unknown : Space::length;
+    Space lower_bounds = rank == 1 ? Space::unknown : Space::invariant;
+    Value position = e.i32(0);
+    for (int64_t i = 0; i < rank; ++i) {
+        Value length = e.load(Access::i32, array, Array::elements_offset + 4 * i, lengths);
+        Value lowest = e.load(Access::i32, array, Array::elements_offset + 4 * (rank + i), lower_bounds);
+        Value index = e.binary(Op::sub, e.coerce(indices[i], Kind::i32), lowest);
+        e.check(Op::check_bounds, index, length);
+        position = e.binary(Op::add, e.binary(Op::mul, position, length), index);
+    }
+    Value distance = scale(e, position, element->size());
+    return {e.binary(Op::add, array, distance), Array::elements_offset + 8 * rank, Space::element};
 }
 
 Value thread_statics(Emitter& e, Type* type) {
@@ -93,18 +112,16 @@ Place element_place(Emitter& e, Type* element, Item& array, Item index) {
 }
 
 Place element_place(Emitter& e, Type* array_type, Item& array, std::span<Item> indices) {
+    Type* element = array_type->element();
     Value base = e.dereference(array).base;
-    auto rank = static_cast<int64_t>(indices.size());
-    Value position = e.i32(0);
-    for (int64_t i = 0; i < rank; ++i) {
-        Value length = e.load(Access::i32, base, Array::elements_offset + 4 * i, Space::length);
-        Value lowest = e.load(Access::i32, base, Array::elements_offset + 4 * (rank + i), Space::invariant);
-        Value index = e.binary(Op::sub, e.coerce(indices[i], Kind::i32), lowest);
-        e.check(Op::check_bounds, index, length);
-        position = e.binary(Op::add, e.binary(Op::mul, position, length), index);
-    }
-    Value distance = scale(e, position, array_type->element()->size());
-    return {e.binary(Op::add, base, distance), Array::elements_offset + 8 * rank, Space::element};
+    if (indices.size() != 1) return place_among_bounds(e, element, base, indices);
+    // A vector may stand in for any array of rank 1.
+    Value first = e.load(Access::i32, type_of_object(e, array),
+                         object_shape_offset + offsetof(ObjectShape, elements_offset), Space::invariant);
+    Merge address(e);
+    e.divert(e.compare(Condition::eq, first, e.i32(Array::elements_offset)), even,
+             [&] { address.add(address_item(e.address_of(element_place(e, element, array, indices[0])))); });
+    return {address.finish(address_item(e.address_of(place_among_bounds(e, element, base, indices)))).value};
 }
 
 void check_array_store(Emitter& e, Item& array, Item& value) {
@@ -161,7 +178,11 @@ Place field_place(Emitter& e, Field* field, Item& owner) {
 Place static_place(Emitter& e, Field* field) {
     if (field->is_literal()) throw types::MissingFieldError("A constant has no storage: " + std::string(field->name()));
     Type* owner = field->owner();
-    if (field->has_rva()) return {e.address(field->rva_data().data(), ir::Symbol::static_data)};
+    if (field->has_rva()) {
+        Value address = e.address(field->rva_data().data(), ir::Symbol::static_data);
+        ensure_initialized(e, owner);
+        return {address};
+    }
     uint32_t offset = field->offset();
     ensure_initialized(e, owner);
     if (field->is_thread_static()) return {thread_statics(e, owner), offset};

@@ -9,6 +9,16 @@ namespace kiln::importer {
 using cil::InvalidProgram;
 using metadata::ClauseKind;
 
+namespace {
+
+constexpr std::string_view no_such_variable = "there is no such argument or local";
+
+bool filter_contains(const metadata::ExceptionClause& clause, uint32_t offset) {
+    return clause.kind == ClauseKind::filter && offset >= clause.filter_offset() && offset < clause.handler_offset;
+}
+
+}  // namespace
+
 struct Body::Mark {
     uint32_t loop_end = 0;
     uint8_t predecessors = 0;
@@ -97,6 +107,7 @@ void Body::note(const cil::Instruction& instruction, std::span<Mark> marks) {
     marks[instruction.next].starts_block = true;
     instruction.for_each_target([&](uint32_t target) {
         facts.has_branch = true;
+        if (!clauses.empty()) check_branch(instruction, target);
         marks[target].add_edges(instruction.general == leave ? 2 : 1);
         if (target > instruction.offset) return;
         facts.has_loop = true;
@@ -106,15 +117,22 @@ void Body::note(const cil::Instruction& instruction, std::span<Mark> marks) {
 
 void Body::note_variable(const cil::Instruction& instruction, uint32_t index, size_t limit) {
     using enum cil::Op;
-    if (index >= limit) throw InvalidProgram(instruction.offset, "there is no such argument or local");
+    if (index >= limit) return;  // an error only if it can be reached
     VariableUse& use = variables[index];
     if (instruction.general == ldarga || instruction.general == ldloca) ++use.addresses;
     if ((instruction.general == starg || instruction.general == stloc) && use.stores < 2) ++use.stores;
     if (use.in_filter) return;
     for (uint16_t around : clause_map.around(instruction.offset)) {
-        const metadata::ExceptionClause& clause = clauses[around];
-        use.in_filter |= clause.kind == ClauseKind::filter && instruction.offset >= clause.filter_offset() &&
-                         instruction.offset < clause.handler_offset;
+        use.in_filter |= filter_contains(clauses[around], instruction.offset);
+    }
+}
+
+/// A filter is imported only when an exception reaches it, which would be too late to refuse it.
+void Body::check_branch(const cil::Instruction& instruction, uint32_t target) const {
+    for (uint16_t around : clause_map.around(instruction.offset)) {
+        if (filter_contains(clauses[around], instruction.offset) && !filter_contains(clauses[around], target)) {
+            throw InvalidProgram(instruction.offset, "control leaves a filter other than at its end");
+        }
     }
 }
 
@@ -145,6 +163,16 @@ uint32_t Body::block_at(uint32_t offset) const {
 
 uint32_t Body::end_of(uint32_t block) const {
     return block + 1 < blocks.size() ? blocks[block + 1].offset : static_cast<uint32_t>(code.size());
+}
+
+uint32_t Body::argument(const cil::Instruction& instruction) const {
+    if (instruction.index() >= argument_count) throw InvalidProgram(instruction.offset, no_such_variable);
+    return instruction.index();
+}
+
+uint32_t Body::local(const cil::Instruction& instruction) const {
+    if (instruction.index() >= locals.size()) throw InvalidProgram(instruction.offset, no_such_variable);
+    return argument_count + instruction.index();
 }
 
 template <class T>

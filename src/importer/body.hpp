@@ -49,6 +49,10 @@ public:
     uint32_t block_at(uint32_t offset) const;
     uint32_t end_of(uint32_t block) const;
 
+    /// The index into `variables` of an instruction's operand. These throw `cil::InvalidProgram`.
+    uint32_t argument(const cil::Instruction& instruction) const;
+    uint32_t local(const cil::Instruction& instruction) const;
+
     Type* type(cil::Token token) const;
     Method* method(cil::Token token) const;
     Field* field(cil::Token token) const;
@@ -73,6 +77,7 @@ private:
     void scan(Arena& arena);
     void note(const cil::Instruction& instruction, std::span<Mark> marks);
     void note_variable(const cil::Instruction& instruction, uint32_t index, size_t limit);
+    void check_branch(const cil::Instruction& instruction, uint32_t target) const;
     void mark_clauses(std::span<Mark> marks, Arena& arena);
     void make_blocks(std::span<Mark> marks, Arena& arena);
     template <class T>

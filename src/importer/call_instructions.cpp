@@ -66,6 +66,7 @@ void MethodImporter::import_call(const cil::Instruction& instruction) {
     Method* method = resolve_static_virtual(resolve_callee(instruction.token()));
     const types::Signature& signature = method->signature();
     Call call{method, pop_arguments(signature), may_tail_call(signature)};
+    call.is_readonly = prefixes_.is_readonly;
     if (signature.has_this && call.arguments[0].variable != Item::no_variable) {
         Type* constrained = prefixes_.constrained;
         bool is_foreign =

@@ -66,7 +66,7 @@ Item call_array_method(Emitter& e, const Call& call) {
                                     : element_place(e, type, array, call.arguments.subspan(1, type->rank()));
     if (call.method->kind() == MethodKind::array_get) return e.read(element, place);
     if (call.method->kind() == MethodKind::array_address) {
-        check_array_type(e, array, type);
+        if (!call.is_readonly) check_array_type(e, array, type);
         return address_item(e.address_of(place), place.space);
     }
     if (element->is_reference()) check_array_store(e, array, call.arguments.back());
@@ -141,8 +141,9 @@ Item construct_array(Emitter& e, const Call& call) {
     for (size_t i = 0; i < numbers.size(); ++i) {
         e.store(Access::i32, list, static_cast<int64_t>(4 * i), e.coerce(numbers[i], Kind::i32));
     }
-    return new_object_item(e.call_helper(Helper::new_array, {e.method_constant(call.method), list}, ir::Type::i64),
-                           type);
+    Value array = e.call_helper(Helper::new_array, {e.method_constant(call.method), list}, ir::Type::i64);
+    bool may_be_vector = !type->is_vector() && type->rank() == 1;  // it is, if its lower bound is 0
+    return may_be_vector ? Item{.kind = Kind::object, .value = array, .non_null = true} : new_object_item(array, type);
 }
 
 /// Each constructor of `String` stands for a static `Ctor` with the same parameters.
@@ -250,10 +251,15 @@ Item call_indirect(Emitter& e, Value callable, const types::Signature& signature
 
 Item construct(Emitter& e, Call call) {
     Type* type = call.method->owner();
-    if (!call.method->is_constructor() || call.method->is_static()) e.invalid("newobj needs a constructor");
+    // As on .NET, any instance method without a result will do, where the runtime has no part in constructing.
+    bool is_special = type->is_array() || type->is(Known::string);
+    if (call.method->is_static() || !call.result_type()->is_void() || (is_special && !call.method->is_constructor())) {
+        e.invalid("newobj needs a constructor");
+    }
     if (type->is_array()) return construct_array(e, call);
     if (type->is(Known::string)) return construct_string(e, call);
-    if (type->is_delegate() && call.method->is_runtime_implemented() && call.arguments.size() == 3) {
+    if (type->is_delegate() && call.method->is_constructor() && call.method->is_runtime_implemented() &&
+        call.arguments.size() == 3) {
         return construct_delegate(e, type, call.arguments[1], call.arguments[2]);
     }
     if (type->is_abstract()) e.invalid("an abstract class cannot be created");

@@ -11,6 +11,7 @@ struct Call {
     std::span<Item> arguments;
     bool is_tail = false;  ///< the caller has checked that its frame may go
     Item result;
+    bool is_readonly = false;  ///< the prefix, before an array's `Address`
 
     Type* type_argument(size_t index = 0) const { return method->arguments()[index]; }
     /// Of `arguments[index]`.

@@ -27,8 +27,13 @@ Kind kind_of(Type* type) {
     }
 }
 
-Emitter::Emitter(ir::Function& target, Environment& runtime, const Request& wanted)
-    : Builder(target), environment(runtime), loader(runtime.loader()), request(wanted), limbo_(target.add_block()) {}
+Emitter::Emitter(ir::Function& target, Environment& runtime, const Request& wanted, Widenings& learnt)
+    : Builder(target),
+      environment(runtime),
+      loader(runtime.loader()),
+      request(wanted),
+      widenings(learnt),
+      limbo_(target.add_block()) {}
 
 void Emitter::invalid(std::string_view cause) const { throw cil::InvalidProgram(scope->il_offset, cause); }
 

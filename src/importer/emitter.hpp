@@ -3,6 +3,7 @@
 #include "importer/importer.hpp"
 #include "importer/item.hpp"
 #include "importer/lowering.hpp"
+#include "importer/widenings.hpp"
 #include "ir/builder.hpp"
 
 namespace kiln::importer {
@@ -28,7 +29,7 @@ inline constexpr float mostly = 0.95F;
 /// After a terminator the emitter is not `live`: code may still be emitted, and is thrown away.
 class Emitter : public ir::Builder {
 public:
-    Emitter(ir::Function& target, Environment& runtime, const Request& wanted);
+    Emitter(ir::Function& target, Environment& runtime, const Request& wanted, Widenings& learnt);
 
     Arena& arena() const { return function.arena; }
     bool optimizing() const { return request.optimize; }
@@ -132,6 +133,7 @@ public:
     Environment& environment;
     types::Loader& loader;
     const Request& request;
+    Widenings& widenings;
     Scope* scope = nullptr;
     /// How often the current block runs for each call of the function.
     float weight = 1;

@@ -18,6 +18,11 @@ public:
     using Error::Error;
 };
 
+/// Such a method is neither inlined nor inlined into, and no optional pass touches it.
+inline bool forbids_optimization(const types::Method* method) {
+    return (method->impl_flags() & metadata::method_impl_flags::no_optimization) != 0;
+}
+
 /// CIL that the runtime made. The row of each token is one more than an index into `entities`, which holds a `Type*`,
 /// `Method*`, `Field*`, `const Signature*` or, for `ldstr`, `const Bytes*` as the token's table says.
 struct StubBody {
@@ -45,6 +50,7 @@ struct Implementation {
 enum class Helper : uint8_t {
     throw_object,          // (exception)
     rethrow,               // (exception)
+    unwrap_thrown,         // (exception) -> what was thrown, if the exception only wraps that
     resume_unwinding,      // (caught, caught_by)
     throw_deferred,        // (what `defer` gave)
     throw_invalid_cast,    // (object, type)
@@ -84,6 +90,8 @@ public:
     virtual void add_dispatch_key(types::Method* method) = 0;
     /// The method that runs a clause's filter.
     virtual types::Method* filter(types::Method* method, uint32_t clause) = 0;
+    /// Whether its handlers receive a thrown object that is no exception as it is, rather than wrapped.
+    virtual bool catches_unwrapped(types::Method* /*method*/) { return false; }
     /// The C function that leads to an `UnmanagedCallersOnly` method.
     virtual const void* native_entry(types::Method* method) = 0;
     virtual const void* native_caller(const types::Signature& signature, types::Method* caller) = 0;

@@ -82,11 +82,23 @@ void Flow::arrive(Target& target, std::span<const Item> items) {
     Arrival arrival = leave_open(e_, items);
     if (target.is_entered) {
         if (target.block == ir::no_block) e_.invalid("a branch leads into a handler");
+        require_room(target, items);
         return connect(e_, arrival, target.homes, target.block);
     }
     target.arrivals.push_back(e_.arena(), arrival);
     target.weight += arrival.weight;
     enqueue(target);
+}
+
+/// Starts the import again if a late arrival brings a wider value than its block was read with.
+void Flow::require_room(const Target& target, std::span<const Item> items) {
+    bool has_widened = false;
+    for (size_t i = 0; i < std::min(items.size(), target.homes.size()); ++i) {
+        if (!is_wider(items[i], target.homes[i])) continue;
+        e_.widenings.kinds[{e_.scope->method, body_.blocks[target.index].offset, i}] = items[i].kind;
+        has_widened = true;
+    }
+    if (has_widened) throw Widenings::Found{};
 }
 
 /// Blocks are read in order of offset, so only loops, handlers and copies can bring an edge late.

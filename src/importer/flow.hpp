@@ -83,6 +83,7 @@ private:
     Target& target_at(Context* context, uint32_t offset);
     void enqueue(Target& target);
     void arrive(Target& target, std::span<const Item> items);
+    void require_room(const Target& target, std::span<const Item> items);
     bool has_all_arrivals(const Target& target) const;
     int depth_change(const Target& target) const;
     /// Emits a terminator whose successors lead to `targets`.

@@ -77,7 +77,12 @@ void Flow::fill_pad(Context* context, uint32_t index, ir::BlockId pad, Type* cau
     Value exception = receive(offsetof(ir::ThreadState, caught));
     if (catches(clause)) {
         clauses_[{context, index}].exception = exception;
-        const Item caught{Kind::object, e_.load(Access::i64, exception), caught_type};
+        Item caught{Kind::object, e_.load(Access::i64, exception), caught_type};
+        if (e_.environment.catches_unwrapped(e_.scope->method)) {
+            ir::SiteId site = std::exchange(e_.site, 0);  // in no region
+            caught.value = e_.call_helper(Helper::unwrap_thrown, {caught.value}, ir::Type::i64);
+            e_.site = site;
+        }
         return arrive(target_at(context, clause.handler_offset), {&caught, 1});
     }
     Context* copy =

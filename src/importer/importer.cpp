@@ -15,9 +15,9 @@ ir::Function& new_function(Method* method, Arena& arena) {
 }
 
 /// The function of a method that is normally expanded where it is called, for pointers to it.
-ir::Function* import_expansion(Environment& environment, const Request& request, Arena& arena) {
+ir::Function* import_expansion(Environment& environment, const Request& request, Widenings& widenings, Arena& arena) {
     ir::Function& function = new_function(request.method, arena);
-    Emitter e(function, environment, request);
+    Emitter e(function, environment, request, widenings);
     Scope scope{request.method};
     e.scope = &scope;
     Value result_address = ir::no_value;
@@ -30,18 +30,20 @@ ir::Function* import_expansion(Environment& environment, const Request& request,
     return &function;
 }
 
-ir::Function& import_once(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
+ir::Function& import_once(Environment& environment, const Request& request, Widenings& widenings, Arena& arena,
+                          Outcome* outcome) {
     Method* method = request.method;
     if (!request.filter_clause && !request.replacement) {
         const Implementation* known = environment.implementation(method, false);
         bool has_only_cil =
             known != nullptr && known->kind < Implementation::Kind::runtime && !may_be_intrinsic(method);
-        if (ir::Function* expanded = has_only_cil ? nullptr : import_expansion(environment, request, arena)) {
+        if (ir::Function* expanded =
+                has_only_cil ? nullptr : import_expansion(environment, request, widenings, arena)) {
             return *expanded;
         }
     }
     ir::Function& function = new_function(method, arena);
-    Emitter e(function, environment, request);
+    Emitter e(function, environment, request, widenings);
     Body body(method, *environment.implementation(method, true), arena);
     MethodImporter importer(e, method, body);
     if (request.filter_clause) {
@@ -59,12 +61,14 @@ ir::Function& import_once(Environment& environment, const Request& request, Aren
 }  // namespace
 
 ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
+    Widenings widenings;
     while (true) {
         try {
-            return import_once(environment, request, arena, outcome);
-        } catch (const InliningFailed&) {
-            if (request.inline_log != nullptr) request.inline_log->clear();
+            return import_once(environment, request, widenings, arena, outcome);
+        } catch (const InliningFailed&) {  // the callee is now known not to suit
+        } catch (const Widenings::Found&) {
         }
+        if (request.inline_log != nullptr) request.inline_log->clear();
     }
 }
 

@@ -53,6 +53,8 @@ bool has_profile(const Emitter& e) {
 
 const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (method->is_no_inlining()) return "it is marked NoInlining";
+    if (forbids_optimization(method)) return "it is marked NoOptimization";
+    if (forbids_optimization(e.request.method)) return "its caller is marked NoOptimization";
     if ((method->flags() & metadata::method_flags::require_security_object) != 0) return "it looks for its caller";
     if (method->is_pinvoke()) return "it calls native code";
     if (facts.needs_own_frame) return "it needs a frame of its own";

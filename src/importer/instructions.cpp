@@ -67,6 +67,25 @@ std::optional<Condition> condition_of(cil::Op op) {
     }
 }
 
+bool is_unsigned_branch(cil::Op op) {
+    using enum cil::Op;
+    return op == bne_un || op == blt_un || op == ble_un || op == bgt_un || op == bge_un;
+}
+
+/// On .NET the unsigned branches do this to an `int32` beside a wider integer, though `clt.un` and `cgt.un` do not.
+void zero_extend_narrower(Emitter& e, Item& a, Item& b) {
+    if ((a.kind == Kind::i32) == (b.kind == Kind::i32)) return;
+    Item& narrower = a.kind == Kind::i32 ? a : b;
+    narrower = convert(e, narrower, {Kind::native, 64, false});
+}
+
+/// An `int32` that is beyond the table if `index` is.
+Value switch_index(Emitter& e, const Item& index, uint32_t count) {
+    Value low = e.coerce(index, Kind::i32);
+    if (index.kind == Kind::i32) return low;
+    return e.select(e.compare(Condition::ult, index.value, e.i64(count)), low, e.i32(static_cast<int32_t>(count)));
+}
+
 std::optional<Conversion> conversion_of(cil::Op op) {
     // clang-format off
 #define KILN_CONVERSIONS(suffix, kind, bits, is_signed)                             \
@@ -103,10 +122,10 @@ bool MethodImporter::import_basic(const cil::Instruction& instruction) {
     switch (instruction.general) {
     case nop:
     case break_: break;
-    case ldarg: push(variables_.load(instruction.index())); break;
-    case ldloc: push(variables_.load(body_.argument_count + instruction.index())); break;
-    case ldarga: push(variables_.address(instruction.index())); break;
-    case ldloca: push(variables_.address(body_.argument_count + instruction.index())); break;
+    case ldarg: push(variables_.load(body_.argument(instruction))); break;
+    case ldloc: push(variables_.load(body_.local(instruction))); break;
+    case ldarga: push(variables_.address(body_.argument(instruction))); break;
+    case ldloca: push(variables_.address(body_.local(instruction))); break;
     case ldnull: push(e_.null()); break;
     case ldc_i4: push(int32_item(e_.i32(static_cast<int32_t>(instruction.operand)))); break;
     case ldc_i8: push({Kind::i64, e_.i64(instruction.operand)}); break;
@@ -127,8 +146,10 @@ bool MethodImporter::import_numeric(const cil::Instruction& instruction) {
         import_conversion(instruction, *to);
     } else if (std::optional<Condition> condition = condition_of(op)) {
         std::span<Item> operands = pop(2);
+        bool branches = instruction.info().flow == cil::Flow::conditional;
+        if (branches && is_unsigned_branch(op)) zero_extend_narrower(e_, operands[0], operands[1]);
         Value holds = comparison(e_, *condition, operands[0], operands[1]);
-        if (instruction.info().flow == cil::Flow::conditional) {
+        if (branches) {
             import_branch(instruction, holds);
         } else {
             push(e_.boolean(holds));
@@ -157,8 +178,8 @@ void MethodImporter::import_conversion(const cil::Instruction& instruction, Conv
 bool MethodImporter::import_control(const cil::Instruction& instruction) {
     using enum cil::Op;
     switch (instruction.general) {
-    case starg: import_store_variable(instruction.index()); break;
-    case stloc: import_store_variable(body_.argument_count + instruction.index()); break;
+    case starg: import_store_variable(body_.argument(instruction)); break;
+    case stloc: import_store_variable(body_.local(instruction)); break;
     case cil::Op::dup: import_dup(); break;
     case br:
         settle();
@@ -167,7 +188,7 @@ bool MethodImporter::import_control(const cil::Instruction& instruction) {
     case brtrue: import_branch(instruction, truth(e_, this->pop())); break;
     case brfalse: import_branch(instruction, e_.is_zero(truth(e_, this->pop()))); break;
     case switch_: {
-        Value index = e_.coerce(this->pop(), Kind::i32);
+        Value index = switch_index(e_, this->pop(), instruction.switch_count());
         settle();
         flow_.jump_table(index, instruction);
         break;

@@ -92,6 +92,8 @@ bool MethodImporter::import_indirect(const cil::Instruction& instruction) {
 void MethodImporter::import_block_operation(cil::Op op) {
     if (op == cil::Op::localloc) {
         Item size = convert(e_, pop(), {Kind::native, 64, false});
+        bool is_generated = scope_.method->kind() == types::MethodKind::stub;
+        if (!stack_.empty() && !is_generated) e_.invalid("the stack is not empty at localloc");
         Value address = allocate_on_stack(e_, size.value, body_.zeroes_locals, flow_.is_in_loop());
         // As on .NET, no bytes are at no address.
         Item memory = native_item(e_.select(e_.is_zero(size.value), e_.i64(0), address));
@@ -164,7 +166,6 @@ void MethodImporter::import_static_field(cil::Op op, Field* field) {
     Item value = stores ? pop() : Item{};
     if (op == cil::Op::ldfld || op == cil::Op::ldflda || op == cil::Op::stfld) pop();
     if (op == cil::Op::ldsfld || op == cil::Op::ldfld) return push(read_static(e_, field, prefixes_.is_volatile));
-    if (stores && field->has_rva()) return e_.throw_unsupported("writing to a field that is mapped from the image");
     Place place = static_place(e_, field);
     if (!stores) return push(address_item(e_.address_of(place), place.space));
     place.is_volatile = prefixes_.is_volatile;

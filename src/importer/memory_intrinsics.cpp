@@ -218,7 +218,12 @@ bool initialize_array(Emitter& e, Call& call) {
     if (!element->is_primitive() && !element->is_enum()) return false;
     metadata::Bytes data = field->rva_data();
     Value size = e.binary(Op::mul, e.emit(Op::zext32, ir::Type::i64, length_of(e, array)), e.i64(element->size()));
-    e.trap_if(e.compare(Condition::ugt, size, e.i64(static_cast<int64_t>(data.size()))), ir::Trap::index_out_of_range);
+    e.divert(e.compare(Condition::ugt, size, e.i64(static_cast<int64_t>(data.size()))), never, [&] {
+        // The method's own CIL throws.
+        emit_call(e, e.method_constant(call.method), call.method->signature(), call.arguments, false);
+        e.unreachable();
+        e.suspend();
+    });
     copy_block(e, address_item(e.offset(array.value, array.type->shape().elements_offset)),
                address_item(e.address(data.data(), ir::Symbol::static_data)), native_item(size));
     return true;

@@ -58,7 +58,11 @@ std::span<Item> make_homes(Emitter& e, std::span<const Arrival> arrivals, bool m
             home.borrowed = more_may_come;
             continue;
         }
-        if (more_may_come) home = {home.kind};
+        if (more_may_come) {
+            home = {home.kind};
+            auto learnt = e.widenings.kinds.find({e.scope->method, e.scope->il_offset, i});
+            if (learnt != e.widenings.kinds.end() && is_wider({learnt->second}, home)) home.kind = learnt->second;
+        }
         home.value = e.function.add_slot(ir::layout_of(access_for(home.kind)));
     }
     return homes;
@@ -79,6 +83,10 @@ void connect(Emitter& e, const Arrival& arrival, std::span<const Item> homes, ir
     if (e.live()) e.jump(target);
     e.suspend();
     e.site = site;
+}
+
+bool is_wider(const Item& item, const Item& home) {
+    return item.kind > home.kind && item.kind != Kind::structure && item.is_float() == home.is_float();
 }
 
 Item load_from_home(Emitter& e, const Item& home) {

@@ -20,6 +20,8 @@ Arrival leave_open(Emitter& emitter, std::span<const Item> items);
 std::span<Item> make_homes(Emitter& emitter, std::span<const Arrival> arrivals, bool more_may_come);
 /// Stores the arrival's items in their homes and jumps to `target`.
 void connect(Emitter& emitter, const Arrival& arrival, std::span<const Item> homes, ir::BlockId target);
+/// Whether `home` would have to be of the kind of `item` to hold both.
+bool is_wider(const Item& item, const Item& home);
 Item load_from_home(Emitter& emitter, const Item& home);
 
 /// Brings paths together again, with one value or none.

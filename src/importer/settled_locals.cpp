@@ -27,7 +27,7 @@ std::span<const std::optional<int64_t>> settled_locals(const Body& body, uint32_
             on_top.reset();
         }
         const cil::Instruction instruction = cil::decode(body.code, offset);
-        if (instruction.general == stloc && on_top && furthest_target < offset) {
+        if (instruction.general == stloc && on_top && furthest_target < offset && instruction.index() < values.size()) {
             const VariableUse& use = body.variables[body.argument_count + instruction.index()];
             const bool is_only_store = use.stores == 1 && use.addresses == 0;
             if (is_only_store && !is_skipped_by_a_handler(body, offset)) values[instruction.index()] = on_top;

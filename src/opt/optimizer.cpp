@@ -98,6 +98,11 @@ void inspect(const Function& function, const Options& options, std::string_view 
 void optimize(ir::Function& function, const Options& options) {
     Context context(function, options);
     inspect(function, options, "import");
+    if (options.minimal) {
+        clean_graph(context);
+        finish(context);
+        return inspect(function, options, "weights");
+    }
     bool due = true;
     for (const Pass& pass : pipeline) {
         due = is_due(pass, context, due);

@@ -28,6 +28,7 @@ struct Options {
     std::string_view skip;        // the name of an optional pass to leave out
     std::string_view dump_after;  // the name of a pass, or "all"
     std::string* dump = nullptr;  // where those listings go
+    bool minimal = false;         // runs only what the backend needs
 };
 
 /// Takes the importer's output and leaves what `backend::compile` takes: no unreachable block, and weights set.

@@ -59,7 +59,9 @@ const void* final_code(const void* callable) {
 backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environment, ir::Function& function,
                                     const Generation& generation) {
     const DebugOptions& debug = thread.runtime.options().debug;
-    opt::optimize(function, {&environment, debug.verify, debug.skip_pass, generation.dump_after, generation.dump});
+    bool minimal = importer::forbids_optimization(static_cast<Method*>(function.inlinees[0].method));
+    opt::optimize(function,
+                  {&environment, debug.verify, debug.skip_pass, generation.dump_after, generation.dump, minimal});
     const backend::Options options{generation.self, final_code, generation.source_map, debug.few_registers,
                                    [&] { environment.checkpoint(); }};
     return thread.runtime.engine().backend().compile(function, options);

@@ -15,6 +15,7 @@
 #include "vm/services.hpp"
 #include "vm/statics.hpp"
 #include "vm/thread.hpp"
+#include "vm/thrown_objects.hpp"
 
 namespace kiln::vm {
 
@@ -78,6 +79,8 @@ Method* ImportEnvironment::filter(Method* method, uint32_t clause) {
     types::Signature signature{loader().known(Known::i32)};
     return loader().synthesize(method->owner(), method->name(), signature, stub_kind::first_filter + clause, method);
 }
+
+bool ImportEnvironment::catches_unwrapped(Method* method) { return vm::catches_unwrapped(method); }
 
 const void* ImportEnvironment::native_entry(Method* method) { return vm::native_entry(thread_.runtime, method); }
 

@@ -24,6 +24,7 @@ public:
     const ir::Profile* profile(Method* method) override;
     void add_dispatch_key(Method* method) override;
     Method* filter(Method* method, uint32_t clause) override;
+    bool catches_unwrapped(Method* method) override;
     const void* native_entry(Method* method) override;
     const void* native_caller(const types::Signature& signature, Method* caller) override;
     importer::DelegateBinding bind_delegate(Type* delegate, Method* method) override;

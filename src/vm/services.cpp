@@ -11,6 +11,7 @@
 #include "vm/objects.hpp"
 #include "vm/statics.hpp"
 #include "vm/tail_calls.hpp"
+#include "vm/thrown_objects.hpp"
 #include "vm/unwinding.hpp"
 
 namespace kiln::vm {
@@ -34,12 +35,7 @@ void trap(Thread& thread, ir::Trap which) {
 
 void throw_object(Thread& thread, Object* exception) {
     if (exception == nullptr) return trap(thread, ir::Trap::null_reference);
-    if (!exception->type->derives_from(thread.runtime.loader().known(Known::exception))) {
-        Type* wrapper = corelib_type(thread.runtime, "System.Runtime.CompilerServices.RuntimeWrappedException");
-        Object* thrown = std::exchange(exception, new_object(thread, wrapper));
-        call(thread, wrapper->get_method(".ctor", 1), exception, thrown);
-    }
-    thread.pending = exception;
+    thread.pending = wrap_thrown(thread, exception);
 }
 
 void rethrow(Thread& thread, Object* exception) {
@@ -116,6 +112,11 @@ uintptr_t lookup(Thread& thread, Type* type, void* key) {
     DispatchKeys& keys = thread.runtime.part<DispatchKeys>();
     uintptr_t value = keys.resolve(type, key);
     if (value == 0 && keys.contains(key)) {
+        // An object that passes for one of another class: `ldvirtftn` gives what `callvirt` would call.
+        types::Dispatch dispatch = types::dispatch_of(static_cast<Method*>(key));
+        if (dispatch.kind == types::Dispatch::vtable && dispatch.slot < type->slot_count()) {
+            return reinterpret_cast<uintptr_t>(types::resolve_slot(type, dispatch.slot));
+        }
         raise(thread, "System.EntryPointNotFoundException",
               fmt::format("{} does not implement {}.", types::full_name(type),
                           types::full_name(static_cast<Method*>(key))));
@@ -161,6 +162,7 @@ Native helper_function(importer::Helper helper) {
     switch (helper) {
         KILN_HELPER(throw_object, throw_object)
         KILN_HELPER(rethrow, rethrow)
+        KILN_HELPER(unwrap_thrown, unwrap_thrown)
         KILN_HELPER(resume_unwinding, resume_unwinding)
         KILN_HELPER(throw_deferred, throw_deferred)
         KILN_HELPER(throw_invalid_cast, throw_invalid_cast)

@@ -10,6 +10,7 @@
 #include "vm/stack_walk.hpp"
 #include "vm/statics.hpp"
 #include "vm/thread.hpp"
+#include "vm/thrown_objects.hpp"
 
 namespace kiln::vm {
 
@@ -114,8 +115,11 @@ private:
 
     bool catches(const StackWalker& walker, const ir::Region& region) {
         if (region.kind == ir::Region::Kind::cleanup) return false;
+        // A method that catches is never inlined.
+        auto* catcher = static_cast<Method*>(walker.position().inlinees[0].method);
+        Object* seen = exception_seen_by(thread_, catcher, exception_);
         if (region.kind == ir::Region::Kind::typed_catch) {
-            return types::can_cast(exception_->type, static_cast<Type*>(region.selector));
+            return types::can_cast(seen->type, static_cast<Type*>(region.selector));
         }
         if (thread_.is_summoned() && belongs_to_script(walker.position(), region)) {
             if (!may_enter_script_handler(thread_) || thread_.pending != nullptr) return false;
@@ -123,7 +127,7 @@ private:
         store_trace();
         auto* filter = static_cast<Method*>(region.selector);
         const uint64_t arguments[] = {reinterpret_cast<uint64_t>(walker.filter_context()),
-                                      reinterpret_cast<uint64_t>(exception_)};
+                                      reinterpret_cast<uint64_t>(seen)};
         uint64_t results[ir::max_results];
         if (invoke_lowered(thread_, filter, lowered_signature(thread_.runtime, filter), arguments, results)) {
             return static_cast<uint32_t>(results[0]) == 1;

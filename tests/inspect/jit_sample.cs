@@ -107,6 +107,15 @@ static class Inlining
     static int Wrapper(int value) => Names.Callee(value);
     public static int Returning(int value) => Wrapper(Twice(value));
     public static void Throwing(Exception[] errors, int value) => throw errors[Wrapper(Twice(value))];
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static int AsWritten(int value)
+    {
+        int unused = value * 12345;
+        return Twice(value) + new[] { unused }.Length;
+    }
+
+    public static int CallsAsWritten(int value) => AsWritten(value);
 }
 
 class Generic<T>

@@ -129,6 +129,14 @@ TEST_F(Jit, InlinesOnlyLeavesOnTheWayToAThrow) {
                                   {"inlined Inlining.Twice\n", "called Inlining.Wrapper: the call is cold\n"}));
 }
 
+TEST_F(Jit, HonoursNoOptimization) {
+    EXPECT_TRUE(contains(text("Inlining.CallsAsWritten", {.show_inlining = true}),
+                         "called Inlining.AsWritten: it is marked NoOptimization\n"));
+    EXPECT_TRUE(contains_in_order(text("Inlining.AsWritten", {.show_inlining = true}),
+                                  {"called Inlining.Twice: its caller is marked NoOptimization\n", "0x3039"}));
+    EXPECT_FALSE(contains(text("Inlining.AsWritten", {}, "all"), "; after simplify\n"));
+}
+
 TEST_F(Jit, PrintsTheIrAfterAPass) {
     EXPECT_TRUE(contains_in_order(text("Inlining.Caller", {}, "import"), {"; after import\n", "method:Names.Callee"}));
     EXPECT_TRUE(

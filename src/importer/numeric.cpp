@@ -109,7 +109,7 @@ Value from_integer(Emitter& e, Value value, Conversion to) {
 Item arithmetic(Emitter& e, Op op, Item a, Item b, bool is_unsigned) {
     Kind kind = unify(e, a, b, is_unsigned);
     if (a.is_float()) return {kind, float_arithmetic(e, op, a.value, b.value)};
-    if (op >= Op::div && op <= Op::urem) check_division(e, op, a.value, b.value);
+    if (ir::has_any(op, ir::division_op)) check_division(e, op, a.value, b.value);
     Item result{kind, e.emit(op, ir_type_of(kind), a.value, b.value, ir::no_value, 0, is_unsigned ? 1 : 0)};
     bool moves_address = kind == Kind::byref && (op == Op::add || (op == Op::sub && b.kind != Kind::byref));
     if (moves_address) {

@@ -131,7 +131,7 @@ void Translator::emit_value(Value value) {
 
 void Translator::emit_operation(Value value, const ir::Inst& inst) {
     if (ir::is_call(inst.op)) return emit_call(value, inst);
-    if (inst.op >= Op::stack_allocate) return emit_service(value, inst);
+    if (ir::has_any(inst.op, ir::service_op | ir::profiling_op)) return emit_service(value, inst);
     switch (inst.op) {
     case Op::compare: {
         auto [condition, type, immediate, a, b] = use_comparison(inst);

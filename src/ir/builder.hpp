@@ -6,8 +6,8 @@
 
 namespace kiln::ir {
 
-/// Appends instructions to a block, folding as it goes: the value returned may be a constant or an older value, and a
-/// check that cannot fail is dropped.
+/// Appends instructions to a block, with constant folding and algebraic simplification as it goes: the value returned
+/// may be a constant or an earlier value, and a check that cannot fail is dropped.
 class Builder {
 public:
     explicit Builder(Function& target) : function(target) {}

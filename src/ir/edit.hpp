@@ -7,7 +7,7 @@
 
 namespace kiln::ir {
 
-/// The phis that open `block`.
+/// The phis at the start of `block`.
 inline std::span<Value> phis_of(const Function& function, BlockId block) {
     std::span<Value> insts = function.blocks[block].insts.span();
     size_t count = 0;
@@ -15,7 +15,7 @@ inline std::span<Value> phis_of(const Function& function, BlockId block) {
     return insts.first(count);
 }
 
-/// Which predecessor of `block` is `predecessor`, and so which operand of its phis.
+/// The index of `predecessor` among those of `block`, which is also the index of its operand in each phi.
 uint32_t predecessor_index(const Function& function, BlockId block, BlockId predecessor);
 
 /// Puts a new instruction at the end of `block`, or just before its terminator.
@@ -23,7 +23,7 @@ Value append_to(Function& function, BlockId block, Inst inst);
 void place_before_terminator(Function& function, BlockId block, Value value);
 void append_operand(Function& function, Value variadic_inst, Value operand);
 
-/// Forgets one incoming edge, moving the last into its place. The other end of the edge is the caller's to change.
+/// Removes one incoming edge, moving the last into its place. The caller must update the other end of the edge.
 void remove_predecessor(Function& function, BlockId block, uint32_t index);
 
 /// The index of the successor that the branch or jump table of `block` takes when its operand is `selector`.
@@ -38,8 +38,8 @@ BlockId split_edge(Function& function, BlockId block, uint32_t index);
 /// Empties the blocks that neither the entry nor a pad reaches.
 void remove_unreachable_blocks(Function& function, const BlockOrder& order);
 
-/// Says that from here on some object is taken for another class on grounds that the IR does not show, as by
-/// `Unsafe.As`, so that no load from it moves above this place. The mark is a `keep_alive` of nothing.
+/// Marks a point after which an object is used as another class without a check that the IR shows, as after
+/// `Unsafe.As`. No load from it may be hoisted above the mark, which is a `keep_alive` of the constant zero.
 inline void mark_unchecked_cast(Builder& builder) {
     builder.function.has_unchecked_casts = true;
     builder.emit(Op::keep_alive, Type::none, builder.i64(0));

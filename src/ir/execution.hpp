@@ -33,8 +33,8 @@ struct CompiledLink : Link {
     ExitFrame outer_exit;  // that of the next run outward, put back on return
 };
 
-/// Lets a thread that stays summoned go through its next polls at little cost, while its stack pointer is in a range.
-/// It does not cover the poll after a `call_native`.
+/// Lets a thread whose `limit` stays raised skip the slow path of its next `count` polls, as long as its stack pointer
+/// is in a range. It does not cover the poll after a `call_native`.
 struct PollPass {
     bool take(uintptr_t stack) { return --count >= 0 && stack >= low && stack < high; }
 
@@ -45,10 +45,10 @@ struct PollPass {
 
 /// The part of a thread's context that running IR uses.
 struct ThreadState {
-    /// A poll calls `Services::poll` when the stack pointer is below this. All ones asks the thread to come.
+    /// A poll calls `Services::poll` when the stack pointer is below this. All ones requests a safepoint.
     std::atomic<uintptr_t> limit{0};
     gc::AllocationBuffer allocation;
-    /// The exception that is on its way. Tested after every call into the runtime.
+    /// The pending exception, or null. Tested after every call into the runtime.
     void* pending = nullptr;
     /// Set before every call from compiled code into the runtime or native code.
     ExitFrame exit;
@@ -56,7 +56,7 @@ struct ThreadState {
     /// the thread's references. Written with plain stores, and cleared before a poll on the way back.
     std::atomic<uintptr_t> stopped_stack{0};
     Link* top = nullptr;
-    /// What a landing pad starts by loading: the exception, and which handler will catch it.
+    /// A landing pad first loads these two: the exception, and which handler will catch it.
     void* caught = nullptr;
     uint64_t caught_by = 0;
     /// Blocks of thread statics by index, null until first used.

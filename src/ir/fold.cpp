@@ -82,12 +82,12 @@ Value fold(Builder& builder, Inst& inst) { return Folder(builder, inst).run(); }
 
 Value Folder::run() {
     if (inst_.op == Op::vector) return fold_vector();
-    if (inst_.op >= Op::add && inst_.op <= Op::select) {
+    if (has_any(inst_.op, scalar_op)) {
         if (a().op == Op::constant) {
             if (Value folded = fold_constants()) return folded;
             if (has_any(inst_.op, commutative)) std::swap(inst_.operands[0], inst_.operands[1]);
         }
-        if (is_float(inst_.type) && inst_.op <= Op::fma) return fold_real();
+        if (is_float(inst_.type) && has_any(inst_.op, arithmetic_op)) return fold_real();
     }
     switch (inst_.op) {
     case Op::add: return fold_add();

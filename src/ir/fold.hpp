@@ -4,11 +4,12 @@
 
 namespace kiln::ir {
 
-/// Returns a value that `inst` always equals, or else none, perhaps having made `inst` simpler, or a `nop` if it does
-/// nothing. Rules look at a few definitions above `inst` and never at its place; what else they need, they emit.
+/// Peephole simplification. Returns an existing value that `inst` always equals, or else `no_value`; in that case it
+/// may have simplified `inst` in place, to a `nop` if it does nothing. The rules look a few definitions up from `inst`,
+/// never at its position, and emit any new instructions that they need through `builder`.
 Value fold(Builder& builder, Inst& inst);
 
-/// The bits of an integer that may be set, judging by a few definitions above it.
+/// Known-bits analysis: the bits of an integer that may be set, judging by `depth` levels of its definition.
 uint64_t possible_bits(const Function& function, Value value, int depth = 3);
 
 inline bool is_non_negative(const Function& function, Value value) {

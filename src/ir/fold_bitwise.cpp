@@ -18,7 +18,7 @@ struct Count {
 /// The operand of an operation that keeps the low bits in `mask`, or none.
 Value beneath_mask(const Function& function, const Inst& inst, int64_t mask) {
     bool masks = inst.op == Op::bit_and && function.is_constant(inst.b()) && (function[inst.b()].imm & mask) == mask;
-    return masks || (inst.op >= Op::sext8 && inst.op <= Op::zext16) ? inst.a() : no_value;
+    return masks || has_any(inst.op, small_extension_op) ? inst.a() : no_value;
 }
 
 Count analyse_count(const Function& function, Value value, int64_t mask) {

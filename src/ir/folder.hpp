@@ -49,7 +49,7 @@ private:
     uint64_t bits(Value value) const { return possible_bits(function_, value); }
     Value number(uint64_t value) { return function_.constant(inst_.type, static_cast<int64_t>(value)); }
 
-    /// Turns the instruction into another, and folds that.
+    /// Rewrites the instruction in place, and folds the result.
     Value become(Op op, Value first, Value second = no_value) {
         inst_ = {.op = op, .type = inst_.type, .non_null = inst_.non_null, .operands = {first, second}};
         return run();

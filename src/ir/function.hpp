@@ -23,13 +23,13 @@ inline constexpr RegionId no_region = UINT16_MAX;
 inline constexpr uint32_t no_slot = UINT32_MAX;
 inline constexpr size_t max_results = 4;
 
-/// Scalars only. The ThreadState of a `call_runtime` is not listed.
+/// A signature after lowering, so of scalars only. It omits the ThreadState that a `call_runtime` passes.
 struct Signature {
     std::span<const Type> parameters;
     std::span<const Type> results;
 };
 
-/// One scalar of a struct.
+/// One scalar field of a struct, with nested structs flattened.
 struct Leaf {
     uint32_t offset;
     Access access;
@@ -50,7 +50,7 @@ const Layout* layout_of(Access access);
 /// Frame memory, uninitialised on entry.
 struct Slot {
     const Layout* layout;
-    bool exposed = false;  // something outside the IR reads it: it stays in memory with all its stores
+    bool exposed = false;  // read from outside the IR, so it stays in memory and keeps all its stores
     Value address = no_value;
 };
 
@@ -61,7 +61,7 @@ struct Site {
     RegionId region = no_region;  // the innermost one
 };
 
-/// The first is the function's own method.
+/// A method whose code is in the function. Inlinee 0 is the function's own method.
 struct Inlinee {
     void* method;
     SiteId call_site;
@@ -72,8 +72,9 @@ struct Region {
     enum class Kind : uint8_t { typed_catch, filter, cleanup };
     Kind kind;
     RegionId parent;
-    /// A block without predecessors, which uses no value that is defined before it, except floating ones: all else
-    /// reaches it through slots. `no_block` once nothing in the region can throw, or a cleanup has nothing to do.
+    /// The landing pad: a block without predecessors. It uses no value that is defined before it, except floating ones;
+    /// everything else reaches it through slots. `no_block` once nothing in the region can throw, or a cleanup has
+    /// nothing to do.
     BlockId pad;
     void* selector;  // the type caught, or the filter's method
 };
@@ -111,7 +112,7 @@ struct Block {
     float weight = 1;  // executions for each call of the function
 };
 
-/// A method in SSA form. The importer's output has no phis: what merges goes through slots.
+/// A method in SSA form. The importer's output has no phis: values that merge go through slots.
 /// Adding an instruction or a block invalidates references to the others.
 class Function {
 public:
@@ -160,7 +161,7 @@ public:
     ArenaVector<Region> regions;
     /// An exposed slot that holds the first argument of this function's filters.
     uint32_t filter_context_slot = no_slot;
-    /// Some object is taken for another class on grounds that the IR does not show, as by `Unsafe.As`.
+    /// Whether it contains a mark from `mark_unchecked_cast`.
     bool has_unchecked_casts = false;
 
 private:

@@ -16,7 +16,7 @@ public:
     bool is_reachable(BlockId block) const { return nodes_[block].position != unvisited; }
     uint32_t position(BlockId block) const { return nodes_[block].position; }
     bool has_cycle() const { return has_cycle_; }
-    /// Whether the search came to `block` through `ancestor`, or they are the same.
+    /// Whether `block` is `ancestor`, or below it in the depth-first search tree.
     bool is_descendant(BlockId block, BlockId ancestor) const {
         return nodes_[block].first >= nodes_[ancestor].first && nodes_[block].first < nodes_[ancestor].end;
     }
@@ -34,7 +34,8 @@ private:
     bool has_cycle_ = false;
 };
 
-/// A forest: the entry, each pad, and each block that two of those reach by disjoint paths has no parent.
+/// The dominator tree. It is a forest, whose roots are the entry, each landing pad, and each block that two of those
+/// reach by disjoint paths.
 class Dominators {
 public:
     Dominators(const Function& function, const BlockOrder& order);
@@ -65,7 +66,8 @@ struct Loop {
     Loop* parent = nullptr;
     std::span<BlockId> blocks;  // the header first; includes the inner loops
     uint32_t depth = 1;
-    /// False if some path enters without passing the header, as from a handler inside the loop.
+    /// False if the loop is irreducible: some path enters without passing the header, as from a handler inside the
+    /// loop.
     bool is_natural = true;
     bool is_innermost = true;
 };
@@ -105,7 +107,8 @@ inline float edge_probability(const Function& function, BlockId block, uint32_t 
     return 1.0F / static_cast<float>(function.blocks[block].successors.size());
 }
 
-/// Guesses the likelihood of each branch that is still at exactly one half, then sets every block's weight.
+/// Static branch prediction for each branch whose probability is still exactly one half; then sets every block's
+/// weight, its estimated frequency.
 void estimate_weights(Function& function, const Loops& loops);
 
 }  // namespace kiln::ir

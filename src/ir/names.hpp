@@ -21,9 +21,7 @@ inline constexpr std::string_view symbol_names[] = {"none", "type", "method", "o
 inline constexpr std::string_view space_names[] = {"unknown", "field", "element", "statics", "invariant", "length"};
 inline constexpr std::string_view region_kind_names[] = {"typed_catch", "filter", "cleanup"};
 
-constexpr bool has_access(Op op) {
-    return op == Op::load || op == Op::store || (op >= Op::atomic_add && op <= Op::atomic_compare_exchange);
-}
+constexpr bool has_access(Op op) { return has_any(op, access_op); }
 
 /// What `aux` is called in an instruction's suffix. Empty where it is a plain number.
 constexpr std::span<const std::string_view> aux_names(Op op) {
@@ -31,7 +29,7 @@ constexpr std::span<const std::string_view> aux_names(Op op) {
     if (op == Op::compare) return condition_names;
     if (op == Op::trap_if) return trap_names;
     if (op == Op::round) return rounding_names;
-    if (op >= Op::checked_add && op <= Op::checked_mul) return signedness_names;
+    if (has_any(op, checked_op)) return signedness_names;
     return {};
 }
 

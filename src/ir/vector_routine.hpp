@@ -6,17 +6,17 @@
 
 namespace kiln::ir {
 
-/// All that decides what one `Op::vector` does.
+/// Everything that determines what one `Op::vector` instruction computes.
 struct VectorOperation {
     static constexpr size_t max_operands = 3;
 
-    uint16_t op;
+    uint16_t op;  // the bits of a `VectorOpcode`
     uint8_t immediate;
     Type result;
     Type operands[max_operands + 1] = {};  // up to the first `none`
 };
 
-/// Does one to values in memory. The result may overlap the operands.
+/// Performs one such operation on values in memory. The result may overlap the operands.
 using VectorRoutine = void (*)(void* result, const void* a, const void* b, const void* c);
 
 }  // namespace kiln::ir

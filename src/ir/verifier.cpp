@@ -130,7 +130,7 @@ private:
 
     bool has_right_types(const Inst& inst) const {
         using enum Type;
-        if (inst.op >= Op::add && inst.op <= Op::select) return has_right_arithmetic_types(inst);
+        if (has_any(inst.op, scalar_op)) return has_right_arithmetic_types(inst);
         if (is_call(inst.op)) {
             std::span<Value> operands = function_.operands(value_);
             const Signature& signature = inst.signature();
@@ -171,9 +171,9 @@ private:
     bool has_right_arithmetic_types(const Inst& inst) const {
         using enum Type;
         Type own = inst.type, a = type(inst.a()), b = type(inst.b());
-        if (inst.op >= Op::shl && inst.op <= Op::ror) return is_integer(own) && a == own && b == i32;
-        if (inst.op >= Op::abs && inst.op <= Op::fma) return is_float(own) && all_have_own_type();
-        if (inst.op >= Op::sext8 && inst.op <= Op::zext16) return own == i32 && a == i32;
+        if (has_any(inst.op, shift_op | rotate_op)) return is_integer(own) && a == own && b == i32;
+        if (has_any(inst.op, float_op)) return is_float(own) && all_have_own_type();
+        if (has_any(inst.op, small_extension_op)) return own == i32 && a == i32;
         switch (inst.op) {
         case Op::add:
         case Op::sub:

@@ -6,8 +6,8 @@
 
 namespace kiln::ir {
 
-/// Checks the edges, the places and types of the instructions, and that each definition dominates its uses, in the
-/// reachable blocks. Throws `InternalError` with the first fault, `stage` and a listing.
+/// Checks the reachable blocks: their edges, the positions and types of their instructions, and that each definition
+/// dominates its uses. Throws `InternalError` with the first fault, `stage` and a listing.
 void verify(const Function& function, std::string_view stage = "building");
 
 }  // namespace kiln::ir

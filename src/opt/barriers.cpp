@@ -4,11 +4,6 @@ namespace kiln::opt {
 
 namespace {
 
-/// A failing check is one too, but does not come back.
-bool is_safepoint(Op op) {
-    return op >= Op::allocate && op <= Op::call_native && op != Op::call_leaf && op != Op::call_pure;
-}
-
 bool points_into(const Function& function, Value address, Value object) {
     while (function[address].op == Op::add) address = function[address].a();
     return address == object;
@@ -29,7 +24,8 @@ void remove_barriers(Context& context) {
         }
         for (Value value : function.blocks[block].insts) {
             Inst& inst = function[value];
-            if (is_safepoint(inst.op) || inst.op == Op::stack_allocate) {
+            // A failing check may collect too, but execution does not continue here.
+            if (has_any(inst.op, safepoint)) {
                 fresh = inst.op == Op::allocate || inst.op == Op::allocate_array ? value : no_value;
             } else if (fresh != no_value &&
                        (inst.op == Op::copy || (inst.op == Op::store && inst.access() == Access::ref))) {

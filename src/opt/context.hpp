@@ -96,8 +96,7 @@ inline Offset split_offset(const Function& function, Value value, int64_t bytes 
 /// Whether the instruction only computes a value, and may do so wherever its operands are defined.
 inline bool is_movable(const Function& function, const Inst& inst) {
     if (inst.op == Op::call_pure) return inst.signature().results.size() == 1;
-    if (inst.op < Op::div || inst.op > Op::urem)
-        return inst.op != Op::nop && (info(inst.op).properties & ~commutative) == 0;
+    if (!has_any(inst.op, division_op)) return inst.op != Op::nop && !has_any(inst.op, impure);
     const Inst& divisor = function[inst.b()];
     return is_float(inst.type) || (divisor.op == Op::constant && divisor.imm > 0);
 }

@@ -26,10 +26,8 @@ constexpr float least_stripped_iterations = 16;
 bool has_calls(const Function& function, const Loop& loop) {
     for (BlockId block : loop.blocks) {
         for (Value value : function.blocks[block].insts) {
-            if (function[value].op >= Op::allocate && function[value].op <= Op::call_native &&
-                function[value].op != Op::poll) {
-                return true;
-            }
+            Op op = function[value].op;
+            if (has_any(op, call_op | service_op) && op != Op::poll && op != Op::stack_allocate) return true;
         }
     }
     return false;

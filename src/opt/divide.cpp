@@ -46,7 +46,7 @@ private:
     static bool is_signed(const Inst& inst) { return inst.op == Op::div || inst.op == Op::rem; }
 
     bool is_by_constant(const Inst& inst) const {
-        if (inst.op < Op::div || inst.op > Op::urem || !is_integer(inst.type) || !function.is_constant(inst.b())) {
+        if (!has_any(inst.op, division_op) || !is_integer(inst.type) || !function.is_constant(inst.b())) {
             return false;
         }
         int64_t divisor = function[inst.b()].imm;

@@ -56,7 +56,7 @@ private:
     }
 
     bool is_in_header(const Inst& access) const {
-        auto [base, bytes] = split_offset(function, access.a(), access.op <= Op::store ? access.imm : 0);
+        auto [base, bytes] = split_offset(function, access.a(), has_any(access.op, access_op) ? access.imm : 0);
         if (function[base].op == Op::allocate_array) return bytes < types::Array::elements_offset;
         return function[base].op == Op::allocate && bytes < types::Object::data_offset;
     }

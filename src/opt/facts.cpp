@@ -10,7 +10,7 @@ constexpr int proof_budget = 12;
 constexpr int64_t largest_offset = 1 << 24;  // keeps the sums of a proof far from overflowing
 
 /// Whether `result_interval` makes use of the operands.
-bool has_integer_operands(Op op) { return op >= Op::add && op <= Op::truncate; }
+bool has_integer_operands(Op op) { return has_any(op, arithmetic_op | integer_conversion_op); }
 
 }  // namespace
 

@@ -99,9 +99,9 @@ LoopTest Induction::test_in(BlockId block) const {
     if (function_[compare.a()].type != Type::i32 || !is_linear(compare.a()) || !is_linear(compare.b())) return {};
     std::optional<int64_t> left = constant_stride(compare.a()), right = constant_stride(compare.b());
     Condition condition = stays_if_true ? compare.condition() : negate(compare.condition(), Type::i32);
-    if (!left || !right || condition < Condition::lt || condition > Condition::ge) return {};
+    if (!left || !right || is_equality(condition) || is_unsigned(condition)) return {};
     Value test = function_.blocks[block].insts.back();
-    LoopTest found = condition <= Condition::le
+    LoopTest found = condition == Condition::lt || condition == Condition::le
                          ? LoopTest{test, condition, compare.a(), compare.b(), *left, *right}
                          : LoopTest{test, mirror(condition), compare.b(), compare.a(), *right, *left};
     return found.left_stride >= 0 && found.right_stride <= 0 && found.gain() > 0 ? found : LoopTest{};

@@ -87,7 +87,7 @@ Interval result_interval(const Inst& inst, Interval a, Interval b) {
     case Op::checked_sub:
     case Op::checked_mul: {
         auto [low, high] = exact_result(inst.op, a, b);
-        if (inst.op >= Op::checked_add && inst.aux == 0 && low <= max_of(inst.type) && high >= min_of(inst.type)) {
+        if (has_any(inst.op, checked_op) && inst.aux == 0 && low <= max_of(inst.type) && high >= min_of(inst.type)) {
             low = std::max<Wide>(low, min_of(inst.type));
             high = std::min<Wide>(high, max_of(inst.type));
         }

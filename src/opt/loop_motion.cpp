@@ -149,7 +149,7 @@ void MotionPlan::plan_instruction(Value value) {
     if (inst.op == Op::phi || inst.op == Op::poll || has_any(inst.op, terminator)) return;
     if (is_unchecked_cast(function_, inst))
         return lower_footing(footing_ > Footing::certain ? Footing::unknown : footing_);
-    if (inst.op >= Op::check_null && inst.op <= Op::trap_if) {
+    if (has_any(inst.op, check_op)) {
         if (!plan_check(value)) lower_footing(Footing::typed);
         return;
     }
@@ -172,9 +172,8 @@ void MotionPlan::plan_instruction(Value value) {
 
 Motion MotionPlan::own_motion(const Inst& inst) const {
     if (is_movable(function_, inst)) return Motion::movable;
-    if (inst.op >= Op::div && inst.op <= Op::urem)
-        return footing_ <= Footing::certain ? Motion::movable : Motion::invariant;
-    if (inst.op == Op::lookup || (inst.op >= Op::checked_add && inst.op <= Op::checked_mul)) {
+    if (has_any(inst.op, division_op)) return footing_ <= Footing::certain ? Motion::movable : Motion::invariant;
+    if (inst.op == Op::lookup || has_any(inst.op, checked_op)) {
         return footing_ == Footing::pristine ? Motion::movable : Motion::invariant;
     }
     if (inst.op != Op::load || inst.is_volatile) return Motion::variant;
@@ -209,7 +208,7 @@ bool MotionPlan::is_non_null_before(Value address) const {
 bool MotionPlan::is_worth_moving(const Inst& inst) const {
     bool is_free = inst.op == Op::compare || inst.op == Op::truncate ||
                    (inst.op == Op::add && inst.type == Type::i64 && function_.is_constant(inst.b()));
-    bool is_costly = inst.op == Op::call_pure || inst.op == Op::sqrt || (inst.op >= Op::div && inst.op <= Op::urem);
+    bool is_costly = inst.op == Op::call_pure || inst.op == Op::sqrt || has_any(inst.op, division_op);
     // Across a call, a value costs a register that the callee saves, or a load.
     return is_hot() && !is_free && (is_costly || calls_ < weight_ / 2);
 }
@@ -257,7 +256,7 @@ bool MotionPlan::may_test_class(Value condition) const {
     if (motion_of(condition) != Motion::variant || test.op == Op::bit_and || test.op == Op::bit_or) return true;
     if (test.op != Op::compare || function_[test.a()].type != Type::i64) return false;
     auto is_class = [&](Value side) { return motion_of(side) != Motion::variant && !function_.is_constant(side); };
-    return test.condition() <= Condition::ne && (is_class(test.a()) || is_class(test.b()));
+    return is_equality(test.condition()) && (is_class(test.a()) || is_class(test.b()));
 }
 
 bool MotionPlan::plan_exits(BlockId block) {

@@ -57,8 +57,8 @@ private:
     bool is_cheap(Value value) const {
         const Inst& inst = function[value];
         if (inst.op == Op::jump) return true;
-        return is_integer(inst.type) && is_movable(function, inst) && (inst.op < Op::div || inst.op > Op::umul_high) &&
-               inst.op <= Op::select;
+        bool is_slow = has_any(inst.op, division_op) || inst.op == Op::mul_high || inst.op == Op::umul_high;
+        return is_integer(inst.type) && has_any(inst.op, scalar_op) && is_movable(function, inst) && !is_slow;
     }
 
     Side side(uint32_t index) const {

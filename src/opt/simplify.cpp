@@ -23,9 +23,10 @@ inline bool is_repeatable(const Inst& inst) {
     switch (inst.op) {
     case Op::load: return is_invariant(inst.space) && !inst.is_volatile;
     case Op::call_pure: return inst.signature().results.size() == 1;
+    case Op::vector:
     case Op::lookup:
     case Op::initialize: return true;
-    default: return inst.op >= Op::add && inst.op <= Op::vector;
+    default: return has_any(inst.op, scalar_op);
     }
 }
 
@@ -288,7 +289,8 @@ private:
             if (function[operand].op == Op::nop) operand = resolve(function, operand);
             if (substitutes && facts_.is_fixed(operand)) operand = facts_.constant_for(operand);
         }
-        if (inst.op >= Op::call && inst.op != Op::call_pure) return keep(value, inst);
+        if ((has_any(inst.op, call_op | profiling_op) && inst.op != Op::call_pure) || inst.op == Op::result)
+            return keep(value, inst);
         bool non_null = inst.non_null && inst.type == Type::i64;
         Value same = fold(*this, inst);
         if (same == no_value && inst.op != Op::nop) same = reduce(inst);
@@ -318,15 +320,15 @@ private:
 
     /// Like `fold`, with what is known here.
     Value reduce(Inst& inst) {
-        if (inst.op >= Op::check_null && inst.op <= Op::trap_if) {
+        if (has_any(inst.op, check_op)) {
             if (passes_then_assume(inst)) inst.op = Op::nop;
             return no_value;
         }
-        if (inst.op >= Op::load && inst.op <= Op::zero) {
+        if (has_any(inst.op, plain_memory_op)) {
             if (Value known = reduce_memory(inst)) return known;
         } else if (inst.op == Op::lookup) {
             if (Value known = reduce_lookup(inst)) return known;
-        } else if (inst.op >= Op::add && inst.op <= Op::select && is_integer(inst.type)) {
+        } else if (has_any(inst.op, scalar_op) && is_integer(inst.type)) {
             if (Value known = reduce_integer(inst)) return known;
         }
         if (!is_repeatable(inst)) return no_value;

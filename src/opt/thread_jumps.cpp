@@ -85,11 +85,11 @@ private:
             const Inst& object = function_[incoming(inst.a())];
             return object.op == Op::allocate ? value_on_edge(object.a(), 0) : std::nullopt;
         }
-        if (inst.op < Op::add || inst.op > Op::compare || info(inst.op).arity > 2) return std::nullopt;
+        if (!has_any(inst.op, scalar_op) || info(inst.op).arity > 2) return std::nullopt;
         std::optional<int64_t> a = value_on_edge(inst.a(), depth - 1);
         std::optional<int64_t> b = inst.b() != no_value ? value_on_edge(inst.b(), depth - 1) : 0;
         Value left = incoming(inst.a());
-        bool tests_null = inst.op == Op::compare && inst.condition() <= Condition::ne && b == 0;
+        bool tests_null = inst.op == Op::compare && is_equality(inst.condition()) && b == 0;
         if (tests_null && function_[left].type == Type::i64 && is_usable_address(function_, left, 0)) a = 1;
         return a && b ? evaluate(inst, function_[left].type, *a, *b) : std::nullopt;
     }

@@ -89,7 +89,7 @@ bool VectorPlan::accept(Value value) {
     if (std::find(accepted_.begin(), accepted_.end(), value) != accepted_.end()) return true;
     accepted_.push_back(arena_, value);
     if (inst.op == Op::phi) return is_linear(value) && constant_stride(value);
-    if (inst.op >= Op::shl && inst.op <= Op::sar) return !is_narrow && is_available(inst.b()) && accept(inst.a());
+    if (has_any(inst.op, shift_op)) return !is_narrow && is_available(inst.b()) && accept(inst.a());
     if (inst.op == Op::select) {
         const Inst& compare = function_[inst.a()];
         bool is_mask = compare.op == Op::compare && function_[compare.a()].type == inst.type && is_integer(inst.type);

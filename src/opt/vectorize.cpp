@@ -215,15 +215,14 @@ private:
             return lanes.emit(inst.type == Type::f64 ? VectorOp::cvtps2pd : VectorOp::cvtpd2ps, {a});
         case Op::fma: return lanes.fma(a, vector(inst.b()), vector(inst.c()));
         default:
-            if (inst.op >= Op::sext8 && inst.op <= Op::zext16) return a;
+            if (has_any(inst.op, small_extension_op)) return a;
             return inst.b() != no_value ? lanes.binary(inst.op, a, vector(inst.b())) : lanes.unary(inst.op, a);
         }
     }
 
     Value mask(Inst compare) {
-        constexpr uint8_t to_signed = static_cast<uint8_t>(Condition::ult) - static_cast<uint8_t>(Condition::lt);
         bool has_sign = !is_unsigned(compare.condition());
-        auto condition = static_cast<Condition>(compare.aux - (has_sign ? 0 : to_signed));
+        auto condition = to_signed(compare.condition());
         return lanes_of(build_.type_of(compare.a()), has_sign)
             .compare(condition, vector(compare.a()), vector(compare.b()));
     }

@@ -142,16 +142,23 @@ private:
     }
 
     Value integer_operation(Type type, Value a, Value b) {
-        Op kind = below(3) == 0 ? Op::add : Op(size_t(Op::add) + below(size_t(Op::checked_mul) - size_t(Op::add) + 1));
-        if (kind >= Op::checked_add) {
+        static const std::vector<Op> integer_ops = [] {
+            std::vector<Op> ops;
+            for (size_t i = 0; i < std::size(op_table); ++i) {
+                if (has_any(Op(i), arithmetic_op) && !has_any(Op(i), float_op)) ops.push_back(Op(i));
+            }
+            return ops;
+        }();
+        Op kind = below(3) == 0 ? Op::add : integer_ops[below(integer_ops.size())];
+        if (has_any(kind, checked_op)) {
             if (below(40) != 0) a = op(Op::shr, type, a, build_.i32(int32_t(width_of(type) / 2 + 1)));
             if (below(40) != 0) b = op(Op::bit_and, type, b, kind == Op::checked_sub ? a : build_.integer(type, 77));
             return op(kind, type, a, b, no_value, below(2));
         }
-        if (kind >= Op::div && kind <= Op::urem) {
+        if (has_any(kind, division_op)) {
             b = op(Op::bit_or, type, op(Op::shr, type, b, build_.i32(1)), build_.integer(type, 1));
         }
-        if (kind >= Op::shl && kind <= Op::ror) b = expression(Type::i32, 0);
+        if (has_any(kind, shift_op | rotate_op)) b = expression(Type::i32, 0);
         if (kind == Op::bit_and && below(4) == 0) b = op(Op::add, type, a, build_.integer(type, -1));
         return op(kind, type, a, info(kind).arity == 2 ? b : no_value);
     }

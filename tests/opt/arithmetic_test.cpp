@@ -51,12 +51,11 @@ void generate_expression(Function& function, uint64_t seed) {
     };
     bool wide = random() % 2 == 0;
     for (int count = 1 + static_cast<int>(seed % 6); count != 0;) {
-        auto op = static_cast<Op>(random() % (static_cast<size_t>(Op::select) + 1));
-        bool is_real = (op >= Op::abs && op <= Op::fma) || (op >= Op::int_to_float && op <= Op::bitcast);
-        if (op < Op::add || is_real || (op >= Op::sext8 && op <= Op::zext32 && wide) || (op == Op::truncate && !wide))
-            continue;
+        auto op = static_cast<Op>(random() % std::size(op_table));
+        if (!has_any(op, scalar_op) || has_any(op, float_op | float_conversion_op)) continue;
+        if (has_any(op, integer_conversion_op) && wide != (op == Op::truncate)) continue;
         Inst inst{.op = op, .operands = {operand(wide && op != Op::select, random() % 8 == 0)}};
-        if (info(op).arity >= 2) inst.operands[1] = operand(wide && (op < Op::shl || op > Op::ror), true);
+        if (info(op).arity >= 2) inst.operands[1] = operand(wide && !has_any(op, shift_op | rotate_op), true);
         if (op == Op::select) inst.operands[2] = operand(wide, true);
         inst.aux = static_cast<uint8_t>(op == Op::compare ? random() % 10 : has_any(op, throws) ? random() % 2 : 0);
         wide = op == Op::sext32 || op == Op::zext32 || (wide && op != Op::truncate && op != Op::compare);
@@ -93,7 +92,8 @@ TEST(Arithmetic, DividesExactlyByConstants) {
         Function function(arena);
         function.signature = {types, types};
         Builder build(function);
-        Inst division{.op = static_cast<Op>(static_cast<int>(Op::div) + round / 2 % 4), .type = types[0]};
+        constexpr Op divisions[] = {Op::div, Op::udiv, Op::rem, Op::urem};
+        Inst division{.op = divisions[round / 2 % 4], .type = types[0]};
         division.operands[0] = build.append({.op = Op::param, .type = types[0]});
         division.operands[1] = build.integer(types[0], round < 2400 ? round / 8 - 100 : edge_value(random));
         int64_t divisor = function[division.b()].imm;

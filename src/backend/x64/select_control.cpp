@@ -14,8 +14,6 @@ Cc flags_for(Condition condition) {
     return conditions[static_cast<size_t>(condition)];
 }
 
-bool is_equality(Condition condition) { return condition == Condition::eq || condition == Condition::ne; }
-
 }  // namespace
 
 Cc Selector::test(Value condition) {

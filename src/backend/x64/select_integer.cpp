@@ -5,6 +5,21 @@
 
 namespace kiln::backend::x64 {
 
+namespace {
+
+/// The two-operand form, and the BMI2 form that takes its count in any register. A rotate has only the first.
+std::pair<M, M> shift_mnemonics(Op op) {
+    switch (op) {
+    case Op::shl: return {M::shl, M::shlx};
+    case Op::shr: return {M::shr, M::shrx};
+    case Op::sar: return {M::sar, M::sarx};
+    case Op::rol: return {M::rol, M::rol};
+    default: return {M::ror, M::ror};
+    }
+}
+
+}  // namespace
+
 void Selector::select_integer(const Inst& inst) {
     auto in_place = [&](M mnemonic) { emit(mnemonic, {result(Role::tied_def), tied_source(inst.a())}); };
     auto count = [&](M mnemonic) { emit(mnemonic, {result(), source(inst.a())}).reuses_source = true; };
@@ -148,9 +163,7 @@ void Selector::select_and(const Inst& inst) {
 }
 
 void Selector::select_shift(const Inst& inst) {
-    constexpr M by_constant[] = {M::shl, M::shr, M::sar, M::rol, M::ror};
-    constexpr M by_register[] = {M::shlx, M::shrx, M::sarx};
-    size_t kind = static_cast<size_t>(inst.op) - static_cast<size_t>(Op::shl);
+    auto [in_place, by_register] = shift_mnemonics(inst.op);
     uint8_t size = size_of(inst.type);
     int64_t mask = size * 8 - 1;
     Value count = inst.b();
@@ -162,12 +175,11 @@ void Selector::select_shift(const Inst& inst) {
     } else if (equals(count, 1) && inst.op == Op::shl) {
         emit(Macro::add, {result(), use(inst.a()), use(inst.a())}).reuses_source = true;
     } else if (is_constant(count)) {
-        emit(by_constant[kind], {result(Role::tied_def), tied_source(inst.a()), immediate(number(count) & mask)});
-    } else if (kind < std::size(by_register)) {
-        emit(by_register[kind], {result(), source(inst.a()), use(count).sized(size)});
+        emit(in_place, {result(Role::tied_def), tied_source(inst.a()), immediate(number(count) & mask)});
+    } else if (ir::has_any(inst.op, ir::shift_op)) {
+        emit(by_register, {result(), source(inst.a()), use(count).sized(size)});
     } else {
-        emit(by_constant[kind],
-             {result(Role::tied_def), tied_source(inst.a()), fixed(vreg_of(count), Role::fixed_use, rcx)});
+        emit(in_place, {result(Role::tied_def), tied_source(inst.a()), fixed(vreg_of(count), Role::fixed_use, rcx)});
     }
 }
 

@@ -98,14 +98,14 @@ void Selector::select_block(uint32_t index) {
 void Selector::select(const Inst& inst) {
     if (ir::has_any(inst.op, ir::terminator)) return select_terminator(inst);
     if (ir::is_call(inst.op)) return select_call(inst);
-    if (inst.op >= Op::add && inst.op <= Op::fma) {
+    if (ir::has_any(inst.op, ir::arithmetic_op)) {
         return ir::is_float(inst.type) ? select_float(inst) : select_integer(inst);
     }
-    if (inst.op >= Op::sext8 && inst.op <= Op::truncate) return select_extension(inst);
-    if (inst.op >= Op::int_to_float && inst.op <= Op::bitcast) return select_conversion(inst);
-    if (inst.op >= Op::atomic_add && inst.op <= Op::fence) return select_atomic(inst);
-    if (inst.op >= Op::check_null && inst.op <= Op::trap_if) return select_check(inst);
-    if (inst.op >= Op::allocate && inst.op <= Op::poll) return select_service(inst);
+    if (ir::has_any(inst.op, ir::integer_conversion_op)) return select_extension(inst);
+    if (ir::has_any(inst.op, ir::float_conversion_op)) return select_conversion(inst);
+    if (ir::has_any(inst.op, ir::atomic_op)) return select_atomic(inst);
+    if (ir::has_any(inst.op, ir::check_op)) return select_check(inst);
+    if (ir::has_any(inst.op, ir::service_op)) return select_service(inst);
     switch (inst.op) {
     case Op::param:
     case Op::phi: return;
@@ -117,7 +117,6 @@ void Selector::select(const Inst& inst) {
     case Op::store: return select_store(inst);
     case Op::copy: return select_copy(inst);
     case Op::zero: return select_zero(inst);
-    case Op::stack_allocate: return select_service(inst);
     case Op::keep_alive:
         if (!ir::has_any(at(inst.a()).op, ir::floating)) emit(Macro::nothing, {hidden(use_or_home(inst.a()))});
         return;

@@ -6,7 +6,8 @@ namespace kiln::importer {
 
 namespace {
 
-/// The value that a fresh temporary has just been given, which lets constants be seen.
+/// The value that was just stored in a fresh temporary, or none. Forwarding it keeps constants visible to the
+/// expansions.
 Value just_stored(const Emitter& e, const Item& item) {
     if (item.borrowed || e.function[item.value].op != Op::slot) return ir::no_value;
     constexpr size_t searched = 12;

@@ -11,7 +11,7 @@ using ir::Lane;
 using ir::VectorBuilder;
 using ir::VectorOp;
 
-/// Of a type that vectors may hold.
+/// The lane for an element type, if vectors support it.
 std::optional<Lane> lane_of(Type* element);
 
 /// A call whose signature has `Vector128`, `Vector256` or `Vector<T>` in it. As a builder it has the width and lanes of
@@ -37,7 +37,7 @@ public:
     VectorBuilder result() const { return builder_for(call.result_type()); }
     ir::Type result_type() const { return ir::type_of(layout_of(call.result_type())->leaves[0].access); }
 
-    /// Sets the result, if there is one, and gives true.
+    /// Sets the call's result, if it has one. Returns true, so that an expansion can end with `return v.give(...)`.
     bool give(Value value);
     Value load(Value address) { return e.load(ir::access_of(type), address); }
     bool store(Value address, Value value);
@@ -52,7 +52,8 @@ private:
     size_t shape_size_ = 0;
 };
 
-/// One overload, or all those of one shape. The function gives false, having emitted nothing, to use the CIL.
+/// The expansion of all overloads of one name and shape. `expand` returns false, having emitted nothing, to use the
+/// CIL.
 struct VectorMethod {
     std::string_view name;
     std::string_view shape;
@@ -69,7 +70,7 @@ bool expand_numeric_vector(VectorCall& v);
 bool expand_x86_vector(VectorCall& v);
 bool expand_x86_memory(VectorCall& v);
 bool expand_x86_scalar(VectorCall& v);
-/// What a `ConvertToVector` method makes of `source`.
+/// Converts `source` as the `ConvertToVector` method that is being called does.
 Value convert_lanes(VectorCall& v, Value source, Lane from);
 
 }  // namespace kiln::importer

@@ -18,7 +18,7 @@ size_t float_count(Type* type) {
     return type->size() <= most_floats * sizeof(float) ? type->size() / sizeof(float) : 0;
 }
 
-/// Zeros make up the four, and a single float stands for all.
+/// The floats of an argument, padded to four with zeros. A scalar argument fills all four.
 Floats floats_of(VectorCall& v, size_t index) {
     Floats floats;
     size_t count = float_count(v.parameter(index));

@@ -8,7 +8,7 @@ namespace {
 
 bool is_real(const VectorCall& v) { return ir::is_float(v.lane); }
 
-/// A number stands for a vector of it.
+/// The argument as a vector: a scalar is broadcast.
 Value spread(VectorCall& v, size_t index) { return v.shape()[index] == 's' ? v.broadcast(v[index]) : v[index]; }
 
 template <Op op>
@@ -34,16 +34,16 @@ bool round(VectorCall& v) {
     return v.give(is_real(v) ? v.round(v[0], mode) : v[0]);
 }
 
-/// The order of NaNs and zeros is left to the CIL, unless the method is native.
+/// On floats, `Min` and `Max` run as CIL, which orders NaNs and signed zeros. The `Native` variants need not.
 template <bool greatest, bool native>
 bool extreme(VectorCall& v) {
     return (native || !is_real(v)) && v.give(greatest ? v.max(v[0], v[1]) : v.min(v[0], v[1]));
 }
 
-template <VectorOp if_signed, VectorOp if_unsigned>
+template <VectorOp op>
 bool saturating(VectorCall& v) {
     if (ir::size_of(v.lane) > 2) return false;
-    return v.give(v.emit(v.for_integers(ir::is_signed(v.lane) ? if_signed : if_unsigned), {v[0], v[1]}));
+    return v.give(v.emit(op, {v[0], v[1]}));
 }
 
 bool multiply_add(VectorCall& v) { return is_real(v) && v.give(v.fma(v[0], v[1], v[2])); }
@@ -85,7 +85,7 @@ bool create(VectorCall& v) {
     return v.give(v.from_scalars(scalars));
 }
 
-/// From any vector to any other: the same bits, as far as they go.
+/// Reinterprets the bits as another vector type, truncated or padded with zeros.
 bool reinterpret(VectorCall& v) { return is_hardware_vector(v.call.result_type()) && v.give(v.result().resize(v[0])); }
 
 template <uint8_t which>
@@ -95,7 +95,7 @@ bool get_half(VectorCall& v) {
 
 template <uint8_t which>
 bool with_half(VectorCall& v) {
-    return v.give(v.emit(VectorOp::inserti128, {v[0], v[1]}, which));
+    return v.give(v.emit(VectorOp::insert_half, {v[0], v[1]}, which));
 }
 
 std::optional<uint32_t> lane_index(VectorCall& v) {
@@ -122,17 +122,15 @@ bool store(VectorCall& v) {
     return v.store(element_address(v, 1), vector);
 }
 
-/// What is out of range is the processor's choice, and the class library counts on that of `pshufb`.
+/// An index out of range gives a result that is up to the target. On x86 the class library relies on that of `pshufb`.
 bool shuffle_natively(VectorCall& v) {
-    if (ir::size_of(v.lane) == 1 && v.type == ir::Type::v128) return v.give(v.emit(VectorOp::pshufb, {v[0], v[1]}));
+    if (ir::size_of(v.lane) == 1 && v.type == ir::Type::v128)
+        return v.give(v.emit(VectorOp::lookup_bytes, {v[0], v[1]}));
     return v.give(v.shuffle(v[0], v[1]));
 }
 
-bool convert_to_int32(VectorCall& v) {
-    Value x = v[0];
-    Value too_large = v.compare(Condition::ge, x, v.broadcast(v.e.real(ir::Type::f32, 0x1p31)));
-    Value number = v.binary(Op::bit_and, x, v.compare(Condition::eq, x, x));
-    return v.give(v.emit(VectorOp::pxor, {v.emit(VectorOp::cvttps2dq, {number}), too_large}));
+bool convert_to_single(VectorCall& v) {
+    return v.lane == Lane::i32 && v.give(v.with(Lane::f32).emit(VectorOp::from_int32, {v[0]}));
 }
 
 using enum Condition;
@@ -187,8 +185,8 @@ constexpr VectorMethod methods[] = {
     {"Max", "vv", extreme<true, false>},
     {"MinNative", "vv", extreme<false, true>},
     {"MaxNative", "vv", extreme<true, true>},
-    {"AddSaturate", "vv", saturating<V::paddsb, V::paddusb>},
-    {"SubtractSaturate", "vv", saturating<V::psubsb, V::psubusb>},
+    {"AddSaturate", "vv", saturating<V::add_saturating>},
+    {"SubtractSaturate", "vv", saturating<V::sub_saturating>},
     {"FusedMultiplyAdd", "vvv", multiply_add},
     {"MultiplyAddEstimate", "vvv", multiply_add},
     {"Sum", "v", [](VectorCall& v) { return v.give(v.sum(v[0])); }},
@@ -218,9 +216,9 @@ constexpr VectorMethod methods[] = {
     {"WidenLower", "v", [](VectorCall& v) { return v.give(v.widen(v[0], 0)); }},
     {"WidenUpper", "v", [](VectorCall& v) { return v.give(v.widen(v[0], 1)); }},
     {"Narrow", "vv", [](VectorCall& v) { return v.give(v.narrow(v[0], v[1])); }},
-    {"ConvertToSingle", "v", [](VectorCall& v) { return v.lane == Lane::i32 && v.give(v.emit(V::cvtdq2ps, {v[0]})); }},
-    {"ConvertToInt32", "v", convert_to_int32},
-    {"ConvertToInt32Native", "v", [](VectorCall& v) { return v.give(v.emit(V::cvttps2dq, {v[0]})); }},
+    {"ConvertToSingle", "v", convert_to_single},
+    {"ConvertToInt32", "v", [](VectorCall& v) { return v.give(v.to_int32_saturating(v[0])); }},
+    {"ConvertToInt32Native", "v", [](VectorCall& v) { return v.give(v.emit(V::to_int32, {v[0]})); }},
 };
 
 /// The static properties of a vector type that say nothing of vectors in their signatures.

@@ -5,29 +5,18 @@
 
 #include "importer/merge.hpp"
 #include "importer/vector_call.hpp"
+#include "ir/x86/mapping.hpp"
 
 namespace kiln::importer {
 
 namespace {
 
-using V = VectorOp;
+namespace x86 = ir::x86;
+using namespace x86::by_lane;
+using V = x86::Instruction;
+using x86::ByLane;
 
-/// An operation for each `Lane`; `low_part` stands for none.
-using ByLane = std::array<V, static_cast<size_t>(Lane::f64) + 1>;
-constexpr V none = V::low_part;
-
-constexpr ByLane sized(V b, V w, V d = none, V q = none, V f32 = none, V f64 = none) {
-    return {b, b, w, w, d, d, q, q, f32, f64};
-}
-constexpr ByLane reals(V first) { return sized(none, none, none, none, first, first + 1); }
-constexpr ByLane all(V op) { return sized(op, op, op, op, op, op); }
-constexpr ByLane widths(V first, V real = none) {
-    return sized(first, first + 1, first + 2, first + 3, real, real + 1);
-}
-constexpr ByLane signs(V with, V without, V real = none) {
-    return {with, without, with + 1, without + 1, with + 2, without + 2, none, none, real, real + 1};
-}
-constexpr ByLane bits(V integer, V real) { return sized(integer, integer, integer, integer, real, real); }
+V for_lane(const ByLane& instructions, Lane lane) { return instructions[static_cast<size_t>(lane)]; }
 
 constexpr int16_t last_argument = -1;
 
@@ -208,12 +197,14 @@ bool compare_reals(VectorCall& v, std::string_view name) {
     for (const Predicate& predicate : predicates) {
         if (predicate.name != name) continue;
         if (gives_boolean) return v.give(v.e.compare(predicate.condition, v.extract(v[0], 0), v.extract(v[1], 0)));
-        return v.give(v.emit(v.for_reals(is_scalar ? V::cmpss : V::cmpps), {v[0], v[1]}, predicate.immediate));
+        return v.give(
+            x86::emit(v, for_lane(reals(is_scalar ? V::cmpss : V::cmpps), v.lane), {v[0], v[1]}, predicate.immediate));
     }
     return false;
 }
 
-/// Calls `make` with the last argument. If that is no constant, the method's own body has a case for every value.
+/// Calls `make` with the last argument as an immediate. If that is not a constant, this calls the method itself, whose
+/// body is then a switch with a case for each of the 256 values.
 template <class Make>
 bool with_immediate(VectorCall& v, Make make) {
     Emitter& e = v.e;
@@ -240,13 +231,14 @@ bool emit_instruction(VectorCall& v, const Instruction& instruction, V op) {
         Value operands[3] = {};
         size_t count = v.shape().size() - (instruction.immediate == last_argument);
         for (size_t i = 0; i < count; ++i) operands[i] = v[i];
-        ir::VectorForm form = ir::info(op).form;
-        if (count == 1 && (form == ir::VectorForm::binary || form == ir::VectorForm::binary_immediate)) {
+        x86::Form form = info(op).form;
+        if (count == 1 && (form == x86::Form::binary || form == x86::Form::binary_immediate)) {
             operands[count++] = operands[0];
         }
         if (instruction.exchanges) std::swap(operands[0], operands[1]);
-        if (op >= V::pextrb && op <= V::pextrq) return v.extract(operands[0], immediate % (16 / ir::size_of(v.lane)));
-        return v.emit(op, v.result_type(), std::span(operands, count), immediate);
+        if (form == x86::Form::extract && op != V::extracti128)
+            return v.extract(operands[0], immediate % (16 / ir::size_of(v.lane)));
+        return x86::emit(v.e, op, v.result_type(), std::span(operands, count), immediate);
     };
     if (instruction.immediate == last_argument) return with_immediate(v, make);
     return v.give(make(static_cast<uint8_t>(instruction.immediate)));
@@ -264,7 +256,7 @@ constexpr VectorMethod compounds[] = {
     {"ConvertToUInt64", "v", lowest_lane},
     {"MoveScalar", "v",
      [](VectorCall& v) {
-         return v.give(v.emit(V::pblendd, {v.splat(0), v[0]}, 3));
+         return v.give(x86::emit(v, V::pblendd, {v.splat(0), v[0]}, 3));
      }},
 };
 
@@ -272,15 +264,13 @@ constexpr VectorMethod compounds[] = {
 
 Value convert_lanes(VectorCall& v, Value source, Lane from) {
     VectorBuilder to = v.result();
-    if (!ir::is_float(from) && !ir::is_float(to.lane)) {
-        constexpr size_t first_from[] = {0, 3, 5};
-        size_t steps = first_from[ir::log2_size(from)] + ir::log2_size(to.lane) - ir::log2_size(from) - 1;
-        return to.emit((ir::is_signed(from) ? V::pmovsxbw : V::pmovzxbw) + steps, {source});
+    if (from == Lane::f64 && to.lane == Lane::f32) return to.with(from).emit(VectorOp::narrow, {source});
+    if (ir::is_float(from) == ir::is_float(to.lane)) {
+        return to.with(from).emit(VectorOp::widen, {source}, static_cast<uint8_t>(ir::size_of(to.lane)));
     }
-    if (!ir::is_float(from)) return to.emit(to.for_reals(V::cvtdq2ps), {source});
-    if (ir::is_float(to.lane)) return to.emit(v.for_reals(V::cvtps2pd), {source});
-    return to.emit(v.for_reals(v.call.method->name().ends_with("WithTruncation") ? V::cvttps2dq : V::cvtps2dq),
-                   {source});
+    if (ir::is_float(to.lane)) return to.emit(VectorOp::from_int32, {source});
+    bool truncates = v.call.method->name().ends_with("WithTruncation");
+    return x86::emit(to, for_lane(reals(truncates ? V::cvttps2dq : V::cvtps2dq), from), {source});
 }
 
 bool expand_x86_vector(VectorCall& v) {
@@ -291,7 +281,7 @@ bool expand_x86_vector(VectorCall& v) {
     if (expand_from(compounds, v)) return true;
     for (const Instruction& instruction : instructions) {
         if (instruction.name != name || (!instruction.shape.empty() && instruction.shape != v.shape())) continue;
-        return emit_instruction(v, instruction, instruction.ops[static_cast<size_t>(v.lane)]);
+        return emit_instruction(v, instruction, for_lane(instruction.ops, v.lane));
     }
     return false;
 }

@@ -5,10 +5,13 @@
 #endif
 
 #include "importer/vector_call.hpp"
+#include "ir/x86/mapping.hpp"
 
 namespace kiln::importer {
 
 namespace {
+
+using ir::x86::Instruction;
 
 Value number(VectorCall& v, int64_t value) { return v.e.integer(v.result_type(), value); }
 int64_t width(VectorCall& v) { return ir::width_of(v.result_type()); }
@@ -23,10 +26,11 @@ bool with_predecessor(VectorCall& v) {
     return v.give(v.e.binary(op, v[0], v.e.binary(Op::add, v[0], number(v, -1))));
 }
 
-template <VectorOp op>
+template <Instruction op>
 bool instruction(VectorCall& v) {
-    auto size = static_cast<uint8_t>(op == VectorOp::crc32 ? v.parameter(1)->size() : 0);
-    return v.give(v.emit(op, v.result_type(), {v[0], v[1]}, size));
+    auto size = static_cast<uint8_t>(op == Instruction::crc32 ? v.parameter(1)->size() : 0);
+    const Value operands[] = {v[0], v[1]};
+    return v.give(ir::x86::emit(v.e, op, v.result_type(), operands, size));
 }
 
 Value low_byte(Emitter& e, Value value) {
@@ -132,9 +136,9 @@ constexpr VectorMethod methods[] = {
     {"GetMaskUpToLowestSetBit", "s", with_predecessor<Op::bit_xor>},
     {"BitFieldExtract", "ss", extract_field},
     {"ZeroHighBits", "ss", [](VectorCall& v) { return v.give(keep_low(v, v[0], low_byte(v.e, v[1]))); }},
-    {"ParallelBitDeposit", "ss", instruction<VectorOp::pdep>},
-    {"ParallelBitExtract", "ss", instruction<VectorOp::pext>},
-    {"Crc32", "ss", instruction<VectorOp::crc32>},
+    {"ParallelBitDeposit", "ss", instruction<Instruction::pdep>},
+    {"ParallelBitExtract", "ss", instruction<Instruction::pext>},
+    {"Crc32", "ss", instruction<Instruction::crc32>},
     {"MultiplyNoFlags", "ss", multiply},
     {"MultiplyNoFlags", "ssp", multiply},
     {"DivRem", "sss", divide},

@@ -33,8 +33,8 @@ struct CompiledLink : Link {
     ExitFrame outer_exit;  // that of the next run outward, put back on return
 };
 
-/// Lets a thread whose `limit` stays raised skip the slow path of its next `count` polls, as long as its stack pointer
-/// is in a range. It does not cover the poll after a `call_native`.
+/// Lets a thread that stays summoned (its `limit` is all ones) skip the slow path of its next `count` polls, as long as
+/// its stack pointer is in a range. It does not cover the poll after a `call_native`.
 struct PollPass {
     bool take(uintptr_t stack) { return --count >= 0 && stack >= low && stack < high; }
 
@@ -45,7 +45,7 @@ struct PollPass {
 
 /// The part of a thread's context that running IR uses.
 struct ThreadState {
-    /// A poll calls `Services::poll` when the stack pointer is below this. All ones requests a safepoint.
+    /// A poll calls `Services::poll` when the stack pointer is below this. All ones summons the thread to a safepoint.
     std::atomic<uintptr_t> limit{0};
     gc::AllocationBuffer allocation;
     /// The pending exception, or null. Tested after every call into the runtime.

@@ -1,4 +1,5 @@
-// Vectors of constants, and floats that go into a vector only to come out again, as those of Vector4 do.
+// Folds vector operations on constants, and floats that are inserted into a vector only to be extracted again, as the
+// fields of Vector4 are.
 
 #include "ir/folder.hpp"
 #include "ir/vector_builder.hpp"
@@ -11,8 +12,6 @@ namespace {
 
 constexpr uint32_t float_lanes = 4;
 
-bool is_op(const Inst& inst, V op) { return inst.op == Op::vector && inst.imm == static_cast<int64_t>(op); }
-
 /// The f32 that is known to be in a lane of the lower half, or none.
 Value float_in(Function& function, Value vector, uint32_t lane) {
     for (uint32_t step = 0; step <= 2 * float_lanes; ++step) {
@@ -23,10 +22,11 @@ Value float_in(Function& function, Value vector, uint32_t lane) {
         if (inst.op != Op::vector) break;
         std::span<const Value> operands = function.operands(inst);
         bool takes_float = function[operands.back()].type == Type::f32;
-        if (takes_float && (is_op(inst, V::broadcastss) || (is_op(inst, V::widen) && lane == 0))) return operands[0];
-        if (takes_float && is_op(inst, V::insertps) && (inst.aux & 0xCF) == 0) {
-            if (inst.aux >> 4 == lane) return operands[1];
-        } else if (operands.size() == 1 && (is_op(inst, V::permilps) || is_op(inst, V::pshufd))) {
+        if (takes_float && (is_vector_op(inst, V::broadcast) || (is_vector_op(inst, V::pad_undefined) && lane == 0)))
+            return operands[0];
+        if (takes_float && is_vector_op(inst, V::insert)) {
+            if (inst.aux == lane) return operands[1];
+        } else if (is_vector_op(inst, V::permute, Lane::f32) || is_vector_op(inst, V::permute, Lane::i32)) {
             lane = (inst.aux >> (2 * lane)) % float_lanes;
         } else {
             break;
@@ -38,17 +38,18 @@ Value float_in(Function& function, Value vector, uint32_t lane) {
 
 /// The v128 whose lane a float was taken from, or none.
 Value source_of(const Function& function, Value scalar, uint32_t lane) {
-    if (!is_op(function[scalar], V::low_part)) return no_value;
+    if (!is_vector_op(function[scalar], V::low_part)) return no_value;
     Value vector = function.operands(scalar)[0];
     if (lane != 0) {
         const Inst& move = function[vector];
-        if (!is_op(move, V::permilps) || function.operands(vector).size() != 1 || move.aux != lane) return no_value;
+        if (!is_vector_op(move, V::permute, Lane::f32) || move.aux != lane) return no_value;
         vector = function.operands(vector)[0];
     }
     return function[vector].type == Type::v128 ? vector : no_value;
 }
 
-/// The insertion that completes a vector of four floats.
+/// Folds the insertion that completes a vector of four floats, if they are all constants, all equal, or already in
+/// place in another vector.
 Value fold_last_float(const VectorBuilder& vectors, Value first_three, Value last) {
     Function& function = vectors.build.function;
     Value floats[float_lanes] = {no_value, no_value, no_value, last};
@@ -70,22 +71,23 @@ Value fold_last_float(const VectorBuilder& vectors, Value first_three, Value las
 }  // namespace
 
 Value Folder::fold_vector() {
-    auto op = static_cast<V>(inst_.imm);
+    VectorOpcode opcode(inst_.imm);
+    V op = opcode.op();
     Value first = function_.operands(inst_).front();
     Value last = function_.operands(inst_).back();
     VectorBuilder vectors(build_, inst_.type, Lane::f32);
     if (op == V::low_part && inst_.type == Type::f32) return float_in(function_, first, 0);
-    if (op == V::insertps && inst_.aux == 3 << 4 && function_[last].type == Type::f32) {
+    if (op == V::insert && inst_.aux == 3 && function_[last].type == Type::f32) {
         return fold_last_float(vectors, first, last);
     }
-    if (function_[first].op == Op::vector_constant && op >= V::pbroadcastb && op <= V::pbroadcastq) {
-        vectors.lane = integer_lane(static_cast<size_t>(op) - static_cast<size_t>(V::pbroadcastb), false);
+    if (function_[first].op == Op::vector_constant && op == V::broadcast && !is_float(opcode.lane())) {
+        vectors.lane = opcode.lane();
         return vectors.splat(load_unaligned<uint64_t>(reinterpret_cast<const void*>(function_[first].imm)));
     }
     if (!function_.is_constant(first) || !is_vector(inst_.type)) return no_value;
     vectors.lane = size_of(access_of(function_[first].type)) == 8 ? Lane::u64 : Lane::u32;
-    if (op == V::movd || op == V::movq) return vectors.from_scalar(first);
-    return op == V::broadcastss || op == V::broadcastsd || op == V::movddup ? vectors.broadcast(first) : no_value;
+    if (op == V::from_scalar) return vectors.from_scalar(first);
+    return op == V::broadcast ? vectors.broadcast(first) : no_value;
 }
 
 }  // namespace kiln::ir

@@ -12,6 +12,7 @@ namespace kiln::ir {
 inline constexpr std::string_view type_names[] = {"none", "i32", "i64", "f32", "f64", "v128", "v256"};
 inline constexpr std::string_view access_names[] = {"i8",  "u8",  "i16", "u16",  "i32", "i64",
                                                     "ref", "f32", "f64", "v128", "v256"};
+inline constexpr std::string_view lane_names[] = {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f32", "f64"};
 inline constexpr std::string_view condition_names[] = {"eq", "ne", "lt", "le", "gt", "ge", "ult", "ule", "ugt", "uge"};
 inline constexpr std::string_view trap_names[] = {"null_reference", "index_out_of_range", "overflow",
                                                   "divide_by_zero", "arithmetic",         "array_mismatch"};

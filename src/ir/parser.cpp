@@ -8,7 +8,7 @@
 #include "ir/edit.hpp"
 #include "ir/names.hpp"
 #include "ir/text.hpp"
-#include "ir/vector_ops.hpp"
+#include "ir/x86/instructions.hpp"
 #include "support/error.hpp"
 
 namespace kiln::ir {
@@ -219,6 +219,17 @@ private:
         return inst;
     }
 
+    VectorOpcode parse_vector_opcode(Word word) const {
+        auto [name, detail] = split(word, '.');
+        auto op = static_cast<VectorOp>(index_of_name(vector_op_table, name));
+        if (op == VectorOp::x86) {
+            return x86::opcode_of(static_cast<x86::Instruction>(index_of_name(x86::instruction_table, detail)));
+        }
+        Lane lane = info(op).lanes == lanes::untyped && detail.empty() ? Lane::i8 : named<Lane>(lane_names, detail);
+        if (!has_lane(op, lane)) reject("no such lane for", word);
+        return {op, lane};
+    }
+
     bool parse_attribute(Inst& inst) {
         auto [key, text] = split(words_.front(), '=');
         if (key == "{" || index_in(access_names, key) >= 0) {
@@ -232,7 +243,7 @@ private:
         else if (key == "imm")
             inst.imm = integer(text);
         else if (key == "op")
-            inst.imm = index_of_name(vector_op_table, text);
+            inst.imm = parse_vector_opcode(text).bits;
         else if (key == "aux")
             inst.aux = number<uint8_t>(text);
         else if (key == "likely")

@@ -7,7 +7,7 @@
 #include "ir/graph.hpp"
 #include "ir/names.hpp"
 #include "ir/text.hpp"
-#include "ir/vector_ops.hpp"
+#include "ir/x86/instructions.hpp"
 
 namespace kiln::ir {
 
@@ -150,11 +150,17 @@ private:
         }
     }
 
+    void print_vector_opcode(VectorOpcode opcode) {
+        put(" op={}", info(opcode.op()).name);
+        if (opcode.op() == VectorOp::x86) put(".{}", info(x86::instruction_of(opcode)).name);
+        if (info(opcode.op()).lanes != lanes::untyped) put(".{}", name(lane_names, opcode.lane()));
+    }
+
     void print_attributes(const Inst& inst) {
         if (inst.op == Op::copy || inst.op == Op::zero) {
             print_layout(inst.layout());
         } else if (inst.op == Op::vector) {
-            put(" op={}", info(static_cast<VectorOp>(inst.imm)).name);
+            print_vector_opcode(VectorOpcode(inst.imm));
         } else if (inst.op == Op::branch) {
             if (inst.imm != certain / 2) put(" likely={:.3g}", static_cast<double>(inst.imm) / certain);
         } else if (!has_access(inst.op) && !is_call(inst.op) && inst.op != Op::jump_table) {

@@ -1,6 +1,4 @@
-// The part of VectorBuilder that computes.
-
-#include <algorithm>
+// VectorBuilder's arithmetic and comparisons.
 
 #include "ir/vector_builder.hpp"
 #include "support/error.hpp"
@@ -16,41 +14,45 @@ uint64_t sign_of(Lane lane) { return uint64_t{1} << (size_of(lane) * 8 - 1); }
 }  // namespace
 
 Value VectorBuilder::binary(Op op, Value a, Value b) const {
-    bool real = is_float(lane);
     switch (op) {
-    case Op::add: return emit(real ? for_reals(V::addps) : for_integers(V::paddb), {a, b});
-    case Op::sub: return emit(real ? for_reals(V::subps) : for_integers(V::psubb), {a, b});
-    case Op::mul: return real ? emit(for_reals(V::mulps), {a, b}) : multiply(a, b);
-    case Op::div: return emit(for_reals(V::divps), {a, b});
-    case Op::bit_and: return emit(real ? V::andps : V::pand, {a, b});
-    case Op::bit_or: return emit(real ? V::orps : V::por, {a, b});
-    case Op::bit_xor: return emit(real ? V::xorps : V::pxor, {a, b});
+    case Op::add: return emit(V::add, {a, b});
+    case Op::sub: return emit(V::sub, {a, b});
+    case Op::mul: return multiply(a, b);
+    case Op::div: return emit(V::div, {a, b});
+    case Op::bit_and: return emit(V::bit_and, {a, b});
+    case Op::bit_or: return emit(V::bit_or, {a, b});
+    case Op::bit_xor: return emit(V::bit_xor, {a, b});
     default: KILN_UNREACHABLE();
     }
 }
 
 Value VectorBuilder::multiply(Value a, Value b) const {
-    if (size_of(lane) == 2 || size_of(lane) == 4) return emit(size_of(lane) == 2 ? V::pmullw : V::pmulld, {a, b});
+    if (is_float(lane) || size_of(lane) == 2 || size_of(lane) == 4) return emit(V::mul, {a, b});
     if (size_of(lane) == 1) {
-        Value low_bytes = with(Lane::u16).splat(UINT8_MAX);
-        Value even = emit(V::pand, {emit(V::pmullw, {a, b}), low_bytes});
-        Value odd = emit(V::pmullw, {emit(V::psrlw, {a}, 8), and_not(b, low_bytes)});
-        return emit(V::por, {even, odd});
+        // The even and the odd bytes are multiplied separately, in 16-bit lanes.
+        VectorBuilder pairs = with(Lane::u16);
+        Value low_bytes = pairs.splat(UINT8_MAX);
+        Value even = emit(V::bit_and, {pairs.emit(V::mul, {a, b}), low_bytes});
+        Value odd = pairs.emit(V::mul, {pairs.emit(V::shr, {a}, 8), and_not(b, low_bytes)});
+        return emit(V::bit_or, {even, odd});
     }
-    Value crossed = emit(V::pmulld, {a, emit(V::pshufd, {b}, 0xB1)});
-    Value high = emit(V::psllq, {emit(V::paddd, {crossed, emit(V::psrlq, {crossed}, 32)})}, 32);
-    return emit(V::paddq, {emit(V::pmuludq, {a, b}), high});
+    // Long multiplication in 32-bit halves: low * low, plus the two cross products shifted up.
+    constexpr uint8_t swap_neighbours = 0b10'11'00'01;
+    VectorBuilder halves = with(Lane::u32);
+    Value crossed = halves.emit(V::mul, {a, halves.emit(V::permute, {b}, swap_neighbours)});
+    Value high = emit(V::shl, {halves.emit(V::add, {crossed, emit(V::shr, {crossed}, 32)})}, 32);
+    return emit(V::add, {with(Lane::u64).emit(V::mul_low_halves, {a, b}), high});
 }
 
 Value VectorBuilder::unary(Op op, Value a) const {
     switch (op) {
     case Op::bit_not: return binary(Op::bit_xor, a, splat(UINT64_MAX));
     case Op::neg: return is_float(lane) ? binary(Op::bit_xor, a, splat(sign_of(lane))) : binary(Op::sub, splat(0), a);
-    case Op::sqrt: return emit(for_reals(V::sqrtps), {a});
+    case Op::sqrt: return emit(V::sqrt, {a});
     case Op::abs:
         if (is_float(lane)) return binary(Op::bit_and, a, splat(~sign_of(lane)));
         if (!is_signed(lane)) return a;
-        return lane == Lane::i64 ? emit(V::blendvpd, {a, unary(Op::neg, a), a}) : emit(for_integers(V::pabsb), {a});
+        return lane == Lane::i64 ? emit(V::select_by_sign, {a, unary(Op::neg, a), a}) : emit(V::abs, {a});
     default: KILN_UNREACHABLE();
     }
 }
@@ -58,37 +60,29 @@ Value VectorBuilder::unary(Op op, Value a) const {
 Value VectorBuilder::shift(Op op, Value a, Value count) const {
     count = build.binary(Op::bit_and, count, build.i32(static_cast<int32_t>(size_of(lane) * 8 - 1)));
     if (op == Op::sar && (size_of(lane) == 1 || size_of(lane) == 8)) return shift_right_signed(a, count);
-    V first = op == Op::shl ? V::psllw : op == Op::shr ? V::psrlw : V::psraw;
-    V instruction = first + (size_of(lane) == 1 ? 0 : log2_size(lane) - 1);
+    V kind = op == Op::shl ? V::shl : op == Op::shr ? V::shr : V::sar;
+    // Bytes are shifted in pairs, and the bits that crossed over are then masked off.
+    VectorBuilder shifter = size_of(lane) == 1 ? with(Lane::i16) : *this;
     Value shifted = build.function.is_constant(count)
-                        ? emit(instruction, {a}, static_cast<uint8_t>(build.function[count].imm))
-                        : emit(instruction, {a, emit(V::movd, Type::v128, {count})});
+                        ? shifter.emit(kind, {a}, static_cast<uint8_t>(build.function[count].imm))
+                        : shifter.emit(kind, {a, with(Lane::i32).emit(V::from_scalar, Type::v128, {count})});
     if (size_of(lane) != 1) return shifted;
-    return emit(V::pand, {shifted, broadcast(build.binary(op, build.i32(UINT8_MAX), count))});
+    return emit(V::bit_and, {shifted, broadcast(build.binary(op, build.i32(UINT8_MAX), count))});
 }
 
-/// Shifts in zeros, and then extends the sign from where it has gone.
+/// A logical shift, and then a sign extension from the sign bit's new position: `(x ^ sign) - sign`.
 Value VectorBuilder::shift_right_signed(Value a, Value count) const {
     VectorBuilder numbers = with(integer_lane(log2_size(lane), false));
     Value top = build.integer(numbers.scalar_type(), static_cast<int64_t>(sign_of(lane)));
     Value sign = numbers.broadcast(build.binary(Op::shr, top, count));
-    return numbers.binary(Op::sub, emit(V::pxor, {shift(Op::shr, a, count), sign}), sign);
+    return numbers.binary(Op::sub, numbers.emit(V::bit_xor, {shift(Op::shr, a, count), sign}), sign);
 }
 
-Value VectorBuilder::and_not(Value a, Value removed) const {
-    return emit(is_float(lane) ? V::andnps : V::pandn, {removed, a});
-}
+Value VectorBuilder::and_not(Value a, Value removed) const { return emit(V::not_and, {removed, a}); }
 
-Value VectorBuilder::extreme(bool greatest, Value a, Value b) const {
-    if (is_float(lane)) return emit(for_reals(greatest ? V::maxps : V::minps), {a, b});
-    if (size_of(lane) == 8) return emit(V::blendvpd, {b, a, greatest ? greater(a, b) : greater(b, a)});
-    V first = is_signed(lane) ? (greatest ? V::pmaxsb : V::pminsb) : (greatest ? V::pmaxub : V::pminub);
-    return emit(for_integers(first), {a, b});
-}
-
-Value VectorBuilder::round(Value a, Rounding mode) const {
-    constexpr uint8_t no_inexact_exception = 8;
-    return emit(for_reals(V::roundps), {a}, static_cast<uint8_t>(mode) | no_inexact_exception);
+Value VectorBuilder::min_or_max(bool is_max, Value a, Value b) const {
+    if (is_float(lane) || size_of(lane) < 8) return emit(is_max ? V::max : V::min, {a, b});
+    return emit(V::select_by_sign, {b, a, is_max ? greater(a, b) : greater(b, a)});
 }
 
 Value VectorBuilder::sum(Value a) const {
@@ -101,57 +95,46 @@ Value VectorBuilder::sum(Value a) const {
         return build.binary(Op::add, first, narrow.sum(upper));
     }
     for (uint32_t distance = size_of(lane); distance < bytes(); distance *= 2) {
-        a = binary(Op::add, a, emit(V::psrldq, {a}, static_cast<uint8_t>(distance)));
+        a = binary(Op::add, a, emit(V::shift_bytes, {a}, static_cast<uint8_t>(distance)));
     }
     return extract(a, 0);
 }
 
 Value VectorBuilder::greater(Value a, Value b) const {
     if (!is_signed(lane)) {
-        a = emit(V::pxor, {a, splat(sign_of(lane))});
-        b = emit(V::pxor, {b, splat(sign_of(lane))});
+        a = emit(V::bit_xor, {a, splat(sign_of(lane))});
+        b = emit(V::bit_xor, {b, splat(sign_of(lane))});
     }
-    return emit(for_integers(V::pcmpgtb), {a, b});
+    return emit(V::greater, {a, b});
 }
 
 Value VectorBuilder::compare(Condition condition, Value a, Value b) const {
     using enum Condition;
-    if (is_float(lane)) {
-        constexpr uint8_t predicates[] = {0x00, 0x04, 0x11, 0x12, 0x1E, 0x1D, 0x19, 0x1A, 0x16, 0x15};
-        return emit(for_reals(V::cmpps), {a, b}, predicates[static_cast<size_t>(condition)]);
-    }
-    if (condition == eq) return emit(for_integers(V::pcmpeqb), {a, b});
+    if (is_float(lane)) return emit(V::compare, {a, b}, static_cast<uint8_t>(condition));
+    if (condition == eq) return emit(V::equal, {a, b});
     if (condition == gt) return greater(a, b);
     if (condition == lt) return greater(b, a);
     if (condition == ne || size_of(lane) == 8) return unary(Op::bit_not, compare(negate(condition, Type::i32), a, b));
-    return compare(eq, extreme(condition == ge, a, b), a);
+    return compare(eq, min_or_max(condition == ge, a, b), a);
 }
 
 Value VectorBuilder::select(Value mask, Value if_set, Value if_clear) const {
-    const Inst& test = build.function[mask];
-    auto op = static_cast<V>(test.imm);
-    bool is_comparison = (op >= V::pcmpeqb && op <= V::pcmpgtq) || op == V::cmpps || op == V::cmppd;
-    if (test.op == Op::vector && is_comparison) return emit(V::pblendvb, {if_clear, if_set, mask});
+    if (is_mask(mask)) return with(Lane::i8).emit(V::select_by_sign, {if_clear, if_set, mask});
     Value set = binary(Op::bit_and, if_set, mask);
     return binary(Op::bit_or, set, and_not(if_clear, mask));
 }
 
 Value VectorBuilder::sign_bits(Value a) const {
-    if (size_of(lane) >= 4) return emit(size_of(lane) == 4 ? V::movmskps : V::movmskpd, Type::i32, {a});
-    if (size_of(lane) == 2) {
-        Value lower = with(Type::v128).resize(a);
-        a = emit(V::packsswb, Type::v128, {lower, type == Type::v256 ? half(a, 1) : splat(0)});
-    }
-    return emit(V::pmovmskb, Type::i32, {a});
+    if (size_of(lane) != 2) return emit(V::sign_bits, Type::i32, {a});
+    Value lower = with(Type::v128).resize(a);
+    Value packed = emit(V::pack_signed, Type::v128, {lower, type == Type::v256 ? half(a, 1) : splat(0)});
+    return with(Lane::i8).emit(V::sign_bits, Type::i32, {packed});
 }
 
 Value VectorBuilder::is_zero(Value a) const {
-    Inst& inst = build.function[a];
-    Value operands[] = {a, a};
-    if (inst.op == Op::vector && static_cast<V>(inst.imm) == V::pand) {
-        std::copy_n(build.function.operands(inst).begin(), 2, operands);
-    }
-    return emit(V::ptest, Type::i32, operands, static_cast<uint8_t>(VectorTest::none_in_common));
+    if (!is_vector_op(build.function[a], V::bit_and, Lane::i8)) return emit(V::disjoint, Type::i32, {a, a});
+    std::span<const Value> operands = build.function.operands(a);
+    return emit(V::disjoint, Type::i32, {operands[0], operands[1]});
 }
 
 }  // namespace kiln::ir

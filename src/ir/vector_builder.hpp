@@ -5,27 +5,19 @@
 
 namespace kiln::ir {
 
-enum class Lane : uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
+/// Appends an `Op::vector` as it is.
+Value emit_vector(Builder& builder, VectorOpcode opcode, Type result, std::span<const Value> operands, uint8_t aux);
 
-constexpr bool is_float(Lane lane) { return lane >= Lane::f32; }
-constexpr bool is_signed(Lane lane) { return !is_float(lane) && static_cast<size_t>(lane) % 2 == 0; }
-constexpr size_t log2_size(Lane lane) {
-    return lane == Lane::f32 ? 2 : lane == Lane::f64 ? 3 : static_cast<size_t>(lane) / 2;
-}
-constexpr uint32_t size_of(Lane lane) { return 1U << log2_size(lane); }
-
-constexpr Lane integer_lane(size_t log2_of_size, bool has_sign) {
-    return static_cast<Lane>(log2_of_size * 2 + (has_sign ? 0 : 1));
+inline bool is_vector_op(const Inst& inst, VectorOp op) {
+    return inst.op == Op::vector && VectorOpcode(inst.imm).op() == op;
 }
 
-constexpr Access access_of(Lane lane) {
-    using enum Access;
-    constexpr Access accesses[] = {i8, u8, i16, u16, i32, i32, i64, i64, f32, f64};
-    return accesses[static_cast<size_t>(lane)];
+inline bool is_vector_op(const Inst& inst, VectorOp op, Lane lane) {
+    return inst.op == Op::vector && VectorOpcode(inst.imm) == VectorOpcode(op, lane);
 }
 
-/// Vector arithmetic of one width and one kind of lane, in terms that hold on any processor. Scalars are of the type
-/// that a load of the lane gives, and masks have all or none of each lane's bits.
+/// Builds vector arithmetic of one width and one kind of lane. It offers each operation for all lanes, and composes
+/// those that vector_ops.hpp lacks from those that it has. Scalars have the type that a load of the lane gives.
 class VectorBuilder {
 public:
     VectorBuilder(Builder& builder, Type vector_type, Lane lane_kind)
@@ -37,13 +29,12 @@ public:
     uint32_t count() const { return bytes() / size_of(lane); }
     Type scalar_type() const { return type_of(access_of(lane)); }
 
-    /// One operation of the table.
-    Value emit(VectorOp op, Type result, std::span<const Value> operands, uint8_t immediate = 0) const;
-    Value emit(VectorOp op, std::initializer_list<Value> operands, uint8_t immediate = 0) const {
-        return emit(op, type, std::span(operands.begin(), operands.size()), immediate);
+    /// One operation of vector_ops.hpp, on this builder's lane.
+    Value emit(VectorOp op, Type result, std::initializer_list<Value> operands, uint8_t aux = 0) const {
+        return emit_vector(build, {op, lane}, result, std::span(operands.begin(), operands.size()), aux);
     }
-    Value emit(VectorOp op, Type result, std::initializer_list<Value> operands, uint8_t immediate = 0) const {
-        return emit(op, result, std::span(operands.begin(), operands.size()), immediate);
+    Value emit(VectorOp op, std::initializer_list<Value> operands, uint8_t aux = 0) const {
+        return emit(op, type, operands, aux);
     }
 
     // Lanes
@@ -53,18 +44,16 @@ public:
     /// A constant of 0, 1, 2 and so on.
     Value indices() const;
     Value broadcast(Value scalar) const;
-    /// With zeros, or else anything, in the other lanes.
+    /// The scalar in lane 0. The other lanes are zero if `zeros`, and otherwise undefined.
     Value from_scalar(Value scalar, bool zeros = true) const;
     Value from_scalars(std::span<const Value> scalars) const;
     Value extract(Value vector, uint32_t index) const;
     Value insert(Value vector, uint32_t index, Value scalar) const;
-    /// The low part of a vector, or it and zeros.
+    /// Truncates a vector to this builder's width, or pads it with zeros.
     Value resize(Value vector) const;
     /// Half 0 or 1 of a v256.
     Value half(Value vector, uint8_t which) const;
     Value join(Value lower, Value upper) const;
-    /// The lanes that `indices` name, or zero where they are out of range.
-    Value shuffle(Value vector, Value indices) const;
 
     // Arithmetic
 
@@ -76,10 +65,10 @@ public:
     Value shift(Op op, Value a, Value count) const;
     Value and_not(Value a, Value removed) const;
     /// On floats these are `a < b ? a : b` and `a > b ? a : b`.
-    Value min(Value a, Value b) const { return extreme(false, a, b); }
-    Value max(Value a, Value b) const { return extreme(true, a, b); }
-    Value fma(Value a, Value b, Value c) const { return emit(for_reals(VectorOp::fmadd213ps), {a, b, c}); }
-    Value round(Value a, Rounding mode) const;
+    Value min(Value a, Value b) const { return min_or_max(false, a, b); }
+    Value max(Value a, Value b) const { return min_or_max(true, a, b); }
+    Value fma(Value a, Value b, Value c) const { return emit(VectorOp::fma, {a, b, c}); }
+    Value round(Value a, Rounding mode) const { return emit(VectorOp::round, {a}, static_cast<uint8_t>(mode)); }
     /// Floats are added in pairs of neighbours, then pairs of those.
     Value sum(Value a) const;
 
@@ -87,7 +76,7 @@ public:
 
     /// `eq`, `ne`, `lt`, `le`, `gt` or `ge`; the lane says whether they are signed.
     Value compare(Condition condition, Value a, Value b) const;
-    /// Bit by bit.
+    /// Selects each bit separately.
     Value select(Value mask, Value if_set, Value if_clear) const;
     /// An i32 with the top bit of each lane.
     Value sign_bits(Value a) const;
@@ -101,22 +90,31 @@ public:
     /// The lanes of both, each cut (or rounded) to half its width.
     Value narrow(Value lower, Value upper) const;
 
-    /// Of the operation on the narrowest lanes.
-    VectorOp for_integers(VectorOp first) const { return first + log2_size(lane); }
-    VectorOp for_reals(VectorOp first) const { return first + (lane == Lane::f64); }
+    // These depend on what the target's instructions do out of range, so it defines them: see x86/sequences.cpp.
+
+    /// The lanes that `indices` name, or zero where they are out of range.
+    Value shuffle(Value vector, Value indices) const;
+    /// From f32 lanes, toward zero and saturating; NaN gives 0.
+    Value to_int32_saturating(Value a) const;
 
     Builder& build;
     Type type;
     Lane lane;
 
 private:
-    const uint8_t* constant_bytes(Value vector) const;
     Value multiply(Value a, Value b) const;
     Value shift_right_signed(Value a, Value count) const;
-    Value extreme(bool greatest, Value a, Value b) const;
+    Value min_or_max(bool is_max, Value a, Value b) const;
     Value greater(Value a, Value b) const;
-    Value shuffle_bytes(Value vector, Value indices) const;
-    Value shuffle_by_constant(Value vector, const uint8_t* indices) const;
+    /// Whether every lane is known to be all ones or all zeros. The target defines it, as it has comparisons of its
+    /// own.
+    bool is_mask(Value vector) const;
 };
+
+/// Of an `Op::vector_constant`; null for any other value.
+inline const uint8_t* constant_bytes(const Function& function, Value vector) {
+    const Inst& inst = function[vector];
+    return inst.op == Op::vector_constant ? reinterpret_cast<const uint8_t*>(inst.imm) : nullptr;
+}
 
 }  // namespace kiln::ir

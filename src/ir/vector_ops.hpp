@@ -1,134 +1,176 @@
 #pragma once
 
-// The operations of `Op::vector`: `imm` is the `VectorOp` and `aux` its immediate byte. Each is the AVX2 instruction of
-// that name, as wide as the types of its operands and result say. Code that means no particular processor goes through
-// `VectorBuilder` instead.
+// The operations of `Op::vector`. Its `imm` is a `VectorOpcode`, and `aux` is a small argument of the operation.
+//
+// These operations work on typed lanes and mean the same on every processor, so each back end implements all of them.
+// `VectorBuilder` composes the rest of vector arithmetic from them. What only x86 has is in x86/instructions.hpp.
 
 #include <cstdint>
 #include <string_view>
 
+#include "ir/ops.hpp"
+
 namespace kiln::ir {
 
-enum class VectorForm : uint8_t {
-    unary,
-    unary_immediate,
-    binary,
-    commutative,
-    binary_immediate,
-    insert_lane,  // the same, but its second operand cannot be in memory
-    shift,        // by a second operand, or else by the immediate
-    byte_shift,   // by the immediate
-    blend,        // by a third operand
-    multiply_add,
-    sign_bits,   // gives an i32
-    extract,     // the lane or half that the immediate names
-    test,        // gives an i32, 0 or 1; the immediate is a `VectorTest`
-    to_integer,  // from the lowest lane
-    transfer,    // between an integer and the lowest lane
-    // The names of these lack a "v".
-    integers,  // of two integers
-    checksum,  // the immediate is the size of the second operand
-    // These are no instruction.
-    narrowing,
-    widening,
-};
+enum class Lane : uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
+inline constexpr size_t lane_kinds = 10;
 
-enum class VectorTest : uint8_t { none_in_common, first_covers_second, neither };
+constexpr bool is_float(Lane lane) { return lane == Lane::f32 || lane == Lane::f64; }
+constexpr bool is_signed(Lane lane) {
+    return lane == Lane::i8 || lane == Lane::i16 || lane == Lane::i32 || lane == Lane::i64;
+}
+
+constexpr Access access_of(Lane lane) {
+    using enum Access;
+    constexpr Access accesses[] = {i8, u8, i16, u16, i32, i32, i64, i64, f32, f64};
+    return accesses[static_cast<size_t>(lane)];
+}
+
+constexpr size_t log2_size(Lane lane) {
+    constexpr uint8_t logarithms[] = {0, 0, 1, 1, 2, 2, 3, 3, 2, 3};
+    return logarithms[static_cast<size_t>(lane)];
+}
+constexpr uint32_t size_of(Lane lane) { return 1U << log2_size(lane); }
+
+constexpr Lane integer_lane(size_t log2_of_size, bool has_sign) {
+    using enum Lane;
+    constexpr Lane lanes[][2] = {{u8, i8}, {u16, i16}, {u32, i32}, {u64, i64}};
+    return lanes[log2_of_size][has_sign ? 1 : 0];
+}
+
+/// Sets of lanes, with one bit for each. Where the sign makes no difference, an operation lists the signed lane only.
+namespace lanes {
+
+constexpr uint16_t of(Lane lane) { return static_cast<uint16_t>(1U << static_cast<unsigned>(lane)); }
+
+inline constexpr uint16_t i8 = of(Lane::i8), u8 = of(Lane::u8), i16 = of(Lane::i16), u16 = of(Lane::u16);
+inline constexpr uint16_t i32 = of(Lane::i32), u32 = of(Lane::u32), i64 = of(Lane::i64), u64 = of(Lane::u64);
+inline constexpr uint16_t f32 = of(Lane::f32), f64 = of(Lane::f64);
+inline constexpr uint16_t integers = i8 | i16 | i32 | i64;
+inline constexpr uint16_t floats = f32 | f64;
+/// The operation ignores lanes.
+inline constexpr uint16_t untyped = 0;
+/// So does this, but the lane tells a processor with separate integer and float units which one to use.
+inline constexpr uint16_t bitwise = i8 | f32;
+
+}  // namespace lanes
 
 // clang-format off
-#define KILN_REALS(X, form, name) X(form, name##ps) X(form, name##pd)
-#define KILN_SCALARS(X, form, name) X(form, name##ss) X(form, name##sd)
-#define KILN_BW(X, form, name) X(form, name##b) X(form, name##w)
-#define KILN_BWD(X, form, name) KILN_BW(X, form, name) X(form, name##d)
-#define KILN_BWDQ(X, form, name) KILN_BWD(X, form, name) X(form, name##q)
-#define KILN_EXTENSIONS(X, name) \
-    X(unary, name##bw) X(unary, name##bd) X(unary, name##bq) X(unary, name##wd) X(unary, name##wq) X(unary, name##dq)
-
-/// X(form, name). Operations that differ only in their lanes follow each other, narrowest first.
+/// X(name, operand count, lanes). The operands are a, b and c, and all are as wide as the result unless a comment says
+/// otherwise. A mask has all or none of the bits of each lane. Nothing may fold a result that is "up to the target".
 #define KILN_VECTOR_OPS(X) \
-    X(narrowing, low_part)  /* of a vector: a shorter one, or its lowest float */ \
-    X(widening, widen)      /* a float or a shorter vector to a vector, with anything in the rest */ \
-    X(unary, movaps)        /* a v128 to a v256, with zeros in the rest */ \
-    X(transfer, movd) X(transfer, movq) \
-    /* Integer lanes. */ \
-    KILN_BWDQ(X, commutative, padd) KILN_BWDQ(X, binary, psub) \
-    KILN_BW(X, commutative, padds) KILN_BW(X, commutative, paddus) KILN_BW(X, binary, psubs) KILN_BW(X, binary, psubus) \
-    KILN_BWD(X, commutative, pmins) KILN_BWD(X, commutative, pminu) \
-    KILN_BWD(X, commutative, pmaxs) KILN_BWD(X, commutative, pmaxu) \
-    KILN_BWDQ(X, commutative, pcmpeq) KILN_BWDQ(X, binary, pcmpgt) \
-    KILN_BWD(X, unary, pabs) KILN_BWD(X, binary, psign) KILN_BW(X, commutative, pavg) \
-    X(commutative, pmullw) X(commutative, pmulld) X(commutative, pmulhw) X(commutative, pmulhuw) \
-    X(commutative, pmulhrsw) X(commutative, pmuldq) X(commutative, pmuludq) \
-    X(commutative, pmaddwd) X(binary, pmaddubsw) X(commutative, psadbw) X(binary_immediate, mpsadbw) \
-    X(binary, phaddw) X(binary, phaddd) X(binary, phaddsw) X(binary, phsubw) X(binary, phsubd) X(binary, phsubsw) \
-    X(unary, phminposuw) \
-    X(commutative, pand) X(commutative, por) X(commutative, pxor) X(binary, pandn) \
-    X(shift, psllw) X(shift, pslld) X(shift, psllq) X(shift, psrlw) X(shift, psrld) X(shift, psrlq) \
-    X(shift, psraw) X(shift, psrad) \
-    X(binary, psllvd) X(binary, psllvq) X(binary, psrlvd) X(binary, psrlvq) X(binary, psravd) \
-    X(binary, packsswb) X(binary, packssdw) X(binary, packuswb) X(binary, packusdw) \
-    KILN_EXTENSIONS(X, pmovsx) KILN_EXTENSIONS(X, pmovzx) \
-    /* Float lanes. */ \
-    KILN_REALS(X, commutative, add) KILN_REALS(X, binary, sub) KILN_REALS(X, commutative, mul) \
-    KILN_REALS(X, binary, div) KILN_REALS(X, binary, min) KILN_REALS(X, binary, max) KILN_REALS(X, unary, sqrt) \
-    KILN_SCALARS(X, binary, add) KILN_SCALARS(X, binary, sub) KILN_SCALARS(X, binary, mul) \
-    KILN_SCALARS(X, binary, div) KILN_SCALARS(X, binary, min) KILN_SCALARS(X, binary, max) \
-    KILN_SCALARS(X, binary, sqrt) \
-    X(unary, rcpps) X(binary, rcpss) X(unary, rsqrtps) X(binary, rsqrtss) \
-    KILN_REALS(X, binary, addsub) KILN_REALS(X, binary, hadd) KILN_REALS(X, binary, hsub) \
-    KILN_REALS(X, binary_immediate, dp) KILN_REALS(X, unary_immediate, round) KILN_SCALARS(X, binary_immediate, round) \
-    KILN_REALS(X, binary_immediate, cmp) KILN_SCALARS(X, binary_immediate, cmp) \
-    X(commutative, andps) X(commutative, orps) X(commutative, xorps) X(binary, andnps) \
-    KILN_REALS(X, multiply_add, fmadd213) KILN_REALS(X, multiply_add, fmadd231) \
-    KILN_REALS(X, multiply_add, fmsub213) KILN_REALS(X, multiply_add, fnmadd213) \
-    KILN_REALS(X, multiply_add, fnmsub213) KILN_REALS(X, multiply_add, fmaddsub213) \
-    KILN_REALS(X, multiply_add, fmsubadd213) KILN_SCALARS(X, multiply_add, fmadd213) \
-    KILN_SCALARS(X, multiply_add, fmsub213) KILN_SCALARS(X, multiply_add, fnmadd213) \
-    KILN_SCALARS(X, multiply_add, fnmsub213) \
-    X(unary, cvtdq2ps) X(unary, cvtdq2pd) X(unary, cvtps2pd) X(unary, cvtpd2ps) \
-    X(unary, cvtps2dq) X(unary, cvtpd2dq) X(unary, cvttps2dq) X(unary, cvttpd2dq) \
-    X(binary, cvtss2sd) X(binary, cvtsd2ss) KILN_SCALARS(X, binary, cvtsi2) \
-    X(to_integer, cvtss2si) X(to_integer, cvtsd2si) X(to_integer, cvttss2si) X(to_integer, cvttsd2si) \
-    /* Moving lanes. */ \
-    KILN_BWDQ(X, unary, pbroadcast) KILN_SCALARS(X, unary, broadcast) \
-    KILN_BWDQ(X, extract, pextr) KILN_BWDQ(X, binary_immediate, pinsr) X(insert_lane, insertps) \
-    X(extract, extracti128) X(binary_immediate, inserti128) X(binary_immediate, perm2i128) \
-    X(binary, punpcklbw) X(binary, punpcklwd) X(binary, punpckldq) X(binary, punpcklqdq) \
-    X(binary, punpckhbw) X(binary, punpckhwd) X(binary, punpckhdq) X(binary, punpckhqdq) \
-    KILN_REALS(X, binary, unpckl) KILN_REALS(X, binary, unpckh) KILN_REALS(X, binary_immediate, shuf) \
-    X(binary, pshufb) X(unary_immediate, pshufd) X(unary_immediate, pshuflw) X(unary_immediate, pshufhw) \
-    KILN_REALS(X, shift, permil) X(binary, permd) X(unary_immediate, permq) \
-    X(binary_immediate, palignr) X(byte_shift, pslldq) X(byte_shift, psrldq) \
-    X(unary, movsldup) X(unary, movddup) X(unary, movshdup) \
-    X(binary_immediate, pblendw) X(binary_immediate, pblendd) KILN_REALS(X, binary_immediate, blend) \
-    X(blend, pblendvb) KILN_REALS(X, blend, blendv) \
-    X(sign_bits, pmovmskb) KILN_REALS(X, sign_bits, movmsk) X(test, ptest) KILN_REALS(X, test, test) \
-    /* Bits. */ \
-    X(integers, pdep) X(integers, pext) X(checksum, crc32)
+    /* Lane by lane. Integers wrap. */ \
+    X(add,            2, integers | floats) \
+    X(sub,            2, integers | floats) \
+    X(add_saturating, 2, i8 | u8 | i16 | u16) \
+    X(sub_saturating, 2, i8 | u8 | i16 | u16) \
+    X(mul,            2, i16 | i32 | floats) \
+    X(mul_low_halves, 2, u64)             /* the full product of the low 32 bits of each lane */ \
+    X(div,            2, floats) \
+    X(fma,            3, floats)          /* a * b + c, rounded once */ \
+    X(abs,            1, i8 | i16 | i32) \
+    X(sqrt,           1, floats) \
+    X(round,          1, floats)          /* aux: Rounding */ \
+    X(min,            2, i8 | u8 | i16 | u16 | i32 | u32 | floats)  /* a < b ? a : b */ \
+    X(max,            2, i8 | u8 | i16 | u16 | i32 | u32 | floats)  /* a > b ? a : b */ \
+    X(bit_and,        2, bitwise) \
+    X(bit_or,         2, bitwise) \
+    X(bit_xor,        2, bitwise) \
+    X(not_and,        2, bitwise)         /* ~a & b */ \
+    /* By aux, or by the low 64 bits of a v128 b if there is one. A count beyond the lane shifts every bit out. */ \
+    X(shl,     variadic, i16 | i32 | i64) \
+    X(shr,     variadic, i16 | i32 | i64) \
+    X(sar,     variadic, i16 | i32) \
+    /* Masks. */ \
+    X(equal,          2, integers) \
+    X(greater,        2, integers)        /* signed */ \
+    X(compare,        2, floats)          /* aux: Condition */ \
+    X(select_by_sign, 3, i8 | i32 | i64)  /* the lane of b where that of c has its top bit set, else that of a */ \
+    X(sign_bits,      1, i8 | i32 | i64)  /* an i32 with the top bit of each lane */ \
+    X(disjoint,       2, untyped)         /* an i32: 1 if a & b is all zeros, else 0 */ \
+    /* Conversions. Each takes as many of the low lanes of a as fit the result; what is left of that is zero. */ \
+    X(widen,          1, i8 | u8 | i16 | u16 | i32 | u32 | f32)  /* from this lane, to lanes of aux bytes */ \
+    X(narrow,         1, f64)             /* to f32, in a v128 */ \
+    X(from_int32,     1, floats)          /* to this lane */ \
+    X(to_int32,       1, f32)             /* toward zero; NaN and values out of range are up to the target */ \
+    /* Between scalars and lanes. */ \
+    X(from_scalar,    1, i32 | i64)       /* a v128 with the scalar a in lane 0, and zeros */ \
+    X(broadcast,      1, integers | floats)  /* lane 0 of a v128, or a scalar float, in every lane */ \
+    X(extract,        1, integers)        /* lane aux of a v128, zero-extended */ \
+    /* A v128 with lane aux (modulo their number) from the scalar b. A float may, and an f64 must, be in a v128. */ \
+    X(insert,         2, integers | floats) \
+    /* Between widths. */ \
+    X(low_part,       1, untyped)         /* the low v128, f32 or f64 of a */ \
+    X(pad_undefined,  1, untyped)         /* a float or a v128, with any bits above it */ \
+    X(pad_with_zeros, 1, untyped)         /* a v128 as a v256 */ \
+    X(upper_half,     1, untyped)         /* of a v256 */ \
+    X(insert_half,    2, untyped)         /* a v256 with half aux replaced by b */ \
+    /* Reorders each group of four lanes by the four 2-bit indices in aux; or f64 pairs, by one bit for each lane. */ \
+    X(permute,        1, i32 | i64 | floats) \
+    /* These treat each 128 bits separately. */ \
+    X(shift_bytes,    1, untyped)         /* down by aux bytes, shifting in zeros */ \
+    X(lookup_bytes,   2, untyped)         /* a[b]; 0 if b is 128 or more; from 16 to 127 it is up to the target */ \
+    X(even_lanes,     2, i32)             /* those of a, then those of b */ \
+    X(pack_signed,    2, i16 | i32)       /* the lanes of a, then of b, saturated to signed ones of half the size */ \
+    X(pack_unsigned,  2, i16 | i32)       /* the same, from signed lanes to unsigned ones */ \
+    /* Not portable: the opcode has an `x86::Instruction` in place of a lane, and aux is its immediate byte. */ \
+    X(x86,     variadic, untyped)
 
-enum class VectorOp : uint16_t {
-#define KILN_VECTOR_OP(form, name) name,
+enum class VectorOp : uint8_t {
+#define KILN_VECTOR_OP(name, arity, lane_set) name,
     KILN_VECTOR_OPS(KILN_VECTOR_OP)
 #undef KILN_VECTOR_OP
 };
 
 struct VectorOpInfo {
     std::string_view name;
-    VectorForm form;
+    int8_t arity;
+    uint16_t lanes;
 };
 
+namespace lanes {  // where the names of the sets are in scope
 inline constexpr VectorOpInfo vector_op_table[] = {
-#define KILN_VECTOR_OP(form, name) {#name, VectorForm::form},
+#define KILN_VECTOR_OP(name, arity, lane_set) {#name, arity, lane_set},
     KILN_VECTOR_OPS(KILN_VECTOR_OP)
 #undef KILN_VECTOR_OP
 };
+}  // namespace lanes
+using lanes::vector_op_table;
 // clang-format on
 
 constexpr const VectorOpInfo& info(VectorOp op) { return vector_op_table[static_cast<size_t>(op)]; }
 
-/// The operation that comes `steps` after `op`.
-constexpr VectorOp operator+(VectorOp op, size_t steps) {
-    return static_cast<VectorOp>(static_cast<size_t>(op) + steps);
+/// Whether the table lists `lane` for `op`. An untyped operation counts as having `i8`.
+constexpr bool has_lane(VectorOp op, Lane lane) {
+    return info(op).lanes == lanes::untyped ? lane == Lane::i8 : (info(op).lanes & lanes::of(lane)) != 0;
 }
+
+/// An operation and its lane, as `Inst::imm` holds them.
+struct VectorOpcode {
+    static constexpr unsigned op_bits = 6;
+    static_assert(std::size(vector_op_table) <= 1 << op_bits);
+
+    constexpr explicit VectorOpcode(int64_t imm) : bits(static_cast<uint16_t>(imm)) {}
+    constexpr VectorOpcode(VectorOp op, unsigned detail)
+        : VectorOpcode(static_cast<unsigned>(op) | detail << op_bits) {}
+
+    /// A lane that `op` does not tell apart from a listed one becomes that, so that equal operations have equal
+    /// opcodes.
+    constexpr VectorOpcode(VectorOp op, Lane lane) : VectorOpcode(op, static_cast<unsigned>(canonical(op, lane))) {}
+
+    constexpr VectorOp op() const { return static_cast<VectorOp>(bits & ((1 << op_bits) - 1)); }
+    constexpr unsigned detail() const { return bits >> op_bits; }
+    constexpr Lane lane() const { return static_cast<Lane>(detail()); }
+    constexpr bool operator==(const VectorOpcode&) const = default;
+
+    uint16_t bits;
+
+private:
+    static constexpr Lane canonical(VectorOp op, Lane lane) {
+        if (info(op).lanes == lanes::untyped) return Lane::i8;
+        if (info(op).lanes == lanes::bitwise) return is_float(lane) ? Lane::f32 : Lane::i8;
+        return has_lane(op, lane) ? lane : integer_lane(log2_size(lane), true);
+    }
+};
 
 }  // namespace kiln::ir

@@ -5,6 +5,7 @@
 
 #include "ir/graph.hpp"
 #include "ir/text.hpp"
+#include "ir/vector_ops.hpp"
 #include "support/error.hpp"
 
 namespace kiln::ir {
@@ -128,6 +129,13 @@ private:
                            [&](Value operand) { return type(operand) == type(value_); });
     }
 
+    bool is_listed(VectorOpcode opcode) const {
+        if (opcode.op() == VectorOp::x86) return true;
+        int arity = info(opcode.op()).arity;
+        return has_lane(opcode.op(), opcode.lane()) &&
+               (arity == variadic || arity == std::ssize(function_.operands(value_)));
+    }
+
     bool has_right_types(const Inst& inst) const {
         using enum Type;
         if (has_any(inst.op, scalar_op)) return has_right_arithmetic_types(inst);
@@ -144,6 +152,7 @@ private:
         switch (inst.op) {
         case Op::param: return is_item(function_.signature.parameters);
         case Op::result: return is_call(function_[inst.a()].op) && is_item(function_[inst.a()].signature().results);
+        case Op::vector: return is_listed(VectorOpcode(inst.imm));
         case Op::phi: return inst.type != none && all_have_own_type();
         case Op::ret: return have_types(function_.operands(value_), function_.signature.results);
         case Op::load: return type(inst.a()) == i64 && inst.type == type_of(inst.access());

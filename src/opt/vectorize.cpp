@@ -182,9 +182,8 @@ private:
         Value loaded = build_.load(whole, scalar(inst.a()), displacement(inst), inst.space);
         if (bytes == lanes.bytes()) return loaded;
         if (bytes < 16) loaded = lanes.with(Type::v128).with(bytes == 8 ? Lane::i64 : Lane::i32).from_scalar(loaded);
-        constexpr VectorOp extensions[] = {VectorOp::pmovsxbd, VectorOp::pmovzxbd, VectorOp::pmovsxwd,
-                                           VectorOp::pmovzxwd};
-        return lanes.emit(extensions[static_cast<size_t>(inst.access())], {loaded});
+        bool has_sign = inst.access() == Access::i8 || inst.access() == Access::i16;
+        return lanes.with(integer_lane(std::countr_zero(size), has_sign)).emit(VectorOp::widen, {loaded}, 4);
     }
 
     Value vector(Value value) {
@@ -208,11 +207,12 @@ private:
         case Op::shl:
         case Op::shr:
         case Op::sar: return lanes.shift(inst.op, a, inst.b());
-        case Op::sext32: return lanes.emit(VectorOp::pmovsxdq, {a});
-        case Op::zext32: return lanes.emit(VectorOp::pmovzxdq, {a});
-        case Op::int_to_float: return lanes.emit(lanes.for_reals(VectorOp::cvtdq2ps), {a});
+        case Op::sext32: return lanes.with(Lane::i32).emit(VectorOp::widen, {a}, 8);
+        case Op::zext32: return lanes.with(Lane::u32).emit(VectorOp::widen, {a}, 8);
+        case Op::int_to_float: return lanes.emit(VectorOp::from_int32, {a});
         case Op::float_to_float:
-            return lanes.emit(inst.type == Type::f64 ? VectorOp::cvtps2pd : VectorOp::cvtpd2ps, {a});
+            if (inst.type == Type::f64) return lanes.with(Lane::f32).emit(VectorOp::widen, {a}, 8);
+            return lanes.with(Lane::f64).emit(VectorOp::narrow, {a});
         case Op::fma: return lanes.fma(a, vector(inst.b()), vector(inst.c()));
         default:
             if (has_any(inst.op, small_extension_op)) return a;

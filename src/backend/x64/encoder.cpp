@@ -96,10 +96,11 @@ public:
         default: break;
         }
         auto op = static_cast<uint16_t>(mnemonic) - static_cast<uint16_t>(Mnemonic::first_vector_op);
-        encode(static_cast<ir::VectorOp>(op), a, b, c, d);
+        encode(static_cast<ir::x86::Instruction>(op), a, b, c, d);
     }
 
-    void encode(ir::VectorOp op, const Converted& a, const Converted& b, const Converted& c, const Converted& d) {
+    void encode(ir::x86::Instruction op, const Converted& a, const Converted& b, const Converted& c,
+                const Converted& d) {
         // clang-format off
 #define KILN_FORM_unary(name) v##name(a.x(), b.o())
 #define KILN_FORM_unary_immediate(name) v##name(a.x(), b.o(), c.byte())
@@ -118,11 +119,10 @@ public:
 #define KILN_FORM_transfer(name) KILN_special(v##name)
 #define KILN_FORM_integers(name) KILN_rro(name)
 #define KILN_FORM_checksum(name) KILN_ro(name)
-#define KILN_FORM_narrowing(name) KILN_UNREACHABLE()
-#define KILN_FORM_widening(name) KILN_UNREACHABLE()
-#define KILN_VECTOR_CASE(form, name) case ir::VectorOp::name: return KILN_FORM_##form(name);
+#define KILN_FORM_none(name) KILN_UNREACHABLE()
+#define KILN_VECTOR_CASE(form, name) case ir::x86::Instruction::name: return KILN_FORM_##form(name);
         // clang-format on
-        switch (op) { KILN_VECTOR_OPS(KILN_VECTOR_CASE) }
+        switch (op) { KILN_X86_INSTRUCTIONS(KILN_VECTOR_CASE) }
     }
 
 private:

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "ir/vector_ops.hpp"
+#include "ir/x86/instructions.hpp"
 
 namespace kiln::backend::x64 {
 
@@ -36,7 +36,8 @@ enum class Mnemonic : uint16_t {
         first_vector_op,
 };
 
-constexpr Mnemonic mnemonic_of(ir::VectorOp op) {
+/// The vector instructions are numbered from `first_vector_op`, in their own order.
+constexpr Mnemonic mnemonic_of(ir::x86::Instruction op) {
     return static_cast<Mnemonic>(static_cast<uint16_t>(Mnemonic::first_vector_op) + static_cast<uint16_t>(op));
 }
 

@@ -46,7 +46,7 @@ Cc Selector::compare(Condition condition, Value a, Value b) {
 }
 
 Cc Selector::compare_with_zero(Condition condition, Value a) {
-    if (is_vector_form(a, ir::VectorForm::test) && is_near(a) && is_equality(condition)) {
+    if (is_vector_test(a) && is_near(a) && is_equality(condition)) {
         return condition == Condition::ne ? test_vectors(a) : negate(test_vectors(a));
     }
     if (absorbs(a, Op::bit_and) && is_equality(condition)) {

@@ -1,33 +1,35 @@
 #include <utility>
 
 #include "backend/x64/selector.hpp"
+#include "ir/x86/mapping.hpp"
 
 namespace kiln::backend::x64 {
 
-using ir::VectorForm;
-using ir::VectorOp;
+using VectorForm = ir::x86::Form;
+using I = ir::x86::Instruction;
 
-bool Selector::is_vector_form(Value value, VectorForm form) const {
-    return at(value).op == Op::vector && ir::info(static_cast<VectorOp>(at(value).imm)).form == form;
+bool Selector::is_vector_test(Value value) const {
+    return at(value).op == Op::vector && info(ir::x86::select(at(value)).instruction).form == VectorForm::test;
 }
 
 Cc Selector::test_vectors(Value test) {
     constexpr Cc conditions[] = {Cc::e, Cc::b, Cc::a};
     std::span<const Value> operands = function_.operands(test);
-    emit(mnemonic_of(static_cast<VectorOp>(number(test))), {use(operands[0]), use_or_home(operands[1])});
-    return conditions[at(test).aux];
+    auto [op, kind] = ir::x86::select(at(test));
+    emit(mnemonic_of(op), {use(operands[0]), use_or_home(operands[1])});
+    return conditions[kind];
 }
 
 void Selector::select_vector(const Inst& inst) {
-    auto op = static_cast<VectorOp>(inst.imm);
+    auto [op, control] = ir::x86::select(inst);
     M mnemonic = mnemonic_of(op);
     std::span<const Value> operands = function_.operands(current_);
     Value a = operands[0];
     Value b = operands.size() > 1 ? operands[1] : ir::no_value;
-    Part byte = immediate(inst.aux);
-    switch (ir::info(op).form) {
+    Part byte = immediate(control);
+    switch (info(op).form) {
     case VectorForm::unary:
-        if (op == VectorOp::movaps) return void(emit(mnemonic, {result().sized(16), use(a)}));
+        if (op == I::movaps) return void(emit(mnemonic, {result().sized(16), use(a)}));
         return void(emit(mnemonic, {result(), source(a)}));
     case VectorForm::unary_immediate: return void(emit(mnemonic, {result(), source(a), byte}));
     case VectorForm::commutative:
@@ -49,20 +51,19 @@ void Selector::select_vector(const Inst& inst) {
     case VectorForm::to_integer: return void(emit(mnemonic, {result(), use(a)}));
     case VectorForm::transfer:
         if (!ir::is_vector(inst.type) || !is_memory(a)) return void(emit(mnemonic, {result(), use(a)}));
-        return void(emit(op == VectorOp::movd ? M::vmovss : M::vmovsd, {result(), source(a)}));
+        return void(emit(op == I::movd ? M::vmovss : M::vmovsd, {result(), source(a)}));
     case VectorForm::checksum:
-        return void(emit(mnemonic, {result(Role::tied_def), tied_source(a), use(b).sized(inst.aux)}));
-    case VectorForm::narrowing:
-    case VectorForm::widening: emit(Macro::widen, {result(), use(a)}).reuses_source = true;
+        return void(emit(mnemonic, {result(Role::tied_def), tied_source(a), use(b).sized(control)}));
+    case VectorForm::none: emit(Macro::widen, {result(), use(a)}).reuses_source = true;
     }
 }
 
-void Selector::select_multiply_add(VectorOp op, Value a, Value b, Value c) {
-    if (op != VectorOp::fmadd213ps && op != VectorOp::fmadd213pd) {
+void Selector::select_multiply_add(I op, Value a, Value b, Value c) {
+    if (op != I::fmadd213ps && op != I::fmadd213pd) {
         emit(mnemonic_of(op), {result(Role::tied_def), tied_source(a), use(b), source(c)});
         return;
     }
-    VectorOp into_addend = VectorOp::fmadd231ps + (op == VectorOp::fmadd213pd);
+    I into_addend = op == I::fmadd213ps ? I::fmadd231ps : I::fmadd231pd;
     emit_fma(mnemonic_of(into_addend), mnemonic_of(op), a, b, c);
 }
 

@@ -160,7 +160,7 @@ Vreg Selector::vreg_of(Value value) {
         if (!facts.needs_extension) return vreg_of(inst.a());
         break;
     case Op::vector:
-        if (is_vector_form(value, ir::VectorForm::narrowing)) return vreg_of(function_.operands(value)[0]);
+        if (ir::VectorOpcode(inst.imm).op() == ir::VectorOp::low_part) return vreg_of(function_.operands(value)[0]);
         break;
     case Op::constant: return facts.vreg = constant(inst.type, inst.imm);
     case Op::slot: frame_.used_slots[inst.imm] = true; [[fallthrough]];

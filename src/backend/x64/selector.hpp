@@ -147,10 +147,10 @@ private:
     void emit_fma(M into_addend, M into_factor, Value a, Value b, Value c);
 
     // select_vector.cpp
-    bool is_vector_form(Value value, ir::VectorForm form) const;
+    bool is_vector_test(Value value) const;
     Cc test_vectors(Value test);
     void select_vector(const Inst& inst);
-    void select_multiply_add(ir::VectorOp op, Value a, Value b, Value c);
+    void select_multiply_add(ir::x86::Instruction op, Value a, Value b, Value c);
 
     // select_control.cpp
     /// Sets the flags from an i32, and returns the condition under which it is not zero.

@@ -8,12 +8,14 @@
 #include "corelib/shim.hpp"
 #include "support/descriptors.hpp"
 #include "support/owned_descriptor.hpp"
+#include "support/subprocess.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::corelib {
 namespace {
 
 constexpr size_t watcher_stack_size = size_t{256} << 10;
+constexpr int64_t polling_milliseconds = 5;  // where the system has no descriptors for processes
 
 using ChildCallback = int32_t (*)(int32_t reap_all, int32_t configure_console);
 
@@ -23,6 +25,10 @@ struct Children : vm::Part {
     /// Nobody would be left to reap them.
     ~Children() override {
         for (auto [id, descriptor] : descriptors) {
+            if (descriptor < 0) {
+                kill_child(id);
+                continue;
+            }
             kill_and_reap(descriptor);
             close_descriptor(descriptor);
         }
@@ -35,11 +41,19 @@ struct Children : vm::Part {
 
 Children& children(Thread& thread) { return thread.runtime.part<Children>(); }
 
-/// Is given a descriptor of its own, since the child may be reaped at any time.
+/// Has a descriptor of its own, since the child may be reaped at any time.
+struct Watch {
+    int32_t id;
+    OwnedDescriptor descriptor{open_process_descriptor(id)};
+};
+
 void watch_child(Thread& thread, void* argument) {
-    const std::unique_ptr<OwnedDescriptor> watch(static_cast<OwnedDescriptor*>(argument));
-    DescriptorWait wait{watch->number, DescriptorWait::readable};
-    if (wait.descriptor >= 0) vm::wait_for_descriptors(thread, {&wait, 1}, no_deadline);
+    const std::unique_ptr<Watch> watch(static_cast<Watch*>(argument));
+    if (DescriptorWait wait{watch->descriptor.number, DescriptorWait::readable}; wait.descriptor >= 0) {
+        vm::wait_for_descriptors(thread, {&wait, 1}, no_deadline);
+    } else {
+        while (!child_has_ended(watch->id)) vm::park(thread, deadline_after(polling_milliseconds), vm::Wait::plain);
+    }
     ChildCallback callback = children(thread).callback;
     vm::Blocking blocking(thread);
     callback(0, 0);
@@ -60,7 +74,7 @@ int32_t start_child(Thread& thread, const char* file, char** arguments, char** e
         std::lock_guard lock(children(thread).mutex);
         children(thread).descriptors[*id] = open_process_descriptor(*id);
     }
-    auto* watch = new OwnedDescriptor(open_process_descriptor(*id));
+    auto* watch = new Watch{*id};
     if (thread.runtime.threads().start({.body = watch_child, .argument = watch, .stack_size = watcher_stack_size}) ==
         nullptr) {
         delete watch;

@@ -13,4 +13,7 @@ struct ProcessResult {
 /// Runs `command[0]`, looked up in PATH, with no input and no shell, and waits for it.
 ProcessResult run_process(const std::vector<std::string>& command);
 
+/// Ends a child of this process and reaps it. Does nothing if something else has reaped it.
+void kill_child(int process_id);
+
 }  // namespace kiln

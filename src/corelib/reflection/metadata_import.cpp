@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <mutex>
+#include <set>
+
 #include "corelib/reflection/reflection.hpp"
 
 namespace kiln::corelib {
@@ -279,6 +282,29 @@ Bool parse_marshalling(Thread&, const uint8_t* blob, uint32_t blob_size, uint32_
     return true;
 }
 
+struct TerminatedTexts : vm::Part {
+    explicit TerminatedTexts(vm::Runtime& /*runtime*/) {}
+    std::mutex mutex;
+    std::set<std::string> all;
+};
+
+/// The form that .NET 10.0.0 calls, which takes strings that end with a NUL.
+bool parse_marshalling_terminated(Thread& thread, const uint8_t* blob, uint32_t blob_size, uint32_t* kind,
+                                  uint32_t* variant, const char** variant_type, uint32_t* element,
+                                  uint32_t* size_parameter, uint32_t* size, const char** marshaller,
+                                  const char** cookie, uint32_t* interface_parameter) {
+    uint32_t variant_type_size = 0, marshaller_size = 0, cookie_size = 0;
+    parse_marshalling(thread, blob, blob_size, kind, variant, variant_type, &variant_type_size, element, size_parameter,
+                      size, marshaller, &marshaller_size, cookie, &cookie_size, interface_parameter);
+    auto& texts = thread.runtime.part<TerminatedTexts>();
+    const std::lock_guard lock(texts.mutex);
+    for (auto [text, length] :
+         {std::pair{variant_type, variant_type_size}, {marshaller, marshaller_size}, {cookie, cookie_size}}) {
+        if (*text != nullptr) *text = texts.all.emplace(*text, length).first->c_str();
+    }
+    return true;
+}
+
 }  // namespace
 
 void add_metadata_import_natives(Natives& natives) {
@@ -307,6 +333,8 @@ void add_metadata_import_natives(Natives& natives) {
         native<get_field_offset>(owner, "GetFieldOffset"),
         native<get_marshalling>(owner, "GetFieldMarshal"),
         native<get_import>(owner, "GetPInvokeMap(IntPtr,Int32,Int32&,Byte*&,Byte*&)"),
+        native<parse_marshalling_terminated>(
+            owner, "GetMarshalAs(IntPtr,Int32,Int32&,Int32&,Byte*&,Int32&,Int32&,Int32&,Byte*&,Byte*&,Int32&)"),
         qcall<parse_marshalling>("MetadataImport_GetMarshalAs"),
     });
 }

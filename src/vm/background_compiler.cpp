@@ -22,7 +22,7 @@ public:
         std::unique_lock lock(mutex_);
         if (!std::exchange(is_running_, true)) {
             lock.unlock();
-            bool started = thread.runtime.threads().start({.body = serve, .argument = this}) != nullptr;
+            bool started = start(thread.runtime);
             lock.lock();
             if (!started) return is_running_ = false;
         }
@@ -41,17 +41,35 @@ private:
     /// The thread ends when idle for this long, so that a quiet runtime holds none.
     static constexpr uint64_t patience = 200 * nanoseconds_per_millisecond;
 
+    bool start(Runtime& runtime) try {
+        return runtime.threads().start({.body = serve, .argument = this}) != nullptr;
+    } catch (const std::bad_alloc&) {
+        return false;
+    }
+
     static void serve(Thread& thread, void* self) {
-        for (Job job{}; static_cast<BackgroundCompiler*>(self)->take(thread, job);) {
-            try {
-                thread.runtime.engine().promote(thread, job.method, job.loop);
-            } catch (const PendingException&) {
-                if (pending_abort(thread) != Abort::none) throw;
-                take_pending(thread);
-            }
-            if (thread.abort_request.load() != Abort::none) return;
-            safepoint(thread);
+        auto& compiler = *static_cast<BackgroundCompiler*>(self);
+        try {
+            for (Job job{}; compiler.take(thread, job); safepoint(thread)) run(thread, job);
+        } catch (...) {
+            // The thread has been aborted. Unless the runtime is ending, the next job starts another.
+            take_pending(thread);
+            std::lock_guard lock(compiler.mutex_);
+            compiler.is_running_ = false;
         }
+    }
+
+    /// Throws only if the thread must end.
+    static void run(Thread& thread, const Job& job) {
+        Engine& engine = thread.runtime.engine();
+        try {
+            engine.promote(thread, job.method, job.loop);
+        } catch (...) {
+            engine.update_statistics([](Statistics& figures) { ++figures.failed_compilations; });
+            if (pending_abort(thread) != Abort::none) throw;
+            take_pending(thread);
+        }
+        if (thread.abort_request.load() != Abort::none) throw PendingException();
     }
 
     bool take(Thread& thread, Job& job) {

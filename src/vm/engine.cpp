@@ -99,7 +99,10 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
     try {
         (loop != nullptr ? loop->callable : *method)
             .entry.store(compile(thread, method, loop), std::memory_order_release);
-    } catch (const Error&) {
+    } catch (const std::exception& error) {
+        update_statistics([](Statistics& figures) { ++figures.failed_compilations; });
+        if (debug.log_methods)
+            fmt::print(stderr, "kiln: cannot compile {}: {}\n", types::full_name(method), error.what());
         if (debug.verify || debug.eager_tiers) throw;
     }
 }

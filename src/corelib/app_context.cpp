@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "corelib/host_properties.hpp"
 #include "support/unicode.hpp"
 #include "vm/method_state.hpp"
 #include "vm/statics.hpp"
@@ -24,7 +25,6 @@ struct AbsentFeature {
 };
 
 constexpr AbsentFeature absent_features[] = {
-    {"System.Diagnostics.Tracing.EventSource", "get_IsSupported", "System.Diagnostics.Tracing.EventSource.IsSupported"},
     {"System.Runtime.CompilerServices.RuntimeFeature", "get_IsDynamicCodeSupported",
      "System.Runtime.CompilerServices.RuntimeFeature.IsDynamicCodeSupported"},
     {"System.Reflection.Metadata.MetadataUpdater", "get_IsSupported",
@@ -43,6 +43,7 @@ bool is_unset_or_else_set_up(Thread& thread, String* name) {
     std::string text = vm::to_utf8(name);
     const auto& properties = thread.runtime.options().properties;
     bool is_unset =
+        !is_host_property(text) &&
         std::none_of(properties.begin(), properties.end(), [&](const auto& entry) { return entry.first == text; }) &&
         std::none_of(std::begin(absent_features), std::end(absent_features),
                      [&](const AbsentFeature& feature) { return feature.property == text; });
@@ -74,7 +75,7 @@ bool marks_app_context(Type* type) {
 
 void set_up_app_context(Thread& thread, Type* /*marker*/) {
     std::map<std::u16string, std::u16string> properties;
-    for (const auto& [name, value] : thread.runtime.options().properties) {
+    for (const auto& [name, value] : all_properties(thread.runtime.options())) {
         properties[unicode::to_utf16(name)] = unicode::to_utf16(value);
     }
     for (const AbsentFeature& feature : absent_features) properties[unicode::to_utf16(feature.property)] = u"false";
@@ -87,7 +88,9 @@ void set_up_app_context(Thread& thread, Type* /*marker*/) {
              static_cast<int32_t>(names.size()));
 }
 
+void add_event_source_natives(Natives& natives);
 void add_app_context_natives(Natives& natives) {
+    add_event_source_natives(natives);
     natives.add({generated(app_context, "GetData", get_data), generated(app_context, "SetData", set_data)});
     for (const AbsentFeature& feature : absent_features)
         natives.add({generated(feature.type, feature.getter, return_false)});

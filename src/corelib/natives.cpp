@@ -23,13 +23,16 @@ public:
         KILN_NATIVE_AREAS(KILN_ADD)
 #undef KILN_ADD
         // A counting sort by bucket, which keeps the overloads of a name in order and, once sorted again, together.
-        for (const Native& native : natives_.all) ++bucket_starts_[bucket_of(bare_name(native))];
+        std::vector<uint16_t> buckets(natives_.all.size());
+        for (size_t i = 0; i < buckets.size(); ++i) {
+            buckets[i] = static_cast<uint16_t>(bucket_of(bare_name(natives_.all[i])));
+            ++bucket_starts_[buckets[i]];
+        }
         for (size_t i = 1; i <= bucket_count; ++i) bucket_starts_[i] += bucket_starts_[i - 1];
         by_bucket_.resize(natives_.all.size());
-        for (auto native = natives_.all.rbegin(); native != natives_.all.rend(); ++native) {
-            by_bucket_[--bucket_starts_[bucket_of(bare_name(*native))]] = &*native;
-        }
+        for (size_t i = buckets.size(); i-- > 0;) by_bucket_[--bucket_starts_[buckets[i]]] = &natives_.all[i];
         for (size_t i = 0; i < bucket_count; ++i) {
+            if (bucket_starts_[i + 1] - bucket_starts_[i] <= 2) continue;  // two cannot be apart
             std::sort(by_bucket_.begin() + bucket_starts_[i], by_bucket_.begin() + bucket_starts_[i + 1], comes_before);
         }
     }

@@ -40,6 +40,11 @@ struct ExceptionLayout : Part {
     Object* const* first_chance_handlers;
 };
 
+struct ExceptionCount : Part {
+    explicit ExceptionCount(Runtime& /*runtime*/) {}
+    std::atomic<uint32_t> value{0};
+};
+
 /// Only a `finally` block can have come from an inlined method.
 bool belongs_to_script(const FramePosition& position, const ir::Region& region) {
     auto is_framework = [&](uint16_t inlinee) {
@@ -83,6 +88,7 @@ public:
 private:
     /// Raises `AppDomain.FirstChanceException`. What a handler throws is dropped.
     void announce() {
+        thread_.runtime.part<ExceptionCount>().value.fetch_add(1, std::memory_order_relaxed);
         Object* handlers = *layout_.first_chance_handlers;
         if (handlers == nullptr) return;
         try {
@@ -203,6 +209,8 @@ ir::RegionId land(Thread& thread, const void* frame, const FramePosition& positi
 }
 
 }  // namespace
+
+uint32_t exception_count(Runtime& runtime) { return runtime.part<ExceptionCount>().value; }
 
 ir::Landing unwind_compiled(Thread& thread) {
     find_handler(thread);

@@ -48,13 +48,18 @@ def dotnet() -> Path:
     return host
 
 
+def newest_version(folder: Path) -> Path:
+    """As kiln chooses: the newest release of .NET 10, else the newest preview."""
+    return max(folder.glob("10.*"), key=lambda path: ("-" not in path.name, [*map(int, re.findall(r"\d+", path.name))]))
+
+
 def sdk() -> Path:
-    return max(dotnet().parent.glob("sdk/10.*"))
+    return newest_version(dotnet().parent / "sdk")
 
 
 def reference_folder() -> Path:
     """Holds the reference assemblies of the framework."""
-    return max(dotnet().parent.glob("packs/Microsoft.NETCore.App.Ref/10.*/ref/net10.0"))
+    return newest_version(dotnet().parent / "packs/Microsoft.NETCore.App.Ref") / "ref/net10.0"
 
 
 class CompileError(Exception):

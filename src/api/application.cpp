@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/installation.hpp"
+#include "corelib/host_properties.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "types/loader.hpp"
@@ -26,7 +27,6 @@ constexpr const char* runtime_identifiers[] = {"linux-x64", "linux", "unix-x64",
 #endif
 
 constexpr std::string_view main_framework = "Microsoft.NETCore.App";
-constexpr int framework_major_version = 10;
 /// A self-contained program's own copy of the main framework, which fits only the CoreLib that came with it.
 constexpr std::string_view runtime_pack = "runtimepack.Microsoft.NETCore.App.Runtime.";
 
@@ -96,9 +96,9 @@ std::vector<std::string> frameworks_for(const std::string& assembly, const std::
         for (const Json& reference : needed) {
             const auto name = reference.at("name").get<std::string>();
             const std::string version = reference.value("version", "");
-            if (std::strtol(version.c_str(), nullptr, 10) > framework_major_version) {
+            if (std::strtol(version.c_str(), nullptr, 10) > major_version) {
                 fail("{} needs version {} of {}, and kiln runs programs for .NET {} and earlier", assembly, version,
-                     name, framework_major_version);
+                     name, major_version);
             }
             if (name == main_framework) continue;
             std::string folder = find_sibling_framework(framework, name);
@@ -135,39 +135,41 @@ private:
     std::map<std::string, std::string> versions_;
 };
 
-/// The first path of each name, separated by colons.
-std::string trusted_assemblies(const Application& application) {
-    std::map<std::string, std::string> by_name;
-    for (const std::string& path : application.assemblies) by_name.emplace(files::name(path), path);
-    for (const std::string& folder : application.frameworks) {
-        for (const std::string& name : files::list(folder)) by_name.emplace(name, folder + '/' + name);
-    }
-    std::string list;
-    for (const auto& [name, path] : by_name) {
-        if (name.ends_with(".dll")) list += (list.empty() ? "" : ":") + path;
-    }
-    return list;
-}
-
 /// What `dotnet`'s host derives from a `deps.json`, for the runtime and for libraries that explore the program.
 void add_manifest_properties(Properties& properties, const std::string& manifest, const Application& application) {
     std::string manifests = manifest, native_folders;
+    std::vector<std::string> folders = application.frameworks;
+    if (!files::is_file(manifest)) {
+        folders.push_back(application.folder);
+        native_folders = application.folder + "/:";
+    }
     for (const std::string& folder : application.frameworks) {
         for (const std::string& other : manifests_in(folder)) manifests += ';' + other;
     }
     for (const std::string& library : application.native_libraries) native_folders += files::parent(library) + "/:";
     properties.emplace_back("APP_CONTEXT_DEPS_FILES", manifests);
-    properties.emplace_back("TRUSTED_PLATFORM_ASSEMBLIES", trusted_assemblies(application));
+    properties.emplace_back("TRUSTED_PLATFORM_ASSEMBLIES",
+                            corelib::trusted_assemblies(application.assemblies, folders));
     properties.emplace_back("NATIVE_DLL_SEARCH_DIRECTORIES", native_folders + application.frameworks[0] + "/:");
     properties.emplace_back("PLATFORM_RESOURCE_ROOTS", application.folder + "/:");
 }
 
-void add_configured_properties(Properties& properties, const std::string& path) {
-    read_json(path, [&](const Json& configuration) {
-        for (const auto& [name, value] : member(member(configuration, "runtimeOptions"), "configProperties").items()) {
-            properties.emplace_back(name, value.is_string() ? value.get<std::string>() : value.dump());
-        }
+struct Configuration {
+    Properties properties;
+    bool has_further_frameworks = false;
+};
+
+Configuration read_configuration(const std::string& path) {
+    Configuration configuration;
+    read_json(path, [&](const Json& content) {
+        const Json& options = member(content, "runtimeOptions");
+        for (const auto& [name, value] : member(options, "configProperties").items())
+            configuration.properties.emplace_back(name, value.is_string() ? value.get<std::string>() : value.dump());
+        const Json& framework = member(member(options, "framework"), "name");
+        configuration.has_further_frameworks =
+            options.contains("frameworks") || (!framework.is_null() && framework != main_framework);
     });
+    return configuration;
 }
 
 }  // namespace
@@ -198,9 +200,14 @@ kiln::api::Properties kiln::properties_of(const std::string& assembly, const std
     const std::string path = files::real_path(assembly);
     api::Properties properties = {{"APP_CONTEXT_BASE_DIRECTORY", files::parent(path) + '/'},
                                   {"RUNTIME_IDENTIFIER", api::runtime_identifiers[0]}};
-    if (const std::string manifest = api::companion(path, api::manifest_suffix); files::is_file(manifest)) {
+    const api::Configuration configuration = api::read_configuration(api::companion(path, api::configuration_suffix));
+    // Otherwise the runtime's defaults are right, and cost nothing until they are asked for.
+    const std::string manifest = api::companion(path, api::manifest_suffix);
+    if (configuration.has_further_frameworks || files::is_file(manifest))
         api::add_manifest_properties(properties, manifest, {path, find_framework(framework)});
-    }
-    api::add_configured_properties(properties, api::companion(path, api::configuration_suffix));
+    // The SDK's own command line counts on this from its host.
+    if (path.ends_with("/dotnet.dll"))
+        properties.emplace_back("HOSTFXR_PATH", api::find_host_resolver(files::parent(path)));
+    properties.insert(properties.end(), configuration.properties.begin(), configuration.properties.end());
     return properties;
 }

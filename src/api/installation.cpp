@@ -1,10 +1,13 @@
 #include "api/installation.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <kiln/sdk.hpp>
 #include <optional>
 
+#include "metadata/image.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -14,15 +17,30 @@ namespace {
 constexpr char frameworks_folder[] = "/shared/Microsoft.NETCore.App";
 constexpr char core_library[] = "/System.Private.CoreLib.dll";
 
-/// The newest `10.*` folder in `directory` that holds `marker`.
-std::optional<std::string> newest_version(const std::string& directory, const char* marker) {
-    std::optional<std::string> newest;
+/// Any release outranks any preview, such as 10.0.0-rc.2.
+bool outranks(const std::string& version, const std::string& other) {
+    const bool is_release = version.find('-') == std::string::npos;
+    if (is_release != (other.find('-') == std::string::npos)) return is_release;
+    return strverscmp(version.c_str(), other.c_str()) > 0;
+}
+
+bool is_supported(const std::string& version) { return version.starts_with(std::to_string(major_version) + '.'); }
+
+/// The folder of the best supported version in `directory` that holds `marker`.
+std::optional<std::string> newest_version(const std::string& directory, const std::string& marker) {
+    std::string best;
     for (const std::string& version : files::list(directory)) {
-        const std::string path = directory + '/' + version;
-        if (!version.starts_with("10.") || !files::is_file(path + marker)) continue;
-        if (!newest || strverscmp(path.c_str(), newest->c_str()) > 0) newest = path;
+        if (!is_supported(version) || (!best.empty() && !outranks(version, best))) continue;
+        if (files::is_file(directory + '/' + version + marker)) best = version;
     }
-    return newest;
+    if (best.empty()) return std::nullopt;
+    return directory + '/' + best;
+}
+
+/// The folder may have any name, so the class library is asked.
+void check_version(const std::string& framework) {
+    const int version = metadata::Image::open(framework + core_library)->identity().version[0];
+    if (version != major_version) fail("{} holds .NET {}, and kiln needs .NET {}", framework, version, major_version);
 }
 
 std::optional<std::string> framework_in(const std::string& root) {
@@ -32,7 +50,8 @@ std::optional<std::string> framework_in(const std::string& root) {
 std::optional<Sdk> sdk_in(const std::string& root) {
     constexpr char compiler[] = "/Roslyn/bincore/csc.dll";
     const auto sdk = newest_version(root + "/sdk", compiler);
-    const auto pack = newest_version(root + "/packs/Microsoft.NETCore.App.Ref", "/ref/net10.0/System.Runtime.dll");
+    const auto pack = newest_version(root + "/packs/Microsoft.NETCore.App.Ref",
+                                     fmt::format("/ref/{}/System.Runtime.dll", target_framework));
     if (!sdk || !pack) return std::nullopt;
     return Sdk{root + "/dotnet", *sdk + compiler, *pack};
 }
@@ -63,24 +82,30 @@ template <class Found>
 Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::string&)) {
     if (const std::string root = environment("DOTNET_ROOT"); !root.empty()) {
         if (auto found = find_in(root)) return *found;
-        fail("there is no .NET 10 {} in {}, which DOTNET_ROOT names", what, root);
+        fail("there is no .NET {} {} in {}, which DOTNET_ROOT names", major_version, what, root);
     }
     for (const std::string& root : usual_roots()) {
         if (auto found = find_in(root)) return *found;
     }
-    fail("cannot find the .NET 10 {}: install it, or set DOTNET_ROOT to its folder", what);
+    fail("cannot find the .NET {} {}: install it, or set DOTNET_ROOT to its folder", major_version, what);
 }
 
 }  // namespace
 
 Sdk find_sdk() { return search_roots("SDK", sdk_in); }
 
+std::string find_host_resolver(const std::string& sdk) {
+    constexpr char library[] = "/libhostfxr.so";
+    const auto folder = newest_version(files::parent(files::parent(sdk)) + "/host/fxr", library);
+    return folder ? *folder + library : "";
+}
+
 std::string find_sibling_framework(const std::string& framework, const std::string& name) {
     const std::string marker = '/' + name + ".deps.json";
     if (files::is_file(framework + marker)) return framework;  // `kiln pack` merges them
     const std::string versions = files::parent(files::parent(framework)) + '/' + name;
-    if (auto found = newest_version(versions, marker.c_str())) return *found;
-    fail("the program needs version 10 of the framework {}, which is not in {}", name, versions);
+    if (auto found = newest_version(versions, marker)) return *found;
+    fail("the program needs version {} of the framework {}, which is not in {}", major_version, name, versions);
 }
 
 std::vector<std::string> manifests_in(const std::string& framework) {
@@ -95,7 +120,12 @@ std::vector<std::string> manifests_in(const std::string& framework) {
 
 std::string kiln::find_framework(const std::string& location) {
     if (location.empty()) return files::real_path(api::search_roots("framework", api::framework_in));
-    if (files::is_file(location + api::core_library)) return files::real_path(location);
+    if (files::is_file(location + api::core_library)) {
+        api::check_version(location);
+        return files::real_path(location);
+    }
     if (auto framework = api::framework_in(location)) return files::real_path(*framework);
-    fail("there is no .NET 10 framework in {}", location);
+    const std::vector<std::string> others = files::list(location + api::frameworks_folder);
+    fail("there is no .NET {} framework in {}{}{}", api::major_version, location, others.empty() ? "" : ", which has ",
+         fmt::join(others, ", "));
 }

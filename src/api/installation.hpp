@@ -1,18 +1,31 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
+
+// Which version of .NET kiln runs, and which of those installed it takes.
 
 namespace kiln::api {
 
-/// The parts of an installed .NET 10 SDK that compile C#.
+inline constexpr int major_version = 10;
+inline constexpr std::string_view target_framework = "net10.0";
+/// What the SDK defines for that target.
+inline constexpr std::string_view target_symbols =
+    "NET;NETCOREAPP;NET10_0;NET10_0_OR_GREATER;NET9_0_OR_GREATER;NET8_0_OR_GREATER;NET7_0_OR_GREATER;"
+    "NET6_0_OR_GREATER;NET5_0_OR_GREATER";
+
+/// The parts of an installed SDK that compile C#.
 struct Sdk {
     std::string dotnet;          ///< The host executable.
     std::string compiler;        ///< csc.dll.
-    std::string reference_pack;  ///< Holds `ref/net10.0` and `analyzers`.
+    std::string reference_pack;  ///< Holds `ref` and `analyzers`.
 };
 
 Sdk find_sdk();
+
+/// libhostfxr.so in the installation that has the SDK folder `sdk`; empty if there is none.
+std::string find_host_resolver(const std::string& sdk);
 
 /// The folder of another shared framework, such as "Microsoft.AspNetCore.App", in the same installation as `framework`.
 std::string find_sibling_framework(const std::string& framework, const std::string& name);

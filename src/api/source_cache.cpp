@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <kiln/sdk.hpp>
+#include <nlohmann/json.hpp>
 
+#include "api/file_directives.hpp"
 #include "api/installation.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -12,7 +14,7 @@
 namespace kiln {
 namespace {
 
-constexpr const char* compiler_options[] = {
+constexpr const char* usual_options[] = {
     "-nologo",
     "-noconfig",
     "-nostdlib",
@@ -25,8 +27,6 @@ constexpr const char* compiler_options[] = {
     "-utf8output",
     "-preferreduilang:en",
     "-features:FileBasedProgram",
-    "-define:RELEASE;TRACE;NET;NETCOREAPP;NET10_0;NET10_0_OR_GREATER;NET9_0_OR_GREATER;NET8_0_OR_GREATER;"
-    "NET7_0_OR_GREATER;NET6_0_OR_GREATER;NET5_0_OR_GREATER",
 };
 
 constexpr char implicit_usings[] = R"(global using System;
@@ -37,10 +37,6 @@ global using System.Net.Http;
 global using System.Threading;
 global using System.Threading.Tasks;
 )";
-
-/// Lets `dotnet` run the same assembly.
-constexpr char runtime_config[] =
-    R"({"runtimeOptions": {"tfm": "net10.0", "framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}})";
 
 /// Loading a source generator costs more than compiling, so each is loaded only for source that names its attribute.
 constexpr struct {
@@ -62,7 +58,26 @@ bool must_be_library(const std::string& diagnostics) {
 struct Source {
     std::string path;
     std::string text;
+    api::FileSettings settings = api::read_directives(path, text);
 };
+
+std::vector<std::string> compiler_options(const api::FileSettings& settings) {
+    std::vector<std::string> options(std::begin(usual_options), std::end(usual_options));
+    options.push_back(
+        std::string("-define:RELEASE;").append(settings.defines_trace ? "TRACE;" : "").append(api::target_symbols));
+    options.insert(options.end(), settings.compiler_options.begin(), settings.compiler_options.end());
+    return options;
+}
+
+/// It also lets `dotnet` run the same assembly.
+std::string runtime_configuration(const api::FileSettings& settings) {
+    nlohmann::json options = {
+        {"tfm", api::target_framework},
+        {"framework", {{"name", "Microsoft.NETCore.App"}, {"version", fmt::format("{}.0.0", api::major_version)}}},
+    };
+    if (!settings.runtime_properties.empty()) options["configProperties"] = settings.runtime_properties;
+    return nlohmann::json{{"runtimeOptions", options}}.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 std::string cache_directory() {
     for (auto [variable, suffix] :
@@ -80,9 +95,11 @@ std::string cache_key(const Source& source, const api::Sdk& sdk) {
         for (const unsigned char byte : part) hash = (hash ^ byte) * (Wide{1} << 88 | 0x13b);
         hash += part.size();
     };
-    for (const char* option : compiler_options) add(option);
-    for (const std::string_view part : {source.path, source.text, sdk.compiler, sdk.reference_pack}) add(part);
-    add(implicit_usings);
+    for (const std::string& option : compiler_options(source.settings)) add(option);
+    for (const std::string* part : {&source.path, &source.text, &sdk.compiler, &sdk.reference_pack}) add(*part);
+    if (source.settings.has_implicit_usings) add(implicit_usings);
+    if (source.settings.is_library) add("library");
+    for (const auto& [name, value] : source.settings.runtime_properties) add(name + '=' + value);
     return fmt::format("{:016x}{:016x}", uint64_t(hash >> 64), uint64_t(hash));
 }
 
@@ -99,10 +116,10 @@ std::string quoted(const std::string& path) { return '"' + path + '"'; }
 std::string path_map_part(const std::string& path) { return replace_all(replace_all(path, ",", ",,"), "=", "=="); }
 
 std::vector<std::string> compiler_command(const Source& source, const api::Sdk& sdk) {
-    std::vector<std::string> command = {sdk.dotnet, sdk.compiler};
-    command.insert(command.end(), std::begin(compiler_options), std::end(compiler_options));
+    std::vector<std::string> command = compiler_options(source.settings);
+    command.insert(command.begin(), {sdk.dotnet, sdk.compiler});
     if (std::getenv("KILN_COMPILER_SERVER")) command.insert(command.end(), {"-shared", "-keepalive:20"});
-    const std::string references = sdk.reference_pack + "/ref/net10.0/";
+    const std::string references = fmt::format("{}/ref/{}/", sdk.reference_pack, api::target_framework);
     for (const std::string& name : files::list(references)) {
         if (name.ends_with(".dll")) command.push_back("-r:" + quoted(references + name));
     }
@@ -122,14 +139,15 @@ void compile(const Source& source, const api::Sdk& sdk, const std::string& outpu
     const std::string usings = inputs.path() + "/implicit_usings";
     const std::string product = output + '/' + files::stem(source.path);
     files::write(snapshot, source.text);
-    files::write(usings, implicit_usings);
-    files::write(product + ".runtimeconfig.json", runtime_config);
+    files::write(usings, source.settings.has_implicit_usings ? implicit_usings : "");
+    files::write(product + ".runtimeconfig.json", runtime_configuration(source.settings));
 
     std::vector<std::string> command = compiler_command(source, sdk);
     const std::string path_map = path_map_part(files::real_path(inputs.path())) + '=' +
                                  path_map_part(files::parent(source.path)) + ',' + path_map_part(output) + "=.";
     command.insert(command.end(), {quoted(snapshot), quoted(usings), "-out:" + quoted(product + ".dll"),
-                                   "-pathmap:" + quoted(path_map), "-fullpaths", "-target:exe"});
+                                   "-pathmap:" + quoted(path_map), "-fullpaths",
+                                   source.settings.is_library ? "-target:library" : "-target:exe"});
     ProcessResult result = run_process(command);
     if (must_be_library(result.output)) {
         command.back() = "-target:library";
@@ -138,10 +156,6 @@ void compile(const Source& source, const api::Sdk& sdk, const std::string& outpu
     if (result.status == 0) return;
     std::string diagnostics = replace_all(result.output, snapshot, source.path);
     diagnostics.erase(diagnostics.find_last_not_of('\n') + 1);
-    for (const char* directive : {"#:package", "#:project", "#:sdk"}) {
-        if (source.text.find(directive) == std::string::npos) continue;
-        diagnostics += fmt::format("\nkiln does not act on `{}`: run `dotnet build`, and give the .dll", directive);
-    }
     fail<CompileError>("{} does not compile:\n{}", source.path, diagnostics);
 }
 

@@ -139,12 +139,11 @@ TEST_F(Program, ReadsItsRuntimeConfiguration) {
 
 TEST_F(Program, CompilesSourceAsPeopleSaveIt) {
     const std::string name = "café, a=b; c/my app.CS";
-    const std::string path = write(name, "\xEF\xBB\xBF#:package Y@1\r\nConsole.WriteLine(y);\r\n");
+    const std::string path = write(name, "\xEF\xBB\xBF#:sdk Microsoft.NET.Sdk\r\nConsole.WriteLine(y);\r\n");
     check({{{"run", path},
             2,
             "kiln: " + path + " does not compile:\n" + path +
-                "(2,19): error CS0103: The name 'y' does not exist in the current context\nkiln does not act on "
-                "`#:package`: run `dotnet build`, and give the .dll\n"}},
+                "(2,19): error CS0103: The name 'y' does not exist in the current context\n"}},
           with_own_cache());
 
     write(name,
@@ -153,6 +152,63 @@ TEST_F(Program, CompilesSourceAsPeopleSaveIt) {
     const auto run = [&] { check({{{"run", path}, 0, "é " + path + '\n'}}, with_own_cache()); };
     const std::jthread racing(run);
     run();
+}
+
+TEST_F(Program, HonoursTheDirectivesOfAFile) {
+    const std::string plain = write("plain.cs", R"(/* a */ // b
+#:property implicitusings = disable
+#:property DefineConstants=$(DefineConstants);EXTRA
+#:property InvariantGlobalization=true
+#:property StartupObject=Second
+class First { static void Main() { } }
+class Second {
+#if EXTRA && TRACE
+    static void Main() => System.Console.WriteLine(System.AppContext.GetData("System.Globalization.Invariant") + @"
+#:package in a string");
+#endif
+})");
+    const std::string strict = write("strict.cs",
+                                     "#:property TreatWarningsAsErrors=true\n#:property ImplicitUsings=disable\n"
+                                     "class A { static void Main() { int unused; } }");
+    const std::string old =
+        write("old.cs", "#:property LangVersion=9\n#:property ImplicitUsings=disable\nint[] a = [];");
+    check({{{"run", plain}, 0, "true\n#:package in a string\n"},
+           {{"run", strict}, 2, "error CS0168"},
+           {{"run", old}, 2, "not available in C# 9"}},
+          with_own_cache());
+}
+
+TEST_F(Program, RefusesOtherDirectivesByName) {
+    for (const std::string directive :
+         {"#:package Y@1", "#:project ../a", "#:sdk Microsoft.NET.Sdk.Web", "#:include b.cs", "#:property Colour=red",
+          "#:property Optimize", "#:property Optimize=perhaps", "#:property TargetFramework=net11.0",
+          "#:property LangVersion=$(Other)"}) {
+        const std::string path = write("refused.cs", "#!/usr/bin/env kiln\n" + directive + "\r\nreturn;");
+        check({{{"run", path}, 2, path + "(2): kiln does not support `" + directive + '`'}}, with_own_cache());
+    }
+}
+
+TEST_F(Program, TakesTheNewestReleaseOfItsOwnVersion) {
+    const auto install = [&](const std::string& version) {
+        return files::parent(
+            write("shared/Microsoft.NETCore.App/" + version + "/System.Private.CoreLib.dll", files::read(assembly)));
+    };
+    const auto refusal = [](const std::string& location) -> std::string {
+        try {
+            return find_framework(location);
+        } catch (const Error& error) {
+            return error.what();
+        }
+    };
+    const std::string other = install("11.0.0");
+    EXPECT_EQ(refusal(other), other + " holds .NET 0, and kiln needs .NET 10");  // the version of the stand-in
+    EXPECT_EQ(refusal(folder.path()), "there is no .NET 10 framework in " + folder.path() + ", which has 11.0.0");
+    for (const char* better : {"10.0.0-preview.7.25380.108", "10.0.0-rc.2.25502.107", "10.0.0", "10.0.9", "10.0.12"}) {
+        const std::string installed = install(better);
+        EXPECT_EQ(find_framework(folder.path()), installed);
+    }
+    install("10.0.13-servicing.1");
+    EXPECT_EQ(files::name(find_framework(folder.path())), "10.0.12");
 }
 
 TEST_F(Program, TakesPathsWithSpacesAndAccents) {

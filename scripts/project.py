@@ -30,8 +30,8 @@ def includes(file: Path) -> list[Path]:
 
 def optional_passes() -> list[str]:
     """The passes of the optimiser that `KILN_DEBUG=skip=` can leave out."""
-    rows = re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "src/opt/optimizer.cpp").read_text(), re.MULTILINE)
-    return sorted(set(rows[:-1]))
+    # The rows that cannot be skipped start with `.name =`.
+    return sorted(set(re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "src/opt/pipeline.hpp").read_text(), re.MULTILINE)))
 
 
 def digest(*parts: bytes) -> str:

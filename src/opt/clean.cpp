@@ -145,4 +145,9 @@ private:
 
 void clean_graph(Context& context) { Cleaner(context).run(); }
 
+void clean_graph_and_preheaders(Context& context) {
+    context.keeps_preheaders = false;
+    Cleaner(context).run();
+}
+
 }  // namespace kiln::opt

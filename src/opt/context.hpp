@@ -34,6 +34,7 @@ public:
     bool needs_simplifying = true;
     bool needs_promoting = true;
     bool needs_cleaning = true;
+    bool needs_follow_up = false;   // runs the `When::follow_up` rows after this pass
     bool keeps_preheaders = false;  // while the loop passes run, which would only add them again
 
 private:

@@ -230,10 +230,7 @@ void unroll_loops(Context& context) {
     if (!changed) return;
     // The last copy's test now folds, which leaves the loop itself unreachable.
     duplicator.finish();
-    simplify(context);
-    promote_slots(context);
-    remove_dead_code(context);
-    clean_graph(context);
+    context.needs_follow_up = true;
 }
 
 void thin_polls(Context& context) {
@@ -257,7 +254,7 @@ void thin_polls(Context& context) {
     }
     if (!changed) return;
     context.graph_changed();
-    remove_dead_code(context);
+    context.needs_follow_up = true;
 }
 
 }  // namespace kiln::opt

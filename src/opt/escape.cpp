@@ -12,7 +12,6 @@ namespace {
 
 constexpr int64_t largest_object = 256;
 constexpr int64_t frame_budget = 4096;
-constexpr int most_rounds = 3;  // each frees the objects that only those of the round before held
 
 class Localizer : Builder {
 public:
@@ -138,13 +137,8 @@ private:
 
 }  // namespace
 
-void localize_objects(Context& context) {
-    if (!has_allocations(context.function)) return;
-    for (int round = 0; round < most_rounds && Localizer(context).run(); ++round) {
-        promote_slots(context);
-        simplify(context);
-        remove_dead_code(context);
-    }
+void move_objects_to_frame(Context& context) {
+    context.needs_follow_up = has_allocations(context.function) && Localizer(context).run();
 }
 
 }  // namespace kiln::opt

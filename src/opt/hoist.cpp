@@ -5,6 +5,7 @@
 
 #include "opt/duplicator.hpp"
 #include "opt/loop_motion.hpp"
+#include "opt/passes.hpp"
 
 namespace kiln::opt {
 
@@ -112,8 +113,6 @@ private:
     Value repeats_ = no_value;
 };
 
-}  // namespace
-
 void hoist_invariants(Context& context, Speculation speculation) {
     add_preheaders(context);
     context.weigh();
@@ -127,7 +126,13 @@ void hoist_invariants(Context& context, Speculation speculation) {
     }
 }
 
-void forget_casts(Context& context) {
+}  // namespace
+
+void hoist_speculatively(Context& context) { hoist_invariants(context, Speculation::fields); }
+
+void hoist_without_speculation(Context& context) { hoist_invariants(context, Speculation::none); }
+
+void remove_cast_marks(Context& context) {
     Function& function = context.function;
     if (!std::exchange(function.has_unchecked_casts, false)) return;
     for (BlockId block : context.blocks()) {

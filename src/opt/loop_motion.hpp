@@ -2,9 +2,11 @@
 
 #include "opt/alias.hpp"
 #include "opt/induction.hpp"
-#include "opt/passes.hpp"
 
 namespace kiln::opt {
+
+/// Which loads may be hoisted from below a branch or a check.
+enum class Speculation : uint8_t { none, fields };
 
 enum class Motion : uint8_t {
     variant,

@@ -37,7 +37,7 @@ void optimize(ir::Function& function, const Options& options);
 /// What `Options::dump_after` takes, in order of first use: "import", then the passes.
 std::vector<std::string_view> stage_names();
 
-/// Runs the first pass of that name alone. Throws `Error` if there is none.
+/// Runs only the first pass of that name, with its follow-ups. Throws `Error` if there is none.
 void run_pass(ir::Function& function, std::string_view name, const Options& options);
 
 }  // namespace kiln::opt

@@ -463,4 +463,6 @@ void simplify_loops(Context& context) {
     Simplifier(context, count_instructions(context)).run(blocks_reaching(context.function, headers));
 }
 
+void simplify_late(Context& context) { has_divisions(context.function) ? simplify(context) : simplify_loops(context); }
+
 }  // namespace kiln::opt

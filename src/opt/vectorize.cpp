@@ -273,10 +273,7 @@ void vectorize_loops(Context& context) {
     }
     if (!changed) return;
     context.graph_changed();
-    hoist_invariants(context, Speculation::none);
-    simplify(context);
-    remove_dead_code(context);
-    clean_graph(context);
+    context.needs_follow_up = true;
 }
 
 }  // namespace kiln::opt

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "backend/x64/common_encodings.hpp"
+#include "backend/x64/encode/common_encodings.hpp"
 
 namespace kiln::backend::x64 {
 namespace {

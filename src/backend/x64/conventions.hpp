@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "abi/scalar_placer.hpp"
-#include "backend/x64/assembler.hpp"
+#include "backend/x64/encode/assembler.hpp"
 #include "ir/execution.hpp"
 
 namespace kiln::backend::x64 {

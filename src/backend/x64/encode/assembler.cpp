@@ -1,0 +1,208 @@
+#include "backend/x64/encode/assembler.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "backend/x64/encode/common_encodings.hpp"
+#include "support/error.hpp"
+
+namespace kiln::backend::x64 {
+
+namespace {
+
+constexpr uint8_t short_jump = 2;
+constexpr uint8_t near_jump = 5;
+constexpr uint8_t near_branch = 6;
+constexpr uint32_t fetch_line = 64;
+constexpr uint8_t most_padding = 31;
+constexpr size_t line_aligned_block = 256;  // see code::allocate
+
+/// The padding that makes a loop span as few lines as it can, or else keeps its top away from the end of one.
+uint8_t padding_for(uint32_t start, uint32_t size) {
+    uint32_t to_line = align_up(start, fetch_line) - start;
+    bool saves_line = (start % fetch_line + size - 1) / fetch_line > (size - 1) / fetch_line;
+    bool worth_it = size <= 3 * fetch_line ? saves_line : to_line < 16;
+    return worth_it && to_line <= most_padding ? static_cast<uint8_t>(to_line) : 0;
+}
+
+void write_nops(std::byte* to, size_t size) {
+    static constexpr uint8_t nops[][9] = {{0x90},
+                                          {0x66, 0x90},
+                                          {0x0F, 0x1F, 0x00},
+                                          {0x0F, 0x1F, 0x40},
+                                          {0x0F, 0x1F, 0x44},
+                                          {0x66, 0x0F, 0x1F, 0x44},
+                                          {0x0F, 0x1F, 0x80},
+                                          {0x0F, 0x1F, 0x84},
+                                          {0x66, 0x0F, 0x1F, 0x84}};
+    while (size != 0) {
+        size_t length = std::min(size, std::size(nops));
+        std::memcpy(to, nops[length - 1], length);
+        to += length;
+        size -= length;
+    }
+}
+
+}  // namespace
+
+Assembler::Assembler(Arena& arena, size_t expected_size) : arena_(arena) {
+    bytes_.reserve(arena, static_cast<uint32_t>(expected_size));
+    fixups_.reserve(arena, static_cast<uint32_t>(expected_size / 16));
+    bindings_.reserve(arena, static_cast<uint32_t>(expected_size / 12));
+}
+
+void Assembler::emit(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c, const Arg& d) {
+    uint8_t* end = encode_common(next_instruction(), mnemonic, a, b);
+    if (end == nullptr) return emit_with_xbyak(mnemonic, a, b, c, d);
+    advance_to(end);
+    refer_to_data(a, false);
+    refer_to_data(b, false);
+}
+
+void Assembler::set_if(Cc condition, Arg byte) { advance_to(encode_set_if(next_instruction(), condition, byte)); }
+
+void Assembler::move_if(Cc condition, Arg to, Arg from) {
+    advance_to(encode_move_if(next_instruction(), condition, to, from));
+    refer_to_data(from, false);
+}
+
+void Assembler::add_fixup(Fixup::Kind kind, Cc condition, uint8_t size, uint32_t target, const void* external) {
+    fixups_.push_back(arena_, {kind, static_cast<uint8_t>(condition), size, bytes_.size(), target, 0, external});
+}
+
+void Assembler::jump(Label target) { add_fixup(Fixup::Kind::jump, {}, short_jump, target.index); }
+void Assembler::call(Label target) { add_fixup(Fixup::Kind::call, {}, near_jump, target.index); }
+void Assembler::jump(const void* target) { add_fixup(Fixup::Kind::jump, {}, near_jump, 0, target); }
+void Assembler::call(const void* target) { add_fixup(Fixup::Kind::call, {}, near_jump, 0, target); }
+void Assembler::align_loop(Label end) { add_fixup(Fixup::Kind::alignment, {}, most_padding, end.index); }
+
+void Assembler::jump_if(Cc condition, const void* target) {
+    add_fixup(Fixup::Kind::branch, condition, near_branch, 0, target);
+}
+
+void Assembler::jump_if(Cc condition, Label target) {
+    if (condition == Cc::float_not_equal) {
+        jump_if(Cc::ne, target);
+        jump_if(Cc::p, target);
+    } else if (condition == Cc::float_equal) {
+        Label unordered = new_label();
+        jump_if(Cc::p, unordered);
+        jump_if(Cc::e, target);
+        bind(unordered);
+    } else {
+        add_fixup(Fixup::Kind::branch, condition, short_jump, target.index);
+    }
+}
+
+uint32_t Assembler::reserve_data(size_t size, size_t alignment) {
+    uint32_t offset = align_up(data_.size(), alignment);
+    data_.resize(arena_, static_cast<uint32_t>(offset + size));
+    return offset;
+}
+
+Arg Assembler::constant(const void* bytes, uint8_t size) {
+    constexpr uint32_t searched = 256;  // bytes, from the end
+    uint32_t offset = align_up(data_.size() > searched ? data_.size() - searched : 0, size);
+    if (!table_entries_.empty()) offset = std::max(offset, align_up(table_entries_.back().offset + 8, size));
+    while (offset + size <= data_.size() && std::memcmp(&data_[offset], bytes, size) != 0) offset += size;
+    if (offset + size > data_.size()) {
+        offset = reserve_data(size, size);
+        std::memcpy(&data_[offset], bytes, size);
+    }
+    return {.kind = Arg::Kind::data, .size = size, .value = offset};
+}
+
+Arg Assembler::table(std::span<const Label> labels) {
+    uint32_t start = reserve_data(labels.size() * 8, 8);
+    for (uint32_t i = 0; i < labels.size(); ++i) table_entries_.push_back(arena_, {start + i * 8, labels[i]});
+    return {.kind = Arg::Kind::data, .size = 8, .value = start};
+}
+
+uint32_t Assembler::offset_of(Label label) const {
+    const Binding& binding = bindings_[label.index];
+    return binding.offset + (binding.fixups == 0 ? 0 : fixups_[binding.fixups - 1].growth);
+}
+
+void Assembler::sum_growth() {
+    uint32_t growth = 0;
+    for (Fixup& fixup : fixups_) fixup.growth = growth += fixup.size;
+}
+
+/// Returns whether any short jump did not reach.
+bool Assembler::lengthen_jumps() {
+    bool changed = false;
+    for (Fixup& fixup : fixups_) {
+        if (fixup.size != short_jump || fixup.kind == Fixup::Kind::alignment) continue;
+        int64_t distance = int64_t{offset_of({fixup.target})} - (fixup.offset + fixup.growth);
+        if (distance == static_cast<int8_t>(distance)) continue;
+        fixup.size = fixup.kind == Fixup::Kind::jump ? near_jump : near_branch;
+        changed = true;
+    }
+    return changed;
+}
+
+/// Jumps were sized for the most padding, so less leaves them all in reach. Returns whether there is any loop.
+bool Assembler::settle_alignments() {
+    bool any = false;
+    uint32_t growth = 0;
+    for (Fixup& fixup : fixups_) {
+        if (fixup.kind == Fixup::Kind::alignment) {
+            uint32_t size = offset_of({fixup.target}) - (fixup.offset + fixup.growth);
+            fixup.size = padding_for(fixup.offset + growth, size);
+            any = true;
+        }
+        fixup.growth = growth += fixup.size;
+    }
+    return any;
+}
+
+void Assembler::write(const Fixup& fixup, const code::Block& block, uint32_t data_start) const {
+    uint32_t end = fixup.offset + fixup.growth;
+    std::byte* start = block.writable + end - fixup.size;
+    if (fixup.kind == Fixup::Kind::alignment) return write_nops(start, fixup.size);
+    if (fixup.kind == Fixup::Kind::data_reference) {
+        return store_unaligned(start - fixup.condition - 4, data_start + fixup.target - end);
+    }
+    const auto* target = static_cast<const std::byte*>(fixup.external);
+    int64_t distance =
+        (target != nullptr ? target : block.executable + offset_of({fixup.target})) - block.executable - end;
+    bool is_branch = fixup.kind == Fixup::Kind::branch;
+    if (fixup.size == short_jump) {
+        start[0] = static_cast<std::byte>(is_branch ? 0x70 | fixup.condition : 0xEB);
+        start[1] = static_cast<std::byte>(distance);
+        return;
+    }
+    KILN_CHECK(fits_i32(distance));
+    if (is_branch) *start++ = std::byte{0x0F};
+    *start++ = static_cast<std::byte>(is_branch                         ? 0x80 | fixup.condition
+                                      : fixup.kind == Fixup::Kind::call ? 0xE8
+                                                                        : 0xE9);
+    store_unaligned(start, static_cast<int32_t>(distance));
+}
+
+code::Block Assembler::finish() {
+    do {
+        sum_growth();
+    } while (lengthen_jumps());
+    bool has_loops = settle_alignments();
+
+    std::span<const uint8_t> bytes = encoded();
+    code_size_ = static_cast<uint32_t>(bytes.size()) + (fixups_.empty() ? 0 : fixups_.back().growth);
+    uint32_t data_start = data_.empty() ? code_size_ : align_up(code_size_, data_.size() >= 32 ? 32 : 16);
+    code::Block block = code::allocate(std::max<size_t>(data_start + data_.size(), has_loops ? line_aligned_block : 1));
+
+    uint32_t copied = 0;
+    for (const Fixup& fixup : fixups_) {
+        std::memcpy(block.writable + copied + fixup.growth - fixup.size, bytes.data() + copied, fixup.offset - copied);
+        copied = fixup.offset;
+        write(fixup, block, data_start);
+    }
+    std::memcpy(block.writable + code_size_ - (bytes.size() - copied), bytes.data() + copied, bytes.size() - copied);
+    std::memset(block.writable + code_size_, 0xCC, block.size - code_size_);
+    for (auto [offset, label] : table_entries_) store_unaligned(&data_[offset], block.executable + offset_of(label));
+    if (!data_.empty()) std::memcpy(block.writable + data_start, data_.data(), data_.size());
+    code::publish(block);
+    return block;
+}
+
+}  // namespace kiln::backend::x64

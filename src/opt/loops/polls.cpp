@@ -1,0 +1,183 @@
+// Makes safepoint polls cheaper in innermost counted loops: by removing them, or by strip mining.
+
+#include "opt/loops/polls.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "opt/loops/induction.hpp"
+#include "opt/passes.hpp"
+
+namespace kiln::opt {
+
+namespace {
+
+/// Instructions between polls: about 3 ms if each tenth one misses every cache.
+constexpr int64_t longest_stretch = 1 << 18;
+constexpr uint32_t largest_stripped = 32;         // a larger loop does not feel its poll
+constexpr uint32_t largest_mostly_skipped = 128;  // unless its usual iteration is as short as this:
+constexpr float longest_usual_iteration = 16;
+constexpr int32_t strip_margin = 0xFF;  // keeps a strip's limit a stride away from wrapping
+constexpr float least_stripped_iterations = 16;
+
+bool has_poll(const Function& function, BlockId block) {
+    const ArenaVector<Value>& insts = function.blocks[block].insts;
+    return std::any_of(insts.begin(), insts.end(), [&](Value value) { return function[value].op == Op::poll; });
+}
+
+bool feels_its_poll(const Function& function, const Loop& loop, uint32_t size) {
+    if (size <= largest_stripped) return true;
+    float executed = 0;
+    for (BlockId block : loop.blocks)
+        executed += function.blocks[block].weight * static_cast<float>(function.blocks[block].insts.size());
+    return size <= largest_mostly_skipped && executed <= longest_usual_iteration * function.blocks[loop.header].weight;
+}
+
+/// Whether the loop around this one polls on its way in.
+bool is_polled_outside(Context& context, const Loop& loop) {
+    constexpr int most_searched = 32;
+    BlockId block = loop.header;
+    for (int i = 0; loop.parent && i < most_searched; ++i) {
+        block = context.dominators().parent(block);
+        if (!context.loops().contains(*loop.parent, block)) break;
+        if (context.loops().of(block) == loop.parent && has_poll(context.function, block)) return true;
+    }
+    return loop.parent == nullptr;
+}
+
+/// Wraps a loop in another, which polls: the inner one leaves at a nearer limit, and the outer repeats its true test.
+class StripMiner : Builder {
+public:
+    StripMiner(Context& context, const Loop& loop, Induction& induction, const LoopTest& test)
+        : Builder(context.function),
+          context_(context),
+          loop_(loop),
+          induction_(induction),
+          test_(test),
+          preheader_(preheader_of(context, loop)),
+          length_(static_cast<int32_t>(longest_stretch /
+                                       std::bit_ceil(std::max(size_of(function, loop), largest_stripped)))) {}
+
+    bool run() {
+        bool rises = test_.right_stride == 0;
+        Value counter = rises ? test_.left : test_.right, limit = rises ? test_.right : test_.left;
+        BlockId latch = induction_.latch();
+        if (induction_.is_inside(limit) || test_.gain() >= strip_margin || function[test_.branch].block != latch)
+            return false;
+        std::optional<SiteId> poll = remove_polls(context_, loop_);
+        if (!poll) return false;
+        site = *poll;
+
+        uint32_t stay = function.blocks[latch].successors[0] == loop_.header ? 0 : 1;
+        BlockId exit = function.blocks[latch].successors[1 - stay];
+        BlockId retest = split_edge(function, exit, predecessor_index(function, exit, latch));
+        BlockId outer = split_edge(function, loop_.header, predecessor_index(function, loop_.header, preheader_));
+        BlockId again = function.add_block();
+
+        reopen(outer);
+        for (Value phi : phis_of(function, loop_.header)) carry(phi, outer);
+        Value nearer = strip_limit(induction_.initial(*this, counter), limit, rises);
+        append({.op = Op::jump});
+
+        const Inst branch = function[test_.branch];
+        reopen(latch);
+        Condition condition = stay == 0 ? test_.condition : negate(test_.condition, Type::i32);
+        Value goes_on = rises ? compare(condition, counter, nearer) : compare(condition, nearer, counter);
+        append({.op = Op::branch, .operands = {goes_on}, .imm = branch.imm});
+
+        reopen(retest);
+        append({.op = Op::branch,
+                .operands = {compare(negate(test_.condition, Type::i32), test_.left, test_.right)},
+                .imm = certain - 1});
+        function.add_edge(retest, again);
+
+        block = again;
+        append({.op = Op::poll});
+        jump(outer);
+        return true;
+    }
+
+private:
+    /// Takes off the terminator, and keeps the edges.
+    void reopen(BlockId at) {
+        block = at;
+        function.terminator(block) = {};
+        function.blocks[block].insts.pop_back();
+    }
+
+    void carry(Value phi, BlockId outer) {
+        Inst carried{.op = Op::phi, .type = type_of(phi)};
+        const Value inputs[] = {induction_.entering(phi), induction_.next(phi)};
+        function.set_operands(carried, inputs);
+        Value value = append(carried);
+        function.operands(phi)[predecessor_index(function, loop_.header, outer)] = value;
+    }
+
+    /// If this wraps, each strip is one iteration.
+    Value strip_limit(Value start, Value limit, bool rises) {
+        Value end = binary(Op::add, start, i32(rises ? length_ : -length_));
+        end = rises ? binary(Op::bit_and, end, i32(~strip_margin)) : binary(Op::bit_or, end, i32(strip_margin));
+        return select(compare(rises ? Condition::lt : Condition::gt, end, limit), end, limit);
+    }
+
+    Context& context_;
+    const Loop& loop_;
+    Induction& induction_;
+    LoopTest test_;
+    BlockId preheader_;
+    int32_t length_;  // of a strip, as a distance of the counter
+};
+
+}  // namespace
+
+bool has_calls(const Function& function, const Loop& loop) {
+    for (BlockId block : loop.blocks) {
+        for (Value value : function.blocks[block].insts) {
+            Op op = function[value].op;
+            if (has_any(op, call_op | service_op) && op != Op::poll && op != Op::stack_allocate) return true;
+        }
+    }
+    return false;
+}
+
+std::optional<SiteId> remove_polls(Context& context, const Loop& loop) {
+    Function& function = context.function;
+    Value removed = no_value;
+    for (BlockId block : loop.blocks) {
+        ArenaVector<Value>& insts = function.blocks[block].insts;
+        for (uint32_t i = insts.size(); i-- != 0;) {
+            if (function[insts[i]].op != Op::poll) continue;
+            removed = insts[i];
+            insts.erase(i);
+        }
+    }
+    if (removed == no_value) return std::nullopt;
+    if (!is_polled_outside(context, loop)) place_before_terminator(function, preheader_of(context, loop), removed);
+    return function[removed].site;
+}
+
+void thin_polls(Context& context) {
+    add_preheaders(context);
+    context.weigh();
+    Function& function = context.function;
+    bool changed = false;
+    for (const Loop* loop : context.loops().all()) {
+        if (!loop->is_natural || !loop->is_innermost || has_calls(function, *loop)) continue;
+        Induction induction(context, *loop);
+        LoopTest test = induction.find_test();
+        if (!test) continue;
+        uint32_t size = size_of(function, *loop);
+        float iterations = function.blocks[loop->header].weight / function.blocks[preheader_of(context, *loop)].weight;
+        if (induction.constant_repeats(test).value_or(longest_stretch) * size < longest_stretch) {
+            remove_polls(context, *loop);
+        } else if (feels_its_poll(function, *loop, size) && iterations >= least_stripped_iterations &&
+                   function.blocks[loop->header].weight >= least_stripped_iterations) {
+            changed |= StripMiner(context, *loop, induction, test).run();
+        }
+    }
+    if (!changed) return;
+    context.graph_changed();
+    context.needs_follow_up = true;
+}
+
+}  // namespace kiln::opt

@@ -14,7 +14,7 @@
 
 namespace kiln::backend {
 
-/// The scalars of one managed call, as the convention places them.
+/// The arguments or results of one managed call, in the registers and stack words that the calling convention assigns.
 struct Registers {
     uint64_t integers[8];  // arguments in order, then the results
     uint64_t floats[8];

@@ -4,7 +4,8 @@
 
 #include "ir/execution.hpp"
 
-// The cheapest way from C++ into a Callable, for signatures whose scalars stay in the registers that C puts them in.
+// The fast path for calling a Callable from C++. It serves signatures whose arguments all travel in the same registers
+// under the C convention and the managed one.
 
 namespace kiln::backend {
 

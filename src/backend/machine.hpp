@@ -1,7 +1,7 @@
 #pragma once
 
-// A function as target instructions on virtual registers, in SSA form. The passes beside this file know of an
-// instruction only its operands and flags; a target makes the instructions and encodes them.
+// The machine IR: target instructions on virtual registers, in SSA form. The target-independent passes see only the
+// operands and flags of an instruction; the target selects and encodes it.
 
 #include <bit>
 #include <cstdint>
@@ -37,25 +37,26 @@ struct RegisterFile {
 
 struct VregInfo {
     ir::Type type = ir::Type::none;
-    /// Unless `nop`, the value has no definition and is made where it is needed: a `constant` or `vector_constant` (as
-    /// in the IR), the address of `slot` number `bits`, the `thread`, or the `param` at `bits` in the incoming area.
-    ir::Op recipe = ir::Op::nop;
-    /// It is spilled once, when defined, and the spills that the allocator placed later are void.
+    /// Unless `nop`, the value has no definition and is rematerialised wherever it is needed. It is a `constant` or
+    /// `vector_constant` (as in the IR), the address of `slot` number `bits`, the `thread`, or the stack `param` at
+    /// offset `bits` of the incoming arguments.
+    ir::Op remat_op = ir::Op::nop;
+    /// It is spilled once, at its definition, and the emitter drops the other spills that the allocator placed.
     bool stored_at_definition = false;
     uint32_t spill_slot = no_index;
     int64_t bits = 0;
 
-    bool has_recipe() const { return recipe != ir::Op::nop; }
+    bool is_rematerializable() const { return remat_op != ir::Op::nop; }
 };
 
 enum class Role : uint8_t {
     none,  // names no virtual register
     use,
-    use_or_home,  // may stay in its spill slot, or be read from wherever its recipe is kept
+    use_or_home,  // may be a memory operand: its spill slot, or the constant or stack parameter
     fixed_use,    // the register is destroyed
     def,          // may share a register with a use that ends here
-    early_def,    // shares with no use
-    tied_def,     // the first operand; starts as a copy of the second
+    early_def,    // an early clobber: shares a register with no use
+    tied_def,     // the first operand of a two-address instruction; starts as a copy of the second
     fixed_def,
 };
 
@@ -88,11 +89,11 @@ struct Instruction {
     uint32_t first_operand = 0;
     uint32_t operand_count = 0;
     ir::SiteId site = 0;
-    RegisterSet clobbers = 0;  // with every fixed operand
+    RegisterSet clobbers = 0;  // includes the register of every fixed operand
     int64_t immediate = 0;
 };
 
-/// A register, or else the home of a virtual register: its spill slot or its recipe.
+/// A register, or else the home of a virtual register: its spill slot, or what it is rematerialised from.
 struct Location {
     Vreg vreg = no_vreg;
     Register reg = no_register;
@@ -159,7 +160,7 @@ struct MachineLoop {
 
 struct PlacedBlock {
     uint32_t index;
-    bool is_copy = false;  // stands in for a jump to the block, and is the target of none
+    bool is_copy = false;  // a duplicate that replaces a jump to the block; nothing jumps to it
 };
 
 struct SpillSlot {
@@ -199,8 +200,9 @@ struct MachineFunction {
     ArenaVector<PlacedBlock> layout;  // the blocks to emit, in order
 };
 
-/// Moves each `phi + constant` down to its first use, so that it can more often take the phi's register.
-void delay_steps(ir::Function& function);
+/// Sinks each `phi + constant` to its first use in the block. The phi is then more often dead by that point, so the two
+/// can share a register.
+void sink_increments(ir::Function& function);
 
 /// Makes the blocks, edges and loops. Returns the index of each of the IR's blocks.
 std::span<uint32_t> build_graph(const ir::Function& function, MachineFunction& machine);
@@ -208,8 +210,8 @@ std::span<uint32_t> build_graph(const ir::Function& function, MachineFunction& m
 /// Gives every operand a register or a home, and adds the moves that this takes.
 void allocate_registers(MachineFunction& machine, const RegisterFile& registers);
 
-/// Decides which blocks run inside the frame, which is made as late as is worth while.
-void place_frame(MachineFunction& machine, RegisterSet callee_saved, bool from_entry);
+/// Shrink-wrapping: decides which blocks run inside the frame. With `from_entry`, all do.
+void shrink_wrap(MachineFunction& machine, RegisterSet callee_saved, bool from_entry);
 
 /// Orders the blocks so that likely edges fall through and cold code is out of the way.
 void lay_out_blocks(MachineFunction& machine);

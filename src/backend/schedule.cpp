@@ -4,14 +4,14 @@ namespace kiln::backend {
 
 namespace {
 
-bool is_step(const ir::Function& function, const ir::Inst& inst) {
+bool is_increment(const ir::Function& function, const ir::Inst& inst) {
     return inst.op == ir::Op::add && ir::is_integer(inst.type) && function[inst.a()].op == ir::Op::phi &&
            function.is_constant(inst.b());
 }
 
 }  // namespace
 
-void delay_steps(ir::Function& function) {
+void sink_increments(ir::Function& function) {
     constexpr size_t most_delayed = 4;
     for (ir::Block& block : function.blocks) {
         ir::Value delayed[most_delayed];
@@ -19,7 +19,7 @@ void delay_steps(ir::Function& function) {
         uint32_t kept = 0;
         for (ir::Value value : block.insts) {
             ir::Inst& inst = function[value];
-            if (count < most_delayed && is_step(function, inst)) {
+            if (count < most_delayed && is_increment(function, inst)) {
                 delayed[count++] = value;
                 continue;
             }

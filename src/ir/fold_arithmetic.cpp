@@ -19,7 +19,8 @@ Value Folder::fold_add() {
     if (b().op == Op::neg) return become(Op::sub, inst_.a(), b().a());
     if (a().op == Op::sub && a().b() == inst_.b()) return a().a();
     if (b().op == Op::sub && b().b() == inst_.a()) return b().a();
-    // The offset moves outward, where a load can take it. With both parts positive, the inner sum is in the object.
+    // Reassociates (x + c) + y to (x + y) + c, so that a load can absorb c as its displacement. Both c and y are
+    // non-negative, so x + y still points into the object.
     if (inst_.type == Type::i64 && with_constant(a(), Op::add) && right(a()) > 0 && right(a()) < null_page_size &&
         is_non_negative(function_, inst_.b())) {
         Value offset = a().b();

@@ -15,7 +15,7 @@ struct Count {
     uint64_t offset = 0;
 };
 
-/// The operand of an operation that keeps the low bits in `mask`, or none.
+/// If `inst` leaves the bits in `mask` unchanged, returns its operand; otherwise none.
 Value beneath_mask(const Function& function, const Inst& inst, int64_t mask) {
     bool masks = inst.op == Op::bit_and && function.is_constant(inst.b()) && (function[inst.b()].imm & mask) == mask;
     return masks || has_any(inst.op, small_extension_op) ? inst.a() : no_value;
@@ -86,7 +86,7 @@ Value Folder::fold_or_xor() {
     return no_value;
 }
 
-/// The rotate that combining these two values with this instruction's operation amounts to, if any.
+/// Recognises a rotate: a left and a right shift of one value, combined by this instruction. Returns it, or none.
 Value Folder::fold_rotate(Value first, Value second) {
     if (function_[first].op == Op::shr) std::swap(first, second);
     const Inst& up = function_[first];

@@ -8,7 +8,8 @@ namespace kiln::ir {
 
 namespace {
 
-/// Unlike `is_usable_address`, takes no sum on trust: programs do build a null reference by arithmetic.
+/// Unlike `is_usable_address`, this does not assume that an address plus a variable offset is non-null: programs do
+/// build null references by arithmetic.
 bool is_never_zero(const Function& function, const Inst& inst) {
     if (inst.type != Type::i64) return false;
     if (inst.op != Op::add) {
@@ -20,7 +21,8 @@ bool is_never_zero(const Function& function, const Inst& inst) {
 
 }  // namespace
 
-/// Replaces operands that are extensions of 32-bit values by those values, where `condition`, adjusted, means the same.
+/// Narrows a 64-bit comparison to 32 bits if both operands are extended 32-bit values, and adjusts `condition` to
+/// match.
 bool Folder::narrow_operands(Condition& condition) {
     if (a().type != Type::i64) return false;
     for (Op extension : {Op::zext32, Op::sext32}) {
@@ -60,7 +62,7 @@ Value Folder::fold_compare_with_constant() {
     }
     if (condition == eq || condition == ne) return fold_equality();
 
-    // An order that holds alike at both ends of the possible values holds for all between.
+    // If the comparison gives the same result for the least and the greatest possible value, it does for all of them.
     uint64_t most = bits(inst_.a());
     if (is_unsigned(condition) || most <= static_cast<uint64_t>(max_of(type))) {
         int64_t top = type == Type::i32 ? static_cast<int32_t>(most) : static_cast<int64_t>(most);

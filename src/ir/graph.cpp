@@ -59,7 +59,8 @@ Dominators::Dominators(const Function& function, const BlockOrder& order)
     }
 }
 
-/// The iteration of Cooper, Harvey and Kennedy, on positions counted from one; zero is a root above all the others.
+/// The iterative algorithm of Cooper, Harvey and Kennedy. Blocks are numbered from one in reverse postorder; zero is a
+/// virtual root above the real ones.
 void Dominators::find_parents(const Function& function, const BlockOrder& order) {
     constexpr uint32_t unknown = UINT32_MAX;
     std::span<const BlockId> blocks = order.blocks();
@@ -67,7 +68,8 @@ void Dominators::find_parents(const Function& function, const BlockOrder& order)
     std::fill(parents.begin() + 1, parents.end(), unknown);
     std::span<uint32_t> walked_by = function.arena.array<uint32_t>(parents.size());
     uint32_t walk = 0;
-    // What an earlier predecessor's walk passed is below `common` already, which keeps a wide merge linear.
+    // Finds the nearest common dominator. It stops at a block that the walk for an earlier predecessor visited, since
+    // `common` dominates that already. This keeps a merge of many edges linear.
     auto meet = [&](uint32_t common, uint32_t other) {
         while (other != common && walked_by[other] != walk) {
             uint32_t& deeper = other > common ? other : common;
@@ -112,8 +114,8 @@ Loops::Loops(const Function& function, const BlockOrder& order) : blocks_(order.
     arrange(function.arena, order);
 }
 
-/// Havlak's method: a loop is what reaches a back edge from among the descendants of its header. Each finished loop
-/// stands in for its blocks, with the edges that enter it.
+/// Havlak's algorithm: a loop consists of the depth-first descendants of its header that reach one of its back edges.
+/// Inner loops are found first, and each is then treated as a single node with the edges that enter it.
 void Loops::find(const Function& function, const BlockOrder& order) {
     Arena& arena = function.arena;
     std::span<ArenaVector<BlockId>> entries = arena.array<ArenaVector<BlockId>>(innermost_.size());

@@ -13,34 +13,35 @@ constexpr float most_iterations = 1000;
 constexpr int64_t loop_exit_likelihood = certain / 10;
 
 /// By block: whether every path from it throws.
-std::span<bool> find_doomed_blocks(const Function& function, const Loops& loops) {
-    std::span<bool> doomed = function.arena.array<bool>(function.blocks.size());
+std::span<bool> find_throwing_blocks(const Function& function, const Loops& loops) {
+    std::span<bool> always_throws = function.arena.array<bool>(function.blocks.size());
     for (size_t i = loops.blocks().size(); i-- != 0;) {
         BlockId block = loops.blocks()[i];
         const auto& successors = function.blocks[block].successors;
-        doomed[block] = function.terminator(block).op != Op::ret &&
-                        std::all_of(successors.begin(), successors.end(), [&](BlockId next) { return doomed[next]; });
+        always_throws[block] =
+            function.terminator(block).op != Op::ret &&
+            std::all_of(successors.begin(), successors.end(), [&](BlockId next) { return always_throws[next]; });
     }
-    return doomed;
+    return always_throws;
 }
 
 void guess_likelihoods(Function& function, const Loops& loops) {
-    std::span<bool> doomed = find_doomed_blocks(function, loops);
+    std::span<bool> always_throws = find_throwing_blocks(function, loops);
     for (BlockId block : loops.blocks()) {
         Inst& branch = function.terminator(block);
         if (branch.op != Op::branch || branch.imm != certain / 2) continue;
         BlockId taken = function.blocks[block].successors[0], other = function.blocks[block].successors[1];
         const Loop* loop = loops.of(block);
-        if (doomed[taken] != doomed[other]) {
-            branch.imm = doomed[taken] ? 0 : certain;
+        if (always_throws[taken] != always_throws[other]) {
+            branch.imm = always_throws[taken] ? 0 : certain;
         } else if (loop && loops.contains(*loop, taken) != loops.contains(*loop, other)) {
             branch.imm = loops.contains(*loop, taken) ? certain - loop_exit_likelihood : loop_exit_likelihood;
         }
     }
 }
 
-/// Spreads the weight of the first of `blocks` forward, multiplying at each header by its entry in `iterations`.
-/// Returns how much comes back to the first.
+/// Propagates frequencies forward from the first of `blocks`, multiplying at each loop header by its entry in
+/// `iterations`. Returns the frequency that flows back into the first block.
 float spread(Function& function, std::span<const BlockId> blocks, std::span<float> iterations,
              std::span<float> inflow) {
     for (BlockId block : blocks) inflow[block] = function.blocks[block].predecessors.empty() ? pad_weight : 0;

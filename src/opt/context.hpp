@@ -16,7 +16,7 @@ class Context {
 public:
     Context(Function& target, const Options& settings) : function(target), arena(target.arena), options(settings) {}
 
-    /// Each is computed when first needed after `graph_changed`, which also removes the blocks that nothing reaches.
+    /// The analyses are cached until `graph_changed`. Computing the order also removes unreachable blocks.
     const BlockOrder& order() { return order_ ? *order_ : find_order(); }
     const Dominators& dominators() { return dominators_ ? *dominators_ : dominators_.emplace(function, order()); }
     const Loops& loops() { return loops_ ? *loops_ : loops_.emplace(function, order()); }
@@ -35,7 +35,7 @@ public:
     bool needs_promoting = true;
     bool needs_cleaning = true;
     bool needs_follow_up = false;   // runs the `When::follow_up` rows after this pass
-    bool keeps_preheaders = false;  // while the loop passes run, which would only add them again
+    bool keeps_preheaders = false;  // `clean` keeps empty preheaders, which the next loop pass would add again
 
 private:
     const BlockOrder& find_order();
@@ -46,7 +46,8 @@ private:
     bool weighed_ = false;
 };
 
-/// Turns `value` into a `nop` that stands for `replacement`. A pass resolves every use of it before it ends.
+/// Replaces all uses lazily: `value` becomes a `nop` that forwards to `replacement`. The pass must resolve every use
+/// before it ends.
 inline void replace(Function& function, Value value, Value replacement) {
     function[value] = {.operands = {replacement}};
 }
@@ -65,7 +66,7 @@ inline void resolve_operands(const Function& function, Value value) {
 /// Resolves every operand, and takes the `nop`s out of the blocks.
 void resolve_all(Context& context);
 
-/// Empties `block` and returns what it held, for a pass that appends each instruction again or something in its place.
+/// Empties `block` and returns its instructions, for a pass that rebuilds the block by appending them or replacements.
 std::span<const Value> take_instructions(Function& function, BlockId block, ArenaVector<Value>& buffer);
 
 inline bool has_divisions(const Function& function) {
@@ -77,10 +78,10 @@ inline bool has_allocations(const Function& function) {
     return function.may_have(Op::allocate) || function.may_have(Op::allocate_array);
 }
 
-/// By block: whether it is one of `goals`, or has a path to one. Uses up `goals`.
+/// By block: whether it is one of `goals`, or has a path to one. Uses the storage of `goals` as its worklist.
 std::span<bool> blocks_reaching(const Function& function, ArenaVector<BlockId> goals);
 
-/// An address as a constant distance from a value.
+/// An address as a base value plus a constant.
 struct Offset {
     Value base;
     int64_t bytes;
@@ -94,7 +95,7 @@ inline Offset split_offset(const Function& function, Value value, int64_t bytes 
     return {value, bytes};
 }
 
-/// Whether the instruction only computes a value, and may do so wherever its operands are defined.
+/// Whether the instruction is pure and safe to speculate: it may run anywhere that its operands are defined.
 inline bool is_movable(const Function& function, const Inst& inst) {
     if (inst.op == Op::call_pure) return inst.signature().results.size() == 1;
     if (!has_any(inst.op, division_op)) return inst.op != Op::nop && !has_any(inst.op, impure);
@@ -102,7 +103,7 @@ inline bool is_movable(const Function& function, const Inst& inst) {
     return is_float(inst.type) || (divisor.op == Op::constant && divisor.imm > 0);
 }
 
-/// What a load with `access` gives after a store of `value`, of the same size.
+/// Store-to-load forwarding: converts a stored `value` to what a load of the same size with `access` would give.
 Value as_loaded(Builder& builder, Value value, Access access);
 
 Value zero_of(Function& function, Type type);

@@ -34,16 +34,16 @@ void inspect(const Function& function, const Options& options, std::string_view 
     if (options.verify) verify(function, stage);
 }
 
-void run(const Pass& pass, Context& context) {
+inline void run(const Pass& pass, Context& context) {
     const Options& options = context.options;
     if (pass.name == options.skip && !pass.required) return;
     pass.run(context);
-    inspect(context.function, options, pass.name);
+    if (options.dump != nullptr || options.verify) inspect(context.function, options, pass.name);
     if (options.oracle != nullptr) options.oracle->checkpoint();
 }
 
 /// `pass` is a row of `pipeline`.
-void run_with_follow_ups(const Pass& pass, Context& context) {
+inline void run_with_follow_ups(const Pass& pass, Context& context) {
     for (int round = 0; round < pass.rounds; ++round) {
         run(pass, context);
         if (!std::exchange(context.needs_follow_up, false)) return;

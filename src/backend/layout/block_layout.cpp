@@ -10,7 +10,8 @@ namespace {
 constexpr float cold_weight = 1.0F / 512;
 constexpr float aligned_weight = 4;
 
-/// Joins blocks into chains along the heaviest edges first, and keeps the chains in their original order.
+/// Block placement after Pettis and Hansen: joins blocks into fall-through chains along the heaviest edges first. The
+/// chains keep their original order, except that cold ones go last.
 class Layout {
 public:
     explicit Layout(MachineFunction& machine)
@@ -26,7 +27,7 @@ public:
 
 private:
     struct Node {
-        uint32_t rank = 0;  // an edge's block has that of the edge's source
+        uint32_t rank = 0;  // its original position; a block that splits an edge has that of the edge's source
         uint32_t previous = no_index;
         uint32_t next = no_index;
         uint32_t other_end = no_index;  // of its chain, if it is at one end
@@ -82,11 +83,12 @@ private:
             if (blocks_[index].entries == 0 || edges.size() > 2) continue;
             for (const Edge& edge : edges) {
                 if (is_cold(index) != is_cold(edge.to)) continue;
-                // A branch back to a loop's top costs no more than the branch out that would replace it.
+                // A conditional back edge need not fall through: the exit branch that would replace it costs as much.
                 if (edges.size() == 2 && blocks_[edge.to].rank <= blocks_[index].rank && !is_edge(edge.to)) continue;
-                // Falling through saves a jump altogether, but only the taking of a branch.
+                // Falling through removes an unconditional jump, whereas a conditional one only becomes not taken.
                 float gain = edges.size() == 1 ? edge.weight * 1.01F : edge.weight;
-                // An arm that is skipped a little more often than not is still better in line than away and back.
+                // Keep the arm of an `if` in line even if it is skipped slightly more often than not: out of line it
+                // costs two jumps.
                 bool skips_arm = edges.size() == 2 && blocks_[edge.to].entries > 1 &&
                                  blocks_[edges[&edge == &edges[0]].to].entries == 1 && is_same_loop(index, edges);
                 if (skips_arm) gain /= 2;
@@ -133,7 +135,7 @@ private:
         }
     }
 
-    /// The top of an inner loop is where most of its iterations jump back to.
+    /// Marks for alignment the block of each hot innermost loop to which most iterations jump back.
     void mark_loops() {
         for (uint32_t index : order_) {
             if (machine_.blocks[index].successors.size() > 2) continue;
@@ -146,8 +148,8 @@ private:
         }
     }
 
-    /// How many blocks from `target` on are worth repeating in place of a jump of that weight: a few instructions that
-    /// lead to a table's jump, a loop's branch or a return.
+    /// Tail duplication: how many blocks from `target` on to copy in place of a jump of this weight. They must be a few
+    /// instructions that end in a jump table, a loop's branch or a return.
     size_t tail_length(uint32_t target, float weight) const {
         constexpr uint32_t most_before_table = 20;
         constexpr uint32_t most_before_branch = 6;

@@ -1,3 +1,5 @@
+// Shrink-wrapping: the prologue moves from the entry to the edges into the first blocks that need a frame.
+
 #include <algorithm>
 
 #include "backend/machine.hpp"
@@ -6,12 +8,12 @@ namespace kiln::backend {
 
 namespace {
 
-class FramePlacer {
+class ShrinkWrapper {
 public:
-    FramePlacer(MachineFunction& machine, RegisterSet callee_saved)
+    ShrinkWrapper(MachineFunction& machine, RegisterSet callee_saved)
         : machine_(machine), callee_saved_(callee_saved), nodes_(machine.arena.array<Node>(machine.blocks.size())) {}
 
-    /// False if the frame had better be made on entry.
+    /// Returns false if the prologue is better left at the entry.
     bool delay() {
         for (uint32_t index = 0; index < nodes_.size(); ++index) {
             if (!machine_.blocks[index].has_frame && needs_frame(machine_.blocks[index])) spread_from(index);
@@ -51,8 +53,8 @@ private:
 
     bool needs_frame(Location location) const {
         if (location.in_register()) return (callee_saved_ & bit(location.reg)) != 0;
-        ir::Op recipe = machine_.vregs[location.vreg].recipe;
-        return recipe == ir::Op::nop || recipe == ir::Op::slot || recipe == ir::Op::param;
+        ir::Op remat_op = machine_.vregs[location.vreg].remat_op;
+        return remat_op == ir::Op::nop || remat_op == ir::Op::slot || remat_op == ir::Op::param;
     }
 
     bool needs_frame(Range moves) const {
@@ -93,7 +95,8 @@ private:
         }
     }
 
-    /// Whether a few instructions that need no frame are all that is left, as where a fast path joins a slow one.
+    /// Whether all paths from this block return within a few instructions that need no frame. A frameless path that
+    /// joins such a block gets a copy of it instead of a prologue.
     bool is_short_exit(uint32_t index, uint32_t depth = 0) {
         Node& node = nodes_[index];
         if (node.exit_size != 0) return node.exit_size <= longest_exit;
@@ -142,8 +145,8 @@ private:
 
 }  // namespace
 
-void place_frame(MachineFunction& machine, RegisterSet callee_saved, bool from_entry) {
-    if (!from_entry && FramePlacer(machine, callee_saved).delay()) return;
+void shrink_wrap(MachineFunction& machine, RegisterSet callee_saved, bool from_entry) {
+    if (!from_entry && ShrinkWrapper(machine, callee_saved).delay()) return;
     for (MachineBlock& block : machine.blocks) block.has_frame = true;
     machine.blocks[0].makes_frame = true;
 }

@@ -9,7 +9,7 @@ namespace kiln::backend {
 
 namespace {
 
-/// Saving one more register in the prologue pays off for code that runs at least this often.
+/// A block must have at least this weight to justify saving another callee-saved register in the prologue.
 constexpr float worth_a_push = 0.4F;
 
 bool dies(const Operand& operand) { return operand.next_use == never_used; }
@@ -66,7 +66,8 @@ void Allocator::allocate(Instruction& instruction) {
     }
 }
 
-/// Leaves the clobbered registers pinned and without holders, the fixed operands being in theirs.
+/// Moves the fixed operands into their registers, and all live values out of the clobbered ones, which it leaves
+/// pinned.
 void Allocator::satisfy_fixed(const Instruction& instruction, std::span<Operand> operands) {
     pending_moves_.clear();
     RegisterSet dying = 0;
@@ -101,8 +102,9 @@ void Allocator::vacate(RegisterSet registers, bool for_call) {
         for (RegisterSet rest = registers; rest != 0; rest &= rest - 1) {
             Register reg = lowest(rest);
             Vreg vreg = holder_[reg];
-            // Moving a value that is at home too gains nothing over one reload.
-            bool movable = !machine_.vregs[vreg].has_recipe() && (!for_call || (dirty_ & bit(reg)) != 0);
+            // A value whose spill slot is up to date is dropped at a call: moving it would cost as much as reloading
+            // it.
+            bool movable = !machine_.vregs[vreg].is_rematerializable() && (!for_call || (dirty_ & bit(reg)) != 0);
             if (!movable || free_for(vreg) == 0) {
                 spill(reg);
                 registers &= ~bit(reg);
@@ -161,7 +163,7 @@ void Allocator::tie(Instruction& instruction, std::span<Operand> operands) {
     Operand& source = operands[1];
     auto can_overwrite = [](const Operand& operand) { return operand.reg != no_register && dies(operand); };
     if (instruction.commutative && can_overwrite(operands[2]) &&
-        (!can_overwrite(source) || operands[2].reg == wish_of(result.vreg))) {
+        (!can_overwrite(source) || operands[2].reg == hint_of(result.vreg))) {
         std::swap(source.vreg, operands[2].vreg);
         std::swap(source.reg, operands[2].reg);
         std::swap(source.next_use, operands[2].next_use);
@@ -196,16 +198,17 @@ void Allocator::define(Operand& operand, Register reg) {
     assign(operand.vreg, reg, true);
     values_[operand.vreg].next_use = operand.next_use;
     pinned_ |= bit(reg);
-    Vreg successor = liveness_.values[operand.vreg].successor;
-    if (liveness_.values[successor].is_phi && wish_of(successor) == no_register) liveness_.values[successor].wish = reg;
+    Vreg coalesce_with = liveness_.values[operand.vreg].coalesce_with;
+    if (liveness_.values[coalesce_with].is_phi && hint_of(coalesce_with) == no_register)
+        liveness_.values[coalesce_with].hint = reg;
 }
 
-Register Allocator::wish_of(Vreg vreg) const {
+Register Allocator::hint_of(Vreg vreg) const {
     constexpr int farthest = 6;
     for (int step = 0; step < farthest && vreg != no_vreg; ++step) {
         const Liveness::Value& value = liveness_.values[vreg];
-        if (value.wish != no_register) return value.wish;
-        vreg = value.successor;
+        if (value.hint != no_register) return value.hint;
+        vreg = value.coalesce_with;
     }
     return no_register;
 }
@@ -215,22 +218,24 @@ RegisterSet Allocator::free_for(Vreg vreg) const {
     return block().weight < worth_a_push ? free & (~file_.callee_saved | machine_.used_registers) : free;
 }
 
-/// The best of `among`, which is not empty. `liked` registers come second to the value's own wish.
+/// The best register in `among`, which is not empty. The value's own hint comes first, and then the `liked` registers.
 Register Allocator::choose(Vreg vreg, RegisterSet among, RegisterSet liked) const {
     auto narrow = [&](RegisterSet preferred) {
         if ((among & preferred) != 0) among &= preferred;
     };
     const Liveness::Value& value = liveness_.values[vreg];
     bool crosses_calls = value.crossed_calls * 4 > block().weight;
-    // The first call takes a new callee-saved register for itself, so that paths without calls need no frame.
+    // In the entry block, avoid a callee-saved register that is not in use yet. The first call moves the value into
+    // one, so that shrink-wrapping can leave the paths without calls frameless.
     if (crosses_calls) narrow(file_.callee_saved & (value.block == 0 ? machine_.used_registers : ~RegisterSet{0}));
-    if (Register wish = wish_of(vreg); wish != no_register && (among & bit(wish)) != 0) return wish;
+    if (Register hint = hint_of(vreg); hint != no_register && (among & bit(hint)) != 0) return hint;
     narrow(liked);
     narrow(~file_.callee_saved | machine_.used_registers);
     narrow(~reserved_);
     narrow(~file_.callee_saved);
-    // Instructions with fixed operands want the low registers, so long lives keep away from them.
-    bool stays_long = value.is_global && !machine_.vregs[vreg].has_recipe() && (among & file_.callee_saved) == 0;
+    // Instructions with fixed operands need the low registers, so long live ranges avoid them.
+    bool stays_long =
+        value.is_global && !machine_.vregs[vreg].is_rematerializable() && (among & file_.callee_saved) == 0;
     return stays_long ? highest(among) : lowest(among);
 }
 
@@ -239,7 +244,7 @@ Register Allocator::take(Vreg vreg, RegisterSet liked) {
     return free != 0 ? choose(vreg, free, liked) : evict(bank(vreg));
 }
 
-/// Frees the register whose value is needed last.
+/// Spills the value whose next use is farthest (Belady's rule), preferring those that need no store.
 Register Allocator::evict(size_t bank) {
     RegisterSet usable = file_.allocatable[bank] & ~pinned_;
     KILN_CHECK(usable != 0);
@@ -249,7 +254,7 @@ Register Allocator::evict(size_t bank) {
     for (RegisterSet rest = usable & occupied_; rest != 0; rest &= rest - 1) {
         Register reg = lowest(rest);
         Vreg vreg = holder_[reg];
-        uint64_t cheapness = machine_.vregs[vreg].has_recipe() ? 8 : (dirty_ & bit(reg)) == 0 ? 2 : 1;
+        uint64_t cheapness = machine_.vregs[vreg].is_rematerializable() ? 8 : (dirty_ & bit(reg)) == 0 ? 2 : 1;
         uint64_t score = (uint64_t{distance_to_use(vreg)} + 1) * cheapness;
         if (score <= farthest) continue;
         victim = reg;
@@ -259,10 +264,11 @@ Register Allocator::evict(size_t bank) {
     return victim;
 }
 
-/// About how many instructions run before the value is needed on a path that matters. Leaving a loop counts as many.
+/// The approximate number of instructions until the value's next use, ignoring uses on cold paths. Each loop exit on
+/// the way adds a large penalty.
 uint32_t Allocator::distance_to_use(Vreg vreg) {
     constexpr uint32_t loop_exit = 1 << 20;
-    if (values_[vreg].next_use == not_looked_for) find_first_uses();
+    if (values_[vreg].next_use == not_computed) find_first_uses();
     if (values_[vreg].next_use < used_in_later_block) return values_[vreg].next_use - position_;
     float weight = block().weight / 8;
     uint32_t penalty = 0;

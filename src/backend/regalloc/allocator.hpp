@@ -1,8 +1,9 @@
 #pragma once
 
-// Register allocation is one linear scan over the instructions, which splits a value's life wherever it must: a value
-// is in one register or at home, and each block starts from what its likeliest predecessor left. So what a cold path
-// disturbs is put right on that path. Only at a loop's header is the assignment chosen afresh, for the whole loop.
+// Register allocation is a single linear scan with live-range splitting. At each point a value is either in one
+// register or at home: in its spill slot, or rematerialisable. Each block starts with the assignment that its likeliest
+// predecessor ended with, and the other edges get moves. So the spills and reloads that a cold path causes stay on that
+// path. Only at a loop header is the assignment chosen afresh, for the whole loop.
 
 #include "backend/machine.hpp"
 #include "backend/regalloc/liveness.hpp"
@@ -21,7 +22,7 @@ struct BlockState {
     std::span<Resident> exit;
 };
 
-/// What spilling a value where the scan found the need would cost.
+/// The cost of storing a value at each point where the scan spilled it, as opposed to once at its definition.
 struct SpillCost {
     float weight = 0;
     uint32_t stores = 0;
@@ -41,7 +42,7 @@ struct Allocation {
     std::span<SpillCost> spills;
 };
 
-/// Orders moves that are meant to happen at once.
+/// Sequentialises a parallel move.
 class ParallelMove {
 public:
     explicit ParallelMove(MachineFunction& machine) : machine_(machine) {}
@@ -61,7 +62,8 @@ private:
 /// Adds the moves that take each block's exit state to its successors' entry states, and places the spills.
 void resolve_edges(Allocation& allocation);
 
-/// Values whose lives do not overlap share a slot; a phi shares with its inputs if it can.
+/// Stack slot colouring: values whose live ranges do not overlap share a slot, and a phi shares with its inputs if it
+/// can.
 void assign_spill_slots(Allocation& allocation);
 
 class Allocator {
@@ -70,7 +72,7 @@ public:
     void run();
 
 private:
-    static constexpr Position not_looked_for = used_in_later_block - 1;
+    static constexpr Position not_computed = used_in_later_block - 1;
 
     struct State {
         Register reg = no_register;
@@ -110,7 +112,7 @@ private:
     void define(Operand& operand, Register reg);
     RegisterSet release_dying(std::span<Operand> operands);
 
-    Register wish_of(Vreg vreg) const;
+    Register hint_of(Vreg vreg) const;
     Register choose(Vreg vreg, RegisterSet among, RegisterSet liked = 0) const;
     Register take(Vreg vreg, RegisterSet liked = 0);
     RegisterSet free_for(Vreg vreg) const;
@@ -141,7 +143,7 @@ private:
     RegisterSet occupied_ = 0;
     RegisterSet dirty_ = 0;
     RegisterSet pinned_ = 0;    // by the current instruction
-    RegisterSet reserved_ = 0;  // best left free for the values that the loop's phis will take
+    RegisterSet reserved_ = 0;  // the registers of the loop's phis, best kept for their next values
 };
 
 }  // namespace kiln::backend

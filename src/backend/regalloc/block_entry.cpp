@@ -1,4 +1,4 @@
-// Which values are in which registers when a block starts.
+// Chooses the register assignment at the start of each block.
 
 #include <algorithm>
 #include <utility>
@@ -44,25 +44,26 @@ void Allocator::enter_block() {
     }
     if (!block().continues_predecessor()) allocation_.states[block_].entry = snapshot(occupied_ & ~phis);
     for (RegisterSet rest = occupied_; rest != 0; rest &= rest - 1) {
-        values_[holder_[lowest(rest)]].next_use = not_looked_for;
+        values_[holder_[lowest(rest)]].next_use = not_computed;
     }
 }
 
-/// Of the values that have been in their registers, unused, since the block started.
+/// Computes, on demand, the next use of each value that was live into the block in a register and has not been used
+/// yet.
 void Allocator::find_first_uses() {
     for (Position position = position_; position < block().instructions.end; ++position) {
         for (const Operand& operand : machine_.operands_of(machine_.instructions[position])) {
-            if (is_use(operand.role) && values_[operand.vreg].next_use == not_looked_for)
+            if (is_use(operand.role) && values_[operand.vreg].next_use == not_computed)
                 values_[operand.vreg].next_use = position;
         }
     }
     for (RegisterSet rest = occupied_; rest != 0; rest &= rest - 1) {
         Position& next_use = values_[holder_[lowest(rest)]].next_use;
-        if (next_use == not_looked_for) next_use = used_in_later_block;
+        if (next_use == not_computed) next_use = used_in_later_block;
     }
 }
 
-/// Of the edges from blocks that have been allocated.
+/// The heaviest incoming edge from a block that has been allocated already.
 const Edge* Allocator::likeliest_entry() const {
     const Edge* best = nullptr;
     for (const Edge* edge : block().predecessors) {
@@ -77,7 +78,8 @@ void Allocator::inherit(const Edge& edge) {
     }
 }
 
-/// A value that many ways in would have to reload had better wait until it is used, unless the loop wants it anyway.
+/// At a merge, drops the values that much of the incoming weight would have to reload; they are reloaded when used.
+/// Values that the enclosing loop keeps in registers stay.
 void Allocator::drop_values_that_others_lack() {
     float total = 0;
     float present[max_registers];
@@ -112,7 +114,7 @@ void Allocator::place_phis(const Edge& edge) {
     for (Phi& phi : block().phis) {
         if (phi.reg != no_register || !phi.is_used) continue;
         Vreg input = phi.inputs[edge.input];
-        bool in_memory = !machine_.vregs[input].has_recipe() && find(exit, input) == nullptr;
+        bool in_memory = !machine_.vregs[input].is_rematerializable() && find(exit, input) == nullptr;
         if (in_memory && liveness_.values[phi.vreg].crossed_calls * 2 > block().weight) continue;
         RegisterSet free = free_for(phi.vreg);
         if (std::popcount(free) > (in_memory ? 2 : 0)) place_phi(phi, choose(phi.vreg, free));
@@ -129,7 +131,7 @@ void Allocator::enter_loop(const Edge& edge) {
             const Resident* resident = find(exit, phi != nullptr ? phi->inputs[edge.input] : vreg);
             float weight = liveness_.use_weight(vreg, positions);
             if (phi != nullptr) weight *= 2;  // at home it would need stores as well
-            if (machine_.vregs[vreg].has_recipe()) weight /= 2;
+            if (machine_.vregs[vreg].is_rematerializable()) weight /= 2;
             candidates_.push_back(machine_.arena, {vreg, phi, weight, resident ? resident->reg : no_register,
                                                    resident != nullptr && resident->dirty, 0});
         };
@@ -143,13 +145,14 @@ void Allocator::enter_loop(const Edge& edge) {
     }
     for (const Phi& phi : block().phis) {
         if (phi.reg == no_register) continue;
-        liveness_.values[phi.vreg].wish = phi.reg;
+        liveness_.values[phi.vreg].hint = phi.reg;
         reserved_ |= bit(phi.reg);
     }
     loop_phis_[block().loop] = reserved_;
 }
 
-/// Sets the registers that each candidate may have. They come heaviest first.
+/// Decides which values the loop keeps in registers, by setting the `allowed` set of each. They are sorted heaviest
+/// first.
 void Allocator::choose_for_loop(std::span<Candidate> candidates, size_t bank) {
     uint32_t index = block().loop;
     const Liveness::Loop& loop = liveness_.loops[index];
@@ -157,13 +160,13 @@ void Allocator::choose_for_loop(std::span<Candidate> candidates, size_t bank) {
     RegisterSet safe = all & ~loop.clobbers;
     bool has_calls = liveness_.runs_often(loop.calls, index);
 
-    // What stays at home lowers the pressure throughout the loop, so start with the lightest.
+    // Spill candidates, lightest first, until the loop's peak register pressure fits.
     int excess = static_cast<int>(loop.pressure[bank]) - std::popcount(all) + (safe != all);
     int scarce = std::popcount(all & file_.callee_saved);
     bool reloads = false;
     for (size_t i = candidates.size(); i-- > 0;) {
         Candidate& candidate = candidates[i];
-        if (machine_.vregs[candidate.vreg].has_recipe()) continue;
+        if (machine_.vregs[candidate.vreg].is_rematerializable()) continue;
         bool used = liveness_.runs_often(candidate.weight, index);
         bool idle = !used && (has_calls || candidate.current == no_register);
         bool heavy_phi = candidate.phi != nullptr && used && i + 3 < static_cast<size_t>(std::popcount(all));
@@ -174,7 +177,7 @@ void Allocator::choose_for_loop(std::span<Candidate> candidates, size_t bank) {
         }
     }
     for (Candidate& candidate : candidates) {
-        if (machine_.vregs[candidate.vreg].has_recipe()) {
+        if (machine_.vregs[candidate.vreg].is_rematerializable()) {
             if (excess++ < 0) candidate.allowed = safe & (~file_.callee_saved | machine_.used_registers);
             continue;
         }

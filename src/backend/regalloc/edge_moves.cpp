@@ -1,3 +1,5 @@
+// Resolution: the moves on each edge that reconcile the assignments at its two ends, and that implement the phis.
+
 #include <algorithm>
 
 #include "backend/regalloc/allocator.hpp"
@@ -24,7 +26,7 @@ public:
 private:
     struct Value {
         uint32_t live_in = no_index;
-        uint32_t clean_unneeded = no_index;  // the block that it enters in a register, and counts as dirty
+        uint32_t dirty_in = no_index;  // the block that it enters in a dirty register, so that no edge need store it
         Register source = no_register;
         bool dirty = false;
     };
@@ -39,7 +41,7 @@ private:
         if (block.continues_predecessor()) return;
         for (Vreg vreg : allocation_.liveness.live_in[index]) values_[vreg].live_in = index;
         for (const Resident& resident : allocation_.states[index].entry) {
-            if (resident.dirty) values_[resident.vreg].clean_unneeded = index;
+            if (resident.dirty) values_[resident.vreg].dirty_in = index;
         }
         for (Edge* edge : block.predecessors) collect(*edge);
     }
@@ -51,7 +53,7 @@ private:
             Value& value = values_[resident.vreg];
             value.source = resident.reg;
             value.dirty = resident.dirty;
-            if (!resident.dirty || value.live_in != edge.to || value.clean_unneeded == edge.to) continue;
+            if (!resident.dirty || value.live_in != edge.to || value.dirty_in == edge.to) continue;
             add({resident.vreg}, resident.vreg);
             allocation_.spills[resident.vreg].add_store(edge.weight);
         }
@@ -71,7 +73,7 @@ private:
         source_is_dirty_.push_back(machine_.arena, values_[from].dirty);
     }
 
-    /// One store after the definition replaces all others where that is cheaper, in time or else in space.
+    /// Spills a value once, at its definition, if that runs less often than the separate spills or saves enough code.
     void place_stores() {
         for (Vreg vreg = 1; vreg < allocation_.spills.size(); ++vreg) {
             const SpillCost& cost = allocation_.spills[vreg];

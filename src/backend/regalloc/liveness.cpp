@@ -14,7 +14,7 @@ Liveness::Liveness(MachineFunction& machine)
     if (machine.blocks.size() > 1) collect_uses();
     for (Vreg vreg = 1; vreg < values.size(); ++vreg) {
         if (values[vreg].uses.empty()) continue;
-        machine.vregs[vreg].has_recipe() ? spread_over_loops(vreg) : spread(vreg);
+        machine.vregs[vreg].is_rematerializable() ? spread_over_loops(vreg) : spread(vreg);
     }
     for (uint32_t block = machine.blocks.size(); block-- > 0;) scan_backward(block);
 }
@@ -75,7 +75,8 @@ void Liveness::for_each_use(Visit visit) const {
         for (const Edge& edge : block.successors) {
             for (const Phi& phi : machine_.blocks[edge.to].phis) {
                 Vreg input = phi.inputs[edge.input];
-                visit(input, block.instructions.end - 1, index, machine_.vregs[input].has_recipe() ? 0 : edge.weight);
+                visit(input, block.instructions.end - 1, index,
+                      machine_.vregs[input].is_rematerializable() ? 0 : edge.weight);
             }
         }
     }
@@ -99,7 +100,7 @@ void Liveness::collect_uses() {
     });
 }
 
-/// Walks back from each use to the definition.
+/// Marks the value live into each block on a path from its definition to a use.
 void Liveness::spread(Vreg vreg) {
     const Value& value = values[vreg];
     auto reach = [&](uint32_t block) {
@@ -116,6 +117,7 @@ void Liveness::spread(Vreg vreg) {
     }
 }
 
+/// Makes a rematerialisable value live throughout each small innermost loop without hot calls that uses it often.
 void Liveness::spread_over_loops(Vreg vreg) {
     constexpr uint32_t most_blocks = 64;
     uint32_t done = no_index;
@@ -137,7 +139,7 @@ void Liveness::begin_life(Vreg vreg, uint32_t block, Position next_use) {
         pending.block = block;
         pending.calls_after = calls_after_;
         const VregInfo& info = machine_.vregs[vreg];
-        live_count_[bank_of(info.type)] += !info.has_recipe();
+        live_count_[bank_of(info.type)] += !info.is_rematerializable();
     }
     pending.next_use = next_use;
 }
@@ -153,9 +155,9 @@ void Liveness::scan_exits(uint32_t block) {
         for (Vreg vreg : live_in[edge.to]) begin_life(vreg, block, used_in_later_block);
         for (const Phi& phi : machine_.blocks[edge.to].phis) {
             Vreg input = phi.inputs[edge.input];
-            if (machine_.vregs[input].has_recipe()) continue;
+            if (machine_.vregs[input].is_rematerializable()) continue;
             begin_life(input, block, used_in_later_block);
-            if (values[input].successor == no_vreg || edge.to <= block) values[input].successor = phi.vreg;
+            if (values[input].coalesce_with == no_vreg || edge.to <= block) values[input].coalesce_with = phi.vreg;
         }
     }
 }
@@ -177,9 +179,9 @@ void Liveness::scan_instruction(uint32_t block, Position position) {
         begin_life(operand.vreg, block, position);
         Value& value = values[operand.vreg];
         if (operand.role == Role::fixed_use) {
-            if (value.block != no_index && weight * 4 >= machine_.blocks[value.block].weight) value.wish = operand.reg;
-        } else if (hands_over && operand.next_use == never_used && value.successor == no_vreg) {
-            value.successor = operands[0].vreg;
+            if (value.block != no_index && weight * 4 >= machine_.blocks[value.block].weight) value.hint = operand.reg;
+        } else if (hands_over && operand.next_use == never_used && value.coalesce_with == no_vreg) {
+            value.coalesce_with = operands[0].vreg;
             hands_over = false;
         }
     }
@@ -191,7 +193,7 @@ void Liveness::note_pressure(std::span<const Operand> operands) {
     for (const Operand& operand : operands) {
         if (operand.role != Role::early_def && operand.role != Role::use) continue;
         const VregInfo& info = machine_.vregs[operand.vreg];
-        temporaries[bank_of(info.type)] += operand.role == Role::early_def || info.has_recipe();
+        temporaries[bank_of(info.type)] += operand.role == Role::early_def || info.is_rematerializable();
     }
     for (size_t bank = 0; bank < bank_count; ++bank) {
         peak_[bank] = std::max(peak_[bank], live_count_[bank] + temporaries[bank]);
@@ -211,7 +213,7 @@ void Liveness::scan_backward(uint32_t index) {
     for (Phi& phi : block.phis) phi.is_used = pending_[phi.vreg].block == index;
     if (calls_after_ == 0) return;
     for (Vreg vreg : live_in[index]) {
-        if (!machine_.vregs[vreg].has_recipe()) end_life(vreg);
+        if (!machine_.vregs[vreg].is_rematerializable()) end_life(vreg);
     }
     for (const Phi& phi : block.phis) {
         if (phi.is_used) end_life(phi.vreg);

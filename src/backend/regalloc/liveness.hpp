@@ -4,7 +4,8 @@
 
 namespace kiln::backend {
 
-/// All that the register allocator knows of the future. Also fills in `Operand::next_use`.
+/// Liveness analysis, with the use weights, register hints and loop pressures that guide the allocator. Also fills in
+/// `Operand::next_use`.
 class Liveness {
 public:
     struct Value {
@@ -13,16 +14,16 @@ public:
         uint32_t block = no_index;       // of the definition
         Range uses;                      // kept only for values that outlive their block
         float crossed_calls = 0;         // the weight of the calls that it lives across
-        Vreg successor = no_vreg;        // a value that would like to take over its register
-        Register wish = no_register;
-        bool is_global = false;
+        Vreg coalesce_with = no_vreg;    // a value that should get the same register, and so shares its hint
+        Register hint = no_register;
+        bool is_global = false;  // it is live in more than one block, or is a phi or an input of one
         bool is_phi = false;
     };
 
     struct Loop {
-        float calls = 0;           // their weight
+        float calls = 0;           // the total weight of its calls
         RegisterSet clobbers = 0;  // of the instructions that run often, calls apart
-        /// The most values that are live at once where it runs often, not counting those with recipes.
+        /// The peak number of live values in its hot blocks, not counting those that can be rematerialised.
         uint32_t pressure[bank_count] = {};
     };
 
@@ -31,7 +32,7 @@ public:
     /// The weight of the uses of a global value in a range of positions.
     float use_weight(Vreg vreg, Range positions) const;
 
-    /// The position in `positions` by which the uses of a global value weigh `weight`, or `never_used`.
+    /// The first position in the range at which the uses of a global value add up to `weight`, or `never_used`.
     Position reaches_weight(Vreg vreg, Range positions, float weight) const;
 
     /// In the instructions of one block; `never_used` if there is none.
@@ -44,7 +45,7 @@ public:
 
     std::span<Value> values;
     std::span<Loop> loops;
-    /// Without the block's phis. A value with a recipe is live only in loops that could keep it in a register.
+    /// By block, without its phis. A rematerialisable value is live only in the loops that could keep it in a register.
     std::span<ArenaVector<Vreg>> live_in;
 
 private:

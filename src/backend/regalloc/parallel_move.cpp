@@ -2,7 +2,7 @@
 
 namespace kiln::backend {
 
-/// Equal for equal storage. Key 0 stands for every home that no move can overwrite.
+/// A number that identifies the storage of a location. All rematerialised values have key 0, which is never written.
 uint32_t ParallelMove::key_of(Location location) const {
     if (location.in_register()) return 1U + location.reg;
     uint32_t slot = machine_.vregs[location.vreg].spill_slot;

@@ -7,7 +7,7 @@ namespace kiln::backend {
 
 namespace {
 
-/// Lives are measured in half steps: an instruction reads at twice its position, and writes one later.
+/// Live ranges are measured in half steps: an instruction reads at twice its position, and writes one later.
 constexpr uint32_t reading(Position position) { return position * 2; }
 constexpr uint32_t writing(Position position) { return position * 2 + 1; }
 
@@ -36,14 +36,15 @@ public:
     }
 
 private:
-    /// Values that have one slot between them. Until the end, `spill_slot` is the index of a value's own group.
+    /// Coalesced values, which share a slot, as a node of a union-find. Until the end, a value's `spill_slot` is the
+    /// index of its own group.
     struct Group {
         Vreg vreg;
         uint32_t leader;
-        ArenaVector<Range> life;
+        ArenaVector<Range> live_ranges;
         uint32_t live_out = no_index;
         uint32_t slot = no_index;
-        uint32_t defined_before = 0;  // another group whose value its block defines, counted from one
+        uint32_t defined_before = 0;  // 1 + the previous group that is defined in the same block; 0 if none
     };
 
     Group* group_of(Vreg vreg) const {
@@ -81,30 +82,30 @@ private:
             Position last = liveness_.last_use_in(group.vreg, positions);
             end = last == never_used ? first + 1 : std::max(first + 1, writing(last));
         }
-        if (!group.life.empty() && group.life.back().end == first) {
-            group.life.back().end = end;
+        if (!group.live_ranges.empty() && group.live_ranges.back().end == first) {
+            group.live_ranges.back().end = end;
         } else {
-            group.life.push_back(machine_.arena, {first, end});
+            group.live_ranges.push_back(machine_.arena, {first, end});
         }
     }
 
     void try_to_join(Vreg phi, Vreg input) {
-        constexpr uint32_t most_ranges = 256;  // keeps the whole linear
+        constexpr uint32_t most_ranges = 256;  // keeps the time linear
         if (group_of(phi) == nullptr || group_of(input) == nullptr) return;
         Group& a = leader_of(*group_of(phi));
         Group& b = leader_of(*group_of(input));
-        if (&a == &b || size_of(a) != size_of(b) || a.life.size() + b.life.size() > most_ranges) return;
-        merged_.resize(machine_.arena, a.life.size() + b.life.size());
-        std::merge(a.life.begin(), a.life.end(), b.life.begin(), b.life.end(), merged_.begin(),
-                   [](Range x, Range y) { return x.first < y.first; });
+        if (&a == &b || size_of(a) != size_of(b) || a.live_ranges.size() + b.live_ranges.size() > most_ranges) return;
+        merged_.resize(machine_.arena, a.live_ranges.size() + b.live_ranges.size());
+        std::merge(a.live_ranges.begin(), a.live_ranges.end(), b.live_ranges.begin(), b.live_ranges.end(),
+                   merged_.begin(), [](Range x, Range y) { return x.first < y.first; });
         auto overlap = [](Range x, Range y) { return x.end > y.first; };
         if (std::adjacent_find(merged_.begin(), merged_.end(), overlap) != merged_.end()) return;
-        a.life.clear();
+        a.live_ranges.clear();
         for (Range range : merged_) {
-            if (!a.life.empty() && a.life.back().end == range.first) {
-                a.life.back().end = range.end;
+            if (!a.live_ranges.empty() && a.live_ranges.back().end == range.first) {
+                a.live_ranges.back().end = range.end;
             } else {
-                a.life.push_back(machine_.arena, range);
+                a.live_ranges.push_back(machine_.arena, range);
             }
         }
         b.leader = a.leader;
@@ -114,19 +115,21 @@ private:
         return std::max(8U, ir::size_of(ir::access_of(machine_.vregs[group.vreg].type)));
     }
 
-    /// A linear scan over the spans from each group's first point of life to its last.
+    /// Assigns slots by a linear scan, treating each group as live from its first point to its last.
     void share_slots() {
         ArenaVector<Group*> starts;
         for (Group& group : groups_) {
             if (&leader_of(group) == &group) starts.push_back(machine_.arena, &group);
         }
         std::span<Group*> ends = machine_.arena.copy<Group*>(starts.span());
-        std::sort(starts.begin(), starts.end(), [](Group* a, Group* b) { return a->life[0].first < b->life[0].first; });
-        std::sort(ends.begin(), ends.end(), [](Group* a, Group* b) { return a->life.back().end < b->life.back().end; });
+        std::sort(starts.begin(), starts.end(),
+                  [](Group* a, Group* b) { return a->live_ranges[0].first < b->live_ranges[0].first; });
+        std::sort(ends.begin(), ends.end(),
+                  [](Group* a, Group* b) { return a->live_ranges.back().end < b->live_ranges.back().end; });
         ArenaVector<uint32_t> free_slots[3];  // of 8, 16 and 32 bytes
         size_t ended = 0;
         for (Group* group : starts) {
-            for (; ends[ended]->life.back().end <= group->life[0].first; ++ended) {
+            for (; ends[ended]->live_ranges.back().end <= group->live_ranges[0].first; ++ended) {
                 free_slots[size_of(*ends[ended]) / 16].push_back(machine_.arena, ends[ended]->slot);
             }
             ArenaVector<uint32_t>& free = free_slots[size_of(*group) / 16];

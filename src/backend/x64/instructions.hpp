@@ -1,7 +1,7 @@
 #pragma once
 
-// What selection hands to emission. An instruction's opcode is a `Mnemonic`, whose operands are encoded in order, or
-// else a `Macro`.
+// The x64 machine instructions, as instruction selection passes them to the emitter. An opcode is either a `Mnemonic`,
+// whose operands are encoded in order, or a `Macro`: a pseudo-instruction that the emitter expands.
 
 #include "backend/x64/stubs.hpp"
 

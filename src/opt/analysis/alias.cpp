@@ -4,7 +4,7 @@ namespace kiln::opt {
 
 namespace {
 
-// A place is one of 32; each has a class for its references, and one for everything else.
+// Memory is hashed into 32 places. Each place has two alias classes: one for references, and one for other data.
 using Places = uint32_t;
 
 struct PlaceRange {
@@ -35,7 +35,7 @@ Value root_of(const Function& function, Value address) {
 
 bool is_in_frame(const Inst& root) { return root.op == Op::slot || root.op == Op::stack_allocate; }
 
-/// Memory that this function made, which nothing else with a different definition is.
+/// Whether this function allocated the memory, so that it cannot alias that of a different allocation.
 bool is_fresh(const Inst& root) {
     return is_in_frame(root) || root.op == Op::allocate || root.op == Op::allocate_array;
 }
@@ -94,7 +94,8 @@ bool may_overlap(const Function& function, const Location& written, const Locati
     const Inst& a = function[written.root];
     const Inst& b = function[read.root];
     auto is_apart = [](const Inst& fresh, const Inst& other, const Location& at) {
-        // A parameter with something added may be an index that precedes its pointer.
+        // A parameter cannot point to fresh memory. But in `parameter + x` the parameter may be the index, and x the
+        // pointer.
         return is_fresh(fresh) && (is_fresh(other) || (other.op == Op::param && at.base == at.root));
     };
     return written.root == read.root || !(is_apart(a, b, read) || is_apart(b, a, written));

@@ -1,10 +1,13 @@
 #pragma once
 
+// Alias analysis.
+
 #include "opt/context.hpp"
 
 namespace kiln::opt {
 
-/// A set of the classes into which all memory is divided, by space, by offset and by whether it holds references.
+/// A set of alias classes, one bit each. Memory is partitioned by `Space`, by offset, and by whether it holds
+/// references.
 using Classes = uint64_t;
 inline constexpr Classes all_memory = UINT64_MAX;
 
@@ -18,7 +21,7 @@ struct Location {
     bool is_field = false;
 };
 
-/// As in a `Location`: an absolute address has no base.
+/// Splits an address into base and offset as `Location` does, so an absolute address has no base.
 inline Offset address_of(const Function& function, Value pointer, int64_t offset) {
     auto [base, bytes] = split_offset(function, pointer, offset);
     if (!function.is_constant(base)) return {base, bytes};

@@ -95,15 +95,15 @@ void Facts::assume_usable(Value address) {
     Knowledge& known = change(address);
     known.usable = true;
     known.non_zero |= function_[address].op != Op::add;
-    // Had the base been null, a field of it would have failed too.
+    // If the base were null, a small offset from it would have failed the check too.
     auto [base, bytes] = split_offset(function_, address);
     if (base != address && bytes >= 0 && bytes < null_page_size) change(base).usable = true;
 }
 
-/// The value as another plus a constant, where neither the sum nor an extension can wrap.
-Offset Facts::peel(Value value) const {
+/// Splits a value into another value plus a constant, looking through extensions, where neither can wrap.
+Offset Facts::split_addend(Value value) const {
     const Inst& inst = function_[value];
-    if (inst.op == Op::sext32 || (inst.op == Op::zext32 && interval(inst.a()).low >= 0)) return peel(inst.a());
+    if (inst.op == Op::sext32 || (inst.op == Op::zext32 && interval(inst.a()).low >= 0)) return split_addend(inst.a());
     bool is_sum = inst.op == Op::add || (inst.op == Op::checked_add && inst.aux == 0);
     if (!is_sum || !function_.is_constant(inst.b())) return {value, 0};
     int64_t addend = function_[inst.b()].imm;
@@ -144,7 +144,7 @@ void Facts::assume_at_most(Value a, Value b, int slack) {
     assume_within(a, Interval::wrapped(min_of(type), Wide{interval(b).high} + slack, type));
     if (function_.is_constant(b)) return;
     assume_within(b, Interval::wrapped(Wide{interval(a).low} - slack, max_of(type), type));
-    Offset left = peel(a);
+    Offset left = split_addend(a);
     relate(left.base, b, slack - left.bytes, Relation::at_most);
 }
 
@@ -161,7 +161,7 @@ void Facts::assume_different(Value a, Value b) {
     if (!exclude_end(a, function_[b].imm)) relate(a, b, 0, Relation::differs);
 }
 
-/// False if the number is at neither end of the value's interval.
+/// Shrinks the value's interval if `excluded` is one of its ends. Returns false if it is neither.
 bool Facts::exclude_end(Value value, int64_t excluded) {
     Interval known = interval(value);
     if (known.is_single()) return true;
@@ -217,7 +217,8 @@ bool Facts::search(Value a, Value b, int64_t slack, int& budget) const {
     if (a == b) return slack >= 0;
     if (Wide{interval(a).high} <= Wide{interval(b).low} + slack) return true;
     if (--budget < 0 || function_.is_constant(a)) return false;
-    if (Offset peeled = peel(a); peeled.base != a && search(peeled.base, b, slack - peeled.bytes, budget)) return true;
+    if (Offset split = split_addend(a); split.base != a && search(split.base, b, slack - split.bytes, budget))
+        return true;
     auto leads_there = [&](const Relation& known) {
         if (known.a != a || known.kind == Relation::differs) return false;
         if (known.kind == Relation::at_most_unsigned && interval(known.b).low < 0) return false;
@@ -245,7 +246,7 @@ bool Facts::search(Value a, Value b, int64_t slack, int& budget) const {
 
 bool Facts::is_at_most(Value a, Value b, int slack) const {
     int budget = proof_budget;
-    Offset right = peel(b);
+    Offset right = split_addend(b);
     return search(a, right.base, slack + right.bytes, budget);
 }
 

@@ -16,8 +16,8 @@ struct Knowledge {
     void unite(const Knowledge& other);
 };
 
-/// What holds for integers at the current place of a walk down the dominator tree: an interval for each, and
-/// inequalities between pairs, which a proof chains together.
+/// Range analysis, scoped to the current point of a walk down the dominator tree. It keeps an interval for each
+/// integer, and inequalities between pairs of them, which `proves` chains together.
 class Facts {
 public:
     struct Mark {
@@ -36,7 +36,7 @@ public:
 
     Knowledge knowledge(Value value) const;
     Interval interval(Value value) const;
-    /// Whether a value that is not a constant equals one here.
+    /// Whether the value is known to equal a constant at this point.
     bool is_fixed(Value value) const { return value < known_.size() && known_[value].interval.is_single(); }
     Value constant_for(Value fixed) {
         return function_.constant(function_[fixed].type, known_[fixed].interval.low, known_[fixed].symbol);
@@ -80,7 +80,7 @@ private:
         return known_[value];
     }
     Knowledge& change(Value value);
-    Offset peel(Value value) const;
+    Offset split_addend(Value value) const;
     void relate(Value a, Value b, int64_t slack, Relation::Kind kind);
     bool is_related(Value a, Value b, int slack, Relation::Kind kind) const;
     void assume_at_most(Value a, Value b, int slack);

@@ -15,7 +15,7 @@ struct Interval {
 
     static constexpr Interval all(Type type) { return {min_of(type), max_of(type)}; }
     static constexpr bool fits(Wide low, Wide high, Type type) { return low >= min_of(type) && high <= max_of(type); }
-    /// Everything, if the bounds do not fit the type.
+    /// The interval from `low` to `high`, or the whole type if they overflow it.
     static constexpr Interval wrapped(Wide low, Wide high, Type type) {
         return fits(low, high, type) ? Interval{static_cast<int64_t>(low), static_cast<int64_t>(high)} : all(type);
     }
@@ -23,7 +23,7 @@ struct Interval {
     bool is_single() const { return low == high; }
     bool is_within(int64_t least, int64_t most) const { return low >= least && high <= most; }
     Interval united(Interval other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
-    /// Where they are disjoint the code cannot run, and this one serves as well as any.
+    /// The intersection. If that is empty the code is unreachable, so any interval will do.
     Interval narrowed(Interval other) const {
         Interval both{std::max(low, other.low), std::min(high, other.high)};
         return both.low <= both.high ? both : *this;

@@ -19,8 +19,9 @@ KnownMemory::KnownMemory(Context& context, Arena& arena, uint32_t expected)
     summarise_paths(context);
 }
 
-/// Visits each block after the blocks that it dominates and after its earlier siblings, which between them hold every
-/// path to it from its dominator, unless the graph is irreducible.
+/// Computes `written_on_the_way_`, in a postorder walk of the dominator tree. Unless the graph is irreducible, every
+/// path from a block's immediate dominator to it lies in the subtrees of the block and its earlier siblings, which are
+/// done.
 void KnownMemory::summarise_paths(Context& context) {
     struct State {
         std::optional<Classes> own;

@@ -5,10 +5,11 @@
 
 namespace kiln::opt {
 
-/// What memory is known to hold at the current place of a walk down the dominator tree.
+/// Load elimination, store-to-load forwarding and dead store elimination, during a walk down the dominator tree.
 ///
-/// The writes on the way from the root form a stack, in which a merge is one write of every class that its paths
-/// write. An earlier access tells a load its value if no write above it on that stack overlaps.
+/// The writes between the root and the current point form a stack. A merge pushes one entry for all the alias classes
+/// that are written on the paths to it. An earlier access supplies a load's value if no later write on the stack may
+/// overlap it.
 class KnownMemory {
 public:
     struct Mark {
@@ -22,11 +23,12 @@ public:
     void rewind(Mark mark);
     void enter(BlockId block);
 
-    /// A value with the bytes that the load would read, which may be of another type or not yet narrowed; or none.
+    /// A value that holds the bytes that the load would read, or none. `as_loaded` converts it to the load's type.
     Value find(const Inst& load);
     /// Whether the store writes what this function has already put there.
     bool is_redundant(const Inst& store);
-    /// Takes note of an instruction that stays. Removes a store that it overwrites before anything can see that.
+    /// Records an instruction that is kept. A store removes an earlier one that it overwrites before anything could
+    /// read it.
     void record(Value value);
 
 private:
@@ -47,8 +49,8 @@ private:
     Arena& arena_;
     ScopedTable<KnownAccess> accesses_;
     ArenaVector<Location> writes_;
-    std::span<Classes> written_on_the_way_;  // by block: after its dominator and before it
-    uint32_t observed_writes_ = 0;           // those above this height have been seen by nothing
+    std::span<Classes> written_on_the_way_;  // by block: on the paths from its immediate dominator to it
+    uint32_t observed_writes_ = 0;           // nothing can have read the writes above this height of the stack
 };
 
 }  // namespace kiln::opt

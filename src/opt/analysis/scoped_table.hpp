@@ -6,7 +6,7 @@
 
 namespace kiln::opt {
 
-/// A hash table of what holds at one place in the dominator tree. Entries leave in the reverse order of their arrival.
+/// A scoped hash table for walks of the dominator tree: `rewind` removes the entries added since a `mark`.
 template <class Entry>
 class ScopedTable {
 public:

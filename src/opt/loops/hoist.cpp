@@ -1,5 +1,6 @@
-// Loop-invariant motion, and loop versioning: tests before a loop, called guards, show that its checks and rarely taken
-// invariant branches cannot fire, so it loses them. If a guard fails, an unchanged copy of the loop runs instead.
+// Loop-invariant code motion (LICM), and loop versioning. Versioning puts guards before a loop, which prove that its
+// checks cannot fail and that its rarely taken invariant branches are not taken, and then removes those. If a guard
+// fails, an unchanged copy of the loop runs instead.
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@ namespace kiln::opt {
 namespace {
 
 constexpr uint32_t largest_versioned = 400;  // instructions
-constexpr uint32_t deepest_nest = 6;         // below a loop that is still examined
+constexpr uint32_t deepest_nest = 6;         // a loop with more levels of loops inside it is left alone
 constexpr float least_versioned_weight = 0.5F;
 constexpr float least_hoisted_weight = 0.05F;
 
@@ -61,7 +62,7 @@ private:
         if (motion_of(value) == Motion::movable_if_non_null)
             require(Condition::ne, function_[value].a(), before_->i64(0));
         function_[value].block = before_->block;
-        // That may have held only under a check that stays behind.
+        // The flag may depend on a check that stays in the loop.
         if (function_[value].op != Op::load) function_[value].non_null = false;
         function_.blocks[before_->block].insts.push_back(context_.arena, value);
         return value;
@@ -92,7 +93,7 @@ private:
         }
     }
 
-    /// A linear index that is in range at first, and at last when worked out without wrapping, is so throughout.
+    /// A linear index is in range on every iteration if it is on the first and on the last, computed without wrapping.
     void guard_range(const Inst& check) {
         Builder& build = *before_;
         if (repeats_ == no_value) repeats_ = count_repeats(*before_, range_test_, slow_entry_);

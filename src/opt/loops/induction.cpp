@@ -122,7 +122,7 @@ Value Induction::count_repeats(PreheaderBuilder& builder, const LoopTest& test, 
     Value distance = builder.offset(builder.binary(Op::sub, right, left), rounding);
     builder.require(builder.compare(Condition::ge, distance, builder.i64(0)), failure);
     Value repeats = builder.binary(Op::udiv, distance, builder.i64(test.gain()));
-    if (rounding == 0) return repeats;  // the sides meet exactly
+    if (rounding == 0) return repeats;  // the sides become equal, so neither passes the other and wraps
     auto require_no_wrap = [&](Value start, int64_t stride) {
         if (stride == 0) return;
         Value end = builder.binary(Op::add, start, builder.binary(Op::mul, repeats, builder.i64(stride)));

@@ -4,8 +4,9 @@
 
 namespace kiln::opt {
 
-/// An exit test that every iteration passes: the loop goes on only while `left condition right`, a signed `lt` or `le`
-/// on `i32`s. Each side changes by a constant, and the left gains on the right.
+/// The exit test of a counted loop. It runs on every iteration, and the loop continues only while `left condition
+/// right`, a signed `lt` or `le` on `i32`s. Each side has a constant stride, and the gap between them shrinks by
+/// `gain`.
 struct LoopTest {
     Value branch = no_value;
     Condition condition;
@@ -18,19 +19,20 @@ struct LoopTest {
     int64_t gain() const { return left_stride - right_stride; }
 };
 
-/// The values of a natural loop with one latch that change by the same amount, wrapping, on every iteration.
+/// Induction variable analysis, for a natural loop with one latch. A value is linear if every iteration adds the same
+/// amount to it, with wrapping.
 class Induction {
 public:
     Induction(Context& context, const Loop& loop);
 
-    /// Whether the value can be had before the loop.
+    /// Whether the value is, or can be, computed before the loop.
     virtual bool is_available(Value value) const { return !is_inside(value); }
-    /// Makes it so.
+    /// Returns an available value for use before the loop, hoisting it if need be.
     virtual Value provide(Value value) { return value; }
 
     bool is_inside(Value value) const { return loops_.contains(loop_, function_[value].block); }
     bool is_linear(Value value, int depth = 6) const;
-    /// Of a linear value; nothing if it is not a small constant.
+    /// The stride of a linear value, if that is a small constant.
     std::optional<int64_t> constant_stride(Value value) const;
     LoopTest find_test() const;
     /// What a header phi is on entry, and on the next iteration.
@@ -41,7 +43,8 @@ public:
     Value initial(Builder& builder, Value value);
     Value stride(Builder& builder, Value value);
 
-    /// How often the test lets the loop go on, as an `i64` below 2^32. Leaves for `failure` where a side would wrap.
+    /// Emits the number of times that the back edge is taken, as an `i64` below 2^32. The code branches to `failure` if
+    /// a side of the test would wrap.
     Value count_repeats(PreheaderBuilder& builder, const LoopTest& test, BlockId failure);
     /// The same, where it is a constant.
     std::optional<int64_t> constant_repeats(const LoopTest& test) const;

@@ -8,7 +8,7 @@ namespace kiln::opt {
 
 namespace {
 
-constexpr uint32_t most_writes = 24;  // that are told apart by address
+constexpr uint32_t most_writes = 24;  // tracked by address; further ones only by alias class
 constexpr uint32_t most_steps_searched = 64;
 constexpr float least_share = 0.02F;  // of the iterations, for a block worth hoisting from
 
@@ -17,7 +17,7 @@ constexpr float least_share = 0.02F;  // of the iterations, for a block worth ho
 MotionTables::MotionTables(Context& context)
     : motions(context.arena.array<Motion>(context.function.insts.size())),
       first_use(context.arena.array<BlockId>(context.function.insts.size())),
-      footings(context.arena.array<Footing>(context.function.blocks.size())),
+      safeties(context.arena.array<Safety>(context.function.blocks.size())),
       is_kept(context.arena.array<bool>(context.function.blocks.size())) {
     const Function& function = context.function;
     for (BlockId block : context.blocks()) {
@@ -51,7 +51,8 @@ bool MotionPlan::plan_without_guards(Speculation speculation) {
     return !steps_.empty();
 }
 
-/// Supposes that each lopsided branch will become a guard. Returns false, having learnt, if one cannot.
+/// Plans optimistically, assuming that each strongly biased branch will become a guard. If one cannot, this records
+/// that in `is_kept` and returns false, and the caller tries again.
 bool MotionPlan::plan() {
     steps_.clear();
     benefit_ = cost_ = 0;
@@ -59,20 +60,21 @@ bool MotionPlan::plan() {
     has_tested_counter_ = false;
     survey();
     bool is_sound = true;
-    for (BlockId block : loop_.blocks) tables_.footings[block] = Footing::unreached;
-    tables_.footings[loop_.header] = Footing::pristine;
+    for (BlockId block : loop_.blocks) tables_.safeties[block] = Safety::unreached;
+    tables_.safeties[loop_.header] = Safety::before_effects;
     for (BlockId block : loop_.blocks) {
-        footing_ = tables_.footings[block];
-        if (footing_ == Footing::unreached) continue;
+        safety_ = tables_.safeties[block];
+        if (safety_ == Safety::unreached) continue;
         weight_ = function_.blocks[block].weight;
-        if (block != loop_.header && function_.blocks[block].predecessors.size() > 1) lower_footing(Footing::certain);
+        if (block != loop_.header && function_.blocks[block].predecessors.size() > 1)
+            lower_safety(Safety::unconditional);
         for (Value value : function_.blocks[block].insts) plan_instruction(value);
         is_sound &= plan_exits(block);
     }
     return is_sound;
 }
 
-/// The successor that a guard would settle on, or none.
+/// If the block's branch could become a guard, the successor that would remain.
 std::optional<uint32_t> MotionPlan::likely_successor(BlockId block) const {
     const Inst& last = function_.terminator(block);
     if (!may_guard_ || last.op != Op::branch || tables_.is_kept[block]) return std::nullopt;
@@ -90,15 +92,15 @@ bool MotionPlan::could_be_invariant(Value value, int depth) const {
     return std::all_of(operands.begin(), operands.end(), [&](Value of) { return could_be_invariant(of, depth - 1); });
 }
 
-/// Finds what the blocks that would remain write.
+/// Collects the writes and calls of the blocks that remain reachable once the guards have passed.
 void MotionPlan::survey() {
     writes_.clear();
     writes_.push_back(context_.arena, {});
     calls_ = 0;
-    for (BlockId block : loop_.blocks) tables_.footings[block] = Footing::unreached;
-    tables_.footings[loop_.header] = Footing::unknown;
+    for (BlockId block : loop_.blocks) tables_.safeties[block] = Safety::unreached;
+    tables_.safeties[loop_.header] = Safety::unknown;
     for (BlockId block : loop_.blocks) {
-        bool is_reached = !may_guard_ || tables_.footings[block] != Footing::unreached;
+        bool is_reached = !may_guard_ || tables_.safeties[block] != Safety::unreached;
         for (Value value : function_.blocks[block].insts) {
             if (value < tables_.motions.size()) tables_.motions[value] = Motion::variant;
             if (may_write(function_[value])) survey_write(function_[value], is_reached);
@@ -107,14 +109,14 @@ void MotionPlan::survey() {
         const ArenaVector<BlockId>& exits = function_.blocks[block].successors;
         for (uint32_t i = 0; is_reached && i < exits.size(); ++i) {
             if (likely.value_or(i) == i && loops_.contains(loop_, exits[i]))
-                tables_.footings[exits[i]] = Footing::unknown;
+                tables_.safeties[exits[i]] = Safety::unknown;
         }
     }
 }
 
 void MotionPlan::survey_write(const Inst& inst, bool is_reached) {
     if (!is_reached) {
-        // Losing a call frees registers, and lets loads move.
+        // Removing a call from the loop frees registers, and lets loads be hoisted.
         if (is_call(inst.op)) benefit_ += function_.blocks[loop_.header].weight;
         return;
     }
@@ -126,7 +128,7 @@ void MotionPlan::survey_write(const Inst& inst, bool is_reached) {
         writes_.push_back(context_.arena, location);
 }
 
-void MotionPlan::lower_footing(Footing to) { footing_ = std::max(footing_, to); }
+void MotionPlan::lower_safety(Safety to) { safety_ = std::max(safety_, to); }
 
 bool MotionPlan::is_hot() const {
     return weight_ > entries_ && weight_ >= least_share * function_.blocks[loop_.header].weight;
@@ -148,9 +150,9 @@ void MotionPlan::plan_instruction(Value value) {
     const Inst& inst = function_[value];
     if (inst.op == Op::phi || inst.op == Op::poll || has_any(inst.op, terminator)) return;
     if (is_unchecked_cast(function_, inst))
-        return lower_footing(footing_ > Footing::certain ? Footing::unknown : footing_);
+        return lower_safety(safety_ > Safety::unconditional ? Safety::unknown : safety_);
     if (has_any(inst.op, check_op)) {
-        if (!plan_check(value)) lower_footing(Footing::typed);
+        if (!plan_check(value)) lower_safety(Safety::same_class);
         return;
     }
     Motion motion = std::min(motion_of_operands(value), own_motion(inst));
@@ -164,17 +166,17 @@ void MotionPlan::plan_instruction(Value value) {
             add_step(Step::move, value, motion == Motion::movable_if_non_null ? 0.25F : 0);
         }
     } else if (has_any(inst.op, throws) && inst.op != Op::allocate) {
-        lower_footing(Footing::typed);
+        lower_safety(Safety::same_class);
     } else if (has_any(inst.op, effect) || inst.is_volatile) {
-        lower_footing(Footing::certain);
+        lower_safety(Safety::unconditional);
     }
 }
 
 Motion MotionPlan::own_motion(const Inst& inst) const {
     if (is_movable(function_, inst)) return Motion::movable;
-    if (has_any(inst.op, division_op)) return footing_ <= Footing::certain ? Motion::movable : Motion::invariant;
+    if (has_any(inst.op, division_op)) return safety_ <= Safety::unconditional ? Motion::movable : Motion::invariant;
     if (inst.op == Op::lookup || has_any(inst.op, checked_op)) {
-        return footing_ == Footing::pristine ? Motion::movable : Motion::invariant;
+        return safety_ == Safety::before_effects ? Motion::movable : Motion::invariant;
     }
     if (inst.op != Op::load || inst.is_volatile) return Motion::variant;
     if (is_invariant(inst.space)) return Motion::movable;
@@ -185,11 +187,11 @@ Motion MotionPlan::own_motion(const Inst& inst) const {
 }
 
 Motion MotionPlan::motion_of_load(const Inst& load) const {
-    if (footing_ <= Footing::certain) return Motion::movable;
+    if (safety_ <= Safety::unconditional) return Motion::movable;
     const Inst& base = function_[load.a()];
     if (load.space == Space::statics && base.op == Op::constant) return Motion::movable;
     bool is_of_object = (load.space == Space::field || is_invariant(load.space)) && base.op != Op::add;
-    if (footing_ != Footing::typed || !is_of_object || speculation_ == Speculation::none) return Motion::invariant;
+    if (safety_ != Safety::same_class || !is_of_object || speculation_ == Speculation::none) return Motion::invariant;
     if (is_non_null_before(load.a())) return Motion::movable;
     return may_guard_ && is_hot() ? Motion::movable_if_non_null : Motion::invariant;
 }
@@ -204,19 +206,19 @@ bool MotionPlan::is_non_null_before(Value address) const {
     return use != 0 && context_.dominators().dominates(use - 1, preheader_);
 }
 
-/// What is left inside may still be moved for the sake of something that uses it.
+/// An instruction that is not worth hoisting for its own sake is still hoisted with one that uses it.
 bool MotionPlan::is_worth_moving(const Inst& inst) const {
     bool is_free = inst.op == Op::compare || inst.op == Op::truncate ||
                    (inst.op == Op::add && inst.type == Type::i64 && function_.is_constant(inst.b()));
     bool is_costly = inst.op == Op::call_pure || inst.op == Op::sqrt || has_any(inst.op, division_op);
-    // Across a call, a value costs a register that the callee saves, or a load.
+    // A hoisted value that lives across a call costs a callee-saved register, or a reload.
     return is_hot() && !is_free && (is_costly || calls_ < weight_ / 2);
 }
 
 bool MotionPlan::plan_check(Value value) {
     const Inst& check = function_[value];
     bool is_invariant = motion_of_operands(value) == Motion::movable;
-    if (is_invariant && footing_ == Footing::pristine) {
+    if (is_invariant && safety_ == Safety::before_effects) {
         add_step(Step::move, value);
         return true;
     }
@@ -233,14 +235,15 @@ bool MotionPlan::plan_check(Value value) {
     return true;
 }
 
-/// The value before the loop from which a changing address is reached by adding, or none.
+/// The loop-invariant pointer to which a varying address adds offsets, or none.
 Value MotionPlan::pointer_behind(Value address) const {
     while (!is_available(address) && function_[address].op == Op::add) address = function_[address].a();
     if (is_available(address)) return address;
     return function_[address].op == Op::phi && is_linear(address) ? entering(address) : no_value;
 }
 
-/// Only a test whose limit is available here will do: a load further on may depend on this very check.
+/// Whether a guard can cover every index that this bounds check sees. The loop's limit must be available at this point,
+/// since a load of it further on might depend on this very check.
 bool MotionPlan::has_known_range(const Inst& check) {
     if (check.op != Op::check_bounds || function_[check.a()].type != Type::i32) return false;
     if (!is_available(check.b()) || !is_linear(check.a())) return false;
@@ -249,8 +252,8 @@ bool MotionPlan::has_known_range(const Inst& check) {
     return static_cast<bool>(range_test_);
 }
 
-/// Whether the condition could establish the class of an invariant object, itself or for a cast that it made
-/// needless.
+/// Whether a branch on this condition might prove the class of an invariant object: as a type test, or because it made
+/// a later cast redundant. Loads of that object's fields must then stay below the branch.
 bool MotionPlan::may_test_class(Value condition) const {
     const Inst& test = function_[condition];
     if (motion_of(condition) != Motion::variant || test.op == Op::bit_and || test.op == Op::bit_or) return true;
@@ -270,11 +273,11 @@ bool MotionPlan::plan_exits(BlockId block) {
     } else if (exits.size() > 1) {
         const Inst& test = function_[function_[last].a()];
         has_tested_counter_ |= test.op == Op::compare && is_linear(test.a()) && is_linear(test.b());
-        lower_footing(may_test_class(function_[last].a()) ? Footing::unknown : Footing::typed);
+        lower_safety(may_test_class(function_[last].a()) ? Safety::unknown : Safety::same_class);
     }
     for (uint32_t i = 0; i < exits.size(); ++i) {
         if (likely.value_or(i) != i || exits[i] == loop_.header || !loops_.contains(loop_, exits[i])) continue;
-        tables_.footings[exits[i]] = std::max(tables_.footings[exits[i]], footing_);
+        tables_.safeties[exits[i]] = std::max(tables_.safeties[exits[i]], safety_);
     }
     return is_sound;
 }

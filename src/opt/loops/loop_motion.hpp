@@ -10,17 +10,17 @@ enum class Speculation : uint8_t { none, fields };
 
 enum class Motion : uint8_t {
     variant,
-    invariant,  // but unsafe before the loop
+    invariant,  // but not safe to run before the loop
     movable,
     movable_if_non_null,  // a load, whose base then needs a guard
 };
 
-/// How much of what holds at a place in the loop also holds before it.
-enum class Footing : uint8_t {
-    unreached,  // once the guards have passed
-    pristine,   // the first iteration comes here before it does anything visible
-    certain,    // the first iteration comes here
-    typed,      // an invariant object has the class here that it has before the loop
+/// How safe it is to hoist from a point in the loop, from most to least.
+enum class Safety : uint8_t {
+    unreached,       // never runs once the guards have passed
+    before_effects,  // the first iteration gets here before any side effect, so even a check may move
+    unconditional,   // the first iteration always gets here, so loads and divisions may move
+    same_class,      // conditional, but not on the class of an invariant object, so loads of its fields may move
     unknown,
 };
 
@@ -29,19 +29,19 @@ struct MotionTables {
     explicit MotionTables(Context& context);
 
     std::span<Motion> motions;
-    std::span<BlockId> first_use;  // by address: a block after which it is not null, counted from one
-    std::span<Footing> footings;
-    std::span<bool> is_kept;  // by block: its branch was taken for a guard, wrongly
+    std::span<BlockId> first_use;  // by address: 1 + the first block that checks or dereferences it; 0 if none
+    std::span<Safety> safeties;
+    std::span<bool> is_kept;  // by block: its branch looked as if it could become a guard, but cannot
 };
 
-/// Works out what can leave a loop: instructions that move before it, and checks and branches that guards replace.
+/// Plans LICM and versioning for one loop: the instructions to hoist, and the checks and branches that guards replace.
 class MotionPlan : public Induction {
 public:
     MotionPlan(Context& context, const Loop& loop, MotionTables& tables);
 
-    /// Whether guards would pay.
+    /// Plans for versioning. Returns whether that is profitable.
     bool plan_with_guards();
-    /// Whether anything moves.
+    /// Plans for LICM alone. Returns whether anything moves.
     bool plan_without_guards(Speculation speculation);
 
 protected:
@@ -73,7 +73,7 @@ private:
     bool could_be_invariant(Value value, int depth) const;
     void survey();
     void survey_write(const Inst& inst, bool is_reached);
-    void lower_footing(Footing to);
+    void lower_safety(Safety to);
     bool is_hot() const;
     void add_step(Step::Kind kind, Value value, float cost = 0);
     Motion motion_of_operands(Value value) const;
@@ -92,12 +92,12 @@ private:
     bool may_guard_ = false;
     Speculation speculation_ = Speculation::fields;
 
-    ArenaVector<Location> writes_;     // the first has only classes
-    float calls_ = 0;                  // their weight
+    ArenaVector<Location> writes_;     // in the loop; the first sums up, as alias classes, those without an address
+    float calls_ = 0;                  // the total weight of the calls in the loop
     float benefit_ = 0;                // instructions saved, by weight
     float cost_ = 0;                   // of the guards, in instructions
     bool has_tested_counter_ = false;  // some branch so far may keep an index in range
-    Footing footing_ = Footing::unknown;
+    Safety safety_ = Safety::unknown;
     float weight_ = 0;
 };
 

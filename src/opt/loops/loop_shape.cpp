@@ -1,3 +1,5 @@
+// Loop canonicalisation: preheaders, restoring nests, and loop inversion.
+
 #include "opt/loops/loop_shape.hpp"
 
 #include <algorithm>
@@ -11,11 +13,11 @@ namespace {
 
 constexpr uint32_t largest_test = 24;  // instructions that inversion copies
 constexpr uint32_t largest_peeled = 400;
-constexpr float dominant_share = 0.75F;  // of the trips round a loop
+constexpr float dominant_share = 0.75F;  // of a loop's iterations
 constexpr float least_inverted_weight = 0.02F;
 constexpr int64_t guard_likelihood = certain - certain / 1024;
 
-/// Moves the edges into the header that `stays` refuses, and their phi operands, to a new block before it.
+/// Redirects the header's incoming edges for which `stays` is false to a new block before it, which gets phis for them.
 template <class Stays>
 void gather_entries(Context& context, const Loop& loop, Stays stays) {
     Function& function = context.function;
@@ -46,8 +48,9 @@ void gather_entries(Context& context, const Loop& loop, Stays stays) {
     function.add_edge(gate, loop.header);
 }
 
-/// Entering a nest in the body of its inner loop, as on-stack replacement does, turns it inside out: the inner loop's
-/// test heads a loop made of the outer one's code. Giving the entry a copy of that body lets the test head both.
+/// OSR enters a nest in the body of its inner loop, which turns the nest inside out: that body becomes the outer
+/// header, and the outer loop's code looks like an inner loop. Peeling the body off for the entry makes the inner
+/// loop's test the header of both cycles, which `separate_nests` then parts.
 void peel_entered_body(Context& context) {
     Function& function = context.function;
     const Loops& loops = context.loops();
@@ -75,7 +78,7 @@ void peel_entered_body(Context& context) {
     }
 }
 
-/// Where one of a header's back edges is much the commonest, makes it a loop of its own inside the others.
+/// If one back edge of a header is much hotter than the others, makes its cycle an inner loop with a header of its own.
 void separate_nests(Context& context) {
     Function& function = context.function;
     const Loops& loops = context.loops();
@@ -101,7 +104,8 @@ void separate_nests(Context& context) {
     if (changed) context.graph_changed();
 }
 
-/// A poll opens the body of a loop, so a header without one is its test.
+/// Whether the header is a small exit test, which inversion can copy. A loop's body starts with a poll, so a header
+/// with a poll is not a test.
 bool is_test(Context& context, const Loop& loop) {
     const Function& function = context.function;
     const Block& header = function.blocks[loop.header];
@@ -123,7 +127,8 @@ void add_preheaders(Context& context) {
     const Loops& loops = context.loops();
     context.keeps_preheaders = true;
     uint32_t old_count = function.blocks.size();
-    // Outer loops first: a new block counts as outside every loop, and is inside only those already done.
+    // Outer loops first. The analysis takes a new block to be outside every loop, which is wrong only for enclosing
+    // loops, and those are done already.
     for (size_t k = loops.all().size(); k-- != 0;) {
         const Loop& loop = *loops.all()[k];
         if (!loop.is_natural) continue;
@@ -208,7 +213,7 @@ void invert_loops(Context& context) {
     }
     Duplicator duplicator(context);
     for (auto [preheader, header, body] : inversions) {
-        // The new header must be no other loop's.
+        // The first block of the body becomes the header, so it must not be the header of another loop too.
         BlockId next = function.blocks[header].successors[body];
         if (function.blocks[next].predecessors.size() > 1)
             split_edge(function, next, predecessor_index(function, next, header));

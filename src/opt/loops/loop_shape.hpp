@@ -7,7 +7,7 @@ namespace kiln::opt {
 /// Gives each natural loop a preheader: a block that only jumps to the header, and is its only way in.
 void add_preheaders(Context& context);
 
-/// Of a loop that has been given one; `no_block` if it is not natural.
+/// Valid after `add_preheaders`; `no_block` if the loop is not natural.
 BlockId preheader_of(Context& context, const Loop& loop);
 
 /// The only block with an edge back to the header, or `no_block`.
@@ -20,7 +20,7 @@ class PreheaderBuilder : public Builder {
 public:
     PreheaderBuilder(Function& target, BlockId preheader);
 
-    /// Continues where `condition` holds, and otherwise leaves for `failure`.
+    /// Emits a guard, which branches to `failure` unless `condition` holds.
     void require(Value condition, BlockId failure);
     /// Enters the loop from the current block.
     void finish();

@@ -12,12 +12,12 @@ namespace kiln::opt {
 
 namespace {
 
-/// Instructions between polls: about 3 ms if each tenth one misses every cache.
+/// The most instructions to run between polls: about 3 ms if every tenth one misses all caches.
 constexpr int64_t longest_stretch = 1 << 18;
-constexpr uint32_t largest_stripped = 32;         // a larger loop does not feel its poll
-constexpr uint32_t largest_mostly_skipped = 128;  // unless its usual iteration is as short as this:
-constexpr float longest_usual_iteration = 16;
-constexpr int32_t strip_margin = 0xFF;  // keeps a strip's limit a stride away from wrapping
+constexpr uint32_t largest_stripped = 32;         // in a larger loop the cost of a poll is negligible,
+constexpr uint32_t largest_mostly_skipped = 128;  // unless it is within this size and usually runs only
+constexpr float longest_usual_iteration = 16;     // this many instructions
+constexpr int32_t strip_margin = 0xFF;            // keeps a strip's limit a stride away from wrapping
 constexpr float least_stripped_iterations = 16;
 
 bool has_poll(const Function& function, BlockId block) {
@@ -25,7 +25,7 @@ bool has_poll(const Function& function, BlockId block) {
     return std::any_of(insts.begin(), insts.end(), [&](Value value) { return function[value].op == Op::poll; });
 }
 
-bool feels_its_poll(const Function& function, const Loop& loop, uint32_t size) {
+bool is_poll_costly(const Function& function, const Loop& loop, uint32_t size) {
     if (size <= largest_stripped) return true;
     float executed = 0;
     for (BlockId block : loop.blocks)
@@ -33,7 +33,7 @@ bool feels_its_poll(const Function& function, const Loop& loop, uint32_t size) {
     return size <= largest_mostly_skipped && executed <= longest_usual_iteration * function.blocks[loop.header].weight;
 }
 
-/// Whether the loop around this one polls on its way in.
+/// Whether the enclosing loop, if there is one, always polls before it reaches this one.
 bool is_polled_outside(Context& context, const Loop& loop) {
     constexpr int most_searched = 32;
     BlockId block = loop.header;
@@ -45,7 +45,8 @@ bool is_polled_outside(Context& context, const Loop& loop) {
     return loop.parent == nullptr;
 }
 
-/// Wraps a loop in another, which polls: the inner one leaves at a nearer limit, and the outer repeats its true test.
+/// Strip mining: wraps a loop in an outer loop that polls. The inner loop exits at the end of each strip, and the outer
+/// one then repeats the original exit test.
 class StripMiner : Builder {
 public:
     StripMiner(Context& context, const Loop& loop, Induction& induction, const LoopTest& test)
@@ -98,7 +99,7 @@ public:
     }
 
 private:
-    /// Takes off the terminator, and keeps the edges.
+    /// Removes a block's terminator, keeping its edges, so that more can be appended.
     void reopen(BlockId at) {
         block = at;
         function.terminator(block) = {};
@@ -113,7 +114,8 @@ private:
         function.operands(phi)[predecessor_index(function, loop_.header, outer)] = value;
     }
 
-    /// If this wraps, each strip is one iteration.
+    /// The counter's limit for one strip. If the addition wraps, each strip is a single iteration, which is still
+    /// correct.
     Value strip_limit(Value start, Value limit, bool rises) {
         Value end = binary(Op::add, start, i32(rises ? length_ : -length_));
         end = rises ? binary(Op::bit_and, end, i32(~strip_margin)) : binary(Op::bit_or, end, i32(strip_margin));
@@ -170,7 +172,7 @@ void thin_polls(Context& context) {
         float iterations = function.blocks[loop->header].weight / function.blocks[preheader_of(context, *loop)].weight;
         if (induction.constant_repeats(test).value_or(longest_stretch) * size < longest_stretch) {
             remove_polls(context, *loop);
-        } else if (feels_its_poll(function, *loop, size) && iterations >= least_stripped_iterations &&
+        } else if (is_poll_costly(function, *loop, size) && iterations >= least_stripped_iterations &&
                    function.blocks[loop->header].weight >= least_stripped_iterations) {
             changed |= StripMiner(context, *loop, induction, test).run();
         }

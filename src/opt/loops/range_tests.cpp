@@ -9,8 +9,9 @@ namespace kiln::opt {
 
 namespace {
 
-/// Of a loop that opens by checking a header phi against the invariant limit below which its latch goes on. With the
-/// latch's test made unsigned, only the first iteration needs the check, and a negative index is caught on the way out.
+/// Handles a loop that starts with a bounds check of `i` against an invariant `n`, and whose latch continues while `i <
+/// n`. Making the latch's comparison unsigned covers the check on every iteration but the first, so the check moves to
+/// the preheader. A negative `i` then leaves the loop, and is caught after the exit.
 bool merge_range_test(Context& context, const Loop& loop) {
     Function& function = context.function;
     Induction induction(context, loop);

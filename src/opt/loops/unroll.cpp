@@ -36,7 +36,7 @@ void unroll_loops(Context& context) {
         changed = true;
     }
     if (!changed) return;
-    // The last copy's test now folds, which leaves the loop itself unreachable.
+    // The `simplify` that follows folds the exit test of the last copy, which leaves the loop itself unreachable.
     duplicator.finish();
     context.needs_follow_up = true;
 }

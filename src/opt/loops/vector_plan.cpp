@@ -15,11 +15,11 @@ bool VectorPlan::is_possible() {
     if (function_[test.left].op != Op::add || function_[counter].op != Op::phi || next(counter) != test.left)
         return false;
     if (!std::all_of(body.begin(), body.end(), [&](Value value) { return survey(value); })) return false;
-    if (walks.empty() || walks.size() > most_accesses) return false;
+    if (streams.empty() || streams.size() > most_accesses) return false;
     is_narrow = widest < 4 && reductions.empty();
     if (!is_narrow) widest = std::max(widest, 4U);
-    for (const Walk& walk : walks) {
-        const Inst& access = function_[walk.access];
+    for (const Stream& stream : streams) {
+        const Inst& access = function_[stream.access];
         bool is_store = access.op == Op::store;
         if (ir::size_of(access.access()) < std::min(widest, 4U) && (is_narrow || is_store)) return false;
         if (is_store && !accept(access.b())) return false;
@@ -27,7 +27,8 @@ bool VectorPlan::is_possible() {
     return std::all_of(reductions.begin(), reductions.end(), [&](Value phi) { return accept_reduction(phi); });
 }
 
-/// Of a chain of one operation that leads from `phi` to `value`: the operand on the way, or none.
+/// Follows a reduction chain backward: if `value` derives from `phi` by `op` alone, returns the operand that leads
+/// there.
 Value VectorPlan::link_toward(Value phi, Value value, Op op) const {
     const Inst& inst = function_[value];
     if (inst.op != op || !is_inside(value)) return no_value;
@@ -48,7 +49,7 @@ bool VectorPlan::survey(Value value) {
     if (inst.is_volatile || inst.access() == Access::ref || is_vector(type_of(inst.access()))) return false;
     Value extension = no_value;
     if (address_stride(inst.a(), extension) != ir::size_of(inst.access())) return false;
-    walks.push_back(arena_, {value, extension});
+    streams.push_back(arena_, {value, extension});
     widest = std::max(widest, ir::size_of(inst.access()));
     return true;
 }
@@ -67,7 +68,7 @@ std::optional<int64_t> VectorPlan::address_stride(Value value, Value& extension)
     return inner ? std::optional(*inner * (1 << function_[inst.b()].imm)) : std::nullopt;
 }
 
-/// Any other use of the phi or of the chain that matters is refused by `accept`, which reaches the phi.
+/// Checks only the chain itself. If other vectorised code uses a link of it, `accept` reaches the phi and refuses.
 bool VectorPlan::accept_reduction(Value phi) {
     Op op = function_[next(phi)].op;
     if (op != Op::add && op != Op::bit_and && op != Op::bit_or && op != Op::bit_xor) return false;
@@ -80,7 +81,7 @@ bool VectorPlan::accept_reduction(Value phi) {
     return true;
 }
 
-/// Whether the value can be had for several iterations at once.
+/// Whether the value can be vectorised.
 bool VectorPlan::accept(Value value) {
     const Inst& inst = function_[value];
     if (is_vector(inst.type) || (is_narrow && inst.type != Type::i32)) return false;

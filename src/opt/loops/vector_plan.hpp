@@ -9,8 +9,8 @@ inline uint32_t size_of(Type type) { return ir::size_of(access_of(type)); }
 /// Decides whether a loop of one block can be vectorised, and in lanes of what size.
 class VectorPlan : public Induction {
 public:
-    /// An access whose address is a base plus a scaled index, which may be an extended i32.
-    struct Walk {
+    /// A unit-stride access. Its address is a base plus a scaled index, which may be an extended i32.
+    struct Stream {
         Value access;
         Value extension;  // the `zext32` or `sext32`, if there is one
     };
@@ -24,7 +24,7 @@ public:
     std::span<const Value> body;
     LoopTest test;
     Value counter = no_value;
-    ArenaVector<Walk> walks;
+    ArenaVector<Stream> streams;
     ArenaVector<Value> reductions;  // their phis
     uint32_t widest = 0;            // in bytes, of a lane
     bool is_narrow = false;         // lanes are shorter than the i32s that the scalar loop computes

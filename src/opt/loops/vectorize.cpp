@@ -1,5 +1,6 @@
-// A counted loop of one block, which walks memory forward, gets a vector loop before it. The scalar loop finishes the
-// work, always at least one iteration of it, so the code after the loop sees no change. Floats are never reordered.
+// Loop vectorisation. A counted loop of one block with unit-stride accesses gets a vector loop before it, behind
+// run-time checks for overlap. The original loop is the scalar epilogue. It always runs at least once, so the code
+// after it is unaffected. Floating-point operations are never reassociated.
 
 #include <algorithm>
 #include <bit>
@@ -14,7 +15,7 @@ namespace {
 
 constexpr uint32_t vector_bytes = 32;
 constexpr uint32_t largest_loop = 96;     // instructions
-constexpr float least_iterations = 7.5F;  // a loop without a profile is taken for 8
+constexpr float least_iterations = 7.5F;  // a loop without a profile is estimated at 8
 constexpr float least_vectorized_weight = 4;
 
 class Vectorizer {
@@ -75,7 +76,7 @@ private:
         return {build_, size * lanes_ == vector_bytes ? Type::v256 : Type::v128, lane};
     }
 
-    /// The value in the first of the iterations being built.
+    /// The scalar value for the first lane of the current vector iteration.
     Value scalar(Value value) {
         if (!plan_.is_inside(value)) return value;
         Value& known = scalars_[position(value)];
@@ -99,19 +100,19 @@ private:
         Value repeats = plan_.count_repeats(build_, plan_.test, failure);
         require(Condition::ge, repeats, build_.i64(width()));
         auto start = [&](const Inst& access) { return build_.offset(scalar(access.a()), access.imm); };
-        for (const VectorPlan::Walk& walk : plan_.walks) {
-            const Inst later = function_[walk.access];
-            if (walk.extension != no_value) {
-                Value travel =
-                    build_.binary(Op::mul, repeats, build_.i64(*plan_.constant_stride(function_[walk.extension].a())));
-                require(Condition::le, build_.binary(Op::add, scalar(walk.extension), travel), build_.i64(INT32_MAX));
+        for (const VectorPlan::Stream& stream : plan_.streams) {
+            const Inst later = function_[stream.access];
+            if (stream.extension != no_value) {
+                Value travel = build_.binary(Op::mul, repeats,
+                                             build_.i64(*plan_.constant_stride(function_[stream.extension].a())));
+                require(Condition::le, build_.binary(Op::add, scalar(stream.extension), travel), build_.i64(INT32_MAX));
             }
-            for (const VectorPlan::Walk* other = plan_.walks.begin(); other != &walk; ++other) {
+            for (const VectorPlan::Stream* other = plan_.streams.begin(); other != &stream; ++other) {
                 const Inst earlier = function_[other->access];
                 if (earlier.op == Op::load && later.op == Op::load) continue;
                 Value distance = build_.binary(Op::sub, start(later), start(earlier));
                 if (ir::size_of(earlier.access()) == ir::size_of(later.access())) {
-                    // The later access must not touch what the earlier one does in a coming iteration of the vector.
+                    // No loop-carried dependence within a vector: the later access must not be 1 to 31 bytes ahead.
                     require(Condition::uge, build_.offset(distance, -1), build_.i64(vector_bytes - 1));
                     continue;
                 }
@@ -147,7 +148,8 @@ private:
         build_.block = done;
     }
 
-    /// Afterwards `scalars_` has the phis of the next round; those of reductions are vectors.
+    /// Emits one vector's worth of the body. Afterwards `scalars_` holds the phis' next values, which for reductions
+    /// are vectors.
     void add_round(uint32_t round) {
         forget_iteration();
         if (round != 0) offset_ += lanes_;
@@ -246,7 +248,7 @@ private:
     std::span<const Value> phis_;
     PreheaderBuilder build_;
     uint32_t lanes_;
-    uint32_t rounds_;     // vectors in one iteration
+    uint32_t rounds_;     // the unroll factor of the vector loop
     int64_t offset_ = 0;  // in iterations, of the current round
     // By position in the scalar loop.
     std::span<Value> scalars_;

@@ -49,7 +49,7 @@ private:
         changed_ = true;
     }
 
-    /// Whether the pad does nothing but hand the exception on, as an empty `Dispose` leaves it.
+    /// Whether the landing pad only rethrows, as is left of a `finally` that called an empty `Dispose`.
     bool only_resumes(const Region& region) const {
         const ArenaVector<Value>& insts = function_.blocks[region.pad].insts;
         if (region.kind != Region::Kind::cleanup || insts.size() != 4) return false;
@@ -95,7 +95,7 @@ private:
         ArenaVector<BlockId>& entries = function_.blocks[target].predecessors;
         if (target == block || (context_.keeps_preheaders && is_preheader(block, target))) return;
         if (!phis_of(function_, target).empty()) {
-            // Phis need an edge of their own for each of their operands.
+            // Each phi operand needs its own edge, and parallel edges must carry equal operands.
             bool is_parallel = predecessor_index(function_, target, empty.predecessors[0]) != entries.size();
             if (empty.predecessors.size() != 1 || is_parallel) return;
         }

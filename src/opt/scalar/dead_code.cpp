@@ -24,7 +24,7 @@ Value sole_input(const Function& function, Value phi) {
 }
 
 void remove_trivial_phis(Context& context) {
-    constexpr int most_rounds = 4;  // each round frees the phis of one more enclosing loop
+    constexpr int most_rounds = 4;  // each round can remove the phis of one more enclosing loop
     Function& function = context.function;
     bool changed = true;
     for (int round = 0; changed && round < most_rounds; ++round) {
@@ -42,7 +42,8 @@ void remove_trivial_phis(Context& context) {
     }
 }
 
-/// Goes backward, so it meets every use of a value before its definition, except the uses by the phis of a loop.
+/// Mark and sweep in one backward pass, which sees every use of a value before its definition. Uses by loop phis are
+/// the exception, and go through a worklist.
 class Sweeper {
 public:
     explicit Sweeper(Context& context)

@@ -1,5 +1,6 @@
-// An object that is only read, written and compared becomes a frame slot, which promotion then splits. It passes
-// through no phi, so in a loop each one is dead before the next is made.
+// Escape analysis. An object that is only loaded from, stored to and compared moves to a frame slot, which `promote`
+// can then split into scalars. An object that reaches a phi counts as escaping, so in a loop each instance is dead
+// before the next is allocated, and one slot serves for all.
 
 #include <algorithm>
 
@@ -13,9 +14,9 @@ namespace {
 constexpr int64_t largest_object = 256;
 constexpr int64_t frame_budget = 4096;
 
-class Localizer : Builder {
+class EscapeAnalysis : Builder {
 public:
-    explicit Localizer(Context& context) : Builder(context.function), context_(context) {}
+    explicit EscapeAnalysis(Context& context) : Builder(context.function), context_(context) {}
 
     bool run() {
         for (BlockId at : context_.blocks()) {
@@ -30,7 +31,7 @@ public:
         bool any = false;
         for (Value allocation : allocations_) {
             if (origin(allocation) == no_value) continue;
-            if (localize(allocation))
+            if (move_to_frame(allocation))
                 any = true;
             else
                 escape(allocation);
@@ -115,7 +116,7 @@ private:
         return oracle->object_layout(reinterpret_cast<void*>(function[inst.a()].imm));
     }
 
-    bool localize(Value allocation) {
+    bool move_to_frame(Value allocation) {
         const Layout* layout = layout_for(allocation);
         if (!layout || (used_ += layout->size) > frame_budget) return false;
         Value slot = function.add_slot(layout);
@@ -129,7 +130,7 @@ private:
     }
 
     Context& context_;
-    std::span<Value> origins_;  // by address; an allocation is its own until it escapes
+    std::span<Value> origins_;  // by address: its allocation. That of an allocation is none once it escapes
     ArenaVector<Value> allocations_;
     ArenaVector<Value> accesses_;
     int64_t used_ = 0;
@@ -138,7 +139,7 @@ private:
 }  // namespace
 
 void move_objects_to_frame(Context& context) {
-    context.needs_follow_up = has_allocations(context.function) && Localizer(context).run();
+    context.needs_follow_up = has_allocations(context.function) && EscapeAnalysis(context).run();
 }
 
 }  // namespace kiln::opt

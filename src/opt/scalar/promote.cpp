@@ -1,6 +1,6 @@
-// Each leaf of a promoted slot is a variable. An access that matches no leaf is put together from the leaves with
-// shifts where that is possible, and otherwise goes through the slot's memory, with the leaves written back before it
-// and reloaded after it.
+// Scalar replacement of aggregates (SROA). Each leaf of a promoted slot becomes an SSA variable. An access that does
+// not match one leaf is assembled from several with shifts where possible. Otherwise it goes through the slot's memory,
+// with the leaves written back before it and reloaded after it.
 
 #include <algorithm>
 
@@ -50,7 +50,8 @@ public:
     }
 
     bool some_escape = false;
-    /// Whether the address of a slot is stored in a slot, so that promoting one may free the other.
+    /// Whether the address of a slot is stored in another, so that promoting the second may stop the first from
+    /// escaping.
     bool has_indirection = false;
 
 private:
@@ -170,7 +171,7 @@ private:
 
     void note_operands(Value value) {
         bool may_change = function[value].op == Op::phi;
-        for (Value operand : function.operands(value)) may_change |= SsaBuilder::is_stand_in(function[operand]);
+        for (Value operand : function.operands(value)) may_change |= SsaBuilder::is_placeholder(function[operand]);
         if (may_change) unresolved_.push_back(function.arena, value);
     }
 

@@ -6,7 +6,7 @@ namespace kiln::opt {
 
 namespace {
 
-constexpr int64_t predictable = certain / 8;  // a branch that goes one way less often than this stays
+constexpr int64_t predictable = certain / 8;  // a branch with a side that is rarer than this is predictable
 constexpr uint32_t most_speculated = 3;       // instructions on each side
 constexpr uint32_t most_selects = 3;
 
@@ -88,7 +88,8 @@ void convert_to_selects(Context& context) {
     Converter converter(context.function);
     std::span<const BlockId> blocks = context.blocks();
     bool changed = false;
-    // In an interpreter's loop a select would make the next dispatch wait for data that a branch lets it guess.
+    // Loops around a jump table, such as a bytecode interpreter, are left alone. A select would make the next dispatch
+    // wait for its data, where a branch lets the processor speculate.
     std::span<bool> dispatches = context.arena.array<bool>(context.function.blocks.size());
     const Loops& loops = context.loops();
     for (BlockId block : blocks) {

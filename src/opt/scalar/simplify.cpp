@@ -1,3 +1,7 @@
+// One walk down the dominator tree that rebuilds each block. An instruction is folded (ir/fold.hpp), simplified with
+// the ranges that dominating branches and checks establish (`Facts`) and with known memory contents (`KnownMemory`),
+// and then looked up among the dominating instructions (global value numbering).
+
 #include <algorithm>
 
 #include "ir/fold.hpp"
@@ -9,7 +13,7 @@ namespace kiln::opt {
 
 namespace {
 
-/// A copy or a zero of at most this many scalars is done as those, so that their values can be followed.
+/// A copy or zero of at most this many scalars is split into loads and stores, which can then be forwarded.
 constexpr size_t most_split_leaves = 2;
 
 uint32_t count_instructions(Context& context) {
@@ -18,15 +22,16 @@ uint32_t count_instructions(Context& context) {
     return count;
 }
 
-/// Whether a second such instruction with the same operands adds nothing to the first.
-inline bool is_repeatable(const Inst& inst) {
+/// Whether value numbering applies: a dominating instruction with the same operands makes this one redundant.
+inline bool is_numberable(const Inst& inst) {
+    if (has_any(inst.op, scalar_op)) return true;
     switch (inst.op) {
     case Op::load: return is_invariant(inst.space) && !inst.is_volatile;
     case Op::call_pure: return inst.signature().results.size() == 1;
     case Op::vector:
     case Op::lookup:
     case Op::initialize: return true;
-    default: return has_any(inst.op, scalar_op);
+    default: return false;
     }
 }
 
@@ -41,7 +46,8 @@ public:
           memory_(context, scratch_, size / 2),
           blocks_(scratch_.array<BlockState>(function.blocks.size())) {}
 
-    /// Leaves alone the blocks for which `wanted`, unless it is empty, is false. None of those may precede the others.
+    /// Visits the blocks for which `wanted` is true, or all if it is empty. Every predecessor of a wanted block must be
+    /// wanted.
     void run(std::span<const bool> wanted) {
         ArenaVector<Scope> scopes;
         scopes.reserve(scratch_, 16);
@@ -66,7 +72,7 @@ public:
         }
         for (BlockId header : headers_) record_trends(header);
         if (graph_changed_) context_.graph_changed();
-        // A merge that has lost an edge may now have a nearer dominator. A dead end that has gone changes nothing.
+        // A merge that lost an edge may now have a nearer dominator, and so more facts, unless it is dead itself.
         for (BlockId loser : edge_losers_) context_.needs_simplifying |= !blocks_[loser].is_dead;
         for (BlockId merge : unresolved_) {
             for (Value phi : phis_of(function, merge)) resolve_operands(function, phi);
@@ -194,7 +200,7 @@ private:
         if (trend & never_falls) facts_.assume(Condition::ge, phi, inputs[entry.index]);
     }
 
-    /// Tells the phis of `to` what holds for their operands on the edge from this block.
+    /// Merges what is known of each phi operand on the edge from this block to `to` into the state of its phi.
     void pass_along_edge(BlockId to) {
         std::span<PhiState> phis = phi_states(to);
         if (phis.empty()) return;
@@ -212,7 +218,7 @@ private:
         facts_.rewind(mark);
     }
 
-    /// How `next`, computed in the loop, compares with the header's `phi`.
+    /// The monotonicity of a header `phi` whose value on the next iteration is `next`.
     uint8_t trend_of(Value phi, Value next, int depth = 3) const {
         if (next == phi) return never_falls | never_rises;
         const Inst& inst = function[next];
@@ -238,7 +244,7 @@ private:
         return trend;
     }
 
-    /// A trend is known only once the loop has been seen, so it serves the next run of this pass.
+    /// A trend is known only after the whole loop has been visited, so it is saved for the next run of this pass.
     void record_trends(BlockId header) {
         for (const PhiState& state : blocks_[header].phis) {
             Inst& phi = function[state.phi];
@@ -309,7 +315,7 @@ private:
         record(value);
     }
 
-    /// For what the rules emit.
+    /// Instructions that the folding rules emit are simplified and numbered too.
     Value append(Inst inst) override {
         Value same = reduce(inst);
         if (same != no_value || inst.op == Op::nop) return same;
@@ -318,20 +324,19 @@ private:
         return value;
     }
 
-    /// Like `fold`, with what is known here.
+    /// Like `fold`, but uses the facts, memory contents and expressions that are known at this point.
     Value reduce(Inst& inst) {
-        if (has_any(inst.op, check_op)) {
+        if (has_any(inst.op, scalar_op)) {
+            if (Value known = is_integer(inst.type) ? reduce_integer(inst) : no_value) return known;
+        } else if (has_any(inst.op, check_op)) {
             if (passes_then_assume(inst)) inst.op = Op::nop;
             return no_value;
-        }
-        if (has_any(inst.op, plain_memory_op)) {
+        } else if (has_any(inst.op, plain_memory_op)) {
             if (Value known = reduce_memory(inst)) return known;
         } else if (inst.op == Op::lookup) {
             if (Value known = reduce_lookup(inst)) return known;
-        } else if (has_any(inst.op, scalar_op) && is_integer(inst.type)) {
-            if (Value known = reduce_integer(inst)) return known;
         }
-        if (!is_repeatable(inst)) return no_value;
+        if (!is_numberable(inst)) return no_value;
         const Value* earlier =
             expressions_.find(hash_of(inst), [&](Value other) { return are_equal(inst, function[other]); });
         return earlier ? *earlier : no_value;
@@ -339,7 +344,7 @@ private:
 
     void record(Value value) {
         Inst& inst = function[value];
-        if (is_repeatable(inst)) expressions_.add(hash_of(inst), value);
+        if (is_numberable(inst)) expressions_.add(hash_of(inst), value);
         memory_.record(value);
         facts_.define(value);
         if (inst.op == Op::allocate_array) facts_.assume_within(inst.b(), {0, INT32_MAX});

@@ -1,3 +1,6 @@
+// Jump threading: when a predecessor already decides a block's branch, it gets its own copy of the block, which jumps
+// straight to the branch's target. The branch may be decided by constant phi operands or by a dominating branch.
+
 #include <algorithm>
 
 #include "ir/evaluate.hpp"
@@ -35,7 +38,7 @@ public:
     }
 
 private:
-    /// Going round the header of a loop would give the loop a second entry.
+    /// Loop headers are excluded: threading through one would make the loop irreducible.
     bool is_candidate(BlockId block) {
         const Block& merge = function_.blocks[block];
         if (merge.predecessors.size() < 2 || merge.successors.size() < 2) return false;
@@ -62,7 +65,8 @@ private:
         return true;
     }
 
-    /// A branch of its own saves making a number of the comparison.
+    /// Whether the block only branches on a phi whose operand on this edge is a comparison. Duplicating the branch then
+    /// avoids materialising that comparison as 0 or 1.
     bool is_merged_comparison(const Inst& last) const {
         const Block& merge = function_.blocks[block_];
         if (last.op != Op::branch || merge.predecessors.size() < 2) return false;
@@ -94,7 +98,7 @@ private:
         return a && b ? evaluate(inst, function_[left].type, *a, *b) : std::nullopt;
     }
 
-    /// The value of `condition`, given the value of `known`, where they test the same.
+    /// The value of `condition` when `known` has `outcome`, if they are the same test or opposite ones.
     std::optional<int64_t> implied(Value known, bool outcome, Value condition) const {
         if (known == incoming(condition)) return outcome;
         const Inst& first = function_[known];

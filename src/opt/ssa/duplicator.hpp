@@ -4,21 +4,22 @@
 
 namespace kiln::opt {
 
-/// Copies blocks. Until `finish`, a use of a copied value, wherever it is, means whichever of its copies ran last.
+/// Clones blocks and then repairs SSA form. Until `finish`, a cloned value and its clones act as one variable: a use of
+/// any of them means the one that ran last.
 class Duplicator {
 public:
     explicit Duplicator(Context& context) : context_(context), function_(context.function) {}
 
-    /// Gives the edge from `from` a copy of `block` of its own, and returns that.
+    /// Tail duplication: redirects the edge from `from` to a new copy of `block`, which it returns.
     BlockId copy_for_edge(BlockId from, BlockId block);
 
-    /// Copies a loop that only `preheader` enters, to be entered from `entry`. Adds that edge to the predecessors of
-    /// the new header, which it returns, and leaves the rest of it to the caller.
+    /// Copies a loop whose only entry is `preheader`, and returns the new header. That lists `entry` as a predecessor;
+    /// the caller must add it to the successors of `entry`.
     BlockId copy_loop(const Loop& loop, BlockId preheader, BlockId entry) {
         return copy(loop.blocks, preheader, entry);
     }
 
-    /// Puts one iteration of a loop with one latch on the edge from `entry`. Returns the block that now enters the
+    /// Peels one iteration off a loop with one latch, onto the edge from `entry`. Returns the block that now enters the
     /// loop.
     BlockId peel(const Loop& loop, BlockId entry, BlockId latch);
 
@@ -37,7 +38,7 @@ private:
 
     Context& context_;
     Function& function_;
-    ArenaVector<uint32_t> families_;  // by value, counted from one
+    ArenaVector<uint32_t> families_;  // by value: the variable that it shares with its clones, from 1; 0 if none
     ArenaVector<Type> family_types_;
     ArenaVector<BlockId> copies_;  // by block, of the loop being copied
     ArenaVector<Value> readers_;   // of copied values

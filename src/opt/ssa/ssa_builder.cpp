@@ -63,7 +63,7 @@ void SsaBuilder::finish() {
     }
 }
 
-/// The common cases: no value enters a block, or the only write is above every read.
+/// The common cases: the variable is never live into a block, or its only write dominates every read.
 bool SsaBuilder::needs_no_phi(Variable variable) {
     uint32_t writes = 0, reads = 0;
     BlockId writer = no_block;
@@ -81,7 +81,8 @@ bool SsaBuilder::needs_no_phi(Variable variable) {
     return true;
 }
 
-/// Also lists the blocks that define the variable, among them the roots that it is live into.
+/// Also lists the blocks that define the variable. The entry or a landing pad counts as one if the variable is live
+/// into it.
 void SsaBuilder::find_live_blocks(Variable variable) {
     auto mark_live = [&](BlockId block) {
         blocks_[block].live_in = variable;

@@ -4,24 +4,25 @@
 
 namespace kiln::opt {
 
-/// Turns reads and writes of variables into SSA values, with a phi only where a variable is live. Give it each block's
-/// accesses in order, one block after another; then `finish`.
+/// Builds pruned SSA form: turns reads and writes of variables into values, with phis at the iterated dominance
+/// frontier wherever the variable is live. Report each block's accesses in order, one block after another; then call
+/// `finish`.
 class SsaBuilder {
 public:
     using Variable = uint32_t;
 
     explicit SsaBuilder(Context& context);
 
-    /// Variables are numbered from zero. A landing pad finds this one in memory at `home`.
+    /// Variables are numbered from zero. `home` is the memory from which a landing pad reloads this one.
     Variable add_variable(Access access, Offset home = {});
 
-    /// May return a stand-in, which `finish` replaces.
+    /// May return a placeholder, which `finish` replaces.
     Value read(Variable variable, BlockId block);
     void write(Variable variable, BlockId block, Value value);
 
-    static bool is_stand_in(const Inst& inst) { return inst.op == Op::load && inst.block == no_block; }
+    static bool is_placeholder(const Inst& inst) { return inst.op == Op::load && inst.block == no_block; }
 
-    /// Leaves the uses of the stand-ins for the caller to resolve.
+    /// The caller must then resolve the uses of the placeholders.
     void finish();
 
     /// After `finish`: whether the variable's home must be up to date whenever an exception is thrown.
@@ -47,7 +48,7 @@ private:
         uint32_t previous_of_variable;
     };
 
-    /// A phi, or a pad's load.
+    /// A definition at the start of a block: a phi, or a landing pad's reload.
     struct Opening {
         Variable variable;
         Value value;
@@ -62,7 +63,7 @@ private:
     struct BlockState {
         uint32_t first_event = 0;
         uint32_t event_count = 0;
-        Variable live_in = none;  // each of these three names the last variable for which it held
+        Variable live_in = none;  // each of these three is the last variable for which it was true
         Variable written = none;
         Variable merged = none;
         ArenaVector<BlockId> frontier;

@@ -9,8 +9,7 @@ namespace {
 
 constexpr Arg scratch = reg(scratch_vector);
 
-/// Each operation on doubles follows that on singles.
-M for_size(M single, const Arg& real) { return static_cast<M>(static_cast<uint16_t>(single) + (real.size == 8)); }
+M for_size(M single, const Arg& real) { return real.size == 8 ? for_doubles(single) : single; }
 
 }  // namespace
 
@@ -87,7 +86,8 @@ void Emitter::compare_with_zero(Arg real) {
     a_.emit(for_size(M::vucomiss, real), real, scratch);
 }
 
-/// The processor gives the smallest integer for whatever is out of range.
+/// `cvttsd2si` gives the smallest integer for NaN and for values out of range, so that result takes a slow path that
+/// saturates.
 void Emitter::emit_float_to_int(const Operation& operation) {
     SlowPath path = slow_path(&Emitter::saturate_signed, operation);
     a_.emit(for_size(M::vcvttss2si, operation.args[1]), operation.args[0], operation.args[1]);
@@ -143,7 +143,8 @@ void Emitter::emit_uint_to_float(const Operation& operation) {
     a_.bind(path.resume);
 }
 
-/// Converts half of it, keeping the lost bit for the sake of rounding, and doubles that.
+/// Converts an unsigned integer with its top bit set: halves it, keeping the lost bit for rounding, converts that and
+/// doubles the result.
 void Emitter::convert_large_unsigned(const SlowPath& path) {
     auto [result, half, value, unused] = path.operation.args;
     a_.emit(M::lea, half, indexed(value.base, value.base, 1));

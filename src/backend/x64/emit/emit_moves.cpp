@@ -17,7 +17,7 @@ uint8_t home_size(Type type) { return type == Type::i32 ? 8 : size_of(type); }
 
 Arg Emitter::home_of(Vreg vreg, uint8_t size) {
     const VregInfo& info = machine_.vregs[vreg];
-    switch (info.recipe) {
+    switch (info.remat_op) {
     case Op::constant: return a_.constant(&info.bits, home_size(info.type)).sized(size);
     case Op::vector_constant:
         return a_.constant(reinterpret_cast<const void*>(info.bits), size_of(info.type)).sized(size);
@@ -52,9 +52,9 @@ void Emitter::emit_move(const Move& move, bool keep_flags) {
     if (move.to.in_register()) return load(move.to.reg, move.from.vreg, move.type, keep_flags);
     const VregInfo& from = machine_.vregs[move.from.vreg];
     Arg to = home_of(move.to.vreg, 8);
-    if (from.recipe == Op::constant && fits_i32(from.bits)) {
+    if (from.remat_op == Op::constant && fits_i32(from.bits)) {
         a_.emit(M::mov, to, imm(from.bits));
-    } else if (from.recipe == Op::slot || from.recipe == Op::thread) {
+    } else if (from.remat_op == Op::slot || from.remat_op == Op::thread) {
         Arg address = home_of(move.from.vreg, 8);
         a_.emit(M::mov, to, reg(address.base));
         a_.emit(M::add, to, imm(address.value));
@@ -75,7 +75,7 @@ void Emitter::exchange(Register first, Register second) {
 
 void Emitter::load(Register to, Vreg from, Type type, bool keep_flags) {
     const VregInfo& info = machine_.vregs[from];
-    switch (info.recipe) {
+    switch (info.remat_op) {
     case Op::constant:
     case Op::vector_constant: return load_constant(to, info, keep_flags);
     case Op::slot: return a_.emit(M::lea, reg(to), home_of(from, 0));

@@ -62,7 +62,7 @@ void Emitter::call_service(Service service, ir::SiteId site, Arg result, Arg fir
     if (!has_frame_) a_.emit(M::pop, reg(rbp));
 }
 
-/// Its operand, if it has one, stands for the stack pointer.
+/// Compares the stack pointer with the thread's limit. If the instruction has an operand, that is compared instead.
 void Emitter::emit_poll(const Operation& operation, bool after_native) {
     Arg stack = operation.args[0].is_register() ? operation.args[0] : reg(rsp);
     SlowPath path =

@@ -138,7 +138,8 @@ void Emitter::emit_plain(M mnemonic, const Operation& operation) {
     auto [first, second, third, fourth] = operation.args;
     Arg tested = std::exchange(tested_, {});
     if (mnemonic == M::cmp && first.is_register() && second.kind == Arg::Kind::immediate && second.value == 0) {
-        // Only the next instruction reads the flags, and arithmetic has set those that equality needs.
+        // Omit a test for zero if the arithmetic just before it has set the zero flag, and the next instruction needs
+        // no other.
         auto wanted = static_cast<Cc>(operation.instruction[1].condition);
         if (tested.is(first.base) && tested.size == first.size && (wanted == Cc::e || wanted == Cc::ne)) return;
         return a_.emit(M::test, first, first);
@@ -231,7 +232,7 @@ void Emitter::emit_prologue() {
     for (RegisterSet rest = frame_.saved; rest != 0; rest &= rest - 1) a_.emit(M::push, reg(lowest(rest)));
     int32_t rest = frame_.size - frame_.saved_bytes;
     if (frame_.size > unchecked_frame) {
-        // The frame may be made late, when any register could be in use.
+        // With shrink-wrapping the prologue may run when any register is in use.
         a_.emit(M::push, reg(rax));
         a_.emit(M::lea, reg(rax), at(rbp, -frame_.size));
         emit_poll({&prologue_instruction, {reg(rax)}});
@@ -250,7 +251,8 @@ void Emitter::emit_pad_entry() {
     }
 }
 
-/// Code without VEX prefixes is slow while the upper halves are in use, and no value crosses a call in them.
+/// Emits `vzeroupper`. SSE code is slow while the upper halves of the ymm registers are dirty, and no value is live in
+/// them across a call.
 void Emitter::clear_upper_halves() {
     if (selection_.frame.uses_ymm) a_.emit(M::vzeroupper);
 }

@@ -8,8 +8,8 @@ namespace kiln::backend::x64 {
 
 using M = Mnemonic;
 
-/// Where things are, from the frame pointer. Below it come the saved registers, the spills, the slots, whatever
-/// `stack_allocate` adds, and the arguments of calls.
+/// The frame layout, as offsets from the frame pointer. From there down come the saved registers, the spills, the
+/// slots, whatever `stack_allocate` adds, and the outgoing arguments.
 struct Frame {
     Frame(const Selection& selection);
 
@@ -17,7 +17,7 @@ struct Frame {
     int32_t saved_bytes = 0;
     int32_t size = 0;                  // down to the stack pointer
     int32_t outgoing_bytes = 0;        // a multiple of 16
-    int32_t stack_pointer_offset = 0;  // of a copy for the pads, if the stack pointer moves
+    int32_t stack_pointer_offset = 0;  // where it is saved for landing pads, if `stack_allocate` moves it
     std::span<int32_t> spill_offsets;
     std::span<int32_t> slot_offsets;
 };
@@ -40,7 +40,7 @@ private:
         int64_t immediate() const { return instruction->immediate; }
     };
 
-    /// The rare part of a macro, which goes after all the blocks.
+    /// The slow path of a macro, emitted out of line after all the blocks.
     struct SlowPath {
         void (Emitter::*emit)(const SlowPath&);
         Operation operation;

@@ -17,7 +17,7 @@ constexpr uint32_t fetch_line = 64;
 constexpr uint8_t most_padding = 31;
 constexpr size_t line_aligned_block = 256;  // see code::allocate
 
-/// The padding that makes a loop span as few lines as it can, or else keeps its top away from the end of one.
+/// The padding that makes a loop span the fewest 64-byte fetch lines, or else keeps its top away from the end of one.
 uint8_t padding_for(uint32_t start, uint32_t size) {
     uint32_t to_line = align_up(start, fetch_line) - start;
     bool saves_line = (start % fetch_line + size - 1) / fetch_line > (size - 1) / fetch_line;
@@ -128,7 +128,7 @@ void Assembler::sum_growth() {
     for (Fixup& fixup : fixups_) fixup.growth = growth += fixup.size;
 }
 
-/// Returns whether any short jump did not reach.
+/// One round of branch relaxation. Returns whether any short jump was out of range.
 bool Assembler::lengthen_jumps() {
     bool changed = false;
     for (Fixup& fixup : fixups_) {
@@ -141,7 +141,8 @@ bool Assembler::lengthen_jumps() {
     return changed;
 }
 
-/// Jumps were sized for the most padding, so less leaves them all in reach. Returns whether there is any loop.
+/// Chooses the padding of each loop. Jumps were sized for the maximum padding, so they all stay in range. Returns
+/// whether there is any loop.
 bool Assembler::settle_alignments() {
     bool any = false;
     uint32_t growth = 0;

@@ -82,10 +82,10 @@ public:
     void jump(const void* target);
     void jump_if(Cc condition, const void* target);
     void call(const void* target);
-    /// Pads so that the code from here to `end` suits instruction fetch.
+    /// Aligns the loop that runs from here to `end`, for instruction fetch.
     void align_loop(Label end);
 
-    /// Memory after the code, aligned to its size.
+    /// An entry in the constant pool that follows the code, aligned to its size.
     Arg constant(const void* bytes, uint8_t size);
     Arg constant(uint64_t word) { return constant(&word, sizeof word); }
     /// The addresses of the labels, a word each.
@@ -102,7 +102,7 @@ public:
 private:
     class Encoder;
 
-    /// Something at an offset in the encoded bytes that is not known yet.
+    /// A jump, call, alignment or data reference whose bytes depend on the final layout.
     struct Fixup {
         enum class Kind : uint8_t { jump, branch, call, alignment, data_reference };
 

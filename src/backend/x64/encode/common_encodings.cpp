@@ -8,7 +8,7 @@ using Kind = Arg::Kind;
 
 enum Rex : unsigned { rex_present = 0x40, rex_wide = 8, rex_reg = 4, rex_index = 2 };
 
-/// The operations that share the opcodes below 0x40, by their number there.
+/// The ALU operations with opcodes below 0x40, by the number that bits 3 to 5 of the opcode hold.
 enum class Arithmetic : unsigned { add = 0, or_ = 1, and_ = 4, sub = 5, xor_ = 6, cmp = 7 };
 
 constexpr bool fits_i8(int64_t value) { return value == static_cast<int8_t>(value); }
@@ -27,7 +27,7 @@ uint8_t* put(uint8_t* out, int64_t value) {
     return out + sizeof(T);
 }
 
-/// The prefix, if it is needed, and an opcode of one byte or two.
+/// Writes the REX prefix, if one is needed, and an opcode of one or two bytes.
 uint8_t* put_opcode(uint8_t* out, unsigned rex, unsigned opcode) {
     *out = static_cast<uint8_t>(rex_present | rex);
     out += rex != 0;
@@ -40,7 +40,7 @@ uint8_t* put_short(uint8_t* out, unsigned rex, unsigned opcode, Register number)
     return put_opcode(out, rex | number >> 3, opcode | (number & 7));
 }
 
-/// An instruction with a ModRM byte, whose middle field is a register or more of the opcode.
+/// An instruction with a ModRM byte. `middle` is its reg field: a register, or an opcode extension.
 uint8_t* put_modrm(uint8_t* out, unsigned rex, unsigned opcode, unsigned middle, const Arg& operand) {
     constexpr unsigned has_sib = 4, no_index_field = 4, relative = 5, direct = 0xC0;
     rex |= middle >> 3 != 0 ? unsigned{rex_reg} : 0;
@@ -143,7 +143,7 @@ uint8_t* encode_common(uint8_t* out, Mnemonic mnemonic, const Arg& a, const Arg&
 }
 
 uint8_t* encode_set_if(uint8_t* out, Cc condition, const Arg& byte) {
-    // Without a prefix, the numbers from `rsp` on mean the second bytes of the first four registers.
+    // Without a REX prefix, byte registers 4 to 7 would be ah, ch, dh and bh.
     return put_modrm(out, byte.is_register() && byte.base >= rsp ? unsigned{rex_present} : 0,
                      0x0F90 | static_cast<unsigned>(condition), 0, byte);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "ir/x86/instructions.hpp"
 
@@ -35,6 +36,26 @@ enum class Mnemonic : uint16_t {
 #undef KILN_MNEMONIC
         first_vector_op,
 };
+
+/// The double-precision form of a single-precision instruction, which the table lists right after it.
+constexpr Mnemonic for_doubles(Mnemonic single) { return static_cast<Mnemonic>(static_cast<uint16_t>(single) + 1); }
+
+static_assert([] {
+    constexpr std::string_view names[] = {
+#define KILN_MNEMONIC(operands, name) #name,
+        KILN_X64_MNEMONICS(KILN_MNEMONIC)
+#undef KILN_MNEMONIC
+    };
+    for (size_t i = 0; i < std::size(names); ++i) {
+        std::string_view stem = names[i].substr(0, names[i].size() - 1);
+        if (names[i].ends_with("ss") && names[i] != "vcvtsd2ss" &&
+            !(names[i + 1].starts_with(stem) && names[i + 1].ends_with("sd")))
+            return false;
+    }
+    return for_doubles(Mnemonic::vcvttss2si) == Mnemonic::vcvttsd2si &&
+           for_doubles(Mnemonic::vcvtss2sd) == Mnemonic::vcvtsd2ss &&
+           for_doubles(Mnemonic::vblendvps) == Mnemonic::vblendvpd;
+}());
 
 /// The vector instructions are numbered from `first_vector_op`, in their own order.
 constexpr Mnemonic mnemonic_of(ir::x86::Instruction op) {

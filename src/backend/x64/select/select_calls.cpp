@@ -67,7 +67,7 @@ void Selector::select_parameters() {
     for (size_t i = 0; i < parameters.size(); ++i) {
         extend(parameters[i], unextended[i]);
         Vreg vreg = facts_[parameters[i]].vreg;
-        if (vreg == no_vreg || machine_.vregs[vreg].has_recipe()) continue;
+        if (vreg == no_vreg || machine_.vregs[vreg].is_rematerializable()) continue;
         abi::Location place = parameter_places_[number(parameters[i])];
         if (place.bank != abi::Bank::stack) continue;
         Type type = type_of(parameters[i]);

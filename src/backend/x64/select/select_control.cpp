@@ -19,7 +19,7 @@ Cc flags_for(Condition condition) {
 Cc Selector::test(Value condition) {
     const Inst& inst = at(condition);
     if (inst.op != Op::compare || !is_near(condition)) return compare_with_zero(Condition::ne, condition);
-    // A comparison that is repeated for each of its users must not repeat its loads.
+    // A comparison with several users is emitted again for each, so it must not fold loads.
     may_absorb_loads_ = facts_[condition].uses == 1;
     Cc flags = compare(inst.condition(), inst.a(), inst.b());
     may_absorb_loads_ = true;

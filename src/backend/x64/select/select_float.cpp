@@ -7,8 +7,7 @@ namespace kiln::backend::x64 {
 
 namespace {
 
-/// The table of mnemonics lists each operation on doubles right after that on singles.
-M for_type(M single, Type type) { return static_cast<M>(static_cast<uint16_t>(single) + (type == Type::f64)); }
+M for_type(M single, Type type) { return type == Type::f64 ? for_doubles(single) : single; }
 
 /// The immediate of `vcmpss` and its kin.
 int64_t predicate_of(ir::Condition condition) {
@@ -62,7 +61,7 @@ void Selector::select_conversion(const Inst& inst) {
     Type from = type_of(a);
     switch (inst.op) {
     case Op::int_to_float:
-        // The instruction merges into a register, so it is given one that waits for nothing.
+        // The instruction keeps the upper lanes of a source register. Giving it zero avoids a false dependency.
         emit(for_type(M::vcvtsi2ss, inst.type), {result(), operand(constant(Type::f64, 0), Role::use), source(a)});
         return;
     case Op::uint_to_float: emit(Macro::uint_to_float, {result(), temporary(), use(a)}); return;
@@ -83,7 +82,7 @@ void Selector::select_conversion(const Inst& inst) {
     }
 }
 
-/// A choice between floats that a comparison of floats makes, without a branch.
+/// Selects branch-free code for a `select` of floats whose condition is a comparison of floats.
 bool Selector::select_float_choice(const Inst& inst) {
     const Inst& test = at(inst.a());
     if (test.op != Op::compare || type_of(test.a()) != inst.type || !is_near(inst.a())) return false;

@@ -134,7 +134,7 @@ void Selector::select_mul_high(const Inst& inst) {
     Vreg a = widen(inst.a());
     Vreg b = widen(inst.b());
     Vreg product = new_vreg(Type::i64);
-    if (const VregInfo& factor = machine_.vregs[b]; factor.has_recipe() && fits_i32(factor.bits)) {
+    if (const VregInfo& factor = machine_.vregs[b]; factor.is_rematerializable() && fits_i32(factor.bits)) {
         emit(M::imul, {operand(product, Role::def), operand(a, Role::use), immediate(factor.bits)}).reuses_source =
             true;
     } else {

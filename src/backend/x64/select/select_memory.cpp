@@ -28,7 +28,7 @@ void for_each_piece(uint32_t size, Piece piece) {
     }
 }
 
-/// Never in smaller units than words, which `memcpy` does not promise.
+/// Copies whole words, so that no reference is ever torn. `memcpy` does not promise that.
 void copy_words(uint64_t* to, const uint64_t* from, size_t count) {
     for (size_t i = 0; i < count; ++i)
         __atomic_store_n(to + i, __atomic_load_n(from + i, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
@@ -146,7 +146,7 @@ void Selector::select_store(const Inst& inst) {
     if (inst.access() == ir::Access::ref && !equals(inst.b(), 0) && needs_barrier(inst)) emit_barrier(to);
 }
 
-/// Reads, changes and writes memory in one instruction.
+/// Selects a read-modify-write instruction, such as `add [mem], reg`, if the store allows one.
 bool Selector::select_update(const Inst& store) {
     if (store.access() > ir::Access::i64 || store.is_volatile) return false;
     const Inst& change = at(store.b());
@@ -249,7 +249,7 @@ void Selector::select_atomic(const Inst& inst) {
         return;
     }
     auto size = static_cast<uint8_t>(ir::size_of(inst.access()));
-    // Without an index, as every register is scarce beside rax.
+    // No index register: rax is taken too, and registers may be scarce.
     Part place = memory({.base = inst.a()}, size);
     Vreg old_value = size < 4 ? new_vreg(Type::i32) : vreg_of(current_);
     if (inst.op == Op::atomic_compare_exchange) {

@@ -167,11 +167,11 @@ Vreg Selector::vreg_of(Value value) {
     case Op::thread:
     case Op::vector_constant:
         frame_.uses_ymm |= inst.type == Type::v256;
-        return facts.vreg = machine_.add_vreg({.type = inst.type, .recipe = inst.op, .bits = inst.imm});
+        return facts.vreg = machine_.add_vreg({.type = inst.type, .remat_op = inst.op, .bits = inst.imm});
     case Op::param:
         if (abi::Location place = parameter_places_[inst.imm];
             place.bank == abi::Bank::stack && !has_tail_calls_ && !facts.needs_extension) {
-            return facts.vreg = machine_.add_vreg({.type = inst.type, .recipe = Op::param, .bits = place.index});
+            return facts.vreg = machine_.add_vreg({.type = inst.type, .remat_op = Op::param, .bits = place.index});
         }
         break;
     default: break;
@@ -186,14 +186,14 @@ Vreg Selector::new_vreg(Type type) {
 
 Vreg Selector::constant(Type type, int64_t bits) {
     if (size_of(type) == 4) bits = static_cast<uint32_t>(bits);
-    return machine_.add_vreg({.type = type, .recipe = Op::constant, .bits = bits});
+    return machine_.add_vreg({.type = type, .remat_op = Op::constant, .bits = bits});
 }
 
 Vreg Selector::vector_constant(Type type, uint64_t each_word) {
     std::span<uint64_t> words = machine_.arena.array<uint64_t>(4);
     std::fill(words.begin(), words.end(), each_word);
     auto address = reinterpret_cast<int64_t>(words.data());
-    return machine_.add_vreg({.type = type, .recipe = Op::vector_constant, .bits = address});
+    return machine_.add_vreg({.type = type, .remat_op = Op::vector_constant, .bits = address});
 }
 
 Part Selector::operand(Vreg vreg, Role role, uint8_t size) const {
@@ -202,10 +202,10 @@ Part Selector::operand(Vreg vreg, Role role, uint8_t size) const {
 
 Part Selector::use_or_home(Value value) {
     Part part = use(value);
-    Op recipe = machine_.vregs[part.main.vreg].recipe;
-    bool has_home = recipe != Op::slot && recipe != Op::thread;
+    Op remat_op = machine_.vregs[part.main.vreg].remat_op;
+    bool has_home = remat_op != Op::slot && remat_op != Op::thread;
     // Integers are quicker to make than to load.
-    if (has_home && !(recipe == Op::constant && ir::is_integer(type_of(value)))) part.main.role = Role::use_or_home;
+    if (has_home && !(remat_op == Op::constant && ir::is_integer(type_of(value)))) part.main.role = Role::use_or_home;
     return part;
 }
 

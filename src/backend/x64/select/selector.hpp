@@ -40,10 +40,11 @@ struct Opcode {
     uint16_t number;
 };
 
-/// Chooses instructions. It goes backward, so that an operation which all its users have absorbed is never asked for.
+/// Instruction selection by greedy pattern matching. It walks backward, and a user may absorb (fold in) the
+/// instructions that compute its operands. A pure instruction that no user asks a register for is never emitted.
 ///
-/// An i32 in a register has a zero upper half, except for one that is only a parameter, a call's result or a truncated
-/// i64. Those are extended where they are defined, if something relies on it.
+/// An i32 in a register has a zero upper half, unless it is a parameter, a call's result or a truncated i64. Those are
+/// zero-extended at their definitions if some user relies on it.
 class Selector {
 public:
     explicit Selector(Selection& selection);
@@ -101,9 +102,10 @@ private:
     bool is_constant(Value value) const { return at(value).op == Op::constant && ir::is_integer(type_of(value)); }
     bool is_immediate(Value value) const { return is_constant(value) && fits_i32(number(value)); }
     bool equals(Value value, int64_t expected) const { return is_constant(value) && number(value) == expected; }
-    /// Whether doing the operation here would do it no more often.
+    /// Whether the value is defined in the same loop as the current block, so that absorbing it does not move work into
+    /// a loop.
     bool is_near(Value value) const;
-    /// Whether the value is `op`, and the current instruction can take its place.
+    /// Whether the value is an `op` that the current instruction, its only user, can absorb.
     bool absorbs(Value value, Op op) const;
     bool absorbs_load(Value value) const;
     /// The same, for a load of the value's whole type.
@@ -171,7 +173,8 @@ private:
     bool can_reuse_frame(const Inst& call) const;
     void store_stack_arguments(const Inst& call, Form area);
     void append_register_arguments(const Inst& call);
-    /// Appends the definition in `reg`. Returns what `extend` must then be given, if anything.
+    /// Appends an operand that defines `value` in `reg`. If it needs zero-extending, returns the register to pass to
+    /// `extend`.
     Vreg append_definition(Value value, Register reg);
     void extend(Value value, Vreg unextended);
 

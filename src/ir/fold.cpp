@@ -11,7 +11,7 @@ namespace kiln::ir {
 
 namespace {
 
-/// Every bit up to the highest one of `bits`.
+/// Sets every bit below the highest set bit.
 uint64_t smear(uint64_t bits) { return bits == 0 ? 0 : UINT64_MAX >> std::countl_zero(bits); }
 
 uint64_t possible_bits_of_operation(const Function& function, const Inst& inst, int depth) {
@@ -81,7 +81,6 @@ bool is_usable_address(const Function& function, Value value, int depth) {
 Value fold(Builder& builder, Inst& inst) { return Folder(builder, inst).run(); }
 
 Value Folder::run() {
-    if (inst_.op == Op::vector) return fold_vector();
     if (has_any(inst_.op, scalar_op)) {
         if (a().op == Op::constant) {
             if (Value folded = fold_constants()) return folded;
@@ -124,6 +123,7 @@ Value Folder::run() {
     case Op::float_to_float: return fold_conversion();
     case Op::compare: return fold_compare();
     case Op::select: return fold_select();
+    case Op::vector: return fold_vector();
     case Op::load:
     case Op::store: return fold_memory();
     case Op::copy: return inst_.a() == inst_.b() ? drop() : no_value;

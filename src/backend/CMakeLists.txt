@@ -5,3 +5,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 else()
     set_source_files_properties(no_target.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
+
+if(TARGET backend_tests)
+    target_link_libraries(backend_tests PRIVATE kiln_disasm)
+endif()

@@ -143,7 +143,8 @@ void check_array_store(Emitter& e, Item& array, Item& value) {
 
 void check_array_type(Emitter& e, Item& array, Type* expected) {
     if (!expected->element()->is_reference()) return;
-    if (array.type == expected && (array.exact || types::is_exact(expected->element()))) return;
+    bool may_be_vector = !expected->is_vector() && expected->rank() == 1;  // which .NET refuses here
+    if (array.type == expected && (array.exact || (types::is_exact(expected->element()) && !may_be_vector))) return;
     e.trap_if(e.compare(Condition::ne, type_of_object(e, array), e.type_constant(expected)), ir::Trap::array_mismatch);
 }
 

@@ -11,6 +11,11 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     endforeach()
 endif()
 
+# Handlers make no tail calls under a sanitizer.
+if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
+    add_subdirectory(interp/flags)
+endif()
+
 add_subdirectory(fuzz)
 kiln_test_program(inspect fuzz_exercise)
 add_dependencies(inspect_tests kiln)

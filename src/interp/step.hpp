@@ -13,12 +13,21 @@ using Ip = const Instruction*;
 
 inline Activation& activation(std::byte* base) { return *reinterpret_cast<Activation*>(base - activation_size); }
 
-/// Continues at `ip`. Where the compiler would not make that a jump, it goes through `drive` instead.
+// These sanitizers give some handlers a frame that outlives a call.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define KILN_HANDLERS_RETURN
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || __has_feature(hwaddress_sanitizer)
+#define KILN_HANDLERS_RETURN
+#endif
+#endif
+
+/// Continues at `ip`, by a tail call or else through `drive`. See also chaining.hpp.
 [[gnu::always_inline]] inline Ip go(Ip ip, [[maybe_unused]] std::byte* base) {
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-    return ip->run(ip, base);
-#else
+#if defined(KILN_HANDLERS_RETURN) || !defined(__OPTIMIZE__)
     return ip;
+#else
+    return ip->run(ip, base);
 #endif
 }
 

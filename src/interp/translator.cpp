@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interp/chaining.hpp"
 #include "support/error.hpp"
 
 namespace kiln::interp {
@@ -45,6 +46,8 @@ void Translator::count_uses() {
 }
 
 void Translator::translate_blocks() {
+    constexpr uint32_t longest_nesting = 16;
+    const bool nests = handlers_nest();
     for (ir::BlockId first = 0; first < function_.blocks.size(); ++first) {
         if (block_starts_[first] != not_emitted) continue;
         for (next_block_ = first; next_block_ != ir::no_block;) {
@@ -52,7 +55,11 @@ void Translator::translate_blocks() {
             block_starts_[block] = block_start_ = instructions_.size();
             last_defined_ = ir::no_value;
             aliases_.clear();
-            for (Value value : function_.blocks[block].insts) translate_value(value);
+            uint32_t count = 0;
+            for (Value value : function_.blocks[block].insts) {
+                if (nests && count++ % longest_nesting == 0) append({handlers::unnest});
+                translate_value(value);
+            }
         }
     }
 }

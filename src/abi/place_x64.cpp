@@ -22,7 +22,7 @@ struct Eightbytes {
 
 /// Empty for class MEMORY.
 std::optional<Eightbytes> classify(const Type& type) {
-    if (type.size > 16) return std::nullopt;
+    if (type.size > 16 || type.is_memory_class) return std::nullopt;
     bool aligned = true;
     bool has_integer[2] = {};
     bool has_floating[2] = {};

@@ -43,6 +43,7 @@ struct Type {
     uint32_t size = 0;
     uint32_t alignment = 1;
     std::vector<Member> members;
+    bool is_memory_class = false;  ///< System V never passes this argument or result in registers
 
     static Type scalar(Kind kind, Abi abi = host_abi);
 

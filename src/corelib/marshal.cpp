@@ -1,5 +1,7 @@
 // System.Runtime.InteropServices.Marshal and NativeLibrary.
 
+#include <algorithm>
+
 #include "corelib/natives.hpp"
 #include "corelib/reflection/reflection.hpp"
 #include "support/error.hpp"
@@ -21,14 +23,20 @@ using vm::marshal::Converter;
 int32_t get_last_error() { return vm::current_thread().last_pinvoke_error; }
 void set_last_error(int32_t error) { vm::current_thread().last_pinvoke_error = error; }
 
+/// As on .NET, a type has a size if its own fields can be marshalled, whatever the types of those fields hold.
 const Conversion& layout_of(Thread& thread, Type* type) {
+    std::string reason;
     try {
-        return vm::marshal::layout_conversion(type);
+        const Conversion& layout = vm::marshal::layout_conversion(type);
+        auto refused = std::ranges::find(layout.fields, Conversion::Kind::refused,
+                                         [](const auto& field) { return field.conversion->kind; });
+        if (refused == layout.fields.end()) return layout;
+        reason = refused->conversion->refusal;
     } catch (const vm::marshal::Unmarshallable& error) {
-        raise(thread, "System.ArgumentException",
-              fmt::format("Type '{}' cannot be marshaled as an unmanaged structure: {}.", types::full_name(type),
-                          error.what()));
+        reason = error.what();
     }
+    raise(thread, "System.ArgumentException",
+          fmt::format("Type '{}' cannot be marshaled as an unmanaged structure: {}.", types::full_name(type), reason));
 }
 
 int32_t size_of(Thread& thread, QCallTypeHandle handle, Bool /*throw_if_unmarshallable*/) {
@@ -50,9 +58,9 @@ void convert_structure(Thread& thread, void* managed, void* native, StructureOpe
                        const Conversion* layout) {
     Converter converter(thread, leases);
     switch (operation) {
-    case StructureOperation::to_native: return converter.to_native(*layout, managed, native);
+    case StructureOperation::to_native: return converter.hand_over(*layout, managed, native);
     case StructureOperation::to_managed: return converter.to_managed(*layout, native, managed);
-    case StructureOperation::release: return Converter::release(*layout, native);
+    case StructureOperation::release: Converter::release(*layout, native); std::memset(native, 0, layout->size);
     }
 }
 
@@ -67,7 +75,8 @@ void generate_structure_stub(vm::StubBuilder& il) {
 /// The stub is null if the bytes can simply be copied.
 Bool get_structure_stub(Thread& thread, TypeHandle handle, types::Callable** stub, size_t* size) {
     if (!vm::marshal::has_layout(handle.type())) return false;
-    const Conversion& layout = layout_of(thread, handle.type());
+    const Conversion& layout = vm::marshal::layout_conversion(handle.type());
+    vm::marshal::check_convertible(layout);
     *size = layout.size;
     *stub = nullptr;
     if (layout.is_copy()) return true;

@@ -50,14 +50,23 @@ Item call_scalar_function(Emitter& e, Op op, Value function, const types::Signat
     return scalar_result(e, signature.result, results[0]);
 }
 
+/// Whether C sees the value's own bytes, with marshalling on or off. It may say no of a value that C does.
+bool is_never_converted(Type* type) {
+    if (type->is_reference() || type->is(Known::boolean) || type->is(Known::char_)) return false;
+    if (!type->is_struct()) return true;
+    return !type->value_layout().has_auto_layout && !type->is_corelib("System", "Decimal") &&
+           std::ranges::all_of(type->instance_fields(), [](Field* field) { return is_never_converted(field->type()); });
+}
+
 /// A struct that holds just one scalar travels as that scalar in every supported C convention.
 /// What may need marshalling does not count.
 bool is_scalar_in_c(Type* type) {
-    if (type->is_reference() || type->is(Known::boolean) || type->is(Known::char_)) return false;
-    if (!type->is_struct()) return true;
+    if (!type->is_struct()) return is_never_converted(type->is_byref() ? type->element() : type);
     const ir::Layout& layout = *layout_of(type);
     return layout.leaves.size() == 1 && travels_in_registers(layout) && type->instance_fields().size() == 1 &&
-           !type->value_layout().has_padding && is_scalar_in_c(type->instance_fields()[0]->type());
+           !type->value_layout().has_padding && !type->value_layout().has_auto_layout &&
+           !type->is_corelib("System.Runtime.Intrinsics", "Vector64`1") &&
+           is_scalar_in_c(type->instance_fields()[0]->type());
 }
 
 void append_words(Emitter& e, Item argument, Type* type, ArenaVector<Value>& words) {
@@ -217,6 +226,12 @@ Item call_unmanaged(Emitter& e, Value function, const types::Signature& signatur
     Type* result = signature.result;
     if (is_scalar_in_c(result) &&
         std::all_of(signature.parameters.begin(), signature.parameters.end(), is_scalar_in_c)) {
+        // Marshalling refuses some structs and byrefs that would need no conversion. A generated stub has been checked.
+        auto may_be_refused = [](Type* type) { return type->is_struct() || type->is_byref(); };
+        if (e.scope->method->has_body() &&
+            (may_be_refused(result) || std::ranges::any_of(signature.parameters, may_be_refused))) {
+            e.environment.native_caller(signature, e.scope->method);
+        }
         Op op = signature.suppress_gc_transition ? Op::call_leaf : Op::call_native;
         return call_scalar_function(e, op, function, signature, arguments);
     }

@@ -59,13 +59,13 @@ public:
     void load(abi::Location to, Memory from, uint32_t size, bool is_signed) override {
         if (to.bank == abi::Bank::integer) return load_integer(reg(to.index), from, size, is_signed);
         Xbyak::Xmm xmm(static_cast<int>(to.index));
-        size == 8 ? movsd(xmm, ptr[at(from)]) : movss(xmm, ptr[at(from)]);
+        if (size >= 4) size == 8 ? movsd(xmm, ptr[at(from)]) : movss(xmm, ptr[at(from)]);  // any odd bytes are padding
     }
 
     void store(Memory to, abi::Location from, uint32_t size) override {
         if (from.bank == abi::Bank::integer) return store_integer(to, reg(from.index), size);
         Xbyak::Xmm xmm(static_cast<int>(from.index));
-        size == 8 ? movsd(ptr[at(to)], xmm) : movss(ptr[at(to)], xmm);
+        if (size >= 4) size == 8 ? movsd(ptr[at(to)], xmm) : movss(ptr[at(to)], xmm);
     }
 
     void copy_words(Memory to, Register from, uint32_t count) override {

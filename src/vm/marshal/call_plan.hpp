@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "vm/marshal/conversion.hpp"
 
@@ -8,14 +8,13 @@ namespace kiln::vm::marshal {
 
 struct Parameter {
     const Conversion* conversion;
-    bool is_byref = false;
-    bool by_address = false;  ///< native code sees a pointer to the converted value
+    bool is_byref = false;  ///< native code sees a pointer to the converted value
     bool is_in = true;
     bool is_out = false;
     uint32_t offset = 0;  ///< of room for the native value, within `CallPlan::scratch_size`
 
     /// Whether both sides can use the same bytes.
-    bool is_direct() const { return conversion->is_copy() && by_address == is_byref; }
+    bool is_direct() const { return conversion->is_copy(); }
 };
 
 /// What happens to each value of a call, in either direction. Lives as long as the loader.
@@ -29,11 +28,15 @@ struct CallPlan {
 
     abi::Signature native_signature() const;
 
-    /// How many elements an array from native code has; `arguments` are the addresses of the managed ones.
-    size_t array_length(const Conversion& array, void* const* arguments) const;
+    /// How many elements an array from native code has; `arguments` are the addresses of the managed ones. Empty if
+    /// its parameter is negative or too large, and 0 for any other conversion.
+    std::optional<size_t> array_length(const Conversion& array, void* const* arguments) const;
+
+    /// Throws `Unmarshallable` unless `array_length` can read the parameter that the conversion names, if any.
+    void check_length_parameter(const Conversion& array) const;
 };
 
-// These throw `Unmarshallable`.
+// These throw `Unmarshallable`, or the loader's errors where .NET does.
 const CallPlan& plan_import(Method* import);
 const CallPlan& plan_delegate(Type* delegate);
 const CallPlan& plan_indirect(const types::Signature& signature);

@@ -1,15 +1,17 @@
 #include "vm/marshal/converter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
-#include "support/error.hpp"
 #include "support/unicode.hpp"
 #include "types/names.hpp"
 #include "vm/exceptions.hpp"
 #include "vm/interop.hpp"
 #include "vm/invoke.hpp"
+#include "vm/marshal/native_text.hpp"
 #include "vm/objects.hpp"
+#include "vm/statics.hpp"
 #include "vm/thread.hpp"
 
 namespace kiln::vm::marshal {
@@ -18,50 +20,29 @@ using Kind = Conversion::Kind;
 
 namespace {
 
+using Decimal = std::array<uint64_t, 2>;
+
 constexpr char16_t replacement_character = 0xFFFD;
 
 const std::byte* at(const void* start, size_t offset) { return static_cast<const std::byte*>(start) + offset; }
 std::byte* at(void* start, size_t offset) { return static_cast<std::byte*>(start) + offset; }
 
-void* allocate_zeroed(size_t size) {
-    void* memory = std::calloc(std::max<size_t>(size, 1), 1);
-    if (memory == nullptr) throw std::bad_alloc();
-    return memory;
-}
-
-size_t text_size(size_t length, bool is_wide) { return is_wide ? 2 * (length + 1) : max_utf8_size(length); }
-
-void write_text(std::u16string_view text, void* to, size_t size, bool is_wide) {
-    if (!is_wide) return write_utf8(text, static_cast<char*>(to), size);
-    size_t bytes = std::min(2 * text.size(), size - 2);
-    std::memcpy(to, text.data(), bytes);
-    store_unaligned(at(to, bytes), u'\0');
-}
-
 Method* helper(Thread& thread, std::string_view type, std::string_view name) {
     return thread.runtime.loader().corelib_type("System.StubHelpers", type)->get_method(name);
 }
 
-void release_each(const Conversion& element, void* items, size_t length) {
-    if (element.is_copy()) return;
-    for (size_t i = 0; i < length; ++i) Converter::release(element, at(items, i * element.size));
+template <class T>
+T struct_field(Type* type, const void* value, std::string_view name) {
+    return load_unaligned<T>(at(value, type->get_field(name)->offset()));
+}
+
+void* offset_into_array(Type* array_with_offset, const void* value) {
+    auto* array = struct_field<Array*>(array_with_offset, value, "m_array");
+    return array != nullptr ? elements_of(array) + struct_field<int32_t>(array_with_offset, value, "m_offset")
+                            : nullptr;
 }
 
 }  // namespace
-
-void write_utf8(std::u16string_view text, char* to, size_t size) {
-    size_t done = 0;
-    for (size_t end = std::min(text.size(), size - 1); done < end && text[done] < 0x80; ++done) {
-        to[done] = static_cast<char>(text[done]);
-    }
-    if (done < text.size()) {
-        std::string rest = unicode::to_utf8(text.substr(done));
-        size_t fitting = std::min(rest.size(), size - 1 - done);
-        while ((rest[fitting] & 0xC0) == 0x80) --fitting;
-        done += rest.copy(to + done, fitting);
-    }
-    to[done] = '\0';
-}
 
 void*& handle_value(const Conversion& conversion, Object* handle) {
     std::string_view base = conversion.kind == Kind::safe_handle ? "SafeHandle" : "CriticalHandle";
@@ -69,88 +50,90 @@ void*& handle_value(const Conversion& conversion, Object* handle) {
     return handle->at<void*>(declaring->get_field("handle")->offset());
 }
 
-void* Converter::new_text(std::u16string_view text, bool is_wide) {
-    size_t size = text_size(text.size(), is_wide);
-    void* memory = allocate_zeroed(size);
-    write_text(text, memory, size, is_wide);
-    return memory;
-}
-
-/// Up to a NUL, or `limit` units.
-String* Converter::read_text(const void* characters, size_t limit, bool is_wide) {
-    if (!is_wide) {
-        const auto* bytes = static_cast<const char*>(characters);
-        return new_string(thread_, std::string_view(bytes, strnlen(bytes, limit)));
-    }
-    size_t length = 0;
-    while (length < limit && load_unaligned<char16_t>(at(characters, 2 * length)) != 0) ++length;
-    String* string = new_string(thread_, length);
-    std::memcpy(string->chars(), characters, 2 * length);
-    return string;
-}
-
-size_t Converter::capacity_of(Object* builder) {
-    return static_cast<size_t>(call<int32_t>(thread_, builder->type->get_method("get_Capacity"), builder));
-}
-
 void* Converter::allocate_for(const Conversion& conversion, Object* object) {
     if (object == nullptr) return nullptr;
-    if (conversion.kind == Kind::text_buffer)
-        return allocate_zeroed(text_size(capacity_of(object) + 1, conversion.is_wide));
+    if (conversion.kind == Kind::text_buffer) return new_builder_buffer(thread_, object, conversion.format);
     size_t count = conversion.kind == Kind::array ? static_cast<Array*>(object)->length : 1;
-    return allocate_zeroed(count * conversion.element->size);
+    return allocate_zeroed(conversion.element->kind == Kind::narrow_char ? max_utf8_size(count)
+                                                                         : count * conversion.element->size);
+}
+
+void Converter::elements_to_native(const Conversion& conversion, Array* array, void* memory) {
+    const Conversion& element = *conversion.element;
+    const size_t length = conversion.kind == Kind::inline_array ? conversion.length : array->length;
+    const std::byte* items = elements_of(array);
+    if (element.is_copy()) {
+        std::memcpy(memory, items, length * element.size);
+    } else if (element.kind == Kind::narrow_char) {
+        // The characters are one text, which can outgrow `length` bytes. Only `allocate_for` leaves room for that.
+        unicode::to_utf8({reinterpret_cast<const char16_t*>(items), length})
+            .copy(static_cast<char*>(memory), conversion.kind == Kind::inline_array ? length : std::string::npos);
+    } else {
+        Converter without_leases(thread_);  // .NET refuses a SafeHandle within an array
+        for (size_t i = 0; i < length; ++i) {
+            without_leases.to_native(element, items + i * element.type->size(), at(memory, i * element.size));
+        }
+    }
+}
+
+void Converter::elements_to_managed(const Conversion& element, const void* memory, Array* array) {
+    const size_t length = array->length;
+    std::byte* items = elements_of(array);
+    if (element.is_copy()) {
+        std::memcpy(items, memory, length * element.size);
+    } else if (element.kind == Kind::narrow_char) {
+        read_utf8_characters({static_cast<const char*>(memory), length}, reinterpret_cast<char16_t*>(items));
+    } else {
+        for (size_t i = 0; i < length; ++i) {
+            to_managed(element, at(memory, i * element.size), items + i * element.type->size());
+        }
+    }
 }
 
 void Converter::contents_to_native(const Conversion& conversion, Object* object, void* memory) {
-    if (conversion.kind == Kind::text_buffer) {
-        std::u16string_view text = call<String*>(thread_, object->type->get_method("ToString", 0), object)->view();
-        return write_text(text, memory, text_size(text.size(), conversion.is_wide), conversion.is_wide);
-    }
-    const Conversion& element = *conversion.element;
-    if (!conversion.type->is_array()) return to_native(element, object->data(), memory);
-    auto* array = static_cast<Array*>(object);
-    size_t length = conversion.kind == Kind::inline_array ? conversion.length : array->length;
-    for (size_t i = 0; i < length; ++i) {
-        to_native(element, elements_of(array) + i * element.type->size(), at(memory, i * element.size));
-    }
+    if (conversion.kind == Kind::text_buffer) return write_builder(thread_, object, memory, conversion.format);
+    if (conversion.type->is_array()) return elements_to_native(conversion, static_cast<Array*>(object), memory);
+    to_native(*conversion.element, object->data(), memory);
 }
 
 void Converter::contents_to_managed(const Conversion& conversion, const void* memory, Object* object) {
-    if (conversion.kind == Kind::text_buffer) {
-        size_t capacity = capacity_of(object);
-        String* text =
-            read_text(memory, conversion.is_wide ? capacity + 1 : max_utf8_size(capacity), conversion.is_wide);
-        call(thread_, object->type->get_method("Clear"), object);
-        return call(thread_, object->type->find_method("Append", {&text->type, 1}), object, text);
-    }
-    const Conversion& element = *conversion.element;
-    if (!conversion.type->is_array()) return to_managed(element, memory, object->data());
-    auto* array = static_cast<Array*>(object);
-    for (size_t i = 0; i < array->length; ++i) {
-        to_managed(element, at(memory, i * element.size), elements_of(array) + i * element.type->size());
-    }
+    if (conversion.kind == Kind::text_buffer) return read_builder(thread_, memory, object, conversion.format);
+    if (conversion.type->is_array())
+        return elements_to_managed(*conversion.element, memory, static_cast<Array*>(object));
+    to_managed(*conversion.element, memory, object->data());
 }
 
-void Converter::inline_to_native(const Conversion& conversion, Object* object, void* native) {
-    std::memset(native, 0, conversion.size);
+void* Converter::pass_handle(const Conversion& conversion, Object* handle) {
+    if (conversion.kind == Kind::safe_handle) {
+        return call<void*>(thread_, helper(thread_, "HandleMarshaler", "ConvertSafeHandleToNative"), handle, leases_);
+    }
+    if (handle == nullptr) raise(thread_, "System.NullReferenceException");
+    return handle_value(conversion, handle);
+}
+
+void Converter::reference_to_native(const Conversion& conversion, Object* object, void* native) {
+    if (conversion.is_handle()) return store_unaligned(native, pass_handle(conversion, object));
     if (object == nullptr) return;
-    if (conversion.kind == Kind::inline_text) {
-        return write_text(static_cast<String*>(object)->view(), native, conversion.size, conversion.is_wide);
+    switch (conversion.kind) {
+    case Kind::text: return store_unaligned(native, new_text(static_cast<String*>(object)->view(), conversion.format));
+    case Kind::inline_text:
+        return write_inline_text(thread_, static_cast<String*>(object)->view(), native, conversion.length,
+                                 conversion.format);
+    case Kind::delegate:
+        return store_unaligned(native, function_pointer_for(thread_, static_cast<types::Delegate*>(object)));
+    case Kind::inline_array:
+        if (static_cast<Array*>(object)->length < conversion.length) {
+            raise(thread_, "System.ArgumentException", "An embedded array is shorter than the SizeConst of its field.");
+        }
+        [[fallthrough]];
+    case Kind::inline_object: return contents_to_native(conversion, object, native);
+    default:
+        store_unaligned(native, allocate_for(conversion, object));
+        contents_to_native(conversion, object, load_unaligned<void*>(native));
     }
-    if (conversion.kind == Kind::inline_array && static_cast<Array*>(object)->length < conversion.length) {
-        raise(thread_, "System.ArgumentException", "An embedded array is shorter than the SizeConst of its field.");
-    }
-    contents_to_native(conversion, object, native);
-}
-
-void* Converter::lease_handle(const Conversion& conversion, Object* handle) {
-    if (handle == nullptr) raise(thread_, "System.ArgumentNullException", "SafeHandle cannot be null.");
-    if (conversion.kind == Kind::critical_handle || leases_ == nullptr) return handle_value(conversion, handle);
-    return call<void*>(thread_, helper(thread_, "StubHelpers", "AddToCleanupList"), leases_, handle);
 }
 
 void Converter::to_native(const Conversion& conversion, const void* managed, void* native) {
-    auto object = [&] { return load_unaligned<Object*>(managed); };
     switch (conversion.kind) {
     case Kind::copy: std::memcpy(native, managed, conversion.size); return;
     case Kind::boolean: {
@@ -165,65 +148,68 @@ void Converter::to_native(const Conversion& conversion, const void* managed, voi
     case Kind::date:
         return store_unaligned(native, call<double>(thread_, helper(thread_, "DateMarshaler", "ConvertToNative"),
                                                     load_unaligned<uint64_t>(managed)));
-    case Kind::text:
-        if (object() == nullptr) return store_unaligned<void*>(native, nullptr);
-        return store_unaligned(native, new_text(static_cast<String*>(object())->view(), conversion.is_wide));
-    case Kind::text_buffer:
-    case Kind::array:
-    case Kind::object:
-        store_unaligned(native, allocate_for(conversion, object()));
-        if (object() != nullptr) contents_to_native(conversion, object(), load_unaligned<void*>(native));
-        return;
-    case Kind::inline_text:
-    case Kind::inline_array:
-    case Kind::inline_object: return inline_to_native(conversion, object(), native);
+    case Kind::currency:
+        return store_unaligned(native, call<int64_t>(thread_, conversion.type->get_method("ToOACurrency"),
+                                                     load_unaligned<Decimal>(managed)));
+    case Kind::address: return store_unaligned(native, managed);
+    case Kind::array_with_offset: return store_unaligned(native, offset_into_array(conversion.type, managed));
+    case Kind::handle_ref: return store_unaligned(native, struct_field<void*>(conversion.type, managed, "_handle"));
     case Kind::fields:
         for (const FieldConversion& field : conversion.fields) {
+            if (field.is_alias) continue;
             to_native(*field.conversion, at(managed, field.managed_offset), at(native, field.native_offset));
         }
         return;
-    case Kind::delegate:
-        return store_unaligned(native, function_pointer_for(thread_, static_cast<types::Delegate*>(object())));
-    case Kind::safe_handle:
-    case Kind::critical_handle: return store_unaligned(native, lease_handle(conversion, object()));
-    case Kind::handle_ref:
-        std::memcpy(native, at(managed, conversion.type->get_field("_handle")->offset()), sizeof(void*));
+    default: reference_to_native(conversion, load_unaligned<Object*>(managed), native);
+    }
+}
+
+void Converter::hand_over(const Conversion& conversion, const void* managed, void* native) {
+    std::memset(native, 0, conversion.size);
+    try {
+        to_native(conversion, managed, native);
+    } catch (...) {
+        release(conversion, native, array_length_at(conversion, managed));
+        throw;
     }
 }
 
 Object* Converter::new_handle(Type* type) {
-    Method* constructor = type->default_constructor();
-    if (type->is_abstract() || constructor == nullptr) {
-        fail<types::MissingMethodError>("{} needs a parameterless constructor to be returned from native code.",
-                                        types::full_name(type));
-    }
+    initialize_class(thread_, type);
     Object* handle = new_object(thread_, type);
-    call(thread_, constructor, handle);
+    call(thread_, type->default_constructor(), handle);
     return handle;
 }
 
-Object* Converter::new_from(const Conversion& conversion, const void* memory, size_t length) {
-    Object* object = conversion.type->is_array()
-                         ? new_vector(thread_, conversion.type->element(), static_cast<int64_t>(length))
-                         : new_object(thread_, conversion.type);
-    contents_to_managed(conversion, memory, object);
-    return object;
+Object* Converter::new_empty(const Conversion& conversion, size_t length) {
+    Type* type = conversion.type;
+    if (conversion.kind == Kind::text_buffer) return new_builder(thread_, type, nullptr, conversion.format);
+    if (type->is_vector()) return new_vector(thread_, type->element(), static_cast<int64_t>(length));
+    if (type->is_array()) {
+        std::vector<int32_t> lengths(type->rank(), 1);  // native code knows no dimensions
+        lengths.back() = static_cast<int32_t>(length);
+        return new_array(thread_, type, lengths);
+    }
+    if (type->is_abstract()) {
+        raise(thread_, "System.MemberAccessException",
+              fmt::format("Cannot create an instance of the abstract class {}.", types::full_name(type)));
+    }
+    if (!type->is_before_field_init()) initialize_class(thread_, type);
+    return new_object(thread_, type);
 }
 
 Object* Converter::reference_from(const Conversion& conversion, const void* native, size_t length) {
-    if (conversion.kind == Kind::inline_text) return read_text(native, conversion.length, conversion.is_wide);
-    if (conversion.kind == Kind::inline_array || conversion.kind == Kind::inline_object) {
-        return new_from(conversion, native, conversion.length);
-    }
+    if (conversion.kind == Kind::inline_text)
+        return read_inline_text(thread_, native, conversion.length, conversion.format);
     void* pointer = load_unaligned<void*>(native);
     if (pointer == nullptr) return nullptr;
     if (conversion.kind == Kind::delegate) return delegate_for(thread_, conversion.type, pointer);
-    if (conversion.kind == Kind::object || conversion.kind == Kind::array) return new_from(conversion, pointer, length);
-    String* text = read_text(pointer, String::max_length, conversion.is_wide);
-    if (conversion.kind == Kind::text) return text;
-    Object* builder = new_object(thread_, conversion.type);
-    call(thread_, conversion.type->find_method(".ctor", {&text->type, 1}), builder, text);
-    return builder;
+    if (conversion.kind == Kind::text) return read_text(thread_, pointer, conversion.format);
+    Object* object = conversion.kind == Kind::text_buffer
+                         ? new_builder(thread_, conversion.type, pointer, conversion.format)
+                         : new_empty(conversion, length);
+    contents_to_managed(conversion, pointer, object);
+    return object;
 }
 
 void Converter::to_managed(const Conversion& conversion, const void* native, void* managed, size_t length) {
@@ -239,6 +225,15 @@ void Converter::to_managed(const Conversion& conversion, const void* native, voi
     case Kind::date:
         return store_unaligned(managed, call<int64_t>(thread_, helper(thread_, "DateMarshaler", "ConvertToManaged"),
                                                       load_unaligned<double>(native)));
+    case Kind::currency:
+        return store_unaligned(managed, call<Decimal>(thread_, conversion.type->get_method("FromOACurrency"),
+                                                      load_unaligned<int64_t>(native)));
+    case Kind::address: {
+        const auto* value = load_unaligned<const void*>(native);
+        const size_t size = conversion.type->size();
+        value != nullptr ? std::memmove(managed, value, size) : std::memset(managed, 0, size);
+        return;
+    }
     case Kind::fields:
         for (const FieldConversion& field : conversion.fields) {
             to_managed(*field.conversion, at(native, field.native_offset), at(managed, field.managed_offset));
@@ -248,13 +243,26 @@ void Converter::to_managed(const Conversion& conversion, const void* native, voi
     case Kind::critical_handle: {
         auto* handle = load_unaligned<Object*>(managed);
         if (handle == nullptr || handle_value(conversion, handle) != load_unaligned<void*>(native)) {
-            raise(thread_, "System.NotSupportedException", "Native code cannot create or change a handle here.");
+            raise(thread_, "System.NotSupportedException", "Native code cannot create or change a handle in a field.");
         }
         return;
     }
-    case Kind::handle_ref: raise(thread_, "System.NotSupportedException", "Native code cannot create a HandleRef.");
+    case Kind::inline_array:
+    case Kind::inline_object: {
+        Object* object = new_empty(conversion, conversion.length);
+        store_reference(thread_, managed, object);
+        return contents_to_managed(conversion, native, object);
+    }
     default: store_reference(thread_, managed, reference_from(conversion, native, length));
     }
+}
+
+void Converter::release_contents(const Conversion& conversion, void* memory, size_t length) noexcept {
+    if (conversion.kind == Kind::text_buffer) return;
+    const Conversion& element = *conversion.element;
+    if (element.kind != Kind::fields && element.kind != Kind::text) return;
+    for (size_t i = 0; i < (conversion.type->is_array() ? length : 1); ++i)
+        release(element, at(memory, i * element.size));
 }
 
 void Converter::release(const Conversion& conversion, void* native, size_t length) noexcept {
@@ -263,19 +271,19 @@ void Converter::release(const Conversion& conversion, void* native, size_t lengt
         for (const FieldConversion& field : conversion.fields)
             release(*field.conversion, at(native, field.native_offset));
         return;
-    case Kind::inline_object: return release(*conversion.element, native);
-    case Kind::inline_array: return release_each(*conversion.element, native, conversion.length);
+    case Kind::inline_object:
+    case Kind::inline_array: return release_contents(conversion, native, conversion.length);
     case Kind::text:
+        free_text(load_unaligned<void*>(native), conversion.format);
+        return store_unaligned<void*>(native, nullptr);
     case Kind::text_buffer:
     case Kind::array:
-    case Kind::object: {
-        void* memory = load_unaligned<void*>(native);
-        if (memory != nullptr && conversion.element != nullptr) {
-            release_each(*conversion.element, memory, conversion.kind == Kind::array ? length : 1);
+    case Kind::object:
+        if (void* memory = load_unaligned<void*>(native)) {
+            release_contents(conversion, memory, length);
+            std::free(memory);
         }
-        std::free(memory);
         return store_unaligned<void*>(native, nullptr);
-    }
     default: return;
     }
 }

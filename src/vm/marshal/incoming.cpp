@@ -29,13 +29,15 @@ using types::Delegate;
 /// A C function that leads to a static method or to a delegate.
 struct Entry {
     Runtime& runtime;
-    const CallPlan& plan;
+    const CallPlan* plan;  // null if there is a `refusal`
     Method* method;
     gc::Handle delegate;  // weak, and null for a method
     /// If every value is an unconverted scalar, how to read each argument, so that no plan need be followed.
     std::vector<ir::Access> scalars;
     const ir::Signature* lowered = nullptr;
     code::OwnedBlock code;
+    /// As on .NET, a signature that cannot be marshalled fails only if C calls it.
+    std::exception_ptr refusal;
 };
 
 uint64_t read_word(ir::Access access, const void* value) {
@@ -62,11 +64,11 @@ class IncomingCall {
 public:
     /// `managed` is to receive the address of each managed argument.
     IncomingCall(Thread& thread, const CallPlan& plan, void* const* natives, void** managed)
-        : plan_(plan), converter_(thread), natives_(natives), managed_(managed) {}
+        : thread_(thread), plan_(plan), converter_(thread), natives_(natives), managed_(managed) {}
 
-    /// The bytes that `receive` needs: a byref, then the value.
+    /// The bytes that `receive` needs: a byref, the value, and the length that an array came with.
     static size_t room_for(const Parameter& parameter) {
-        return parameter.is_direct() ? 0 : sizeof(void*) + parameter.conversion->type->size();
+        return parameter.is_direct() ? 0 : sizeof(void*) + parameter.conversion->type->size() + sizeof(size_t);
     }
 
     void receive(size_t n, std::byte* room) {
@@ -77,7 +79,14 @@ public:
         store_unaligned(room, native != nullptr ? value : nullptr);
         managed_[n] = parameter.is_byref ? room : value;
         if (native == nullptr || (parameter.is_byref && !parameter.is_in)) return;
-        converter_.to_managed(conversion, native, value, plan_.array_length(conversion, managed_));
+        std::optional<size_t> length = plan_.array_length(conversion, managed_);
+        if (!length) raise(thread_, "System.OverflowException");
+        store_unaligned(room + sizeof(void*) + conversion.type->size(), *length);
+        if (parameter.is_in) {
+            converter_.to_managed(conversion, native, value, *length);
+        } else if (load_unaligned<void*>(native) != nullptr) {
+            store_unaligned(value, converter_.new_empty(conversion, *length));
+        }
     }
 
     void copy_back(size_t n) {
@@ -85,21 +94,32 @@ public:
         const Conversion& conversion = *parameter.conversion;
         void* native = native_value(n);
         if (!parameter.is_out || parameter.is_direct() || native == nullptr) return;
+        const auto* value =
+            static_cast<const std::byte*>(parameter.is_byref ? load_unaligned<void*>(managed_[n]) : managed_[n]);
+        const auto length = load_unaligned<size_t>(value + conversion.type->size());
         if (parameter.is_byref) {
-            if (parameter.is_in) Converter::release(conversion, native);
-            converter_.to_native(conversion, load_unaligned<void*>(managed_[n]), native);
-        } else if (auto* object = load_unaligned<Object*>(managed_[n])) {
-            converter_.contents_to_native(conversion, object, load_unaligned<void*>(native));
+            if (parameter.is_in) Converter::release(conversion, native, length);
+            return converter_.hand_over(conversion_for(conversion, value), value, native);
         }
+        void* memory = load_unaligned<void*>(native);
+        if (memory == nullptr) return;
+        if (parameter.is_in) Converter::release_contents(conversion, memory, length);
+        if (conversion.element != nullptr) {
+            std::memset(memory, 0, (conversion.kind == Kind::array ? length : 1) * conversion.element->size);
+        }
+        converter_.contents_to_native(conversion, load_unaligned<Object*>(value), memory);
     }
 
-    void give(const void* managed, void* native) { converter_.to_native(*plan_.result.conversion, managed, native); }
+    void give(const void* managed, void* native) {
+        converter_.hand_over(conversion_for(*plan_.result.conversion, managed), managed, native);
+    }
 
 private:
     void* native_value(size_t n) const {
-        return plan_.parameters[n].by_address ? load_unaligned<void*>(natives_[n]) : natives_[n];
+        return plan_.parameters[n].is_byref ? load_unaligned<void*>(natives_[n]) : natives_[n];
     }
 
+    Thread& thread_;
     const CallPlan& plan_;
     Converter converter_;
     void* const* natives_;
@@ -107,16 +127,16 @@ private:
 };
 
 void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, void* const* natives, void* result) {
-    std::span<const Parameter> parameters = entry.plan.parameters;
+    std::span<const Parameter> parameters = entry.plan->parameters;
     auto** addresses = static_cast<void**>(__builtin_alloca((parameters.size() + 1) * sizeof(void*)));
     if (delegate != nullptr) addresses[0] = static_cast<void*>(&delegate->target);
     std::copy_n(natives, parameters.size(), addresses + 1);  // first, as an array may need a later one for its length
-    IncomingCall call(thread, entry.plan, natives, addresses + 1);
+    IncomingCall call(thread, *entry.plan, natives, addresses + 1);
     for (size_t n = 0; n < parameters.size(); ++n) {
         size_t size = IncomingCall::room_for(parameters[n]);
         if (size != 0) call.receive(n, static_cast<std::byte*>(std::memset(__builtin_alloca(size), 0, size)));
     }
-    Type* result_type = entry.plan.result.conversion->type;
+    Type* result_type = entry.plan->result.conversion->type;
     void* returned = __builtin_alloca(result_type->is_void() ? 1 : result_type->size());
     invoke(thread, entry.method, addresses + (delegate != nullptr ? 0 : 1), returned);
     for (size_t n = 0; n < parameters.size(); ++n) call.copy_back(n);
@@ -127,7 +147,7 @@ void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, voi
 /// host's does, C sees a result of zeros.
 [[gnu::cold]] void abandon(Thread& thread, const Entry& entry, void* result) {
     make_pending(thread);
-    std::memset(result, 0, entry.plan.result.conversion->size);
+    std::memset(result, 0, entry.plan != nullptr ? entry.plan->result.conversion->size : sizeof(uint64_t));
     drop_uncaught(thread);
 }
 
@@ -138,6 +158,7 @@ void enter_from_c(void* result, void* const* arguments, void* context) {
     // Holding the delegate keeps this entry's code in place until it has returned.
     Delegate* volatile delegate = entry.delegate != nullptr ? static_cast<Delegate*>(*entry.delegate) : nullptr;
     try {
+        if (entry.plan == nullptr) std::rethrow_exception(entry.refusal);
         if (entry.delegate != nullptr && delegate == nullptr) {
             raise(thread, "System.InvalidOperationException", "Native code called a delegate that has been collected.");
         }
@@ -151,19 +172,36 @@ bool is_plain_scalar(const Parameter& value) {
     return value.is_direct() && (value.is_byref || !value.conversion->type->is_struct());
 }
 
-void refuse_what_cannot_come_in(const Parameter& value) {
-    Kind kind = value.conversion->kind;
-    bool is_array_byref = kind == Kind::array && value.is_byref && value.is_in;
-    if (kind == Kind::safe_handle || kind == Kind::critical_handle || kind == Kind::handle_ref ||
-        kind == Kind::text_buffer || is_array_byref) {
-        fail<Unmarshallable>("{} cannot be passed to or from a callback", types::full_name(value.conversion->type));
+/// `goes_back` is whether C receives a new value.
+void check_callback_value(const Conversion& conversion, bool goes_back) {
+    if (conversion.is_handle() || conversion.kind == Kind::handle_ref || conversion.kind == Kind::array_with_offset) {
+        fail<Unmarshallable>("{} cannot be passed to or from a callback", types::full_name(conversion.type));
+    }
+    if (conversion.kind == Kind::address && goes_back) {
+        fail<Unmarshallable>("a callback cannot give back an LPStruct, which would point to its frame");
     }
 }
 
-std::unique_ptr<Entry> fill_entry(Runtime& runtime, const CallPlan& plan, Method* method) {
-    refuse_what_cannot_come_in(plan.result);
-    std::for_each(plan.parameters.begin(), plan.parameters.end(), refuse_what_cannot_come_in);
-    auto entry = std::make_unique<Entry>(Entry{runtime, plan, method, nullptr});
+const CallPlan& plan_callback(Method* method, Type* delegate) {
+    const CallPlan& plan = delegate != nullptr ? plan_delegate(delegate) : plan_unconverted(method->signature());
+    check_callback_value(*plan.result.conversion, true);
+    for (const Parameter& parameter : plan.parameters) {
+        check_callback_value(*parameter.conversion, parameter.is_out);
+        if (parameter.is_in || !parameter.is_byref) plan.check_length_parameter(*parameter.conversion);
+    }
+    return plan;
+}
+
+std::unique_ptr<Entry> fill_entry(Runtime& runtime, Method* method, Type* delegate) {
+    auto entry = std::make_unique<Entry>(Entry{runtime, nullptr, method, nullptr});
+    try {
+        entry->plan = &plan_callback(method, delegate);
+    } catch (const Error&) {
+        entry->refusal = std::current_exception();
+        entry->code = ffi::generate_callback({.result = abi::Type::scalar(abi::Kind::u64)}, enter_from_c, entry.get());
+        return entry;
+    }
+    const CallPlan& plan = *entry->plan;
     if (is_plain_scalar(plan.result) && std::all_of(plan.parameters.begin(), plan.parameters.end(), is_plain_scalar)) {
         entry->lowered = &lowered_signature(runtime, method);
         for (const Parameter& value : plan.parameters) {
@@ -174,8 +212,9 @@ std::unique_ptr<Entry> fill_entry(Runtime& runtime, const CallPlan& plan, Method
     return entry;
 }
 
-std::unique_ptr<Entry> make_entry(Runtime& runtime, const CallPlan& plan, Method* method) {
-    return make_unchecked([&] { return fill_entry(runtime, plan, method); });
+/// `delegate` is the type of the delegate that leads to `method`, or null if C calls it directly.
+std::unique_ptr<Entry> make_entry(Runtime& runtime, Method* method, Type* delegate) {
+    return make_unchecked([&] { return fill_entry(runtime, method, delegate); });
 }
 
 /// Objects never move, so their addresses serve as keys.
@@ -241,8 +280,7 @@ private:
 const void* native_entry(Runtime& runtime, Method* method) {
     auto& entries = runtime.part<marshal::Entries>();
     if (const void* known = entries.function_of(method)) return known;
-    return entries.add(method, marshal::make_entry(runtime, marshal::plan_unconverted(method->signature()), method),
-                       nullptr);
+    return entries.add(method, marshal::make_entry(runtime, method, nullptr), nullptr);
 }
 
 void* function_pointer_for(Thread& thread, types::Delegate* delegate) {
@@ -254,8 +292,7 @@ void* function_pointer_for(Thread& thread, types::Delegate* delegate) {
         raise(thread, "System.ArgumentException", "A generic delegate type cannot be marshalled.");
     }
     auto* method = static_cast<Method*>(static_cast<types::Callable*>(delegate->method));
-    return entries.add(delegate, marshal::make_entry(thread.runtime, marshal::plan_delegate(delegate->type), method),
-                       delegate);
+    return entries.add(delegate, marshal::make_entry(thread.runtime, method, delegate->type), delegate);
 }
 
 types::Delegate* delegate_for(Thread& thread, Type* type, void* function) {

@@ -2,7 +2,6 @@
 // Any other hands the addresses of its arguments to `call_converting`.
 
 #include <algorithm>
-#include <functional>
 #include <unordered_map>
 
 #include "support/error.hpp"
@@ -21,20 +20,37 @@ namespace {
 
 using Kind = Conversion::Kind;
 
+bool holds_safe_handle(const Conversion& conversion) {
+    // An instance may be of a derived class, which has more fields.
+    if (conversion.kind == Kind::safe_handle || conversion.kind == Kind::object) return true;
+    if (conversion.kind == Kind::inline_object) return holds_safe_handle(*conversion.element);
+    return conversion.kind == Kind::fields && std::ranges::any_of(conversion.fields, [](const FieldConversion& field) {
+               return holds_safe_handle(*field.conversion);
+           });
+}
+
+bool may_lease(const CallPlan& plan) {
+    return std::ranges::any_of(plan.parameters, [](const Parameter& parameter) {
+        return !is_pinned(parameter) && holds_safe_handle(*parameter.conversion);
+    });
+}
+
+Target make_target(const CallPlan& plan) {
+    bool converts = !plan.result.is_direct() || !std::ranges::all_of(plan.parameters, &Parameter::is_direct);
+    return {&plan, ffi::generate_caller(plan.native_signature()), converts};
+}
+
 class Targets : public Part {
 public:
     explicit Targets(Runtime& /*runtime*/) {}
 
-    /// One for each pair of `key` and `variant`, made from `make_plan()`.
-    template <class MakePlan>
-    const Target* get(const void* key, bool variant, MakePlan make_plan) {
+    /// One for each pair of `key` and `variant`, from `make()`.
+    template <class Make>
+    const Target* get(const void* key, bool variant, Make make) {
         std::unique_lock lock(mutex_);
         if (auto found = targets_[variant].find(key); found != targets_[variant].end()) return &found->second;
         lock.unlock();
-        const CallPlan* plan = make_plan();
-        bool converts = !plan->result.is_direct() || !std::all_of(plan->parameters.begin(), plan->parameters.end(),
-                                                                  std::mem_fn(&Parameter::is_direct));
-        Target made{plan, ffi::generate_caller(plan->native_signature()), converts};
+        Target made = make();
         lock.lock();
         return &targets_[variant].try_emplace(key, std::move(made)).first->second;
     }
@@ -46,10 +62,10 @@ private:
 
 using enum cil::Op;
 
-/// Writes the body of an import, or of a delegate that stands for a C function.
+/// Writes the body of an import, of a delegate that stands for a C function, or of a `Target::leasing_stub`.
 class StubWriter {
 public:
-    /// Without a `function`, the stub is an instance method of a delegate that holds one.
+    /// Without a `function`, the stub is an instance method of a delegate that holds one, or takes one last.
     StubWriter(StubBuilder& il, const CallPlan& plan, const void* function)
         : il_(il), plan_(plan), function_(function), word_(il.loader().known(Known::native_int)) {}
 
@@ -61,7 +77,7 @@ public:
 
 private:
     static bool is_scalar_or_copy(const Parameter& value) {
-        return value.is_direct() || (value.conversion->kind == Kind::boolean && !value.by_address);
+        return value.is_direct() || (value.conversion->kind == Kind::boolean && !value.is_byref);
     }
 
     static bool needs_only_cil(const Parameter& parameter) {
@@ -70,15 +86,18 @@ private:
                (is_pinned(parameter) && (!conversion.type->is_array() || conversion.type->is_vector()));
     }
 
-    int64_t argument(size_t n) const { return static_cast<int64_t>(n) + (function_ == nullptr ? 1 : 0); }
+    bool is_delegate() const { return il_.method->signature().has_this; }
+    int64_t argument(size_t n) const { return static_cast<int64_t>(n) + (is_delegate() ? 1 : 0); }
 
     void load_function() {
         if (function_ != nullptr) {
             il_.load_pointer(function_);
-            return;
+        } else if (is_delegate()) {
+            il_.emit(ldarg_0);
+            il_.emit(ldfld, il_.loader().known(Known::delegate)->get_field("_methodPtrAux"));
+        } else {
+            il_.emit(ldarg, argument(plan_.parameters.size()));
         }
-        il_.emit(ldarg_0);
-        il_.emit(ldfld, il_.loader().known(Known::delegate)->get_field("_methodPtrAux"));
     }
 
     Type* native_scalar(const Parameter& value) const {
@@ -139,12 +158,6 @@ private:
         return addresses;
     }
 
-    static bool may_lease(const Parameter& parameter) {
-        Kind kind = parameter.conversion->kind;
-        return kind == Kind::safe_handle || kind == Kind::fields ||
-               (parameter.conversion->has_contents() && !is_pinned(parameter));
-    }
-
     void write_converting_call() {
         static const Native convert = native<call_converting>({}, {});
         Runtime& runtime = il_.thread.runtime;
@@ -154,12 +167,12 @@ private:
         uint32_t addresses = write_argument_addresses();
 
         cil::Label guarded = il_.here();
-        il_.load_pointer(runtime.part<Targets>().get(&plan_, false, [&] { return &plan_; }));
+        il_.load_pointer(runtime.part<Targets>().get(&plan_, false, [&] { return make_target(plan_); }));
         load_function();
         il_.emit(ldloc, addresses).emit(ldloca, result).emit(conv_u).emit(ldloca, leases).emit(conv_u);
         Type* const words[] = {word_, word_, word_, word_, word_};
         il_.call_native(convert, {il_.loader().known(Known::void_), words});
-        if (std::any_of(plan_.parameters.begin(), plan_.parameters.end(), may_lease)) {
+        if (may_lease(plan_)) {
             cil::Label done = il_.new_label();
             il_.emit(leave, done);
             cil::Label handler = il_.here();
@@ -177,6 +190,22 @@ private:
     const void* function_;
     Type* word_;
 };
+
+void generate_leasing_stub(StubBuilder& il) {
+    StubWriter(il, *static_cast<const CallPlan*>(stub_target(il.method)), nullptr).write();
+}
+
+Target make_indirect_target(Runtime& runtime, const types::Signature& signature) {
+    Target target = make_target(plan_indirect(signature));
+    if (!may_lease(*target.plan)) return target;
+    Type* word = runtime.loader().known(Known::native_int);
+    std::vector<Type*> parameters(target.plan->parameters.size() + 1, word);
+    std::copy_backward(signature.parameters.begin(), signature.parameters.end(), parameters.end() - 1);
+    target.leasing_stub =
+        make_stub(runtime, runtime.loader().known(Known::object), "CallIndirect", {signature.result, parameters},
+                  generate_leasing_stub, const_cast<CallPlan*>(target.plan));
+    return target;
+}
 
 }  // namespace
 }  // namespace marshal
@@ -197,14 +226,21 @@ void generate_foreign_invoke(StubBuilder& il) {
 
 const void* native_caller(Runtime& runtime, const types::Signature& signature, Method* caller) {
     // A generated stub has converted its values already.
-    bool converts = caller->has_body() && !signature.has_this && !marshal::marshalling_is_off(*caller->assembly());
+    bool converts = caller->has_body() && !marshal::marshalling_is_off(*caller->assembly());
     return runtime.part<marshal::Targets>().get(&signature, converts, [&] {
-        return converts ? &marshal::plan_indirect(signature) : &marshal::plan_unconverted(signature);
+        return converts ? marshal::make_indirect_target(runtime, signature)
+                        : marshal::make_target(marshal::plan_unconverted(signature));
     });
 }
 
 void call_with_structs(Thread& thread, const void* caller, void* function, void* result, void* const* arguments) {
     const auto* target = static_cast<const marshal::Target*>(caller);
+    if (target->leasing_stub != nullptr) {
+        const size_t count = target->plan->parameters.size();
+        auto** all = static_cast<void**>(__builtin_alloca((count + 1) * sizeof(void*)));
+        *std::copy_n(arguments, count, all) = static_cast<void*>(&function);
+        return invoke(thread, target->leasing_stub, all, result);
+    }
     if (target->converts) return marshal::call_converting(thread, target, function, arguments, result, nullptr);
     Blocking blocking(thread);
     target->caller()(function, result, arguments);

@@ -10,6 +10,8 @@ struct Target {
     const CallPlan* plan;
     code::OwnedBlock code;
     bool converts;
+    /// For a `calli` that may lease handles: a method that takes the arguments and then the function.
+    Method* leasing_stub = nullptr;
 
     ffi::CallerEntry caller() const { return reinterpret_cast<ffi::CallerEntry>(code.entry()); }
 };

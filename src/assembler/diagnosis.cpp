@@ -1,4 +1,5 @@
-// Zydis says only that an instruction is impossible. Changing one thing at a time shows which thing is to blame.
+// Zydis reports only that an instruction cannot be encoded. To find the cause, this changes one thing at a time and
+// tries again.
 
 #include <algorithm>
 #include <string>

@@ -40,7 +40,7 @@ ZydisEncoderOperand convert(const Operand& operand) {
         result.type = ZYDIS_OPERAND_TYPE_MEMORY;
         result.mem = {to_zydis(address.base), to_zydis(address.index), address.scale, address.displacement,
                       operand.size};
-        // A negative stand-in keeps Zydis from the accumulator's slow form with an address-size prefix.
+        // A negative placeholder stops Zydis from choosing the slow `moffs` form with an address-size prefix.
         if (is_absolute(address) && fits_i32(address.displacement)) result.mem.displacement = INT32_MIN;
     } else {
         result.type = ZYDIS_OPERAND_TYPE_IMMEDIATE;
@@ -200,7 +200,7 @@ std::optional<Encoding> encode_long_nop(Statement statement) {
     return encoding;
 }
 
-/// The size that goes without saying, if there is one.
+/// The implied size of the memory operand, if there is one.
 unsigned usual_size(const Statement& statement) {
     switch (statement.mnemonic()) {
     case ZYDIS_MNEMONIC_PUSH:

@@ -33,8 +33,8 @@ RegisterSet registers_to_save(const Effects& effects, Abi abi) {
     return written;
 }
 
-/// Calls the code that follows it between saving and restoring registers. Calling, with the stack arguments copied,
-/// shows the code the frame that it expects, and works however it returns.
+/// A wrapper that saves registers, calls the code that follows it, and restores them. It makes a real call, with the
+/// stack arguments copied, so that the code sees the frame that it expects and may return in any way.
 class Wrapper {
 public:
     Wrapper(RegisterSet saved, Abi abi, size_t stack_argument_bytes)

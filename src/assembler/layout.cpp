@@ -29,7 +29,8 @@ Layout::Layout(const Program& program, std::optional<uint64_t> address)
     if (program.pieces().empty()) return;
     check_labels();
     placed_.resize(program.pieces().size() + 1);
-    // Branches only grow, so this ends. A contrived chain that grows one a round is cut short.
+    // Branch relaxation. Branches only grow, so it terminates; a contrived chain that grows one branch a round is cut
+    // short.
     constexpr int patience = 32;
     place();
     for (int round = 0; widen_branches(round >= patience); ++round) place();
@@ -161,7 +162,7 @@ void Layout::write_label_value(const Piece& piece, uint32_t start) {
 uint32_t Layout::veneer_to(uint64_t target) {
     uint8_t veneer[14] = {0xff, 0x25};  // jmp [rip]
     store_unaligned(veneer + 6, target);
-    constexpr size_t recent = 64;  // sharing is only an economy, so the search is bounded
+    constexpr size_t recent = 64;  // sharing a veneer only saves space, so the search is bounded
     size_t start = bytes_.size();
     for (size_t n = 0; n < recent && start > body_size_; ++n) {
         start -= sizeof veneer;

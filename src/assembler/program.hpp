@@ -11,7 +11,7 @@ namespace kiln::assembler {
 inline constexpr size_t max_program_size = size_t{64} << 20;
 inline constexpr size_t max_alignment = 64;
 
-/// Something in a program that depends on where things end up, or that is not code.
+/// A part of a program that needs a fixup once the layout is known, or that is data.
 struct Piece {
     enum class Type : uint8_t {
         branch,         ///< To the label, or with no label to the address `addend`.
@@ -40,7 +40,7 @@ public:
     struct Place {
         uint32_t offset = UINT32_MAX;
         uint32_t pieces_before = 0;
-        uint32_t stretch = 0;  ///< Changes at each piece whose size is undecided.
+        uint32_t stretch = 0;  ///< Increases at each piece of undecided size, so equal values mean a fixed distance.
 
         bool is_bound() const { return offset != UINT32_MAX; }
     };

@@ -52,7 +52,7 @@ struct Statement {
     bool is_evex_only() const;
 };
 
-/// Checks the operands' own soundness and rewrites assemblers' shorthands into the forms that Zydis knows.
+/// Validates each operand, and rewrites assemblers' shorthands into the forms that Zydis knows.
 void normalise(Statement& statement);
 
 }  // namespace kiln::assembler

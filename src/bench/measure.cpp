@@ -31,7 +31,7 @@ private:
     std::optional<CycleCounter> counter_;
 };
 
-/// The short version does the work no times, which leaves the cost of reading the clock.
+/// The short version does no work, so it measures only the cost of reading the clock.
 class Loop : public Subject {
 public:
     Loop(void (*run)(void*, uint64_t), void* context) : run_(run), context_(context) {}

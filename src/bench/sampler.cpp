@@ -24,7 +24,7 @@ struct Cost {
     double cycles = std::numeric_limits<double>::infinity();
 };
 
-/// Keeps the best costs of a subject's two versions: interruptions only ever add.
+/// Keeps the minimum cost of each of a subject's two versions, since interruptions only ever add time.
 class Probe {
 public:
     Probe(Subject& subject, Instruments& instruments)
@@ -92,7 +92,7 @@ std::vector<double> column(const std::vector<Sample>& samples, double Cost::*uni
     return values;
 }
 
-/// Half the interval, as a share of the value; of one cycle, for anything cheaper.
+/// Half the confidence interval, relative to the value, or to one cycle if the value is smaller.
 double uncertainty(Estimate cycles) { return (cycles.high - cycles.low) / 2 / std::max(cycles.value, 1.0); }
 
 /// Both clocks at one moment.
@@ -128,7 +128,8 @@ public:
     Result run() {
         warm_up(multiplications_, 0);
         warm_up(nops_, 0);
-        // A counter that is absent, or shared out among too many users, does not find that an addition takes a cycle.
+        // Trust the cycle counter only if it measures one cycle for an addition. It does not if it is absent or
+        // multiplexed.
         has_counter_ = std::abs(warm_up(additions_, 0).cycles - 1) < 0.25;
         warm_up(subject_, options_.warmup.count());
         double end = seconds() + options_.duration.count();
@@ -192,7 +193,7 @@ private:
         std::vector<Sample> quiet = quiet_among(all_);
         size_t needed = std::max(std::min(least_quiet_samples, all_.size() / 2 + 1), all_.size() / 10);
         bool trusted = quiet.size() >= needed;
-        // Even too few quiet samples say more than the rest.
+        // Prefer the quiet samples, even if there are fewer than were wanted.
         const std::vector<Sample>& used = quiet.size() >= std::min(needed, least_samples) ? quiet : all_;
         Moment end(instruments_);
         double tick =

@@ -19,7 +19,8 @@ constexpr unsigned max_unroll = 1 << 16;
 /// Few enough that 2N copies stay in the cache of decoded instructions.
 constexpr unsigned usual_instructions = 128;
 
-/// The long version executes twice this, so a snippet may step 16 bytes each time and stay in its area.
+/// The long version executes twice this many copies, so a snippet may advance a pointer 16 bytes each time and stay in
+/// its scratch area.
 constexpr uint64_t max_executions = 16384;
 
 struct Survey {
@@ -134,7 +135,7 @@ Function<void()> Snippet::build(std::string_view text, std::string_view init, un
     a.align(64);
     Label loop = a.here();
     for (unsigned i = 0; i < copies; ++i) a.parse(text);
-    a.dec(counter);  // leaves the carry flag, so a chain through it goes on
+    a.dec(counter);  // preserves the carry flag, so a dependency chain through it continues
     a.jnz(loop);
     emit_timestamp(a, &mailbox_.end);
     emit_exit(a);

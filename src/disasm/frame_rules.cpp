@@ -26,7 +26,7 @@ size_t saved_index(ZydisRegister reg) {
            callee_saved;
 }
 
-/// Distances are down from the frame's address, which is the stack pointer before the call.
+/// Distances are measured down from the canonical frame address (CFA): the stack pointer before the call.
 struct Frame {
     ZydisRegister base = ZYDIS_REGISTER_RSP;
     int64_t base_depth = 8;

@@ -44,7 +44,7 @@ void Collection::scan_conservatively(const void* start, const void* end) {
 
 void Collection::scan_slots(void* const* slots, size_t count) { embedder_slots_.emplace_back(slots, count); }
 
-/// Needs the last collection's marks, so nothing is marked yet.
+/// Resolving conservative roots needs the mark bits as the last collection left them, so this marks nothing.
 void Collection::find_roots() {
     heap_.embedder.scan_roots(*this);
     for (Mutator* mutator : heap_.mutators) {

@@ -5,7 +5,8 @@
 
 namespace kiln::gc {
 
-// Stacks have red zones, and a thread in native code may write to its callers' frames meanwhile.
+// Not sanitized: stacks contain ASan's red zones, and a thread in native code may write to its callers' frames
+// meanwhile.
 [[gnu::no_sanitize("address", "thread")]] void ConservativeRoots::scan(const void* start, const void* end) {
     auto* word = reinterpret_cast<const uintptr_t*>(align_up(reinterpret_cast<uintptr_t>(start), sizeof(void*)));
     for (; word + 1 <= end; ++word) {

@@ -21,8 +21,8 @@ public:
 
     const std::vector<char*>& objects() const { return objects_; }
 
-    /// Instances with a pointer just past their end, which most likely means the next object. Their memory must last,
-    /// but they should not hold up finalizers or weak references.
+    /// Non-array objects that only a one-past-the-end pointer refers to, which most likely means the next object. Their
+    /// memory is kept, but they count as dead for finalizers and weak references.
     const std::vector<char*>& neighbours() const { return neighbours_; }
 
 private:

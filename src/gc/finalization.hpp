@@ -11,7 +11,7 @@ class Embedder;
 class Marker;
 class Space;
 
-/// The objects that have a finalizer to run. For threads that a collection would wait for, except for `ready_count`.
+/// Objects with a finalizer to run. Except for `ready_count`, callable only by threads that a collection must stop.
 class FinalizationQueue {
 public:
     explicit FinalizationQueue(const Space& space) : space_(space) {}
@@ -46,7 +46,7 @@ private:
     const Space& space_;
     std::mutex mutex_;
     std::vector<void*> registered_;
-    size_t old_count_ = 0;  ///< So many at the front of `registered_` have survived a collection.
+    size_t old_count_ = 0;  ///< The number of entries at the front of `registered_` that have survived a collection.
     std::vector<void*> ready_;
     std::vector<void*> ready_critical_;
 };

@@ -127,7 +127,8 @@ void HandleTable::mark_dependents(Marker& marker, bool full) {
     for_each_slot(HandleKind::dependent, full, [&](Handle handle) {
         if (handle[0] != nullptr && marker.is_unmarked(handle[1])) waiting.push_back(handle);
     });
-    // Marking as it goes and turning round after each pass settles a chain in either order within two passes.
+    // Iterates to a fixed point, as ephemerons need. Marking at once, and reversing the list after each pass, resolves
+    // a chain in either order within two passes.
     for (size_t before = 0; before != waiting.size();) {
         before = waiting.size();
         std::erase_if(waiting, [&](Handle handle) {

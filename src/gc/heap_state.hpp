@@ -27,7 +27,8 @@ struct HeapState {
     const HeapOptions options;
     const uint64_t created_at = monotonic_now();
 
-    /// Guards what follows, but for the last two. Never held at a safepoint, and held throughout a collection.
+    /// Guards the members below, except `handles` and `finalization`. Never held at a safepoint, and held throughout a
+    /// collection.
     std::mutex mutex;
     Space space;
     Policy policy;

@@ -13,8 +13,8 @@ inline constexpr unsigned block_shift = 15;
 inline constexpr size_t block_size = size_t{1} << block_shift;
 
 /// One bit for each word of the heap, set for the first and the last word of every marked object. Small objects never
-/// cross a block, so the bits of a block alternate between starts and ends, and tell where its old objects and its
-/// holes are without a look at any of them. Marks stay set until a full collection: a marked object is an old one.
+/// cross a block, so its set bits alternate between starts and ends, which locates its old objects and its holes
+/// without reading any object. Marks are sticky: they last until a full collection, so a marked object is old.
 class MarkBits {
 public:
     static constexpr size_t bytes_per_word = 64 * 8;  ///< Heap bytes that one word of the bitmap covers.

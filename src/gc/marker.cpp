@@ -6,12 +6,12 @@
 namespace kiln::gc {
 namespace {
 
-/// How many objects are on their way from memory while one is scanned.
+/// How many objects are being prefetched while one is scanned.
 constexpr size_t prefetch_depth = 16;
 
 constexpr size_t array_piece_bytes = 2048;
 
-/// The most that one instance pushes without a look at the stack's capacity.
+/// The most references that one object pushes without checking the mark stack's capacity.
 constexpr size_t stack_headroom = 64;
 
 }  // namespace
@@ -36,8 +36,9 @@ void Marker::drain() {
     }
 }
 
-/// The hot loop, with its state in locals. Objects go from the stack through a short queue, to give each prefetch time.
-/// Children are pushed without a look at their marks, which would wait for the stores just made to the same words.
+/// The hot loop, with its state in locals. Objects pass from the mark stack through a short FIFO, which gives each
+/// prefetch time to finish. Children are pushed without testing their mark bits: that load would stall on the stores
+/// just made to the same words of the bitmap.
 void Marker::drain_stack() {
     if (size_ == 0) return;
     const MarkBits marks = space_.marks();

@@ -46,7 +46,7 @@ private:
     Space& space_;
     std::vector<char*> stack_;
     size_t size_ = 0;
-    /// With the top no higher, the stack has room for the references of any small instance.
+    /// While the top of the stack is at or below this, there is room for the references of any small instance.
     char** roomy_until_ = nullptr;
     std::vector<Elements> long_arrays_;  ///< Scanned a piece at a time, to keep the stack short.
     size_t marked_bytes_ = 0;

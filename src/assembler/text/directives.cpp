@@ -169,7 +169,8 @@ private:
     void add_padding(bool is_power) {
         auto value = static_cast<uint64_t>(integer());
         program_.add_padding(!is_power ? value : uint64_t{1} << std::min<uint64_t>(value, 63));
-        if (lexer_.accept(",")) lexer_.skip_rest();  // the filler, and a limit that is only an economy
+        // Ignore the fill value, and the maximum skip, which only saves space.
+        if (lexer_.accept(",")) lexer_.skip_rest();
     }
 
     void import(const Token& name) {

@@ -11,7 +11,7 @@ struct Token {
     enum class Type : uint8_t { end, word, number, string, symbol };
 
     Type type = Type::end;
-    std::string_view text;  ///< As written, and so also its place.
+    std::string_view text;  ///< A view into the source, so it also gives the token's position.
     std::string key;        ///< In lower case.
 };
 
@@ -37,7 +37,7 @@ public:
     bool accept(std::string_view key);
     void expect(std::string_view key);
 
-    /// Counted like `Piece::source`.
+    /// The position in the text, counted like `Piece::source`.
     uint32_t source_of(const Token& token) const {
         return static_cast<uint32_t>(token.text.data() - whole_.data()) + 1;
     }

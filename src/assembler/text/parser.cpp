@@ -37,7 +37,8 @@ public:
         return instructions_;
     }
 
-    /// Someone who is used to `;` between instructions would lose all but the first of each line.
+    /// Rejects a `;` comment that parses as an instruction. GNU as separates instructions with `;`, and text in that
+    /// style would silently lose all but the first of each line.
     void check_comments() const {
         for (std::string_view comment : comments_) {
             for (size_t start = 0; start < comment.size();) {

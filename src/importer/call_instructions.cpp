@@ -27,7 +27,11 @@ bool MethodImporter::import_call_family(const cil::Instruction& instruction) {
     case cil::Op::calli: import_calli(body_.signature(instruction.token())); break;
     case cil::Op::newobj: import_newobj(resolve_callee(instruction.token())); break;
     case cil::Op::jmp: import_jmp(resolve_callee(instruction.token())); break;
-    case cil::Op::ldftn: push(function_pointer(e_, resolve_static_virtual(resolve_callee(instruction.token())))); break;
+    case cil::Op::ldftn: {
+        Method* method = resolve_static_virtual(resolve_callee(instruction.token()));
+        push(function_pointer(e_, types::direct_target(method)));
+        break;
+    }
     case cil::Op::ldvirtftn: push(virtual_function_pointer(e_, resolve_callee(instruction.token()), pop())); break;
     default: return false;
     }
@@ -36,13 +40,20 @@ bool MethodImporter::import_call_family(const cil::Instruction& instruction) {
 
 Method* MethodImporter::resolve_callee(cil::Token token) {
     Method* method = body_.method(token);
-    if (method->is_open()) e_.invalid("the method has open generic parameters");
+    if (method->is_open())
+        fail<types::TypeLoadError>("'{}' is used without generic arguments.", qualified_name(method));
     return method;
 }
 
 Method* MethodImporter::resolve_static_virtual(Method* method) {
     if (prefixes_.constrained == nullptr || !method->is_static()) return method;
     if (Method* target = types::resolve_constrained(prefixes_.constrained, method)) return target;
+    if (types::find_implementation(prefixes_.constrained, method->definition()) != nullptr) {
+        // An interface has made it abstract again. The lookup fails, as it does for an instance method.
+        e_.environment.add_dispatch_key(method);
+        e_.emit(Op::lookup, ir::Type::i64, e_.type_constant(prefixes_.constrained), e_.method_constant(method));
+        return method;
+    }
     fail<types::TypeLoadError>("Virtual static method '{}' is not implemented on type '{}'.", types::full_name(method),
                                types::full_name(prefixes_.constrained));
 }
@@ -78,7 +89,9 @@ void MethodImporter::import_call(const cil::Instruction& instruction) {
     if (prefixes_.constrained != nullptr && signature.has_this) {
         return push_result(call_constrained(e_, prefixes_.constrained, call));
     }
-    push_result(instruction.general == cil::Op::callvirt ? call_virtual(e_, call) : call_direct(e_, call));
+    if (instruction.general == cil::Op::callvirt) return push_result(call_virtual(e_, call));
+    call.method = types::direct_target(method);
+    push_result(call_direct(e_, call));
 }
 
 void MethodImporter::import_calli(const types::Signature& signature) {

@@ -163,7 +163,10 @@ bool expand(Emitter& e, Call& call) {
     case MethodKind::unboxing_entry: call.result = call_unboxed(e, call); return true;
     default: break;
     }
-    if (expand_intrinsic(e, call)) return true;
+    // The intrinsics for the virtual members of `Type` give the answers of its heir, which a direct call does not
+    // reach.
+    bool is_base_call = call.method->is_virtual() && call.method->owner()->is_corelib("System", "Type");
+    if (!is_base_call && expand_intrinsic(e, call)) return true;
     if (is_delegate_invoke(call.method)) {
         call.result = invoke_delegate(e, call);
         return true;
@@ -193,6 +196,7 @@ Item call_virtual(Emitter& e, Call call) {
     if (!self.non_null) e.dereference(self);
     types::Dispatch dispatch = types::dispatch_of(call.method);
     if (dispatch.kind == types::Dispatch::direct) {
+        call.method = types::direct_target(call.method);
         bool is_boxed = self.kind == Kind::object && call.method->owner()->is_value_type();
         if (is_boxed) call.method = e.loader.unboxing_entry(call.method);
         return call_direct(e, call);
@@ -202,7 +206,13 @@ Item call_virtual(Emitter& e, Call call) {
     if (Method* target = devirtualize(call.method, self)) return call_direct(e, {target, call.arguments, call.is_tail});
 
     Value type = type_of_object(e, self);
-    auto target_for = [&](void* guess) { return types::resolve_virtual(static_cast<Type*>(guess), call.method); };
+    auto target_for = [&](void* guess) -> Method* {
+        try {
+            return types::resolve_virtual(static_cast<Type*>(guess), call.method);
+        } catch (const types::AmbiguousImplementationError&) {
+            return nullptr;  // the call fails for this class only, on the general path
+        }
+    };
     auto specialized = [&](void* guess) {
         std::span<Item> arguments = fresh_copy(e, call.arguments);
         arguments[0] = new_object_item(self.value, static_cast<Type*>(guess));
@@ -262,7 +272,7 @@ Item construct(Emitter& e, Call call) {
         call.arguments.size() == 3) {
         return construct_delegate(e, type, call.arguments[1], call.arguments[2]);
     }
-    if (type->is_abstract()) e.invalid("an abstract class cannot be created");
+    if (type->is_abstract()) fail("Instances of the abstract class '{}' cannot be created.", full_name(type));
     if (!type->is_value_type()) {
         Item object = call.arguments[0] = allocate(e, type);
         call_direct(e, call);
@@ -287,7 +297,7 @@ Item function_pointer(Emitter& e, Method* method) {
 Item virtual_function_pointer(Emitter& e, Method* method, Item object) {
     if (object.kind != Kind::object) e.invalid("ldvirtftn needs an object");
     e.dereference(object);
-    if (types::dispatch_of(method).kind == types::Dispatch::direct) return function_pointer(e, method);
+    if (types::dispatch_of(method).kind == types::Dispatch::direct) return function_pointer(e, direct_target(method));
     if (Method* target = devirtualize(method, object)) return function_pointer(e, target);
     return native_item(look_up(e, type_of_object(e, object), method));
 }

@@ -131,7 +131,11 @@ bool MethodImporter::import_basic(const cil::Instruction& instruction) {
     case ldc_i8: push({Kind::i64, e_.i64(instruction.operand)}); break;
     case ldc_r4: push({Kind::f32, e_.function.constant(ir::Type::f32, instruction.operand)}); break;
     case ldc_r8: push({Kind::f64, e_.function.constant(ir::Type::f64, instruction.operand)}); break;
-    case cil::Op::pop: this->pop(); break;
+    case cil::Op::pop: {
+        Item dropped = this->pop();
+        if (dropped.deferred == Deferred::box && dropped.type->is_byref_like()) e_.realize(dropped);  // which throws
+        break;
+    }
     default: return false;
     }
     return true;

@@ -3,11 +3,19 @@
 #include "importer/intrinsics.hpp"
 #include "importer/method_importer.hpp"
 #include "importer/object_model.hpp"
+#include "support/error.hpp"
 #include "types/casting.hpp"
+#include "types/names.hpp"
 
 namespace kiln::importer {
 
 namespace {
+
+/// Only `ldtoken` may name a generic definition.
+Type* closed(Type* type) {
+    if (type->is_open()) fail<types::TypeLoadError>("'{}' is used without generic arguments.", types::full_name(type));
+    return type;
+}
 
 enum class Family : uint8_t { none, load, store, load_element, store_element };
 
@@ -74,12 +82,12 @@ bool MethodImporter::import_indirect(const cil::Instruction& instruction) {
         return true;
     }
     switch (instruction.general) {
-    case cil::Op::ldobj: push(e_.read(body_.type(instruction.token()), pop_place())); break;
-    case cil::Op::cpobj: push(e_.read(body_.type(instruction.token()), pop_place())); [[fallthrough]];
-    case cil::Op::stobj: import_store(body_.type(instruction.token())); break;
+    case cil::Op::ldobj: push(e_.read(closed(body_.type(instruction.token())), pop_place())); break;
+    case cil::Op::cpobj: push(e_.read(closed(body_.type(instruction.token())), pop_place())); [[fallthrough]];
+    case cil::Op::stobj: import_store(closed(body_.type(instruction.token()))); break;
     case cil::Op::initobj:
         settle();
-        e_.clear(body_.type(instruction.token()), pop_place());
+        e_.clear(closed(body_.type(instruction.token())), pop_place());
         break;
     case cil::Op::cpblk:
     case cil::Op::initblk:
@@ -119,7 +127,7 @@ bool MethodImporter::import_array(const cil::Instruction& instruction) {
     cil::Op op = instruction.general;
     TypedAccess access = typed_access_of(op);
     auto named_type = [&] {
-        return access.family != Family::none ? e_.known(access.type) : body_.type(instruction.token());
+        return access.family != Family::none ? e_.known(access.type) : closed(body_.type(instruction.token()));
     };
     if (access.family == Family::load_element || op == cil::Op::ldelem) {
         std::span<Item> operands = pop(2);
@@ -173,12 +181,13 @@ void MethodImporter::import_static_field(cil::Op op, Field* field) {
 }
 
 void MethodImporter::import_instance_field(cil::Op op, Field* field) {
+    uint32_t offset = field->offset();  // a type that cannot be laid out fails before a null owner does
     Item value = op == cil::Op::stfld ? pop() : Item{};
     Item owner = pop();
     if (owner.kind == Kind::structure && op != cil::Op::ldfld) e_.invalid("an object or an address was expected");
     if (op == cil::Op::ldflda && owner.kind == Kind::native) {
         // Only using an unmanaged pointer faults, so that `&((S*)null)->field` is the field's offset.
-        return push(native_item(e_.offset(owner.value, field->offset())));
+        return push(native_item(e_.offset(owner.value, offset)));
     }
     e_.realize(value);
     Place place = field_place(e_, field, owner);
@@ -196,7 +205,7 @@ void MethodImporter::import_instance_field(cil::Op op, Field* field) {
 }
 
 bool MethodImporter::import_object(const cil::Instruction& instruction) {
-    auto named_type = [&] { return body_.type(instruction.token()); };
+    auto named_type = [&] { return closed(body_.type(instruction.token())); };
     switch (instruction.general) {
     case cil::Op::ldstr:
         push(e_.object_constant(e_.environment.string_literal(body_.string(instruction.token()))));
@@ -241,7 +250,7 @@ void MethodImporter::import_typed_reference(const cil::Instruction& instruction)
     Type* typed_reference = e_.known(Known::typed_reference);
     uint32_t address_offset = typed_reference->get_field("_value")->offset();
     uint32_t type_offset = typed_reference->get_field("_type")->offset();
-    auto handle = [&] { return e_.i64(static_cast<int64_t>(body_.type(instruction.token())->handle())); };
+    auto handle = [&] { return e_.i64(static_cast<int64_t>(closed(body_.type(instruction.token()))->handle())); };
     if (instruction.general == cil::Op::mkrefany) {
         Value made = e_.temporary(typed_reference);
         e_.store(Access::i64, made, address_offset, e_.coerce(pop(), Kind::byref));

@@ -2,9 +2,10 @@
 
 #include <unordered_set>
 
-#include "types/loader_state.hpp"
 #include "types/names.hpp"
 #include "types/object.hpp"
+#include "types/overrides.hpp"
+#include "types/validation.hpp"
 
 namespace kiln::types {
 namespace {
@@ -24,11 +25,10 @@ struct Description {
 };
 
 bool overrides(Type* type, std::string_view name) {
-    namespace flags = metadata::method_flags;
     const Image& image = image_of(type);
     for (Token token : type->method_tokens()) {
         auto row = image.method_def(token);
-        if ((row.flags() & (flags::virtual_ | flags::new_slot)) == flags::virtual_ && row.name() == name) return true;
+        if (can_override_by_name(row.flags()) && row.name() == name) return true;
     }
     return false;
 }
@@ -120,6 +120,7 @@ Type* Type::finish() {
         return this;
     }
     Type* base = parent() != nullptr ? parent()->complete() : nullptr;
+    validate_instantiation(this);
     Description description = describe(this);
     uintptr_t element_handle = is_array() ? element_->handle() : 0;
     Type* const* wrapped = is(Known::nullable) ? arguments().data() : nullptr;

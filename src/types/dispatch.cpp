@@ -22,49 +22,59 @@ Method* find_root(Method* method) {
     Type* owner = method->owner();
     if (owner != owner->definition() || method != method->definition()) {
         Method* root = root_declaration(owner->definition()->method(method->token()));
-        return with_arguments_of(ancestor_defined_as(owner, root->owner()->definition())->method(root->token()),
-                                 method);
+        return with_arguments_of(as_inherited_by(owner, root), method);
     }
-    for (Type* base = owner->parent(); base != nullptr; base = base->parent()) {
-        if (Token token = find_matching_virtual(base, method, owner->arguments())) {
-            return root_declaration(base->method(token));
-        }
-    }
-    return method;
+    Method* overridden = find_inherited_virtual(owner->parent(), method, owner->arguments());
+    return overridden != nullptr ? root_declaration(overridden) : method;
+}
+
+bool is_introduced_later(Method* one, Method* other) {
+    Method* first = root_declaration(one);
+    Method* second = root_declaration(other);
+    return first->owner() == second->owner() ? first->token().value > second->token().value
+                                             : first->owner()->derives_from(second->owner());
 }
 
 Method* find_implicit_override(Type* type, Method* root) {
     const Image& image = image_of(type);
     for (Token token : type->method_tokens()) {
         auto row = image.method_def(token);
-        bool can_override = (row.flags() & (method_flags::virtual_ | method_flags::new_slot)) == method_flags::virtual_;
-        if (can_override && row.name() == root->name() && root_declaration(type->method(token)) == root) {
+        if (can_override_by_name(row.flags()) && row.name() == root->name() &&
+            root_declaration(type->method(token)) == root) {
             return type->method(token);
         }
     }
     return nullptr;
 }
 
-/// The most derived override of `root` in `type` and its parents below `stop`; null if they have none.
-Method* find_override_below(Type* type, Type* stop, Method* root) {
+/// What `level` itself puts in the place of `root`; else null.
+Method* find_own_override(Type* level, Method* root) {
     auto overrides_root = [&](Method* declaration) { return root_declaration(declaration) == root; };
-    for (Type* level = type; level != stop && level != nullptr; level = level->parent()) {
-        if (Method* body = find_method_impl(level, root->name(), overrides_root)) {
-            // The body may have a slot of its own, as a covariant override does, and be overridden in turn.
-            Method* later = body->is_virtual() ? find_override_below(type, level, root_declaration(body)) : nullptr;
-            return later != nullptr ? later : body;
-        }
-        if (level == root->owner()) return root;
-        if (Method* found = find_implicit_override(level, root)) return found;
+    if (Method* body = find_method_impl(level, root->name(), overrides_root)) return body;
+    return level == root->owner() ? root : find_implicit_override(level, root);
+}
+
+/// The most derived override of `root` in `level` and its parents; null if they have none.
+Method* find_override_from(Type* level, Method* root) {
+    if (level == nullptr) return nullptr;
+    Method* found = find_own_override(level, root);
+    if (found == nullptr) found = find_override_from(level->parent(), root);
+    // The body of a MethodImpl may have a place of its own, as a covariant override does, and be overridden there.
+    std::vector<Method*> visited;
+    while (found != nullptr && found->is_virtual() && root_declaration(found) != root &&
+           std::find(visited.begin(), visited.end(), found) == visited.end()) {
+        Method* later = find_own_override(level, root_declaration(found));
+        if (later == nullptr) break;
+        visited.push_back(std::exchange(found, later));
     }
-    return nullptr;
+    return found;
 }
 
 Method* find_target(Type* type, Method* declaration) {
     if (!declaration->is_virtual()) return declaration;
     Method* definition = declaration->definition();
     Method* found = declaration->owner()->is_interface()               ? find_implementation(type, definition)
-                    : dispatch_of(definition).kind == Dispatch::direct ? definition
+                    : dispatch_of(definition).kind == Dispatch::direct ? direct_target(definition)
                                                                        : find_override(type, definition);
     return found == nullptr || found->is_abstract() ? nullptr : with_arguments_of(found, declaration);
 }
@@ -114,20 +124,40 @@ Method* method_impl_body(Type* type, Token body, Method* declaration) {
     return owner->method(named->token());
 }
 
-Token find_matching_virtual(Type* type, Method* model, TypeList model_arguments, uint32_t mask, uint32_t flags) {
+Method* find_own_virtual(Type* type, Method* model, TypeList model_arguments, uint32_t access) {
     const Image& image = image_of(type);
     RawSignature wanted{model->assembly(), image_of(model->owner()).method_def(model->token()).signature(),
                         model_arguments};
-    metadata::TokenRange tokens = type->method_tokens();
-    for (uint32_t i = tokens.size(); i-- > 0;) {
-        auto row = image.method_def(tokens[i]);
-        if ((row.flags() & (mask | method_flags::virtual_)) == (flags | method_flags::virtual_) &&
-            row.name() == model->name() &&
-            signatures_match(wanted, {type->assembly(), row.signature(), type->arguments()})) {
-            return tokens[i];
+    Method* found = nullptr;
+    for (Token token : type->method_tokens()) {
+        auto row = image.method_def(token);
+        if ((row.flags() & method_flags::virtual_) == 0 || (row.flags() & metadata::access::mask) < access ||
+            row.name() != model->name() ||
+            !signatures_match(wanted, {type->assembly(), row.signature(), type->arguments()})) {
+            continue;
         }
+        Method* match = type->method(token);
+        // Only generic arguments can make two signatures alike.
+        if (type == type->definition()) return match;
+        if (found == nullptr || is_introduced_later(match, found)) found = match;
     }
-    return {};
+    return found;
+}
+
+Method* find_inherited_virtual(Type* type, Method* model, TypeList model_arguments, uint32_t access) {
+    Method* found = nullptr;
+    for (; type != nullptr; type = type->parent()) {
+        Method* match = find_own_virtual(type, model, model_arguments, access);
+        if (match == nullptr) continue;
+        if (found == nullptr || is_introduced_later(match, found)) found = match;
+        if (!type->is_generic() || match->is_new_slot()) break;
+    }
+    return found;
+}
+
+void fail_unimplemented(Type* type, Method* declaration) {
+    fail<TypeLoadError>("Method '{}' in type '{}' from assembly '{}' does not have an implementation.",
+                        declaration->name(), full_name(type), type->assembly()->name());
 }
 
 Method* root_declaration(Method* method) {
@@ -137,7 +167,16 @@ Method* root_declaration(Method* method) {
 }
 
 Method* find_override(Type* type, Method* declaration) {
-    return find_override_below(type, nullptr, root_declaration(declaration));
+    return find_override_from(type, root_declaration(declaration));
+}
+
+Method* direct_target(Method* method) {
+    Type* owner = method->owner();
+    if (!method->is_virtual() || method->is_static() || owner->is_interface() || owner->assembly()->is_in_framework() ||
+        image_of(owner).method_impls_of(owner->token()).empty()) {
+        return method;
+    }
+    return with_arguments_of(find_override(owner, method->definition()), method);
 }
 
 Dispatch dispatch_of(Method* method) {
@@ -165,10 +204,7 @@ Method* resolve_slot(Type* type, uint32_t slot) {
     KILN_CHECK(type->is_complete() && slot < type->slot_count());
     Method* declaration = declaration_of_slot(type, slot);
     Method* target = entry_for_box(find_target(type, declaration));
-    if (target == nullptr) {
-        fail<TypeLoadError>("Method '{}' in type '{}' from assembly '{}' does not have an implementation.",
-                            declaration->name(), full_name(type), type->assembly()->name());
-    }
+    if (target == nullptr) fail_unimplemented(type, declaration);
     type->vtable()[slot].store(target, std::memory_order_release);
     return target;
 }

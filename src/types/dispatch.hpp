@@ -28,8 +28,14 @@ Method* root_declaration(Method* method);
 /// What a call of the class method `declaration` runs for `type`, which derives from its owner. May be abstract.
 Method* find_override(Type* type, Method* declaration);
 
+/// What a call without dispatch runs: `method`, unless its own class overrides it with a MethodImpl.
+Method* direct_target(Method* method);
+
+/// What to do about several default implementations, of which none is the most specific.
+enum class OnConflict : uint8_t { fail, take_first, ignore_all };
+
 /// What a call of an interface's instance or static method runs for `type`, or null. May be abstract.
-Method* find_implementation(Type* type, Method* declaration);
+Method* find_implementation(Type* type, Method* declaration, OnConflict on_conflict = OnConflict::fail);
 
 /// What a virtual or interface call of `declaration` runs for an object of exactly this type. A struct's method comes
 /// as its unboxing entry, and an array's interface method as one of `SZArrayHelper`, whose `this` is the array.

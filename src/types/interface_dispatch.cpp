@@ -1,4 +1,7 @@
 // Which method implements an interface member (ECMA-335 II.12.2, with default and static members).
+//
+// Each class chooses methods for its interfaces once, as a generic definition, where `I<T>` and `I<int>` differ even
+// if T will be `int`. A call takes the choice of the most derived class that has made one for a fitting interface.
 
 #include "types/casting.hpp"
 #include "types/dispatch.hpp"
@@ -8,136 +11,174 @@
 namespace kiln::types {
 namespace {
 
-/// An interface that a class declares: as its generic definition sees it, and with the class's arguments put in.
-struct Declared {
-    Type* open;
-    Type* exact;
-};
+namespace access = metadata::access;
 
-/// The instantiations of `wanted`'s definition that `level` declares. Compilers mostly list inherited interfaces as
-/// well, so the others are loaded only if the list lacks `wanted` itself.
-std::vector<Declared> declared_like(Type* level, Type* wanted) {
-    std::vector<Declared> found;
-    if (!level->is_defined()) return found;
-    const Image& image = image_of(level);
-    auto consider = [&](Type* open) {
-        if (open->definition() != wanted->definition()) return;
-        found.push_back({open, level->loader().substitute(open, level->context())});
-    };
-    auto load = [&](Token row) {
-        return level->assembly()->resolve_type(image.interface_impl(row).interface(), level->definition()->context());
-    };
-    metadata::TokenRange rows = image.interface_impls_of(level->token());
-    for (Token row : rows) {
-        if (image.type_name(image.interface_impl(row).interface()).name == wanted->name()) consider(load(row));
-    }
-    if (std::any_of(found.begin(), found.end(), [&](Declared each) { return each.exact == wanted; })) return found;
-    for (Token row : rows) {
-        for (Type* inherited : load(row)->interfaces()) consider(inherited);
-    }
-    return found;
-}
+/// Whether the caller needs the method that was chosen, or only to know that there is one.
+enum class Need : uint8_t { method, existence };
 
 Method* find_explicit(Type* level, Method* declaration) {
     return find_method_impl(level, declaration->name(), [&](Method* declared) { return declared == declaration; });
 }
 
-/// A public virtual method of the right name and signature. Parents are searched only if the interface is new to them:
-/// otherwise their own choice stands.
-Method* find_implicit(Type* level, Declared interface, Method* declaration) {
-    if (declaration->is_static()) return nullptr;
-    for (Type* open = level->definition(); open != nullptr; open = open->parent()) {
-        Token token = find_matching_virtual(open, declaration, interface.open->arguments(), metadata::access::mask,
-                                            metadata::access::public_);
-        if (token) return ancestor_defined_as(level, open->definition())->method(token);
-        bool is_first = open == level->definition();
-        if (is_first && level->parent() != nullptr && contains(level->parent()->interfaces(), interface.exact)) break;
+/// Loads only the interfaces of that name.
+bool lists(Type* definition, Type* interface) {
+    const Image& image = image_of(definition);
+    for (Token row : image.interface_impls_of(definition->token())) {
+        Token listed = image.interface_impl(row).interface();
+        if (image.type_name(listed).name == interface->name() &&
+            definition->assembly()->resolve_type(listed, definition->context()) == interface) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Method* find_exact(Type* level, Method* declaration, Need need);
+
+bool is_chosen_by_any_class(Type* type, Method* declaration) {
+    while (type != nullptr && find_exact(type, declaration, Need::existence) == nullptr) type = type->parent();
+    return type != nullptr;
+}
+
+/// What a class chooses for a member of an interface that is given in the class's own terms; null to inherit.
+Method* choice_of(Type* definition, Method* declaration, Need need) {
+    if (Method* body = find_explicit(definition, declaration)) return body;
+    Type* interface = declaration->owner();
+    Method* own = find_own_virtual(definition, declaration, interface->arguments(), access::public_);
+    if (own != nullptr && lists(definition, interface)) return own;
+    Type* parent = definition->parent();
+    if (parent == nullptr) return nullptr;
+    Method* named =
+        own != nullptr ? own : find_inherited_virtual(parent, declaration, interface->arguments(), access::public_);
+    if (named == nullptr || !contains(definition->interfaces(), interface)) return nullptr;
+    if (!contains(parent->interfaces(), interface)) return named;
+    // An abstract class may leave members to its heirs.
+    bool is_left = own != nullptr && parent->is_abstract() &&
+                   (need == Need::existence || !is_chosen_by_any_class(parent, declaration));
+    return is_left ? own : nullptr;
+}
+
+/// The first choice that `level` makes for an instantiation of the declaration's interface which passes `fits`.
+template <class Fits>
+Method* find_choice(Type* level, Method* declaration, Need need, const Fits& fits) {
+    for (Type* open : level->definition()->interfaces()) {
+        if (open->definition() != declaration->owner()->definition()) continue;
+        Type* exact = level->loader().substitute(open, level->context());
+        if (!fits(exact)) continue;
+        Method* found = declaration->is_static()
+                            ? find_explicit(level, exact->method(declaration->token()))
+                            : choice_of(level->definition(), open->method(declaration->token()), need);
+        if (found != nullptr) return as_inherited_by(level, found);
     }
     return nullptr;
 }
 
-Method* find_in_class(Type* level, Method* declaration) {
-    if (Method* body = find_explicit(level, declaration)) return body;
+Method* find_exact(Type* level, Method* declaration, Need need) {
+    if (declaration->is_static()) return find_explicit(level, declaration);
+    if (level->is_generic() && declaration->owner()->is_generic()) {
+        return find_choice(level, declaration, need, [&](Type* each) { return each == declaration->owner(); });
+    }
+    Method* found = choice_of(level->definition(), declaration, need);
+    return found != nullptr ? as_inherited_by(level, found) : nullptr;
+}
+
+Method* find_in_classes(Type* type, Method* declaration) {
     Type* wanted = declaration->owner();
-    if (declaration->is_static() && !wanted->has_variance()) return nullptr;
-    std::vector<Declared> declared = declared_like(level, wanted);
-    for (Declared each : declared) {
-        if (Method* found = each.exact == wanted ? find_implicit(level, each, declaration) : nullptr) return found;
-    }
-    for (Declared each : declared) {
-        if (each.exact == wanted || !can_cast(each.exact, wanted)) continue;
-        Method* variant = each.exact->method(declaration->token());
-        if (Method* body = find_explicit(level, variant)) return body;
-        if (Method* found = find_implicit(level, each, variant)) return found;
+    auto is_variant = [&](Type* each) { return each != wanted && can_cast(each, wanted); };
+    for (Type* level = type->is_defined() ? type : type->parent(); level != nullptr; level = level->parent()) {
+        Method* found = find_exact(level, declaration, Need::method);
+        if (found == nullptr && wanted->has_variance())
+            found = find_choice(level, declaration, Need::method, is_variant);
+        if (found != nullptr) return found;
     }
     return nullptr;
 }
 
-/// The default implementations among `interfaces` that no other one overrides.
-std::vector<Method*> most_specific_defaults(TypeList interfaces, Method* declaration) {
-    std::vector<Method*> candidates;
-    for (Type* interface : interfaces) {
-        Method* found = interface == declaration->owner() ? declaration : find_explicit(interface, declaration);
-        if (found != nullptr) candidates.push_back(found);
+/// The body, or the re-abstraction, that one interface offers.
+Method* default_in(Type* interface, Method* declaration, bool by_variance) {
+    Type* wanted = declaration->owner();
+    auto fits = [&](Type* each) {
+        return each == wanted || (by_variance && each->definition() == wanted->definition() && can_cast(each, wanted));
+    };
+    if (fits(interface)) return declaration->is_abstract() ? nullptr : interface->method(declaration->token());
+    return find_method_impl(interface, declaration->name(), [&](Method* declared) {
+        return declared->token() == declaration->token() && fits(declared->owner());
+    });
+}
+
+/// Those that a class adds come before its parent's.
+std::vector<Type*> interfaces_from_most_derived(Type* type) {
+    std::vector<Type*> ordered;
+    if (type->is_interface()) ordered.push_back(type);
+    for (Type* level = type; level != nullptr; level = level->parent()) {
+        Type* parent = level->definition()->parent();
+        size_t inherited = parent != nullptr ? parent->interfaces().size() : 0;
+        for (Type* open : level->definition()->interfaces().subspan(inherited)) {
+            ordered.push_back(level->loader().substitute(open, level->context()));
+        }
     }
+    return ordered;
+}
+
+/// The defaults that no other one overrides. Each stands in the place of the first that it overrides.
+std::vector<Method*> most_specific_defaults(TypeList interfaces, Method* declaration, bool by_variance) {
+    auto overrides = [&](Method* one, Method* other) {
+        bool is_tie = by_variance && one != other && one->owner()->definition() == other->owner()->definition();
+        return !is_tie && can_cast(one->owner(), other->owner());
+    };
     std::vector<Method*> best;
-    for (Method* candidate : candidates) {
-        auto overrides_it = [&](Method* other) { return contains(other->owner()->interfaces(), candidate->owner()); };
-        if (std::none_of(candidates.begin(), candidates.end(), overrides_it)) best.push_back(candidate);
+    for (Type* interface : interfaces) {
+        Method* offered = default_in(interface, declaration, by_variance);
+        if (offered == nullptr) continue;
+        auto is_overridden = [&](Method* each) { return overrides(offered, each); };
+        auto first = std::find_if(best.begin(), best.end(), is_overridden);
+        if (first != best.end()) {
+            *first = offered;
+            best.erase(std::remove_if(first + 1, best.end(), is_overridden), best.end());
+        } else if (std::none_of(best.begin(), best.end(), [&](Method* each) { return overrides(each, offered); })) {
+            best.push_back(offered);
+        }
     }
     return best;
 }
 
-Method* find_default(Type* type, Method* declaration) {
-    std::vector<Type*> interfaces(type->interfaces().begin(), type->interfaces().end());
-    if (type->is_interface()) interfaces.push_back(type);
-    std::vector<Method*> best = most_specific_defaults(interfaces, declaration);
-    if (best.size() > 1) {
+Method* find_variant_default(TypeList interfaces, Method* declaration) {
+    if (!declaration->owner()->has_variance()) return nullptr;
+    std::vector<Method*> best = most_specific_defaults(interfaces, declaration, true);
+    return best.empty() ? nullptr : best[0];
+}
+
+/// The element type is the interface's and is not checked, since libraries view one array type as another.
+Method* find_array_implementation(Type* vector, Method* declaration) {
+    Type* interface = declaration->owner();
+    TypeList all = vector->interfaces();
+    auto is_like = [&](Type* each) { return each->definition() == interface->definition(); };
+    if (std::none_of(all.begin(), all.end(), is_like)) return nullptr;
+    Loader& loader = vector->loader();
+    Type* element = interface->arguments()[0];
+    // As in CoreCLR, these compare references by `Equals(object)`, whatever `IEquatable<T>` says.
+    bool searches = declaration->name() == "Contains" || declaration->name() == "IndexOf";
+    if (searches && element->is_reference()) element = loader.known(Known::object);
+    return loader.instantiate(loader.known(Known::array_helper)->get_method(declaration->name()), {&element, 1});
+}
+
+}  // namespace
+
+Method* find_implementation(Type* type, Method* declaration, OnConflict on_conflict) {
+    if (type->is_vector() && declaration->owner()->is_generic()) return find_array_implementation(type, declaration);
+    if (Method* found = type->is_interface() ? nullptr : find_in_classes(type, declaration)) {
+        return dispatch_of(found).kind == Dispatch::direct ? direct_target(found) : find_override(type, found);
+    }
+    std::vector<Type*> interfaces = interfaces_from_most_derived(type);
+    std::vector<Method*> exact = most_specific_defaults(interfaces, declaration, false);
+    if (exact.size() > 1 && on_conflict == OnConflict::fail) {
         fail<AmbiguousImplementationError>(
             "Could not call method '{}' on type '{}' because there are multiple incompatible interface methods "
             "overriding this method.",
             qualified_name(declaration), full_name(type));
     }
-    Type* wanted = declaration->owner();
-    for (Type* other : interfaces) {
-        if (!best.empty()) break;
-        if (other->definition() == wanted->definition() && can_cast(other, wanted)) {
-            best = most_specific_defaults(interfaces, other->method(declaration->token()));
-        }
-    }
-    return best.empty() ? nullptr : best[0];
-}
-
-/// An abstract class may declare an interface and leave members to its heirs.
-Method* find_left_to_heirs(Type* type, Method* declaration) {
-    for (Type* level = type; level != nullptr; level = level->parent()) {
-        Token token = find_matching_virtual(level, declaration, declaration->owner()->arguments(),
-                                            metadata::access::mask, metadata::access::public_);
-        if (token) return level->method(token);
-    }
-    return nullptr;
-}
-
-Method* find_array_implementation(Type* vector, Method* declaration) {
-    Type* interface = declaration->owner();
-    if (!can_cast(vector, interface)) return nullptr;
-    Loader& loader = vector->loader();
-    return loader.instantiate(loader.known(Known::array_helper)->get_method(declaration->name()),
-                              interface->arguments());
-}
-
-}  // namespace
-
-Method* find_implementation(Type* type, Method* declaration) {
-    if (type->is_vector() && declaration->owner()->is_generic()) return find_array_implementation(type, declaration);
-    for (Type* level = type; level != nullptr && !level->is_interface(); level = level->parent()) {
-        Method* found = find_in_class(level, declaration);
-        if (found == nullptr) continue;
-        return dispatch_of(found).kind == Dispatch::direct ? found : find_override(type, found);
-    }
-    Method* found = find_default(type, declaration);
-    bool is_unimplemented = found == declaration && found->is_abstract() && !found->is_static();
-    return is_unimplemented && !type->is_interface() ? find_left_to_heirs(type, declaration) : found;
+    if (exact.size() == 1 || (!exact.empty() && on_conflict == OnConflict::take_first)) return exact[0];
+    return find_variant_default(interfaces, declaration);
 }
 
 }  // namespace kiln::types

@@ -5,6 +5,7 @@
 #include "types/loader_state.hpp"
 #include "types/names.hpp"
 #include "types/object.hpp"
+#include "types/validation.hpp"
 
 namespace kiln::types {
 namespace {
@@ -76,6 +77,7 @@ public:
 
     static const FieldLayout& lay_out(Type& type, unsigned depth, size_t& spent) {
         if (const FieldLayout* known = type.field_layout_.load(std::memory_order_acquire)) return *known;
+        validate_definition(&type);
         return *publish(type.field_layout_, type.loader().keep(LayoutBuilder(type, depth, spent).instance()));
     }
 
@@ -87,7 +89,11 @@ public:
         }
         summarise();
         uint32_t kind = type_.is_defined() ? type_.flags() & metadata::type_flags::layout_mask : 0;
+        if (kind != metadata::type_flags::auto_layout && parent_is_automatic_) {
+            refuse("it has sequential or explicit layout, but its base class has not");
+        }
         if (kind == metadata::type_flags::explicit_layout) {
+            if (type_.is_generic()) refuse("a generic type cannot have explicit layout");
             place_explicitly();
         } else if (kind == metadata::type_flags::sequential_layout && !has_references_ && parent_is_ordered_) {
             place_in_order();
@@ -167,9 +173,11 @@ private:
         start_ = end_ = inherited.size - Object::data_offset;
         for (uint32_t offset : inherited.references) references_.push_back(offset - Object::data_offset);
         has_references_ = !references_.empty();
-        parent_is_ordered_ = parent.is(Known::object) || (parent.flags() & metadata::type_flags::layout_mask) ==
-                                                             metadata::type_flags::sequential_layout;
-        if (!parent.is(Known::object)) result_.alignment = inherited.alignment;
+        if (parent.is(Known::object)) return;
+        uint32_t kind = parent.flags() & metadata::type_flags::layout_mask;
+        parent_is_ordered_ = kind == metadata::type_flags::sequential_layout;
+        parent_is_automatic_ = kind == metadata::type_flags::auto_layout;
+        result_.alignment = inherited.alignment;
     }
 
     void summarise() {
@@ -380,6 +388,7 @@ private:
     uint32_t end_ = 0;
     bool has_references_ = false;
     bool parent_is_ordered_ = true;
+    bool parent_is_automatic_ = false;
 };
 
 const FieldLayout& Type::field_layout() {

@@ -17,6 +17,7 @@ public:
             Method* method = allocate(owner, row.name(), row.flags());
             method->token_ = token;
             method->impl_flags_ = static_cast<uint16_t>(row.impl_flags());
+            check_generic_count(image.reader(row.signature()), row.name());
             metadata::MethodSignatureHeader header = image.reader(row.signature()).method_header();
             if (header.has_this == method->is_static() || header.explicit_this) {
                 image.fail(fmt::format("the signature of the method '{}' contradicts its flags", row.name()));
@@ -64,6 +65,13 @@ public:
     }
 
 private:
+    static void check_generic_count(BlobReader signature, std::string_view name) {
+        constexpr uint8_t generic = 0x10;
+        if ((signature.byte() & generic) != 0 && signature.compressed() > UINT16_MAX) {
+            fail<TypeLoadError>("The method '{}' has more than 65,535 generic parameters.", name);
+        }
+    }
+
     static Method* allocate(Type* owner, std::string_view name, uint32_t flags) {
         Loader& loader = owner->loader();
         auto* method = new (loader.state().arena.allocate(sizeof(Method))) Method;

@@ -20,7 +20,7 @@ void append_list(std::string& text, TypeList types, char open, std::string_view 
 }
 
 void append_definition(std::string& text, const Image& image, Token token, unsigned depth) {
-    if (Token outer = image.enclosing_type_of(token); outer && depth < Type::max_depth) {
+    if (Token outer = image.enclosing_type_of(token); outer && depth < Type::max_nesting) {
         append_definition(text, image, outer, depth + 1);
         text += '+';
     }

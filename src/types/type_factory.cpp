@@ -50,9 +50,9 @@ bool has_variant_parameter(const Image& image, metadata::TokenRange parameters) 
 void check_enclosing_types(const Image& image, Token type_def) {
     unsigned depth = 0;
     for (Token outer = type_def; (outer = image.enclosing_type_of(outer));) {
-        if (++depth <= Type::max_depth) continue;
+        if (++depth <= Type::max_nesting) continue;
         fail<TypeLoadError>("'{}' is nested in itself, or in more than {} types.", image.type_def(type_def).name(),
-                            Type::max_depth);
+                            Type::max_nesting);
     }
 }
 

@@ -79,6 +79,15 @@ def type_nested_in_itself(a: Assembly) -> None:
     use_type(a, token)
 
 
+@case(listed="nested too deeply")
+def deeply_nested_type(a: Assembly) -> None:
+    token = a.type("N")
+    for level in range(999):
+        outer, token = token, a.type(f"N{level}", flags=w.NESTED)
+        a.add(w.NESTED_CLASS, token, outer)
+    use_type(a, token)
+
+
 @case("'R' is nested in itself", "nested too deeply")
 def type_reference_nested_in_itself(a: Assembly) -> None:
     use_type(a, a.add(w.TYPE_REF, a.next(w.TYPE_REF), "R", ""))
@@ -251,6 +260,12 @@ def too_many_parameters(a: Assembly) -> None:
 @case()
 def most_parameters(a: Assembly) -> None:
     call_with_parameters(a, 65_535)
+
+
+@case("more than 65,535 generic parameters", "too many generic parameters")
+def too_many_generic_parameters(a: Assembly) -> None:
+    method = a.method("F", signature(w.VOID, start=b"\x10" + w.compressed(65_536)), RET)
+    a.main(LDTOKEN + u32(method) + POP + SUCCEED)
 
 
 @case("which has another signature")

@@ -131,7 +131,7 @@ Method* marked_method(Thread& thread, const int32_t* mark) {
 }
 
 bool is_exported(const metadata::Image& image, Token type) {
-    for (unsigned depth = 0; type && depth < Type::max_depth; ++depth, type = image.enclosing_type_of(type)) {
+    for (unsigned depth = 0; type && depth < Type::max_nesting; ++depth, type = image.enclosing_type_of(type)) {
         uint32_t visibility = image.type_def(type).flags() & metadata::type_flags::visibility_mask;
         if (visibility != metadata::type_flags::public_ && visibility != metadata::type_flags::nested_public)
             return false;

@@ -83,7 +83,8 @@ void verify_interface(Thread& thread, QCallTypeHandle type, QCallTypeHandle inte
 }
 
 Method* get_implementation(Thread&, QCallTypeHandle type, QCallTypeHandle, Method* declaration) {
-    Method* found = types::find_implementation(type.type(), declaration);
+    if (declaration->is_static()) return types::find_implementation(type.type(), declaration);
+    Method* found = types::find_implementation(type.type(), declaration, types::OnConflict::ignore_all);
     return found != nullptr && found->is_abstract() && found->owner()->is_interface() ? nullptr : found;
 }
 

@@ -56,7 +56,7 @@ private:
 
     void write_path(Type* type) {
         std::vector<Type*> path;
-        for (; type != nullptr && path.size() < Type::max_depth; type = type->enclosing()) path.push_back(type);
+        for (; type != nullptr && path.size() < Type::max_nesting; type = type->enclosing()) path.push_back(type);
         for (size_t i = path.size(); i-- > 0;) {
             write_escaped(path[i]->name_space());
             if (!path[i]->name_space().empty()) text += '.';

@@ -20,22 +20,22 @@ USINGS = "".join(f"global using System{name};\n"
                  for name in ["", ".Collections.Generic", ".IO", ".Linq", ".Threading.Tasks"])
 
 
-def build_tool(references: Path) -> Path:
-    """Compiles tests/differential against the SDK's own C# compiler, which it uses as a library."""
+def build_tool(name: str, sources: list[Path], roslyn_libraries: list[str]) -> Path:
+    """Compiles a generator, which may use the SDK's own C# compiler as a library."""
     roslyn = sdk() / "Roslyn/bincore"
-    sources = sorted([*SOURCES.glob("*.cs"), *SOURCES.glob("generator/*.cs")])
     folder = CACHE / "differential" / digest(bytes(roslyn), *(source.read_bytes() for source in sources))
-    tool = folder / "differential.dll"
+    tool = folder / f"{name}.dll"
     configuration = tool.with_suffix(".runtimeconfig.json")
     if configuration.is_file():
         return tool
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "usings.cs").write_text(USINGS)
-    libraries = [shutil.copy(roslyn / f"Microsoft.CodeAnalysis{part}.dll", folder) for part in ["", ".CSharp"]]
+    libraries = [shutil.copy(roslyn / library, folder) for library in roslyn_libraries]
+    references = [*reference_folder().glob("*.dll"), *libraries]
     if subprocess.run([dotnet(), roslyn / "csc.dll", "-nologo", "-optimize+", "-nullable:enable", "-warnaserror",
-                       f"-out:{tool}", *(f"-r:{path}" for path in [*references.glob("*.dll"), *libraries]),
+                       "-unsafe", f"-out:{tool}", *(f"-r:{path}" for path in references),
                        folder / "usings.cs", *sources]).returncode != 0:
-        sys.exit("cannot compile tests/differential")
+        sys.exit(f"cannot compile the tool {name}")
     shutil.copy(roslyn / "csc.runtimeconfig.json", configuration)
     return tool
 
@@ -50,12 +50,13 @@ def main() -> int:
     parser.add_argument("--shrink", action="store_true", help="make each program that differs as small as possible")
     parser.add_argument("--output", type=Path, default=KILN.parent / "differences", help="where to save them")
     options = parser.parse_args()
-    references = reference_folder()
+    tool = build_tool("differential", sorted([*SOURCES.glob("*.cs"), *SOURCES.glob("generator/*.cs")]),
+                      ["Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll"])
     skipping = [f"jit:verify,skip={name}" for name in optional_passes() if options.skip_each_pass]
     settings = {**vars(options), "engines": " ".join([*(options.engine or ENGINES), *skipping]), "kiln": KILN,
-                "references": references, "prelude": SOURCES / "prelude/Prelude.cs"}
+                "references": reference_folder(), "prelude": SOURCES / "prelude/Prelude.cs"}
     # Roslyn is precompiled, and compiling all of it again would cost more than a short run does.
-    return subprocess.run([dotnet(), build_tool(references), *(f"{name}={value}" for name, value in settings.items())],
+    return subprocess.run([dotnet(), tool, *(f"{name}={value}" for name, value in settings.items())],
                           env={**os.environ, "DOTNET_TieredPGO": "0", "DOTNET_TC_CallCountThreshold": "2000",
                                "DOTNET_gcServer": "0", "DOTNET_gcConcurrent": "0"}).returncode
 

@@ -41,6 +41,8 @@ add_test(NAME programs_without_each_pass
 set_tests_properties(programs_without_each_pass PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=verify")
 add_test(NAME random_programs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/differential.py --count 200)
 set_tests_properties(random_programs PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+add_test(NAME random_hierarchies COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/hierarchies.py --count 150)
+set_tests_properties(random_hierarchies PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_test(NAME workloads
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
 set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -17,7 +17,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent.parent / "scripts"))
 
 from feed import write_feed  # noqa: E402
-from project import KILN, RUNTIME_CONFIGURATION, WORKLOADS, dotnet, reference_folder, sdk  # noqa: E402
+from project import CACHE, KILN, RUNTIME_CONFIGURATION, WORKLOADS, dotnet, reference_folder, sdk  # noqa: E402
 
 SDK = sdk()
 REFERENCES = [f"-r:{path}" for path in reference_folder().glob("*.dll")]
@@ -137,7 +137,7 @@ class Packages(Comparison):
         self.assertEqual(run(KILN, "run", self.app).stdout, expected)
 
     def test_further_framework(self) -> None:
-        """The SDK comes without ASP.NET Core's framework, so one is made that holds a newer Newtonsoft.Json."""
+        """Not every SDK comes with ASP.NET Core's framework, so one is made that holds a newer Newtonsoft.Json."""
         root = self.folder / "dotnet root"
         for part in ("host", "shared/Microsoft.NETCore.App"):
             shutil.copytree(dotnet().parent / part, root / part, copy_function=os.symlink)
@@ -198,6 +198,30 @@ class Compilers(Comparison):
                 outputs.append(output.read_bytes())
                 output.unlink()
             self.assertTrue(outputs[0] == outputs[1], source.name)
+
+
+class Tools(Comparison):
+    """The SDK's own programs."""
+
+    def test_new_project(self) -> None:
+        engines: dict[str, list[str | Path]] = {"dotnet": [dotnet()], "kiln": [KILN, "run"]}
+        for name, engine in engines.items():
+            succeed("env", f"DOTNET_CLI_HOME={self.folder / name}", *engine, SDK / "dotnet.dll", "new", "console",
+                    "--no-restore", "--no-update-check", "--name", "made", "--output", self.folder / name)
+        for file in ("made.csproj", "Program.cs"):
+            self.assertEqual((self.folder / "kiln" / file).read_bytes(), (self.folder / "dotnet" / file).read_bytes())
+
+    def test_unit_tests(self) -> None:
+        project = shutil.copytree(HERE / "unit_tests", self.folder / "unit_tests")
+        restored = run(dotnet(), "restore", project, "--packages", CACHE / "packages", "--disable-build-servers")
+        if restored.returncode != 0:
+            self.skipTest(f"xunit cannot be restored from NuGet: {restored.stdout}")
+        succeed(dotnet(), "build", project, "--no-restore", "--disable-build-servers", "-m:1",
+                "-p:RunAnalyzers=false", "-p:SatelliteResourceLanguages=en")
+        for host in (dotnet(),):
+            result = run("env", "DOTNET_CLI_UI_LANGUAGE=en", KILN, "run", SDK / "vstest.console.dll",
+                         project / "bin/Debug/net10.0/unit_tests.dll", "--", f"RunConfiguration.DotNetHostPath={host}")
+            self.assertRegex(result.stdout + result.stderr, f"(?s)hosted by {host.name}.*Failed: +1, Passed: +2")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,9 @@ const CallPlan& finish(std::vector<Parameter>& values, const Directives& directi
         if (value.is_direct() && value.is_byref) continue;
         if (conversion.size > abi::max_type_size)
             fail<Unmarshallable>("a value is larger than {} bytes", abi::max_type_size);
-        size += align_up(conversion.size, scratch_alignment);
+        // An address that native code may replace is followed by the copy that it points to.
+        size += align_up(conversion.size + (conversion.kind == Kind::address ? conversion.type->size() : 0),
+                         scratch_alignment);
         if (conversion.length_parameter != Conversion::no_parameter &&
             conversion.length_parameter >= values.size() - 1) {
             fail<Unmarshallable>("SizeParamIndex {} is out of range", conversion.length_parameter);
@@ -87,9 +89,10 @@ const CallPlan& finish(std::vector<Parameter>& values, const Directives& directi
     }
     if (size > abi::max_argument_bytes)
         fail<Unmarshallable>("its values take more than {} bytes", abi::max_argument_bytes);
-    const CallPlan& plan = *loader.keep(CallPlan{loader.copy<Parameter>(std::span(values).subspan(1)), values[0], size,
-                                                 directives.sets_last_error, directives.returns_status});
+    CallPlan& plan = *loader.keep(CallPlan{loader.copy<Parameter>(std::span(values).subspan(1)), values[0], size,
+                                           directives.sets_last_error, directives.returns_status});
     for (const Parameter& parameter : plan.parameters) {
+        plan.copies_back |= parameter.is_out && !parameter.is_direct();
         if (parameter.is_byref && parameter.is_out) plan.check_length_parameter(*parameter.conversion);
     }
     return plan;
@@ -124,11 +127,13 @@ const CallPlan& plan_method(Method* method, const Directives& directives) {
         values[n] =
             plan_parameter(signature.parameters[n - 1], declaration(n), rows[n] ? image.param(rows[n]).flags() : 0);
     }
-    values[0] = plan_result(signature.result, declaration(0));
-    const Conversion& result = *values[0].conversion;
-    if (directives.returns_status && result.type->is_struct() && (result.is_copy() || result.kind == Kind::fields)) {
-        fail<Unmarshallable>("a struct cannot be the result with PreserveSig = false");
+    if (directives.returns_status && signature.result->is_struct()) {
+        const Kind kind = conversion_of(signature.result, declaration(0)).kind;
+        if (kind == Kind::copy || kind == Kind::fields) {
+            fail<Unmarshallable>("a struct cannot be the result with PreserveSig = false");
+        }
     }
+    values[0] = plan_result(signature.result, declaration(0));
     return finish(values, directives, method->loader());
 }
 

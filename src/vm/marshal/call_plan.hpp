@@ -25,6 +25,7 @@ struct CallPlan {
     bool sets_last_error = false;
     /// `PreserveSig = false`: the function returns an HRESULT, and the result through a last parameter.
     bool returns_status = false;
+    bool copies_back = false;  ///< a converted parameter `is_out`
 
     abi::Signature native_signature() const;
 

@@ -28,11 +28,7 @@ size_t write_text(std::u16string_view text, char* to, TextFormat format) {
         store_unaligned(to + 2 * text.size(), u'\0');
         return 2 * text.size();
     }
-    size_t done = 0;
-    for (; done < text.size() && text[done] < 0x80; ++done) to[done] = static_cast<char>(text[done]);
-    if (done < text.size()) done += unicode::to_utf8(text.substr(done)).copy(to + done, std::string::npos);
-    to[done] = '\0';
-    return done;
+    return write_utf8(text, to);
 }
 
 /// In units, up to a NUL or `limit`.
@@ -80,7 +76,13 @@ void free_text(void* text, TextFormat format) noexcept {
     if (text != nullptr) std::free(static_cast<char*>(text) - (is_counted(format) ? bstr_header : 0));
 }
 
-void write_utf8(std::u16string_view text, char* to) { write_text(text, to, TextFormat::utf8); }
+size_t write_utf8(std::u16string_view text, char* to) {
+    size_t done = 0;
+    for (; done < text.size() && text[done] < 0x80; ++done) to[done] = static_cast<char>(text[done]);
+    if (done < text.size()) done += unicode::to_utf8(text.substr(done)).copy(to + done, std::string::npos);
+    to[done] = '\0';
+    return done;
+}
 
 void read_utf8_characters(std::string_view bytes, char16_t* to) {
     for (size_t count = 1; count <= std::min<size_t>(bytes.size(), 3); ++count) {

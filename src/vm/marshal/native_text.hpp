@@ -16,8 +16,8 @@ void free_text(void* text, TextFormat format) noexcept;
 
 /// The most bytes that that many UTF-16 units take as UTF-8, with a NUL.
 constexpr size_t max_utf8_size(size_t length) { return 3 * length + 1; }
-/// Adds a NUL. `to` has room for `max_utf8_size`.
-void write_utf8(std::u16string_view text, char* to);
+/// Gives the size without the NUL that it adds. `to` has room for `max_utf8_size`.
+size_t write_utf8(std::u16string_view text, char* to);
 
 /// For a `char[]` with room for a character a byte. A sequence that the end cuts short is left out.
 void read_utf8_characters(std::string_view bytes, char16_t* to);

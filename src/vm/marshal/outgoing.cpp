@@ -207,6 +207,16 @@ Target make_indirect_target(Runtime& runtime, const types::Signature& signature)
     return target;
 }
 
+/// Apart from `call_with_structs`, so that a call without conversions does not pay for this frame.
+[[gnu::noinline]] void call_indirect(Thread& thread, const Target& target, void* function, void* result,
+                                     void* const* arguments) {
+    if (target.leasing_stub == nullptr) return call_converting(thread, &target, function, arguments, result, nullptr);
+    const size_t count = target.plan->parameters.size();
+    auto** all = static_cast<void**>(__builtin_alloca((count + 1) * sizeof(void*)));
+    *std::copy_n(arguments, count, all) = static_cast<void*>(&function);
+    invoke(thread, target.leasing_stub, all, result);
+}
+
 }  // namespace
 }  // namespace marshal
 
@@ -235,13 +245,7 @@ const void* native_caller(Runtime& runtime, const types::Signature& signature, M
 
 void call_with_structs(Thread& thread, const void* caller, void* function, void* result, void* const* arguments) {
     const auto* target = static_cast<const marshal::Target*>(caller);
-    if (target->leasing_stub != nullptr) {
-        const size_t count = target->plan->parameters.size();
-        auto** all = static_cast<void**>(__builtin_alloca((count + 1) * sizeof(void*)));
-        *std::copy_n(arguments, count, all) = static_cast<void*>(&function);
-        return invoke(thread, target->leasing_stub, all, result);
-    }
-    if (target->converts) return marshal::call_converting(thread, target, function, arguments, result, nullptr);
+    if (target->converts) return marshal::call_indirect(thread, *target, function, result, arguments);
     Blocking blocking(thread);
     target->caller()(function, result, arguments);
 }

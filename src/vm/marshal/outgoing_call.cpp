@@ -21,11 +21,10 @@ void* pinned_address(const Conversion& conversion, Object* object) {
 
 /// What one value needs until the call is over. It is on the stack, where the collector looks.
 struct Slot {
-    const Conversion* owner;        // of what the native value holds; null while there is nothing to release
-    void* address;                  // what a byref passes
-    size_t length;                  // of an array
-    Object* handle;                 // for a handle that comes back
-    alignas(8) std::byte copy[16];  // of a `Guid` or a `decimal` that a byref passes by address
+    const Conversion* owner;  // of what the native value holds; null while there is nothing to release
+    void* address;            // what a byref passes
+    size_t length;            // of an array
+    Object* handle;           // for a handle that comes back
 };
 
 class OutgoingCall {
@@ -65,17 +64,21 @@ public:
             caller(function, plan_.returns_status ? &status : native_result, natives);
             if (plan_.sets_last_error) thread_.last_pinvoke_error = errno;
         }
-        result_slot().owner = &returned;
+        if (!returned.is_copy()) result_slot().owner = &returned;
         if (returned.is_handle()) store_handle(plan_.result, result_slot(), result);
         if (status < 0) {
             call(thread_,
                  corelib_method(thread_.runtime, "System.Runtime.InteropServices.Marshal", "ThrowExceptionForHR", 1),
                  status);
         }
-        adopt_replacements();
-        if (returned.kind == Kind::fields) std::memset(result, 0, returned.type->size());  // its handles are read
-        if (!returned.is_handle()) converter_.to_managed(returned, native_result, result);
-        for (size_t n = 0; n < count; ++n) {
+        if (plan_.copies_back) adopt_replacements();
+        if (returned.is_copy()) {
+            if (returned.size != 0) std::memcpy(result, native_result, returned.size);
+        } else if (!returned.is_handle()) {
+            std::memset(result, 0, returned.type->size());  // a struct's handles are read
+            converter_.to_managed(returned, native_result, result);
+        }
+        for (size_t n = 0; plan_.copies_back && n < count; ++n) {
             if (plan_.parameters[n].is_out) copy_back(plan_.parameters[n], arguments_[n], slots_[n]);
         }
     }
@@ -94,7 +97,9 @@ private:
         const Conversion& conversion = *parameter.conversion;
         const void* managed = load_unaligned<void*>(argument);
         if (managed == nullptr) raise(thread_, "System.NullReferenceException");
-        if (conversion.kind == Kind::address) managed = std::memcpy(slot.copy, managed, sizeof slot.copy);
+        if (conversion.kind == Kind::address) {
+            managed = std::memcpy(native(parameter) + conversion.size, managed, conversion.type->size());
+        }
         slot.owner = &conversion;
         if (parameter.is_in) {
             take_ownership(conversion, managed, slot);

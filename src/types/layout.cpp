@@ -224,6 +224,7 @@ private:
 
     void place_in_order() {
         auto [pack, size] = declared_layout();
+        if (pack != 0) result_.alignment = std::min(result_.alignment, pack);  // the parent's, as if it were a field
         for (Member& member : members_) append(member, packed_alignment(member, pack));
         apply_declared_size(size);
     }

@@ -11,6 +11,8 @@ class Automatic { }
 [StructLayout(LayoutKind.Sequential)] class Packet : Header { public int Length; }
 [StructLayout(LayoutKind.Sequential)] class Empty { }
 [StructLayout(LayoutKind.Sequential)] class AfterEmpty : Empty { public bool Flag; }
+[StructLayout(LayoutKind.Sequential)] class Aligned { public long Wide; }
+[StructLayout(LayoutKind.Sequential, Pack = 1)] class Packed : Aligned { public byte Narrow; }
 [StructLayout(LayoutKind.Sequential)] class Chain { public Chain? Next; }
 
 static unsafe class Program
@@ -52,6 +54,7 @@ static unsafe class Program
         Show("a derived class that cannot cross", () => Read(numbers, new Unmarshallable(), 4));
         Show("after a Size", () => (Marshal.SizeOf<Packet>(), Marshal.OffsetOf<Packet>("Length")));
         Show("after nothing", () => (Marshal.SizeOf<AfterEmpty>(), Marshal.OffsetOf<AfterEmpty>("Flag")));
+        Show("Pack lowers the base's alignment", () => Marshal.SizeOf<Packed>());
         Show("a class that holds itself", () => Marshal.SizeOf<Chain>());
     }
 }

@@ -43,6 +43,9 @@ add_test(NAME random_programs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}
 set_tests_properties(random_programs PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_test(NAME random_hierarchies COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/hierarchies.py --count 150)
 set_tests_properties(random_hierarchies PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+add_test(NAME random_signatures
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/differential/marshalling/compare.py --count 400)
+set_tests_properties(random_signatures PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_test(NAME workloads
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
 set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

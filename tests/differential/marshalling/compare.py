@@ -14,8 +14,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[2] / "scripts"))
 
-from cases import Case  # noqa: E402
 from project import KILN, CompileError, compile_csharp, dotnet  # noqa: E402
+from seeded_case import Case  # noqa: E402
 
 BATCH = 500
 CRASHED = "crashed"
@@ -62,7 +62,7 @@ def excerpt(line: str, other: str) -> str:
 
 
 def is_fault_of_dotnet(case: Case, outcome: str) -> bool:
-    """dotnet dereferences a `ref` instance to clean up after it, even if that is null."""
+    """It crashes on some callbacks, and dereferences a `ref` instance to clean up after it even if that is null."""
     return outcome.startswith(CRASHED) or (case.has_instance and "NullReferenceException" in outcome)
 
 
@@ -74,14 +74,14 @@ def compare(cases: list[Case], options: argparse.Namespace) -> tuple[int, int]:
         expected = run([dotnet(), assembly], len(cases), folder)
         outcomes = {tier: run([KILN, "run", "--tier", tier, assembly], len(cases), folder)
                     for tier in options.tier or ["interp", "jit"]}
-    different = 0
+    different = skipped = 0
     for n, case in enumerate(cases):
-        if is_fault_of_dotnet(case, expected[n]):
-            print(f"seed {case.seed} ({case.route}): dotnet failed: {expected[n][-200:]}")
-            continue
-        wrong = [(tier, lines[n]) for tier, lines in outcomes.items() if lines[n] != expected[n]]
+        has_oracle = not is_fault_of_dotnet(case, expected[n])
+        wrong = [(tier, lines[n]) for tier, lines in outcomes.items()
+                 if lines[n].startswith(CRASHED) or (has_oracle and lines[n] != expected[n])]
         if "WRONG MODEL" in expected[n]:
             wrong = [("model", expected[n].split("WRONG MODEL")[0])]
+        skipped += not has_oracle and not wrong
         if wrong:
             different += 1
             tier, line = wrong[0]
@@ -90,7 +90,7 @@ def compare(cases: list[Case], options: argparse.Namespace) -> tuple[int, int]:
             saved.write_text(f"{case.csharp}\n{case.c}\ndotnet: {expected[n]}\n{tier}: {line}\n")
             print(f"FAIL {saved} ({case.route})\n    dotnet: {excerpt(expected[n], line)}\n"
                   f"    {tier:6}: {excerpt(line, expected[n])}", flush=True)
-    return different, sum(map(is_fault_of_dotnet, cases, expected))
+    return different, skipped
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 #include "corelib/reflection/reflection.hpp"
 #include "types/casting.hpp"
+#include "vm/modules.hpp"
 #include "vm/statics.hpp"
 
 namespace kiln::corelib {
@@ -56,7 +57,7 @@ Bool get_rva_data(Thread&, Field* field, const void** address, uint32_t* size) {
 /// Gives whether the class constructor has finished. Its failure is reported as that of an invoked method is.
 bool initialize_owner(Thread& thread, Field* field) {
     try {
-        vm::initialize_class(thread, field->owner());
+        vm::initialize_with_modules(thread, field->owner());
     } catch (const vm::PendingException&) {
         if (vm::pending_abort(thread) != vm::Abort::none) throw;
         Object* cause = vm::take_pending(thread);
@@ -133,16 +134,31 @@ void get_value_direct(Thread& thread, Field* field, const TypedReference* refere
     *result = read(thread, field, address_through(thread, field, *reference));
 }
 
-void set_value_direct(Thread& thread, Field* field, const TypedReference* reference, OnStack<> value, QCallTypeHandle,
-                      QCallTypeHandle) {
-    check_writable(thread, field, initialize_owner(thread, field));
-    Type* type = field->type();
-    Type* given = *value != nullptr ? (*value)->type : type;
-    if (!types::can_cast(given, type) && !types::can_unbox(given, type)) {
+/// Stricter than `SetValue`: an enum is no number, and a number fits no reference but `object`.
+Object* convert_for_direct(Thread& thread, Type* type, Object* value) {
+    if (value == nullptr || value->type == type) return value;
+    Type* given = value->type;
+    const bool is_address = type->is_pointer() || type->is_function_pointer();
+    const bool gives_address = given->is(Known::native_int) || given->is_corelib("System.Reflection", "Pointer");
+    if (is_address ? gives_address : type->is_primitive() && given->is_primitive()) {
+        constexpr int32_t exact_binding = 0x10000;
+        Object* none = nullptr;
+        vm::call<bool>(thread, vm::corelib_method(thread.runtime, "System.RuntimeType", "CheckValue", 4),
+                       vm::runtime_type(thread, type), &value, none, none, exact_binding);
+        return value;
+    }
+    if (!types::can_cast(given, type) || (given->is_primitive() && type->is_reference() && !type->is(Known::object))) {
         raise_resource(thread, "System.ArgumentException", "Arg_ObjObjEx",
                        {types::full_name(given), types::full_name(type)});
     }
-    write(thread, type, address_through(thread, field, *reference), *value);
+    return value;
+}
+
+void set_value_direct(Thread& thread, Field* field, const TypedReference* reference, OnStack<> value, QCallTypeHandle,
+                      QCallTypeHandle) {
+    check_writable(thread, field, initialize_owner(thread, field));
+    *value = convert_for_direct(thread, field->type(), *value);
+    write(thread, field->type(), address_through(thread, field, *reference), *value);
 }
 
 }  // namespace

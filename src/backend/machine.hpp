@@ -144,6 +144,7 @@ struct MachineBlock {
     std::span<Edge*> predecessors;  // as they were before allocation
     std::span<Phi> phis;
     bool is_pad = false;
+    bool allocates = false;
     bool has_frame = false;
     bool makes_frame = false;
     uint32_t aligned_loop_end = no_index;  // if it starts a loop that is worth aligning, the last block of that

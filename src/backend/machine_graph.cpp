@@ -26,6 +26,10 @@ void add_blocks(const ir::Function& function, const ir::Loops& loops, std::span<
         constexpr float heaviest = 1e20F;  // so that sums stay finite in the deepest nest of loops
         float weight = std::min(heaviest, function.blocks[source].weight);
         machine.blocks.push_back(machine.arena, {.source = source, .loop = loop_index, .weight = weight});
+        machine.blocks.back().allocates =
+            loop != nullptr && std::ranges::any_of(function.blocks[source].insts, [&](ir::Value value) {
+                return function[value].op == ir::Op::allocate || function[value].op == ir::Op::allocate_array;
+            });
     }
 }
 

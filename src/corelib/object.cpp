@@ -5,6 +5,8 @@
 #include "corelib/natives.hpp"
 #include "corelib/reflection/reflection.hpp"
 #include "types/dispatch.hpp"
+#include "types/held_types.hpp"
+#include "vm/modules.hpp"
 #include "vm/program.hpp"
 #include "vm/statics.hpp"
 
@@ -48,14 +50,16 @@ void allocate_clone(Thread& thread, OnStack<> handle) {
 
 void run_class_constructor(Thread& thread, QCallTypeHandle handle) {
     Type* type = handle.type();
-    if (type->is_defined() && !type->is_open()) vm::initialize_class(thread, type);
+    if (type->is_defined() && !type->is_open()) vm::initialize_with_modules(thread, type);
 }
 
 void run_module_constructor(Thread& thread, QCallAssembly module) { vm::initialize_module(thread, module.assembly); }
 
-// Preparing is a hint: the first call does it.
+// Compiling is left to the first call.
 void prepare(void* /*method*/) {}
-void prepare_instantiation(void* /*method*/, void* /*arguments*/, int32_t /*count*/) {}
+void prepare_method(Thread& thread, Method* method, void* /*arguments*/, int32_t /*count*/) {
+    vm::initialize_modules(thread, method);
+}
 
 bool has_sufficient_stack(Thread& thread) {
     constexpr uintptr_t sufficient = 128 << 10;
@@ -104,7 +108,7 @@ struct HashedField {
 /// A struct that cannot be hashed as bytes is hashed by its first field that is not null.
 HashStrategy choose_hashed_field(Type* type, const std::byte* data, const HashedField& chosen) {
     for (Field* field : type->instance_fields()) {
-        Type* held = field->type();
+        Type* held = types::held_type(field);
         const std::byte* value = data + field->offset();
         if (held->is_reference() && load_unaligned<Object*>(value) == nullptr) continue;
         *chosen.offset += field->offset();
@@ -141,7 +145,7 @@ void add_object_natives(Natives& natives) {
         qcall<run_module_constructor>("ReflectionInvocation_RunModuleConstructor"),
         leaf("QCall", "ReflectionInvocation_CompileMethod", prepare),
         leaf("QCall", "ReflectionInvocation_PrepareDelegate", prepare),
-        leaf("QCall", "ReflectionInvocation_PrepareMethod", prepare_instantiation),
+        qcall<prepare_method>("ReflectionInvocation_PrepareMethod"),
         qcall<size_of>("ReflectionInvocation_SizeOf"),
         qcall<entry_assembly>("AssemblyNative_GetEntryAssembly"),
         leaf(method_table, "GetNumInstanceFieldBytes", field_bytes),

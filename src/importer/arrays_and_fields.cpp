@@ -149,6 +149,7 @@ void check_array_type(Emitter& e, Item& array, Type* expected) {
 }
 
 void ensure_initialized(Emitter& e, Type* type) {
+    if (type != type->assembly()->global_type()) ensure_modules_initialized(e, type);
     const void* flag = e.environment.pending_initialization(type);
     if (flag == nullptr) return;
     for (const Scope* scope = e.scope; scope != nullptr; scope = scope->caller) {

@@ -75,8 +75,12 @@ bool MethodImporter::may_tail_call(const types::Signature& signature) const {
 
 void MethodImporter::import_call(const cil::Instruction& instruction) {
     Method* method = resolve_static_virtual(resolve_callee(instruction.token()));
-    const types::Signature& signature = method->signature();
+    const bool is_virtual = instruction.general == cil::Op::callvirt;
+    const bool is_plain = prefixes_.constrained == nullptr && !(is_virtual && method->owner()->is_value_type());
+    const types::Signature* provisional = is_plain ? provisional_signature(e_, method) : nullptr;
+    const types::Signature& signature = provisional != nullptr ? *provisional : method->signature();
     Call call{method, pop_arguments(signature), may_tail_call(signature)};
+    if (provisional != nullptr) return push_result(call_provisionally(e_, call, signature, is_virtual));
     call.is_readonly = prefixes_.is_readonly;
     if (signature.has_this && call.arguments[0].variable != Item::no_variable) {
         Type* constrained = prefixes_.constrained;
@@ -89,7 +93,7 @@ void MethodImporter::import_call(const cil::Instruction& instruction) {
     if (prefixes_.constrained != nullptr && signature.has_this) {
         return push_result(call_constrained(e_, prefixes_.constrained, call));
     }
-    if (instruction.general == cil::Op::callvirt) return push_result(call_virtual(e_, call));
+    if (is_virtual) return push_result(call_virtual(e_, call));
     call.method = types::direct_target(method);
     push_result(call_direct(e_, call));
 }
@@ -104,11 +108,12 @@ void MethodImporter::import_calli(const types::Signature& signature) {
 }
 
 void MethodImporter::import_newobj(Method* constructor) {
-    std::span<Item> given = pop(constructor->signature().parameters.size());
+    const types::Signature* provisional = provisional_signature(e_, constructor);
+    std::span<Item> given = pop((provisional != nullptr ? *provisional : constructor->signature()).parameters.size());
     settle();
     std::span<Item> arguments = e_.arena().array<Item>(given.size() + 1);
     std::copy(given.begin(), given.end(), arguments.begin() + 1);
-    push_result(construct(e_, {constructor, arguments}));
+    push_result(construct(e_, {constructor, arguments}, provisional));
 }
 
 void MethodImporter::import_jmp(Method* target) {

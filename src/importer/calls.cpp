@@ -8,6 +8,8 @@
 #include "importer/object_model.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
+#include "types/held_types.hpp"
+#include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 
 namespace kiln::importer {
@@ -153,6 +155,17 @@ Item construct_string(Emitter& e, const Call& call) {
     return call_direct(e, {maker, call.arguments.subspan(1)});
 }
 
+bool has_loaded_signature(Emitter& e, Method* method) {
+    if (method->kind() != MethodKind::defined || method->assembly()->is_corelib()) return true;
+    try {
+        const Speculation speculation(e.environment);
+        method->signature();
+        return true;
+    } catch (const types::MissingAssembly&) {
+        return false;
+    }
+}
+
 }  // namespace
 
 bool expand(Emitter& e, Call& call) {
@@ -259,11 +272,15 @@ Item call_indirect(Emitter& e, Value callable, const types::Signature& signature
     return guard(e, callable, ir::Symbol::method, arguments, usable, specialized, general);
 }
 
-Item construct(Emitter& e, Call call) {
+Item construct(Emitter& e, Call call, const types::Signature* provisional) {
+    const auto call_constructor = [&] {
+        provisional != nullptr ? call_provisionally(e, call, *provisional, false) : call_direct(e, call);
+    };
     Type* type = call.method->owner();
     // As on .NET, any instance method without a result will do, where the runtime has no part in constructing.
     bool is_special = type->is_array() || type->is(Known::string);
-    if (call.method->is_static() || !call.result_type()->is_void() || (is_special && !call.method->is_constructor())) {
+    Type* result = provisional != nullptr ? provisional->result : call.result_type();
+    if (call.method->is_static() || !result->is_void() || (is_special && !call.method->is_constructor())) {
         e.invalid("newobj needs a constructor");
     }
     if (type->is_array()) return construct_array(e, call);
@@ -275,17 +292,37 @@ Item construct(Emitter& e, Call call) {
     if (type->is_abstract()) fail("Instances of the abstract class '{}' cannot be created.", full_name(type));
     if (!type->is_value_type()) {
         Item object = call.arguments[0] = allocate(e, type);
-        call_direct(e, call);
+        call_constructor();
         return object;
     }
     Value slot = e.temporary(type);
     e.clear(type, {slot});
     call.arguments[0] = address_item(slot);
-    call_direct(e, call);
+    call_constructor();
     return type->is_struct() ? Item{Kind::structure, slot, type} : e.read(type, {slot});
 }
 
+const types::Signature* provisional_signature(Emitter& e, Method* method) {
+    if (has_loaded_signature(e, method)) return nullptr;
+    const types::Signature& held = types::held_signature(method);  // which may load all that was missing
+    return has_loaded_signature(e, method) ? nullptr : &held;
+}
+
+Item call_provisionally(Emitter& e, const Call& call, const types::Signature& signature, bool is_virtual) {
+    Value callable = e.method_constant(types::direct_target(call.method));
+    if (is_virtual) {
+        if (!signature.has_this || call.arguments[0].kind != Kind::object) e.invalid("callvirt needs an object");
+        e.dereference(call.arguments[0]);
+        const types::Dispatch dispatch = types::dispatch_of(call.method);
+        if (dispatch.kind != types::Dispatch::direct) {
+            callable = find_callable(e, type_of_object(e, call.arguments[0]), dispatch);
+        }
+    }
+    return emit_call(e, callable, signature, call.arguments, call.is_tail);
+}
+
 Item function_pointer(Emitter& e, Method* method) {
+    ensure_modules_initialized(e, method);
     bool is_for_c =
         method->is_static() && method->has_attribute("System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute");
     Item pointer = native_item(is_for_c ? e.address(e.environment.native_entry(method), ir::Symbol::function)

@@ -34,7 +34,13 @@ Item call_indirect(Emitter& e, Value callable, const types::Signature& signature
                    bool is_tail = false);
 Item call_unmanaged(Emitter& e, Value function, const types::Signature& signature, std::span<Item> arguments);
 /// As `newobj`. The first argument is a spare for `this`.
-Item construct(Emitter& e, Call call);
+Item construct(Emitter& e, Call call, const types::Signature* provisional = nullptr);
+
+/// For a method with a parameter whose class is not loaded yet, and is not to be until the method runs: its signature
+/// with `Object` in such places. Else null.
+const types::Signature* provisional_signature(Emitter& e, Method* method);
+/// As `call` or `callvirt`, with that signature.
+Item call_provisionally(Emitter& e, const Call& call, const types::Signature& signature, bool is_virtual);
 
 /// As `ldftn` and `ldvirtftn`.
 Item function_pointer(Emitter& e, Method* method);

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "types/missing_assembly.hpp"
+
 namespace kiln::importer {
 
 namespace {
@@ -41,6 +43,8 @@ Facts Candidate::facts(uint32_t size_of_interest) {
         }
         body_ = arena_.make<Body>(method_, implementation_, arena_);
         remember(body_->facts);
+    } catch (const types::MissingAssembly&) {
+        return unusable;
     } catch (const Error&) {
         forbid();  // the method reports it when it is called
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <vector>
 
 #include "ir/profile.hpp"
 #include "types/loader.hpp"
@@ -108,9 +109,36 @@ public:
     virtual uint32_t thread_statics_index(types::Type* type) = 0;
     /// The byte that `ir::Op::initialize` tests, or null if the type needs no initialising any more.
     virtual const void* pending_initialization(types::Type* type) = 0;
+    /// The `<Module>` types to initialise before using a type or running a method.
+    virtual std::vector<types::Type*> pending_modules(types::Type* /*type*/) { return {}; }
+    virtual std::vector<types::Type*> pending_modules(types::Method* /*method*/) { return {}; }
+
+    /// See `Speculation`. Gives the previous setting.
+    virtual bool set_speculating(bool /*speculates*/) { return false; }
+
+    /// Whether a missing assembly fails only the instruction of `method` that needs it. Else it fails the import.
+    virtual bool defers_missing_assemblies(types::Method* /*method*/) { return true; }
+
+    /// Callees whose CIL needs an assembly that is not loaded yet, which this import therefore does not inline.
+    std::vector<const types::Method*> unready_callees;
 
 protected:
     ~Environment() = default;
+};
+
+/// While one lives, what is read may never run. An assembly whose loading the program could notice is then not loaded,
+/// and `types::MissingAssembly` is thrown in its place.
+class Speculation {
+public:
+    explicit Speculation(Environment& environment)
+        : environment_(environment), outer_(environment.set_speculating(true)) {}
+    Speculation(const Speculation&) = delete;
+    Speculation& operator=(const Speculation&) = delete;
+    ~Speculation() { environment_.set_speculating(outer_); }
+
+private:
+    Environment& environment_;
+    bool outer_;
 };
 
 }  // namespace kiln::importer

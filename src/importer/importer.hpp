@@ -42,10 +42,11 @@ struct Request {
 struct Outcome {
     /// Of a method with loop entries: for each slot that holds a variable, whether its address may be held elsewhere.
     std::span<const uint8_t> stays_in_frame;
+    bool allocates_on_stack = false;  ///< so that other slots than those may be in use
 };
 
-/// Throws `cil::InvalidProgram` for bad CIL. A token that cannot be resolved becomes code that throws.
-/// The function and the outcome live in `arena`.
+/// Throws `cil::InvalidProgram` for bad CIL, and `types::MissingAssembly`. A token that cannot be resolved for any
+/// other reason becomes code that throws. The function and the outcome live in `arena`.
 ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome = nullptr);
 
 }  // namespace kiln::importer

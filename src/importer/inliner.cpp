@@ -4,6 +4,7 @@
 
 #include "importer/candidate.hpp"
 #include "importer/method_importer.hpp"
+#include "types/missing_assembly.hpp"
 
 namespace kiln::importer {
 
@@ -57,6 +58,8 @@ const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (forbids_optimization(e.request.method)) return "its caller is marked NoOptimization";
     if ((method->flags() & metadata::method_flags::require_security_object) != 0) return "it looks for its caller";
     if (method->is_pinvoke()) return "it calls native code";
+    if (std::ranges::count(e.environment.unready_callees, method) != 0)
+        return "it needs an assembly that is not loaded";
     if (facts.needs_own_frame) return "it needs a frame of its own";
     if (!facts.returns) return "it always throws";
     if (e.scope->depth >= max_depth) return "inlining is too deep";
@@ -115,6 +118,9 @@ void import_inlinee(Emitter& e, Call& call, Candidate& candidate) {
     } catch (const cil::InvalidProgram&) {
         candidate.forbid();
         throw InliningFailed{};
+    } catch (const types::MissingAssembly&) {
+        e.environment.unready_callees.push_back(call.method);
+        throw InliningFailed{};
     }
 }
 
@@ -123,6 +129,7 @@ void import_inlinee(Emitter& e, Call& call, Candidate& candidate) {
 InlineResult try_inline(Emitter& e, Call& call) {
     const Implementation* implementation = e.environment.implementation(call.method, false);
     if (implementation == nullptr || !e.live()) return InlineResult::refused;
+    const Speculation speculation(e.environment);
     Candidate candidate(call.method, *implementation, e.arena());
     InlineResult result = e.optimizing()                                 ? decide_for_compiler(e, call, candidate)
                           : suits_interpreter(e, call.method, candidate) ? InlineResult::inlined

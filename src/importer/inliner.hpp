@@ -6,7 +6,8 @@ namespace kiln::importer {
 
 enum class InlineResult : uint8_t { inlined, refused, never_returns };
 
-/// Thrown when an inlinee turns out to be invalid. It will not be chosen again, so the import can start over.
+/// Thrown when an inlinee turns out to be invalid, or to need an assembly. It will not be chosen again, so the import
+/// can start over.
 struct InliningFailed {};
 
 /// Reads the callee's CIL into the current block if that is likely to pay, and sets `call.result`.

@@ -210,7 +210,10 @@ bool MethodImporter::import_object(const cil::Instruction& instruction) {
     case cil::Op::ldstr:
         push(e_.object_constant(e_.environment.string_literal(body_.string(instruction.token()))));
         break;
-    case cil::Op::box: push(box(e_, named_type(), pop())); break;
+    case cil::Op::box:
+        if (named_type()->is_value_type()) ensure_modules_initialized(e_, named_type());
+        push(box(e_, named_type(), pop()));
+        break;
     case cil::Op::unbox: {
         Place place = unbox(e_, named_type(), pop());
         push(address_item(e_.address_of(place), place.space));

@@ -4,6 +4,7 @@
 
 #include "importer/object_model.hpp"
 #include "support/error.hpp"
+#include "types/missing_assembly.hpp"
 
 namespace kiln::importer {
 
@@ -42,7 +43,7 @@ Outcome MethodImporter::import_method() {
     initialize_owner();
     flow_.start();
     import_blocks();
-    return {variables_.stays_in_frame()};
+    return {variables_.stays_in_frame(), body_.allocates_on_stack};
 }
 
 void MethodImporter::import_filter(uint32_t clause) {
@@ -68,6 +69,7 @@ void MethodImporter::import_replacement(const Replacement& replacement) {
 Item MethodImporter::import_inlined(std::span<Item> arguments) {
     float weight = e_.weight;
     variables_.start(arguments, ir::no_value);
+    ensure_modules_initialized(e_, scope_.method);
     initialize_owner();
     flow_.start();
     import_blocks();
@@ -116,7 +118,8 @@ void MethodImporter::import_block() {
     if (e_.live()) flow_.go(end);
 }
 
-/// What cannot be loaded is an error only for the code that reaches it.
+/// What cannot be loaded is an error only for the code that reaches it. But a missing assembly may turn up, so it stops
+/// the import, and the next call tries again.
 void MethodImporter::import_guarded(const cil::Instruction& instruction) {
     ir::BlockId first_block = e_.block;
     ir::BlockId first_new_block = e_.function.blocks.size();
@@ -126,7 +129,9 @@ void MethodImporter::import_guarded(const cil::Instruction& instruction) {
         throw;
     } catch (const InternalError&) {
         throw;
-    } catch (const Error&) {
+    } catch (const Error& error) {
+        bool is_missing = dynamic_cast<const types::MissingAssembly*>(&error) != nullptr;
+        if (is_missing && (scope_.depth != 0 || !e_.environment.defers_missing_assemblies(scope_.method))) throw;
         auto close = [&](ir::BlockId block) {
             const ArenaVector<Value>& insts = e_.function.blocks[block].insts;
             if (!insts.empty() && ir::has_any(e_.function[insts.back()].op, ir::terminator)) return;

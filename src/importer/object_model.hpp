@@ -43,6 +43,11 @@ void check_array_store(Emitter& e, Item& array, Item& value);
 void check_array_type(Emitter& e, Item& array, Type* expected);
 
 void ensure_initialized(Emitter& e, Type* type);
+/// Runs only the module initialisers that the use of a type or method calls for.
+template <class TypeOrMethod>
+void ensure_modules_initialized(Emitter& e, TypeOrMethod* used) {
+    for (Type* module : e.environment.pending_modules(used)) ensure_initialized(e, module);
+}
 /// `owner` is an object, an address or a struct.
 Place field_place(Emitter& e, Field* field, Item& owner);
 /// Initialises the class.

@@ -13,6 +13,8 @@ Variables::Variables(Emitter& emitter, Method* method, const Body& body)
     if (signature.has_this) (next++)->type = method->this_type();
     for (Type* parameter : signature.parameters) (next++)->type = parameter;
     for (const types::Local& local : body.locals) *next++ = {.type = local.type, .pinned = local.pinned};
+    keeps_references_ =
+        e_.scope->depth == 0 && (e_.optimizing() ? forbids_optimization(method) : keeps_variables(method));
     has_result_address_ = is_passed_by_address(signature.result);
     filter_layout_ = lay_out_filter_block();
 }
@@ -59,6 +61,7 @@ void Variables::publish_filter_context(Value address) {
 }
 
 bool Variables::may_stay_out_of_slot(uint32_t index) const {
+    if (keeps_references_ && variables_[index].type->is_reference()) return false;
     return !has_frame_ && body_.clauses.empty() && body_.variables[index].addresses == 0 && !variables_[index].pinned &&
            !variables_[index].type->is_struct();
 }
@@ -119,7 +122,8 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
     if (filter_layout_ != nullptr) publish_filter_context(e_.offset(frame, filter_offset));
     if (has_result_address_) result_holder_ = hold(e_.load(Access::i64, frame, replacement.slot_offsets[count]));
     const auto settled = settled_locals(body_, replacement.il_offset, e_.arena());
-    for (size_t i = 0; i < count; ++i) {
+    lifetimes_ = e_.arena().make<Lifetimes>(e_.scope->method, body_, e_.arena());
+    for (uint32_t i = 0; i < count; ++i) {
         Variable& variable = variables_[i];
         bool in_filter = body_.variables[i].in_filter;
         if (in_filter || replacement.stays_in_frame[i] != 0) {
@@ -134,6 +138,10 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
                 if (value.kind == Kind::i64) value.value = e_.i64(*known);
             }
             e_.write(variable.type, place(variable), value);
+            // The interpreter's frame is scanned for as long as this code runs.
+            if (variable.type->contains_references() && lifetimes_->fate(i, replacement.il_offset) == Fate::live) {
+                e_.clear(variable.type, {frame, replacement.slot_offsets[i]});
+            }
         }
     }
 }
@@ -141,9 +149,10 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
 void Variables::hand_back(uint32_t il_offset) {
     std::span<const uint32_t> offsets = e_.request.replacement->slot_offsets;
     Value frame = e_.load(Access::i64, frame_holder_);
-    for (size_t i = 0; i < variables_.size(); ++i) {
+    for (uint32_t i = 0; i < variables_.size(); ++i) {
         const Variable& variable = variables_[i];
-        if (!variable.indirect) e_.write(variable.type, {frame, offsets[i]}, e_.read(variable.type, place(variable)));
+        if (variable.indirect || lifetimes_->fate(i, il_offset) == Fate::dead) continue;
+        e_.write(variable.type, {frame, offsets[i]}, e_.read(variable.type, place(variable)));
     }
     e_.store(Access::i64, frame, offsets.back(), e_.i64(int64_t{il_offset} + 1));
 }

@@ -2,6 +2,7 @@
 
 #include "importer/body.hpp"
 #include "importer/emitter.hpp"
+#include "importer/lifetimes.hpp"
 
 namespace kiln::importer {
 
@@ -60,8 +61,10 @@ private:
     std::span<Variable> variables_;
     Value result_holder_ = ir::no_value;
     const ir::Layout* filter_layout_ = nullptr;
+    const Lifetimes* lifetimes_ = nullptr;  ///< of a replacement
     Value frame_holder_ = ir::no_value;
     Value filter_block_ = ir::no_value;
+    bool keeps_references_ = false;  ///< in their slots, where they outlive their last use
     bool has_frame_ = false;
     bool has_result_address_ = false;
 };

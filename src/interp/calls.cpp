@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "interp/step.hpp"
 #include "support/clear_stack.hpp"
@@ -82,14 +83,15 @@ bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack,
     }
 }
 
-/// `argument(n)` gives the value of each parameter.
-template <class Argument>
+/// `argument(n)` gives the value of each parameter, and `taken()` is called after the last.
+template <class Argument, class Taken>
 [[gnu::always_inline]] inline void activate(Host& host, ir::ThreadState& thread, Code& code, Argument argument,
-                                            uint64_t* results) {
+                                            Taken taken, uint64_t* results) {
     if (!poll_for_frame(host, thread, static_cast<std::byte*>(__builtin_frame_address(0)), code.frame_size)) return;
     auto* memory = static_cast<std::byte*>(__builtin_alloca(code.frame_size));
     auto* parameters = reinterpret_cast<uint64_t*>(memory + code.size_below_base);
     for (uint32_t i = 0, count = code.parameter_count; i < count; ++i) parameters[i] = argument(i);
+    taken();
     const Activation& frame = execute(host, thread, code, memory, results);
     if (frame.tail_callee != nullptr) [[unlikely]]
         follow_tail_calls(&frame);
@@ -109,10 +111,16 @@ void gather_arguments(Ip ip, const std::byte* base, uint64_t* to) {
     for (Offset argument : ip->wide<const CallSite*>()->arguments) *to++ = read<uint64_t>(base, argument);
 }
 
+/// Otherwise they would keep dead objects alive for as long as the callee runs.
+void clear_stale_temporaries(Ip ip, std::byte* base) {
+    for (Offset temporary : ip->wide<const CallSite*>()->stale) write<uint64_t>(base, temporary, 0);
+}
+
 [[gnu::noinline]] void call_interpreted(Ip ip, std::byte* base, Code& code) {
     const Offset* arguments = ip->wide<const CallSite*>()->arguments.data();
     auto argument = [=](uint32_t n) { return read<uint64_t>(base, arguments[n]); };
-    activate(*activation(base).host, *activation(base).thread, code, argument, results_of(ip, base));
+    auto taken = [=] { clear_stale_temporaries(ip, base); };
+    activate(*activation(base).host, *activation(base).thread, code, argument, taken, results_of(ip, base));
 }
 
 template <auto how>
@@ -121,8 +129,10 @@ template <auto how>
     Activation& frame = activation(base);
     auto* arguments = static_cast<uint64_t*>(__builtin_alloca(site.arguments.size() * sizeof(uint64_t)));
     gather_arguments(ip, base, arguments);
+    types::Callable& callee = *read<types::Callable*>(base, ip->a);
+    clear_stale_temporaries(ip, base);
     uint64_t results[ir::max_results] = {};
-    (frame.host->*how)(*frame.thread, *read<types::Callable*>(base, ip->a), site.signature, arguments, results);
+    (frame.host->*how)(*frame.thread, callee, site.signature, arguments, results);
     if (frame.thread->pending == nullptr) std::copy_n(results, site.signature.results.size(), results_of(ip, base));
 }
 
@@ -130,7 +140,12 @@ template <auto how>
 
 void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* arguments, uint64_t* results) {
     activate(
-        host, thread, code, [=](uint32_t n) { return arguments[n]; }, results);
+        host, thread, code, [=](uint32_t n) { return arguments[n]; }, [] {}, results);
+}
+
+void hand_over(Host& host, ir::ThreadState& thread, Code& code, uint64_t* arguments, uint64_t* results) {
+    activate(
+        host, thread, code, [=](uint32_t n) { return std::exchange(arguments[n], 0); }, [] {}, results);
 }
 
 Ip handlers::call(Ip ip, std::byte* base) {
@@ -142,7 +157,7 @@ Ip handlers::call(Ip ip, std::byte* base) {
             clear_stack<tidied_bytes>();
     } else {
         bool has_no_code = callee.entry.load(std::memory_order_relaxed) == host.dispatch_entry;
-        call_through_host<&Host::call>(ip, base);
+        call_through_host<&Host::hand_over>(ip, base);
         if (has_no_code) clear_stack<tidied_bytes>();
     }
     return resume(ip, base);

@@ -80,9 +80,10 @@ using NativeStub = void (*)(void* function, void* result, void* const* arguments
 
 struct CallSite {
     ir::Signature signature;
-    std::span<const Offset> arguments;  // with the ThreadState, if the callee takes it
-    uint32_t floating = 0;              // of a C function: bit n is set if argument n is a float
-    NativeStub stub = nullptr;          // of a C function with several results or many arguments
+    std::span<const Offset> arguments;   // with the ThreadState, if the callee takes it
+    uint32_t floating = 0;               // of a C function: bit n is set if argument n is a float
+    NativeStub stub = nullptr;           // of a C function with several results or many arguments
+    std::span<const Offset> stale = {};  // of a managed call: temporaries that are dead once the callee has started
 };
 
 /// An instruction whose counts belong in the profile.

@@ -40,6 +40,7 @@ std::span<const ir::Site> sites(const Code& code) { return code.sites; }
 std::span<const ir::Inlinee> inlinees(const Code& code) { return code.inlinees; }
 std::span<const ir::Region> regions(const Code& code) { return code.regions; }
 uint32_t slot_offset(const Code& code, uint32_t slot) { return static_cast<uint32_t>(code.slots[slot]); }
+uint32_t size_above_base(const Code& code) { return code.frame_size - code.size_below_base; }
 uint32_t call_count(const Code& code) { return code.calls.get(); }
 
 ir::SiteId current_site(const Frame& frame) {

@@ -28,7 +28,12 @@ public:
     /// has reached the threshold, or it has been compiled.
     virtual void call(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
                       const uint64_t* arguments, uint64_t* results) = 0;
-    /// The same for a tail call, after which the frame returns.
+    /// The same, but may zero `arguments` once the callee has them, so that they keep nothing alive while it runs.
+    virtual void hand_over(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
+                           uint64_t* arguments, uint64_t* results) {
+        call(thread, callee, signature, arguments, results);
+    }
+    /// As `call`, for a tail call, after which the frame returns.
     virtual void tail_call(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
                            const uint64_t* arguments, uint64_t* results) {
         call(thread, callee, signature, arguments, results);
@@ -66,6 +71,8 @@ inline void set_code(types::Method& method, Code* code) {
 
 /// Runs one activation, counting the call. Returns with `results` or a pending exception.
 void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* arguments, uint64_t* results);
+/// As `Host::hand_over`.
+void hand_over(Host& host, ir::ThreadState& thread, Code& code, uint64_t* arguments, uint64_t* results);
 
 /// Copies of what the function had.
 std::span<const ir::Site> sites(const Code& code);
@@ -78,6 +85,8 @@ void move_to_loop(Frame& frame, uint32_t il_offset);
 void* filter_context(const Frame& frame);
 /// Where a slot is, from `Frame::base`. At a `loop_entry` every slot holds its value there.
 uint32_t slot_offset(const Code& code, uint32_t slot);
+/// The bytes from `Frame::base` on. At a `loop_entry` those outside the slots are dead.
+uint32_t size_above_base(const Code& code);
 uint32_t call_count(const Code& code);
 ir::Profile profile(const Code& code);
 

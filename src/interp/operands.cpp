@@ -1,5 +1,8 @@
 // Where values live.
 
+#include <algorithm>
+#include <utility>
+
 #include "interp/translator.hpp"
 #include "support/error.hpp"
 
@@ -103,6 +106,7 @@ Offset Translator::destination(Value value) {
     if (state.leaves_block || free.empty()) return state.offset = reserve(is_vector ? vector_size : 8);
     state.offset = free.back();
     free.pop_back();
+    cleared_words_ = std::min(cleared_words_, free_words_.size());
     return state.offset;
 }
 
@@ -113,6 +117,13 @@ void Translator::release_operands() {
         (ir::is_vector(function_[dying_.back()].type) ? free_vectors_ : free_words_).push_back(scratch_, state.offset);
         state.state = State::unplaced;
     }
+}
+
+/// The free temporaries that the call being emitted has to zero, its own operands among them.
+std::span<const Offset> Translator::take_stale_words() {
+    release_operands();
+    if (std::exchange(cleared_in_, block_start_) != block_start_) cleared_words_ = 0;
+    return arena_.copy<Offset>(free_words_.span().subspan(std::exchange(cleared_words_, free_words_.size())));
 }
 
 void Translator::set_alias(Value value, Offset offset) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "interp/step.hpp"
+#include "support/clear_stack.hpp"
 #include "support/object_shape.hpp"
 #include "types/object.hpp"
 
@@ -38,7 +39,7 @@ template <auto service, class... Arguments>
 
 const Counter& iterations(Ip loop_entry) { return *reinterpret_cast<const Counter*>(&loop_entry->c); }
 
-[[gnu::noinline]] Ip leave_hot_loop(Ip ip, std::byte* base) {
+[[gnu::noinline]] Ip offer_loop(Ip ip, std::byte* base) {
     Activation& frame = call_out(ip, base);
     iterations(ip).set(0);
     uint64_t results[ir::max_results];
@@ -47,6 +48,12 @@ const Counter& iterations(Ip loop_entry) { return *reinterpret_cast<const Counte
     }
     if (frame.thread->pending == nullptr) std::copy_n(results, frame.code->result_count, frame.results);
     return nullptr;
+}
+
+/// The frames that replace this one may last for ever, and must not inherit what its calls left on the stack.
+[[gnu::noinline]] Ip leave_hot_loop(Ip ip, std::byte* base) {
+    clear_stack<4096>();
+    return offer_loop(ip, base);
 }
 
 }  // namespace

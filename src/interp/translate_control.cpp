@@ -74,6 +74,7 @@ void Translator::emit_call(Value value, const ir::Inst& inst) {
                                        arguments);
     if (inst.op != Op::call) handlers::prepare_native_call(*site, inst.op);
     bool is_tail = inst.is_tail && inst.op == Op::call;
+    if (inst.op == Op::call && !is_tail) site->stale = take_stale_words();
     Handler handler = is_tail               ? handlers::tail_call
                       : inst.op == Op::call ? handlers::call
                                             : handlers::native_call(inst.op);

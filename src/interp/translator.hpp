@@ -99,6 +99,7 @@ private:
     std::optional<int32_t> immediate(ir::Value value) const;
     Offset destination(ir::Value value);
     void release_operands();
+    std::span<const Offset> take_stale_words();
     void set_alias(ir::Value value, Offset offset);
     void copy_out_aliases(Offset from = 0, Offset to = INT32_MAX);
 
@@ -148,6 +149,8 @@ private:
     ArenaVector<ir::Value> dying_;  // temporaries whose last user is being translated
     uint32_t pending_users_ = 0;    // instructions that wait while a deferred operand is emitted
     ArenaVector<Offset> free_words_;
+    uint32_t cleared_words_ = 0;  // so many of those, from the first, were zeroed by a call in `cleared_in_`
+    uint32_t cleared_in_ = 0;     // a `block_start_`
     ArenaVector<Offset> free_vectors_;
     size_t size_above_base_ = 0;
     Offset results_area_ = unassigned;

@@ -48,6 +48,7 @@ private:
     }
 
     static void serve(Thread& thread, void* self) {
+        thread.speculates = true;
         auto& compiler = *static_cast<BackgroundCompiler*>(self);
         try {
             for (Job job{}; compiler.take(thread, job); safepoint(thread)) run(thread, job);

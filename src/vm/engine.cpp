@@ -1,16 +1,21 @@
 #include "vm/engine.hpp"
 
+#include <algorithm>
+
+#include "support/clear_stack.hpp"
 #include "support/errno_guard.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
+#include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 #include "vm/aborts.hpp"
 #include "vm/compiler.hpp"
 #include "vm/import_environment.hpp"
 #include "vm/invoke.hpp"
+#include "vm/loop_frames.hpp"
 #include "vm/method_state.hpp"
+#include "vm/modules.hpp"
 #include "vm/services.hpp"
-#include "vm/statics.hpp"
 #include "vm/tail_calls.hpp"
 #include "vm/thread.hpp"
 #include "vm/unwinding.hpp"
@@ -23,40 +28,13 @@ namespace {
 constexpr uint32_t hot_call_count = 400;
 constexpr uint32_t hot_iteration_count = 2000;
 
-LoopEntry& loop_entry_at(Method* method, uint32_t il_offset) {
-    std::atomic<LoopEntry*>& list = state_of(method).loop_entries;
-    LoopEntry* first = list.load(std::memory_order_acquire);
-    while (true) {
-        for (LoopEntry* entry = first; entry != nullptr; entry = entry->next) {
-            if (entry->il_offset == il_offset) return *entry;
-        }
-        auto* made = new (method->loader().allocate(sizeof(LoopEntry)))
-            LoopEntry{{nullptr, types::CallableKind::other}, il_offset, Progress::idle, first};
-        if (list.compare_exchange_strong(first, made, std::memory_order_acq_rel)) return *made;
-    }
-}
-
-/// Whether compiled code has handed the activation back. It is then out of date, and is made again when next needed.
-bool take_back(interp::Frame& frame, Method* method, LoopEntry& loop) {
-    MethodState& state = state_of(method);
-    auto last_slot = static_cast<uint32_t>(state.stays_in_frame.size() - 1);
-    auto mark = load_unaligned<uint32_t>(frame.base + interp::slot_offset(*frame.code, last_slot));
-    if (mark == 0) return false;
-    ++state.times_handed_back;
-    if (loop.callable.entry.exchange(nullptr) != nullptr) loop.progress = Progress::idle;
-    frame.replaced = false;
-    interp::move_to_loop(frame, mark - 1);
-    return true;
-}
-
 }  // namespace
 
 Engine::Engine(Runtime& runtime) : runtime_(runtime), backend_(make_services(runtime.heap()), dispatch) {
     services = make_services(runtime.heap());
     dispatch_entry = backend_.dispatch_entry();
-    if (runtime.options().tier == Tier::interpreter) return;
     bool is_eager = runtime.options().debug.eager_tiers;
-    call_threshold = is_eager ? 2 : hot_call_count;
+    if (runtime.options().tier != Tier::interpreter) call_threshold = is_eager ? 2 : hot_call_count;
     loop_threshold = is_eager ? 3 : hot_iteration_count;
 }
 
@@ -72,14 +50,16 @@ void Engine::translate(Thread& thread, Method* method) {
     std::lock_guard lock(mutex_);
     if (interp::code_of(*method) != nullptr) return;
     state_of(method).stays_in_frame = interpreter_memory_.copy(outcome.stays_in_frame);
-    interp::set_code(*method, interp::translate(function, interpreter_memory_));
+    interp::Code* code = interp::translate(function, interpreter_memory_);
+    state_of(method).frame_slots = slots_kept_at_loops(function, *code, outcome, interpreter_memory_);
+    interp::set_code(*method, code);
     ++statistics_.interpreted_methods;
     statistics_.prepare_nanoseconds += monotonic_now() - start;
 }
 
 void Engine::prepare_cold(Thread& thread, Method* method) {
     ErrnoGuard keep_errno;
-    initialize_module(thread, method->assembly());
+    initialize_modules(thread, method);
     const Options& options = runtime_.options();
     bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
     if (options.tier == Tier::jit || (options.tier == Tier::automatic && asks_for_jit)) {
@@ -100,10 +80,16 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
         (loop != nullptr ? loop->callable : *method)
             .entry.store(compile(thread, method, loop), std::memory_order_release);
     } catch (const std::exception& error) {
+        bool is_missing = dynamic_cast<const types::MissingAssembly*>(&error) != nullptr;
+        if (is_missing && thread.speculates) {
+            state_of(method).may_load = true;
+            (loop != nullptr ? loop->progress : state_of(method).progress) = Progress::idle;
+            return;
+        }
         update_statistics([](Statistics& figures) { ++figures.failed_compilations; });
         if (debug.log_methods)
             fmt::print(stderr, "kiln: cannot compile {}: {}\n", types::full_name(method), error.what());
-        if (debug.verify || debug.eager_tiers) throw;
+        if (!is_missing && (debug.verify || debug.eager_tiers)) throw;
     }
 }
 
@@ -114,7 +100,7 @@ void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) 
     if (progress.exchange(Progress::queued) != Progress::idle) return;
     ErrnoGuard keep_errno;
     try {
-        if (!promote_in_background(thread, method, loop)) promote(thread, method, loop);
+        if (state_of(method).may_load || !promote_in_background(thread, method, loop)) promote(thread, method, loop);
     } catch (const PendingException&) {
         if (pending_abort(thread) != Abort::none) progress = Progress::idle;  // it is as hot as ever
         throw;
@@ -142,23 +128,39 @@ Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_
     }
 }
 
-void Engine::enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature,
-                   const uint64_t* arguments, uint64_t* results) {
+template <class Word>
+void Engine::enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature, Word* arguments,
+                   uint64_t* results) {
     backend::Registers registers;
     registers.stack = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
     backend::pack_arguments(signature, arguments, registers);
+    if constexpr (!std::is_const_v<Word>) std::fill_n(arguments, signature.parameters.size(), 0);
     backend_.enter(thread, &callee, registers);
     backend::unpack_results(signature, registers, results);
 }
 
-void Engine::call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
-                  const uint64_t* arguments, uint64_t* results) {
-    auto& thread = static_cast<Thread&>(state);
+template <class Word>
+void Engine::run(Thread& thread, types::Callable& callee, const ir::Signature& signature, Word* arguments,
+                 uint64_t* results) {
     if (is_compiled(callee)) return enter(thread, callee, signature, arguments, results);
     Method* method = prepare(thread, callee, signature.parameters.empty() ? 0 : arguments[0]);
     if (method == nullptr) return;
     if (is_compiled(*method)) return enter(thread, *method, signature, arguments, results);
-    interp::run(*this, thread, *interp::code_of(*method), arguments, results);
+    if constexpr (std::is_const_v<Word>) {
+        interp::run(*this, thread, *interp::code_of(*method), arguments, results);
+    } else {
+        interp::hand_over(*this, thread, *interp::code_of(*method), arguments, results);
+    }
+}
+
+void Engine::call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                  const uint64_t* arguments, uint64_t* results) {
+    run(static_cast<Thread&>(state), callee, signature, arguments, results);
+}
+
+void Engine::hand_over(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                       uint64_t* arguments, uint64_t* results) {
+    run(static_cast<Thread&>(state), callee, signature, arguments, results);
 }
 
 void Engine::tail_call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
@@ -173,9 +175,10 @@ void* Engine::dispatch(ir::ThreadState* state, void* callable, backend::Register
     if (method == nullptr || engine.is_compiled(*method)) return method;
     const ir::Signature& signature = lowered_signature(thread.runtime, method);
     auto* arguments = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
-    uint64_t results[ir::max_results];
+    uint64_t results[ir::max_results] = {};
     backend::unpack_arguments(signature, *registers, arguments);
-    interp::run(engine, thread, *interp::code_of(*method), arguments, results);
+    std::ranges::fill(registers->integers, 0);
+    interp::hand_over(engine, thread, *interp::code_of(*method), arguments, results);
     backend::pack_results(signature, results, *registers);
     return nullptr;
 }
@@ -184,7 +187,9 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
     auto& thread = static_cast<Thread&>(state);
     auto* method = static_cast<Method*>(interp::inlinees(*frame.code)[0].method);
     try {
-        LoopEntry& loop = loop_entry_at(method, interp::sites(*frame.code)[interp::current_site(frame)].il_offset);
+        LoopEntry& loop = loop_entry_at(thread, method, frame);
+        clear_dead_values(frame, loop);
+        if (runtime_.options().tier == Tier::interpreter) return false;
         request_promotion(thread, method, &loop);
         // A method that loops long and is called again deserves an entry of its own.
         if (interp::call_count(*frame.code) > 1) request_promotion(thread, method, nullptr);
@@ -195,6 +200,7 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         const auto base = reinterpret_cast<uint64_t>(frame.base);
         const ir::Signature signature{parameters, lowered_signature(runtime_, method).results};
         frame.replaced = true;
+        clear_stack<4096>();
         enter(thread, code, signature, &base, results);
         if (thread.pending == nullptr && take_back(frame, method, loop)) return false;
     } catch (...) {

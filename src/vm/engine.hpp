@@ -22,6 +22,8 @@ public:
 
     void call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
               const uint64_t* arguments, uint64_t* results) override;
+    void hand_over(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature, uint64_t* arguments,
+                   uint64_t* results) override;
     void tail_call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
                    const uint64_t* arguments, uint64_t* results) override;
     bool replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) override;
@@ -57,7 +59,12 @@ private:
     bool is_compiled(const types::Callable& callable) const {
         return callable.entry.load(std::memory_order_acquire) != dispatch_entry;
     }
-    void enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature, const uint64_t* arguments,
+    // These two zero the arguments once the callee has them, unless `Word` is const.
+    template <class Word>
+    void run(Thread& thread, types::Callable& callee, const ir::Signature& signature, Word* arguments,
+             uint64_t* results);
+    template <class Word>
+    void enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature, Word* arguments,
                uint64_t* results);
 
     Runtime& runtime_;

@@ -8,7 +8,6 @@
 #include "vm/method_state.hpp"
 #include "vm/native.hpp"
 #include "vm/services.hpp"
-#include "vm/statics.hpp"
 #include "vm/stub_builder.hpp"
 
 namespace kiln::vm {
@@ -164,8 +163,6 @@ Implementation choose(Thread& thread, Method* method, bool needed) {
 }  // namespace
 
 const Implementation* find_implementation(Thread& thread, Method* method, bool needed) {
-    // A method that is inlined is not prepared, which is what runs its module's initialiser.
-    if (!needed && !is_module_initialized(thread.runtime, method->assembly())) return nullptr;
     std::atomic<const Implementation*>& cached = state_of(method).implementation;
     const Implementation* known = cached.load(std::memory_order_acquire);
     if (known == nullptr || (known == &postponed && needed)) {

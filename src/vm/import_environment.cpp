@@ -11,6 +11,7 @@
 #include "vm/delegates.hpp"
 #include "vm/interop.hpp"
 #include "vm/method_state.hpp"
+#include "vm/modules.hpp"
 #include "vm/objects.hpp"
 #include "vm/services.hpp"
 #include "vm/statics.hpp"
@@ -114,7 +115,30 @@ const void* ImportEnvironment::pending_initialization(Type* type) {
     return vm::pending_initialization(thread_.runtime, type);
 }
 
+/// Those of the method being imported have run, or are running, by the time that it does.
+std::vector<Type*> ImportEnvironment::without_own(std::vector<Type*> modules) const {
+    if (modules.empty()) return modules;
+    for (Type* own : vm::pending_modules(thread_.runtime, method_)) std::erase(modules, own);
+    return modules;
+}
+
+std::vector<Type*> ImportEnvironment::pending_modules(Type* type) {
+    return without_own(vm::pending_modules(thread_.runtime, type));
+}
+
+std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
+    return without_own(vm::pending_modules(thread_.runtime, method));
+}
+
+bool ImportEnvironment::set_speculating(bool speculates) { return std::exchange(thread_.speculates, speculates); }
+
+/// On dotnet precompiled code binds each reference when it gets there, so it may count on never getting there.
+bool ImportEnvironment::defers_missing_assemblies(Method* method) {
+    return !thread_.speculates && method->assembly()->image().pe().is_ready_to_run();
+}
+
 bool ImportEnvironment::lookup(void* type, void* key, uintptr_t& value) {
+    const importer::Speculation speculation(*this);
     DispatchKeys& keys = thread_.runtime.part<DispatchKeys>();
     try {
         value = keys.resolve(static_cast<Type*>(type), key);

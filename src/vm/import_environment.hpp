@@ -34,14 +34,20 @@ public:
     std::byte* statics(Type* type) override;
     uint32_t thread_statics_index(Type* type) override;
     const void* pending_initialization(Type* type) override;
+    std::vector<Type*> pending_modules(Type* type) override;
+    std::vector<Type*> pending_modules(Method* method) override;
+    bool set_speculating(bool speculates) override;
+    bool defers_missing_assemblies(Method* method) override;
 
     bool lookup(void* type, void* key, uintptr_t& value) override;
     const ir::Layout* object_layout(void* type) override;
 
 private:
+    std::vector<Type*> without_own(std::vector<Type*> modules) const;
+
     Thread& thread_;
     Arena& arena_;
-    const Method* method_ = nullptr;
+    Method* method_ = nullptr;
     std::unordered_map<Method*, ir::Profile> profiles_;
 };
 

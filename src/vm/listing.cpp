@@ -58,6 +58,10 @@ public:
         return named(ImportEnvironment::native_caller(signature, caller), "kiln::native_caller");
     }
 
+    // Nothing is run, so it does not matter when an assembly is loaded.
+    bool set_speculating(bool /*speculates*/) override { return false; }
+    bool defers_missing_assemblies(Method* /*method*/) override { return true; }
+
     const void* defer(std::exception_ptr error) override {
         const void* kept = ImportEnvironment::defer(error);
         try {

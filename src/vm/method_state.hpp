@@ -8,11 +8,18 @@ namespace kiln::vm {
 
 enum class Progress : uint8_t { idle, queued, finished };
 
+/// Bytes of an interpreted frame, from its base.
+struct Extent {
+    uint32_t offset;
+    uint32_t size;
+};
+
 /// Compiled code that finishes an interpreted activation from one of its loops.
 struct LoopEntry {
     types::Callable callable;  ///< has no entry until it is compiled
     uint32_t il_offset;
     std::atomic<Progress> progress;
+    std::span<const Extent> needed;  ///< what matters of the frame at the head of the loop, in order
     LoopEntry* next;
 };
 
@@ -22,8 +29,10 @@ struct MethodState {
     std::atomic<const ir::Signature*> lowered;
     std::atomic<LoopEntry*> loop_entries;
     std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is
+    std::span<const Extent> frame_slots;      ///< likewise; see `slots_kept_at_loops`
     std::atomic<uint32_t> times_handed_back;  ///< see `importer::Replacement`
     std::atomic<Progress> progress;           ///< of compiling it
+    std::atomic<bool> may_load;               ///< compiling it may load an assembly, so its own thread must do that
 };
 
 /// The object in a `user` slot, made zeroed on first use.

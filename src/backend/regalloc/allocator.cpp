@@ -21,6 +21,7 @@ void allocate_registers(MachineFunction& machine, const RegisterFile& registers)
                           machine.arena.array<SpillCost>(machine.vregs.size())};
     Allocator(allocation, registers).run();
     resolve_edges(allocation);
+    clear_dead_values(allocation, registers);
 }
 
 Allocator::Allocator(Allocation& allocation, const RegisterFile& file)

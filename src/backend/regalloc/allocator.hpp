@@ -66,6 +66,9 @@ void resolve_edges(Allocation& allocation);
 /// can.
 void assign_spill_slots(Allocation& allocation);
 
+/// Zeroes the dead registers and spill slots on the way into each long loop that may allocate.
+void clear_dead_values(Allocation& allocation, const RegisterFile& file);
+
 class Allocator {
 public:
     Allocator(Allocation& allocation, const RegisterFile& file);

@@ -135,6 +135,8 @@ private:
 
         Label call = a_.here();
         transfer(true, r10, integer_arguments, float_arguments);
+        // The collector must not find the arguments here after the callee has dropped them.
+        for (size_t i = 0; i < std::size(integer_arguments); ++i) a_.emit(M::mov, integer_in(r10, i), imm(0));
         a_.emit(M::call, at(callable_register));
         a_.emit(M::mov, reg(r10), registers);
         transfer(false, r10, integer_results, ir::max_results);

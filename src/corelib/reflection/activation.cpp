@@ -1,6 +1,7 @@
 // Making objects of a type that is known only at run time.
 
 #include "corelib/reflection/reflection.hpp"
+#include "vm/modules.hpp"
 #include "vm/statics.hpp"
 #include "vm/stub_builder.hpp"
 
@@ -13,7 +14,7 @@ using types::Callable;
 Object* allocate(Thread& thread, Type* type) { return vm::new_object(thread, type); }
 
 void allocate_initialized(Thread& thread, Type* type, OnStack<> result) {
-    vm::initialize_class(thread, type);
+    vm::initialize_with_modules(thread, type);
     *result = vm::new_object(thread, type);
 }
 
@@ -49,6 +50,7 @@ void get_activation_info(Thread& thread, OnStack<> object, Callable** allocate, 
     if (constructor == nullptr && !type->is_value_type()) {
         raise_resource(thread, missing, "Arg_NoDefCTorWithoutTypeName");
     }
+    vm::initialize_modules(thread, type);
     *allocate = type->is_nullable() ? nullptr : allocator(thread);
     *allocated = type;
     *is_public = constructor == nullptr || constructor->is_public();
@@ -68,6 +70,7 @@ void get_box_info(Thread& thread, QCallTypeHandle handle, Callable** allocate, T
     Type* type = handle.type();
     if (type->is_void()) raise_resource(thread, "System.ArgumentException", "NotSupported_Type");
     check_boxable(thread, type);
+    vm::initialize_modules(thread, type);
     *allocate = allocator(thread);
     *allocated = without_nullable(type);
     *value_offset = type->is_nullable() ? type->method_table().nullable.value_offset : 0;
@@ -83,6 +86,7 @@ void get_uninitialized_info(Thread& thread, QCallTypeHandle handle, Callable** a
     check_boxable(thread, type);
     *allocate = allocator(thread);
     *allocated = without_nullable(type);
+    vm::initialize_modules(thread, type);
     if (!(*allocated)->is_before_field_init()) vm::initialize_class(thread, *allocated);
 }
 

@@ -3,6 +3,7 @@
 #include "corelib/reflection/reflection.hpp"
 #include "types/casting.hpp"
 #include "vm/delegates.hpp"
+#include "vm/modules.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -52,6 +53,7 @@ bool is_compatible(const types::Signature& invoke, Method* method, Object* targe
 bool try_bind(Thread& thread, Delegate* delegate, Object* target, Method* method, uint32_t flags) {
     const types::Signature& invoke = delegate->type->get_method("Invoke")->signature();
     if (method->is_open() || !is_compatible(invoke, method, target, flags)) return false;
+    vm::initialize_modules(thread, method);
     bool is_virtual = !method->is_static() && types::dispatch_of(method).kind != types::Dispatch::direct;
     bool is_open = invoke.parameters.size() > method->signature().parameters.size();
     if (is_virtual && target != nullptr) method = types::resolve_constrained(target->type, method);

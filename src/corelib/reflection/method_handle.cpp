@@ -2,6 +2,7 @@
 
 #include "corelib/reflection/reflection.hpp"
 #include "vm/interop.hpp"
+#include "vm/modules.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -78,6 +79,7 @@ const void* get_function_pointer(Thread& thread, Method* method) {
                   "Could not execute the method because either the method itself or the containing type is not fully "
                   "instantiated.");
     }
+    vm::initialize_modules(thread, method);
     bool for_native_callers = method->has_attribute("System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute");
     return for_native_callers ? vm::native_entry(thread.runtime, method) : static_cast<types::Callable*>(method);
 }

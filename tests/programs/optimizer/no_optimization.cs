@@ -28,8 +28,9 @@ static double Mixed(int count, (double Step, string Name) start) {
 [MethodImpl(MethodImplOptions.NoOptimization)]
 static bool OutlivesItsLastUse() {
     var held = new List<int>();
-    held.Add(1);
+    for (int i = 0; i < 5000; i++) held.Add(i);
     var weak = new WeakReference(held);
+    for (int i = 0; i < 5000; i++) _ = weak.IsAlive;
     GC.Collect();
     return weak.IsAlive;
 }

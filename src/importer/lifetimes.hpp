@@ -1,0 +1,39 @@
+#pragma once
+
+#include "importer/body.hpp"
+
+namespace kiln::importer {
+
+/// Whether it was built without optimisation, so that its variables keep their objects alive until it returns.
+bool keeps_variables(Method* method);
+
+/// What becomes of the value that a variable has at the head of a loop.
+enum class Fate : uint8_t {
+    live,  ///< it may be read
+    dead,  ///< nothing reads it, so it must not keep an object alive
+    held,  ///< it keeps its object alive whether or not it is read
+};
+
+/// Finds which arguments and locals matter where, so that an interpreted frame can forget the others.
+class Lifetimes {
+public:
+    Lifetimes(Method* method, const Body& body, Arena& arena);
+
+    /// `il_offset` starts a block.
+    Fate fate(uint32_t variable, uint32_t il_offset) const;
+
+private:
+    struct Flow;
+
+    std::span<Flow> read_blocks(Arena& arena);
+    bool propagate(std::span<const Flow> flows);
+    std::span<uint64_t> live_at(uint32_t block) const { return live_.subspan(block * words_, words_); }
+
+    const Body& body_;
+    bool keeps_variables_;
+    size_t words_;
+    std::span<uint64_t> live_;         ///< for each block, a bit for each variable; empty if that is too many
+    std::span<uint32_t> last_stores_;  ///< for each variable, the offset after the last instruction that sets it
+};
+
+}  // namespace kiln::importer

@@ -24,6 +24,10 @@ int32_t managed_length(size_t count) {
     return static_cast<int32_t>(count);
 }
 
+void* value_in(vm::Type* nullable, const void* address) {
+    return &at<std::byte>(address) + nullable->instance_fields()[1]->offset();
+}
+
 void store_object(vm::Thread& thread, vm::Object* object, vm::Type* managed, void* to) {
     if (object ? !types::can_cast(object->type, managed) : managed->is_value_type() && !managed->is_nullable()) {
         fail("{} cannot be passed as {}", object ? full_name(object->type) : "null", full_name(managed));
@@ -31,9 +35,14 @@ void store_object(vm::Thread& thread, vm::Object* object, vm::Type* managed, voi
     if (!managed->is_value_type()) return vm::store_reference(thread, to, object);
     if (!managed->is_nullable()) return vm::copy_value(thread, managed, to, object->data());
     at<bool>(to) = object != nullptr;
-    void* value = static_cast<std::byte*>(to) + managed->get_field("value")->offset();
     vm::Type* inner = managed->arguments()[0];
-    vm::copy_value(thread, inner, value, (object ? object : vm::new_object(thread, inner))->data());
+    vm::copy_value(thread, inner, value_in(managed, to), (object ? object : vm::new_object(thread, inner))->data());
+}
+
+/// `value` is an element of a vector or an optional.
+void store_element(vm::Thread& thread, const ValueType& element, const void* value, vm::Type* managed, void* to) {
+    const Items items = element.items != nullptr ? element.items(value) : Items{};
+    store_value(thread, element, element.items != nullptr ? &items : value, managed, to);
 }
 
 vm::Array* array_from(vm::Thread& thread, const ValueType& element, Items items, vm::Type* managed) {
@@ -43,12 +52,41 @@ vm::Array* array_from(vm::Thread& thread, const ValueType& element, Items items,
         return array;
     }
     for (size_t index = 0; index < items.count; ++index) {
-        const void* in = static_cast<const std::byte*>(items.data) + index * element.size;
-        std::string_view text;
-        if (element.kind == Kind::string) in = &(text = at<std::string>(in));
-        store_value(thread, element, in, managed, vm::elements_of(array) + index * managed->size());
+        const void* value = static_cast<const std::byte*>(items.data) + index * element.size;
+        store_element(thread, element, value, managed, vm::elements_of(array) + index * managed->size());
     }
     return array;
+}
+
+vm::String* string_from(vm::Thread& thread, Items text) {
+    if (text.data == nullptr) return nullptr;
+    return vm::new_string(thread, std::string_view(static_cast<const char*>(text.data), text.count));
+}
+
+/// Word by word, so that no other thread sees part of a reference.
+void store_null(vm::Thread& thread, vm::Type* managed, void* to) {
+    const std::vector<uint64_t> zeros(managed->size() / sizeof(uint64_t) + 1);
+    vm::copy_value(thread, managed, to, zeros.data());
+}
+
+void store_optional(vm::Thread& thread, const ValueType& element, Items value, vm::Type* managed, void* to) {
+    if (value.count == 0) return store_null(thread, managed, to);
+    if (!managed->is_nullable()) return store_element(thread, element, value.data, managed, to);
+    at<bool>(to) = true;
+    std::memcpy(value_in(managed, to), value.data, element.size);
+}
+
+void load_optional(vm::Thread& thread, vm::Type* managed, const void* from, const ValueType& native, void* out) {
+    const bool has_value = managed->is_nullable() ? at<bool>(from) : at<vm::Object*>(from) != nullptr;
+    void* value = native.resize(out, has_value ? 1 : 0);
+    if (!has_value) return;
+    if (!managed->is_nullable()) return load_value(thread, managed, from, *native.element, value);
+    std::memcpy(value, value_in(managed, from), native.element->size);
+}
+
+void load_string(vm::String* text, const ValueType& native, void* out) {
+    if (native.resize != nullptr) out = native.resize(out, text != nullptr ? 1 : 0);
+    if (out != nullptr) at<std::string>(out) = vm::to_utf8(text);
 }
 
 Items items_of(vm::Type* managed, const void* from) {
@@ -74,7 +112,9 @@ void load_vector(vm::Thread& thread, vm::Type* managed, Items items, const Value
 
 void store_value(vm::Thread& thread, const ValueType& native, const void* in, vm::Type* managed, void* to) {
     switch (native.kind) {
-    case Kind::string: return vm::store_reference(thread, to, vm::new_string(thread, at<std::string_view>(in)));
+    case Kind::string: return vm::store_reference(thread, to, string_from(thread, at<Items>(in)));
+    case Kind::null: return store_null(thread, managed, to);
+    case Kind::optional: return store_optional(thread, *native.element, at<Items>(in), managed, to);
     case Kind::object: return store_object(thread, Access::unwrap(thread, at<Object>(in)), managed, to);
     case Kind::vector:
         return vm::store_reference(thread, to, array_from(thread, *native.element, at<Items>(in), managed->element()));
@@ -90,7 +130,8 @@ void store_value(vm::Thread& thread, const ValueType& native, const void* in, vm
 
 void load_value(vm::Thread& thread, vm::Type* managed, const void* from, const ValueType& native, void* out) {
     switch (native.kind) {
-    case Kind::string: at<std::string>(out) = vm::to_utf8(at<vm::String*>(from)); break;
+    case Kind::string: return load_string(at<vm::String*>(from), native, out);
+    case Kind::optional: return load_optional(thread, managed, from, native, out);
     case Kind::object:
     case Kind::callable: at<Object>(out) = Access::wrap(thread, vm::box(thread, managed, from)); break;
     case Kind::span:

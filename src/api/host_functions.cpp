@@ -64,8 +64,9 @@ public:
             return function->get();
         }
         vm::raise(thread, "System.Runtime.InteropServices.MarshalDirectiveException",
-                  fmt::format("The host has bound `{}` as {}, which does not fit {}.", name,
-                              describe(functions.back()->type), full_name(import.method)));
+                  fmt::format("The host has bound `{}` as {}, which does not fit {}{}.", name,
+                              describe(functions.back()->type), full_name(import.method),
+                              explain_mismatch(functions.back()->type, import.method->signature())));
     }
 
 private:

@@ -1,6 +1,7 @@
 #include "api/matching.hpp"
 
 #include "api/lookup.hpp"
+#include "api/struct_matching.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
 
@@ -66,7 +67,18 @@ Cost cost_of_pointer(const ValueType& native, Type* managed, Direction direction
 
 bool is_blittable_as(const ValueType& native, Type* managed) {
     return managed->is_struct() && !managed->contains_references() && !managed->value_layout().has_auto_layout &&
-           managed->size() == native.size;
+           managed->size() == native.size && first_difference(native, managed).empty();
+}
+
+Cost cost_of_optional(const ValueType& element, Type* managed, Direction direction) {
+    if (element.kind > Kind::structure) return cost_of(element, managed, direction);
+    return managed->is_nullable() ? cost_of(element, managed->arguments()[0], direction) : no_match;
+}
+
+Cost cost_of_null(Type* managed, Direction direction) {
+    const bool is_address = managed->is_pointer() || managed->is_function_pointer();
+    const bool may_be_null = managed->is_reference() || managed->is_nullable() || is_address;
+    return when(direction == Direction::to_script && may_be_null, managed->is(Known::string) ? 0 : loose);
 }
 
 Cost cost_of_span(const ValueType& native, Type* managed, Direction direction) {
@@ -103,6 +115,9 @@ Cost cost_of(const ValueType& native, Type* managed, Direction direction) {
     case Kind::read_only_span: return cost_of_span(native, managed, direction);
     case Kind::vector: return managed->is_vector() ? cost_of(*native.element, managed->element(), direction) : no_match;
     case Kind::callable: return cost_of_callable(native, managed, direction);
+    case Kind::optional: return cost_of_optional(*native.element, managed, direction);
+    case Kind::null: return cost_of_null(managed, direction);
+    case Kind::foreign: return no_match;
     default: return cost_of_number(native, managed);
     }
 }
@@ -130,8 +145,39 @@ Method* choose_overload(const std::vector<Method*>& overloads, const FunctionTyp
     }
     if (best.size() == 1) return best[0];
     const std::string name = qualified_name(overloads[0]);
-    if (best.empty()) fail("the signature {} does not fit {}, which is:{}", describe(native), name, list_of(overloads));
-    fail("the signature {} fits several overloads of {}:{}", describe(native), name, list_of(best));
+    if (!best.empty()) fail("the signature {} fits several overloads of {}:{}", describe(native), name, list_of(best));
+    std::string listed;
+    for (Method* method : overloads) {
+        listed += list_of({method}) + (method->is_open() ? "" : explain_mismatch(native, method->signature()));
+    }
+    fail("the signature {} does not fit {}, which is:{}", describe(native), name, listed);
+}
+
+std::string explain_mismatch(const ValueType& native, Type* managed) {
+    if (native.function != nullptr && managed->is_delegate()) {
+        return explain_mismatch(*native.function, managed->get_method("Invoke")->signature());
+    }
+    if (native.element != nullptr) {
+        const bool wraps = managed->is_nullable() || managed->is(Known::span) || managed->is(Known::read_only_span);
+        Type* element = wraps ? managed->arguments()[0] : managed->element();
+        if (native.kind == Kind::optional && !managed->is_nullable()) element = managed;
+        return element != nullptr ? explain_mismatch(*native.element, element) : "";
+    }
+    if (native.kind != Kind::structure || !managed->is_struct()) return "";
+    const std::string name = full_name(managed);
+    if (managed->contains_references()) return fmt::format(" ({} holds references)", name);
+    if (managed->value_layout().has_auto_layout) return fmt::format(" ({} has an automatic layout)", name);
+    if (const std::string field = first_difference(native, managed); !field.empty()) return " (" + field + ')';
+    return managed->size() != native.size ? fmt::format(" ({} has {} bytes)", name, managed->size()) : "";
+}
+
+std::string explain_mismatch(const FunctionType& native, const types::Signature& managed) {
+    if (native.parameters.size() != managed.parameters.size()) return "";
+    for (size_t at = 0; at < managed.parameters.size(); ++at) {
+        std::string cause = explain_mismatch(*native.parameters[at], managed.parameters[at]);
+        if (!cause.empty()) return cause;
+    }
+    return explain_mismatch(*native.result, managed.result);
 }
 
 std::string describe(const ValueType& type) {
@@ -151,6 +197,9 @@ std::string describe(const ValueType& type) {
     case Kind::read_only_span: return "span<const " + describe(*type.element) + '>';
     case Kind::vector: return "vector<" + describe(*type.element) + '>';
     case Kind::callable: return "function<" + describe(*type.function) + '>';
+    case Kind::optional: return "optional<" + describe(*type.element) + '>';
+    case Kind::null: return "null";
+    case Kind::foreign: return "a standard library type";
     }
     KILN_UNREACHABLE();
 }

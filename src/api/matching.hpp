@@ -23,6 +23,10 @@ Cost cost_of(const detail::FunctionType& native, const types::Signature& managed
 /// The overload that the host can call with this signature most naturally. Throws for none, and for a tie.
 types::Method* choose_overload(const std::vector<types::Method*>& overloads, const detail::FunctionType& native);
 
+/// Why a struct within them does not fit, in brackets after a space; else empty.
+std::string explain_mismatch(const detail::ValueType& native, types::Type* managed);
+std::string explain_mismatch(const detail::FunctionType& native, const types::Signature& managed);
+
 /// In C++'s notation.
 std::string describe(const detail::ValueType& type);
 std::string describe(const detail::FunctionType& type);

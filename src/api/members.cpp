@@ -6,6 +6,7 @@
 #include "api/matching.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/modules.hpp"
 #include "vm/objects.hpp"
 #include "vm/statics.hpp"
 
@@ -69,7 +70,8 @@ private:
         vm::Field* field = type_->find_field(name);
         if (field == nullptr || field->is_static() != !object_) return nullptr;
         if (api::cost_of(native, field->type(), direction) >= api::no_match) {
-            fail("{} is a {}, not {}", full_name(field), full_name(field->type()), api::describe(native));
+            fail("{} is a {}, not {}{}", full_name(field), full_name(field->type()), api::describe(native),
+                 api::explain_mismatch(native, field->type()));
         }
         return field;
     }
@@ -77,7 +79,7 @@ private:
     void* address_of(vm::Field* field) const {
         if (field->is_literal()) return constant_of(field);
         if (field->is_static()) {
-            vm::initialize_class(thread_, field->owner());
+            vm::initialize_with_modules(thread_, field->owner());
             return vm::static_address(thread_, field);
         }
         vm::Object* object = Access::handle_of(object_).object;
@@ -143,11 +145,16 @@ void Object::write(std::string_view name, const ValueType& type, const void* in)
     inside(state_of(*this), [&](vm::Thread& thread) { Members(thread, *this).write(name, type, in); });
 }
 
-void Object::convert(const ValueType& type, void* out) const {
+void Object::convert(const ValueType& wanted, void* out) const {
+    using enum detail::Kind;
+    if (!handle_ && (wanted.kind == optional || wanted.kind == callable)) return;  // `out` starts empty
+    const ValueType& type = wanted.kind == optional ? *wanted.element : wanted;
+    if (wanted.kind == optional) out = wanted.resize(out, 1);
     inside(state_of(*this), [&](vm::Thread& thread) {
         vm::Object* object = handle_->object;
         if (api::cost_of(type, object->type, Direction::to_host) >= api::no_match) {
-            fail("this object is a {}, not {}", full_name(object->type), api::describe(type));
+            fail("this object is a {}, not {}{}", full_name(object->type), api::describe(type),
+                 api::explain_mismatch(type, object->type));
         }
         const void* value = object->type->is_value_type() ? static_cast<void*>(object->data()) : &object;
         api::load_value(thread, object->type, value, type, out);
@@ -169,6 +176,7 @@ Object Type::construct(const FunctionType& native, const void* const* arguments)
             fail("cannot create a {} with a constructor: pass a C++ value where one is needed", full_name(type));
         }
         const std::vector<vm::Method*> constructors = api::methods_named(type, ".ctor", false);
+        vm::initialize_modules(thread, type);
         Object object = Access::wrap(thread, vm::new_object(thread, type));
         if (type->is_value_type() && native.parameters.empty() && !type->default_constructor()) return object;
         if (constructors.empty()) fail("{} has no constructor", full_name(type));

@@ -65,7 +65,7 @@ public static unsafe class Rules
     public static T First<T>(T a, T b) => a;
     public static int Ambiguous(Vector v) => 1;
     public static int Ambiguous(Triple v) => 2;
-    public struct Triple { public int A, B, C; }
+    public struct Triple { public float A, B, C; }
     public static int Apply(Func<int, int> function, int x) => function(function(x));
     public static int Fill(Filler filler) { Span<int> items = stackalloc int[3]; filler(items, "abc"); return items[2]; }
     public static Func<string, string> Prefixer(string prefix) => text => prefix + text;

@@ -2,10 +2,15 @@
 
 // How the templates of <kiln/runtime.hpp> describe C++ values to the library. Not for direct use.
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <kiln/detail/aggregates.hpp>
+#include <kiln/error.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -38,9 +43,25 @@ enum class Kind : uint8_t {
     read_only_span,
     vector,
     callable,
+    optional,
+    null,
+    foreign,  ///< Can be copied as bytes, but C# would misread them.
 };
 
 struct FunctionType;
+struct ValueType;
+
+struct Items {
+    void* data = nullptr;
+    size_t count = 0;
+};
+
+/// Of a struct. An array counts its innermost elements.
+struct Member {
+    const ValueType* type;
+    size_t offset;
+    size_t count;
+};
 
 struct ValueType {
     Kind kind;
@@ -48,17 +69,17 @@ struct ValueType {
     uint32_t alignment = 0;
     const ValueType* element = nullptr;
     const FunctionType* function = nullptr;
-    void* (*resize)(void* vector, size_t count) = nullptr;  ///< Returns the elements.
+    /// Of a vector, or of an optional, which has one element or none. Takes an `Out`, and returns the elements.
+    void* (*resize)(void* out, size_t count) = nullptr;
+    /// Gives the `In` of an element, where that is not the element itself.
+    Items (*items)(const void* value) = nullptr;
+    /// Of a struct; none if they cannot be found.
+    std::vector<Member> (*members)() = nullptr;
 };
 
 struct FunctionType {
     const ValueType* result;
     std::span<const ValueType* const> parameters;
-};
-
-struct Items {
-    void* data = nullptr;
-    size_t count = 0;
 };
 
 /// A C++ callable that C# can call.
@@ -97,14 +118,79 @@ struct Described {
     static constexpr FunctionType type{&MarshalOf<R>::type, {parameters, sizeof...(Args)}};
 };
 
+namespace lookup {
+void as_const() = delete;  // so that only argument-dependent lookup can find the standard one
+template <class T>
+concept InStandardLibrary = requires(T& value) {
+    as_const(value);
+};
+}  // namespace lookup
+
+/// `std::complex`, whose layout the standard fixes.
+template <class T>
+concept Complex = lookup::InStandardLibrary<T> && requires(const T& value) {
+    typename T::value_type;
+    value.imag();
+};
+
 template <class T>
 constexpr Kind plain_kind() {
+    if constexpr (std::is_class_v<T> && !std::is_aggregate_v<T>) {
+        if (lookup::InStandardLibrary<T> && !Complex<T>) return Kind::foreign;
+    }
+    if (std::is_member_pointer_v<T>) return Kind::foreign;
     if (std::is_same_v<T, bool>) return Kind::boolean;
     if (std::is_same_v<T, char16_t>) return Kind::character;
     if (std::is_enum_v<T> || std::is_same_v<T, char>) return Kind::enumeration;
     if (std::is_integral_v<T>) return std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer;
     if (std::is_floating_point_v<T>) return Kind::floating;
     return std::is_pointer_v<T> ? Kind::pointer : Kind::structure;
+}
+
+template <class T>
+std::vector<Member> members_of();
+
+template <class T>
+inline constexpr ValueType plain_type{plain_kind<T>(), sizeof(T[1]), alignof(T), nullptr,
+                                      nullptr,         nullptr,      nullptr,    members_of<T>};
+
+/// Notes where the members of one object lie.
+struct MemberFinder {
+    template <class... Types>
+    KILN_MISALIGNED void operator()(const Types&... members) {
+        found = {{&plain_type<std::remove_cv_t<std::remove_all_extents_t<Types>>>,
+                  reinterpret_cast<uintptr_t>(std::addressof(members)) - start,
+                  sizeof(Types[1]) / sizeof(std::remove_all_extents_t<Types>[1])}...};
+    }
+
+    uintptr_t start;
+    std::vector<Member> found;
+};
+
+template <class T>
+inline constexpr bool is_std_array = false;
+template <class T, size_t count>
+inline constexpr bool is_std_array<std::array<T, count>> = count != 0;
+
+template <class T>
+std::vector<Member> members_of() {
+    if constexpr (is_std_array<T> || Complex<T>) {
+        using Element = std::remove_cv_t<std::remove_all_extents_t<typename T::value_type>>;
+        return {{&plain_type<Element>, 0, sizeof(T) / sizeof(Element[1])}};
+    } else if constexpr (constexpr size_t count = member_count<T>(); count != 0) {
+        struct Storage {
+            alignas(T) unsigned char bytes[sizeof(T)];
+        };
+        const auto storage = std::make_unique<Storage>();  // a `T` might run its members' initialisers
+        MemberFinder finder{reinterpret_cast<uintptr_t>(storage.get()), {}};
+        Members<count>::visit(*reinterpret_cast<const T*>(storage.get()), finder);
+        for (const Member& member : finder.found) {
+            if (member.offset >= sizeof(T)) return {};  // a copy, as of a bit-field
+        }
+        return std::move(finder.found);
+    } else {
+        return {};
+    }
 }
 
 template <class T>
@@ -116,13 +202,15 @@ concept Callable = std::is_class_v<T> && requires {
 template <class T>
 struct Marshal {
     static_assert(std::is_trivially_copyable_v<T>, "kiln cannot pass this type to or from C#");
-    static constexpr ValueType type{plain_kind<T>(), sizeof(T[1]), alignof(T)};
+    static_assert(plain_kind<T>() != Kind::foreign,
+                  "C# would misread the bytes of this standard library type: pass a struct of plain fields");
+    static constexpr ValueType type = plain_type<std::remove_cv_t<T>>;
     using In = T;
     struct Out {
         alignas(T) unsigned char bytes[sizeof(T[1])];
     };
     static T give(const T& value) { return value; }
-    static T take(const Out& out) { return __builtin_bit_cast(T, out); }
+    static T take(const Out& out) { return std::bit_cast<T>(out); }
 };
 
 template <>
@@ -134,35 +222,91 @@ struct Marshal<void> {
 
 template <class T>
 struct Marshal<T&> {
-    static_assert(Marshal<T>::type.kind <= Kind::structure, "only plain values can be passed by reference");
+    static_assert(Marshal<T>::type.kind <= Kind::structure,
+                  "only plain values can be passed by reference: a string, vector or optional has to be converted");
     static constexpr ValueType type{Kind::pointer, sizeof(void*), alignof(void*), &Marshal<T>::type};
     using In = T*;
     using Out = T*;
     static T* give(T& value) { return &value; }
-    static T& take(T* out) { return *out; }
+    static T& take(T* out) {
+        if (out == nullptr) throw Error("null cannot be passed as a C++ reference");
+        return *out;
+    }
 };
 
 template <>
-struct Marshal<std::string> {
-    static constexpr ValueType type{Kind::string, sizeof(std::string)};
-    using In = std::string_view;
+struct Marshal<std::nullptr_t> {
+    static constexpr ValueType type{Kind::null};
+    using In = std::nullptr_t;
+    struct Out {};
+    template <class Null>
+    static In give(const Null&) {
+        return nullptr;
+    }
+    static std::nullptr_t take(Out) { return nullptr; }
+};
+
+template <>
+struct Marshal<std::nullopt_t> : Marshal<std::nullptr_t> {};
+
+template <class T>
+Items items_in(const void* value) {
+    return Marshal<T>::give(*static_cast<const T*>(value));
+}
+
+template <class T>
+void* resize_optional(void* out, size_t count) {
+    auto& optional = *static_cast<std::optional<T>*>(out);
+    optional.reset();
+    if (count == 0) return nullptr;
+    typename Marshal<T>::Out blank{};
+    return std::addressof(optional.emplace(Marshal<T>::take(blank)));
+}
+
+template <class Text>
+struct TextMarshal {
+    static constexpr ValueType type{Kind::string, sizeof(Text), 0, nullptr, nullptr, nullptr, items_in<Text>};
+    using In = Items;  ///< Without `data` for null.
     using Out = std::string;
-    static In give(std::string_view text) { return text; }
+    static In give(std::string_view text) { return {const_cast<char*>(text.empty() ? "" : text.data()), text.size()}; }
     static std::string&& take(std::string& out) { return std::move(out); }
 };
 
 template <>
-struct Marshal<std::string_view> : Marshal<std::string> {};
+struct Marshal<std::string> : TextMarshal<std::string> {};
 
 template <>
-struct Marshal<const char*> : Marshal<std::string> {
-    static In give(const char* text) { return text ? text : ""; }
-    static const char* take(const std::string& out) { return out.c_str(); }
+struct Marshal<std::string_view> : TextMarshal<std::string_view> {};
+
+template <>
+struct Marshal<const char*> {
+    static constexpr ValueType type{Kind::string, 0, 0, nullptr, nullptr, resize_optional<std::string>};
+    using In = Items;
+    using Out = std::optional<std::string>;
+    static In give(const char* text) { return text ? Marshal<std::string_view>::give(text) : Items{}; }
+    static const char* take(const Out& out) { return out ? out->c_str() : nullptr; }
+};
+
+template <class T>
+struct Marshal<std::optional<T>> {
+    static_assert(Marshal<T>::type.kind <= Kind::structure || Marshal<T>::type.kind == Kind::vector ||
+                      std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>,
+                  "an optional must hold a plain value, a string or a vector");
+    using Owned = std::conditional_t<std::is_same_v<T, std::string_view>, std::string, T>;
+    using In = Items;
+    using Out = std::optional<Owned>;
+    static constexpr ValueType type{
+        Kind::optional, sizeof(Out), 0, &Marshal<T>::type, nullptr, resize_optional<Owned>, items_in<std::optional<T>>};
+    static Items give(const std::optional<T>& value) {
+        return value ? Items{const_cast<T*>(std::addressof(*value)), 1} : Items{};
+    }
+    static Out&& take(Out& out) { return std::move(out); }
 };
 
 template <class T>
 struct Marshal<std::span<T>> {
-    static_assert(MarshalOf<T>::type.kind <= Kind::structure, "a span must hold plain values; use std::vector");
+    static_assert(MarshalOf<T>::type.kind <= Kind::structure,
+                  "a span must hold plain values: for strings, objects or optionals use std::vector");
     static constexpr ValueType type{std::is_const_v<T> ? Kind::read_only_span : Kind::span, 0, 0, &MarshalOf<T>::type};
     using In = Items;
     using Out = Items;
@@ -173,15 +317,15 @@ struct Marshal<std::span<T>> {
 template <class T>
 struct Marshal<std::vector<T>> {
     static_assert((Marshal<T>::type.kind <= Kind::structure && !std::is_same_v<T, bool>) ||
-                      std::is_same_v<T, std::string> || std::is_same_v<T, Object>,
-                  "a vector must hold std::string, kiln::Object or plain values other than bool");
+                      std::is_same_v<T, typename Marshal<T>::Out>,
+                  "a vector must hold std::string, kiln::Object, optionals, vectors or plain values other than bool");
     using In = Items;
     using Out = std::vector<T>;
     static void* resize(void* vector, size_t count) {
         static_cast<Out*>(vector)->resize(count);
         return static_cast<Out*>(vector)->data();
     }
-    static constexpr ValueType type{Kind::vector, 0, 0, &Marshal<T>::type, nullptr, resize};
+    static constexpr ValueType type{Kind::vector, sizeof(Out), 0, &Marshal<T>::type, nullptr, resize, items_in<Out>};
     static Items give(const Out& items) { return {const_cast<T*>(items.data()), items.size()}; }
     static Out&& take(Out& out) { return std::move(out); }
 };

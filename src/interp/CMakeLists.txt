@@ -2,7 +2,8 @@ kiln_layer(interp USES ir ffi types gc)
 
 # Handlers jump to one another by tail calls. These options follow a host's, and undo those that prevent that.
 function(kiln_keep_tail_calls target)
-    target_compile_options(${target} PRIVATE -O2 -finline -foptimize-sibling-calls -fno-stack-protector -fno-lto
+    target_compile_options(${target} PRIVATE
+        -O2 -finline -finline-functions -foptimize-sibling-calls -fno-stack-protector -fno-lto
         "$<$<CXX_COMPILER_ID:GNU>:-fno-instrument-functions;-fno-profile-arcs>")
     # Under these two sanitizers the handlers make no tail calls, so any others may stay on.
     if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=(address|thread)")

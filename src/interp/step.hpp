@@ -24,7 +24,7 @@ inline Activation& activation(std::byte* base) { return *reinterpret_cast<Activa
 
 /// Continues at `ip`, by a tail call or else through `drive`. See also chaining.hpp.
 [[gnu::always_inline]] inline Ip go(Ip ip, [[maybe_unused]] std::byte* base) {
-#if defined(KILN_HANDLERS_RETURN) || !defined(__OPTIMIZE__)
+#if defined(KILN_HANDLERS_RETURN) || defined(__NO_INLINE__)
     return ip;
 #else
     return ip->run(ip, base);

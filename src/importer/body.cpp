@@ -96,10 +96,10 @@ void Body::note(const cil::Instruction& instruction, std::span<Mark> marks) {
     case ldloca:
     case stloc: return note_variable(instruction, argument_count + instruction.index(), variables.size());
     case ret: facts.returns = true; break;
-    case jmp: facts.returns = facts.needs_own_frame = true; break;
+    case jmp: facts.returns = true; [[fallthrough]];
+    case tail: makes_tail_calls = facts.needs_own_frame = true; break;
     case localloc: allocates_on_stack = true; [[fallthrough]];
-    case arglist:
-    case tail: facts.needs_own_frame = true; break;
+    case arglist: facts.needs_own_frame = true; break;
     default: break;
     }
     if (flow == cil::Flow::call) facts.has_call = true;

@@ -66,6 +66,7 @@ public:
     std::span<const types::Local> locals;
     bool zeroes_locals = true;
     bool allocates_on_stack = false;
+    bool makes_tail_calls = false;
     uint32_t argument_count;
     std::span<IlBlock> blocks;
     std::span<VariableUse> variables;  ///< the arguments, then the locals

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "abi/scalar_placer.hpp"
 #include "importer/calls.hpp"
+#include "importer/tail_calls.hpp"
 
 namespace kiln::importer {
 
@@ -107,35 +107,11 @@ Item call_runtime_function(Emitter& e, const void* function, const types::Signat
     return scalar_result(e, result, bits == type ? word : e.emit(Op::bitcast, type, word));
 }
 
-/// Whether the stack arguments of `callee` are sure to fit where the function's own came.
-bool can_jump_to(const ir::Signature& own, const ir::Signature& callee) {
-    auto words_on_stack = [](const ir::Signature& signature) {
-        abi::ScalarPlacer placer;
-        for (ir::Type type : signature.parameters)
-            placer.next(ir::is_float(type) ? abi::Bank::floating : abi::Bank::integer);
-        return placer.stack_bytes();
-    };
-    return words_on_stack(callee) <= words_on_stack(own);
-}
-
-void tail_call_through_runtime(Emitter& e, const ir::Signature& signature, std::span<const Value> operands,
-                               Value* results) {
-    Value arguments = e.temporary_bytes(8 * static_cast<uint32_t>(operands.size()));
-    for (size_t i = 1; i < operands.size(); ++i) {
-        e.store(ir::access_of(e.type_of(operands[i])), arguments, static_cast<int64_t>(8 * (i - 1)), operands[i]);
-    }
-    Value returned = e.temporary_bytes(8 * ir::max_results);
-    const ir::Signature* kept =
-        e.loader.keep(ir::Signature{e.loader.copy(signature.parameters), e.loader.copy(signature.results)});
-    e.call_helper(Helper::tail_call, {operands[0], e.address(kept, ir::Symbol::none), arguments, returned});
-    for (size_t i = 0; i < signature.results.size(); ++i) {
-        results[i] = e.load(ir::access_of(signature.results[i]), returned, static_cast<int64_t>(8 * i));
-    }
-}
-
 }  // namespace
 
 Item emit_call(Emitter& e, Value callable, const types::Signature& signature, std::span<Item> arguments, bool is_tail) {
+    is_tail = is_tail && e.live();
+    ArenaVector<StructArgument> structs;
     ArenaVector<Value> operands;
     operands.reserve(e.arena(), static_cast<uint32_t>(arguments.size()) + 4);
     operands.push_back(e.arena(), callable);
@@ -147,30 +123,26 @@ Item emit_call(Emitter& e, Value callable, const types::Signature& signature, st
         }
         Item argument = e.coerce(arguments[i], type);
         if (is_passed_by_address(type)) {
-            e.own(argument);
+            is_tail ? structs.push_back(e.arena(), {operands.size(), argument}) : e.own(argument);
             operands.push_back(e.arena(), argument.value);
-            is_tail = false;
         } else {
             append_leaves(e, argument, operands);
         }
     }
     Type* result = signature.result;
-    if (is_passed_by_address(result)) operands.push_back(e.arena(), e.temporary(result));
+    if (is_passed_by_address(result)) {
+        operands.push_back(e.arena(),
+                           is_tail ? e.load(Access::i64, e.caller_memory.result_holder) : e.temporary(result));
+    }
 
     const ir::Signature* lowered = lower(signature, e.arena());
-    Value results[ir::max_results] = {};
-    is_tail = is_tail && e.live() && !is_passed_by_address(result);
-    if (is_tail && e.optimizing() && !can_jump_to(e.function.signature, *lowered)) {
-        tail_call_through_runtime(e, *lowered, operands.span(), results);
-    } else {
-        Value call = e.call(Op::call, lowered, operands.span(), results);
-        e.function[call].is_tail = is_tail;
-    }
-    if (is_passed_by_address(result)) return {Kind::structure, operands.back(), result};
     if (is_tail) {
-        e.ret({results, lowered->results.size()});
-        e.suspend();
+        emit_tail_call(e, *lowered, operands.span(), structs.span());
+        return {};
     }
+    Value results[ir::max_results] = {};
+    e.call(Op::call, lowered, operands.span(), results);
+    if (is_passed_by_address(result)) return {Kind::structure, operands.back(), result};
     return result->is_void() ? Item{} : e.assemble(result, results);
 }
 

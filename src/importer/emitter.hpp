@@ -18,6 +18,18 @@ struct Scope {
     bool is_throwing = false;  ///< the block that is being read, or the caller's, ends in a `throw`
 };
 
+/// What the function's caller has lent it, and a tail call may pass on. A holder is a slot with the address in it.
+struct CallerMemory {
+    struct Struct {
+        Value address;  ///< the parameter
+        Value holder;
+        uint32_t size;
+    };
+
+    Value result_holder = ir::no_value;
+    ArenaVector<Struct> structs;
+};
+
 /// Likelihoods of a branch.
 inline constexpr float never = 0.0001F;
 inline constexpr float seldom = 0.05F;
@@ -135,6 +147,7 @@ public:
     const Request& request;
     Widenings& widenings;
     Scope* scope = nullptr;
+    CallerMemory caller_memory;
     /// How often the current block runs for each call of the function.
     float weight = 1;
 

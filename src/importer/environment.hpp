@@ -65,7 +65,7 @@ enum class Helper : uint8_t {
     runtime_type,          // (type) -> RuntimeType
     method_info,           // (method) -> what a RuntimeMethodHandle holds
     field_info,            // (field) -> what a RuntimeFieldHandle holds
-    tail_call,             // (Callable, ir::Signature, address of a word for each argument, the same for the results)
+    tail_call,             // (Callable, TailCallSite, address of its block, address of a word for each result)
     call_with_structs,     // (what `native_caller` gave, function, result address, address of argument addresses)
 };
 

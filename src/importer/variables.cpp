@@ -63,12 +63,15 @@ void Variables::publish_filter_context(Value address) {
 bool Variables::may_stay_out_of_slot(uint32_t index) const {
     if (keeps_references_ && variables_[index].type->is_reference()) return false;
     return !has_frame_ && body_.clauses.empty() && body_.variables[index].addresses == 0 && !variables_[index].pinned &&
-           !variables_[index].type->is_struct();
+           !variables_[index].type->is_struct() && !forbids_optimization(e_.request.method);
 }
 
 void Variables::start_argument(uint32_t index, Item argument) {
     Variable& variable = variables_[index];
     argument = e_.coerce(argument, variable.type);
+    if (body_.makes_tail_calls && e_.scope->depth == 0 && is_passed_by_address(variable.type)) {
+        e_.caller_memory.structs.push_back(e_.arena(), {argument.value, hold(argument.value), variable.type->size()});
+    }
     const VariableUse& use = body_.variables[index];
     if (use.stores == 0 && may_stay_out_of_slot(index)) {
         variable.known = argument;
@@ -102,6 +105,7 @@ void Variables::start(std::span<Item> arguments, Value result_address) {
     if (result_address != ir::no_value) {
         if (!has_frame_) result_holder_ = e_.function.add_slot(ir::layout_of(Access::i64));
         e_.store(Access::i64, result_holder_, 0, result_address);
+        e_.caller_memory.result_holder = result_holder_;
     }
     for (uint32_t i = 0; i < arguments.size(); ++i) start_argument(i, arguments[i]);
     for (Variable& local : variables_.subspan(arguments.size())) {
@@ -121,6 +125,7 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
     uint32_t filter_offset = replacement.slot_offsets[count + 1];
     if (filter_layout_ != nullptr) publish_filter_context(e_.offset(frame, filter_offset));
     if (has_result_address_) result_holder_ = hold(e_.load(Access::i64, frame, replacement.slot_offsets[count]));
+    e_.caller_memory.result_holder = result_holder_;
     const auto settled = settled_locals(body_, replacement.il_offset, e_.arena());
     lifetimes_ = e_.arena().make<Lifetimes>(e_.scope->method, body_, e_.arena());
     for (uint32_t i = 0; i < count; ++i) {

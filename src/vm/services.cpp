@@ -176,7 +176,7 @@ Native helper_function(importer::Helper helper) {
         KILN_HELPER(runtime_type, type_object)
         KILN_HELPER(method_info, method_info)
         KILN_HELPER(field_info, field_info)
-        KILN_HELPER(tail_call, tail_call)
+        KILN_HELPER(tail_call, tail_call_from)
         KILN_HELPER(call_with_structs, call_with_structs)
     }
 #undef KILN_HELPER

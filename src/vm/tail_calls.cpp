@@ -1,6 +1,7 @@
 #include "vm/tail_calls.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "vm/engine.hpp"
 #include "vm/stack_walk.hpp"
@@ -10,12 +11,15 @@ namespace kiln::vm {
 
 /// On the stack of the frame that makes the calls, where the collector sees the arguments.
 struct TailCallChain {
-    static constexpr size_t most_arguments = 64;
-
     const ir::Link* link;  ///< of that frame
+    /// Two buffers, since a call without structs of its own may pass on those that an earlier call has left.
+    uint64_t* without_structs;
+    uint64_t* with_structs;
+    size_t capacity;  ///< of each, in bytes
+
     types::Callable* next = nullptr;
-    const ir::Signature* signature = nullptr;
-    uint64_t arguments[most_arguments];
+    ir::Signature signature;
+    const uint64_t* arguments = nullptr;
 };
 
 namespace {
@@ -29,28 +33,46 @@ bool returns_to(Thread& thread, const TailCallChain& chain) {
     return &walker.link() == chain.link;
 }
 
+void leave_to(TailCallChain& chain, types::Callable* callee, const importer::TailCallSite& site,
+              const uint64_t* arguments) {
+    uint64_t* buffer = site.structs.empty() ? chain.without_structs : chain.with_structs;
+    std::copy_n(arguments, site.size / 8, buffer);
+    uint64_t distance = reinterpret_cast<uint64_t>(buffer) - reinterpret_cast<uint64_t>(arguments);
+    for (uint32_t word : site.structs) buffer[word] += distance;
+    chain.next = callee;
+    chain.signature = site.signature;
+    chain.arguments = buffer;
+}
+
 }  // namespace
 
 void tail_call(Thread& thread, types::Callable* callee, const ir::Signature* signature, const uint64_t* arguments,
                uint64_t* results) {
+    const importer::TailCallSite site{*signature, static_cast<uint32_t>(8 * signature->parameters.size())};
+    tail_call_from(thread, callee, &site, arguments, results);
+}
+
+void tail_call_from(Thread& thread, types::Callable* callee, const importer::TailCallSite* site,
+                    const uint64_t* arguments, uint64_t* results) {
     TailCallChain* outer = thread.tail_calls;
-    size_t count = signature->parameters.size();
-    if (outer != nullptr && count <= TailCallChain::most_arguments && returns_to(thread, *outer)) {
-        outer->next = callee;
-        outer->signature = signature;
-        std::copy_n(arguments, count, outer->arguments);
-        return;
+    if (outer != nullptr && site->size <= outer->capacity && returns_to(thread, *outer)) {
+        return leave_to(*outer, callee, *site, arguments);
     }
-    TailCallChain chain;
-    chain.link = thread.top;
+    // A call that is too large for its chain starts a roomier one, which can happen only a few times.
+    constexpr size_t usual_capacity = 512;
+    size_t capacity = std::max<size_t>(site->size, usual_capacity);
+    if (capacity > usual_capacity) {
+        poll(thread, reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - 2 * capacity);
+        if (thread.pending != nullptr) return;
+    }
+    auto* buffers = static_cast<uint64_t*>(__builtin_alloca(2 * capacity));
+    TailCallChain chain{thread.top, buffers, buffers + capacity / 8, capacity, callee, site->signature, arguments};
     thread.tail_calls = &chain;
-    // A callee has taken its arguments before it can leave new ones.
+    // A callee has finished with its arguments before it can leave new ones.
     do {
-        thread.runtime.engine().call(thread, *callee, *signature, arguments, results);
-        callee = std::exchange(chain.next, nullptr);
-        signature = chain.signature;
-        arguments = chain.arguments;
-    } while (callee != nullptr && thread.pending == nullptr);
+        const ir::Signature signature = chain.signature;
+        thread.runtime.engine().call(thread, *std::exchange(chain.next, nullptr), signature, chain.arguments, results);
+    } while (chain.next != nullptr && thread.pending == nullptr);
     thread.tail_calls = outer;
 }
 

@@ -36,6 +36,10 @@ T struct_field(Type* type, const void* value, std::string_view name) {
     return load_unaligned<T>(at(value, type->get_field(name)->offset()));
 }
 
+std::u16string_view characters_of(Array* array) {
+    return {reinterpret_cast<const char16_t*>(elements_of(array)), array->length};
+}
+
 void* offset_into_array(Type* array_with_offset, const void* value) {
     auto* array = struct_field<Array*>(array_with_offset, value, "m_array");
     return array != nullptr ? elements_of(array) + struct_field<int32_t>(array_with_offset, value, "m_offset")
@@ -65,9 +69,8 @@ void Converter::elements_to_native(const Conversion& conversion, Array* array, v
     if (element.is_copy()) {
         std::memcpy(memory, items, length * element.size);
     } else if (element.kind == Kind::narrow_char) {
-        // The characters are one text, which can outgrow `length` bytes. Only `allocate_for` leaves room for that.
-        unicode::to_utf8({reinterpret_cast<const char16_t*>(items), length})
-            .copy(static_cast<char*>(memory), conversion.kind == Kind::inline_array ? length : std::string::npos);
+        // The characters are one text, which is cut to fit memory of a fixed size.
+        unicode::to_utf8(characters_of(array).substr(0, length)).copy(static_cast<char*>(memory), length);
     } else {
         Converter without_leases(thread_);  // .NET refuses a SafeHandle within an array
         for (size_t i = 0; i < length; ++i) {
@@ -129,7 +132,12 @@ void Converter::reference_to_native(const Conversion& conversion, Object* object
     case Kind::inline_object: return contents_to_native(conversion, object, native);
     default:
         store_unaligned(native, allocate_for(conversion, object));
-        contents_to_native(conversion, object, load_unaligned<void*>(native));
+        if (conversion.kind == Kind::array && conversion.element->kind == Kind::narrow_char) {
+            write_utf8(characters_of(static_cast<Array*>(object)),
+                       load_unaligned<char*>(native));  // there is room for all
+        } else {
+            contents_to_native(conversion, object, load_unaligned<void*>(native));
+        }
     }
 }
 

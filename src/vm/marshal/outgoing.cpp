@@ -80,10 +80,16 @@ private:
         return value.is_direct() || (value.conversion->kind == Kind::boolean && !value.is_byref);
     }
 
-    static bool needs_only_cil(const Parameter& parameter) {
+    /// In a call that cannot throw, pinning an array of blittable structs does what copying it both ways would.
+    static bool is_pinned_here(const Parameter& parameter) {
         const Conversion& conversion = *parameter.conversion;
-        return is_scalar_or_copy(parameter) ||
-               (is_pinned(parameter) && (!conversion.type->is_array() || conversion.type->is_vector()));
+        return is_pinned(parameter) || (conversion.kind == Kind::array && conversion.element->is_copy() &&
+                                        !parameter.is_byref && parameter.is_in && parameter.is_out);
+    }
+
+    static bool needs_only_cil(const Parameter& parameter) {
+        Type* type = parameter.conversion->type;
+        return is_scalar_or_copy(parameter) || (is_pinned_here(parameter) && (!type->is_array() || type->is_vector()));
     }
 
     bool is_delegate() const { return il_.method->signature().has_this; }
@@ -129,7 +135,7 @@ private:
         for (size_t n = 0; n < plan_.parameters.size(); ++n) {
             const Parameter& parameter = plan_.parameters[n];
             il_.emit(ldarg, argument(n));
-            if (parameter.is_byref || is_pinned(parameter)) pin(parameter, il_.method->signature().parameters[n]);
+            if (parameter.is_byref || is_pinned_here(parameter)) pin(parameter, il_.method->signature().parameters[n]);
             normalize_truth(parameter);
             parameters.push_back(native_scalar(parameter));
         }

@@ -182,6 +182,10 @@ private:
                                                   load_unaligned<Object*>(argument));
         }
         void* variable = load_unaligned<void*>(argument);
+        if (slot.owner->kind == Kind::text_buffer && parameter.is_in &&
+            load_unaligned<void*>(native(parameter)) == nullptr) {
+            return;  // .NET keeps the builder
+        }
         if (slot.owner->kind == Kind::fields) return copy_back_struct(parameter, variable);
         converter_.to_managed(*slot.owner, native(parameter), variable, slot.length);
     }
@@ -217,9 +221,9 @@ bool is_pinned(const Parameter& parameter) {
     if (conversion.kind == Kind::text) return conversion.format == TextFormat::utf16;
     if ((conversion.kind != Kind::array && conversion.kind != Kind::object) || !conversion.element->is_copy())
         return false;
-    // .NET copies an array of structs, in the directions that are asked for. A copy both ways is not worth making.
+    // .NET copies an array of structs, in the directions that are asked for.
     Type* element = conversion.element->type;
-    return !element->is_struct() || element->is_corelib("System", "Decimal") || (parameter.is_in && parameter.is_out);
+    return !element->is_struct() || element->is_corelib("System", "Decimal");
 }
 
 void call_converting(Thread& thread, const Target* target, void* function, void* const* arguments, void* result,

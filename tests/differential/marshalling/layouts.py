@@ -6,7 +6,7 @@ from random import Random
 
 import forms
 from forms import Form
-from native_values import Native, Part, align_up, is_floating
+from native_values import Native, Part, align_up
 
 
 @dataclass
@@ -154,8 +154,6 @@ class Layouts:
         is_explicit = may_be_explicit and self.chance(0.25)
         pack = self.random.choice([1, 2, 4, 8, 16]) if self.chance(0.2) else 0
         size = self.random.choice([1, 4, 6, 8, 12, 16, 16, 16, 20, 32]) if self.chance(0.2) else 0
-        if size == 6 and any(is_floating(part) for form in members if form.native for part in form.native.parts):
-            size = 8  # dotnet passes rubbish for a float with two bytes after it
         explicit = self.explicit_offsets(members) if is_explicit else None
         name = self.new_name()
         names = [f"{name.lower()}f{n}" for n in range(len(members))]

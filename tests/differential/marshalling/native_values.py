@@ -76,6 +76,10 @@ def eightbyte_is_floating(native: Native, start: int) -> bool:
     return bool(found) and all(map(is_floating, found))
 
 
+def ends_in_part_of_a_float(native: Native) -> bool:
+    return native.size <= 16 and native.size % 4 != 0 and eightbyte_is_floating(native, native.size // 8 * 8)
+
+
 def c_type(native: Native) -> str:
     """A C type that travels as the value does. An integer fills its register, so that the rest can be rubbish."""
     parts = native.parts

@@ -6,7 +6,7 @@ from random import Random
 import forms
 from forms import LENGTH, Form
 from layouts import Layouts
-from native_values import Native, c_parts, c_type, scalar
+from native_values import Native, c_parts, c_type, ends_in_part_of_a_float, scalar
 
 CALLS_TO_C = ["import"] * 6 + ["status", "delegate", "delegate", "pointer", "pointer"]
 ROUTES = CALLS_TO_C + ["callback"] * 4 + ["unmanaged callers"] * 2 + ["structure"] * 5
@@ -116,6 +116,8 @@ class Case:
         else:
             form = self.random.choice([forms.GUID, forms.DECIMAL])
             form = replace(form, marshal_as="LPStruct", native=form.native and form.native.pointer("LENT"))
+        if form.native and ends_in_part_of_a_float(form.native):
+            return self.layouts.number()  # dotnet passes rubbish for it
         holds_int128 = form.native and any(part.kind == "INT128" for part in form.native.parts)
         if (form.marshal_as and not self.has_attributes) or (holds_int128 and self.from_c):
             return self.layouts.number()

@@ -42,6 +42,7 @@ static unsafe class Program
 
     delegate void Dates(ref Dated first, out string second);
     delegate void Replace(ref string text, [In, Out, MarshalAs(UnmanagedType.LPArray, SizeConst = 2)] string[] lines);
+    delegate void Spell([Out, MarshalAs(UnmanagedType.LPArray, SizeConst = 2)] char[] letters);
     delegate void Open(ref Dated dated, out Handle handle);
 
     /// Leaves a date that cannot be converted, and something that the caller must free.
@@ -105,6 +106,12 @@ static unsafe class Program
             Marshal.FreeCoTaskMem(memory[1]);
         });
         GC.KeepAlive(replace);
+
+        Spell spell = letters => letters.AsSpan().Fill('\u20ac');
+        long spelled = 0;
+        ((delegate* unmanaged<long*, void>)Marshal.GetFunctionPointerForDelegate(spell))(&spelled);
+        Console.WriteLine($"a callback stays within C's two bytes: {spelled:X}");
+        GC.KeepAlive(spell);
 
         Check("StructureToPtr throws", () => Marshal.StructureToPtr(bad, (nint)memory, false));
         Check("StructureToPtr replaces", () => Marshal.StructureToPtr(good, (nint)memory, true));

@@ -1,7 +1,6 @@
 #include "vm/modules.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "vm/statics.hpp"
 #include "vm/thread.hpp"
@@ -17,7 +16,7 @@ public:
     void add(Type* type, unsigned depth = 0) {
         for (Type* level = type; level != nullptr && level->is_defined(); level = level->parent())
             add(*level->assembly());
-        if (!type->is_generic() || (depth >= usual_depth && !seen_.insert(type).second)) return;
+        if (!type->is_generic() || (depth >= usual_depth && !is_new(type))) return;
         for (Type* argument : type->arguments()) add(argument, depth + 1);
     }
 
@@ -27,13 +26,19 @@ private:
     /// Beyond this, arguments that share their own arguments could take exponential time.
     static constexpr unsigned usual_depth = 3;
 
+    bool is_new(Type* type) {
+        if (std::ranges::find(seen_, type) != seen_.end()) return false;
+        seen_.push_back(type);
+        return true;
+    }
+
     void add(types::Assembly& assembly) {
         if (is_module_initialized(runtime_, &assembly)) return;
         if (std::ranges::count(pending, assembly.global_type()) == 0) pending.push_back(assembly.global_type());
     }
 
     Runtime& runtime_;
-    std::unordered_set<Type*> seen_;
+    std::vector<Type*> seen_;
 };
 
 }  // namespace

@@ -83,7 +83,7 @@ static class Program
     static void Deferred(string label, Action<TypeBuilder, ILGenerator> use)
     {
         var run = User((type, il) => { CallHook(il); IfUsed(il, () => use(type, il)); });
-        for (int i = 0; i < 20; i++) run(false, () => { });
+        for (int i = 0; i < 1000; i++) run(false, () => { });
         int early = requests;
         string missing = Try(() => run(true, () => { }));
         Console.WriteLine($"{label}: {early} early, {missing}, then {Try(() => run(true, () => supplied = true))}");

@@ -116,7 +116,7 @@ private:
         a_.jump(unwind_);
     }
 
-    /// A C function of the thread, the Callable and the Registers.
+    /// The stub by which C++ enters compiled code: a C function that takes the thread, the Callable and the Registers.
     void write_enter() {
         constexpr Register saved[] = {rbx, r12, r13, r14, r15};
         constexpr Arg registers = at(rbp, -8 * static_cast<int64_t>(std::size(saved) + 1));
@@ -200,7 +200,7 @@ private:
         write_service_call(wide ? 32 : 16);
     }
 
-    /// `ir::PollPass::take`, with rax on top of the return address and the service's arguments.
+    /// `ir::PollPass::take` in machine code. The stack holds rax, then the return address and the service's arguments.
     void return_if_pass_is_taken() {
         Label refused = a_.new_label();
         a_.emit(M::sub, thread::pass_count, imm(1));

@@ -21,7 +21,9 @@ static class Probe
     {
         var methods = calls.GetMethods(Declared).OrderBy(method => method.MetadataToken)
             .ToLookup(method => method.Name.StartsWith("receiver ", StringComparison.Ordinal));
-        (MethodInfo Method, Type Needs)[] ways = [.. methods[false].Select(method => (method, Needs(method)))];
+        (MethodInfo Method, Type Needs)[] ways = [.. methods[false]
+            .OrderBy(IsConstrained)  // last, since on dotnet they can change what later calls reach
+            .Select(method => (method, Needs(method)))];
         foreach (MethodInfo receiver in methods[true])
         {
             void Print(string question, Func<string> answer) =>
@@ -29,12 +31,18 @@ static class Probe
 
             Type type = Needs(receiver);
             object instance = RuntimeHelpers.GetUninitializedObject(type);
+            // In code that it shares between structs, dotnet throws or crashes on a constrained call of a default.
+            bool isShared = type.IsValueType && type.GenericTypeArguments.Any(argument => !argument.IsValueType);
             foreach (var (method, _) in ways.Where(way => way.Needs.IsInstanceOfType(instance)))
-                Print(method.Name, () => Call(method, instance));
+            {
+                if (!isShared || !IsConstrained(method)) Print(method.Name, () => Call(method, instance));
+            }
             foreach (Type each in type.GetInterfaces().Distinct().OrderBy(each => $"{each}", StringComparer.Ordinal))
                 Print($"map of {each}", () => string.Join(", ", Map(type, each)));
         }
     }
+
+    static bool IsConstrained(MethodInfo method) => method.Name.StartsWith("constrained ", StringComparison.Ordinal);
 
     static Type Needs(MethodInfo method)
     {

@@ -122,7 +122,7 @@ sealed class Writer
         bool isStatic = target.Method.Is(Static);
         if (target.Owner.Definition!.Kind == Kind.Interface)
         {
-            Add("constrained", true, il =>
+            Add(isStatic ? "call" : "constrained", true, il =>
             {
                 if (!isStatic) il.LoadArgumentAddress(0);
                 Call(il, isStatic ? ILOpCode.Call : ILOpCode.Callvirt, true);

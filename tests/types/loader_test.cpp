@@ -78,9 +78,10 @@ TEST_F(Samples, RefusesEndlessExpansion) {
     expect_error<TypeLoadError>([&] { loader.vector_of(type); }, "more than 1000 deep");
 }
 
-TEST_F(Samples, AcceptsABaseThatMentionsAnExpansionOfItsHeir) {
-    Type* type = loader.instantiate(sample("Recursive`1"), i32())->complete();
+TEST_F(Samples, RefusesABaseThatMentionsAnExpansionOfItsHeir) {
+    Type* type = loader.instantiate(sample("Recursive`1"), i32());
     EXPECT_EQ(full_name(type->parent()), "Base`1[Recursive`1[Recursive`1[System.Int32]]]");
+    expect_error<TypeLoadError>([&] { type->complete(); }, "expand without end");
 }
 
 TEST_F(Samples, RefusesAReferenceUnderAnInteger) {

@@ -17,26 +17,28 @@ public:
     void run() {
         for (uint32_t loop = 0; loop < machine_.loops.size(); ++loop) {
             const Range blocks = machine_.loops[loop].blocks;
-            if (!may_allocate(loop)) continue;
+            const float trips = least_trips(loop);
+            if (trips == 0) continue;
             const MachineBlock header = machine_.blocks[blocks.first];
             for (Edge* edge : header.predecessors) {
-                if (!blocks.contains(edge->from) && edge->weight * least_trips <= header.weight)
-                    clear_on(*edge, blocks);
+                if (!blocks.contains(edge->from) && edge->weight * trips <= header.weight) clear_on(*edge, blocks);
             }
         }
     }
 
 private:
-    /// Just under what a loop without a profile is taken to make.
-    static constexpr float least_trips = 7;
-
-    bool may_allocate(uint32_t loop) const {
+    /// How many times the loop must turn for each entry to be worth clearing for; 0 if it cannot allocate. One that
+    /// allocates by itself qualifies even without a profile, when it is taken to turn eight times.
+    float least_trips(uint32_t loop) const {
+        const Liveness& liveness = allocation_.liveness;
         const Range blocks = machine_.loops[loop].blocks;
-        float weight = allocation_.liveness.loops[loop].calls;
+        float allocations = 0;
         for (uint32_t block = blocks.first; block < blocks.end; ++block) {
-            if (machine_.blocks[block].allocates) weight += machine_.blocks[block].weight;
+            if (machine_.blocks[block].allocates) allocations += machine_.blocks[block].weight;
         }
-        return allocation_.liveness.runs_often(weight, loop);
+        return liveness.runs_often(allocations, loop)                  ? 7
+               : liveness.runs_often(liveness.loops[loop].calls, loop) ? 32
+                                                                       : 0;
     }
 
     /// For each spill slot that may hold a stale pointer at the head of the loop, a value that has it for its home.

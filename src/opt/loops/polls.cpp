@@ -25,6 +25,18 @@ bool has_poll(const Function& function, BlockId block) {
     return std::any_of(insts.begin(), insts.end(), [&](Value value) { return function[value].op == Op::poll; });
 }
 
+/// One iteration in instructions, where copying or zeroing a struct counts for one in every 16 bytes.
+uint32_t work_of(const Function& function, const Loop& loop) {
+    int64_t work = size_of(function, loop);
+    for (BlockId block : loop.blocks) {
+        for (Value value : function.blocks[block].insts) {
+            if (function[value].op == Op::copy || function[value].op == Op::zero)
+                work += function[value].layout().size / 16;
+        }
+    }
+    return static_cast<uint32_t>(std::min(work, longest_stretch));
+}
+
 bool is_poll_costly(const Function& function, const Loop& loop, uint32_t size) {
     if (size <= largest_stripped) return true;
     float executed = 0;
@@ -57,7 +69,7 @@ public:
           test_(test),
           preheader_(preheader_of(context, loop)),
           length_(static_cast<int32_t>(longest_stretch /
-                                       std::bit_ceil(std::max(size_of(function, loop), largest_stripped)))) {}
+                                       std::bit_ceil(std::max(work_of(function, loop), largest_stripped)))) {}
 
     bool run() {
         bool rises = test_.right_stride == 0;
@@ -168,7 +180,7 @@ void thin_polls(Context& context) {
         Induction induction(context, *loop);
         LoopTest test = induction.find_test();
         if (!test) continue;
-        uint32_t size = size_of(function, *loop);
+        uint32_t size = work_of(function, *loop);
         float iterations = function.blocks[loop->header].weight / function.blocks[preheader_of(context, *loop)].weight;
         if (induction.constant_repeats(test).value_or(longest_stretch) * size < longest_stretch) {
             remove_polls(context, *loop);

@@ -3,11 +3,14 @@
 
 #include <array>
 #include <cerrno>
+#include <optional>
+#include <unordered_set>
 #include <vector>
 
 #include "corelib/shim.hpp"
 #include "support/descriptors.hpp"
 #include "support/fifo.hpp"
+#include "vm/aborts.hpp"
 #include "vm/console.hpp"
 #include "vm/waiting.hpp"
 
@@ -19,25 +22,62 @@ constexpr int32_t atomic_write_size = 4096;
 
 constexpr int32_t dont_wait_flag = 0x1000;
 
-bool wait_for(Thread& thread, intptr_t descriptor, bool sending) {
+/// A retry sees an abort even if the descriptor is ready, so that no loop here can go on without end.
+bool wait_for(Thread& thread, intptr_t descriptor, bool sending, bool is_retry = false) {
+    if (is_retry) vm::check_abort_in_wait(thread, false);
     DescriptorWait wait{static_cast<int32_t>(descriptor),
                         sending ? DescriptorWait::writable : DescriptorWait::readable};
     if (poll_descriptors({&wait, 1}, 0)) return true;
     return vm::wait_for_descriptors(thread, {&wait, 1}, socket_deadline(wait.descriptor, sending));
 }
 
-/// False if the socket's timeout has passed.
-bool wait_if_blocking(Thread& thread, intptr_t descriptor, bool sending) {
-    return !may_block(static_cast<int>(descriptor)) || wait_for(thread, descriptor, sending);
+/// For what has no descriptor to wait on.
+void wait_a_moment(Thread& thread) { vm::park(thread, deadline_after(2), vm::Wait::plain); }
+
+/// The descriptors from which a thread is about to take something.
+class Turns : public vm::Part {
+public:
+    explicit Turns(vm::Runtime&) {}
+
+    bool begin(int descriptor) {
+        const std::lock_guard lock(mutex_);
+        return taken_.insert(descriptor).second;
+    }
+    void end(int descriptor) {
+        const std::lock_guard lock(mutex_);
+        taken_.erase(descriptor);
+    }
+
+private:
+    std::mutex mutex_;
+    std::unordered_set<int> taken_;
+};
+
+/// Makes a call that takes something from a descriptor, once that cannot block. Threads take turns, because two may
+/// have been woken for one connection or one byte. Null if the socket's timeout has passed.
+template <ShimName name, class... Args>
+std::optional<int32_t> take_when_ready(Thread& thread, intptr_t descriptor, Args... arguments) {
+    const auto number = static_cast<int>(descriptor);
+    if (!may_block(number) || is_regular_file(number))
+        return call_shim<name, int32_t>(thread, descriptor, arguments...);
+    Turns& turns = thread.runtime.part<Turns>();
+    for (bool is_retry = false; wait_for(thread, descriptor, false, is_retry); is_retry = true) {
+        if (!turns.begin(number)) {
+            wait_a_moment(thread);
+            continue;
+        }
+        const auto end_turn = [&](Turns*) { turns.end(number); };
+        const std::unique_ptr<Turns, decltype(end_turn)> turn(&turns, end_turn);
+        DescriptorWait wait{number, DescriptorWait::readable};
+        if (poll_descriptors({&wait, 1}, 0)) return call_shim<name, int32_t>(thread, descriptor, arguments...);
+    }
+    return std::nullopt;
 }
 
 int32_t fail_with_again() {
     errno = EAGAIN;
     return -1;
 }
-
-/// For what has no descriptor to wait on.
-void wait_a_moment(Thread& thread) { vm::park(thread, deadline_after(2), vm::Wait::plain); }
 
 bool is_fifo(Thread& thread, const char* path) {
     vm::Blocking blocking(thread);
@@ -59,8 +99,9 @@ intptr_t open(Thread& thread, const char* path, int32_t flags, int32_t mode) {
 }
 
 int32_t read(Thread& thread, intptr_t descriptor, void* buffer, int32_t size) {
-    if (size != 0 && !wait_if_blocking(thread, descriptor, false)) return fail_with_again();
-    return call_shim<"Read", int32_t>(thread, descriptor, buffer, size);
+    if (size == 0) return call_shim<"Read", int32_t>(thread, descriptor, buffer, size);
+    const std::optional<int32_t> count = take_when_ready<"Read">(thread, descriptor, buffer, size);
+    return count ? *count : fail_with_again();
 }
 
 int32_t write(Thread& thread, intptr_t descriptor, const void* buffer, int32_t size) {
@@ -76,10 +117,26 @@ int32_t write(Thread& thread, intptr_t descriptor, const void* buffer, int32_t s
     return call_shim<"Write", int32_t>(thread, descriptor, buffer, size);
 }
 
+/// The shim's own loop would never come back from a source without an end, such as a pipe or /dev/zero.
+int32_t copy_file(Thread& thread, intptr_t source, intptr_t destination, int64_t length) {
+    if (is_regular_file(static_cast<int>(source)) && is_regular_file(static_cast<int>(destination)))
+        return call_shim<"CopyFile", int32_t>(thread, source, destination, length);
+    std::vector<char> buffer(size_t{64} << 10);
+    for (;;) {
+        vm::check_abort_in_wait(thread, false);
+        const int32_t count = read(thread, source, buffer.data(), static_cast<int32_t>(buffer.size()));
+        if (count <= 0) return count;
+        for (int32_t done = 0, written = 0; done < count; done += written) {
+            written = write(thread, destination, buffer.data() + done, count - done);
+            if (written < 0) return written;
+        }
+    }
+}
+
 /// `attempt` gives one of the shim's error numbers.
 template <bool sending, class Attempt>
 int32_t transfer(Thread& thread, intptr_t socket, int32_t flags, Attempt attempt) {
-    for (;;) {
+    for (bool is_retry = false;; is_retry = true) {
         int32_t error = 0;
         if constexpr (sending) {
             BrokenPipeGuard guard;
@@ -88,7 +145,10 @@ int32_t transfer(Thread& thread, intptr_t socket, int32_t flags, Attempt attempt
             error = attempt(flags | dont_wait_flag);
         }
         if (error != shim_error::again || (flags & dont_wait_flag) != 0) return error;
-        if (!may_block(static_cast<int>(socket)) || !wait_for(thread, socket, sending)) return error;
+        if (!may_block(static_cast<int>(socket))) return error;
+        // A datagram socket reports its shutdown only to a call that would otherwise wait.
+        if (!sending && is_retry && is_shut_down_for_reading(static_cast<int>(socket))) return attempt(flags);
+        if (!wait_for(thread, socket, sending, is_retry)) return error;
     }
 }
 
@@ -131,8 +191,7 @@ int32_t without_blocking(intptr_t socket, Attempt attempt) {
 
 int32_t accept(Thread& thread, intptr_t socket, void* address, int32_t* address_size, intptr_t* accepted) {
     *accepted = -1;
-    if (!wait_if_blocking(thread, socket, false)) return shim_error::again;
-    auto error = call_shim<"Accept", int32_t>(thread, socket, address, address_size, accepted);
+    auto error = take_when_ready<"Accept">(thread, socket, address, address_size, accepted).value_or(shim_error::again);
     if (error == shim_error::none) own_descriptor(thread, *accepted);
     return error;
 }
@@ -165,7 +224,7 @@ int32_t poll(Thread& thread, DescriptorWait* waits, uint32_t count, int32_t mill
 }
 
 int32_t read_network_changes(Thread& thread, intptr_t socket, void* callback) {
-    if (!wait_if_blocking(thread, socket, false)) return shim_error::again;
+    if (may_block(static_cast<int>(socket)) && !wait_for(thread, socket, false)) return shim_error::again;
     return call_shim<"ReadEvents", int32_t>(thread, socket, callback);
 }
 
@@ -180,7 +239,7 @@ struct SocketEvent {
 int32_t wait_for_socket_events(Thread& thread, intptr_t port, SocketEvent* events, int32_t* count) {
     std::vector<ReadyEvent> ready(*count);
     do {
-        wait_for(thread, port, false);
+        wait_for(thread, port, false, true);
         *count = take_ready_events(static_cast<int>(port), ready);
     } while (*count == 0);
     if (*count < 0) return call_shim<"ConvertErrorPlatformToPal", int32_t>(thread, errno);
@@ -203,6 +262,7 @@ void add_shim_waits_natives(Natives& natives) {
         as_guest<"Open", open>(),
         as_guest<"Read", read>(),
         as_guest<"Write", write>(),
+        as_guest<"CopyFile", copy_file>(),
         as_guest<"Receive", transfer_bytes<"Receive", false>>(),
         as_guest<"Send", transfer_bytes<"Send", true>>(),
         as_guest<"ReceiveMessage", transfer_message<"ReceiveMessage", false>>(),

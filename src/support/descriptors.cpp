@@ -55,6 +55,11 @@ bool is_regular_file(int descriptor) {
     return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool is_shut_down_for_reading(int socket) {
+    pollfd wait{socket, POLLRDHUP, 0};
+    return poll(&wait, 1, 0) > 0 && (wait.revents & POLLRDHUP) != 0;
+}
+
 void set_blocking(int descriptor, bool blocking) {
     ErrnoGuard keep_errno;
     int flags = fcntl(descriptor, F_GETFL);

@@ -24,6 +24,7 @@ bool poll_descriptors(std::span<DescriptorWait> waits, Deadline deadline);
 /// Whether reading or writing waits for another party, as it does on most pipes, sockets and terminals.
 bool may_block(int descriptor);
 bool is_regular_file(int descriptor);
+bool is_shut_down_for_reading(int socket);
 void set_blocking(int descriptor, bool blocking);
 
 /// When a socket's timeout for receiving or for sending would end, if it began now.

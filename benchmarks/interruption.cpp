@@ -1,5 +1,5 @@
-// How long `Runtime::interrupt` takes to end each loop and wait of tests/api/threads.cs. Run it from the project's
-// root.
+// How long `Runtime::interrupt` takes to end each loop and wait of tests/api/threads.cs, when clean-up is given no
+// time. Run it from the project's root.
 
 #include <fmt/core.h>
 
@@ -18,7 +18,7 @@ constexpr char script[] = "tests/api/threads.cs";
 /// In milliseconds, in a new runtime, since some of the methods damage theirs.
 double time_to_stop(const std::string& method, kiln::Tier tier) {
     std::counting_semaphore<> started(0);
-    kiln::Runtime runtime({.tier = tier});
+    kiln::Runtime runtime({.tier = tier, .cleanup_time = {}});
     runtime.bind("Started", [&] { started.release(); });
     const auto run = runtime.load(script).function<void()>(method);
     Clock::time_point asked, stopped;

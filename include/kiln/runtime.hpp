@@ -91,6 +91,9 @@ struct Options {
     bool owns_process = false;
     /// Names compiled methods to `perf`, in /tmp/perf-PID.map, and to gdb, whose backtraces then pass through them.
     bool publish_symbols = false;
+    /// How long a script that is being stopped has for its clean-up: `finally` blocks, `using`, `await using` and, when
+    /// it exits or its runtime is destroyed, `ProcessExit` handlers and the release of its `SafeHandle`s.
+    std::chrono::duration<double> cleanup_time = std::chrono::seconds(1);
 };
 
 /// A C# method, with the object that it is called on, if any.
@@ -287,7 +290,8 @@ public:
     explicit Runtime(const Options& options = {});
     Runtime(Runtime&&) noexcept = default;
     Runtime& operator=(Runtime&& other) noexcept;
-    /// Ends the script's threads and the calls in progress, and releases all that the script held. Runs no finalizers.
+    /// Ends the calls in progress, raises `ProcessExit`, ends the script's threads and releases all that it held. The
+    /// script may call host functions meanwhile. Runs no finalizers but those of `SafeHandle`s.
     ~Runtime();
 
     /// A `.dll`, or a `.cs` file as for `assembly_for`. Its dependencies are looked for beside it, and in its
@@ -305,6 +309,9 @@ public:
 
     /// Makes every call in progress throw `Interrupted`. Spares the script's own threads, and does nothing when idle.
     void interrupt();
+
+    /// Whether a script that was stopped is still running its clean-up. For a host that has a watchdog of its own.
+    bool is_cleaning_up() const;
 
     /// Whether stopping a script had to cut framework code short. Only destruction is promised after that.
     bool damaged() const;
@@ -342,15 +349,41 @@ private:
     Object exception_;
 };
 
-/// By `Runtime::interrupt`, `Options::call_timeout` or the runtime's destruction.
-class Interrupted : public Error {
+/// The script was stopped in a way that it cannot catch. Its clean-up has run.
+class Stopped : public Error {
 public:
-    using Error::Error;
+    struct Details {
+        std::string trace;
+        bool cleanup_was_cut = false;
+    };
+    explicit Stopped(const std::string& message, Details details = {"", false})
+        : Error(message), details_(std::move(details)) {}
+
+    /// Where the script was: its innermost 256 methods, one on each line.
+    const std::string& trace() const { return details_.trace; }
+    /// Whether some clean-up did not finish within `Options::cleanup_time`, so that data may have been lost.
+    bool cleanup_was_cut() const { return details_.cleanup_was_cut; }
+
+private:
+    Details details_;
 };
 
-class StackOverflow : public Error {
+/// By `Runtime::interrupt`, `Options::call_timeout` or the runtime's destruction.
+class Interrupted : public Stopped {
 public:
-    using Error::Error;
+    explicit Interrupted(const std::string& message, Details details = {"", false}, bool timed_out = false)
+        : Stopped(message, std::move(details)), timed_out_(timed_out) {}
+
+    /// Whether `Options::call_timeout` was the cause.
+    bool timed_out() const { return timed_out_; }
+
+private:
+    bool timed_out_;
+};
+
+class StackOverflow : public Stopped {
+public:
+    using Stopped::Stopped;
 };
 
 /// The script let an `OutOfMemoryException` out.
@@ -360,9 +393,10 @@ public:
 };
 
 /// The script called `Environment.Exit` or `FailFast`, which ended its calls and threads but not the process.
-class Exited : public Error {
+class Exited : public Stopped {
 public:
-    explicit Exited(int code) : Error("the script exited with code " + std::to_string(code)), code_(code) {}
+    explicit Exited(int code, Details details = {"", false})
+        : Stopped("the script exited with code " + std::to_string(code), std::move(details)), code_(code) {}
     int code() const { return code_; }
 
 private:

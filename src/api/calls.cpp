@@ -37,6 +37,7 @@ size_t frame_size(const types::Signature& signature) {
 [[gnu::noinline]] detail::Registers finish_slowly(vm::Thread& thread, detail::Registers result) {
     const vm::Entered entered(std::adopt_lock, thread);
     if (thread.pending != nullptr) api::throw_pending(thread);
+    api::throw_if_aborted(thread);
     return result;
 }
 
@@ -57,6 +58,7 @@ size_t frame_size(const types::Signature& signature) {
     }
     if (!vm::invoke_lowered(entered.thread(), binding->method, signature, words, &result))
         api::throw_pending(entered.thread());
+    if (entered.thread().aborted) api::throw_if_aborted(entered.thread());
     return {result, std::bit_cast<double>(result)};
 }
 

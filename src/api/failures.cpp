@@ -6,8 +6,11 @@
 #include "api/runtime_state.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/aborts.hpp"
+#include "vm/ending.hpp"
 #include "vm/invoke.hpp"
 #include "vm/program.hpp"
+#include "vm/source_positions.hpp"
 
 namespace kiln {
 namespace {
@@ -17,12 +20,25 @@ using vm::Abort;
 
 constexpr std::string_view carrier_namespace = "System.Runtime.InteropServices", carrier_name = "ExternalException";
 
-[[noreturn]] void throw_abort(vm::Thread& thread, Abort reason) {
+[[noreturn]] void throw_abort(vm::Thread& thread, Abort delivered) {
+    vm::Threads& threads = thread.runtime.threads();
+    if (threads.is_inherited()) detail::RuntimeState::fail_inherited();
+    const Abort reason = std::max(delivered, thread.abort_request.load());
+    Stopped::Details details{vm::format_trace(thread.runtime, thread.abort_progress.trace),
+                             thread.abort_progress.cleanup_was_cut};
+    const bool is_outermost = thread.top == nullptr;
+    if (reason == Abort::exit && is_outermost && !threads.ending().wait_for_exit(thread))
+        details.cleanup_was_cut = true;
+    const auto message = [&](std::string cause) {
+        return details.cleanup_was_cut ? cause + ", and its clean-up was cut short" : cause;
+    };
     switch (reason) {
-    case Abort::stack_overflow: throw StackOverflow("the script ran out of stack");
-    case Abort::exit: throw Exited(vm::exit_code(thread.runtime));
-    case Abort::shutdown: throw Interrupted("the script's runtime was destroyed");
-    default: throw Interrupted("the script was interrupted");
+    case Abort::stack_overflow: throw StackOverflow(message("the script ran out of stack"), details);
+    case Abort::exit: throw Exited(vm::exit_code(thread.runtime), details);
+    case Abort::closing:
+    case Abort::shutdown: throw Interrupted(message("the script's runtime was destroyed"), details);
+    case Abort::timeout: throw Interrupted(message("the script was interrupted by its timeout"), details, true);
+    default: throw Interrupted(message("the script was interrupted"), details);
     }
 }
 
@@ -35,7 +51,8 @@ vm::Object* new_carrier(vm::Thread& thread, std::string_view message) {
 
 /// The managed exception, or the abort, for the C++ exception in flight.
 void* failure_in_flight(vm::Thread& thread) {
-    if (const Abort requested = thread.abort_request.load(); requested != Abort::none)
+    // Clean-up code may handle a host function's failure like any other code.
+    if (const Abort requested = thread.abort_request.load(); requested != Abort::none && !thread.is_cleaning_up)
         return vm::as_exception(requested);
     try {
         throw;
@@ -77,7 +94,12 @@ void api::raise_failure(vm::Thread& thread, void* failure) {
              failure);
 }
 
+void api::throw_if_aborted(vm::Thread& thread) {
+    if (vm::resume_abort(thread)) throw_pending(thread);
+}
+
 void api::throw_pending(vm::Thread& thread) {
+    vm::resume_abort(thread);
     const Abort reason = vm::pending_abort(thread);
     vm::Object* exception = vm::take_pending(thread);
     if (exception == nullptr) throw_abort(thread, reason);

@@ -68,7 +68,9 @@ void Runtime::bind_function(std::string_view name, std::shared_ptr<detail::HostF
     api::bind_host_function(state().runtime(), name, std::move(function));
 }
 
-void Runtime::interrupt() { state().runtime().threads().interrupt(); }
+void Runtime::interrupt() { state().runtime().threads().abort_host_calls(vm::Abort::interrupted); }
+
+bool Runtime::is_cleaning_up() const { return state().runtime().threads().any_is_cleaning_up(); }
 
 bool Runtime::damaged() const { return state().runtime().threads().damaged(); }
 

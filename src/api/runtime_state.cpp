@@ -20,12 +20,18 @@ vm::Tier vm_tier(Tier tier) {
     }
 }
 
+/// About thirty years, which still fits a deadline.
+constexpr double longest_time = 1e9;
+
 vm::Options vm_options(const Options& options) {
+    const double cleanup_time = options.cleanup_time.count();
+    if (!(cleanup_time >= 0)) fail("the clean-up time cannot be {} seconds", cleanup_time);
     const char* debug = std::getenv("KILN_DEBUG");
     vm::Options converted;
     converted.framework_directory = find_framework(options.framework);
     converted.tier = vm_tier(options.tier);
     converted.heap_limit = options.heap_limit;
+    converted.cleanup_nanoseconds = uint64_t(std::min(cleanup_time, longest_time) * 1e9);
     converted.owns_process = options.owns_process;
     converted.properties = options.properties;
     converted.debug = vm::DebugOptions::parse(debug ? debug : "");
@@ -47,14 +53,13 @@ void keep_abandoned(vm::Runtime* runtime, std::shared_ptr<RuntimeState> state) {
 }  // namespace
 
 RuntimeState::RuntimeState(const Options& options) {
-    constexpr double longest_timeout = 1e9;
     const double timeout = options.call_timeout.count();
     if (!(timeout >= 0)) fail("the timeout cannot be {} seconds", timeout);
     if (options.publish_symbols) code::use_anonymous_memory();
     if (options.owns_process) vm::take_over_process();
     auto runtime = std::make_unique<vm::Runtime>(vm_options(options), *this);
     if (options.publish_symbols) runtime->engine().publish_symbols();
-    if (timeout > 0 && timeout < longest_timeout) runtime->threads().set_call_timeout(uint64_t(timeout * 1e9) + 1);
+    if (timeout > 0 && timeout < longest_time) runtime->threads().set_call_timeout(uint64_t(timeout * 1e9) + 1);
     runtime->part<vm::Console>().capture(options.output, options.error_output);
     runtime_ = runtime.release();
 }
@@ -62,9 +67,10 @@ RuntimeState::RuntimeState(const Options& options) {
 RuntimeState::~RuntimeState() { close(); }
 
 void RuntimeState::close() noexcept {
-    std::unique_lock lock(closing_);
+    std::unique_lock lock(closing_, std::defer_lock);
+    if (!is_inherited()) lock.lock();
     vm::Runtime* runtime = runtime_.exchange(nullptr);
-    lock.unlock();
+    lock = {};
     if (runtime == nullptr) return;
     if (runtime->threads().shut_down()) {
         delete runtime;
@@ -75,11 +81,20 @@ void RuntimeState::close() noexcept {
 }
 
 void RuntimeState::release(gc::Handle handle) noexcept {
+    if (is_inherited()) return;
     const std::lock_guard lock(closing_);
     if (vm::Runtime* runtime = runtime_.load()) runtime->heap().handles().destroy(handle);
 }
 
-void RuntimeState::fail_closed() { fail("this handle's runtime has been destroyed"); }
+vm::Runtime& RuntimeState::closing_runtime() const {
+    const vm::Thread* thread = vm::current_thread_if_any();
+    if (thread == nullptr || &of(*thread) != this) fail("this handle's runtime has been destroyed");
+    return thread->runtime;
+}
+
+void RuntimeState::fail_inherited() {
+    fail("a runtime cannot be used in a child of fork, which has none of its threads: make a new one in the child");
+}
 
 std::span<const vm::Native* const> RuntimeState::find(std::string_view owner, std::string_view name) const {
     if (api::is_host_policy(owner)) return api::host_policy_natives(name);

@@ -20,11 +20,13 @@ public:
         return const_cast<RuntimeState&>(static_cast<const RuntimeState&>(thread.runtime.library()));
     }
 
-    /// Throws once the runtime has been closed.
+    /// Throws in a child of `fork`, and once the runtime has been closed, unless the script's clean-up is the caller.
     vm::Runtime& runtime() const {
         vm::Runtime* open = runtime_.load(std::memory_order_relaxed);
         if (open == nullptr) [[unlikely]]
-            fail_closed();
+            return closing_runtime();
+        if (is_inherited()) [[unlikely]]
+            fail_inherited();
         return *open;
     }
 
@@ -36,9 +38,14 @@ public:
 
     std::span<const vm::Native* const> find(std::string_view owner, std::string_view name) const override;
 
-private:
-    [[noreturn]] static void fail_closed();
+    [[noreturn]] static void fail_inherited();
 
+private:
+    vm::Runtime& closing_runtime() const;
+    /// As `vm::Threads::is_inherited`, but safe while the runtime is being closed.
+    bool is_inherited() const { return forks_ != vm::detail::fork_count.load(std::memory_order_relaxed); }
+
+    const uint32_t forks_ = vm::detail::fork_count;
     std::atomic<vm::Runtime*> runtime_{nullptr};
     std::mutex closing_;
 };
@@ -82,12 +89,22 @@ namespace kiln::api {
 /// Takes the thread's pending exception or abort, and throws what the host should see.
 [[noreturn]] void throw_pending(vm::Thread& thread);
 
+/// For a call that has returned normally on a thread that is `aborted`; see `vm::resume_abort`.
+void throw_if_aborted(vm::Thread& thread);
+
 /// Runs `action(thread)` inside the runtime.
 template <class Action>
 auto inside(const detail::RuntimeState& state, Action action) {
     const vm::Entered entered(state.runtime());
     try {
-        return action(entered.thread());
+        if constexpr (std::is_void_v<decltype(action(entered.thread()))>) {
+            action(entered.thread());
+            if (entered.thread().aborted) throw_if_aborted(entered.thread());
+        } else {
+            auto result = action(entered.thread());
+            if (entered.thread().aborted) throw_if_aborted(entered.thread());
+            return result;
+        }
     } catch (const vm::PendingException&) {
         throw_pending(entered.thread());
     }

@@ -47,10 +47,12 @@ int report_timeout(double seconds) {
 }
 
 /// An interruption cannot reach a program that waits in native code, as it does for its input.
-void start_watchdog(double seconds) {
-    std::thread([seconds] {
+void start_watchdog(const Runtime& runtime, double seconds) {
+    std::thread([&runtime, seconds] {
+        using Seconds = std::chrono::duration<double>;
         constexpr double grace = 0.3, longest = 1e9;
-        std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds + grace, longest)));
+        std::this_thread::sleep_for(Seconds(std::min(seconds + grace, longest)));
+        if (runtime.is_cleaning_up()) std::this_thread::sleep_for(Options().cleanup_time);
         std::quick_exit(report_timeout(seconds));
     }).detach();
 }
@@ -90,7 +92,7 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
     warm_heap(hello_heap_size);
     Runtime runtime(options_for(assembly_from(program_)));
     const Assembly assembly = runtime.load(program_);
-    if (timeout_ > 0) start_watchdog(timeout_);
+    if (timeout_ > 0) start_watchdog(runtime, timeout_);
     reported_runtime = &runtime;
     if (statistics_) {
         std::atexit([] {
@@ -104,8 +106,8 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
         status = action(assembly);
     } catch (const ScriptError& error) {
         crash("Unhandled exception. " + error.trace());
-    } catch (const StackOverflow&) {
-        crash("Stack overflow.");
+    } catch (const StackOverflow& overflow) {
+        crash("Stack overflow.\n" + overflow.trace());
     } catch (const OutOfMemory&) {
         crash("Unhandled exception. System.OutOfMemoryException: Out of memory.");
     } catch (const Interrupted&) {

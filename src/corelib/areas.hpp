@@ -16,6 +16,7 @@
     X(dynamic_method) \
     X(environment) \
     X(exception) \
+    X(exit_handlers) \
     X(field_handle) \
     X(finalizer) \
     X(gc) \
@@ -39,6 +40,7 @@
     X(signature) \
     X(string) \
     X(thread) \
+    X(thread_pool) \
     X(type_handle) \
     X(type_members) \
     X(unsafe_accessor) \

@@ -1,5 +1,6 @@
 // Environment, Debugger and the last P/Invoke error.
 
+#include <algorithm>
 #include <map>
 
 #include "corelib/natives.hpp"
@@ -8,6 +9,7 @@
 #include "support/unicode.hpp"
 #include "types/names.hpp"
 #include "vm/console.hpp"
+#include "vm/ending.hpp"
 #include "vm/program.hpp"
 #include "vm/stack_walk.hpp"
 #include "vm/threads.hpp"
@@ -73,8 +75,16 @@ void exit_with(Thread& thread, int32_t status) {
     vm::Runtime& runtime = thread.runtime;
     vm::exit_code(runtime) = status;
     if (runtime.options().owns_process) vm::exit_program(thread);
-    runtime.threads().abort_all(vm::Abort::exit);
-    vm::set_abort(thread, vm::Abort::exit);
+    runtime.threads().ending().exit(thread, true);
+}
+
+/// The framework gives up in this way when one of its own threads has failed. Its assertions speak for the script.
+bool framework_gave_up(std::span<const vm::TraceEntry> trace) {
+    const auto caller = std::find_if(trace.begin(), trace.end(), [](const vm::TraceEntry& entry) {
+        return !entry.method->owner()->is_corelib("System", "Environment");
+    });
+    return caller != trace.end() && vm::is_in_framework(caller->method) &&
+           !caller->method->owner()->name_space().starts_with("System.Diagnostics");
 }
 
 void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<> exception, const char16_t* source) {
@@ -82,12 +92,14 @@ void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<
     for (const char16_t* line : {source, message}) {
         if (line != nullptr) report += '\n' + unicode::to_utf8(line);
     }
-    for (const vm::TraceEntry& entry : vm::current_trace(thread, most_frames_shown))
-        report += "\n   at " + types::qualified_name(entry.method);
+    const std::vector<vm::TraceEntry> trace = vm::current_trace(thread, most_frames_shown);
+    for (const vm::TraceEntry& entry : trace) report += "\n   at " + types::qualified_name(entry.method);
     if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
     vm::print_error(thread, report);
     if (thread.runtime.options().owns_process) vm::crash_process();
-    exit_with(thread, vm::crash_status);
+    if (framework_gave_up(trace)) thread.runtime.threads().note_damage();
+    vm::exit_code(thread.runtime) = vm::crash_status;
+    thread.runtime.threads().ending().exit(thread, false);
 }
 
 int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }

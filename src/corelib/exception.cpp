@@ -2,7 +2,7 @@
 
 #include "corelib/natives.hpp"
 #include "corelib/reflection/reflection.hpp"
-#include "metadata/pdb.hpp"
+#include "vm/source_positions.hpp"
 #include "vm/stack_walk.hpp"
 
 namespace kiln::corelib {
@@ -10,44 +10,6 @@ namespace kiln::corelib {
 namespace {
 
 constexpr std::string_view exception_type = "System.Exception";
-
-/// Opens each assembly's PDB at most once.
-class Symbols : public vm::Part {
-public:
-    explicit Symbols(vm::Runtime& /*runtime*/) {}
-
-    struct Position {
-        std::string file;
-        uint32_t line = 0;
-        uint32_t column = 0;
-    };
-
-    /// A damaged PDB must not turn one exception into another.
-    Position locate(const vm::TraceEntry& entry) {
-        try {
-            const metadata::Pdb* pdb = pdb_of(*entry.method->assembly());
-            auto point = pdb != nullptr ? pdb->locate(entry.method->token(), entry.il_offset) : std::nullopt;
-            if (point) return {pdb->document_path(point->document), point->line, point->column};
-        } catch (const Error&) {
-            return {};
-        }
-        return {};
-    }
-
-private:
-    const metadata::Pdb* pdb_of(types::Assembly& assembly) {
-        std::lock_guard lock(mutex_);
-        for (const auto& [owner, pdb] : opened_) {
-            if (owner == &assembly) return pdb.get();
-        }
-        std::unique_ptr<metadata::Pdb>& pdb = opened_.emplace_back(&assembly, nullptr).second;
-        pdb = metadata::Pdb::open_for(assembly.image());
-        return pdb.get();
-    }
-
-    std::mutex mutex_;
-    std::vector<std::pair<types::Assembly*, std::unique_ptr<metadata::Pdb>>> opened_;
-};
 
 /// Fills a `StackFrameHelper`. CoreLib would find source lines through System.Reflection.Metadata, far more slowly.
 void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object* exception) {
@@ -76,8 +38,8 @@ void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object*
         native_offsets->elements<int32_t>()[i] = -1;
         il_offsets->elements<uint32_t>()[i] = trace[i].il_offset;
         foreign->elements<bool>()[i] = trace[i].ends_foreign_part;
-        Symbols::Position position =
-            needs_lines ? thread.runtime.part<Symbols>().locate(trace[i]) : Symbols::Position{};
+        const vm::SourcePosition position =
+            needs_lines ? vm::locate_source(thread.runtime, trace[i]) : vm::SourcePosition{};
         if (position.line == 0) continue;
         vm::store_reference(thread, files->elements<String*>() + i, vm::new_string(thread, position.file));
         lines->elements<uint32_t>()[i] = position.line;

@@ -1,9 +1,10 @@
 #include "corelib/library.hpp"
 
 #include "corelib/app_context.hpp"
+#include "corelib/exit_handlers.hpp"
 #include "corelib/globalization.hpp"
-#include "corelib/library_handles.hpp"
 #include "corelib/natives.hpp"
+#include "corelib/open_handles.hpp"
 #include "corelib/reflection/load_context.hpp"
 #include "corelib/threading.hpp"
 
@@ -35,8 +36,21 @@ void Library::thread_ended(Thread& thread) const {
     end_managed_thread(thread);
 }
 
-bool Library::holds_native_state(vm::Runtime& runtime) const { return !open_library_handles(runtime).empty(); }
+vm::Library::Role Library::role_of(Method* method) const { return role_in_thread_pool(method); }
 
-void Library::release_native_state(Thread& thread) const { close_library_handles(thread); }
+bool Library::may_have_exit_handlers(vm::Runtime& runtime) const { return corelib::may_have_exit_handlers(runtime); }
+
+void Library::run_exit_handlers(Thread& thread, void (*run)(Thread&, const std::function<void()>&)) const {
+    corelib::run_exit_handlers(thread, run);
+}
+
+void Library::release_script_handles(Thread& thread) const { release_handles(thread, HandleOwner::script); }
+
+bool Library::holds_handles(vm::Runtime& runtime) const { return has_open_handles(runtime); }
+
+void Library::release_all_handles(Thread& thread) const {
+    release_handles(thread, HandleOwner::script);
+    release_handles(thread, HandleOwner::native_library);
+}
 
 }  // namespace kiln::corelib

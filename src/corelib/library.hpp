@@ -14,8 +14,12 @@ public:
     bool finalize_eagerly(vm::Runtime& runtime, vm::Object* object) const final;
     void finalizers_ready(vm::Runtime& runtime) const final;
     void thread_ended(vm::Thread& thread) const final;
-    bool holds_native_state(vm::Runtime& runtime) const final;
-    void release_native_state(vm::Thread& thread) const final;
+    Role role_of(vm::Method* method) const final;
+    bool may_have_exit_handlers(vm::Runtime& runtime) const final;
+    void run_exit_handlers(vm::Thread& thread, void (*run)(vm::Thread&, const std::function<void()>&)) const final;
+    void release_script_handles(vm::Thread& thread) const final;
+    bool holds_handles(vm::Runtime& runtime) const final;
+    void release_all_handles(vm::Thread& thread) const final;
 };
 
 /// For a runtime that needs no natives besides.

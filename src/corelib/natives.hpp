@@ -33,6 +33,14 @@ public:
     std::vector<Native> all;
 };
 
+/// Has `generate` write the method's CIL in every runtime that does not own its process.
+template <void (*generate)(vm::StubBuilder&)>
+Native wrapped_when_embedded(std::string_view owner, std::string_view name) {
+    static const Native wrapper = generated({}, {}, generate);
+    return vm::redirected(owner, name,
+                          [](vm::Runtime& runtime) { return runtime.options().owns_process ? nullptr : &wrapper; });
+}
+
 /// Every entry of every area for this owner and bare name.
 std::span<const Native* const> find_natives(std::string_view owner, std::string_view name);
 

@@ -9,6 +9,7 @@
 #include "support/unicode.hpp"
 #include "vm/aborts.hpp"
 #include "vm/program.hpp"
+#include "vm/stack_walk.hpp"
 #include "vm/threads.hpp"
 
 namespace kiln::corelib {
@@ -104,10 +105,25 @@ int32_t current_id(Thread& thread) {
 void run(Thread& thread, void* record) {
     thread.managed_id = static_cast<ThreadRecord*>(record)->id;
     if (auto* name = vm::field_of<String*>(thread.managed_thread, "_name")) name_current_thread(vm::to_utf8(name));
-    run_at_thread_base(thread, thread.managed_thread->type->get_method("StartCallback"), thread.managed_thread);
+    Object* self = thread.managed_thread;
+    const bool has_returned = run_at_thread_base(thread, self->type->get_method("StartCallback"), self);
+    if (!has_returned && thread.belongs_to_framework && thread.abort_request != vm::Abort::shutdown)
+        thread.runtime.threads().note_damage();
+}
+
+/// The caller of `Thread.Start`, if that is the framework of an embedded runtime.
+Method* starter_in_framework(Thread& thread) {
+    constexpr size_t deepest_caller = 8;
+    if (thread.runtime.options().owns_process) return nullptr;
+    for (const vm::TraceEntry& entry : vm::current_trace(thread, deepest_caller)) {
+        if (!entry.method->owner()->is(Known::thread))
+            return vm::is_in_framework(entry.method) ? entry.method : nullptr;
+    }
+    return nullptr;
 }
 
 void start(Thread& thread, ThreadRecord* record, int32_t stack_size, int32_t, Bool, const char16_t*) {
+    Method* const starter = starter_in_framework(thread);
     std::unique_lock lock(records(thread).mutex);
     if ((record->state & unstarted) == 0) {
         lock.unlock();
@@ -119,9 +135,14 @@ void start(Thread& thread, ThreadRecord* record, int32_t stack_size, int32_t, Bo
                                                       .stack_size = static_cast<size_t>(stack_size),
                                                       .background = (record->state & background) != 0,
                                                       .is_service = false,
+                                                      .belongs_to_framework = starter != nullptr,
                                                       .alerted = record->alerted_before_start});
     if (record->running == nullptr) {
-        if (thread.abort_request != vm::Abort::shutdown) throw std::bad_alloc();
+        lock.unlock();
+        if (thread.abort_request != vm::Abort::shutdown) {
+            if (starter != nullptr && do_without_worker(thread, starter)) return;
+            throw std::bad_alloc();
+        }
         vm::set_abort(thread, vm::Abort::shutdown);
         throw vm::PendingException();
     }

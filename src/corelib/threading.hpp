@@ -18,6 +18,12 @@ void abandon_mutexes(Thread& thread);
 /// Tells an ending thread's `Thread` object, and whoever has joined it.
 void end_managed_thread(Thread& thread);
 
+vm::Library::Role role_in_thread_pool(Method* method);
+
+/// For a thread that the system has refused to `starter`. True if it was to be a worker of the pool, and the pool has
+/// others that can do its work.
+bool do_without_worker(Thread& thread, Method* starter);
+
 /// Calls a method at the bottom of a thread, and deals with whatever it lets out. False if it did not return.
 bool run_at_thread_base(Thread& thread, Method* method, Object* self = nullptr);
 

@@ -334,7 +334,10 @@ int32_t signal_and_wait(Thread& thread, Handle to_signal, Handle to_wait_for, in
 
 }  // namespace
 
-void abandon_mutexes(Thread& thread) { Access(thread).abandon_mutexes(); }
+void abandon_mutexes(Thread& thread) try {
+    Access(thread).abandon_mutexes();
+} catch (const std::bad_alloc&) {  // the table could not be made, so there is no mutex
+}
 
 void add_wait_handle_natives(Natives& natives) {
     natives.add({

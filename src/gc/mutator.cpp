@@ -37,7 +37,8 @@ bool take_from_heap(HeapState& heap, size_t size, Take take) {
 
 }  // namespace
 
-Mutator::Mutator(Heap& heap, AllocationBuffer& buffer) : heap_(*heap.state_), small_{buffer}, medium_{medium_buffer_} {
+Mutator::Mutator(Heap& heap, AllocationBuffer& buffer, Source source)
+    : heap_(*heap.state_), source_(source), small_{buffer}, medium_{medium_buffer_} {
     buffer = {};
     std::lock_guard lock(heap_.mutex);
     heap_.mutators.push_back(this);
@@ -92,7 +93,11 @@ bool Mutator::find_hole(Cursor& cursor, size_t size) {
 
 [[gnu::noinline]] bool Mutator::enter_block(Cursor& cursor, size_t size) {
     BlockLease lease;
-    if (!take_from_heap(heap_, size, [&] { return (lease = heap_.space.take_small(size)).usable_bytes; })) return false;
+    auto take = [&] {
+        lease = source_ == Source::heap ? heap_.space.take_small(size) : heap_.space.take_from_reserve(size);
+        return lease.usable_bytes;
+    };
+    if (!take_from_heap(heap_, size, take)) return false;
     bool whole = lease.usable_bytes == block_size;
     cursor.holes = whole ? Holes() : Holes(heap_.space.marks(), lease.start);
     cursor.zeroed = lease.zeroed;
@@ -115,7 +120,7 @@ void Mutator::extend_buffer(Cursor& cursor, size_t size) {
 }
 
 char* Mutator::allocate_large(size_t size, bool has_references) {
-    if (!heap_.space.allows(size)) return nullptr;
+    if (source_ == Source::reserve || !heap_.space.allows(size)) return nullptr;
     char* object = nullptr;
     std::vector<Range> written;
     auto take = [&] {

@@ -17,8 +17,11 @@ struct HeapState;
 /// One thread's way of allocating from a heap. It may be created and destroyed at any time, even during a collection.
 class Mutator {
 public:
+    /// The reserve is a little room for small objects past the heap's limit, for code that must not fail.
+    enum class Source : uint8_t { heap, reserve };
+
     /// `buffer` is the one that this thread's generated code allocates from.
-    Mutator(Heap& heap, AllocationBuffer& buffer);
+    Mutator(Heap& heap, AllocationBuffer& buffer, Source source = Source::heap);
     Mutator(const Mutator&) = delete;
     Mutator& operator=(const Mutator&) = delete;
     ~Mutator();
@@ -73,6 +76,7 @@ private:
     void retire();
 
     HeapState& heap_;
+    const Source source_;
     AllocationBuffer medium_buffer_;
     Cursor small_;
     Cursor medium_;            ///< For objects that would make `small_` skip holes that smaller ones can use.

@@ -67,7 +67,7 @@ void Policy::note_collection(const CollectionResult& result) {
         adapt_nursery(result);
     }
     // Near the limit, young collections must still come before the heap is full.
-    nursery_bytes_ = std::min(nursery_bytes_, std::max((limit_ - old_bytes_) / 2, 2 * block_size));
+    nursery_bytes_ = std::min(nursery_bytes_, std::max((limit_ - std::min(limit_, old_bytes_)) / 2, 2 * block_size));
     young_bytes_ = postponed_bytes_ = 0;
     last_ended_at_ = result.ended_at;
 }

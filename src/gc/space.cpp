@@ -28,6 +28,8 @@ constexpr size_t smallest_useful_space = block_size / 8;
 /// Allocating through holes smaller than this on average is slow enough to need a reason.
 constexpr size_t comfortable_hole = 1024;
 
+constexpr size_t reserve_size = size_t{1} << 20;
+
 constexpr int poison_byte = 0xDB;
 
 }  // namespace
@@ -71,11 +73,23 @@ void Space::reserve() {
 }
 
 BlockLease Space::take_small(size_t size) {
-    size_t index = take_recyclable(size);
+    size_t index = take_recyclable(recyclable_, size);
+    return lease(index != no_block ? index : take_free(1));
+}
+
+BlockLease Space::take_from_reserve(size_t size) {
+    size_t index = take_recyclable(recyclable_in_reserve_, size);
+    if (index == no_block && reserve_blocks_ < reserve_size >> block_shift && (index = claim_free_run(1)) != no_block) {
+        blocks_[index].in_reserve = true;
+        ++reserve_blocks_;
+    }
+    return lease(index);
+}
+
+BlockLease Space::lease(size_t index) {
+    if (index == no_block) return {};
     bool zeroed = false;
-    if (index == no_block) {
-        index = take_free(1);
-        if (index == no_block) return {};
+    if (blocks_[index].kind == Block::Kind::free) {
         zeroed = !note_written(index);
         blocks_[index].kind = Block::Kind::small;
         blocks_[index].extent = block_size;
@@ -108,23 +122,27 @@ bool Space::note_written(size_t index) {
     return false;
 }
 
-size_t Space::take_recyclable(size_t size) {
-    for (size_t bin = std::bit_width(size - 1); bin < recyclable_.size(); ++bin) {
-        if (recyclable_[bin].empty()) continue;
-        size_t index = recyclable_[bin].back();
-        recyclable_[bin].pop_back();
+size_t Space::take_recyclable(Bins& bins, size_t size) {
+    for (size_t bin = std::bit_width(size - 1); bin < bins.size(); ++bin) {
+        if (bins[bin].empty()) continue;
+        size_t index = bins[bin].back();
+        bins[bin].pop_back();
         return index;
     }
     return no_block;
 }
 
 size_t Space::take_free(size_t count) {
-    if (!allows((used_blocks_ + count) << block_shift)) return no_block;
+    size_t first = allows((used_blocks_ + count) << block_shift) ? claim_free_run(count) : no_block;
+    if (first != no_block) used_blocks_ += count;
+    return first;
+}
+
+size_t Space::claim_free_run(size_t count) {
     size_t first = find_free_run(count);
     if ((first + count) << block_shift > capacity_) return no_block;
     if (first + count > blocks_.size()) grow(first + count);
     for (size_t index = first; index < first + count; ++index) free_set_[index / 64] &= ~(uint64_t{1} << index % 64);
-    used_blocks_ += count;
     return first;
 }
 
@@ -176,6 +194,7 @@ void Space::clear_marks() {
 
 void Space::forget_holes() {
     for (auto& bin : recyclable_) bin.clear();
+    for (auto& bin : recyclable_in_reserve_) bin.clear();
 }
 
 void Space::sweep(bool full, bool poison) {
@@ -226,7 +245,8 @@ void Space::file_for_reuse(size_t index, bool gained_objects) {
     }
     if (usable < smallest_useful_space || (!gained_objects && usable < count * comfortable_hole)) return;
     blocks_[index].extent = static_cast<uint32_t>(usable);
-    recyclable_[std::bit_width(largest) - 1].push_back(static_cast<uint32_t>(index));
+    Bins& bins = blocks_[index].in_reserve ? recyclable_in_reserve_ : recyclable_;
+    bins[std::bit_width(largest) - 1].push_back(static_cast<uint32_t>(index));
 }
 
 void Space::free_blocks(size_t index, size_t count) {
@@ -234,7 +254,7 @@ void Space::free_blocks(size_t index, size_t count) {
         blocks_[i].kind = Block::Kind::free;
         free_set_[i / 64] |= uint64_t{1} << i % 64;
     }
-    used_blocks_ -= count;
+    (std::exchange(blocks_[index].in_reserve, false) ? reserve_blocks_ : used_blocks_) -= count;
 }
 
 void Space::release_free_blocks(size_t kept_bytes) {

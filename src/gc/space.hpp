@@ -26,6 +26,7 @@ struct Block {
     uint32_t extent = 0;
     Kind kind = Kind::free;
     bool written = false;  ///< Otherwise it is known to hold zeros.
+    bool in_reserve = false;
 };
 
 /// A block of small objects, lent to one thread until the next collection.
@@ -43,6 +44,9 @@ public:
 
     /// A block with a hole of at least `size` bytes. Partly used blocks come first, then the lowest free one.
     BlockLease take_small(size_t size);
+
+    /// The same from the reserve: a few blocks that do not count against the limit, and whose holes no one else gets.
+    BlockLease take_from_reserve(size_t size);
 
     /// Whole blocks for one object, or null. Appends the parts that the caller must zero to `written`.
     char* take_large(size_t size, std::vector<Range>& written);
@@ -111,8 +115,13 @@ private:
     static constexpr size_t hinted_run_lengths = 8;
 
     void reserve();
-    size_t take_recyclable(size_t size);
+    /// Entry n: partly used blocks whose largest hole has 2^n bytes or more, but not twice that.
+    using Bins = std::array<std::vector<uint32_t>, block_shift>;
+
+    static size_t take_recyclable(Bins& bins, size_t size);
+    BlockLease lease(size_t index);
     size_t take_free(size_t count);
+    size_t claim_free_run(size_t count);
     size_t find_free_run(size_t count);
     size_t next_with_freedom(size_t index, bool free) const;
     void grow(size_t block_count);
@@ -137,10 +146,11 @@ private:
     std::vector<uint64_t> free_set_;
     /// Entry n: no run of n + 1 free blocks starts below this index.
     std::array<size_t, hinted_run_lengths> free_run_hints_{};
-    /// Entry n: partly used blocks whose largest hole has 2^n bytes or more, but not twice that.
-    std::array<std::vector<uint32_t>, block_shift> recyclable_;
+    Bins recyclable_;
+    Bins recyclable_in_reserve_;
     std::vector<YoungBlock> young_blocks_;
-    size_t used_blocks_ = 0;
+    size_t used_blocks_ = 0;  ///< Not counting the reserve.
+    size_t reserve_blocks_ = 0;
     size_t written_blocks_ = 0;
 };
 

@@ -39,13 +39,23 @@ void CallTimer::stop() {
 void CallTimer::run() {
     name_current_thread("kiln timeout");
     for (uint32_t state = watching; state != stopped; state = state_.load()) {
-        if (state == asleep) {
-            wait_on_word(state_, asleep);
-        } else if (const Deadline next = check_calls(); next != no_deadline) {
-            wait_on_word(state_, watching, next);
-        } else if (state_.compare_exchange_strong(state, asleep) && !summon_idle_threads()) {
+        try {
+            step(state);
+        } catch (const std::exception&) {
+            // For want of memory, most likely. The calls in progress still need their timeouts.
             wake();
+            wait_on_word(state_, watching, deadline_after(tick_milliseconds));
         }
+    }
+}
+
+void CallTimer::step(uint32_t state) {
+    if (state == asleep) {
+        wait_on_word(state_, asleep);
+    } else if (const Deadline next = check_calls(); next != no_deadline) {
+        wait_on_word(state_, watching, next);
+    } else if (state_.compare_exchange_strong(state, asleep) && !summon_idle_threads()) {
+        wake();
     }
 }
 
@@ -62,7 +72,7 @@ Deadline CallTimer::check_calls() {
         const auto earlier = calls_.find(thread->serial);
         const bool same = earlier != calls_.end() && earlier->second.number == number;
         const Deadline due = same && inside ? earlier->second.due : monotonic_now() + timeout_;
-        if (same && inside && due <= now) request_abort(*thread, Abort::interrupted);
+        if (same && inside && due <= now) request_abort(*thread, Abort::timeout);
         calls[thread->serial] = {number, due};
         if (inside || !same) next = std::min(next, tick);
         if (inside && due > now) next = std::min(next, due);

@@ -29,6 +29,7 @@ private:
     };
 
     void run();
+    void step(uint32_t state);
     Deadline check_calls();
     bool summon_idle_threads();
 

@@ -45,10 +45,15 @@ bool Console::write(Thread& thread, intptr_t descriptor, std::string_view text) 
     return true;
 }
 
+void Console::write_error(std::string_view text) const {
+    if (errors_) return errors_(text);
+    std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
 void print_error(Thread& thread, const std::string& text) {
-    const std::string line = text + '\n';
-    if (!thread.runtime.part<Console>().write(thread, standard_error, line))
-        std::fwrite(line.data(), 1, line.size(), stderr);
+    const Console& console = thread.runtime.part<Console>();
+    const Blocking blocking(thread);
+    console.write_error(text + '\n');
 }
 
 }  // namespace kiln::vm

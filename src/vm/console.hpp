@@ -26,6 +26,9 @@ public:
     /// False, and nothing is written, unless the descriptor is captured.
     bool write(Thread& thread, intptr_t descriptor, std::string_view text);
 
+    /// Writes where the script's standard error goes. For a thread that no collection is waiting for.
+    void write_error(std::string_view text) const;
+
 private:
     const Sink* sink_of(intptr_t descriptor);
 

@@ -96,7 +96,8 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
 void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) {
     std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
     if (progress.load(std::memory_order_relaxed) != Progress::idle) return;
-    if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none) return;  // it would only stop later
+    // Compiling would only make the thread stop later.
+    if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none && !thread.is_cleaning_up) return;
     if (progress.exchange(Progress::queued) != Progress::idle) return;
     ErrnoGuard keep_errno;
     try {

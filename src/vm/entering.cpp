@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/fork.hpp"
 #include "support/whole_process.hpp"
 #include "vm/aborts.hpp"
 #include "vm/call_timer.hpp"
@@ -41,7 +42,7 @@ struct detail::Attachments {
     ~Attachments() {
         for (auto& [identity, attachment] : by_runtime) {
             std::shared_ptr<Threads::Anchor> anchor = attachment.anchor.lock();
-            if (anchor == nullptr) continue;
+            if (anchor == nullptr || anchor->forks != fork_count) continue;
             std::lock_guard lock(anchor->mutex);
             if (anchor->threads == nullptr) continue;
             set_stack(*attachment.thread, own_stack());
@@ -68,10 +69,26 @@ struct detail::Attachments {
 
     std::unordered_map<uint64_t, Attachment> by_runtime;  ///< As a host thread.
     size_t next_tidy_at = 0;
-    Thread* own_thread = nullptr;  ///< In the runtime that started this thread, if one did.
     StackBounds system_stack;
     StackBounds declared_stack;
 };
+
+constinit std::atomic<uint32_t> detail::fork_count{0};
+
+/// The child's one thread forgets its quick way into a runtime, and a host function that forked does not return to its
+/// script.
+void Threads::notice_forks() {
+    static std::once_flag once;
+    std::call_once(once, after_fork_in_child, [] {
+        ++detail::fork_count;
+        detail::thread_local_state.recent_runtime = 0;
+        Thread* thread = current_thread_if_any();
+        if (thread == nullptr || thread->runtime.options().owns_process) return;
+        thread->abort_request = Abort::shutdown;
+        thread->abort_progress.skips_handlers = true;
+        thread->limit = Thread::summoned;
+    });
+}
 
 void Threads::declare_stack(StackBounds stack) {
     detail::Attachments::of_this_thread().declared_stack = stack;
@@ -79,21 +96,19 @@ void Threads::declare_stack(StackBounds stack) {
 }
 
 void Threads::remember(Thread& thread) {
-    if (!thread.is_host) detail::Attachments::of_this_thread().own_thread = &thread;
+    if (!thread.is_host) detail::thread_local_state.own = &thread;
     detail::thread_local_state.recent = &thread;
     detail::thread_local_state.recent_runtime = identity_;
 }
 
 void Threads::forget(Thread& thread) {
-    if (!thread.is_host) detail::Attachments::of_this_thread().own_thread = nullptr;
+    if (!thread.is_host) detail::thread_local_state.own = nullptr;
     detail::thread_local_state.recent_runtime = 0;
 }
 
 Thread& Threads::attach() {
+    if (Thread* own = detail::thread_local_state.own; own != nullptr && &own->runtime == &runtime_) return *own;
     auto& attachments = detail::Attachments::of_this_thread();
-    if (attachments.own_thread != nullptr && &attachments.own_thread->runtime == &runtime_) {
-        return *attachments.own_thread;
-    }
     auto found = attachments.by_runtime.find(identity_);
     if (found != attachments.by_runtime.end()) return *found->second.thread;
     attachments.forget_dead_runtimes();
@@ -154,15 +169,14 @@ void Entered::enter_slowly(Runtime& runtime) {
 void Entered::answer_summons() {
     bool new_call = thread_->is_host && outer_stack_ == Thread::outside;
     if (new_call) forget_abort(*thread_);  // it was meant for an earlier call
+    inherits_abort_ = thread_->abort_progress.noticed;
     safepoint(*thread_);
     if (CallTimer* timer = thread_->runtime.threads().call_timer_.get(); timer != nullptr && new_call) timer->wake();
 }
 
 /// A host function may handle a stack overflow in a nested call, and carry on. Any other abort unwinds all the way.
 void Entered::tidy_after_abort() {
-    Abort overflow = Abort::stack_overflow;
-    if (thread_->abort_request.compare_exchange_strong(overflow, Abort::none)) thread_->abort_progress = {};
-    thread_->abort_progress.overflowed = false;
+    if (!inherits_abort_) forget_overflow(*thread_);
     if (outer_stack_ != Thread::outside) return;
     thread_->runtime.threads().monitors().release_all(*thread_);
     thread_->aborted = false;

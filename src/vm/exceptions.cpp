@@ -39,7 +39,7 @@ Object* try_new_out_of_memory(Thread& thread) {
 
 Object* out_of_memory(Thread& thread) {
     Object* fresh = try_new_out_of_memory(thread);
-    return fresh != nullptr ? fresh : thread.runtime.part<Reserve>().out_of_memory;
+    return fresh != nullptr ? fresh : reserved_out_of_memory(thread);
 }
 
 template <class E>
@@ -104,7 +104,7 @@ void make_pending(Thread& thread) noexcept {
     } catch (const PendingException&) {
         return;
     } catch (const std::bad_alloc&) {
-        set_pending(thread, thread.runtime.part<Reserve>().out_of_memory);
+        set_pending(thread, reserved_out_of_memory(thread));
     } catch (const std::exception& error) {
         convert(thread, error);
     } catch (...) {
@@ -149,6 +149,8 @@ void reserve_exceptions(Thread& thread) {
     keep_forever(thread, exception);
     thread.runtime.part<Reserve>().out_of_memory = exception;
 }
+
+Object* reserved_out_of_memory(Thread& thread) { return thread.runtime.part<Reserve>().out_of_memory; }
 
 Object* new_exception(Thread& thread, std::string_view type_name, std::string_view message) {
     Type* type = corelib_type(thread.runtime, type_name);

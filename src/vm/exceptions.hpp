@@ -12,7 +12,18 @@ namespace kiln::vm {
 struct PendingException {};
 
 /// Why a thread is being unwound without a managed exception. No `catch` or filter sees it, but `finally` blocks run.
-enum class Abort : uint8_t { none, interrupted, stack_overflow, exit, shutdown };
+/// A later one in this list replaces an earlier one.
+enum class Abort : uint8_t {
+    none,
+    stack_overflow,
+    interrupted,
+    timeout,
+    exit,
+    closing,   ///< The runtime is about to be destroyed, and still works in full.
+    shutdown,  ///< Every thread must end now, the framework's and the runtime's own too.
+};
+
+inline bool is_ending(Abort reason) { return reason >= Abort::exit; }
 
 /// An abort takes the place of an exception object, as an address that none can have.
 inline void* as_exception(Abort reason) { return reinterpret_cast<void*>(static_cast<uintptr_t>(reason)); }
@@ -20,6 +31,13 @@ inline Abort as_abort(const void* exception) {
     const auto word = reinterpret_cast<uintptr_t>(exception);
     return word <= static_cast<uintptr_t>(Abort::shutdown) ? static_cast<Abort>(word) : Abort::none;
 }
+
+/// A method in progress, inlined or not.
+struct TraceEntry {
+    Method* method;
+    uint32_t il_offset;
+    bool ends_foreign_part = false;  ///< the exception was captured here, and thrown again elsewhere
+};
 
 /// What the next throw does to the frames that its exception has already recorded.
 enum class TraceMode : uint8_t {
@@ -50,6 +68,7 @@ Object* new_exception(Thread& thread, std::string_view type, std::string_view me
 
 /// Makes the `OutOfMemoryException` that is thrown when there is no room for a new one.
 void reserve_exceptions(Thread& thread);
+Object* reserved_out_of_memory(Thread& thread);
 [[noreturn]] void raise_out_of_memory(Thread& thread);
 [[noreturn]] void raise_invalid_cast(Thread& thread, Type* from, Type* to);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -45,9 +46,19 @@ public:
     virtual void finalizers_ready(Runtime&) const = 0;
     /// The thread's last moment inside the runtime. Must not throw or run managed code.
     virtual void thread_ended(Thread&) const = 0;
-    /// Whether a runtime whose threads have all ended needs one more, on which to call `release_native_state`.
-    virtual bool holds_native_state(Runtime&) const = 0;
-    virtual void release_native_state(Thread&) const = 0;
+
+    /// What a method of the framework is to the thread pool and the timers; see `runs_scheduler_code`.
+    enum class Role : uint8_t { other, scheduler, work_item };
+    virtual Role role_of(Method* method) const = 0;
+
+    // The end of an embedded runtime's program; see `Ending`.
+    virtual bool may_have_exit_handlers(Runtime&) const = 0;
+    /// Has `run` call each `ProcessExit` handler, and removes them.
+    virtual void run_exit_handlers(Thread&, void (*run)(Thread&, const std::function<void()>&)) const = 0;
+    virtual void release_script_handles(Thread&) const = 0;
+    /// Whether a runtime whose threads have all ended needs one more, on which to call `release_all_handles`.
+    virtual bool holds_handles(Runtime&) const = 0;
+    virtual void release_all_handles(Thread&) const = 0;
 
 protected:
     ~Library() = default;
@@ -146,8 +157,8 @@ inline Native generated(std::string_view owner, std::string_view name, void (*ge
     return {owner, name, Native::Kind::generated, Native::any_count, 0, reinterpret_cast<const void*>(generate)};
 }
 
-/// An import that `choose` may redirect in each runtime: it gives a `runtime` native to call in its place, or null for
-/// the library's own function.
+/// An import or a method that `choose` may redirect in each runtime: it gives the native to use in its place, or null
+/// for the original.
 inline Native redirected(std::string_view library, std::string_view entry_point, const Native* (*choose)(Runtime&)) {
     return {library, entry_point, Native::Kind::import, Native::any_count, 0, reinterpret_cast<const void*>(choose)};
 }

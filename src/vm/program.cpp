@@ -6,8 +6,10 @@
 #include "support/error.hpp"
 #include "support/shared_library.hpp"
 #include "support/whole_process.hpp"
+#include "vm/aborts.hpp"
 #include "vm/console.hpp"
 #include "vm/invoke.hpp"
+#include "vm/native.hpp"
 #include "vm/objects.hpp"
 #include "vm/statics.hpp"
 #include "vm/threads.hpp"
@@ -87,7 +89,11 @@ void raise_process_exit(Thread& thread) {
         program.exit_handlers_done.notify_all();
     };
     try {
-        call(thread, corelib_method(thread.runtime, "System.AppContext", "OnProcessExit"));
+        if (thread.runtime.options().owns_process) {
+            call(thread, corelib_method(thread.runtime, "System.AppContext", "OnProcessExit"));
+        } else if (const Library& library = thread.runtime.library(); library.may_have_exit_handlers(thread.runtime)) {
+            library.run_exit_handlers(thread, [](Thread&, const std::function<void()>& handler) { handler(); });
+        }
     } catch (const PendingException&) {
         // No caller may catch what a handler throws, nor may a waiting thread end the process as if all were well.
         if (thread.runtime.options().owns_process && pending_abort(thread) == Abort::none)
@@ -125,10 +131,12 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
     try {
         auto status = call<int32_t>(thread, main, array);
         if (!main->signature().result->is_void()) exit_code(runtime) = status;
+        if (resume_abort(thread)) throw PendingException();
         runtime.threads().wait_for_foreground(thread);
         raise_process_exit(thread);
     } catch (const PendingException&) {
         thread.reports_unhandled = false;
+        resume_abort(thread);
         if (pending_abort(thread) != Abort::none || !runtime.options().owns_process) throw;
         report_unhandled(thread, take_pending(thread));
         return crash_status;
@@ -148,6 +156,7 @@ void report_unhandled(Thread& thread, Object* exception) {
 }
 
 void drop_uncaught(Thread& thread) {
+    resume_abort(thread);
     if (pending_abort(thread) == Abort::stack_overflow) {
         print_error(thread, "Stack overflow.");
         if (thread.runtime.options().owns_process) crash_process();

@@ -42,7 +42,7 @@ constexpr uint64_t waking_nanoseconds = 250'000;
 
 /// Ends a summons, unless an abort still needs it. What the summons was for must be looked at afterwards.
 void restore_limit(Thread& thread) {
-    if (thread.abort_request.load() != Abort::none) return;
+    if (thread.abort_request.load() != Abort::none || thread.abort_progress.helping != nullptr) return;
     thread.limit.store(thread.stack_limit);
     if (thread.abort_request.load() != Abort::none) thread.limit.store(Thread::summoned);
 }

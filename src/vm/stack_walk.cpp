@@ -11,8 +11,9 @@ namespace {
 /// The method that a trace shows for this one, if any.
 Method* visible_form(Method* method) {
     if (method->kind() == types::MethodKind::defined) return method->is_synchronized() ? nullptr : method;
+    // Other methods that a stub wraps are shown for the stub.
     bool runs_target_code = method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::own_cil;
-    return runs_target_code ? method->target() : nullptr;
+    return runs_target_code && method->target()->is_synchronized() ? method->target() : nullptr;
 }
 
 }  // namespace

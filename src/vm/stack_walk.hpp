@@ -4,20 +4,13 @@
 
 #include "ir/execution.hpp"
 #include "ir/function.hpp"
-#include "vm/runtime.hpp"
+#include "vm/exceptions.hpp"
 
 namespace kiln::interp {
 struct Frame;
 }
 
 namespace kiln::vm {
-
-/// A method in progress, inlined or not.
-struct TraceEntry {
-    Method* method;
-    uint32_t il_offset;
-    bool ends_foreign_part = false;  ///< the exception was captured here, and thrown again elsewhere
-};
 
 /// Where a managed frame is in its function, with the tables that give that a meaning.
 struct FramePosition {

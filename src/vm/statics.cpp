@@ -98,6 +98,10 @@ Object* run_class_constructor(Thread& thread, Type* type) {
         return nullptr;
     } catch (const PendingException&) {
         if (pending_abort(thread) != Abort::none) throw;
+        // The heap's limit is no fault of the framework, whose classes must work again once there is room.
+        const bool lacked_memory =
+            static_cast<Object*>(thread.pending)->type->is_corelib("System", "OutOfMemoryException");
+        if (lacked_memory && type->assembly()->is_in_framework()) throw;
         return wrap_failure(thread, type, take_pending(thread));
     }
 }

@@ -2,6 +2,7 @@
 
 #include "gc/heap.hpp"
 #include "support/clear_stack.hpp"
+#include "vm/scheduler_code.hpp"
 
 namespace kiln::vm {
 
@@ -11,6 +12,16 @@ Thread::Thread(Runtime& owner, uint32_t number, bool of_host)
     : runtime(owner), serial(number), is_host(of_host), mutator(owner.heap(), allocation) {
     limit.store(summoned, std::memory_order_relaxed);  // a collection may be under way
     stopped_stack.store(outside, std::memory_order_relaxed);
+}
+
+/// Once a thread has needed the reserve it turns there first, since each failure in the heap costs a full collection.
+void* Thread::allocate_with_reserve(Type* type, uint32_t length) {
+    const bool has_tried_heap = reserve_ == nullptr;
+    if (may_allocate_from_reserve(*this)) {
+        if (has_tried_heap) reserve_ = std::make_unique<Reserve>(runtime.heap());
+        if (void* object = reserve_->mutator.allocate(type, length)) return object;
+    }
+    return has_tried_heap ? nullptr : mutator.allocate(type, length);
 }
 
 void clear_unused_stack() { clear_stack<16384>(); }

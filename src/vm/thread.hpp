@@ -10,26 +10,12 @@
 #include "ir/execution.hpp"
 #include "support/descriptors.hpp"
 #include "support/os_thread.hpp"
+#include "vm/abort_progress.hpp"
 #include "vm/exceptions.hpp"
-#include "vm/grace_clock.hpp"
 #include "vm/runtime.hpp"
 #include "vm/statistics.hpp"
 
 namespace kiln::vm {
-
-/// How far a thread has come in being unwound; see aborts.cpp.
-struct AbortProgress {
-    bool noticed = false;
-    bool delivered = false;
-    bool overflowed = false;
-    bool skips_handlers = false;  ///< the script's; the framework's still run
-    uint32_t pass_length = 0;     ///< of the last `poll_pass`
-    Deadline noticed_at = 0;
-    GraceClock clock;
-    uint64_t script_until = 0;       ///< on that clock, the end of the time that its `finally` blocks have
-    uint64_t next_look = 0;          ///< and when to look at the stack again
-    uintptr_t framework_frames = 0;  ///< the stack below this belongs to a call into the framework
-};
 
 /// One thread of the process in one runtime. It is `running` when it may touch objects, and collections then wait for
 /// it to reach a safepoint: a poll, an allocation, a wait or a `Blocking` scope. It must hold no mutex at those.
@@ -42,7 +28,10 @@ struct Thread : ir::ThreadState {
     Thread(Runtime& owner, uint32_t number, bool of_host);
 
     /// `type` must be complete. Null if the heap is full.
-    Object* allocate(Type* type, uint32_t length = 0) { return static_cast<Object*>(mutator.allocate(type, length)); }
+    Object* allocate(Type* type, uint32_t length = 0) {
+        void* object = reserve_ == nullptr ? mutator.allocate(type, length) : nullptr;
+        return static_cast<Object*>(object != nullptr ? object : allocate_with_reserve(type, length));
+    }
 
     /// A zeroed block, published in `static_blocks`, whose references are roots until the thread ends.
     std::byte* add_static_block(uint32_t index, const types::StaticBlock& layout);
@@ -52,6 +41,9 @@ struct Thread : ir::ThreadState {
     Runtime& runtime;
     const uint32_t serial;  ///< Never 0, and below 2^31.
     const bool is_host;     ///< Otherwise the runtime started it.
+
+    /// In an embedded runtime: the framework started it, as it does the threads of the pool and the timers.
+    bool belongs_to_framework = false;
 
     /// Something has been cut short, and must be tidied when the thread leaves the runtime.
     bool aborted = false;
@@ -69,6 +61,7 @@ struct Thread : ir::ThreadState {
     /// Stays set until the host's call has ended, or the thread has.
     std::atomic<Abort> abort_request{Abort::none};
     AbortProgress abort_progress;
+    std::atomic<bool> is_cleaning_up{false};
 
     /// The handler that the pending exception is on its way to; 0 until the first pass has found one.
     uint64_t unwinding_to = 0;
@@ -91,8 +84,16 @@ struct Thread : ir::ThreadState {
 private:
     friend class Threads;
 
-    uintptr_t scan_from_ = 0;        ///< The `stopped_stack` that the current collection saw.
-    uintptr_t collecting_from_ = 0;  ///< Set during `Threads::collect`.
+    struct Reserve {
+        explicit Reserve(gc::Heap& heap) : mutator(heap, buffer, gc::Mutator::Source::reserve) {}
+        gc::AllocationBuffer buffer;
+        gc::Mutator mutator;
+    };
+    void* allocate_with_reserve(Type* type, uint32_t length);
+
+    std::unique_ptr<Reserve> reserve_;  ///< Made when the heap is first found full by the scheduler's code.
+    uintptr_t scan_from_ = 0;           ///< The `stopped_stack` that the current collection saw.
+    uintptr_t collecting_from_ = 0;     ///< Set during `Threads::collect`.
     bool background_ = true;
     bool is_service_ = false;
     std::vector<void*> static_table_;
@@ -107,6 +108,7 @@ struct ThreadLocal {
     /// The context that this thread entered last, and the identity of its runtime, which may be gone.
     Thread* recent;
     uint64_t recent_runtime;
+    Thread* own;  ///< In the runtime that started this thread, if one did.
     struct Attachments* attachments;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -13,7 +14,13 @@
 namespace kiln::vm {
 
 class CallTimer;
+class Ending;
 class Monitors;
+
+namespace detail {
+/// How many times `fork` lies between this process and the one that first made a runtime.
+extern std::atomic<uint32_t> fork_count;
+}  // namespace detail
 
 struct ThreadStart {
     /// Runs inside the runtime. Whatever it throws ends the thread quietly.
@@ -24,6 +31,7 @@ struct ThreadStart {
     bool background = true;
     /// Whether it works for the runtime rather than the program, so that only `shut_down` ends it.
     bool is_service = true;
+    bool belongs_to_framework = false;
     bool alerted = false;
 };
 
@@ -45,18 +53,27 @@ public:
     /// Until every other foreground thread has ended.
     void wait_for_foreground(Thread& thread);
 
-    /// Unwinds every host call in progress. For any thread, inside the runtime or not.
-    void interrupt();
+    /// Unwinds every host call in progress, but for the one on `spared`. For any thread, inside the runtime or not.
+    void abort_host_calls(Abort reason, const Thread* spared = nullptr);
 
-    /// Unwinds every host call in progress, and ends the program's own threads.
-    void abort_all(Abort reason);
+    /// Ends the script's threads, and the work items that the framework's threads are running.
+    void abort_own_threads(Abort reason);
+
+    /// Whether every thread that was told to end, by either of those two, has done so.
+    bool all_have_unwound();
+    bool any_is_cleaning_up();
+
+    /// Until `condition` holds, which is tested whenever a thread ends or `announce_change` is called, and at short
+    /// intervals. No abort ends it. False at the deadline.
+    bool wait_until(const std::function<bool()>& condition, Deadline deadline);
+    void announce_change();
 
     /// Interrupts each host call that lasts longer. Call it before any thread has entered.
     void set_call_timeout(uint64_t nanoseconds);
 
-    /// Ends the runtime's threads and forgets the host's; must come before the heap is destroyed, and may be repeated.
-    /// False if a thread is stuck in native code, or a host call is still in progress. The runtime must then be left
-    /// to leak, since that thread may come back.
+    /// Lets the program clean up, then ends the runtime's threads and forgets the host's. It must come before the heap
+    /// is destroyed, and may be repeated. False if a thread is stuck in native code, or a host call is still in
+    /// progress. The runtime must then be left to leak, since that thread may come back.
     bool shut_down();
 
     /// Whether framework code has been cut short, so that its state may be broken.
@@ -64,6 +81,11 @@ public:
     void note_damage() { damaged_.store(true, std::memory_order_relaxed); }
 
     Monitors& monitors() const { return *monitors_; }
+    Ending& ending() const { return *ending_; }
+
+    /// Whether this process is a child of `fork`, and the runtime is its parent's. Its other threads are then missing,
+    /// and may have left any lock held, so nothing of it can be used or freed.
+    bool is_inherited() const { return forks_ != detail::fork_count.load(std::memory_order_relaxed); }
 
     /// Unique in the process, for ever.
     uint64_t identity() const { return identity_; }
@@ -82,6 +104,7 @@ private:
     struct Anchor {
         std::mutex mutex;
         Threads* threads;
+        const uint32_t forks = detail::fork_count;
     };
     struct Launch;
 
@@ -107,12 +130,16 @@ private:
     std::unique_ptr<Thread> remove_thread(Thread& thread);
     static void* run_thread(void* launch);
     bool end_all();
-    bool release_native_state();
+    bool is_calling_thread_inside();
+    bool release_handles();
+    static void notice_forks();
 
     Runtime& runtime_;
     const uint64_t identity_;
+    const uint32_t forks_ = detail::fork_count;
     std::shared_ptr<Anchor> anchor_;
     std::unique_ptr<Monitors> monitors_;
+    std::unique_ptr<Ending> ending_;
     std::unique_ptr<CallTimer> call_timer_;
 
     std::atomic<uint32_t> world_stopped_{0};
@@ -206,6 +233,7 @@ private:
     Thread* thread_;
     Thread* outer_thread_;
     uintptr_t outer_stack_;
+    bool inherits_abort_ = false;  ///< The calling script is being stopped, and this call is part of its clean-up.
 };
 
 }  // namespace kiln::vm

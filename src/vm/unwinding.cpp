@@ -3,13 +3,14 @@
 #include "support/error.hpp"
 #include "types/casting.hpp"
 #include "types/names.hpp"
-#include "vm/aborts.hpp"
+#include "vm/abort_handlers.hpp"
 #include "vm/invoke.hpp"
 #include "vm/objects.hpp"
 #include "vm/program.hpp"
+#include "vm/scheduler_code.hpp"
 #include "vm/stack_walk.hpp"
 #include "vm/statics.hpp"
-#include "vm/thread.hpp"
+#include "vm/threads.hpp"
 #include "vm/thrown_objects.hpp"
 
 namespace kiln::vm {
@@ -45,19 +46,6 @@ struct ExceptionCount : Part {
     std::atomic<uint32_t> value{0};
 };
 
-/// Only a `finally` block can have come from an inlined method.
-bool belongs_to_script(const FramePosition& position, const ir::Region& region) {
-    auto is_framework = [&](uint16_t inlinee) {
-        return is_in_framework(static_cast<Method*>(position.inlinees[inlinee].method));
-    };
-    if (region.kind == ir::Region::Kind::cleanup) {
-        for (const ir::Site* at = position.site; at->inlinee != 0; at = position.caller_of(*at)) {
-            if (is_framework(at->inlinee)) return false;
-        }
-    }
-    return !is_framework(0);
-}
-
 /// Finds the handler, running filters and recording the frames on the way.
 class FirstPass {
 public:
@@ -76,7 +64,10 @@ public:
     /// Leaves the exception pending again, unless a filter was aborted.
     void run() {
         if (thread_.runtime.options().debug.log_exceptions && mode_ == TraceMode::restart) log();
-        if (mode_ != TraceMode::extend) announce();
+        thrown_ = classify_thrown(thread_, exception_);
+        if (exception_->type->is_corelib("System", "OutOfMemoryException") && runs_scheduler_code(thread_))
+            thread_.runtime.threads().note_damage();
+        if (mode_ != TraceMode::extend && thrown_ == Thrown::ordinary) announce();
         uint64_t handler = thread_.pending == nullptr ? search() : no_handler;
         if (thread_.pending == nullptr) {
             store_trace();
@@ -111,25 +102,34 @@ private:
             if (!walker.is_managed()) continue;
             if (!std::exchange(is_recorded, false)) walker.append_trace(trace_);
             const FramePosition& position = walker.position();
+            const auto frame = reinterpret_cast<uintptr_t>(walker.address());
             for (ir::RegionId id = position.site->region; id != ir::no_region; id = position.regions[id].parent) {
-                if (catches(walker, position.regions[id])) return handler_identity(walker.address(), id);
+                const Handler handler{frame, position, id};
+                if (lies_outside_cleanup(thread_, handler)) return resume_abort();
+                if (catches(walker, handler)) return handler_identity(walker.address(), id);
                 if (thread_.pending != nullptr) return no_handler;
             }
+            if (frame == thread_.abort_progress.finally_frame) return resume_abort();
         }
         return no_handler;
     }
 
-    bool catches(const StackWalker& walker, const ir::Region& region) {
+    /// An exception that leaves a `finally` block does not replace the abort that entered it.
+    uint64_t resume_abort() {
+        set_abort(thread_, thread_.abort_request.load());
+        return no_handler;
+    }
+
+    bool catches(const StackWalker& walker, const Handler& handler) {
+        const ir::Region& region = handler.region();
         if (region.kind == ir::Region::Kind::cleanup) return false;
-        // A method that catches is never inlined.
-        auto* catcher = static_cast<Method*>(walker.position().inlinees[0].method);
-        Object* seen = exception_seen_by(thread_, catcher, exception_);
+        if (thrown_ == Thrown::stand_in && hides_stand_in_from(handler)) return false;
+        Object* seen = exception_seen_by(thread_, handler.method(), exception_);
         if (region.kind == ir::Region::Kind::typed_catch) {
             return types::can_cast(seen->type, static_cast<Type*>(region.selector));
         }
-        if (thread_.is_summoned() && belongs_to_script(walker.position(), region)) {
-            if (!may_enter_script_handler(thread_) || thread_.pending != nullptr) return false;
-        }
+        if (thread_.is_summoned()) check_before_handler(thread_, handler);
+        if (thread_.pending != nullptr) return false;
         store_trace();
         auto* filter = static_cast<Method*>(region.selector);
         const uint64_t arguments[] = {reinterpret_cast<uint64_t>(walker.filter_context()),
@@ -173,6 +173,7 @@ private:
     const ExceptionLayout& layout_;
     TraceMode mode_;
     Object* exception_;
+    Thrown thrown_ = Thrown::ordinary;
     std::vector<TraceEntry> trace_;
 };
 
@@ -188,19 +189,31 @@ void find_handler(Thread& thread) {
     thread.unwinding_to = no_handler;
 }
 
+/// Whether a thread that is being stopped, or may be about to be, enters this handler.
+[[gnu::noinline]] bool enters_while_stopping(Thread& thread, const Handler& handler, bool is_wanted) {
+    try {
+        if (pending_abort(thread) == Abort::none && is_wanted) check_before_handler(thread, handler);
+        if (pending_abort(thread) == Abort::none) return is_wanted;
+        thread.unwinding_to = no_handler;
+        thread.abort_progress.finally_frame = 0;
+        return abort_enters(thread, handler);
+    } catch (const std::exception&) {
+        return is_wanted;  // no memory for the bookkeeping
+    }
+}
+
 /// The second pass over one frame: hands the exception to the first pad that wants it.
 ir::RegionId land(Thread& thread, const void* frame, const FramePosition& position) {
+    const bool is_aborted = pending_abort(thread) != Abort::none;
+    if (is_aborted) thread.abort_progress.finally_frame = 0;
     for (ir::RegionId id = position.site->region; id != ir::no_region; id = position.regions[id].parent) {
         const ir::Region& region = position.regions[id];
         // The optimiser removes the pad of a cleanup that does nothing.
-        bool cleans_up = region.kind == ir::Region::Kind::cleanup && region.pad != ir::no_block;
-        auto is_wanted = [&] { return cleans_up || handler_identity(frame, id) == thread.unwinding_to; };
-        if (!is_wanted()) continue;
-        if (thread.is_summoned() && belongs_to_script(position, region)) [[unlikely]] {
-            bool may_enter = may_enter_script_handler(thread);
-            find_handler(thread);
-            if (!may_enter || !is_wanted()) continue;
-        }
+        bool is_wanted = (region.kind == ir::Region::Kind::cleanup && region.pad != ir::no_block) ||
+                         handler_identity(frame, id) == thread.unwinding_to;
+        if (is_aborted || thread.is_summoned()) [[unlikely]]
+            is_wanted = enters_while_stopping(thread, {reinterpret_cast<uintptr_t>(frame), position, id}, is_wanted);
+        if (!is_wanted) continue;
         thread.caught = std::exchange(thread.pending, nullptr);
         thread.caught_by = std::exchange(thread.unwinding_to, 0);
         return id;

@@ -21,7 +21,7 @@ struct Script {
 /// Runs a test in each tier.
 class InEachTier : public testing::TestWithParam<Tier>, protected Script {
 protected:
-    InEachTier() : Script({.tier = GetParam()}) {}
+    InEachTier() : Script({.tier = GetParam(), .cleanup_time = std::chrono::milliseconds(100)}) {}
 };
 
 inline std::string tier_name(const testing::TestParamInfo<Tier>& tier) {

@@ -86,7 +86,8 @@ TEST(Isolation, DestructionFreesStateInNativeLibraries) {
 }
 
 TEST(Isolation, DestructionEndsCallsInProgress) {
-    std::optional<Script> script(std::in_place);
+    std::optional<Script> script(
+        std::in_place, Options{.error_output = [](std::string_view) {}, .cleanup_time = std::chrono::milliseconds(50)});
     std::binary_semaphore started(0);
     script->runtime.bind("Started", [&] { started.release(); });
     auto loop = script->game.function<void()>("Game.Mistakes.LoopInFinally");

@@ -97,7 +97,7 @@ TEST(Stopping, InterruptSparesIdleRuntimesAndBackgroundThreads) {
 }
 
 TEST(Stopping, TimeoutAppliesToEachCall) {
-    Script script({.call_timeout = 300ms, .tier = Tier::jit});
+    Script script({.call_timeout = 300ms, .tier = Tier::jit, .cleanup_time = 50ms});
     script.runtime.bind("Started", [] {});
     const auto add = script.game.function<int(int, int)>("Game.Rules.Add");
     EXPECT_THROW(script.game.function<void()>("Game.Mistakes.LoopInFinally")(), Interrupted);

@@ -46,6 +46,10 @@ public static class Stuck
     public static void FullStackOfFinallies() => Deep.Fill();
     public static void FullStackOfTwoMethods() => Deep.Even();
 
+    public static void CopyFromDevice() { Started(); File.Copy("/dev/zero", "/dev/null", true); }
+    public static void CopyLargeStructs() { var items = new Large[2]; Started(); for (; ; ) for (int i = 0; i < 1_000_000; i++) items[i & 1] = items[~i & 1]; }
+    [InlineArray(6000)] struct Large { long first; }
+
     public static void Collect() { Started(); for (; ; ) GC.Collect(); }
 
     public static void BesideCollections()

@@ -14,8 +14,10 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Threaded {
-    explicit Threaded(const Options& options = {})
-        : runtime(options), assembly(runtime.load(assembly_for("tests/api/threads.cs"))) {}
+    /// Many of its methods never finish their clean-up, so that is given little time.
+    explicit Threaded(Options options = {}, std::chrono::milliseconds cleanup_time = 10ms)
+        : runtime((options.cleanup_time = cleanup_time, options)),
+          assembly(runtime.load(assembly_for("tests/api/threads.cs"))) {}
 
     std::vector<std::string> methods_of(std::string_view type) const {
         return assembly.function<std::vector<std::string>(std::string_view)>("Cases.Of")(type);

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "corelib/natives.hpp"
+
+// No finalizer runs when an embedded runtime's program ends, so kiln releases the `SafeHandle`s that would leak.
+
+namespace kiln::corelib {
+
+enum class HandleOwner : uint8_t {
+    none,            ///< Not a handle, or one whose resource the shim has recorded. Closing some of those can wait.
+    script,          ///< Of a class that is not the framework's, or a file that was opened by its name.
+    native_library,  ///< The framework's state in OpenSSL, zlib, Brotli and the like.
+};
+
+/// Only while no collection can run.
+bool has_open_handles(vm::Runtime& runtime);
+
+void release_handles(Thread& thread, HandleOwner owner);
+
+}  // namespace kiln::corelib

@@ -271,6 +271,7 @@ struct Statistics {
     uint64_t interpreted_methods = 0;
     uint64_t compiled_methods = 0;
     uint64_t replaced_loops = 0;
+    uint64_t failed_compilations = 0;  ///< Of hot methods and loops, which stay interpreted.
     uint64_t compiled_il_bytes = 0;
     uint64_t code_bytes = 0;
     std::chrono::nanoseconds prepare_time = {};  ///< Spent making methods ready for the interpreter.

@@ -82,6 +82,7 @@ Statistics Runtime::statistics() const {
         .interpreted_methods = code.interpreted_methods,
         .compiled_methods = code.compiled_methods,
         .replaced_loops = code.replaced_loops,
+        .failed_compilations = code.failed_compilations,
         .compiled_il_bytes = code.compiled_il_bytes,
         .code_bytes = code.code_bytes,
         .prepare_time = nanoseconds(code.prepare_nanoseconds),

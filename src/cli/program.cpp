@@ -33,6 +33,8 @@ void print_statistics() {
                milliseconds(figures.compile_time), figures.young_collections, figures.full_collections,
                milliseconds(figures.collection_time), milliseconds(figures.longest_pause),
                double(figures.allocated_bytes) / mebibyte, double(figures.heap_bytes) / mebibyte);
+    if (figures.failed_compilations == 0) return;
+    fmt::print(stderr, "failed       {} compilations; KILN_DEBUG=log-methods says why\n", figures.failed_compilations);
 }
 
 int report(int status, std::string_view message) {
@@ -90,7 +92,8 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
 
 void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
     warm_heap(hello_heap_size);
-    Runtime runtime(options_for(assembly_from(program_)));
+    Runtime runtime(options_for(assembly_from(application_.empty() ? program_ : application_)));
+    if (!application_.empty()) runtime.load(application_);
     const Assembly assembly = runtime.load(program_);
     if (timeout_ > 0) start_watchdog(runtime, timeout_);
     reported_runtime = &runtime;

@@ -16,6 +16,9 @@ public:
     /// Declares the options and PROGRAM.
     explicit ProgramRunner(Arguments& arguments);
 
+    /// Gives the program the settings and the dependencies of this assembly.
+    void run_within(std::string application) { application_ = std::move(application); }
+
     /// Loads the program, and ends the process with the status that `action` returns, or that its failure calls for.
     [[noreturn]] void run(const std::function<int(const Assembly&)>& action) const;
 
@@ -23,6 +26,7 @@ private:
     Options options_for(const std::string& assembly) const;
 
     std::string program_;
+    std::string application_;
     std::string tier_ = "auto";
     double timeout_ = 0;
     uint64_t heap_mebibytes_ = 0;

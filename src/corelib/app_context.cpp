@@ -88,9 +88,7 @@ void set_up_app_context(Thread& thread, Type* /*marker*/) {
              static_cast<int32_t>(names.size()));
 }
 
-void add_event_source_natives(Natives& natives);
 void add_app_context_natives(Natives& natives) {
-    add_event_source_natives(natives);
     natives.add({generated(app_context, "GetData", get_data), generated(app_context, "SetData", set_data)});
     for (const AbsentFeature& feature : absent_features)
         natives.add({generated(feature.type, feature.getter, return_false)});

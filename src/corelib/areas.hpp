@@ -15,6 +15,7 @@
     X(delegate_binding) \
     X(dynamic_method) \
     X(environment) \
+    X(event_source) \
     X(exception) \
     X(exit_handlers) \
     X(field_handle) \

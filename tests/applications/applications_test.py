@@ -218,7 +218,7 @@ class Tools(Comparison):
             self.skipTest(f"xunit cannot be restored from NuGet: {restored.stdout}")
         succeed(dotnet(), "build", project, "--no-restore", "--disable-build-servers", "-m:1",
                 "-p:RunAnalyzers=false", "-p:SatelliteResourceLanguages=en")
-        for host in (dotnet(),):
+        for host in (dotnet(), KILN):
             result = run("env", "DOTNET_CLI_UI_LANGUAGE=en", KILN, "run", SDK / "vstest.console.dll",
                          project / "bin/Debug/net10.0/unit_tests.dll", "--", f"RunConfiguration.DotNetHostPath={host}")
             self.assertRegex(result.stdout + result.stderr, f"(?s)hosted by {host.name}.*Failed: +1, Passed: +2")

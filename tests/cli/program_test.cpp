@@ -107,6 +107,7 @@ TEST_F(Program, NamesTheCauseOfBadInput) {
          "--heap-limit takes a whole number that is not negative, not `-1`"},
         {{"run", write("app.csproj", "<Project/>")}, 2, "run `dotnet build`"},
         {{"run", assembly.substr(0, assembly.rfind('.'))}, 2, "give " + assembly},
+        {{"exec", "--depsfile", "a.deps.json", assembly}, 2, "NAME.runtimeconfig.json"},
         {{"run"}, 2, "PROGRAM is required"},
         {{"run", "--help"}, 0, "--heap-limit"},
         {{"run", "--tier", "fast", assembly}, 2, "fast not in"},

@@ -13,6 +13,13 @@ public static class Needs
         return kept.Sum(item => item[0]);
     }
 
+    public static int SumBelow(int end)
+    {
+        int sum = 0;
+        for (int i = 0; i < end; i++) sum += i;
+        return sum;
+    }
+
     public static int AwaitChild()
     {
         using var child = Process.Start("sh", ["-c", "sleep 0.1; exit 7"]);

@@ -10,6 +10,8 @@
 #include <csignal>
 #include <kiln/runtime.hpp>
 
+#include "code/code_memory.hpp"
+
 namespace kiln {
 namespace {
 
@@ -51,6 +53,25 @@ TEST(SystemCallsDeathTest, ARuntimeWorksWithoutTheOptionalOnes) {
     constexpr char outcome[] = "^4950 7 reaped$|does not allow the membarrier call$";
     EXPECT_EXIT(run_without_them(ENOSYS), testing::ExitedWithCode(0), outcome);
     EXPECT_EXIT(run_without_them(EPERM), testing::ExitedWithCode(0), outcome);
+}
+
+TEST(SystemCallsDeathTest, HotCodeStaysInterpretedWithoutExecutableMemory) {
+    const std::string assembly = assembly_for("tests/cli/system_calls.cs");
+    const auto run_on = [&](const char* processor_count) {
+        setenv("DOTNET_PROCESSOR_COUNT", processor_count, 1);  // with one, the calling thread compiles
+        Runtime runtime;
+        const auto sum_below = runtime.load(assembly).function<int(int)>("Needs.SumBelow");
+        code::use_anonymous_memory();  // so that more code needs a new mapping, and this call
+        deny(SYS_mremap, EPERM);
+        alarm(120);
+        // The loop fails, and then the method.
+        while (runtime.statistics().failed_compilations < 2) {
+            if (sum_below(10'000) != 49'995'000) _exit(1);
+        }
+        _exit(0);
+    };
+    EXPECT_EXIT(run_on("1"), testing::ExitedWithCode(0), "");
+    EXPECT_EXIT(run_on("2"), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

@@ -9,7 +9,8 @@
 namespace kiln::gc {
 namespace {
 
-/// A larger object that does not fit the current hole goes elsewhere, and the hole stays open.
+/// A larger object that does not fit the current hole goes to the medium cursor (Immix's overflow allocation), so that
+/// the hole stays in use.
 constexpr size_t largest_small_object = 256;
 
 /// Zeroed at a time. Also bounds the walk that finds a young object from a pointer into it.
@@ -86,7 +87,8 @@ bool Mutator::find_hole(Cursor& cursor, size_t size) {
         return true;
     }
     bool found = enter_block(cursor, size);
-    // Later frames would inherit the block's address, and keep alive whatever is put there once it is another thread's.
+    // Clear the block's address from the stack. Later frames would inherit it as a stale conservative root, and keep
+    // alive whatever another thread allocates there.
     clear_stack<1024>();
     return found;
 }

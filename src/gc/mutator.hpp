@@ -14,7 +14,7 @@ namespace kiln::gc {
 class Heap;
 struct HeapState;
 
-/// One thread's way of allocating from a heap. It may be created and destroyed at any time, even during a collection.
+/// One thread's allocator. It may be created and destroyed at any time, even during a collection.
 class Mutator {
 public:
     /// The reserve is a little room for small objects past the heap's limit, for code that must not fail.

@@ -10,8 +10,9 @@ namespace {
 
 constexpr size_t mebibyte = size_t{1} << 20;
 
-/// The nursery stays in the processor's caches while little survives, and grows to keep the work of a young collection
-/// near one part in `allocation_per_work` of the allocation before it. The cap bounds both pauses and memory.
+/// The nursery stays small enough for the processor's caches while little survives. Otherwise it grows, to keep the
+/// bytes that a young collection visits near 1 / `allocation_per_work` of those allocated. The cap bounds pauses and
+/// memory.
 constexpr size_t smallest_nursery = mebibyte;
 constexpr size_t largest_nursery = 16 * mebibyte;
 constexpr size_t allocation_per_work = 64;
@@ -21,7 +22,7 @@ constexpr uint64_t negligible_pause_ratio = 50;
 
 constexpr size_t smallest_old_allowance = 4 * mebibyte;
 
-/// Old garbage is found at last even if nothing is promoted, once so much allocation has paid for the search.
+/// Even if nothing is promoted, a full collection runs once this many times the old allowance has been allocated.
 constexpr size_t allocation_per_idle_full = 128;
 
 constexpr size_t smallest_pressure_allowance = 16 * mebibyte;
@@ -83,8 +84,9 @@ void Policy::adapt_nursery(const CollectionResult& result) {
     nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest_nursery);
 }
 
-/// The next full collection waits until promotion has paid for it. Arrays without references cost nothing to mark, so
-/// a heap that is mostly such arrays is held much closer to its live size.
+/// The old generation may grow in proportion to the work of this full collection before the next, which amortises that
+/// work. Arrays without references cost nothing to mark, so a heap of mostly such arrays stays much closer to its live
+/// size.
 void Policy::plan_next_full(const CollectionResult& result) {
     old_bytes_ = old_bytes_after_full_ = result.marked_bytes;
     used_bytes_after_full_ = result.used_bytes;

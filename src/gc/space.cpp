@@ -25,7 +25,7 @@ constexpr size_t small_page_bytes = ReservedMemory::large_page_size;
 /// A block with less free space than this is left alone.
 constexpr size_t smallest_useful_space = block_size / 8;
 
-/// Allocating through holes smaller than this on average is slow enough to need a reason.
+/// Bump allocation is slow in a block whose holes are smaller than this on average; see `file_for_reuse`.
 constexpr size_t comfortable_hole = 1024;
 
 constexpr size_t reserve_size = size_t{1} << 20;
@@ -233,8 +233,9 @@ void Space::sweep_block(size_t index, bool gained_objects, bool poison) {
     }
 }
 
-/// Small holes are worth filling only while survivors settle in them. Otherwise every nursery would crawl through the
-/// same ones, so the block rests until the next full collection.
+/// Lists a partly used block for reuse. One with small holes is listed only if it gained survivors in this cycle.
+/// Otherwise every cycle would allocate slowly through the same holes, so it is left out until the next full
+/// collection.
 void Space::file_for_reuse(size_t index, bool gained_objects) {
     size_t count = 0, usable = 0, largest = 0;
     Holes holes(marks_, start_of(index));

@@ -22,14 +22,14 @@ endif()
 
 # Lowest first: a layer may use only those before it.
 set(KILN_LAYERS
-    support
+    support os
     code abi metadata disasm
     cil assembler ffi bench
     types gc ir
     importer opt interp backend
     vm
     corelib
-    api)
+    hosting api inspect)
 if(KILN_BUILD_COMMAND)
     list(APPEND KILN_LAYERS cli)
 endif()

@@ -7,11 +7,11 @@
 #include <kiln/sdk.hpp>
 
 #include "corelib/library.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 #include "types/names.hpp"
-#include "vm/compiler.hpp"
-#include "vm/statistics.hpp"
-#include "vm/threads.hpp"
+#include "vm/threads/threads.hpp"
+#include "vm/tiering/compiler.hpp"
+#include "vm/tiering/statistics.hpp"
 
 namespace {
 

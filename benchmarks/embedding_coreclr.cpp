@@ -5,7 +5,7 @@
 #include <kiln/sdk.hpp>
 
 #include "embedding/report.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace {
 

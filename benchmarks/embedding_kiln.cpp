@@ -3,7 +3,7 @@
 #include <kiln/runtime.hpp>
 
 #include "embedding/report.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace {
 

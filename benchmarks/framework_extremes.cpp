@@ -8,10 +8,10 @@
 
 #include "corelib/library.hpp"
 #include "importer/clause_map.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 #include "types/names.hpp"
-#include "vm/import_environment.hpp"
-#include "vm/threads.hpp"
+#include "vm/threads/threads.hpp"
+#include "vm/tiering/import_environment.hpp"
 
 namespace {
 

@@ -7,8 +7,8 @@
 
 #include "cil/decoder.hpp"
 #include "metadata/image.hpp"
-#include "support/files.hpp"
-#include "support/subprocess.hpp"
+#include "os/files.hpp"
+#include "os/subprocess.hpp"
 
 namespace {
 

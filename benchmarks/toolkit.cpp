@@ -11,10 +11,10 @@
 #include <kiln/bench.hpp>
 #include <kiln/disassembler.hpp>
 
-#include "support/loaded_code.hpp"
-#include "support/os_thread.hpp"
-#include "support/reserved_memory.hpp"
-#include "support/subprocess.hpp"
+#include "os/loaded_code.hpp"
+#include "os/reserved_memory.hpp"
+#include "os/subprocess.hpp"
+#include "os/thread.hpp"
 
 namespace {
 

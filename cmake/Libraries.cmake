@@ -1,6 +1,6 @@
 # The two libraries that hosts link, each one archive of its layers: kiln::toolkit, and kiln::kiln on top of it.
 
-set(toolkit_layers support code abi disasm assembler ffi bench)
+set(toolkit_layers support os code abi disasm assembler ffi bench)
 set(runtime_layers ${KILN_LAYERS})
 list(REMOVE_ITEM runtime_layers ${toolkit_layers} cli)
 

@@ -17,7 +17,7 @@ def may_include(file: Path, included: Path, layers: list[str]) -> bool:
         return False
     user, used = (path.relative_to(SOURCES).parts[0] for path in (file, included))
     if user == "cli":
-        return used in ("cli", "support")
+        return used in ("cli", "os", "support")
     return layers.index(used) <= layers.index(user)
 
 

@@ -17,7 +17,7 @@ if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
 endif()
 
 add_subdirectory(fuzz)
-kiln_test_program(inspect fuzz_exercise)
+target_link_libraries(inspect_tests PRIVATE fuzz_exercise)
 add_dependencies(inspect_tests kiln)
 
 foreach(tier interp jit auto eager)

@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace kiln::text_cases {
 

@@ -1,7 +1,7 @@
 #include "api/attachments.hpp"
 
 #include "gc/heap.hpp"
-#include "vm/thread.hpp"
+#include "vm/threads/thread.hpp"
 
 namespace kiln::api {
 

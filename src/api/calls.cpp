@@ -12,8 +12,8 @@
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
 #include "types/names.hpp"
-#include "vm/invoke.hpp"
-#include "vm/scalar_call.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/calls/scalar_call.hpp"
 
 namespace kiln {
 namespace {

@@ -4,7 +4,7 @@
 #include "support/error.hpp"
 #include "types/casting.hpp"
 #include "types/names.hpp"
-#include "vm/objects.hpp"
+#include "vm/objects/objects.hpp"
 
 namespace kiln::api {
 namespace {

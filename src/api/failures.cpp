@@ -6,11 +6,11 @@
 #include "api/runtime_state.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
-#include "vm/aborts.hpp"
-#include "vm/ending.hpp"
-#include "vm/invoke.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/exceptions/source_positions.hpp"
 #include "vm/program.hpp"
-#include "vm/source_positions.hpp"
+#include "vm/stopping/aborts.hpp"
+#include "vm/stopping/ending.hpp"
 
 namespace kiln {
 namespace {

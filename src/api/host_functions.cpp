@@ -11,9 +11,9 @@
 #include "api/matching.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
-#include "vm/delegates.hpp"
-#include "vm/objects.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/objects/delegates.hpp"
+#include "vm/objects/objects.hpp"
 
 namespace kiln::api {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <kiln/detail/values.hpp>
 
-#include "vm/native.hpp"
+#include "vm/calls/native.hpp"
 
 // Calls from C# into the host.
 

@@ -6,9 +6,9 @@
 #include "api/matching.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
-#include "vm/modules.hpp"
-#include "vm/objects.hpp"
-#include "vm/statics.hpp"
+#include "vm/objects/modules.hpp"
+#include "vm/objects/objects.hpp"
+#include "vm/objects/statics.hpp"
 
 namespace kiln {
 namespace {

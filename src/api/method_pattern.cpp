@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cil/literals.hpp"
-#include "support/glob.hpp"
+#include "os/glob.hpp"
 
 namespace kiln::inspect {
 namespace {

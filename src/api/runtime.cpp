@@ -1,9 +1,9 @@
-#include "api/application.hpp"
 #include "api/host_functions.hpp"
 #include "api/runtime_state.hpp"
+#include "hosting/application.hpp"
+#include "os/files.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
-#include "vm/statistics.hpp"
+#include "vm/tiering/statistics.hpp"
 
 namespace kiln {
 namespace {

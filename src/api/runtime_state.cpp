@@ -3,11 +3,11 @@
 #include <cstdlib>
 
 #include "api/host_functions.hpp"
-#include "api/host_policy.hpp"
+#include "hosting/host_policy.hpp"
 #include "support/error.hpp"
 #include "vm/console.hpp"
-#include "vm/engine.hpp"
 #include "vm/program.hpp"
+#include "vm/tiering/engine.hpp"
 
 namespace kiln::detail {
 namespace {

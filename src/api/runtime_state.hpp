@@ -5,7 +5,7 @@
 
 #include "corelib/library.hpp"
 #include "gc/handles.hpp"
-#include "vm/threads.hpp"
+#include "vm/threads/threads.hpp"
 
 namespace kiln::detail {
 

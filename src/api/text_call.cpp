@@ -5,8 +5,8 @@
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
 #include "types/names.hpp"
-#include "vm/invoke.hpp"
-#include "vm/objects.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/objects/objects.hpp"
 
 namespace kiln {
 namespace {

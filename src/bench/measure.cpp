@@ -2,10 +2,10 @@
 #include <optional>
 
 #include "bench/snippet.hpp"
-#include "support/core_timing.hpp"
+#include "os/core_timing.hpp"
+#include "os/isolation.hpp"
+#include "os/thread.hpp"
 #include "support/error.hpp"
-#include "support/isolation.hpp"
-#include "support/os_thread.hpp"
 
 namespace kiln::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <kiln/assembler.hpp>
 
 #include "bench/sampler.hpp"
-#include "support/reserved_memory.hpp"
+#include "os/reserved_memory.hpp"
 
 namespace kiln::bench {
 

@@ -9,7 +9,7 @@ add_executable(kiln ${sources} ${commands})
 kiln_compile_options(kiln)
 kiln_precompile(kiln standard)
 target_include_directories(kiln PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(kiln PRIVATE kiln_api)
+target_link_libraries(kiln PRIVATE kiln_inspect)
 set_target_properties(kiln PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # `kiln pack` puts the libraries beside the command.
 set_target_properties(kiln PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
@@ -21,7 +21,7 @@ target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-ne
 target_link_options(kiln PRIVATE LINKER:--whole-archive,-l:libz.a,--no-whole-archive)
 
 if(KILN_BUILD_TESTS)
-    kiln_test_program(cli kiln_api)
+    kiln_test_program(cli kiln_inspect)
     find_package(Python3 REQUIRED COMPONENTS Interpreter)
     add_test(NAME process COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/cli/process_test.py)
     set_tests_properties(process PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

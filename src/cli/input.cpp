@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <kiln/sdk.hpp>
 
+#include "os/files.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 
 namespace kiln::cli {
 

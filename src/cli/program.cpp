@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "cli/input.hpp"
+#include "os/files.hpp"
+#include "os/warm_heap.hpp"
+#include "os/whole_process.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
-#include "support/warm_heap.hpp"
-#include "support/whole_process.hpp"
 
 namespace kiln::cli {
 namespace {

@@ -1,1 +1,1 @@
-kiln_layer(code USES support)
+kiln_layer(code USES os)

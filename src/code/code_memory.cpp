@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "code/granule_map.hpp"
+#include "os/executable_pages.hpp"
+#include "os/resource_limits.hpp"
 #include "support/error.hpp"
-#include "support/executable_pages.hpp"
-#include "support/resource_limits.hpp"
 
 namespace kiln::code {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "support/executable_pages.hpp"
+#include "os/executable_pages.hpp"
 
 namespace kiln::code {
 

@@ -5,9 +5,9 @@
 
 #include "corelib/host_properties.hpp"
 #include "support/unicode.hpp"
-#include "vm/method_state.hpp"
-#include "vm/statics.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/objects/statics.hpp"
+#include "vm/tiering/method_state.hpp"
 
 namespace kiln::corelib {
 

@@ -1,5 +1,5 @@
 #include "corelib/natives.hpp"
-#include "vm/delegates.hpp"
+#include "vm/objects/delegates.hpp"
 
 namespace kiln::corelib {
 

@@ -4,15 +4,15 @@
 #include <map>
 
 #include "corelib/natives.hpp"
+#include "os/process_environment.hpp"
 #include "support/error.hpp"
-#include "support/process_environment.hpp"
 #include "support/unicode.hpp"
 #include "types/names.hpp"
 #include "vm/console.hpp"
-#include "vm/ending.hpp"
+#include "vm/exceptions/stack_walk.hpp"
 #include "vm/program.hpp"
-#include "vm/stack_walk.hpp"
-#include "vm/threads.hpp"
+#include "vm/stopping/ending.hpp"
+#include "vm/threads/threads.hpp"
 
 namespace kiln::corelib {
 

@@ -9,10 +9,10 @@
 #include <mutex>
 
 #include "corelib/natives.hpp"
-#include "vm/method_state.hpp"
-#include "vm/statistics.hpp"
-#include "vm/stub_builder.hpp"
-#include "vm/threads.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/threads/threads.hpp"
+#include "vm/tiering/method_state.hpp"
+#include "vm/tiering/statistics.hpp"
 
 namespace kiln::corelib {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "corelib/natives.hpp"
 #include "corelib/reflection/reflection.hpp"
-#include "vm/source_positions.hpp"
-#include "vm/stack_walk.hpp"
+#include "vm/exceptions/source_positions.hpp"
+#include "vm/exceptions/stack_walk.hpp"
 
 namespace kiln::corelib {
 

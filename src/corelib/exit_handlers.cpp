@@ -1,8 +1,8 @@
 #include "corelib/exit_handlers.hpp"
 
 #include "types/dispatch.hpp"
-#include "vm/method_state.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/tiering/method_state.hpp"
 
 namespace kiln::corelib {
 namespace {

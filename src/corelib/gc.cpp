@@ -6,9 +6,9 @@
 #include "corelib/natives.hpp"
 #include "gc/finalization.hpp"
 #include "gc/heap.hpp"
-#include "support/reserved_memory.hpp"
-#include "support/resource_limits.hpp"
-#include "vm/threads.hpp"
+#include "os/reserved_memory.hpp"
+#include "os/resource_limits.hpp"
+#include "vm/threads/threads.hpp"
 
 namespace kiln::corelib {
 namespace {

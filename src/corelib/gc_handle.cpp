@@ -1,6 +1,6 @@
 // GCHandle, DependentHandle and the end of a WeakReference.
 
-#include "corelib/threading.hpp"
+#include "corelib/threading/threading.hpp"
 #include "gc/handles.hpp"
 #include "gc/heap.hpp"
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "vm/native_libraries.hpp"
+#include "vm/interop/native_libraries.hpp"
 
 namespace kiln::corelib {
 

@@ -1,7 +1,7 @@
 // System.Runtime.JitInfo, which the framework's metrics read.
 
 #include "corelib/natives.hpp"
-#include "vm/statistics.hpp"
+#include "vm/tiering/statistics.hpp"
 
 namespace kiln::corelib {
 

@@ -6,7 +6,7 @@
 #include "corelib/natives.hpp"
 #include "corelib/open_handles.hpp"
 #include "corelib/reflection/load_context.hpp"
-#include "corelib/threading.hpp"
+#include "corelib/threading/threading.hpp"
 
 namespace kiln::corelib {
 

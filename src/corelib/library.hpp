@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/native.hpp"
+#include "vm/calls/native.hpp"
 
 namespace kiln::corelib {
 

@@ -4,14 +4,14 @@
 
 #include "corelib/natives.hpp"
 #include "corelib/reflection/reflection.hpp"
+#include "os/shared_library.hpp"
 #include "support/error.hpp"
-#include "support/shared_library.hpp"
 #include "support/unicode.hpp"
 #include "types/names.hpp"
-#include "vm/interop.hpp"
-#include "vm/marshal/converter.hpp"
-#include "vm/native_libraries.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/interop/converter.hpp"
+#include "vm/interop/interop.hpp"
+#include "vm/interop/native_libraries.hpp"
 
 namespace kiln::corelib {
 

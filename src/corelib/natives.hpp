@@ -3,9 +3,9 @@
 #include <initializer_list>
 #include <vector>
 
-#include "vm/invoke.hpp"
-#include "vm/native.hpp"
-#include "vm/objects.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/calls/native.hpp"
+#include "vm/objects/objects.hpp"
 
 // What the files of this layer share. Each defines one `add_*_natives` function, which areas.hpp lists.
 

@@ -6,9 +6,9 @@
 #include "corelib/reflection/reflection.hpp"
 #include "types/dispatch.hpp"
 #include "types/held_types.hpp"
-#include "vm/modules.hpp"
+#include "vm/objects/modules.hpp"
+#include "vm/objects/statics.hpp"
 #include "vm/program.hpp"
-#include "vm/statics.hpp"
 
 namespace kiln::corelib {
 

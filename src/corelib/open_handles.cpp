@@ -6,7 +6,7 @@
 #include "gc/handles.hpp"
 #include "gc/heap.hpp"
 #include "types/dispatch.hpp"
-#include "vm/aborts.hpp"
+#include "vm/stopping/aborts.hpp"
 
 namespace kiln::corelib {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "disasm/decoder.hpp"
 #include "disasm/elf_image.hpp"
+#include "os/loaded_code.hpp"
+#include "os/mapped_file.hpp"
 #include "support/error.hpp"
-#include "support/loaded_code.hpp"
-#include "support/mapped_file.hpp"
 
 namespace kiln::x86 {
 namespace {

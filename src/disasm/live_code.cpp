@@ -2,8 +2,8 @@
 #include <map>
 
 #include "code/symbol_map.hpp"
+#include "os/loaded_code.hpp"
 #include "support/error.hpp"
-#include "support/loaded_code.hpp"
 
 namespace kiln::x86 {
 

@@ -4,8 +4,8 @@
 
 #include "ffi/stub_assembler.hpp"
 #include "ffi/stubs.hpp"
+#include "os/executable_pages.hpp"
 #include "support/error.hpp"
-#include "support/executable_pages.hpp"
 
 namespace kiln {
 

@@ -1,1 +1,1 @@
-kiln_layer(gc USES support)
+kiln_layer(gc USES os)

@@ -10,7 +10,7 @@
 #include "gc/heap.hpp"
 #include "gc/policy.hpp"
 #include "gc/space.hpp"
-#include "support/os_thread.hpp"
+#include "os/thread.hpp"
 
 namespace kiln::gc {
 

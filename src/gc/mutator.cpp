@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "gc/heap_state.hpp"
-#include "support/clear_stack.hpp"
+#include "os/clear_stack.hpp"
 
 namespace kiln::gc {
 namespace {

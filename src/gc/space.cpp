@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "os/resource_limits.hpp"
 #include "support/error.hpp"
-#include "support/resource_limits.hpp"
 #include "support/sanitizers.hpp"
 
 namespace kiln::gc {

@@ -7,7 +7,7 @@
 
 #include "gc/card_table.hpp"
 #include "gc/mark_bits.hpp"
-#include "support/reserved_memory.hpp"
+#include "os/reserved_memory.hpp"
 
 namespace kiln::gc {
 

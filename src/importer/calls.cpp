@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "importer/inliner.hpp"
-#include "importer/intrinsics.hpp"
+#include "importer/inlining/inliner.hpp"
+#include "importer/intrinsics/intrinsics.hpp"
 #include "importer/merge.hpp"
 #include "importer/object_model.hpp"
 #include "support/error.hpp"

@@ -1,7 +1,7 @@
 #include "importer/importer.hpp"
 
-#include "importer/inliner.hpp"
-#include "importer/intrinsics.hpp"
+#include "importer/inlining/inliner.hpp"
+#include "importer/intrinsics/intrinsics.hpp"
 #include "importer/method_importer.hpp"
 
 namespace kiln::importer {

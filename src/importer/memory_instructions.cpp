@@ -1,6 +1,6 @@
 // The instructions that use addresses, arrays, fields and objects.
 
-#include "importer/intrinsics.hpp"
+#include "importer/intrinsics/intrinsics.hpp"
 #include "importer/method_importer.hpp"
 #include "importer/object_model.hpp"
 #include "support/error.hpp"

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "interp/step.hpp"
-#include "support/clear_stack.hpp"
+#include "os/clear_stack.hpp"
 
 namespace kiln::interp {
 

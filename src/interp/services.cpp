@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "interp/step.hpp"
-#include "support/clear_stack.hpp"
+#include "os/clear_stack.hpp"
 #include "support/object_shape.hpp"
 #include "types/object.hpp"
 

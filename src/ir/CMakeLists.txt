@@ -1,1 +1,1 @@
-kiln_layer(ir USES support)
+kiln_layer(ir USES os)

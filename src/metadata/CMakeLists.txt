@@ -1,2 +1,2 @@
 find_package(ZLIB REQUIRED)
-kiln_layer(metadata USES support LIBRARIES ZLIB::ZLIB)
+kiln_layer(metadata USES os LIBRARIES ZLIB::ZLIB)

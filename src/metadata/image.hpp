@@ -6,7 +6,7 @@
 #include "metadata/method_body.hpp"
 #include "metadata/pe_file.hpp"
 #include "metadata/tables.hpp"
-#include "support/mapped_file.hpp"
+#include "os/mapped_file.hpp"
 
 namespace kiln::metadata {
 

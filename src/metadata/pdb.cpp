@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace kiln::metadata {
 namespace {

@@ -1,1 +1,1 @@
-kiln_layer(support LIBRARIES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+kiln_layer(support LIBRARIES fmt::fmt)

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "support/files.hpp"
+#include "os/files.hpp"
 #include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 #include "types/type_factory.hpp"

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "support/files.hpp"
-#include "support/private_writes.hpp"
+#include "os/files.hpp"
+#include "os/private_writes.hpp"
 #include "types/loader_state.hpp"
 
 namespace kiln::types {

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "vm/thread.hpp"
+#include "vm/threads/thread.hpp"
 
 namespace kiln::vm {
 namespace {

@@ -2,17 +2,17 @@
 
 #include <cstdlib>
 
-#include "support/descriptors.hpp"
+#include "os/descriptors.hpp"
+#include "os/shared_library.hpp"
+#include "os/whole_process.hpp"
 #include "support/error.hpp"
-#include "support/shared_library.hpp"
-#include "support/whole_process.hpp"
-#include "vm/aborts.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/calls/native.hpp"
 #include "vm/console.hpp"
-#include "vm/invoke.hpp"
-#include "vm/native.hpp"
-#include "vm/objects.hpp"
-#include "vm/statics.hpp"
-#include "vm/threads.hpp"
+#include "vm/objects/objects.hpp"
+#include "vm/objects/statics.hpp"
+#include "vm/stopping/aborts.hpp"
+#include "vm/threads/threads.hpp"
 
 namespace kiln::vm {
 

@@ -4,8 +4,8 @@
 
 #include "importer/importer.hpp"
 #include "support/error.hpp"
-#include "vm/engine.hpp"
-#include "vm/threads.hpp"
+#include "vm/threads/threads.hpp"
+#include "vm/tiering/engine.hpp"
 
 namespace kiln::vm {
 

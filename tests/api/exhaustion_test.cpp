@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "api/fixture.hpp"
-#include "support/clear_stack.hpp"
-#include "support/files.hpp"
+#include "os/clear_stack.hpp"
+#include "os/files.hpp"
 
 // A sanitizer ends the process when it cannot map memory itself.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "api/fixture.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace kiln {
 

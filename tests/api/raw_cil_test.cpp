@@ -6,10 +6,10 @@
 
 #include "corelib/library.hpp"
 
-#include "vm/invoke.hpp"
-#include "vm/method_state.hpp"
-#include "vm/stub_builder.hpp"
-#include "vm/threads.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/threads/threads.hpp"
+#include "vm/tiering/method_state.hpp"
 
 namespace kiln {
 namespace {

@@ -1,7 +1,7 @@
 // A build may overwrite a script's files while a runtime has them loaded.
 
 #include "fixture.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace kiln {
 namespace {

@@ -9,7 +9,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 enable_testing()
 
-foreach(layer support code abi ffi)
+foreach(layer support os code abi ffi)
     add_subdirectory(${PROJECT_SOURCE_DIR}/src/${layer} ${layer})
 endforeach()
 add_subdirectory(../ffi/oracle oracle)
@@ -25,6 +25,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
     target_compile_options(callee PRIVATE -O2)
     add_test(NAME interpreter COMMAND interpret ${KILN_FRAMEWORK} ${KILN_PROGRAM} $<TARGET_FILE_DIR:callee>)
 else()
-    # The rest of the layer serves the runtime, which is for 64-bit processors.
-    set_target_properties(kiln_support PROPERTIES SOURCES "error.cpp;executable_pages.cpp")
+    # The rest of these layers serves the runtime, which is for 64-bit processors.
+    set_target_properties(kiln_support PROPERTIES SOURCES error.cpp)
+    set_target_properties(kiln_os PROPERTIES SOURCES linux/executable_pages.cpp)
 endif()

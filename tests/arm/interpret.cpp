@@ -4,9 +4,9 @@
 #include <cstdio>
 
 #include "corelib/library.hpp"
-#include "vm/exceptions.hpp"
-#include "vm/invoke.hpp"
-#include "vm/threads.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/exceptions/exceptions.hpp"
+#include "vm/threads/threads.hpp"
 
 int main(int count, char** words) {
     using namespace kiln;

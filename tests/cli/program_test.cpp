@@ -4,8 +4,8 @@
 #include <kiln/sdk.hpp>
 #include <thread>
 
-#include "support/files.hpp"
-#include "support/subprocess.hpp"
+#include "os/files.hpp"
+#include "os/subprocess.hpp"
 
 namespace kiln {
 namespace {

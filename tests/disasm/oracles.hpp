@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "support/files.hpp"
-#include "support/loaded_code.hpp"
-#include "support/subprocess.hpp"
+#include "os/files.hpp"
+#include "os/loaded_code.hpp"
+#include "os/subprocess.hpp"
 
 namespace kiln::test {
 

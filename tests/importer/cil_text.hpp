@@ -14,7 +14,7 @@
 
 #include <string>
 
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
 
 namespace kiln::importer {
 

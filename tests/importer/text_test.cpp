@@ -14,9 +14,9 @@
 #include "ir/verifier.hpp"
 #include "text_cases.hpp"
 #include "types/source_names.hpp"
-#include "vm/import_environment.hpp"
-#include "vm/services.hpp"
-#include "vm/threads.hpp"
+#include "vm/threads/threads.hpp"
+#include "vm/tiering/import_environment.hpp"
+#include "vm/tiering/services.hpp"
 
 namespace kiln::importer {
 namespace {

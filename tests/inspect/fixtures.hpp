@@ -6,7 +6,7 @@
 #include <kiln/inspect.hpp>
 #include <kiln/sdk.hpp>
 
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace kiln::inspect {
 

@@ -1,8 +1,8 @@
-#include "api/installation.hpp"
 #include "api/method_pattern.hpp"
+#include "hosting/installation.hpp"
 #include "inspect/fixtures.hpp"
 #include "metadata/source_files.hpp"
-#include "support/subprocess.hpp"
+#include "os/subprocess.hpp"
 
 namespace kiln::inspect {
 namespace {

@@ -4,7 +4,7 @@
 #include <kiln/runtime.hpp>
 
 #include "inspect/fixtures.hpp"
-#include "support/subprocess.hpp"
+#include "os/subprocess.hpp"
 
 namespace kiln::inspect {
 

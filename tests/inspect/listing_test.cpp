@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "api/installation.hpp"
+#include "hosting/installation.hpp"
 #include "inspect/fixtures.hpp"
-#include "support/subprocess.hpp"
+#include "os/subprocess.hpp"
 
 namespace kiln::inspect {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <sstream>
 
-#include "api/installation.hpp"
 #include "cil/body.hpp"
+#include "hosting/installation.hpp"
 #include "inspect/fixtures.hpp"
 #include "metadata/pdb.hpp"
-#include "support/subprocess.hpp"
+#include "os/subprocess.hpp"
 
 namespace kiln::metadata {
 namespace {

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "support/files.hpp"
+#include "os/files.hpp"
 #include "types/casting.hpp"
 #include "types/constraints.hpp"
 #include "types/dispatch.hpp"

@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "support/files.hpp"
-#include "support/subprocess.hpp"
+#include "os/files.hpp"
+#include "os/subprocess.hpp"
 #include "types/casting.hpp"
 #include "types/dispatch.hpp"
 #include "types/fixture.hpp"

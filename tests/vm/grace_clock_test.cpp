@@ -1,4 +1,4 @@
-#include "vm/grace_clock.hpp"
+#include "vm/stopping/grace_clock.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 #include <charconv>
 
 #include "assembler/text/expression.hpp"
+#include "os/loaded_code.hpp"
 #include "support/error.hpp"
-#include "support/loaded_code.hpp"
 
 namespace kiln::assembler {
 namespace {

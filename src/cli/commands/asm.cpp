@@ -8,7 +8,7 @@
 #include "cli/hex.hpp"
 #include "cli/input.hpp"
 #include "cli/x86_text.hpp"
-#include "support/isolation.hpp"
+#include "os/isolation.hpp"
 
 namespace kiln::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <kiln/sdk.hpp>
 
 #include "cli/command.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace kiln::cli {
 namespace {

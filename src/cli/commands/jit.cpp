@@ -4,7 +4,7 @@
 
 #include "cli/input.hpp"
 #include "cli/program.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace kiln::cli {
 namespace {

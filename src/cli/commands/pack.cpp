@@ -4,9 +4,9 @@
 
 #include "cli/input.hpp"
 #include "cli/program.hpp"
+#include "os/files.hpp"
+#include "os/loaded_code.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
-#include "support/loaded_code.hpp"
 
 namespace kiln::cli {
 namespace {

@@ -1,9 +1,9 @@
 // Making objects of a type that is known only at run time.
 
 #include "corelib/reflection/reflection.hpp"
-#include "vm/modules.hpp"
-#include "vm/statics.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/objects/modules.hpp"
+#include "vm/objects/statics.hpp"
 
 namespace kiln::corelib {
 namespace {

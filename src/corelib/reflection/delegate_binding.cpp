@@ -2,8 +2,8 @@
 
 #include "corelib/reflection/reflection.hpp"
 #include "types/casting.hpp"
-#include "vm/delegates.hpp"
-#include "vm/modules.hpp"
+#include "vm/objects/delegates.hpp"
+#include "vm/objects/modules.hpp"
 
 namespace kiln::corelib {
 namespace {

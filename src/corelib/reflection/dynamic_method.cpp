@@ -4,7 +4,7 @@
 #include "cil/body.hpp"
 #include "corelib/reflection/reflection.hpp"
 #include "types/signature_match.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
 
 namespace kiln::corelib {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "corelib/reflection/reflection.hpp"
 #include "types/casting.hpp"
-#include "vm/modules.hpp"
-#include "vm/statics.hpp"
+#include "vm/objects/modules.hpp"
+#include "vm/objects/statics.hpp"
 
 namespace kiln::corelib {
 namespace {

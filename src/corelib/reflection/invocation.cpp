@@ -2,7 +2,7 @@
 // caller and the callee, and a method that is invoked often has its stub compiled.
 
 #include "corelib/reflection/reflection.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
 
 namespace kiln::corelib {
 namespace {

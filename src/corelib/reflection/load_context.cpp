@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "corelib/reflection/assembly_name.hpp"
+#include "os/files.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
-#include "vm/native_libraries.hpp"
-#include "vm/statics.hpp"
+#include "vm/interop/native_libraries.hpp"
+#include "vm/objects/statics.hpp"
 
 namespace kiln::corelib {
 namespace {

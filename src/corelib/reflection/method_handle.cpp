@@ -1,8 +1,8 @@
 // System.RuntimeMethodHandle.
 
 #include "corelib/reflection/reflection.hpp"
-#include "vm/interop.hpp"
-#include "vm/modules.hpp"
+#include "vm/interop/interop.hpp"
+#include "vm/objects/modules.hpp"
 
 namespace kiln::corelib {
 namespace {

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/unicode.hpp"
 #include "types/constraints.hpp"
-#include "vm/stack_walk.hpp"
+#include "vm/exceptions/stack_walk.hpp"
 
 namespace kiln::corelib {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "corelib/reflection/reflection.hpp"
 #include "support/error.hpp"
-#include "vm/stub_builder.hpp"
+#include "vm/calls/stub_builder.hpp"
 
 namespace kiln::corelib {
 namespace {

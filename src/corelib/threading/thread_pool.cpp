@@ -1,0 +1,82 @@
+// Keeps the thread pool and the timers of an embedded runtime working when the script's work fails. On `dotnet` that
+// ends the process, so the framework lets the exception take the pool's thread, and its bookkeeping, with it.
+
+#include <algorithm>
+
+#include "corelib/threading/threading.hpp"
+#include "vm/calls/stub_builder.hpp"
+#include "vm/objects/statics.hpp"
+#include "vm/program.hpp"
+#include "vm/stopping/async_cleanup.hpp"
+#include "vm/tiering/method_state.hpp"
+
+namespace kiln::corelib {
+namespace {
+
+/// The methods that call the script's work.
+struct WorkItemEntry {
+    std::string_view owner, name;
+};
+constexpr std::string_view threading_prefix = "System.Threading.";
+constexpr WorkItemEntry work_item_entries[] = {
+    {"System.Threading.ThreadPoolWorkQueue", "DispatchWorkItem"},
+    {"System.Threading.TimerQueueTimer", "CallCallback"},
+    {"System.Threading._ThreadPoolWaitOrTimerCallback", "PerformWaitOrTimerCallback"},
+};
+
+void report_failure(Thread& thread, Object* exception) try {
+    if (!vm::is_stand_in(thread, exception)) vm::report_unhandled(thread, exception);
+} catch (...) {
+    vm::make_pending(thread);
+    vm::take_pending(thread);  // an abort stays requested, and comes again at the next poll
+}
+
+void catch_failures(vm::StubBuilder& il) {
+    using enum cil::Op;
+    static const Native report = native<report_failure>({}, {});
+    Type* const object[] = {il.loader().known(Known::object)};
+    const cil::Label done = il.new_label(), guarded = il.here();
+    il.load_arguments().emit(call, vm::with_own_cil(il.method)).emit(leave, done);
+    const cil::Label handler = il.here();
+    il.call_native(report, {il.loader().known(Known::void_), object}).emit(leave, done);
+    il.bind(done).emit(ret);
+    il.add_clause({metadata::ClauseKind::catch_, guarded, handler, handler, done, {}, il.token_of(object[0])});
+}
+
+}  // namespace
+
+vm::Library::Role role_in_thread_pool(Method* method) {
+    using Role = vm::Library::Role;
+    Type* outermost = method->owner();
+    while (outermost->enclosing() != nullptr) outermost = outermost->enclosing();
+    if (!outermost->assembly()->is_corelib() || outermost->name_space() != "System.Threading") return Role::other;
+    const auto is_method = [&](const WorkItemEntry& entry) {
+        return entry.owner.substr(threading_prefix.size()) == outermost->name() && entry.name == method->name();
+    };
+    if (std::any_of(std::begin(work_item_entries), std::end(work_item_entries), is_method)) return Role::work_item;
+    // The finalizer's thread starts by making its `Thread` object.
+    const std::string_view type = outermost->name();
+    const bool schedules =
+        type == "PortableThreadPool" || type == "TimerQueue" ||
+        (type == "TimerQueueTimer" && (method->name() == "Fire" || method->is_class_constructor())) ||
+        (type == "Thread" && method->name() == "InitializeCurrentThread");
+    return schedules ? Role::scheduler : Role::other;
+}
+
+/// The pool has counted the worker already, and left it a signal that another one will take.
+bool do_without_worker(Thread& thread, Method* starter) {
+    constexpr uint64_t one_existing = uint64_t{1} << 16, all_existing = 0xFFFF * one_existing;
+    if (starter->name() != "CreateWorkerThread") return false;
+    Type* type = starter->owner()->enclosing();
+    auto* pool = load_unaligned<Object*>(vm::static_address(thread, type->get_field("ThreadPoolInstance")));
+    Field* separated = type->get_field("_separated");
+    std::atomic_ref counts(pool->at<uint64_t>(separated->offset() + separated->type()->get_field("counts")->offset()));
+    return (counts.fetch_sub(one_existing) & all_existing) > one_existing;
+}
+
+void add_thread_pool_natives(Natives& natives) {
+    for (const WorkItemEntry& entry : work_item_entries)
+        natives.add({wrapped_when_embedded<catch_failures>(entry.owner, entry.name)});
+}
+
+}  // namespace kiln::corelib

@@ -1,0 +1,131 @@
+#include "hosting/installation.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <kiln/sdk.hpp>
+#include <optional>
+
+#include "metadata/image.hpp"
+#include "os/files.hpp"
+#include "support/error.hpp"
+
+namespace kiln::api {
+namespace {
+
+constexpr char frameworks_folder[] = "/shared/Microsoft.NETCore.App";
+constexpr char core_library[] = "/System.Private.CoreLib.dll";
+
+/// Any release outranks any preview, such as 10.0.0-rc.2.
+bool outranks(const std::string& version, const std::string& other) {
+    const bool is_release = version.find('-') == std::string::npos;
+    if (is_release != (other.find('-') == std::string::npos)) return is_release;
+    return strverscmp(version.c_str(), other.c_str()) > 0;
+}
+
+bool is_supported(const std::string& version) { return version.starts_with(std::to_string(major_version) + '.'); }
+
+/// The folder of the best supported version in `directory` that holds `marker`.
+std::optional<std::string> newest_version(const std::string& directory, const std::string& marker) {
+    std::string best;
+    for (const std::string& version : files::list(directory)) {
+        if (!is_supported(version) || (!best.empty() && !outranks(version, best))) continue;
+        if (files::is_file(directory + '/' + version + marker)) best = version;
+    }
+    if (best.empty()) return std::nullopt;
+    return directory + '/' + best;
+}
+
+/// The folder may have any name, so the class library is asked.
+void check_version(const std::string& framework) {
+    const int version = metadata::Image::open(framework + core_library)->identity().version[0];
+    if (version != major_version) fail("{} holds .NET {}, and kiln needs .NET {}", framework, version, major_version);
+}
+
+std::optional<std::string> framework_in(const std::string& root) {
+    return newest_version(root + frameworks_folder, core_library);
+}
+
+std::optional<Sdk> sdk_in(const std::string& root) {
+    constexpr char compiler[] = "/Roslyn/bincore/csc.dll";
+    const auto sdk = newest_version(root + "/sdk", compiler);
+    const auto pack = newest_version(root + "/packs/Microsoft.NETCore.App.Ref",
+                                     fmt::format("/ref/{}/System.Runtime.dll", target_framework));
+    if (!sdk || !pack) return std::nullopt;
+    return Sdk{root + "/dotnet", *sdk + compiler, *pack};
+}
+
+std::string environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value ? value : "";
+}
+
+std::vector<std::string> usual_roots() {
+    std::vector<std::string> roots;
+    const std::string path = environment("PATH") + ':';
+    for (size_t start = 0, end; (end = path.find(':', start)) != std::string::npos; start = end + 1) {
+        const std::string host = path.substr(start, end - start) + "/dotnet";
+        if (files::is_file(host)) roots.push_back(files::parent(files::real_path(host)));
+    }
+    for (const char* record : {"/etc/dotnet/install_location_x64", "/etc/dotnet/install_location"}) {
+        if (!files::is_file(record)) continue;
+        const std::string text = files::read(record);
+        roots.push_back(text.substr(0, text.find_first_of("\r\n")));
+    }
+    roots.insert(roots.end(),
+                 {"/usr/share/dotnet", "/usr/lib/dotnet", environment("HOME") + "/.dotnet", KILN_SETUP_DOTNET_ROOT});
+    return roots;
+}
+
+template <class Found>
+Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::string&)) {
+    if (const std::string root = environment("DOTNET_ROOT"); !root.empty()) {
+        if (auto found = find_in(root)) return *found;
+        fail("there is no .NET {} {} in {}, which DOTNET_ROOT names", major_version, what, root);
+    }
+    for (const std::string& root : usual_roots()) {
+        if (auto found = find_in(root)) return *found;
+    }
+    fail("cannot find the .NET {} {}: install it, or set DOTNET_ROOT to its folder", major_version, what);
+}
+
+}  // namespace
+
+Sdk find_sdk() { return search_roots("SDK", sdk_in); }
+
+std::string find_host_resolver(const std::string& sdk) {
+    constexpr char library[] = "/libhostfxr.so";
+    const auto folder = newest_version(files::parent(files::parent(sdk)) + "/host/fxr", library);
+    return folder ? *folder + library : "";
+}
+
+std::string find_sibling_framework(const std::string& framework, const std::string& name) {
+    const std::string marker = '/' + name + ".deps.json";
+    if (files::is_file(framework + marker)) return framework;  // `kiln pack` merges them
+    const std::string versions = files::parent(files::parent(framework)) + '/' + name;
+    if (auto found = newest_version(versions, marker)) return *found;
+    fail("the program needs version {} of the framework {}, which is not in {}", major_version, name, versions);
+}
+
+std::vector<std::string> manifests_in(const std::string& framework) {
+    std::vector<std::string> paths;
+    for (const std::string& name : files::list(framework)) {
+        if (name.ends_with(".deps.json")) paths.push_back(framework + '/' + name);
+    }
+    return paths;
+}
+
+}  // namespace kiln::api
+
+std::string kiln::find_framework(const std::string& location) {
+    if (location.empty()) return files::real_path(api::search_roots("framework", api::framework_in));
+    if (files::is_file(location + api::core_library)) {
+        api::check_version(location);
+        return files::real_path(location);
+    }
+    if (auto framework = api::framework_in(location)) return files::real_path(*framework);
+    const std::vector<std::string> others = files::list(location + api::frameworks_folder);
+    fail("there is no .NET {} framework in {}{}{}", api::major_version, location, others.empty() ? "" : ", which has ",
+         fmt::join(others, ", "));
+}

@@ -1,0 +1,94 @@
+// Follows type references rather than assembly references: a facade such as netstandard.dll refers to the whole
+// framework, but leads only to the assemblies whose types are used.
+
+#include <algorithm>
+#include <kiln/sdk.hpp>
+#include <set>
+
+#include "hosting/application.hpp"
+#include "hosting/installation.hpp"
+#include "os/files.hpp"
+#include "support/error.hpp"
+#include "types/loader.hpp"
+
+namespace kiln {
+namespace {
+
+using metadata::Table;
+
+void load_referenced_types(types::Assembly& assembly, bool must_resolve) {
+    for (const metadata::Token reference : assembly.image().rows(Table::type_ref)) {
+        try {
+            assembly.resolve_type(reference);
+        } catch (const Error&) {
+            if (must_resolve) throw;  // libraries often refer to optional or Windows-only assemblies
+        }
+    }
+}
+
+void add_if_present(std::set<std::string>& paths, const std::string& path) {
+    if (files::is_file(path)) paths.insert(path);
+}
+
+void add_satellites(std::set<std::string>& paths, const std::string& root, const std::string& name) {
+    for (const std::string& culture : files::list(root))
+        add_if_present(paths, fmt::format("{}/{}/{}.resources.dll", root, culture, name));
+}
+
+bool is_in_framework(const std::string& path, const api::Application& application) {
+    return std::ranges::count(application.frameworks, files::parent(path)) != 0;
+}
+
+void add_with_companions(std::set<std::string>& paths, const types::Assembly& assembly) {
+    const std::string folder = files::parent(assembly.path()) + '/';
+    const std::string stem = files::stem(assembly.path());
+    paths.insert(assembly.path());
+    for (const char* suffix : {".pdb", ".deps.json", ".runtimeconfig.json"})
+        add_if_present(paths, folder + stem + suffix);
+    for (const metadata::Token reference : assembly.image().rows(Table::module_ref)) {
+        const std::string name = files::name(assembly.image().module_ref(reference).name());
+        if (name == "libhostpolicy") continue;  // part of dotnet's own host, whose place kiln takes
+        for (const std::string& file : {name, name + ".so", "lib" + name + ".so"}) add_if_present(paths, folder + file);
+    }
+}
+
+}  // namespace
+
+RequiredFiles required_files(const std::string& assembly, const std::string& framework,
+                             const std::vector<std::string>& further) {
+    const std::string path = files::real_path(assembly);
+    const api::Application application(path, find_framework(framework));
+    types::Loader loader({.framework_directory = application.frameworks[0]});
+    const types::Assembly* program = loader.load_file(path);
+    application.add_to(loader);
+    for (const std::string& listed : application.assemblies) loader.probe(files::stem(listed));
+    for (const std::string& name : further) {
+        if (loader.probe(name) == nullptr) fail("there is no assembly named {}", name);
+    }
+
+    std::set<std::string> paths;
+    for (size_t next = 0; next < loader.assemblies().size(); ++next) {
+        types::Assembly* loaded = loader.assemblies()[next];
+        load_referenced_types(*loaded, loaded == program);
+        add_with_companions(paths, *loaded);
+        if (is_in_framework(loaded->path(), application)) continue;
+        for (const std::string& root : {files::parent(loaded->path()), application.folder})
+            add_satellites(paths, root, files::stem(loaded->path()));
+    }
+    for (const std::string& library : application.native_libraries) add_if_present(paths, library);
+    for (const std::string& folder : application.frameworks) {
+        for (const std::string& manifest : api::manifests_in(folder)) paths.insert(manifest);
+    }
+
+    RequiredFiles required;
+    for (const std::string& file : paths) {
+        if (is_in_framework(file, application)) {
+            required.of_framework.push_back(file);
+        } else {
+            required.of_program.push_back(file.substr(application.folder.size() + 1));
+        }
+    }
+    return required;
+}
+
+}  // namespace kiln

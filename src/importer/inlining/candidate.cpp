@@ -1,0 +1,74 @@
+#include "importer/inlining/candidate.hpp"
+
+#include <bit>
+
+#include "types/missing_assembly.hpp"
+
+namespace kiln::importer {
+
+namespace {
+
+/// The method's slot holds a `Body*`, or else its facts above this tag.
+constexpr uintptr_t facts_tag = 1;
+constexpr Facts unusable{.returns = true, .needs_own_frame = true};
+
+static_assert(sizeof(Facts) == sizeof(uint32_t));
+
+}  // namespace
+
+Candidate::Candidate(Method* method, const Implementation& implementation, Arena& arena)
+    : method_(method), implementation_(implementation), arena_(arena) {
+    void* known = method->user(method_facts_slot).load(std::memory_order_acquire);
+    if (auto word = reinterpret_cast<uintptr_t>(known); (word & facts_tag) != 0) {
+        facts_ = std::bit_cast<Facts>(static_cast<uint32_t>(word >> 1));
+    } else if (known != nullptr) {
+        body_ = static_cast<const Body*>(known);
+        facts_ = body_->facts;
+        is_kept_ = true;
+    }
+}
+
+size_t Candidate::code_size() const {
+    if (implementation_.kind == Implementation::Kind::stub) {
+        return static_cast<const StubBody*>(implementation_.source)->code.size();
+    }
+    return static_cast<const Method*>(implementation_.source)->body().code.size();
+}
+
+Facts Candidate::facts(uint32_t size_of_interest) {
+    if (facts_) return *facts_;
+    try {
+        if (size_t size = code_size(); size > size_of_interest && size <= Facts::max_size) {
+            return {.size = static_cast<uint32_t>(size), .returns = true};
+        }
+        body_ = arena_.make<Body>(method_, implementation_, arena_);
+        remember(body_->facts);
+    } catch (const types::MissingAssembly&) {
+        return unusable;
+    } catch (const Error&) {
+        forbid();  // the method reports it when it is called
+    }
+    return *facts_;
+}
+
+const Body& Candidate::body() {
+    if (body_ == nullptr) body_ = arena_.make<Body>(method_, implementation_, arena_);
+    if (is_kept_ || !body_->clauses.empty()) return *body_;
+    types::Loader& loader = method_->loader();
+    Body* kept = loader.keep(*body_);
+    kept->blocks = loader.copy<IlBlock>(kept->blocks);
+    kept->variables = loader.copy<VariableUse>(kept->variables);
+    method_->user(method_facts_slot).store(kept, std::memory_order_release);
+    is_kept_ = true;
+    return *body_;
+}
+
+void Candidate::forbid() { remember(unusable); }
+
+void Candidate::remember(Facts facts) {
+    facts_ = facts;
+    uintptr_t word = uintptr_t{std::bit_cast<uint32_t>(facts)} << 1 | facts_tag;
+    method_->user(method_facts_slot).store(reinterpret_cast<void*>(word), std::memory_order_relaxed);
+}
+
+}  // namespace kiln::importer

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+
+#include "importer/intrinsics/intrinsics.hpp"
+#include "ir/vector_builder.hpp"
+
+namespace kiln::importer {
+
+using ir::Lane;
+using ir::VectorBuilder;
+using ir::VectorOp;
+
+/// The lane for an element type, if vectors support it.
+std::optional<Lane> lane_of(Type* element);
+
+/// A call whose signature has `Vector128`, `Vector256` or `Vector<T>` in it. As a builder it has the width and lanes of
+/// the first vector parameter, or else of the result.
+class VectorCall : public VectorBuilder {
+public:
+    VectorCall(Emitter& emitter, Call& target);
+
+    /// A letter for each argument: `v` for a vector, `s` a number, `p` a pointer or byref, and `?` anything else. It is
+    /// "?" if some vector has elements of an unsupported type.
+    std::string_view shape() const { return {shape_, shape_size_}; }
+    bool has_vectors() const { return type != ir::Type::none; }
+
+    Type* parameter(size_t index) const { return call.method->signature().parameters[index]; }
+    /// A vector or a number.
+    Value operator[](size_t index);
+    std::optional<int64_t> constant(size_t index);
+    /// Where a pointer or byref points, checked for null.
+    Value address(size_t index) { return e.address_of(e.dereference(call.arguments[index])); }
+
+    /// A builder for a vector type.
+    VectorBuilder builder_for(Type* vector) const;
+    VectorBuilder result() const { return builder_for(call.result_type()); }
+    ir::Type result_type() const { return ir::type_of(layout_of(call.result_type())->leaves[0].access); }
+
+    /// Sets the call's result, if it has one. Returns true, so that an expansion can end with `return v.give(...)`.
+    bool give(Value value);
+    Value load(Value address) { return e.load(ir::access_of(type), address); }
+    bool store(Value address, Value value);
+
+    Emitter& e;
+    Call& call;
+
+private:
+    static constexpr size_t longest_shape = 33;
+
+    char shape_[longest_shape];
+    size_t shape_size_ = 0;
+};
+
+/// The expansion of all overloads of one name and shape. `expand` returns false, having emitted nothing, to use the
+/// CIL.
+struct VectorMethod {
+    std::string_view name;
+    std::string_view shape;
+    bool (*expand)(VectorCall& v);
+};
+
+bool expand_from(std::span<const VectorMethod> table, VectorCall& v);
+
+/// `Vector128`, `Vector256`, `Vector` and their generic namesakes.
+bool expand_portable_vector(VectorCall& v);
+/// `Vector2`, `Vector3` and `Vector4`, and the conversions to and from them.
+bool expand_numeric_vector(VectorCall& v);
+/// Every method of the supported classes of `System.Runtime.Intrinsics.X86`.
+bool expand_x86_vector(VectorCall& v);
+bool expand_x86_memory(VectorCall& v);
+bool expand_x86_scalar(VectorCall& v);
+/// Converts `source` as the `ConvertToVector` method that is being called does.
+Value convert_lanes(VectorCall& v, Value source, Lane from);
+
+}  // namespace kiln::importer

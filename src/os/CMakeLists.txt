@@ -1,0 +1,1 @@
+kiln_layer(os USES support LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,59 @@
+#include "os/whole_process.hpp"
+
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+#include "os/resource_limits.hpp"
+#include "os/thread.hpp"
+
+namespace kiln {
+namespace {
+
+std::atomic<uint64_t> exiting_thread{0};
+
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+/// The sanitizers' last checks would take all that a live runtime holds for leaks. This handler runs before theirs.
+[[gnu::constructor]] void skip_leak_checks() {
+    const auto leave = [](int status, void*) {
+        if (!is_process_exiting()) return;
+        std::fflush(nullptr);
+        syscall(SYS_exit_group, status);
+    };
+    on_exit(leave, nullptr);
+}
+#endif
+
+}  // namespace
+
+void raise_descriptor_limit() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void fit_malloc_to_address_space() {
+    constexpr size_t arena_size = size_t{64} << 20, usual_arenas_per_processor = 8;
+    const size_t room = address_space_left();
+    if (room == SIZE_MAX) return;
+    const size_t count = room / 16 / arena_size + 1;
+    if (count < usual_arenas_per_processor * get_nprocs()) mallopt(M_ARENA_MAX, static_cast<int>(count));
+}
+
+void exit_process(int status) {
+    const uint64_t self = current_os_thread_id();
+    uint64_t first = 0;
+    if (exiting_thread.compare_exchange_strong(first, self) || first == self) std::exit(status);
+    while (true) pause();
+}
+
+bool is_process_exiting() { return exiting_thread.load() != 0; }
+
+}  // namespace kiln

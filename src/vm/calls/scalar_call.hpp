@@ -1,0 +1,29 @@
+#pragma once
+
+#include "backend/direct_entry.hpp"
+#include "vm/threads/thread.hpp"
+
+namespace kiln::vm {
+
+/// Ends the unwinding of an exception that has reached C++, and gives false.
+inline bool stop_at_boundary(Thread& thread) {
+    thread.unwinding_to = 0;
+    thread.trace_mode = TraceMode::extend;
+    return false;
+}
+
+/// `invoke_lowered` for a thread that has no other call in progress, with the arguments of `backend::enter_directly`.
+template <class... Floats>
+[[gnu::always_inline]] inline bool invoke_outermost(Thread& thread, types::Callable* callee,
+                                                    backend::DirectResult& result, uint64_t a, uint64_t b, uint64_t c,
+                                                    uint64_t d, Floats... floats) noexcept {
+    // Nothing lies beyond these two, so every thread can share them.
+    static constinit ir::Link boundary{nullptr, ir::Link::Kind::boundary};
+    static constinit ir::CompiledLink link{{&boundary, ir::Link::Kind::compiled}, {}};
+    thread.top = &link;
+    result = backend::enter_directly(a, b, c, d, &thread, callee, floats...);
+    thread.top = nullptr;
+    return thread.pending == nullptr || stop_at_boundary(thread);
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,63 @@
+#include "vm/exceptions/source_positions.hpp"
+
+#include <algorithm>
+
+#include "metadata/pdb.hpp"
+#include "support/error.hpp"
+#include "types/source_names.hpp"
+
+namespace kiln::vm {
+namespace {
+
+class Symbols : public Part {
+public:
+    explicit Symbols(Runtime& /*runtime*/) {}
+
+    const metadata::Pdb* pdb_of(types::Assembly& assembly) {
+        std::lock_guard lock(mutex_);
+        for (const auto& [owner, pdb] : opened_) {
+            if (owner == &assembly) return pdb.get();
+        }
+        std::unique_ptr<metadata::Pdb>& pdb = opened_.emplace_back(&assembly, nullptr).second;
+        pdb = metadata::Pdb::open_for(assembly.image());
+        return pdb.get();
+    }
+
+private:
+    std::mutex mutex_;
+    std::vector<std::pair<types::Assembly*, std::unique_ptr<metadata::Pdb>>> opened_;
+};
+
+/// A method's signature may name a type that cannot be loaded.
+std::string describe(Method* method) try {
+    return types::source_name(method) + types::source_parameters(method);
+} catch (const Error&) {
+    return types::plain(method->name());
+}
+
+}  // namespace
+
+SourcePosition locate_source(Runtime& runtime, const TraceEntry& entry) try {
+    const metadata::Pdb* pdb = runtime.part<Symbols>().pdb_of(*entry.method->assembly());
+    const auto point = pdb != nullptr ? pdb->locate(entry.method->token(), entry.il_offset) : std::nullopt;
+    return point ? SourcePosition{pdb->document_path(point->document), point->line, point->column} : SourcePosition{};
+} catch (const Error&) {
+    return {};
+}
+
+std::string format_trace(Runtime& runtime, std::span<const TraceEntry> trace) {
+    std::string text;
+    for (auto entry = trace.begin(); entry != trace.end();) {
+        const auto next = std::find_if(entry, trace.end(), [&](const TraceEntry& other) {
+            return other.method != entry->method || other.il_offset != entry->il_offset;
+        });
+        text += (text.empty() ? "   at " : "\n   at ") + describe(entry->method);
+        if (const SourcePosition position = locate_source(runtime, *entry); position.line != 0)
+            text += fmt::format(" in {}:line {}", position.file, position.line);
+        if (next - entry > 1) text += fmt::format(" ({} times)", next - entry);
+        entry = next;
+    }
+    return text;
+}
+
+}  // namespace kiln::vm

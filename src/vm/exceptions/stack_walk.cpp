@@ -1,0 +1,102 @@
+#include "vm/exceptions/stack_walk.hpp"
+
+#include "vm/threads/thread.hpp"
+#include "vm/tiering/engine.hpp"
+#include "vm/tiering/method_state.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+/// The method that a trace shows for this one, if any.
+Method* visible_form(Method* method) {
+    if (method->kind() == types::MethodKind::defined) return method->is_synchronized() ? nullptr : method;
+    // Other methods that a stub wraps are shown for the stub.
+    bool runs_target_code = method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::own_cil;
+    return runs_target_code && method->target()->is_synchronized() ? method->target() : nullptr;
+}
+
+}  // namespace
+
+FramePosition position_of(const interp::Frame& frame) {
+    const ir::Site* sites = interp::sites(*frame.code).data();
+    return {&sites[interp::current_site(frame)], sites, interp::inlinees(*frame.code).data(),
+            interp::regions(*frame.code).data()};
+}
+
+StackWalker::StackWalker(Thread& thread) : thread_(thread), exit_(thread.exit) {}
+
+bool StackWalker::next() {
+    if (kind_ == Kind::compiled) {
+        return_address_ = reinterpret_cast<const void*>(frame_[1]);
+        frame_ = reinterpret_cast<const uintptr_t*>(frame_[0]);
+        enter_compiled_frame();
+        return true;
+    }
+    if (kind_ == Kind::compiled_entry) exit_ = static_cast<const ir::CompiledLink*>(link_)->outer_exit;
+    link_ = std::exchange(started_, true) ? link_->previous : thread_.top;
+    return enter_link();
+}
+
+bool StackWalker::enter_link() {
+    while (link_ != nullptr && link_->kind == ir::Link::Kind::interpreted &&
+           static_cast<const interp::Frame*>(link_)->replaced) {
+        link_ = link_->previous;
+    }
+    if (link_ == nullptr) return false;
+    if (link_->kind == ir::Link::Kind::boundary) {
+        kind_ = Kind::boundary;
+    } else if (link_->kind == ir::Link::Kind::compiled) {
+        frame_ = exit_.frame;
+        return_address_ = reinterpret_cast<const void*>(exit_.stack[-1]);
+        enter_compiled_frame();
+    } else {
+        kind_ = Kind::interpreted;
+        position_ = position_of(*static_cast<const interp::Frame*>(link_));
+    }
+    return true;
+}
+
+void StackWalker::enter_compiled_frame() {
+    Found& found = recent_[hash_mix(0, reinterpret_cast<uintptr_t>(return_address_)) % std::size(recent_)];
+    if (found.return_address != return_address_) {
+        const CompiledMethod* method = thread_.runtime.engine().code_map().find(return_address_);
+        found = {return_address_, method, method != nullptr ? method->site_at(return_address_) : 0};
+    }
+    compiled_ = found.method;
+    kind_ = compiled_ != nullptr ? Kind::compiled : Kind::compiled_entry;
+    if (compiled_ == nullptr) return;
+    position_ = {&compiled_->sites[found.site], compiled_->sites.data(), compiled_->inlinees.data(),
+                 compiled_->regions.data()};
+}
+
+const void* StackWalker::address() const {
+    return kind_ == Kind::compiled || kind_ == Kind::compiled_entry ? static_cast<const void*>(frame_) : link_;
+}
+
+void* StackWalker::filter_context() const {
+    if (kind_ == Kind::interpreted) return interp::filter_context(*static_cast<const interp::Frame*>(link_));
+    return load_unaligned<void*>(reinterpret_cast<const std::byte*>(frame_) + compiled_->filter_context_offset);
+}
+
+const void* StackWalker::pad_address(ir::RegionId region) const {
+    return compiled_->start() + compiled_->pad_offsets[region];
+}
+
+void StackWalker::append_trace(std::vector<TraceEntry>& trace) const {
+    for (const ir::Site* at = position_.site;; at = position_.caller_of(*at)) {
+        Method* method = visible_form(static_cast<Method*>(position_.inlinees[at->inlinee].method));
+        if (method != nullptr) trace.push_back({method, at->il_offset});
+        if (at->inlinee == 0) return;
+    }
+}
+
+std::vector<TraceEntry> current_trace(Thread& thread, size_t most) {
+    std::vector<TraceEntry> trace;
+    for (StackWalker walker(thread); trace.size() < most && walker.next();) {
+        if (walker.is_managed()) walker.append_trace(trace);
+    }
+    return trace;
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/execution.hpp"
+#include "ir/function.hpp"
+#include "vm/exceptions/exceptions.hpp"
+
+namespace kiln::interp {
+struct Frame;
+}
+
+namespace kiln::vm {
+
+/// Where a managed frame is in its function, with the tables that give that a meaning.
+struct FramePosition {
+    /// The site at which the method of an inlined site was called.
+    const ir::Site* caller_of(const ir::Site& inlined) const { return &sites[inlinees[inlined.inlinee].call_site]; }
+
+    const ir::Site* site;
+    const ir::Site* sites;
+    const ir::Inlinee* inlinees;
+    const ir::Region* regions;
+};
+
+FramePosition position_of(const interp::Frame& frame);
+
+struct CompiledMethod;
+
+/// Visits the physical frames of the calling thread, innermost first.
+class StackWalker {
+public:
+    enum class Kind : uint8_t {
+        interpreted,
+        compiled,
+        compiled_entry,  ///< the stub through which C++ entered the compiled frames just visited
+        boundary,
+    };
+
+    explicit StackWalker(Thread& thread);
+
+    /// Moves to the first or the next frame; false past the last.
+    bool next();
+
+    Kind kind() const { return kind_; }
+    bool is_managed() const { return kind_ == Kind::interpreted || kind_ == Kind::compiled; }
+    /// Unique among the live frames. Of a compiled frame or entry, its frame pointer.
+    const void* address() const;
+    const ir::Link& link() const { return *link_; }
+    /// Of a compiled entry: where it is returned to.
+    const void* return_address() const { return return_address_; }
+
+    // Of a managed frame.
+    const FramePosition& position() const { return position_; }
+    void* filter_context() const;
+    /// Of a compiled frame.
+    const void* pad_address(ir::RegionId region) const;
+    /// Appends the methods that the frame stands for, innermost first, leaving out the runtime's own stubs.
+    void append_trace(std::vector<TraceEntry>& trace) const;
+
+private:
+    bool enter_link();
+    void enter_compiled_frame();
+
+    Thread& thread_;
+    Kind kind_ = Kind::boundary;
+    const ir::Link* link_ = nullptr;
+    bool started_ = false;
+    ir::ExitFrame exit_;
+    const uintptr_t* frame_ = nullptr;
+    const void* return_address_ = nullptr;
+    const CompiledMethod* compiled_ = nullptr;
+    FramePosition position_;
+
+    /// A deep stack is the same few calls over and over.
+    struct Found {
+        const void* return_address = nullptr;
+        const CompiledMethod* method;
+        ir::SiteId site;
+    };
+    Found recent_[8];
+};
+
+/// The calling thread's managed methods, innermost first.
+std::vector<TraceEntry> current_trace(Thread& thread, size_t most = SIZE_MAX);
+
+/// The methods that an exception has passed through since it was thrown.
+std::span<const TraceEntry> exception_trace(Thread& thread, Object* exception);
+/// The same, from the value of its `_stackTrace`.
+std::span<const TraceEntry> trace_in(Array* stored);
+
+}  // namespace kiln::vm

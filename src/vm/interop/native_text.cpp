@@ -1,0 +1,144 @@
+#include "vm/interop/native_text.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <memory>
+
+#include "support/unicode.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/exceptions/exceptions.hpp"
+#include "vm/objects/objects.hpp"
+
+namespace kiln::vm::marshal {
+
+namespace {
+
+/// What comes before the characters of a BSTR. Its last four bytes are their size.
+constexpr size_t bstr_header = sizeof(void*);
+
+bool is_counted(TextFormat format) { return format == TextFormat::bstr || format == TextFormat::ansi_bstr; }
+bool is_wide(TextFormat format) { return format == TextFormat::utf16 || format == TextFormat::bstr; }
+size_t room_for(size_t length, TextFormat format) { return is_wide(format) ? 2 * (length + 1) : max_utf8_size(length); }
+
+/// Gives the size in bytes, without the NUL that it adds.
+size_t write_text(std::u16string_view text, char* to, TextFormat format) {
+    if (is_wide(format)) {
+        std::memcpy(to, text.data(), 2 * text.size());
+        store_unaligned(to + 2 * text.size(), u'\0');
+        return 2 * text.size();
+    }
+    return write_utf8(text, to);
+}
+
+/// In units, up to a NUL or `limit`.
+size_t length_of(const void* text, TextFormat format, size_t limit = String::max_length) {
+    const auto* bytes = static_cast<const char*>(text);
+    if (!is_wide(format)) return strnlen(bytes, limit);
+    size_t length = 0;
+    while (length < limit && load_unaligned<char16_t>(bytes + 2 * length) != 0) ++length;
+    return length;
+}
+
+String* string_from(Thread& thread, const void* text, size_t length, TextFormat format) {
+    if (!is_wide(format)) return new_string(thread, std::string_view(static_cast<const char*>(text), length));
+    String* string = new_string(thread, length);
+    std::memcpy(string->chars(), text, 2 * length);
+    return string;
+}
+
+}  // namespace
+
+void* allocate_zeroed(size_t size) {
+    void* memory = std::calloc(std::max<size_t>(size, 1), 1);
+    if (memory == nullptr) throw std::bad_alloc();
+    return memory;
+}
+
+void* new_text(std::u16string_view text, TextFormat format) {
+    const size_t header = is_counted(format) ? bstr_header : 0;
+    // A BSTR of bytes ends with a wide NUL too.
+    std::unique_ptr<char, decltype(&std::free)> memory(
+        static_cast<char*>(allocate_zeroed(header + room_for(text.size(), format) + 1)), std::free);
+    const auto size = static_cast<uint32_t>(write_text(text, memory.get() + header, format));
+    if (is_counted(format)) store_unaligned(memory.get() + header - sizeof size, size);
+    return memory.release() + header;
+}
+
+String* read_text(Thread& thread, const void* text, TextFormat format) {
+    size_t length = format == TextFormat::bstr
+                        ? load_unaligned<uint32_t>(static_cast<const char*>(text) - sizeof(uint32_t)) / 2
+                        : length_of(text, format);
+    return string_from(thread, text, length, format);
+}
+
+void free_text(void* text, TextFormat format) noexcept {
+    if (text != nullptr) std::free(static_cast<char*>(text) - (is_counted(format) ? bstr_header : 0));
+}
+
+size_t write_utf8(std::u16string_view text, char* to) {
+    size_t done = 0;
+    for (; done < text.size() && text[done] < 0x80; ++done) to[done] = static_cast<char>(text[done]);
+    if (done < text.size()) done += unicode::to_utf8(text.substr(done)).copy(to + done, std::string::npos);
+    to[done] = '\0';
+    return done;
+}
+
+void read_utf8_characters(std::string_view bytes, char16_t* to) {
+    for (size_t count = 1; count <= std::min<size_t>(bytes.size(), 3); ++count) {
+        const int leading_ones = std::countl_one(static_cast<uint8_t>(bytes[bytes.size() - count]));
+        if (leading_ones == 1) continue;  // not the first byte of its sequence
+        if (leading_ones <= 4 && static_cast<size_t>(leading_ones) > count) bytes.remove_suffix(count);
+        break;
+    }
+    unicode::to_utf16(bytes).copy(to, std::u16string::npos);
+}
+
+void write_inline_text(Thread& thread, std::u16string_view text, void* to, size_t length, TextFormat format) {
+    text = text.substr(0, length - 1);
+    if (is_wide(format)) {
+        write_text(text, static_cast<char*>(to), format);
+        return;
+    }
+    // .NET cuts the text by characters, not by bytes.
+    std::string bytes = unicode::to_utf8(text);
+    if (bytes.size() > length) {
+        raise(thread, "System.ArgumentException", "A string takes more bytes than the SizeConst of its field.");
+    }
+    bytes.copy(static_cast<char*>(to), length - 1);
+}
+
+String* read_inline_text(Thread& thread, const void* text, size_t length, TextFormat format) {
+    return string_from(thread, text, length_of(text, format, length), format);
+}
+
+void* new_builder_buffer(Thread& thread, Object* builder, TextFormat format) {
+    auto capacity = static_cast<size_t>(call<int32_t>(thread, builder->type->get_method("get_Capacity"), builder));
+    return allocate_zeroed(room_for(capacity + 1, format));
+}
+
+void write_builder(Thread& thread, Object* builder, void* buffer, TextFormat format) {
+    auto* text = call<String*>(thread, builder->type->get_method("ToString", 0), builder);
+    write_text(text->view(), static_cast<char*>(buffer), format);
+}
+
+void read_builder(Thread& thread, const void* buffer, Object* builder, TextFormat format) {
+    struct {
+        const void* start;
+        int32_t length;
+    } const span{buffer, static_cast<int32_t>(length_of(buffer, format))};
+    Type* type = builder->type;
+    if (format == TextFormat::utf8) return call(thread, type->get_method("ReplaceBufferUtf8Internal"), builder, span);
+    call(thread, type->get_method(is_wide(format) ? "ReplaceBufferInternal" : "ReplaceBufferAnsiInternal"), builder,
+         span.start, span.length);
+}
+
+Object* new_builder(Thread& thread, Type* type, const void* buffer, TextFormat format) {
+    Type* const parameters[] = {type->loader().known(Known::i32)};
+    Object* builder = new_object(thread, type);
+    call(thread, type->find_method(".ctor", parameters), builder,
+         static_cast<int32_t>(buffer != nullptr ? length_of(buffer, format) : 0));
+    return builder;
+}
+
+}  // namespace kiln::vm::marshal

@@ -1,0 +1,122 @@
+// The C type of a converted value, which decides the registers that it travels in.
+
+#include "vm/interop/conversion.hpp"
+
+namespace kiln::vm::marshal {
+
+using Kind = Conversion::Kind;
+using metadata::ElementType;
+
+namespace {
+
+constexpr uint32_t eightbyte = 8;
+
+abi::Kind scalar_kind(Type* type) {
+    switch (type->storage()) {
+    case ElementType::void_: return abi::Kind::none;
+    case ElementType::i1: return abi::Kind::i8;
+    case ElementType::boolean:
+    case ElementType::u1: return abi::Kind::u8;
+    case ElementType::i2: return abi::Kind::i16;
+    case ElementType::char_:
+    case ElementType::u2: return abi::Kind::u16;
+    case ElementType::i4: return abi::Kind::i32;
+    case ElementType::u4: return abi::Kind::u32;
+    case ElementType::r4: return abi::Kind::f32;
+    case ElementType::r8: return abi::Kind::f64;
+    default: return abi::Kind::u64;
+    }
+}
+
+void add_member(abi::Type& aggregate, abi::Type type, uint32_t offset, uint32_t count = 1) {
+    aggregate.is_memory_class |= type.is_memory_class;
+    aggregate.members.push_back({std::move(type), offset, count});
+}
+
+/// A fixed buffer or an inline array declares only its first element.
+void repeat_only_member(abi::Type& aggregate) {
+    if (aggregate.members.size() != 1) return;
+    abi::Member& only = aggregate.members[0];
+    if (only.offset == 0 && only.count == 1 && aggregate.size % only.type.size == 0) {
+        only.count = aggregate.size / only.type.size;
+    }
+}
+
+abi::Type bytes_as_they_are(Type* type) {
+    if (!type->is_struct()) return abi::Type::scalar(scalar_kind(type));
+    // C passes a vector in one register, but .NET passes any struct that holds one in memory.
+    abi::Type aggregate{abi::Kind::aggregate, type->size(), type->alignment(), {}, is_simd_vector(type)};
+    for (Field* field : type->instance_fields())
+        add_member(aggregate, bytes_as_they_are(field->type()), field->offset());
+    repeat_only_member(aggregate);
+    return aggregate;
+}
+
+abi::Type converted_type(const Conversion& conversion) {
+    abi::Type aggregate{abi::Kind::aggregate, conversion.size, conversion.alignment};
+    switch (conversion.kind) {
+    case Kind::copy:
+        if (!conversion.type->is_reference()) return bytes_as_they_are(conversion.type);
+        [[fallthrough]];
+    case Kind::fields:
+        for (const FieldConversion& field : conversion.fields) {
+            add_member(aggregate, converted_type(*field.conversion), field.native_offset);
+        }
+        repeat_only_member(aggregate);
+        return aggregate;
+    case Kind::inline_object: return converted_type(*conversion.element);
+    case Kind::inline_array:
+        add_member(aggregate, converted_type(*conversion.element), 0, conversion.length);
+        return aggregate;
+    case Kind::inline_text: {
+        abi::Kind unit = conversion.format == TextFormat::utf16 ? abi::Kind::u16 : abi::Kind::u8;
+        add_member(aggregate, abi::Type::scalar(unit), 0, conversion.length);
+        return aggregate;
+    }
+    case Kind::boolean:
+    case Kind::narrow_char: return abi::Type::scalar(conversion.size == 1 ? abi::Kind::u8 : abi::Kind::i32);
+    case Kind::date: return abi::Type::scalar(abi::Kind::f64);
+    case Kind::currency: return abi::Type::scalar(abi::Kind::i64);
+    default: return abi::Type::scalar(abi::Kind::pointer);
+    }
+}
+
+/// The scalars or empty structs that start furthest into a value.
+struct LastField {
+    uint32_t offset = 0;
+    bool is_floating = true;
+
+    void search(const abi::Type& type, uint32_t start) {
+        for (const abi::Member& member : type.members) {
+            search(member.type, start + member.offset + (member.count - 1) * member.type.size);
+        }
+        if (!type.members.empty() || start < offset) return;
+        is_floating = type.is_floating() && (start > offset || is_floating);
+        offset = start;
+    }
+};
+
+/// .NET takes the bytes that `Size` adds for more of the last field, so after a float they travel as one.
+void classify_added_bytes(abi::Type& aggregate) {
+    if (aggregate.size <= eightbyte || aggregate.size > 2 * eightbyte) return;
+    LastField last;
+    last.search(aggregate, 0);
+    if (last.offset < eightbyte && last.is_floating)
+        add_member(aggregate, abi::Type::scalar(abi::Kind::f32), eightbyte);
+}
+
+}  // namespace
+
+abi::Type native_type(const Conversion& conversion) {
+    abi::Type type = converted_type(conversion);
+    classify_added_bytes(type);
+    return type;
+}
+
+bool is_simd_vector(Type* type) {
+    auto is_named = [&](std::string_view name) { return type->is_corelib("System.Runtime.Intrinsics", name); };
+    return is_named("Vector64`1") || is_named("Vector128`1") || is_named("Vector256`1") || is_named("Vector512`1") ||
+           type->is_corelib("System.Numerics", "Vector`1");
+}
+
+}  // namespace kiln::vm::marshal

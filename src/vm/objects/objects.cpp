@@ -1,0 +1,189 @@
+#include "vm/objects/objects.hpp"
+
+#include <unordered_map>
+
+#include "support/unicode.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/threads/thread.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+/// The objects that live as long as the runtime: literals, types and whatever else code refers to by address.
+class Immortals : public Part {
+public:
+    explicit Immortals(Runtime& runtime) : runtime_(runtime) {}
+
+    void keep(Object* object) {
+        std::lock_guard lock(mutex_);
+        keep_locked(object);
+    }
+
+    String* find(std::u16string_view text) {
+        std::lock_guard lock(mutex_);
+        auto found = strings_.find(text);
+        return found != strings_.end() ? found->second : nullptr;
+    }
+
+    String* intern(String* string) {
+        std::lock_guard lock(mutex_);
+        auto [entry, added] = strings_.try_emplace(string->view(), string);
+        if (added) keep_locked(string);
+        return entry->second;
+    }
+
+private:
+    static constexpr size_t chunk_size = 128;
+
+    void keep_locked(Object* object) {
+        if (free_.empty()) {
+            free_ = {static_cast<void**>(runtime_.loader().allocate(chunk_size * sizeof(void*))), chunk_size};
+            runtime_.heap().add_roots(free_.data(), chunk_size);
+        }
+        free_[0] = object;
+        free_ = free_.subspan(1);
+    }
+
+    Runtime& runtime_;
+    std::mutex mutex_;
+    std::span<void*> free_;
+    std::unordered_map<std::u16string_view, String*> strings_;
+};
+
+template <class T>
+T* allocate(Thread& thread, Type* type, uint32_t length) {
+    Object* object = thread.allocate(type->complete(), length);
+    if (object == nullptr) raise_out_of_memory(thread);
+    return static_cast<T*>(object);
+}
+
+uint32_t checked_length(Thread& thread, int64_t length) {
+    if (length < 0 || length > INT32_MAX) raise(thread, "System.OverflowException");
+    if (length > Array::max_length) {
+        raise(thread, "System.OutOfMemoryException", "Array dimensions exceeded supported range.");
+    }
+    return static_cast<uint32_t>(length);
+}
+
+}  // namespace
+
+Object* new_object(Thread& thread, Type* type) { return allocate<Object>(thread, type, 0); }
+
+Array* new_vector(Thread& thread, Type* element, int64_t length) {
+    return allocate<Array>(thread, thread.runtime.loader().vector_of(element), checked_length(thread, length));
+}
+
+Array* new_array(Thread& thread, Type* array_type, std::span<const int32_t> lengths,
+                 std::span<const int32_t> lower_bounds) {
+    bool starts_at_zero = lower_bounds.empty() || lower_bounds[0] == 0;
+    if (lengths.size() == 1 && starts_at_zero) return new_vector(thread, array_type->element(), lengths[0]);
+    uint64_t total = 1;
+    for (size_t i = 0; i < lengths.size(); ++i) {
+        total = std::min<uint64_t>(total * checked_length(thread, lengths[i]), UINT32_MAX);
+        if (!lower_bounds.empty() && int64_t{lower_bounds[i]} + lengths[i] - 1 > INT32_MAX) {
+            raise(thread, "System.ArgumentOutOfRangeException",
+                  "Higher indices will exceed Int32.MaxValue because of large lower bound and/or length.");
+        }
+    }
+    auto* array = allocate<Array>(thread, array_type, checked_length(thread, std::min<int64_t>(total, INT32_MAX)));
+    std::copy(lengths.begin(), lengths.end(), array->lengths());
+    std::copy(lower_bounds.begin(), lower_bounds.end(), array->lower_bounds(array_type->rank()));
+    return array;
+}
+
+std::byte* elements_of(Array* array) { return &array->at<std::byte>(array->type->shape().elements_offset); }
+
+String* new_string(Thread& thread, size_t length) {
+    if (length > String::max_length) raise_out_of_memory(thread);
+    return allocate<String>(thread, thread.runtime.loader().known(Known::string), static_cast<uint32_t>(length));
+}
+
+String* new_string(Thread& thread, std::u16string_view text) {
+    String* string = new_string(thread, text.size());
+    text.copy(string->chars(), text.size());
+    return string;
+}
+
+String* new_string(Thread& thread, std::string_view utf8) { return new_string(thread, unicode::to_utf16(utf8)); }
+
+std::string to_utf8(String* string) { return string != nullptr ? unicode::to_utf8(string->view()) : std::string(); }
+
+String* intern(Thread& thread, String* string, bool add) {
+    Immortals& immortals = thread.runtime.part<Immortals>();
+    return add ? immortals.intern(string) : immortals.find(string->view());
+}
+
+String* string_literal(Thread& thread, std::u16string_view text) {
+    Immortals& immortals = thread.runtime.part<Immortals>();
+    String* known = immortals.find(text);
+    return known != nullptr ? known : immortals.intern(new_string(thread, text));
+}
+
+Object* box(Thread& thread, Type* type, const void* value) {
+    if (!type->is_value_type()) return load_unaligned<Object*>(value);
+    if (type->is_nullable()) {
+        if (!*static_cast<const bool*>(value)) return nullptr;
+        Field* held = type->instance_fields()[1];
+        return box(thread, held->type(), static_cast<const std::byte*>(value) + held->offset());
+    }
+    Object* object = new_object(thread, type);
+    copy_value(thread, type, object->data(), value);
+    return object;
+}
+
+void store_reference(Thread& thread, void* address, Object* value) {
+    __atomic_store_n(static_cast<Object**>(address), value, __ATOMIC_RELEASE);
+    thread.runtime.heap().cards().record_store(address);
+}
+
+void copy_value(Thread& thread, Type* type, void* to, const void* from) {
+    if (type->contains_references()) return move_references(thread, to, from, type->size());
+    std::memmove(to, from, type->size());
+}
+
+void move_references(Thread& thread, void* to, const void* from, size_t size) {
+    // Two aligned words at a time: each of them is read and written whole.
+    using Pair = uint64_t __attribute__((vector_size(16), aligned(8)));
+    auto* target = static_cast<volatile uint64_t*>(to);
+    const auto* source = static_cast<const volatile uint64_t*>(from);
+    auto move_pair = [&](size_t i) {
+        *reinterpret_cast<volatile Pair*>(target + i) = *reinterpret_cast<const volatile Pair*>(source + i);
+    };
+    size_t count = size / 8;
+    if (reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from) >= size) {
+        for (size_t i = 0; i + 1 < count; i += 2) move_pair(i);
+        if (count % 2 != 0) target[count - 1] = source[count - 1];
+    } else {
+        for (size_t i = count; i >= 2; i -= 2) move_pair(i - 2);
+        if (count % 2 != 0) target[0] = source[0];
+    }
+    thread.runtime.heap().cards().record_stores(to, size);
+}
+
+void keep_forever(Thread& thread, Object* object) { thread.runtime.part<Immortals>().keep(object); }
+
+Object* runtime_type(Thread& thread, Type* type) {
+    std::atomic_ref<void*> slot(type->runtime_type_slot());
+    void* known = slot.load(std::memory_order_acquire);
+    if (known != nullptr) return static_cast<Object*>(known);
+    uintptr_t handle = type->handle();
+    auto* made = allocate<types::RuntimeType>(thread, thread.runtime.loader().known(Known::runtime_type), 0);
+    made->handle = handle;
+    keep_forever(thread, made);
+    return slot.compare_exchange_strong(known, made, std::memory_order_acq_rel) ? made : static_cast<Object*>(known);
+}
+
+Object* method_info(Thread& thread, Method* method) {
+    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeMethodInfoStub"));
+    field_of<Method*>(info, "m_value") = method;
+    return info;
+}
+
+Object* field_info(Thread& thread, Field* field) {
+    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeFieldInfoStub"));
+    field_of<Field*>(info, "m_fieldHandle") = field;
+    return info;
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,190 @@
+#include "vm/objects/statics.hpp"
+
+#include <unordered_map>
+
+#include "types/names.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/calls/native.hpp"
+#include "vm/objects/objects.hpp"
+#include "vm/threads/waiting.hpp"
+#include "vm/tiering/method_state.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+struct ClassState {
+    std::atomic<uint8_t> initialized;    ///< generated code tests this
+    std::atomic<uint32_t> thread_index;  ///< plus one
+    std::atomic<std::byte*> statics;
+    // Guarded by `Classes::mutex`.
+    Thread* runner;
+    Object* failure;
+};
+
+struct Classes : Part {
+    explicit Classes(Runtime& /*runtime*/) {}
+
+    /// Whether `thread` waiting for `state` would close a circle.
+    bool would_deadlock(const Thread& thread, const ClassState* state) const {
+        while (state->runner != nullptr && state->runner != &thread) {
+            auto found = waiting_for.find(state->runner);
+            if (found == waiting_for.end()) return false;
+            state = found->second;
+        }
+        return state->runner == &thread;
+    }
+
+    std::mutex mutex;
+    WaitQueue finished;
+    std::unordered_map<const Thread*, const ClassState*> waiting_for;
+    uint32_t thread_block_count = 0;
+};
+
+ClassState& state_of(Type* type) { return attached<ClassState>(type->loader(), type->user(user_slot::type_statics)); }
+
+/// True if this thread is to run the class constructor.
+bool claim(Thread& thread, ClassState& state) {
+    Classes& classes = thread.runtime.part<Classes>();
+    std::unique_lock lock(classes.mutex);
+    while (state.runner != nullptr) {
+        if (classes.would_deadlock(thread, &state)) return false;
+        classes.waiting_for[&thread] = &state;
+        try {
+            classes.finished.wait(thread, lock);
+        } catch (...) {
+            classes.waiting_for.erase(&thread);
+            throw;
+        }
+        classes.waiting_for.erase(&thread);
+    }
+    if (Object* failure = state.failure) {
+        lock.unlock();
+        raise(thread, failure);
+    }
+    if (state.initialized.load(std::memory_order_relaxed) != 0) return false;
+    state.runner = &thread;
+    return true;
+}
+
+/// With neither success nor a failure, as after an abort, the class constructor will be run again.
+void release(Thread& thread, Type* type, bool succeeded, Object* failure) {
+    Classes& classes = thread.runtime.part<Classes>();
+    ClassState& state = state_of(type);
+    std::lock_guard lock(classes.mutex);
+    state.runner = nullptr;
+    state.failure = failure;
+    if (succeeded) state.initialized.store(1, std::memory_order_release);
+    classes.finished.notify_all();
+}
+
+Object* wrap_failure(Thread& thread, Type* type, Object* cause) {
+    Type* wrapper = corelib_type(thread.runtime, "System.TypeInitializationException");
+    types::Loader& loader = thread.runtime.loader();
+    Type* const parameters[] = {loader.known(Known::string), loader.known(Known::exception)};
+    Object* failure = new_object(thread, wrapper);
+    std::string name = type->enclosing() != nullptr ? std::string(type->name()) : types::full_name(type->definition());
+    call(thread, wrapper->find_method(".ctor", parameters), failure, new_string(thread, name.substr(0, name.find('['))),
+         cause);
+    keep_forever(thread, failure);
+    return failure;
+}
+
+/// Null if it succeeded.
+Object* run_class_constructor(Thread& thread, Type* type) {
+    try {
+        if (thread.runtime.library().prepares_class(type)) thread.runtime.library().prepare_class(thread, type);
+        if (Method* constructor = type->class_constructor()) call(thread, constructor);
+        return nullptr;
+    } catch (const PendingException&) {
+        if (pending_abort(thread) != Abort::none) throw;
+        // The heap's limit is no fault of the framework, whose classes must work again once there is room.
+        const bool lacked_memory =
+            static_cast<Object*>(thread.pending)->type->is_corelib("System", "OutOfMemoryException");
+        if (lacked_memory && type->assembly()->is_in_framework()) throw;
+        return wrap_failure(thread, type, take_pending(thread));
+    }
+}
+
+}  // namespace
+
+const void* pending_initialization(Runtime& runtime, Type* type) {
+    if (type->class_constructor() == nullptr && !runtime.library().prepares_class(type)) return nullptr;
+    std::atomic<uint8_t>& flag = state_of(type).initialized;
+    return flag.load(std::memory_order_acquire) != 0 ? nullptr : &flag;
+}
+
+bool is_initialized(Runtime& runtime, Type* type) { return pending_initialization(runtime, type) == nullptr; }
+
+void initialize_class(Thread& thread, Type* type) {
+    if (is_initialized(thread.runtime, type) || !claim(thread, state_of(type))) return;
+    Object* failure = nullptr;
+    try {
+        failure = run_class_constructor(thread, type);
+    } catch (...) {
+        release(thread, type, false, nullptr);
+        throw;
+    }
+    release(thread, type, failure == nullptr, failure);
+    if (failure != nullptr) raise(thread, failure);
+}
+
+bool is_module_initialized(Runtime& runtime, types::Assembly* assembly) {
+    types::UserSlot& done = assembly->user(user_slot::assembly_initialized);
+    if (done.load(std::memory_order_acquire) != nullptr) return true;
+    if (!is_initialized(runtime, assembly->global_type())) return false;
+    done.store(assembly, std::memory_order_release);
+    return true;
+}
+
+void initialize_module(Thread& thread, types::Assembly* assembly) {
+    if (!is_module_initialized(thread.runtime, assembly)) initialize_class(thread, assembly->global_type());
+}
+
+std::byte* static_block(Runtime& runtime, Type* type) {
+    ClassState& state = state_of(type);
+    if (std::byte* block = state.statics.load(std::memory_order_acquire)) return block;
+    const types::StaticBlock& layout = type->static_layout().shared;
+    std::lock_guard lock(runtime.part<Classes>().mutex);
+    if (std::byte* block = state.statics.load(std::memory_order_relaxed)) return block;
+    auto* block = static_cast<std::byte*>(runtime.loader().allocate(std::max(layout.size, 1U), 16));
+    for (std::span<const uint32_t> rest = layout.references; !rest.empty();) {
+        size_t run = 1;
+        while (run < rest.size() && rest[run] == rest[0] + 8 * run) ++run;
+        runtime.heap().add_roots(reinterpret_cast<void**>(block + rest[0]), run);
+        rest = rest.subspan(run);
+    }
+    state.statics.store(block, std::memory_order_release);
+    return block;
+}
+
+uint32_t thread_statics_index(Runtime& runtime, Type* type) {
+    std::atomic<uint32_t>& index = state_of(type).thread_index;
+    if (index.load(std::memory_order_acquire) == 0) {
+        Classes& classes = runtime.part<Classes>();
+        std::lock_guard lock(classes.mutex);
+        if (index.load(std::memory_order_relaxed) == 0) index.store(++classes.thread_block_count);
+    }
+    return index.load(std::memory_order_relaxed) - 1;
+}
+
+std::byte* thread_static_block(Thread& thread, Type* type) {
+    uint32_t index = thread_statics_index(thread.runtime, type);
+    void* block = index < thread.static_block_count ? thread.static_blocks[index] : nullptr;
+    return block != nullptr ? static_cast<std::byte*>(block)
+                            : thread.add_static_block(index, type->static_layout().per_thread);
+}
+
+std::byte* static_address(Thread& thread, Field* field) {
+    if (field->has_rva()) return reinterpret_cast<std::byte*>(const_cast<uint8_t*>(field->rva_data().data()));
+    Type* owner = field->owner();
+    std::byte* block =
+        field->is_thread_static() ? thread_static_block(thread, owner) : static_block(thread.runtime, owner);
+    // No CIL sets this one; generated code takes it for the literal.
+    if (owner->is(Known::string) && field->name() == "Empty") {
+        store_reference(thread, block + field->offset(), string_literal(thread, {}));
+    }
+    return block + field->offset();
+}
+
+}  // namespace kiln::vm

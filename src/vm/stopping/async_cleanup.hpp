@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "gc/handles.hpp"
+#include "vm/threads/thread.hpp"
+
+// The C# compiler turns `await using`, and a `finally` block that awaits, into a `catch` that stores the exception,
+// then the clean-up, then a rethrow. An abort therefore enters such a handler as a *stand-in*: an ordinary exception
+// that kiln recognises when it is thrown again.
+//
+// If the clean-up suspends, it resumes on another thread, which throws the stand-in there. That thread then *helps*: it
+// skips the script's `catch` blocks in async methods, runs their clean-up and completes their tasks. The stopped thread
+// waits for its helpers before it unwinds further, so clean-up keeps its order.
+
+namespace kiln::vm {
+
+/// The async clean-up that one abort has set off.
+class AsyncCleanup {
+public:
+    explicit AsyncCleanup(Deadline until) : deadline(until) {}
+
+    void add_work() { unfinished_.fetch_add(1); }
+    void finish_work();
+    bool has_work() const { return unfinished_.load() != 0 && monotonic_now() < deadline; }
+    /// False if the deadline passed first.
+    bool wait(Thread& thread) const;
+
+    const Deadline deadline;
+    std::atomic<bool> is_unwinding{true};  ///< Whether the stopped thread still is.
+
+private:
+    std::atomic<uint32_t> unfinished_{0};  ///< Stand-ins that handlers hold, and threads that are helping.
+};
+
+/// The stand-ins of a runtime. Once its abort is over, a stand-in that a task has kept is an exception like any other.
+class StandIns : public Part {
+public:
+    explicit StandIns(Runtime& runtime) : runtime_(runtime) {}
+
+    bool empty() const { return count_.load(std::memory_order_relaxed) == 0; }
+
+    /// With `is_held`, `cleanup` is unfinished until the stand-in has been thrown.
+    void add(Object* stand_in, std::shared_ptr<AsyncCleanup> cleanup, bool is_held);
+
+    /// If `exception` is a stand-in, gives its clean-up with one more piece of unfinished work, for the caller to
+    /// finish.
+    std::shared_ptr<AsyncCleanup> note_thrown(Object* exception);
+
+    /// Releases the stand-in that was added last for `cleanup`, whose handler has failed and will not throw it.
+    void release_latest(const AsyncCleanup& cleanup);
+
+    bool any_unfinished();
+    /// Whether some async method has begun its clean-up and not finished it, in time or not.
+    bool any_held();
+
+private:
+    struct Entry {
+        gc::Handle exception;
+        std::shared_ptr<AsyncCleanup> cleanup;
+        bool is_held;
+    };
+
+    void forget_finished();
+
+    Runtime& runtime_;
+    std::mutex mutex_;
+    std::vector<Entry> entries_;
+    size_t next_sweep_at_ = 0;
+    std::atomic<size_t> count_{0};
+};
+
+/// Makes the exception that stands for an abort, without running managed code. Null if there is no memory for it.
+Object* new_stand_in(Thread& thread, Abort reason) noexcept;
+/// The same for a helper, in the likeness of the one that it has caught.
+Object* copy_stand_in(Thread& thread, Object* original) noexcept;
+bool is_stand_in(Thread& thread, Object* exception);
+
+}  // namespace kiln::vm

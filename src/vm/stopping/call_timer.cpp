@@ -1,0 +1,98 @@
+#include "vm/stopping/call_timer.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "vm/stopping/aborts.hpp"
+#include "vm/threads/threads.hpp"
+
+namespace kiln::vm {
+namespace {
+
+/// A call may be seen this long after it began.
+constexpr int64_t tick_milliseconds = 1;
+
+constexpr size_t stack_size = size_t{512} << 10;
+
+}  // namespace
+
+CallTimer::CallTimer(Threads& threads, uint64_t timeout_nanoseconds)
+    : threads_(threads), timeout_(timeout_nanoseconds) {
+    auto body = [](void* self) -> void* {
+        static_cast<CallTimer*>(self)->run();
+        return nullptr;
+    };
+    if (!thread_.start(body, this, stack_size)) fail("cannot start the thread that enforces the call timeout");
+}
+
+void CallTimer::wake() {
+    uint32_t expected = asleep;
+    if (state_.compare_exchange_strong(expected, watching)) wake_word(state_);
+}
+
+void CallTimer::stop() {
+    state_.store(stopped);
+    wake_word(state_);
+    thread_.join();
+}
+
+void CallTimer::run() {
+    name_current_thread("kiln timeout");
+    for (uint32_t state = watching; state != stopped; state = state_.load()) {
+        try {
+            step(state);
+        } catch (const std::exception&) {
+            // For want of memory, most likely. The calls in progress still need their timeouts.
+            wake();
+            wait_on_word(state_, watching, deadline_after(tick_milliseconds));
+        }
+    }
+}
+
+void CallTimer::step(uint32_t state) {
+    if (state == asleep) {
+        wait_on_word(state_, asleep);
+    } else if (const Deadline next = check_calls(); next != no_deadline) {
+        wait_on_word(state_, watching, next);
+    } else if (state_.compare_exchange_strong(state, asleep) && !summon_idle_threads()) {
+        wake();
+    }
+}
+
+/// Returns when to look again: never, unless a call is in progress or has been since the last look.
+Deadline CallTimer::check_calls() {
+    std::unordered_map<uint32_t, Call> calls;
+    const Deadline now = monotonic_now(), tick = deadline_after(tick_milliseconds);
+    Deadline next = no_deadline;
+    std::lock_guard lock(threads_.mutex_);
+    for (auto& thread : threads_.threads_) {
+        if (!thread->is_host) continue;
+        bool inside = thread->stopped_stack.load() != Thread::outside;
+        const uint32_t number = thread->calls.load();
+        const auto earlier = calls_.find(thread->serial);
+        const bool same = earlier != calls_.end() && earlier->second.number == number;
+        const Deadline due = same && inside ? earlier->second.due : monotonic_now() + timeout_;
+        if (same && inside && due <= now) request_abort(*thread, Abort::timeout);
+        calls[thread->serial] = {number, due};
+        if (inside || !same) next = std::min(next, tick);
+        if (inside && due > now) next = std::min(next, due);
+    }
+    calls_ = std::move(calls);
+    return next;
+}
+
+/// Makes the next call on any thread wake the timer. False if one may have begun unnoticed.
+bool CallTimer::summon_idle_threads() {
+    std::lock_guard lock(threads_.mutex_);
+    for (auto& thread : threads_.threads_) {
+        if (thread->is_host) thread->limit.store(Thread::summoned);
+    }
+    fence_all_threads();
+    for (auto& thread : threads_.threads_) {
+        if (thread->is_host && (thread->stopped_stack.load() != Thread::outside || !thread->is_summoned()))
+            return false;
+    }
+    return true;
+}
+
+}  // namespace kiln::vm

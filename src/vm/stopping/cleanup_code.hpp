@@ -1,0 +1,44 @@
+#pragma once
+
+#include "vm/exceptions/stack_walk.hpp"
+
+// Recognises clean-up code, which an abort lets run: `finally` blocks, and the handlers into which the C# compiler
+// turns those that contain `await`.
+
+namespace kiln::vm {
+
+/// One handler of a frame on the calling thread's stack.
+struct Handler {
+    const ir::Region& region() const { return position.regions[id]; }
+    /// The frame's own method. Only a `finally` block can have come from an inlined one.
+    Method* method() const { return static_cast<Method*>(position.inlinees[0].method); }
+    bool belongs_to_script() const;
+
+    uintptr_t frame;
+    const FramePosition& position;
+    ir::RegionId id;
+};
+
+struct AsyncHandler {
+    enum class Kind : uint8_t {
+        none,
+        finally,     ///< Stores the exception, for the method to throw again after an `await using` or `finally`.
+        completion,  ///< The outermost `catch`, which completes the method's task with the exception.
+    };
+    Kind kind = Kind::none;
+    uint32_t il_offset = 0;
+};
+
+/// Whether this is the `MoveNext` of an async method.
+bool is_async_body(Method* method);
+AsyncHandler as_async_handler(const Handler& handler);
+
+/// Finds the innermost frame that is in a `finally` block of the script, or in the clean-up of the async method that
+/// `abort_progress` names. Gives the address below which the stack belongs to its callees, or 0 if there is no such
+/// frame.
+uintptr_t find_cleanup_in_progress(Thread& thread);
+
+/// The address of the outermost frame that runs the script's code, inlined or not; 0 if there is none.
+uintptr_t find_outermost_script_frame(Thread& thread);
+
+}  // namespace kiln::vm

@@ -1,0 +1,41 @@
+#include "vm/threads/thread.hpp"
+
+#include "gc/heap.hpp"
+#include "os/clear_stack.hpp"
+#include "vm/stopping/scheduler_code.hpp"
+
+namespace kiln::vm {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local detail::ThreadLocal detail::thread_local_state{};
+
+Thread::Thread(Runtime& owner, uint32_t number, bool of_host)
+    : runtime(owner), serial(number), is_host(of_host), mutator(owner.heap(), allocation) {
+    limit.store(summoned, std::memory_order_relaxed);  // a collection may be under way
+    stopped_stack.store(outside, std::memory_order_relaxed);
+}
+
+/// Once a thread has needed the reserve it turns there first, since each failure in the heap costs a full collection.
+void* Thread::allocate_with_reserve(Type* type, uint32_t length) {
+    const bool has_tried_heap = reserve_ == nullptr;
+    if (may_allocate_from_reserve(*this)) {
+        if (has_tried_heap) reserve_ = std::make_unique<Reserve>(runtime.heap());
+        if (void* object = reserve_->mutator.allocate(type, length)) return object;
+    }
+    return has_tried_heap ? nullptr : mutator.allocate(type, length);
+}
+
+void clear_unused_stack() { clear_stack<16384>(); }
+
+std::byte* Thread::add_static_block(uint32_t index, const types::StaticBlock& layout) {
+    if (index >= static_table_.size()) {
+        static_table_.resize(index + index / 2 + 8);
+        static_blocks = static_table_.data();
+        static_block_count = static_cast<uint32_t>(static_table_.size());
+    }
+    std::byte* block = static_storage_.emplace_back(std::make_unique<std::byte[]>(layout.size)).get();
+    for (uint32_t offset : layout.references) static_roots_.emplace_back(reinterpret_cast<void**>(block + offset), 1);
+    static_table_[index] = block;
+    return block;
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gc/mutator.hpp"
+#include "ir/execution.hpp"
+#include "os/descriptors.hpp"
+#include "os/thread.hpp"
+#include "vm/exceptions/exceptions.hpp"
+#include "vm/runtime.hpp"
+#include "vm/stopping/abort_progress.hpp"
+#include "vm/tiering/statistics.hpp"
+
+namespace kiln::vm {
+
+/// One thread of the process in one runtime. It is `running` when it may touch objects, and collections then wait for
+/// it to reach a safepoint: a poll, an allocation, a wait or a `Blocking` scope. It must hold no mutex at those.
+struct Thread : ir::ThreadState {
+    /// The `limit` that brings the thread to `poll`.
+    static constexpr uintptr_t summoned = UINTPTR_MAX;
+    /// The `stopped_stack` of a thread that is outside the runtime, and so has no stack to scan.
+    static constexpr uintptr_t outside = 1;
+
+    Thread(Runtime& owner, uint32_t number, bool of_host);
+
+    /// `type` must be complete. Null if the heap is full.
+    Object* allocate(Type* type, uint32_t length = 0) {
+        void* object = reserve_ == nullptr ? mutator.allocate(type, length) : nullptr;
+        return static_cast<Object*>(object != nullptr ? object : allocate_with_reserve(type, length));
+    }
+
+    /// A zeroed block, published in `static_blocks`, whose references are roots until the thread ends.
+    std::byte* add_static_block(uint32_t index, const types::StaticBlock& layout);
+
+    bool is_summoned() const { return limit.load(std::memory_order_relaxed) == summoned; }
+
+    Runtime& runtime;
+    const uint32_t serial;  ///< Never 0, and below 2^31.
+    const bool is_host;     ///< Otherwise the runtime started it.
+
+    /// In an embedded runtime: the framework started it, as it does the threads of the pool and the timers.
+    bool belongs_to_framework = false;
+
+    /// Something has been cut short, and must be tidied when the thread leaves the runtime.
+    bool aborted = false;
+    /// Counts the host's outermost calls.
+    std::atomic<uint32_t> calls{0};
+
+    StackBounds stack;
+    uintptr_t stack_limit = 0;  ///< What `limit` holds when the thread is not summoned.
+    gc::Mutator mutator;
+
+    /// Its `System.Threading.Thread`, or null until that is first needed. A root.
+    Object* managed_thread = nullptr;
+    int32_t managed_id = 0;
+
+    /// Stays set until the host's call has ended, or the thread has.
+    std::atomic<Abort> abort_request{Abort::none};
+    AbortProgress abort_progress;
+    std::atomic<bool> is_cleaning_up{false};
+
+    /// The handler that the pending exception is on its way to; 0 until the first pass has found one.
+    uint64_t unwinding_to = 0;
+    TraceMode trace_mode = TraceMode::restart;
+    /// Whether an exception that nothing catches is reported before any `finally` block runs.
+    bool reports_unhandled = false;
+    uint32_t conversions_in_progress = 0;  ///< of C++ exceptions into managed ones
+    /// It is compiling ahead of need, so it may load only what the program cannot notice.
+    bool speculates = false;
+    int32_t last_pinvoke_error = 0;
+    struct TailCallChain* tail_calls = nullptr;  ///< the innermost; see tail_calls.cpp
+
+    std::atomic<uint32_t> wakeup{0};   ///< See waiting.hpp.
+    std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.
+    std::atomic<bool> in_alertable_wait{false};
+    WakeDescriptor wake_descriptor;
+
+    Statistics compilations;  ///< Its own share of what the JIT has done.
+
+private:
+    friend class Threads;
+
+    struct Reserve {
+        explicit Reserve(gc::Heap& heap) : mutator(heap, buffer, gc::Mutator::Source::reserve) {}
+        gc::AllocationBuffer buffer;
+        gc::Mutator mutator;
+    };
+    void* allocate_with_reserve(Type* type, uint32_t length);
+
+    std::unique_ptr<Reserve> reserve_;  ///< Made when the heap is first found full by the scheduler's code.
+    uintptr_t scan_from_ = 0;           ///< The `stopped_stack` that the current collection saw.
+    uintptr_t collecting_from_ = 0;     ///< Set during `Threads::collect`.
+    bool background_ = true;
+    bool is_service_ = false;
+    std::vector<void*> static_table_;
+    std::vector<std::unique_ptr<std::byte[]>> static_storage_;
+    std::vector<std::span<void*>> static_roots_;
+};
+
+namespace detail {
+
+struct ThreadLocal {
+    Thread* current;
+    /// The context that this thread entered last, and the identity of its runtime, which may be gone.
+    Thread* recent;
+    uint64_t recent_runtime;
+    Thread* own;  ///< In the runtime that started this thread, if one did.
+    struct Attachments* attachments;
+};
+
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadLocal thread_local_state;
+
+}  // namespace detail
+
+/// The calling thread in the runtime that it entered last and has not left.
+inline Thread& current_thread() { return *detail::thread_local_state.current; }
+
+/// Null outside every runtime.
+inline Thread* current_thread_if_any() { return detail::thread_local_state.current; }
+
+/// The body of `Services::poll`. Waits for any collection, and leaves an abort pending if the stack is exhausted or the
+/// thread has been asked to stop.
+void poll(Thread& thread, uintptr_t stack);
+
+/// Waits for any collection. Delivers no abort.
+void safepoint(Thread& thread);
+
+/// Overwrites the stack below the caller, so that later frames do not inherit stale references from earlier ones.
+void clear_unused_stack();
+
+/// Lets collections go ahead without this thread while it does something slow. Meanwhile it must not write references
+/// or allocate; the objects that it already refers to stay alive, and may be read.
+class Blocking {
+public:
+    /// Does nothing if the thread is not running.
+    [[gnu::always_inline]] explicit Blocking(Thread& thread)
+        : thread_(thread), outer_(thread.stopped_stack.load(std::memory_order_relaxed)) {
+        if (outer_ == 0) thread.stopped_stack.store(save_registers(registers_), std::memory_order_release);
+    }
+    Blocking(const Blocking&) = delete;
+    Blocking& operator=(const Blocking&) = delete;
+    ~Blocking();
+
+private:
+    friend class Threads;
+    static constexpr size_t register_count = 11;
+
+    /// Stores the callee-saved registers, and returns its caller's stack pointer.
+    static uintptr_t save_registers(uintptr_t* registers) __asm__("kiln_save_registers");
+
+    Thread& thread_;
+    const uintptr_t outer_;
+    uintptr_t registers_[register_count] = {};
+};
+
+}  // namespace kiln::vm

@@ -1,0 +1,239 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "gc/embedder.hpp"
+#include "gc/heap.hpp"
+#include "vm/threads/thread.hpp"
+#include "vm/threads/waiting.hpp"
+
+namespace kiln::vm {
+
+class CallTimer;
+class Ending;
+class Monitors;
+
+namespace detail {
+/// How many times `fork` lies between this process and the one that first made a runtime.
+extern std::atomic<uint32_t> fork_count;
+}  // namespace detail
+
+struct ThreadStart {
+    /// Runs inside the runtime. Whatever it throws ends the thread quietly.
+    void (*body)(Thread&, void* argument);
+    void* argument = nullptr;
+    Object* managed_thread = nullptr;
+    size_t stack_size = 0;  ///< 0 for the default
+    bool background = true;
+    /// Whether it works for the runtime rather than the program, so that only `shut_down` ends it.
+    bool is_service = true;
+    bool belongs_to_framework = false;
+    bool alerted = false;
+};
+
+/// The threads of one runtime: starts them, stops them for the collector, and ends them.
+class Threads final : public gc::Embedder {
+public:
+    explicit Threads(Runtime& runtime);
+    ~Threads();
+
+    /// Starts a thread that belongs to the runtime; null if the system has none to give, or the runtime is ending.
+    /// The result is valid until `Library::thread_ended` returns.
+    Thread* start(const ThreadStart& start) { return launch(start, false); }
+
+    /// Like `Heap::collect`, but stale words in the collector's own frames keep nothing alive, now or later.
+    void collect(Thread& thread, gc::CollectionKind kind);
+
+    void set_background(Thread& thread, bool background);
+
+    /// Until every other foreground thread has ended.
+    void wait_for_foreground(Thread& thread);
+
+    /// Unwinds every host call in progress, but for the one on `spared`. For any thread, inside the runtime or not.
+    void abort_host_calls(Abort reason, const Thread* spared = nullptr);
+
+    /// Ends the script's threads, and the work items that the framework's threads are running.
+    void abort_own_threads(Abort reason);
+
+    /// Whether every thread that was told to end, by either of those two, has done so.
+    bool all_have_unwound();
+    bool any_is_cleaning_up();
+
+    /// Until `condition` holds, which is tested whenever a thread ends or `announce_change` is called, and at short
+    /// intervals. No abort ends it. False at the deadline.
+    bool wait_until(const std::function<bool()>& condition, Deadline deadline);
+    void announce_change();
+
+    /// Interrupts each host call that lasts longer. Call it before any thread has entered.
+    void set_call_timeout(uint64_t nanoseconds);
+
+    /// Lets the program clean up, then ends the runtime's threads and forgets the host's. It must come before the heap
+    /// is destroyed, and may be repeated. False if a thread is stuck in native code, or a host call is still in
+    /// progress. The runtime must then be left to leak, since that thread may come back.
+    bool shut_down();
+
+    /// Whether framework code has been cut short, so that its state may be broken.
+    bool damaged() const { return damaged_.load(std::memory_order_relaxed); }
+    void note_damage() { damaged_.store(true, std::memory_order_relaxed); }
+
+    Monitors& monitors() const { return *monitors_; }
+    Ending& ending() const { return *ending_; }
+
+    /// Whether this process is a child of `fork`, and the runtime is its parent's. Its other threads are then missing,
+    /// and may have left any lock held, so nothing of it can be used or freed.
+    bool is_inherited() const { return forks_ != detail::fork_count.load(std::memory_order_relaxed); }
+
+    /// Unique in the process, for ever.
+    uint64_t identity() const { return identity_; }
+
+    /// Tells kiln that the calling thread now runs on this stack, such as a fiber's.
+    static void declare_stack(StackBounds stack);
+
+private:
+    friend class Blocking;
+    friend class CallTimer;
+    friend class Entered;
+    friend struct detail::Attachments;
+    friend void safepoint(Thread&);
+
+    /// Lets a host thread that exits find out whether the runtime is still there.
+    struct Anchor {
+        std::mutex mutex;
+        Threads* threads;
+        const uint32_t forks = detail::fork_count;
+    };
+    struct Launch;
+
+    // Stopping the world: safepoints.cpp
+    bool stop_world() override;
+    void scan_roots(gc::RootVisitor& visitor) override;
+    bool finalize_eagerly(void* object) override;
+    void drop_dead(const gc::Liveness& liveness) override;
+    void resume_world() override;
+    void finalizers_ready() override;
+    bool others_have_stopped(const Thread& self);
+    void resume(Thread& thread, uintptr_t stopped_stack);
+
+    // Host threads: entering.cpp
+    Thread& attach();
+    void remember(Thread& thread);
+    static void forget(Thread& thread);
+    bool start_library(Thread& thread);
+
+    Thread& add_thread(bool is_host, bool is_last = false);
+    Thread* launch(const ThreadStart& start, bool is_last);
+    void end_thread(Thread& thread);
+    std::unique_ptr<Thread> remove_thread(Thread& thread);
+    static void* run_thread(void* launch);
+    bool end_all();
+    bool is_calling_thread_inside();
+    bool release_handles();
+    static void notice_forks();
+
+    Runtime& runtime_;
+    const uint64_t identity_;
+    const uint32_t forks_ = detail::fork_count;
+    std::shared_ptr<Anchor> anchor_;
+    std::unique_ptr<Monitors> monitors_;
+    std::unique_ptr<Ending> ending_;
+    std::unique_ptr<CallTimer> call_timer_;
+
+    std::atomic<uint32_t> world_stopped_{0};
+    std::atomic<uint32_t> arrivals_{0};  ///< Changes when a thread stops for a collection, or ends.
+    std::atomic<uint32_t> held_{0};      ///< The threads that wait for a collection, or have yet to see its end.
+    std::atomic<uint64_t> waking_until_{0};
+    std::atomic<uint32_t> last_serial_{0};
+    std::atomic<bool> damaged_{false};
+    std::atomic<bool> library_started_{false};
+
+    std::mutex mutex_;  ///< Guards what follows.
+    std::vector<std::unique_ptr<Thread>> threads_;
+    size_t own_thread_count_ = 0;  ///< Started by the runtime, and not yet in `last_finished_`.
+    bool shutting_down_ = false;
+    Thread* library_starter_ = nullptr;
+    WaitQueue state_changed_;  ///< The library has started, or a foreground thread has gone.
+    OsThread last_finished_;   ///< Each thread that ends joins the one before it.
+};
+
+/// Brings the calling thread into a runtime, as running, for a scope. Nests, also from native code that the runtime
+/// called. The first one starts the class library, which may throw.
+class Entered {
+public:
+    [[gnu::always_inline]] explicit Entered(Runtime& runtime) {
+        const detail::ThreadLocal& local = detail::thread_local_state;
+        auto here = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
+        if (local.recent_runtime == runtime.threads().identity() && local.recent->stack.contains(here)) [[likely]] {
+            enter(*local.recent);
+        } else {
+            enter_slowly(runtime);
+        }
+    }
+    Entered(const Entered&) = delete;
+    Entered& operator=(const Entered&) = delete;
+    [[gnu::always_inline]] ~Entered() { leave(); }
+
+    Thread& thread() const { return *thread_; }
+
+    /// The first half of the cheapest way in, for a host's outermost call into the runtime of this identity, when
+    /// nothing needs attention. Null if the usual way is needed. The caller then does the rest, or adopts the thread.
+    [[gnu::always_inline]] static Thread* try_outermost(uint64_t identity) {
+        const detail::ThreadLocal& local = detail::thread_local_state;
+        if (local.recent_runtime != identity) return nullptr;
+        Thread& thread = *local.recent;
+        if (!thread.stack.contains(reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()))) return nullptr;
+        if (thread.stopped_stack.load(std::memory_order_relaxed) != Thread::outside) return nullptr;
+        thread.calls.store(thread.calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        thread.stopped_stack.store(0, std::memory_order_relaxed);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (!thread.is_summoned()) [[likely]]
+            return &thread;
+        thread.stopped_stack.store(Thread::outside, std::memory_order_relaxed);
+        return nullptr;
+    }
+    [[gnu::always_inline]] Entered(std::adopt_lock_t, Thread& thread)
+        : thread_(&thread), outer_thread_(detail::thread_local_state.current), outer_stack_(Thread::outside) {
+        detail::thread_local_state.current = &thread;
+    }
+
+private:
+    friend class Threads;
+    friend struct detail::Attachments;
+
+    explicit Entered(Thread& thread) { enter(thread); }
+
+    [[gnu::always_inline]] void enter(Thread& thread) {
+        thread_ = &thread;
+        outer_thread_ = detail::thread_local_state.current;
+        detail::thread_local_state.current = &thread;
+        outer_stack_ = thread.stopped_stack.load(std::memory_order_relaxed);
+        if (outer_stack_ == Thread::outside) {
+            thread.calls.store(thread.calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        }
+        thread.stopped_stack.store(0, std::memory_order_relaxed);
+        std::atomic_signal_fence(std::memory_order_seq_cst);  // a collection supplies the real fence
+        if (thread.is_summoned()) [[unlikely]]
+            answer_summons();
+    }
+
+    [[gnu::always_inline]] void leave() {
+        if (thread_->aborted) [[unlikely]]
+            tidy_after_abort();
+        thread_->stopped_stack.store(outer_stack_, std::memory_order_release);
+        detail::thread_local_state.current = outer_thread_;
+    }
+
+    void enter_slowly(Runtime& runtime);
+    void answer_summons();
+    void tidy_after_abort();
+
+    Thread* thread_;
+    Thread* outer_thread_;
+    uintptr_t outer_stack_;
+    bool inherits_abort_ = false;  ///< The calling script is being stopped, and this call is part of its clean-up.
+};
+
+}  // namespace kiln::vm

@@ -1,0 +1,116 @@
+#include "vm/threads/waiting.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "vm/stopping/aborts.hpp"
+
+namespace kiln::vm {
+namespace {
+
+enum Wakeup : uint32_t { none, posted, sleeping, polling };
+
+/// Throws if the wait must end now. Otherwise gives the time at which to ask again.
+Deadline check_wait(Thread& thread, Wait kind) {
+    Deadline again = check_abort_in_wait(thread, kind == Wait::critical);
+    if (kind == Wait::alertable) check_alert(thread);
+    return again;
+}
+
+void sleep_until_posted(Thread& thread, Deadline deadline, Wait kind) {
+    uint32_t expected = none;
+    if (thread.wakeup.compare_exchange_strong(expected, sleeping)) {
+        Blocking blocking(thread);
+        thread.in_alertable_wait.store(kind == Wait::alertable, std::memory_order_relaxed);
+        wait_on_word(thread.wakeup, sleeping, deadline);
+        thread.in_alertable_wait.store(false, std::memory_order_relaxed);
+    }
+    thread.wakeup.exchange(none);
+}
+
+}  // namespace
+
+void check_alert(Thread& thread) {
+    if (thread.alerted.load() && thread.alerted.exchange(false)) {
+        raise(thread, "System.Threading.ThreadInterruptedException", "Thread was interrupted from a waiting state.");
+    }
+}
+
+bool park(Thread& thread, Deadline deadline, Wait kind) {
+    Deadline again = check_wait(thread, kind);
+    if (deadline != no_deadline && monotonic_now() >= deadline) return false;
+    sleep_until_posted(thread, std::min(deadline, again), kind);
+    return true;
+}
+
+void unpark(Thread& thread) {
+    uint32_t earlier = thread.wakeup.exchange(posted);
+    if (earlier == sleeping) wake_word(thread.wakeup);
+    if (earlier == polling) thread.wake_descriptor.wake();
+}
+
+bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline) {
+    std::vector<DescriptorWait> all(waits.begin(), waits.end());
+    all.push_back({thread.wake_descriptor.get(), DescriptorWait::readable});
+    do {
+        Deadline again = check_wait(thread, Wait::plain);
+        uint32_t expected = none;
+        if (thread.wakeup.compare_exchange_strong(expected, polling)) {
+            Blocking blocking(thread);
+            poll_descriptors(all, std::min(deadline, again));
+        }
+        thread.wakeup.exchange(none);
+        if (std::exchange(all.back().happened, 0) != 0) thread.wake_descriptor.drain();
+        if (std::any_of(all.begin(), all.end(), [](DescriptorWait wait) { return wait.happened != 0; })) return true;
+    } while (monotonic_now() < deadline);
+    return false;
+}
+
+struct WaitQueue::Waiter {
+    Thread& thread;
+    Waiter* previous;
+    Waiter* next = nullptr;
+    bool notified = false;
+};
+
+bool WaitQueue::wait(Thread& thread, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind) {
+    Waiter waiter{thread, last_};
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wdangling-pointer"  // every way out takes it off the queue
+    (last_ != nullptr ? last_->next : first_) = &waiter;
+    last_ = &waiter;
+#pragma GCC diagnostic pop
+    for (bool in_time = true; in_time && !waiter.notified; lock.lock()) {
+        lock.unlock();
+        try {
+            in_time = park(thread, deadline, kind);
+        } catch (...) {
+            lock.lock();
+            waiter.notified ? notify_one() : remove(waiter);  // a notification must not be lost with this thread
+            throw;
+        }
+    }
+    if (!waiter.notified) remove(waiter);
+    return waiter.notified;
+}
+
+void WaitQueue::remove(Waiter& waiter) {
+    (waiter.previous != nullptr ? waiter.previous->next : first_) = waiter.next;
+    (waiter.next != nullptr ? waiter.next->previous : last_) = waiter.previous;
+}
+
+void WaitQueue::notify_one() {
+    if (first_ == nullptr) return;
+    Waiter& waiter = *first_;
+    remove(waiter);
+    waiter.notified = true;
+    unpark(waiter.thread);
+}
+
+void WaitQueue::notify_all() {
+    while (!empty()) notify_one();
+}
+
+}  // namespace kiln::vm

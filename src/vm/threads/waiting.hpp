@@ -1,0 +1,52 @@
+#pragma once
+
+#include <mutex>
+
+#include "vm/threads/thread.hpp"
+
+// Every wait inside the runtime goes through here, so that collections need not wait for it and an abort can end it.
+
+namespace kiln::vm {
+
+/// What may end a wait early. Each does so by throwing `PendingException`.
+enum class Wait : uint8_t {
+    alertable,  ///< an abort, or `Thread.Interrupt`
+    plain,      ///< an abort
+    critical,   ///< the caller cannot cope with being cut short, so an interruption lets it go on for a while
+};
+
+/// Sleeps until `unpark` has been called since the last `park`. May return for no reason. False at the deadline.
+bool park(Thread& thread, Deadline deadline, Wait kind);
+
+/// Throws `ThreadInterruptedException` if `Thread.Interrupt` has been called since it was last thrown.
+void check_alert(Thread& thread);
+
+/// The caller must make sure that the thread cannot end meanwhile.
+void unpark(Thread& thread);
+
+/// Until something happens to one of the descriptors. False at the deadline. An abort ends it.
+bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline);
+
+/// A condition variable. All its members need the same mutex to be held.
+class WaitQueue {
+public:
+    /// Returns true only if notified, and false only at the deadline. Holds the lock again even if it throws.
+    bool wait(Thread& thread, std::unique_lock<std::mutex>& lock, Deadline deadline = no_deadline,
+              Wait kind = Wait::plain);
+
+    /// Wakes the thread that has waited longest.
+    void notify_one();
+    void notify_all();
+
+    bool empty() const { return first_ == nullptr; }
+
+private:
+    struct Waiter;
+
+    void remove(Waiter& waiter);
+
+    Waiter* first_ = nullptr;
+    Waiter* last_ = nullptr;
+};
+
+}  // namespace kiln::vm

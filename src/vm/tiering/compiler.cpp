@@ -1,0 +1,95 @@
+// The JIT's pipeline.
+
+#include "vm/tiering/compiler.hpp"
+
+#include "ir/text.hpp"
+#include "ir/verifier.hpp"
+#include "support/error.hpp"
+#include "types/names.hpp"
+#include "vm/stopping/aborts.hpp"
+#include "vm/threads/thread.hpp"
+#include "vm/tiering/engine.hpp"
+#include "vm/tiering/import_environment.hpp"
+#include "vm/tiering/method_state.hpp"
+#include "vm/tiering/published_symbols.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+bool is_dumped(const DebugOptions& debug, Method* method) {
+    return !debug.dump_method.empty() && types::qualified_name(method).find(debug.dump_method) != std::string::npos;
+}
+
+importer::Replacement replacement_for(Method* method, const LoopEntry& loop, Arena& arena) {
+    std::span<const uint8_t> stays_in_frame = state_of(method).stays_in_frame;
+    std::span<uint32_t> offsets = arena.array<uint32_t>(stays_in_frame.size());
+    for (uint32_t i = 0; i < offsets.size(); ++i) offsets[i] = interp::slot_offset(*interp::code_of(*method), i);
+    // Each time costs a compilation.
+    constexpr uint32_t most_times_handed_back = 32;
+    return {loop.il_offset, offsets, stays_in_frame, state_of(method).times_handed_back < most_times_handed_back};
+}
+
+const CompiledMethod& run_pipeline(Thread& thread, Method* method, const LoopEntry* loop) {
+    Arena arena;
+    ImportEnvironment environment(thread, arena);
+    importer::Request request{.method = method, .optimize = true};
+    if (loop != nullptr) request.replacement = replacement_for(method, *loop, arena);
+    ir::Function& function = environment.import(request);
+    const DebugOptions& debug = thread.runtime.options().debug;
+    check_import(debug, method, function);
+
+    std::string dump;
+    const Generation generation{loop == nullptr ? method : nullptr, is_dumped(debug, method) ? "all" : "", &dump};
+    backend::CompiledCode compiled = generate_code(thread, environment, function, generation);
+    if (!dump.empty()) fmt::print(stderr, "{}", dump);
+    Engine& engine = thread.runtime.engine();
+    if (PublishedSymbols* symbols = engine.published_symbols()) symbols->add(method, loop, compiled);
+    return engine.code_map().add(std::make_unique<CompiledMethod>(function, std::move(compiled)));
+}
+
+}  // namespace
+
+const void* final_code(const void* callable) {
+    const auto* method = static_cast<const Method*>(callable);
+    const void* entry = method->entry.load(std::memory_order_acquire);
+    return entry != method->loader().options().initial_entry ? entry : nullptr;
+}
+
+backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environment, ir::Function& function,
+                                    const Generation& generation) {
+    const DebugOptions& debug = thread.runtime.options().debug;
+    bool minimal = importer::forbids_optimization(static_cast<Method*>(function.inlinees[0].method));
+    opt::optimize(function,
+                  {&environment, debug.verify, debug.skip_pass, generation.dump_after, generation.dump, minimal});
+    const backend::Options options{generation.self, final_code, generation.source_map, debug.few_registers,
+                                   [&] { environment.checkpoint(); }};
+    return thread.runtime.engine().backend().compile(function, options);
+}
+
+void check_import(const DebugOptions& debug, Method* method, const ir::Function& function) {
+    if (is_dumped(debug, method)) fmt::print(stderr, "; {}\n{}", types::full_name(method), ir::print(function));
+    if (debug.verify) ir::verify(function, "importing " + types::full_name(method));
+}
+
+const void* compile(Thread& thread, Method* method, const LoopEntry* loop) {
+    bool logs = thread.runtime.options().debug.log_methods;
+    if (logs)
+        fmt::print(stderr, "kiln: compiling {}{}\n", types::full_name(method), loop != nullptr ? " from a loop" : "");
+    const ExcusedTime excused(thread);
+    uint64_t start = thread_cpu_nanoseconds();
+    const CompiledMethod& compiled = run_pipeline(thread, method, loop);
+    uint64_t duration = thread_cpu_nanoseconds() - start;
+    size_t il_size = method->has_body() ? method->body().code.size() : 0;
+    const auto count = [&](Statistics& statistics) {
+        ++(loop != nullptr ? statistics.replaced_loops : statistics.compiled_methods);
+        statistics.compiled_il_bytes += il_size;
+        statistics.code_bytes += compiled.block.size;
+        statistics.compile_nanoseconds += duration;
+    };
+    count(thread.compilations);
+    thread.runtime.engine().update_statistics(count);
+    return compiled.start();
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,221 @@
+#include "vm/tiering/engine.hpp"
+
+#include <algorithm>
+
+#include "os/clear_stack.hpp"
+#include "os/errno_guard.hpp"
+#include "support/error.hpp"
+#include "types/dispatch.hpp"
+#include "types/missing_assembly.hpp"
+#include "types/names.hpp"
+#include "vm/calls/invoke.hpp"
+#include "vm/calls/tail_calls.hpp"
+#include "vm/exceptions/unwinding.hpp"
+#include "vm/objects/modules.hpp"
+#include "vm/stopping/aborts.hpp"
+#include "vm/threads/thread.hpp"
+#include "vm/tiering/compiler.hpp"
+#include "vm/tiering/import_environment.hpp"
+#include "vm/tiering/loop_frames.hpp"
+#include "vm/tiering/method_state.hpp"
+#include "vm/tiering/services.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+// Enough to pay for compiling, and for a profile that can be trusted.
+constexpr uint32_t hot_call_count = 400;
+constexpr uint32_t hot_iteration_count = 2000;
+
+}  // namespace
+
+Engine::Engine(Runtime& runtime) : runtime_(runtime), backend_(make_services(runtime.heap()), dispatch) {
+    services = make_services(runtime.heap());
+    dispatch_entry = backend_.dispatch_entry();
+    bool is_eager = runtime.options().debug.eager_tiers;
+    if (runtime.options().tier != Tier::interpreter) call_threshold = is_eager ? 2 : hot_call_count;
+    loop_threshold = is_eager ? 3 : hot_iteration_count;
+}
+
+void Engine::translate(Thread& thread, Method* method) {
+    const ExcusedTime excused(thread);
+    uint64_t start = monotonic_now();
+    const DebugOptions& debug = runtime_.options().debug;
+    if (debug.log_methods) fmt::print(stderr, "kiln: interpreting {}\n", types::full_name(method));
+    Arena arena;
+    importer::Outcome outcome;
+    ir::Function& function = ImportEnvironment(thread, arena).import({method}, &outcome);
+    check_import(debug, method, function);
+    std::lock_guard lock(mutex_);
+    if (interp::code_of(*method) != nullptr) return;
+    state_of(method).stays_in_frame = interpreter_memory_.copy(outcome.stays_in_frame);
+    interp::Code* code = interp::translate(function, interpreter_memory_);
+    state_of(method).frame_slots = slots_kept_at_loops(function, *code, outcome, interpreter_memory_);
+    interp::set_code(*method, code);
+    ++statistics_.interpreted_methods;
+    statistics_.prepare_nanoseconds += monotonic_now() - start;
+}
+
+void Engine::prepare_cold(Thread& thread, Method* method) {
+    ErrnoGuard keep_errno;
+    initialize_modules(thread, method);
+    const Options& options = runtime_.options();
+    bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
+    if (options.tier == Tier::jit || (options.tier == Tier::automatic && asks_for_jit)) {
+        uint32_t number = compilations_++;
+        if (number >= options.debug.first_compiled && number <= options.debug.last_compiled) {
+            return method->entry.store(compile(thread, method, nullptr), std::memory_order_release);
+        }
+        state_of(method).progress = Progress::finished;
+    }
+    translate(thread, method);
+}
+
+void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
+    const DebugOptions& debug = runtime_.options().debug;
+    uint32_t number = compilations_++;
+    if (number < debug.first_compiled || number > debug.last_compiled) return;
+    try {
+        (loop != nullptr ? loop->callable : *method)
+            .entry.store(compile(thread, method, loop), std::memory_order_release);
+    } catch (const std::exception& error) {
+        bool is_missing = dynamic_cast<const types::MissingAssembly*>(&error) != nullptr;
+        if (is_missing && thread.speculates) {
+            state_of(method).may_load = true;
+            (loop != nullptr ? loop->progress : state_of(method).progress) = Progress::idle;
+            return;
+        }
+        update_statistics([](Statistics& figures) { ++figures.failed_compilations; });
+        if (debug.log_methods)
+            fmt::print(stderr, "kiln: cannot compile {}: {}\n", types::full_name(method), error.what());
+        if (!is_missing && (debug.verify || debug.eager_tiers)) throw;
+    }
+}
+
+void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) {
+    std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
+    if (progress.load(std::memory_order_relaxed) != Progress::idle) return;
+    // Compiling would only make the thread stop later.
+    if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none && !thread.is_cleaning_up) return;
+    if (progress.exchange(Progress::queued) != Progress::idle) return;
+    ErrnoGuard keep_errno;
+    try {
+        if (state_of(method).may_load || !promote_in_background(thread, method, loop)) promote(thread, method, loop);
+    } catch (const PendingException&) {
+        if (pending_abort(thread) != Abort::none) progress = Progress::idle;  // it is as hot as ever
+        throw;
+    }
+}
+
+Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept {
+    try {
+        auto* method = static_cast<Method*>(&callee);
+        if (callee.callable_kind == types::CallableKind::resolver) {
+            method = types::resolve_slot(reinterpret_cast<Object*>(first_argument)->type,
+                                         static_cast<types::SlotResolver&>(callee).slot);
+        }
+        if (is_compiled(*method)) return method;
+        const interp::Code* code = interp::code_of(*method);
+        if (code == nullptr) {
+            prepare_cold(thread, method);
+        } else if (interp::call_count(*code) >= call_threshold) {
+            request_promotion(thread, method, nullptr);
+        }
+        return method;
+    } catch (...) {
+        make_pending(thread);
+        return nullptr;
+    }
+}
+
+template <class Word>
+void Engine::enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature, Word* arguments,
+                   uint64_t* results) {
+    backend::Registers registers;
+    registers.stack = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
+    backend::pack_arguments(signature, arguments, registers);
+    if constexpr (!std::is_const_v<Word>) std::fill_n(arguments, signature.parameters.size(), 0);
+    backend_.enter(thread, &callee, registers);
+    backend::unpack_results(signature, registers, results);
+}
+
+template <class Word>
+void Engine::run(Thread& thread, types::Callable& callee, const ir::Signature& signature, Word* arguments,
+                 uint64_t* results) {
+    if (is_compiled(callee)) return enter(thread, callee, signature, arguments, results);
+    Method* method = prepare(thread, callee, signature.parameters.empty() ? 0 : arguments[0]);
+    if (method == nullptr) return;
+    if (is_compiled(*method)) return enter(thread, *method, signature, arguments, results);
+    if constexpr (std::is_const_v<Word>) {
+        interp::run(*this, thread, *interp::code_of(*method), arguments, results);
+    } else {
+        interp::hand_over(*this, thread, *interp::code_of(*method), arguments, results);
+    }
+}
+
+void Engine::call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                  const uint64_t* arguments, uint64_t* results) {
+    run(static_cast<Thread&>(state), callee, signature, arguments, results);
+}
+
+void Engine::hand_over(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                       uint64_t* arguments, uint64_t* results) {
+    run(static_cast<Thread&>(state), callee, signature, arguments, results);
+}
+
+void Engine::tail_call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                       const uint64_t* arguments, uint64_t* results) {
+    vm::tail_call(static_cast<Thread&>(state), &callee, &signature, arguments, results);
+}
+
+void* Engine::dispatch(ir::ThreadState* state, void* callable, backend::Registers* registers) {
+    auto& thread = static_cast<Thread&>(*state);
+    Engine& engine = thread.runtime.engine();
+    Method* method = engine.prepare(thread, *static_cast<types::Callable*>(callable), registers->integers[0]);
+    if (method == nullptr || engine.is_compiled(*method)) return method;
+    const ir::Signature& signature = lowered_signature(thread.runtime, method);
+    auto* arguments = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
+    uint64_t results[ir::max_results] = {};
+    backend::unpack_arguments(signature, *registers, arguments);
+    std::ranges::fill(registers->integers, 0);
+    interp::hand_over(engine, thread, *interp::code_of(*method), arguments, results);
+    backend::pack_results(signature, results, *registers);
+    return nullptr;
+}
+
+bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) {
+    auto& thread = static_cast<Thread&>(state);
+    auto* method = static_cast<Method*>(interp::inlinees(*frame.code)[0].method);
+    try {
+        LoopEntry& loop = loop_entry_at(thread, method, frame);
+        clear_dead_values(frame, loop);
+        if (runtime_.options().tier == Tier::interpreter) return false;
+        request_promotion(thread, method, &loop);
+        // A method that loops long and is called again deserves an entry of its own.
+        if (interp::call_count(*frame.code) > 1) request_promotion(thread, method, nullptr);
+        // A copy, since another thread may discard the code at any time.
+        const types::Callable code{loop.callable.entry.load(std::memory_order_acquire), types::CallableKind::other};
+        if (code.entry == nullptr) return false;
+        static constexpr ir::Type parameters[] = {ir::Type::i64};
+        const auto base = reinterpret_cast<uint64_t>(frame.base);
+        const ir::Signature signature{parameters, lowered_signature(runtime_, method).results};
+        frame.replaced = true;
+        clear_stack<4096>();
+        enter(thread, code, signature, &base, results);
+        if (thread.pending == nullptr && take_back(frame, method, loop)) return false;
+    } catch (...) {
+        make_pending(thread);
+    }
+    return frame.replaced;
+}
+
+ir::RegionId Engine::unwind(ir::ThreadState& state, interp::Frame& frame) {
+    return unwind_interpreted(static_cast<Thread&>(state), frame);
+}
+
+Statistics statistics(Runtime& runtime) {
+    return runtime.engine().update_statistics([](const Statistics& current) { return current; });
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <mutex>
+
+#include "backend/backend.hpp"
+#include "interp/interpreter.hpp"
+#include "vm/runtime.hpp"
+#include "vm/tiering/code_map.hpp"
+#include "vm/tiering/statistics.hpp"
+
+namespace kiln::vm {
+
+class PublishedSymbols;
+struct LoopEntry;
+
+/// Runs methods, in whichever tier they have reached, and moves hot ones to the JIT.
+class Engine final : public interp::Host {
+public:
+    explicit Engine(Runtime& runtime);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+
+    void call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+              const uint64_t* arguments, uint64_t* results) override;
+    void hand_over(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature, uint64_t* arguments,
+                   uint64_t* results) override;
+    void tail_call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
+                   const uint64_t* arguments, uint64_t* results) override;
+    bool replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) override;
+    ir::RegionId unwind(ir::ThreadState& state, interp::Frame& frame) override;
+    ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) override {
+        return backend_.vector_routine(operation);
+    }
+
+    /// Compiles a method that has been interpreted, or one of its loops. If that fails, it stays interpreted.
+    void promote(Thread& thread, Method* method, LoopEntry* loop);
+
+    const backend::Backend& backend() const { return backend_; }
+    CodeMap& code_map() { return code_map_; }
+    /// Names the stubs, and all code that is compiled from now on, to profilers and debuggers.
+    void publish_symbols();
+    /// Null unless that has been asked for.
+    PublishedSymbols* published_symbols() const { return published_symbols_; }
+    /// Calls `change(Statistics&)` under a lock.
+    template <class Change>
+    auto update_statistics(Change change) {
+        std::lock_guard lock(mutex_);
+        return change(statistics_);
+    }
+
+private:
+    static void* dispatch(ir::ThreadState* state, void* callable, backend::Registers* registers);
+
+    /// The method that a call of `callee` runs, ready to be entered or interpreted; null with an exception pending.
+    Method* prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept;
+    void prepare_cold(Thread& thread, Method* method);
+    void translate(Thread& thread, Method* method);
+    void request_promotion(Thread& thread, Method* method, LoopEntry* loop);
+    bool is_compiled(const types::Callable& callable) const {
+        return callable.entry.load(std::memory_order_acquire) != dispatch_entry;
+    }
+    // These two zero the arguments once the callee has them, unless `Word` is const.
+    template <class Word>
+    void run(Thread& thread, types::Callable& callee, const ir::Signature& signature, Word* arguments,
+             uint64_t* results);
+    template <class Word>
+    void enter(Thread& thread, const types::Callable& callee, const ir::Signature& signature, Word* arguments,
+               uint64_t* results);
+
+    Runtime& runtime_;
+    backend::Backend backend_;
+    CodeMap code_map_;
+    PublishedSymbols* published_symbols_ = nullptr;
+    std::atomic<uint32_t> compilations_{0};
+    std::mutex mutex_;  ///< Guards what follows.
+    Arena interpreter_memory_;
+    Statistics statistics_;
+};
+
+}  // namespace kiln::vm

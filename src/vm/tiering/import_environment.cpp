@@ -1,0 +1,155 @@
+#include "vm/tiering/import_environment.hpp"
+
+#include <forward_list>
+
+#include "cil/decoder.hpp"
+#include "importer/lowering.hpp"
+#include "interp/interpreter.hpp"
+#include "support/error.hpp"
+#include "types/names.hpp"
+#include "vm/exceptions/thrown_objects.hpp"
+#include "vm/interop/interop.hpp"
+#include "vm/objects/delegates.hpp"
+#include "vm/objects/modules.hpp"
+#include "vm/objects/objects.hpp"
+#include "vm/objects/statics.hpp"
+#include "vm/stopping/aborts.hpp"
+#include "vm/threads/thread.hpp"
+#include "vm/tiering/method_state.hpp"
+#include "vm/tiering/services.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+struct DeferredErrors : Part {
+    explicit DeferredErrors(Runtime& /*runtime*/) {}
+    std::mutex mutex;
+    std::forward_list<std::exception_ptr> errors;
+};
+
+/// An `InvalidProgram` that names its method.
+class InvalidMethod : public cil::InvalidProgram {
+public:
+    InvalidMethod(const InvalidProgram& fault, Method* method)
+        : InvalidProgram(fault),
+          message_(fmt::format("Invalid CIL in {} at {}.", types::full_name(method), fault.what())) {}
+    const char* what() const noexcept override { return message_.c_str(); }
+
+private:
+    std::string message_;
+};
+
+}  // namespace
+
+ir::Function& ImportEnvironment::import(importer::Request request, importer::Outcome* outcome) {
+    if (is_filter(request.method)) {
+        request.filter_clause = request.method->stub_kind() - stub_kind::first_filter;
+        request.method = request.method->target();
+    }
+    method_ = request.method;
+    try {
+        if (request.method->is_open()) throw cil::InvalidProgram(0, "the method has open generic parameters");
+        return importer::import(*this, request, arena_, outcome);
+    } catch (const cil::InvalidProgram& fault) {
+        throw InvalidMethod(fault, request.method);
+    }
+}
+
+void ImportEnvironment::checkpoint() { poll_while_compiling(thread_, method_); }
+
+types::Loader& ImportEnvironment::loader() { return thread_.runtime.loader(); }
+
+const void* ImportEnvironment::helper(importer::Helper which) { return helper_address(which); }
+
+const importer::Implementation* ImportEnvironment::implementation(Method* method, bool needed) {
+    return find_implementation(thread_, method, needed);
+}
+
+const ir::Profile* ImportEnvironment::profile(Method* method) {
+    const interp::Code* code = interp::code_of(*method);
+    if (code == nullptr) return nullptr;
+    auto [entry, is_new] = profiles_.try_emplace(method);
+    if (is_new) entry->second = interp::profile(*code);
+    return &entry->second;
+}
+
+void ImportEnvironment::add_dispatch_key(Method* method) { thread_.runtime.part<DispatchKeys>().add(method); }
+
+Method* ImportEnvironment::filter(Method* method, uint32_t clause) {
+    types::Signature signature{loader().known(Known::i32)};
+    return loader().synthesize(method->owner(), method->name(), signature, stub_kind::first_filter + clause, method);
+}
+
+bool ImportEnvironment::catches_unwrapped(Method* method) { return vm::catches_unwrapped(method); }
+
+const void* ImportEnvironment::native_entry(Method* method) { return vm::native_entry(thread_.runtime, method); }
+
+const void* ImportEnvironment::native_caller(const types::Signature& signature, Method* caller) {
+    return vm::native_caller(thread_.runtime, signature, caller);
+}
+
+importer::DelegateBinding ImportEnvironment::bind_delegate(Type* delegate, Method* method) {
+    return delegate_binding(thread_.runtime, delegate, method);
+}
+
+const void* ImportEnvironment::defer(std::exception_ptr error) {
+    DeferredErrors& deferred = thread_.runtime.part<DeferredErrors>();
+    std::lock_guard lock(deferred.mutex);
+    return &deferred.errors.emplace_front(std::move(error));
+}
+
+Object* ImportEnvironment::string_literal(metadata::Bytes utf16) {
+    std::span<char16_t> aligned = arena_.array<char16_t>(utf16.size() / 2);
+    if (!aligned.empty()) std::memcpy(aligned.data(), utf16.data(), aligned.size_bytes());
+    return vm::string_literal(thread_, {aligned.data(), aligned.size()});
+}
+
+Object* ImportEnvironment::runtime_type(Type* type) { return vm::runtime_type(thread_, type); }
+
+std::byte* ImportEnvironment::statics(Type* type) { return static_block(thread_.runtime, type); }
+
+uint32_t ImportEnvironment::thread_statics_index(Type* type) { return vm::thread_statics_index(thread_.runtime, type); }
+
+const void* ImportEnvironment::pending_initialization(Type* type) {
+    return vm::pending_initialization(thread_.runtime, type);
+}
+
+/// Those of the method being imported have run, or are running, by the time that it does.
+std::vector<Type*> ImportEnvironment::without_own(std::vector<Type*> modules) const {
+    if (modules.empty()) return modules;
+    for (Type* own : vm::pending_modules(thread_.runtime, method_)) std::erase(modules, own);
+    return modules;
+}
+
+std::vector<Type*> ImportEnvironment::pending_modules(Type* type) {
+    return without_own(vm::pending_modules(thread_.runtime, type));
+}
+
+std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
+    return without_own(vm::pending_modules(thread_.runtime, method));
+}
+
+bool ImportEnvironment::set_speculating(bool speculates) { return std::exchange(thread_.speculates, speculates); }
+
+/// On dotnet precompiled code binds each reference when it gets there, so it may count on never getting there.
+bool ImportEnvironment::defers_missing_assemblies(Method* method) {
+    return !thread_.speculates && method->assembly()->image().pe().is_ready_to_run();
+}
+
+bool ImportEnvironment::lookup(void* type, void* key, uintptr_t& value) {
+    const importer::Speculation speculation(*this);
+    DispatchKeys& keys = thread_.runtime.part<DispatchKeys>();
+    try {
+        value = keys.resolve(static_cast<Type*>(type), key);
+    } catch (const Error&) {
+        return false;
+    }
+    return value != 0 || !keys.contains(key);
+}
+
+const ir::Layout* ImportEnvironment::object_layout(void* type) {
+    return importer::object_layout_of(static_cast<Type*>(type), arena_);
+}
+
+}  // namespace kiln::vm

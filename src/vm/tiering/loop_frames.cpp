@@ -1,0 +1,97 @@
+#include "vm/tiering/loop_frames.hpp"
+
+#include <algorithm>
+
+#include "importer/lifetimes.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+std::span<const Extent> needed_at(Thread& thread, Method* method, uint32_t il_offset) {
+    Arena arena;
+    const importer::Body body(method, *find_implementation(thread, method, true), arena);
+    const importer::Lifetimes lifetimes(method, body, arena);
+    const std::span<const Extent> slots = state_of(method).frame_slots;
+    std::vector<Extent> needed;
+    for (uint32_t i = 0; i < slots.size(); ++i) {
+        if (i >= body.variables.size() || lifetimes.fate(i, il_offset) != importer::Fate::dead)
+            needed.push_back(slots[i]);
+    }
+    std::ranges::sort(needed, {}, &Extent::offset);
+    return method->loader().copy<Extent>(needed);
+}
+
+/// As after `unbox` of a nullable value, whose result is the address of a temporary.
+bool points_to_temporary(const interp::Frame& frame, std::span<const Extent> needed) {
+    const uint32_t size = interp::size_above_base(*frame.code);
+    for (const Extent holder : needed) {
+        for (uint32_t at = holder.offset; at < holder.offset + holder.size; at += sizeof(uintptr_t)) {
+            const uintptr_t target =
+                load_unaligned<uintptr_t>(frame.base + at) - reinterpret_cast<uintptr_t>(frame.base);
+            const auto holds_target = [&](Extent extent) { return target - extent.offset < extent.size; };
+            if (target < size && std::ranges::none_of(needed, holds_target)) return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+std::span<const Extent> slots_kept_at_loops(const ir::Function& function, const interp::Code& code,
+                                            const importer::Outcome& outcome, Arena& arena) {
+    const auto count = static_cast<uint32_t>(outcome.stays_in_frame.size());
+    if (count == 0) return {};
+    const auto extent_of = [&](uint32_t slot) {
+        return Extent{interp::slot_offset(code, slot), align_up<uint32_t>(function.slots[slot].layout->size, 8)};
+    };
+    std::vector<Extent> slots;
+    for (uint32_t slot = 0; slot < count; ++slot) slots.push_back(extent_of(slot));
+    if (function.filter_context_slot != ir::no_slot) slots.push_back(extent_of(function.filter_context_slot));
+    for (uint32_t slot = count; outcome.allocates_on_stack && slot < function.slots.size(); ++slot) {
+        const bool may_be_allocated = !function.slots[slot].layout->has_references;
+        if (may_be_allocated && slot != function.filter_context_slot) slots.push_back(extent_of(slot));
+    }
+    return arena.copy<Extent>(slots);
+}
+
+LoopEntry& loop_entry_at(Thread& thread, Method* method, const interp::Frame& frame) {
+    const uint32_t il_offset = interp::sites(*frame.code)[interp::current_site(frame)].il_offset;
+    std::atomic<LoopEntry*>& list = state_of(method).loop_entries;
+    LoopEntry* first = list.load(std::memory_order_acquire);
+    while (true) {
+        for (LoopEntry* entry = first; entry != nullptr; entry = entry->next) {
+            if (entry->il_offset == il_offset) return *entry;
+        }
+        auto* made = new (method->loader().allocate(sizeof(LoopEntry))) LoopEntry{{nullptr, types::CallableKind::other},
+                                                                                  il_offset,
+                                                                                  Progress::idle,
+                                                                                  needed_at(thread, method, il_offset),
+                                                                                  first};
+        if (list.compare_exchange_strong(first, made, std::memory_order_acq_rel)) return *made;
+    }
+}
+
+void clear_dead_values(interp::Frame& frame, const LoopEntry& loop) {
+    if (points_to_temporary(frame, loop.needed)) return;
+    std::byte* next = frame.base;
+    for (const Extent kept : loop.needed) {
+        std::fill(next, frame.base + kept.offset, std::byte{0});
+        next = frame.base + kept.offset + kept.size;
+    }
+    std::fill(next, frame.base + interp::size_above_base(*frame.code), std::byte{0});
+}
+
+bool take_back(interp::Frame& frame, Method* method, LoopEntry& loop) {
+    MethodState& state = state_of(method);
+    auto last_slot = static_cast<uint32_t>(state.stays_in_frame.size() - 1);
+    auto mark = load_unaligned<uint32_t>(frame.base + interp::slot_offset(*frame.code, last_slot));
+    if (mark == 0) return false;
+    ++state.times_handed_back;
+    if (loop.callable.entry.exchange(nullptr) != nullptr) loop.progress = Progress::idle;
+    frame.replaced = false;
+    interp::move_to_loop(frame, mark - 1);
+    return true;
+}
+
+}  // namespace kiln::vm

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "backend/backend.hpp"
+#include "os/debugger_entry.hpp"
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+struct LoopEntry;
+
+/// Tells `perf` and debuggers of a runtime's code. Made by `Engine::publish_symbols`. Thread-safe.
+class PublishedSymbols : public Part {
+public:
+    /// Publishes the backend's stubs.
+    explicit PublishedSymbols(Runtime& runtime);
+
+    void add(Method* method, const LoopEntry* loop, const backend::CompiledCode& compiled);
+
+private:
+    /// `symbols` cover the code at the start of `block`; `entries` are the offsets that are called.
+    void publish(std::span<const code::Symbol> symbols, size_t block_size, std::span<const uint32_t> entries);
+
+    std::mutex mutex_;
+    std::list<DebuggerEntry> entries_;
+};
+
+}  // namespace kiln::vm

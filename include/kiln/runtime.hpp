@@ -48,8 +48,9 @@ struct Addresses {
 
 template <class T>
 inline constexpr bool is_view =
-    std::is_same_v<T, std::string_view> || std::is_same_v<T, const char*> || std::is_reference_v<T> ||
-    MarshalOf<T>::type.kind == Kind::span || MarshalOf<T>::type.kind == Kind::read_only_span;
+    std::is_same_v<T, std::string_view> || std::is_same_v<T, std::optional<std::string_view>> ||
+    std::is_same_v<T, const char*> || std::is_reference_v<T> || MarshalOf<T>::type.kind == Kind::span ||
+    MarshalOf<T>::type.kind == Kind::read_only_span;
 
 /// Has `fill` write a `T` in the library's form.
 template <class T>
@@ -62,7 +63,8 @@ T receive(auto fill) {
 
 /// The type that a value is passed as when no signature is given.
 template <class T>
-using Deduced = std::conditional_t<std::is_convertible_v<const T&, const char*>, const char*, std::decay_t<T>>;
+using Deduced = std::conditional_t<std::is_convertible_v<const T&, const char*> && !std::is_null_pointer_v<T>,
+                                   const char*, std::decay_t<T>>;
 
 }  // namespace detail
 

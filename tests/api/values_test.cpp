@@ -101,13 +101,13 @@ TEST_F(Values, ConvertsOptionalMembers) {
     EXPECT_EQ(holder.get<optional<int>>("Count"), nullopt);
     holder.set("Item", optional(Item{1, 2}));
     EXPECT_EQ(holder.get<optional<Item>>("Item"), (Item{1, 2}));
-    holder.set("Item", nullopt);
+    holder.set("Item", nullptr);
     EXPECT_EQ(holder.get<optional<Item>>("Item"), nullopt);
-    holder.set("Callback", nullopt);
+    holder.set("Callback", nullptr);
     EXPECT_FALSE(holder.get<std::function<int()>>("Callback"));
     holder.type().set("Shared", optional(0.5));
     EXPECT_EQ(holder.type().get<optional<double>>("Shared"), 0.5);
-    EXPECT_EQ(script.create("Holder", nullopt).get<string>("Name"), "last");
+    EXPECT_EQ(script.create("Holder", nullptr).get<string>("Name"), "last");
 
     const auto box = function<Object(optional<int>)>("Box");
     EXPECT_EQ(box(3).as<optional<int>>(), 3);

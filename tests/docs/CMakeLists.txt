@@ -1,6 +1,6 @@
 # Every example in README.md and docs/ is compiled and run.
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-add_custom_command(OUTPUT blocks.cpp DEPENDS ${pages} write_program.py pages.py
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_custom_command(OUTPUT blocks.cpp DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${pages} write_program.py pages.py
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_program.py blocks.cpp)
 
 add_executable(docs_blocks blocks.cpp)

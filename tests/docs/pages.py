@@ -1,4 +1,4 @@
-"""The README and docs/, as prose and fenced blocks. docs/development.md says what each kind of block promises."""
+"""The README and docs/, as prose and fenced blocks. docs/internals/development.md says what each block promises."""
 
 import re
 from dataclasses import dataclass
@@ -53,5 +53,5 @@ class Page:
 
 
 PAGES = [Page(str(path.relative_to(ROOT)), path.read_text())
-         for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]
+         for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]]
 BLOCKS = [block for page in PAGES for block in page.blocks()]

@@ -21,13 +21,12 @@ using vm::Abort;
 constexpr std::string_view carrier_namespace = "System.Runtime.InteropServices", carrier_name = "ExternalException";
 
 [[noreturn]] void throw_abort(vm::Thread& thread, Abort delivered) {
-    vm::Threads& threads = thread.runtime.threads();
-    if (threads.is_inherited()) detail::RuntimeState::fail_inherited();
+    if (thread.runtime.threads().is_inherited()) detail::RuntimeState::fail_inherited();
     const Abort reason = std::max(delivered, thread.abort_request.load());
     Stopped::Details details{vm::format_trace(thread.runtime, thread.abort_progress.trace),
                              thread.abort_progress.cleanup_was_cut};
     const bool is_outermost = thread.top == nullptr;
-    if (reason == Abort::exit && is_outermost && !threads.ending().wait_for_exit(thread))
+    if (reason == Abort::exit && is_outermost && !thread.runtime.ending().wait_for_exit(thread))
         details.cleanup_was_cut = true;
     const auto message = [&](std::string cause) {
         return details.cleanup_was_cut ? cause + ", and its clean-up was cut short" : cause;

@@ -3,6 +3,7 @@
 #include "hosting/application.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
+#include "vm/stopping/aborts.hpp"
 #include "vm/tiering/statistics.hpp"
 
 namespace kiln {
@@ -68,11 +69,11 @@ void Runtime::bind_function(std::string_view name, std::shared_ptr<detail::HostF
     api::bind_host_function(state().runtime(), name, std::move(function));
 }
 
-void Runtime::interrupt() { state().runtime().threads().abort_host_calls(vm::Abort::interrupted); }
+void Runtime::interrupt() { vm::abort_host_calls(state().runtime(), vm::Abort::interrupted); }
 
-bool Runtime::is_cleaning_up() const { return state().runtime().threads().any_is_cleaning_up(); }
+bool Runtime::is_cleaning_up() const { return vm::any_thread_is_cleaning_up(state().runtime()); }
 
-bool Runtime::damaged() const { return state().runtime().threads().damaged(); }
+bool Runtime::damaged() const { return state().runtime().damaged(); }
 
 Statistics Runtime::statistics() const {
     using std::chrono::nanoseconds;

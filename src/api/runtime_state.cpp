@@ -7,6 +7,7 @@
 #include "support/error.hpp"
 #include "vm/console.hpp"
 #include "vm/program.hpp"
+#include "vm/stopping/shutdown.hpp"
 #include "vm/tiering/engine.hpp"
 
 namespace kiln::detail {
@@ -59,7 +60,7 @@ RuntimeState::RuntimeState(const Options& options) {
     if (options.owns_process) vm::take_over_process();
     auto runtime = std::make_unique<vm::Runtime>(vm_options(options), *this);
     if (options.publish_symbols) runtime->engine().publish_symbols();
-    if (timeout > 0 && timeout < longest_time) runtime->threads().set_call_timeout(uint64_t(timeout * 1e9) + 1);
+    if (timeout > 0 && timeout < longest_time) runtime->set_call_timeout(uint64_t(timeout * 1e9) + 1);
     runtime->part<vm::Console>().capture(options.output, options.error_output);
     runtime_ = runtime.release();
 }
@@ -72,7 +73,7 @@ void RuntimeState::close() noexcept {
     vm::Runtime* runtime = runtime_.exchange(nullptr);
     lock = {};
     if (runtime == nullptr) return;
-    if (runtime->threads().shut_down()) {
+    if (vm::shut_down(*runtime)) {
         delete runtime;
     } else {
         // A thread that is stuck in native code may yet come back, and needs all of this to be there.

@@ -75,7 +75,7 @@ void exit_with(Thread& thread, int32_t status) {
     vm::Runtime& runtime = thread.runtime;
     vm::exit_code(runtime) = status;
     if (runtime.options().owns_process) vm::exit_program(thread);
-    runtime.threads().ending().exit(thread, true);
+    runtime.ending().exit(thread, true);
 }
 
 /// The framework gives up in this way when one of its own threads has failed. Its assertions speak for the script.
@@ -97,9 +97,9 @@ void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<
     if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
     vm::print_error(thread, report);
     if (thread.runtime.options().owns_process) vm::crash_process();
-    if (framework_gave_up(trace)) thread.runtime.threads().note_damage();
+    if (framework_gave_up(trace)) thread.runtime.note_damage();
     vm::exit_code(thread.runtime) = vm::crash_status;
-    thread.runtime.threads().ending().exit(thread, false);
+    thread.runtime.ending().exit(thread, false);
 }
 
 int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }

@@ -8,6 +8,7 @@
 #include "gc/heap.hpp"
 #include "os/reserved_memory.hpp"
 #include "os/resource_limits.hpp"
+#include "vm/threads/heap_embedder.hpp"
 #include "vm/threads/threads.hpp"
 
 namespace kiln::corelib {
@@ -44,7 +45,7 @@ void collect(Thread& thread, int32_t generation, int32_t mode, uint8_t) {
     constexpr int32_t only_if_worthwhile = 4;
     if ((mode & only_if_worthwhile) != 0) return;  // the heap collects by itself as soon as it is
     settings(thread).induced = true;
-    thread.runtime.threads().collect(thread, generation == 0 ? gc::CollectionKind::young : gc::CollectionKind::full);
+    vm::HeapEmbedder::collect(thread, generation == 0 ? gc::CollectionKind::young : gc::CollectionKind::full);
 }
 
 int32_t collection_count(Thread& thread, int32_t generation, int32_t special) {
@@ -153,7 +154,7 @@ int32_t start_region(Thread& thread, uint64_t size, Bool, uint64_t, Bool) {
     enum Status : int32_t { started, no_memory, too_large, already_started };
     if (latency(thread) == no_gc_region) return already_started;
     if (size > std::min(statistics(thread).limit, physical_memory_size())) return too_large;
-    thread.runtime.threads().collect(thread, gc::CollectionKind::full);
+    vm::HeapEmbedder::collect(thread, gc::CollectionKind::full);
     if (!thread.runtime.heap().postpone_collection(size)) return no_memory;
     settings(thread).induced = false;
     settings(thread).region_start = collections(thread);

@@ -4,6 +4,12 @@
 
 #include "importer/importer.hpp"
 #include "support/error.hpp"
+#include "vm/stopping/call_timer.hpp"
+#include "vm/stopping/ending.hpp"
+#include "vm/stopping/shutdown.hpp"
+#include "vm/threads/heap_embedder.hpp"
+#include "vm/threads/monitors.hpp"
+#include "vm/threads/safepoints.hpp"
 #include "vm/threads/threads.hpp"
 #include "vm/tiering/engine.hpp"
 
@@ -12,8 +18,12 @@ namespace kiln::vm {
 Runtime::Runtime(Options options, const Library& library) : options_(std::move(options)), library_(library) {
     if (host_abi == Abi::aarch64 && options_.tier == Tier::automatic) options_.tier = Tier::interpreter;
     threads_ = std::make_unique<Threads>(*this);
+    safepoints_ = std::make_unique<Safepoints>(*threads_);
+    monitors_ = std::make_unique<Monitors>();
+    ending_ = std::make_unique<Ending>(*this);
+    heap_embedder_ = std::make_unique<HeapEmbedder>(*this);
     uint32_t stress_interval = options_.debug.gc_stress ? 16 : 0;
-    heap_ = std::make_unique<gc::Heap>(*threads_, gc::HeapOptions{options_.heap_limit, stress_interval});
+    heap_ = std::make_unique<gc::Heap>(*heap_embedder_, gc::HeapOptions{options_.heap_limit, stress_interval});
     engine_ = std::make_unique<Engine>(*this);
     loader_ = std::make_unique<types::Loader>(
         types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry,
@@ -21,8 +31,12 @@ Runtime::Runtime(Options options, const Library& library) : options_(std::move(o
 }
 
 Runtime::~Runtime() {
-    threads_->shut_down();
+    shut_down(*this);
     while (!parts_in_order_.empty()) parts_in_order_.pop_back();
+}
+
+void Runtime::set_call_timeout(uint64_t nanoseconds) {
+    call_timer_ = std::make_unique<CallTimer>(*threads_, nanoseconds);
 }
 
 unsigned Runtime::next_part_index() {

@@ -24,9 +24,14 @@ using types::Object;
 using types::String;
 using types::Type;
 
+class CallTimer;
+class Ending;
 class Engine;
+class HeapEmbedder;
 class Library;
+class Monitors;
 class Runtime;
+class Safepoints;
 class Threads;
 struct Thread;
 
@@ -51,7 +56,19 @@ public:
     types::Loader& loader() const { return *loader_; }
     gc::Heap& heap() const { return *heap_; }
     Threads& threads() const { return *threads_; }
+    Safepoints& safepoints() const { return *safepoints_; }
+    Monitors& monitors() const { return *monitors_; }
+    Ending& ending() const { return *ending_; }
     Engine& engine() const { return *engine_; }
+
+    /// Interrupts each host call that lasts longer. Call it before any thread has entered.
+    void set_call_timeout(uint64_t nanoseconds);
+    /// Null without a timeout.
+    CallTimer* call_timer() const { return call_timer_.get(); }
+
+    /// Whether framework code has been cut short, so that its state may be broken.
+    bool damaged() const { return damaged_.load(std::memory_order_relaxed); }
+    void note_damage() { damaged_.store(true, std::memory_order_relaxed); }
 
     /// This runtime's one `T`, a `Part` that is made from the runtime on first use. Parts are destroyed in the reverse
     /// of that order, after the threads have ended and before the heap and the types go.
@@ -73,8 +90,14 @@ private:
     const Library& library_;
     std::unique_ptr<types::Loader> loader_;
     std::unique_ptr<Threads> threads_;
+    std::unique_ptr<Safepoints> safepoints_;
+    std::unique_ptr<Monitors> monitors_;
+    std::unique_ptr<Ending> ending_;
+    std::unique_ptr<CallTimer> call_timer_;
+    std::unique_ptr<HeapEmbedder> heap_embedder_;
     std::unique_ptr<gc::Heap> heap_;
     std::unique_ptr<Engine> engine_;
+    std::atomic<bool> damaged_{false};
     std::recursive_mutex parts_lock_;
     std::vector<std::unique_ptr<Part>> parts_in_order_;
     std::atomic<Part*> parts_[max_parts]{};

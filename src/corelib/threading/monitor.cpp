@@ -10,7 +10,7 @@
 namespace kiln::corelib {
 namespace {
 
-vm::Monitors& monitors(Thread& thread) { return thread.runtime.threads().monitors(); }
+vm::Monitors& monitors(Thread& thread) { return thread.runtime.monitors(); }
 
 [[noreturn]] void raise_not_held(Thread& thread) {
     vm::raise(thread, "System.Threading.SynchronizationLockException",

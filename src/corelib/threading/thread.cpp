@@ -108,7 +108,7 @@ void run(Thread& thread, void* record) {
     Object* self = thread.managed_thread;
     const bool has_returned = run_at_thread_base(thread, self->type->get_method("StartCallback"), self);
     if (!has_returned && thread.belongs_to_framework && thread.abort_request != vm::Abort::shutdown)
-        thread.runtime.threads().note_damage();
+        thread.runtime.note_damage();
 }
 
 /// The caller of `Thread.Start`, if that is the framework of an embedded runtime.

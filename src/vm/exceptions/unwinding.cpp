@@ -66,7 +66,7 @@ public:
         if (thread_.runtime.options().debug.log_exceptions && mode_ == TraceMode::restart) log();
         thrown_ = classify_thrown(thread_, exception_);
         if (exception_->type->is_corelib("System", "OutOfMemoryException") && runs_scheduler_code(thread_))
-            thread_.runtime.threads().note_damage();
+            thread_.runtime.note_damage();
         if (mode_ != TraceMode::extend && thrown_ == Thrown::ordinary) announce();
         uint64_t handler = thread_.pending == nullptr ? search() : no_handler;
         if (thread_.pending == nullptr) {

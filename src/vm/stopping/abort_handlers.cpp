@@ -80,7 +80,7 @@ bool enter_framework_catch(Thread& thread, const Handler& handler) {
     if (outermost == 0) outermost = find_outermost_script_frame(thread);
     if (handler.frame < outermost) return false;
     Object* stand_in = new_stand_in(thread, pending_abort(thread));
-    thread.runtime.threads().monitors().release_all(thread);
+    thread.runtime.monitors().release_all(thread);
     end_abort_of_work_item(thread);
     thread.pending = stand_in != nullptr ? stand_in : reserved_out_of_memory(thread);
     return true;

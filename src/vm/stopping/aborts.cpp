@@ -165,7 +165,7 @@ void consider_abort(Thread& thread, Abort reason, uintptr_t stack) {
     if (running == Running::framework_alone && is_spared(thread, reason)) return end_abort_of_work_item(thread);
     if (running != Running::script && has_grace) return let_framework_go_on(thread, spent - earlier);
     if (continue_cleanup(thread, reason)) return;
-    if (running != Running::script) thread.runtime.threads().note_damage();
+    if (running != Running::script) thread.runtime.note_damage();
     deliver(thread, reason);
 }
 
@@ -176,7 +176,7 @@ void overflow(Thread& thread, uintptr_t stack) {
     if (stack >= extended_limit(thread)) return;
     notice(thread);
     if (thread.abort_progress.delivered) limit_cleanup(thread);
-    if (look_at_stack(thread) != Running::script) thread.runtime.threads().note_damage();
+    if (look_at_stack(thread) != Running::script) thread.runtime.note_damage();
     deliver(thread, thread.abort_request.load());
 }
 
@@ -254,12 +254,12 @@ bool begin_cleanup(Thread& thread, bool belongs_to_script) {
 Deadline cleanup_deadline(Thread& thread) {
     const Abort reason = thread.abort_request.load();
     if (reason != Abort::stack_overflow) limit_cleanup(thread);
-    return is_ending(reason) ? thread.runtime.threads().ending().deadline() : thread.abort_progress.cleanup_until;
+    return is_ending(reason) ? thread.runtime.ending().deadline() : thread.abort_progress.cleanup_until;
 }
 
 void note_cleanup_cut(Thread& thread) {
     thread.abort_progress.cleanup_was_cut = true;
-    if (is_ending(thread.abort_request.load())) thread.runtime.threads().ending().note_cut();
+    if (is_ending(thread.abort_request.load())) thread.runtime.ending().note_cut();
 }
 
 void request_abort(Thread& thread, Abort reason) {
@@ -268,6 +268,18 @@ void request_abort(Thread& thread, Abort reason) {
     }
     thread.limit.store(Thread::summoned);
     unpark(thread);
+}
+
+void abort_host_calls(Runtime& runtime, Abort reason, const Thread* spared) {
+    for (auto& thread : runtime.threads().locked()) {
+        if (thread->is_host && thread.get() != spared && thread->stopped_stack != Thread::outside)
+            request_abort(*thread, reason);
+    }
+}
+
+bool any_thread_is_cleaning_up(Runtime& runtime) {
+    const Threads::Locked all = runtime.threads().locked();
+    return std::any_of(all.begin(), all.end(), [](auto& thread) { return thread->is_cleaning_up.load(); });
 }
 
 void abort_now(Thread& thread, Abort reason) {
@@ -290,7 +302,7 @@ Deadline check_abort_in_wait(Thread& thread, bool critical) {
     if (reason != Abort::shutdown && (critical || runs_scheduler_code(thread))) {
         const Deadline end = progress.clock_started_at + critical_wait_patience;
         if (monotonic_now() < end) return end;
-        thread.runtime.threads().note_damage();
+        thread.runtime.note_damage();
     } else if (is_within_finally_budget(progress)) {
         return progress.clock.sleep_until_spent(progress.finally_until);
     }

@@ -9,6 +9,11 @@ namespace kiln::vm {
 /// Asks a thread to unwind, and keeps asking until it has left the runtime. It must not be able to end meanwhile.
 void request_abort(Thread& thread, Abort reason);
 
+/// Unwinds every host call in progress, but for the one on `spared`. For any thread, inside the runtime or not.
+void abort_host_calls(Runtime& runtime, Abort reason, const Thread* spared = nullptr);
+
+bool any_thread_is_cleaning_up(Runtime& runtime);
+
 /// Makes the calling thread unwind from here, by leaving the abort pending.
 void abort_now(Thread& thread, Abort reason);
 

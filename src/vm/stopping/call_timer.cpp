@@ -64,8 +64,7 @@ Deadline CallTimer::check_calls() {
     std::unordered_map<uint32_t, Call> calls;
     const Deadline now = monotonic_now(), tick = deadline_after(tick_milliseconds);
     Deadline next = no_deadline;
-    std::lock_guard lock(threads_.mutex_);
-    for (auto& thread : threads_.threads_) {
+    for (auto& thread : threads_.locked()) {
         if (!thread->is_host) continue;
         bool inside = thread->stopped_stack.load() != Thread::outside;
         const uint32_t number = thread->calls.load();
@@ -83,12 +82,12 @@ Deadline CallTimer::check_calls() {
 
 /// Makes the next call on any thread wake the timer. False if one may have begun unnoticed.
 bool CallTimer::summon_idle_threads() {
-    std::lock_guard lock(threads_.mutex_);
-    for (auto& thread : threads_.threads_) {
+    const Threads::Locked all = threads_.locked();
+    for (auto& thread : all) {
         if (thread->is_host) thread->limit.store(Thread::summoned);
     }
     fence_all_threads();
-    for (auto& thread : threads_.threads_) {
+    for (auto& thread : all) {
         if (thread->is_host && (thread->stopped_stack.load() != Thread::outside || !thread->is_summoned()))
             return false;
     }

@@ -1,5 +1,7 @@
 #include "vm/stopping/ending.hpp"
 
+#include <algorithm>
+
 #include "vm/calls/native.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/stopping/async_cleanup.hpp"
@@ -12,12 +14,21 @@ namespace {
 /// How long past the deadline a thread may take to be cut, unless it is in native code.
 constexpr uint64_t cutting_time = 250 * nanoseconds_per_millisecond;
 
+/// Whether every thread that was told to end has done so.
+bool all_have_unwound(Threads& threads) {
+    const Threads::Locked all = threads.locked();
+    return std::none_of(all.begin(), all.end(), [](auto& thread) {
+        const bool is_concerned = thread->is_host ? thread->stopped_stack != Thread::outside : !thread->is_service;
+        return is_concerned && is_ending(thread->abort_request.load());
+    });
+}
+
 }  // namespace
 
 void Ending::begin(Abort reason, const Thread* caller) {
     deadline_ = monotonic_now() + runtime_.options().cleanup_nanoseconds;
     was_cut_ = program_was_told_ = false;
-    runtime_.threads().abort_host_calls(reason, caller);
+    abort_host_calls(runtime_, reason, caller);
 }
 
 /// The worker is a thread of its own because the caller's stack may be small, or a fiber's.
@@ -38,11 +49,13 @@ void Ending::run_handlers(Thread& thread) {
 void Ending::stop_program(Abort reason) {
     Threads& threads = runtime_.threads();
     threads.wait_until([&] { return !runs_handlers_; }, deadline() - runtime_.options().cleanup_nanoseconds / 2);
-    threads.abort_own_threads(reason);
+    for (auto& thread : threads.locked()) {
+        if (!thread->is_host && !thread->is_service) request_abort(*thread, reason);
+    }
 }
 
 bool Ending::program_has_stopped() {
-    return runtime_.threads().all_have_unwound() && !runtime_.part<StandIns>().any_unfinished();
+    return all_have_unwound(runtime_.threads()) && !runtime_.part<StandIns>().any_unfinished();
 }
 
 void Ending::finish_exit(Thread& thread) {
@@ -82,7 +95,7 @@ void Ending::exit(Thread& thread, bool is_orderly) {
 
 bool Ending::wait_for_exit(Thread& thread) {
     Threads& threads = runtime_.threads();
-    threads.monitors().release_all(thread);
+    runtime_.monitors().release_all(thread);
     forget_abort(thread);
     const Blocking blocking(thread);
     return threads.wait_until([&] { return !is_exiting_; }, deadline() + 2 * cutting_time) && !was_cut_;

@@ -25,7 +25,7 @@ public:
     /// For a host call that `exit` has unwound: waits for the other steps. False if clean-up was cut.
     bool wait_for_exit(Thread& thread);
 
-    /// Steps 1 to 3, and the wait for them, for a thread outside the runtime. `Threads::shut_down` does step 4.
+    /// Steps 1 to 3, and the wait for them, for a thread outside the runtime. `shut_down` does step 4.
     void close();
 
     Deadline deadline() const { return deadline_.load(); }

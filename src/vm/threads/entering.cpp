@@ -171,14 +171,14 @@ void Entered::answer_summons() {
     if (new_call) forget_abort(*thread_);  // it was meant for an earlier call
     inherits_abort_ = thread_->abort_progress.noticed;
     safepoint(*thread_);
-    if (CallTimer* timer = thread_->runtime.threads().call_timer_.get(); timer != nullptr && new_call) timer->wake();
+    if (CallTimer* timer = thread_->runtime.call_timer(); timer != nullptr && new_call) timer->wake();
 }
 
 /// A host function may handle a stack overflow in a nested call, and carry on. Any other abort unwinds all the way.
 void Entered::tidy_after_abort() {
     if (!inherits_abort_) forget_overflow(*thread_);
     if (outer_stack_ != Thread::outside) return;
-    thread_->runtime.threads().monitors().release_all(*thread_);
+    thread_->runtime.monitors().release_all(*thread_);
     thread_->aborted = false;
     forget_abort(*thread_);
 }

@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "vm/threads/threads.hpp"
+#include "vm/threads/safepoints.hpp"
 
 namespace kiln::vm {
 namespace {
@@ -66,7 +66,7 @@ void Monitors::prune_without_collecting(Thread& thread) {
     struct : gc::Liveness {
         bool survives(const void*) const override { return true; }
     } everything;
-    gc::Embedder& world = thread.runtime.threads();
+    Safepoints& world = thread.runtime.safepoints();
     if (!world.stop_world()) return;
     prune(everything);
     world.resume_world();

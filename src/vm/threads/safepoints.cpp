@@ -1,8 +1,8 @@
 // Stopping the world. A thread marks itself stopped or running with plain stores, and looks at its limit after the
 // latter. The collector summons it through that limit and fences every thread, so one of them always sees the other.
 
-#include "vm/calls/native.hpp"
-#include "vm/threads/monitors.hpp"
+#include "vm/threads/safepoints.hpp"
+
 #include "vm/threads/threads.hpp"
 
 // clang-format off
@@ -54,18 +54,18 @@ Blocking::~Blocking() {
     uintptr_t stopped_stack = thread_.stopped_stack.load(std::memory_order_relaxed);
     thread_.stopped_stack.store(0, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (thread_.is_summoned()) thread_.runtime.threads().resume(thread_, stopped_stack);
+    if (thread_.is_summoned()) thread_.runtime.safepoints().wait_for_world(thread_, stopped_stack);
 }
 
 void safepoint(Thread& thread) {
     restore_limit(thread);
-    if (thread.runtime.threads().world_stopped_.load() == 0) return;
+    if (!thread.runtime.safepoints().is_world_stopped()) return;
     thread.limit.store(Thread::summoned);
     Blocking blocking(thread);  // waits as it ends
 }
 
 /// A collection may be scanning from `stopped_stack` already, so the thread stops at that same place.
-void Threads::resume(Thread& thread, uintptr_t stopped_stack) {
+void Safepoints::wait_for_world(Thread& thread, uintptr_t stopped_stack) {
     held_.fetch_add(1);
     for (restore_limit(thread); world_stopped_.load() != 0; restore_limit(thread)) {
         thread.stopped_stack.store(stopped_stack);
@@ -77,18 +77,9 @@ void Threads::resume(Thread& thread, uintptr_t stopped_stack) {
     held_.fetch_sub(1);
 }
 
-void Threads::collect(Thread& thread, gc::CollectionKind kind) {
-    struct Scope {
-        Thread& thread;
-        ~Scope() { thread.collecting_from_ = 0; }
-    } scope{thread};
-    uintptr_t registers[Blocking::register_count] = {};
-    thread.collecting_from_ = Blocking::save_registers(registers);
-    runtime_.heap().collect(kind);
-    clear_unused_stack();
-}
+Safepoints::Safepoints(Threads& threads) : threads_(threads) { prepare_fence_all_threads(); }
 
-bool Threads::stop_world() {
+bool Safepoints::stop_world() {
     Thread& self = current_thread();
     while (held_.load() != 0 && world_stopped_.load() == 0 && monotonic_now() < waking_until_.load()) pause_processor();
     if (world_stopped_.exchange(1) != 0) {
@@ -96,9 +87,9 @@ bool Threads::stop_world() {
         return false;
     }
     {
-        std::lock_guard lock(mutex_);
-        if (threads_.size() == 1) return true;
-        for (auto& thread : threads_) {
+        const Threads::Locked all = threads_.locked();
+        if (all.size() == 1) return true;
+        for (auto& thread : all) {
             thread->scan_from_ = 0;
             if (thread.get() != &self) thread->limit.store(Thread::summoned);
         }
@@ -120,9 +111,8 @@ bool Threads::stop_world() {
     }
 }
 
-bool Threads::others_have_stopped(const Thread& self) {
-    std::lock_guard lock(mutex_);
-    for (auto& thread : threads_) {
+bool Safepoints::others_have_stopped(const Thread& self) {
+    for (auto& thread : threads_.locked()) {
         if (thread.get() == &self || thread->scan_from_ != 0) continue;
         thread->scan_from_ = thread->stopped_stack.load();
         if (thread->scan_from_ == 0) return false;
@@ -130,36 +120,10 @@ bool Threads::others_have_stopped(const Thread& self) {
     return true;
 }
 
-void Threads::resume_world() {
+void Safepoints::resume_world() {
     waking_until_.store(monotonic_now() + waking_nanoseconds);
     world_stopped_.store(0);
-    std::lock_guard lock(mutex_);
-    if (threads_.size() > 1) wake_word(world_stopped_);
+    if (threads_.locked().size() > 1) wake_word(world_stopped_);
 }
-
-void Threads::scan_roots(gc::RootVisitor& visitor) {
-    Thread& self = current_thread();
-    uintptr_t registers[Blocking::register_count] = {};
-    self.scan_from_ = self.collecting_from_ != 0 ? self.collecting_from_ : Blocking::save_registers(registers);
-    std::lock_guard lock(mutex_);
-    for (auto& thread : threads_) {
-        if (thread->scan_from_ > Thread::outside) {
-            visitor.scan_conservatively(reinterpret_cast<void*>(thread->scan_from_),
-                                        reinterpret_cast<void*>(thread->stack.high));
-        }
-        visitor.scan_conservatively(&thread->pending, &thread->pending + 1);
-        if (thread->scan_from_ > Thread::outside) visitor.scan_conservatively(&thread->caught, &thread->caught + 1);
-        visitor.scan_slots(reinterpret_cast<void**>(&thread->managed_thread), 1);
-        for (std::span<void*> slots : thread->static_roots_) visitor.scan_slots(slots.data(), slots.size());
-    }
-}
-
-bool Threads::finalize_eagerly(void* object) {
-    return runtime_.library().finalize_eagerly(runtime_, static_cast<Object*>(object));
-}
-
-void Threads::drop_dead(const gc::Liveness& liveness) { monitors_->prune(liveness); }
-
-void Threads::finalizers_ready() { runtime_.library().finalizers_ready(runtime_); }
 
 }  // namespace kiln::vm

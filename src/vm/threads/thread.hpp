@@ -42,6 +42,7 @@ struct Thread : ir::ThreadState {
     const uint32_t serial;  ///< Never 0, and below 2^31.
     const bool is_host;     ///< Otherwise the runtime started it.
 
+    bool is_service = false;  ///< See `ThreadStart`.
     /// In an embedded runtime: the framework started it, as it does the threads of the pool and the timers.
     bool belongs_to_framework = false;
 
@@ -82,6 +83,8 @@ struct Thread : ir::ThreadState {
     Statistics compilations;  ///< Its own share of what the JIT has done.
 
 private:
+    friend class HeapEmbedder;
+    friend class Safepoints;
     friend class Threads;
 
     struct Reserve {
@@ -93,9 +96,8 @@ private:
 
     std::unique_ptr<Reserve> reserve_;  ///< Made when the heap is first found full by the scheduler's code.
     uintptr_t scan_from_ = 0;           ///< The `stopped_stack` that the current collection saw.
-    uintptr_t collecting_from_ = 0;     ///< Set during `Threads::collect`.
+    uintptr_t collecting_from_ = 0;     ///< Set during `HeapEmbedder::collect`.
     bool background_ = true;
-    bool is_service_ = false;
     std::vector<void*> static_table_;
     std::vector<std::unique_ptr<std::byte[]>> static_storage_;
     std::vector<std::span<void*>> static_roots_;
@@ -146,7 +148,7 @@ public:
     ~Blocking();
 
 private:
-    friend class Threads;
+    friend class HeapEmbedder;
     static constexpr size_t register_count = 11;
 
     /// Stores the callee-saved registers, and returns its caller's stack pointer.

@@ -6,16 +6,11 @@
 #include <mutex>
 #include <vector>
 
-#include "gc/embedder.hpp"
 #include "gc/heap.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/threads/waiting.hpp"
 
 namespace kiln::vm {
-
-class CallTimer;
-class Ending;
-class Monitors;
 
 namespace detail {
 /// How many times `fork` lies between this process and the one that first made a runtime.
@@ -35,53 +30,52 @@ struct ThreadStart {
     bool alerted = false;
 };
 
-/// The threads of one runtime: starts them, stops them for the collector, and ends them.
-class Threads final : public gc::Embedder {
+/// The registry of one runtime's threads: those that it starts, and the host's that have entered it.
+class Threads {
 public:
     explicit Threads(Runtime& runtime);
     ~Threads();
 
-    /// Starts a thread that belongs to the runtime; null if the system has none to give, or the runtime is ending.
+    /// Starts a thread that belongs to the runtime; null if the system has none to give, or the registry is closed.
     /// The result is valid until `Library::thread_ended` returns.
     Thread* start(const ThreadStart& start) { return launch(start, false); }
 
-    /// Like `Heap::collect`, but stale words in the collector's own frames keep nothing alive, now or later.
-    void collect(Thread& thread, gc::CollectionKind kind);
+    /// The list of threads. None can begin or end while this lasts, so its holder must not reach a safepoint.
+    class Locked {
+    public:
+        explicit Locked(Threads& threads) : lock_(threads.mutex_), threads_(threads) {}
+        auto begin() const { return threads_.threads_.begin(); }
+        auto end() const { return threads_.threads_.end(); }
+        size_t size() const { return threads_.threads_.size(); }
+        /// Whether a thread that the runtime started has yet to finish, even if it has left the list.
+        bool has_own_threads() const { return threads_.own_thread_count_ != 0; }
+
+    private:
+        std::lock_guard<std::mutex> lock_;
+        Threads& threads_;
+    };
+    Locked locked() { return Locked(*this); }
 
     void set_background(Thread& thread, bool background);
 
     /// Until every other foreground thread has ended.
     void wait_for_foreground(Thread& thread);
 
-    /// Unwinds every host call in progress, but for the one on `spared`. For any thread, inside the runtime or not.
-    void abort_host_calls(Abort reason, const Thread* spared = nullptr);
-
-    /// Ends the script's threads, and the work items that the framework's threads are running.
-    void abort_own_threads(Abort reason);
-
-    /// Whether every thread that was told to end, by either of those two, has done so.
-    bool all_have_unwound();
-    bool any_is_cleaning_up();
-
-    /// Until `condition` holds, which is tested whenever a thread ends or `announce_change` is called, and at short
-    /// intervals. No abort ends it. False at the deadline.
+    /// Until `condition` holds, which is tested whenever a thread ends or `announce_change` is called, and every
+    /// millisecond. No abort ends it. False at the deadline.
     bool wait_until(const std::function<bool()>& condition, Deadline deadline);
     void announce_change();
 
-    /// Interrupts each host call that lasts longer. Call it before any thread has entered.
-    void set_call_timeout(uint64_t nanoseconds);
-
-    /// Lets the program clean up, then ends the runtime's threads and forgets the host's. It must come before the heap
-    /// is destroyed, and may be repeated. False if a thread is stuck in native code, or a host call is still in
-    /// progress. The runtime must then be left to leak, since that thread may come back.
-    bool shut_down();
-
-    /// Whether framework code has been cut short, so that its state may be broken.
-    bool damaged() const { return damaged_.load(std::memory_order_relaxed); }
-    void note_damage() { damaged_.store(true, std::memory_order_relaxed); }
-
-    Monitors& monitors() const { return *monitors_; }
-    Ending& ending() const { return *ending_; }
+    // The steps of `shut_down` that concern the registry, in order.
+    /// Host threads that exit no longer tell the runtime.
+    void release_host_threads();
+    /// Tells every thread to end, and starts no more.
+    void close();
+    bool is_closed() const { return is_closed_; }
+    /// The one exception to `close`.
+    Thread* start_last(const ThreadStart& start) { return launch(start, true); }
+    /// Once no thread is inside the runtime.
+    void join_and_clear();
 
     /// Whether this process is a child of `fork`, and the runtime is its parent's. Its other threads are then missing,
     /// and may have left any lock held, so nothing of it can be used or freed.
@@ -94,11 +88,8 @@ public:
     static void declare_stack(StackBounds stack);
 
 private:
-    friend class Blocking;
-    friend class CallTimer;
     friend class Entered;
     friend struct detail::Attachments;
-    friend void safepoint(Thread&);
 
     /// Lets a host thread that exits find out whether the runtime is still there.
     struct Anchor {
@@ -108,52 +99,32 @@ private:
     };
     struct Launch;
 
-    // Stopping the world: safepoints.cpp
-    bool stop_world() override;
-    void scan_roots(gc::RootVisitor& visitor) override;
-    bool finalize_eagerly(void* object) override;
-    void drop_dead(const gc::Liveness& liveness) override;
-    void resume_world() override;
-    void finalizers_ready() override;
-    bool others_have_stopped(const Thread& self);
-    void resume(Thread& thread, uintptr_t stopped_stack);
-
     // Host threads: entering.cpp
     Thread& attach();
     void remember(Thread& thread);
     static void forget(Thread& thread);
     bool start_library(Thread& thread);
+    static void notice_forks();
 
     Thread& add_thread(bool is_host, bool is_last = false);
     Thread* launch(const ThreadStart& start, bool is_last);
     void end_thread(Thread& thread);
     std::unique_ptr<Thread> remove_thread(Thread& thread);
     static void* run_thread(void* launch);
-    bool end_all();
-    bool is_calling_thread_inside();
-    bool release_handles();
-    static void notice_forks();
 
     Runtime& runtime_;
     const uint64_t identity_;
     const uint32_t forks_ = detail::fork_count;
     std::shared_ptr<Anchor> anchor_;
-    std::unique_ptr<Monitors> monitors_;
-    std::unique_ptr<Ending> ending_;
-    std::unique_ptr<CallTimer> call_timer_;
 
-    std::atomic<uint32_t> world_stopped_{0};
-    std::atomic<uint32_t> arrivals_{0};  ///< Changes when a thread stops for a collection, or ends.
-    std::atomic<uint32_t> held_{0};      ///< The threads that wait for a collection, or have yet to see its end.
-    std::atomic<uint64_t> waking_until_{0};
+    std::atomic<uint32_t> changes_{0};
     std::atomic<uint32_t> last_serial_{0};
-    std::atomic<bool> damaged_{false};
     std::atomic<bool> library_started_{false};
 
     std::mutex mutex_;  ///< Guards what follows.
     std::vector<std::unique_ptr<Thread>> threads_;
     size_t own_thread_count_ = 0;  ///< Started by the runtime, and not yet in `last_finished_`.
-    bool shutting_down_ = false;
+    bool is_closed_ = false;
     Thread* library_starter_ = nullptr;
     WaitQueue state_changed_;  ///< The library has started, or a foreground thread has gone.
     OsThread last_finished_;   ///< Each thread that ends joins the one before it.

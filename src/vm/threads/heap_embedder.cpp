@@ -1,0 +1,49 @@
+#include "vm/threads/heap_embedder.hpp"
+
+#include "vm/calls/native.hpp"
+#include "vm/threads/monitors.hpp"
+#include "vm/threads/safepoints.hpp"
+#include "vm/threads/threads.hpp"
+
+namespace kiln::vm {
+
+void HeapEmbedder::collect(Thread& thread, gc::CollectionKind kind) {
+    struct Scope {
+        Thread& thread;
+        ~Scope() { thread.collecting_from_ = 0; }
+    } scope{thread};
+    uintptr_t registers[Blocking::register_count] = {};
+    thread.collecting_from_ = Blocking::save_registers(registers);
+    thread.runtime.heap().collect(kind);
+    clear_unused_stack();
+}
+
+bool HeapEmbedder::stop_world() { return runtime_.safepoints().stop_world(); }
+
+void HeapEmbedder::resume_world() { runtime_.safepoints().resume_world(); }
+
+void HeapEmbedder::scan_roots(gc::RootVisitor& visitor) {
+    Thread& self = current_thread();
+    uintptr_t registers[Blocking::register_count] = {};
+    self.scan_from_ = self.collecting_from_ != 0 ? self.collecting_from_ : Blocking::save_registers(registers);
+    for (auto& thread : runtime_.threads().locked()) {
+        if (thread->scan_from_ > Thread::outside) {
+            visitor.scan_conservatively(reinterpret_cast<void*>(thread->scan_from_),
+                                        reinterpret_cast<void*>(thread->stack.high));
+        }
+        visitor.scan_conservatively(&thread->pending, &thread->pending + 1);
+        if (thread->scan_from_ > Thread::outside) visitor.scan_conservatively(&thread->caught, &thread->caught + 1);
+        visitor.scan_slots(reinterpret_cast<void**>(&thread->managed_thread), 1);
+        for (std::span<void*> slots : thread->static_roots_) visitor.scan_slots(slots.data(), slots.size());
+    }
+}
+
+bool HeapEmbedder::finalize_eagerly(void* object) {
+    return runtime_.library().finalize_eagerly(runtime_, static_cast<Object*>(object));
+}
+
+void HeapEmbedder::drop_dead(const gc::Liveness& liveness) { runtime_.monitors().prune(liveness); }
+
+void HeapEmbedder::finalizers_ready() { runtime_.library().finalizers_ready(runtime_); }
+
+}  // namespace kiln::vm

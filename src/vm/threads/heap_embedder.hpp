@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gc/embedder.hpp"
+#include "gc/heap.hpp"
+#include "vm/runtime.hpp"
+
+namespace kiln::vm {
+
+/// What the collector needs from the runtime: stopping the world, the threads' roots, and finalization.
+class HeapEmbedder final : public gc::Embedder {
+public:
+    explicit HeapEmbedder(Runtime& runtime) : runtime_(runtime) {}
+
+    /// Like `Heap::collect`, but stale words in the collector's own frames keep nothing alive, now or later.
+    static void collect(Thread& thread, gc::CollectionKind kind);
+
+private:
+    bool stop_world() override;
+    void scan_roots(gc::RootVisitor& visitor) override;
+    bool finalize_eagerly(void* object) override;
+    void drop_dead(const gc::Liveness& liveness) override;
+    void resume_world() override;
+    void finalizers_ready() override;
+
+    Runtime& runtime_;
+};
+
+}  // namespace kiln::vm

@@ -120,18 +120,15 @@ def compare(case: Case, options: argparse.Namespace) -> Row:
 
 
 def print_summary(rows: list[Row]) -> None:
+    """Each mean stands beside its range, since one program can carry the mean of so few."""
     workloads = [row for row in rows if row.name.split("_")[0] in FAMILIES]
-    lines = [(f"`{family}_*`, geometric mean", statistics.geometric_mean(times)) for family in FAMILIES
-             if (times := [row.time for row in workloads if row.name.startswith(family)])]
-    if workloads:
-        worst = max(workloads, key=lambda row: row.time)
-        lines.append((f"Worst workload (`{worst.name}`)", worst.time))
-        lines.append(("Peak memory, geometric mean", statistics.geometric_mean(row.memory for row in workloads)))
-    titles = {"csc": "`csc.dll` compiling one workload", "hello": "Hello"}
-    lines += [(titles[row.name], row.time) for row in rows if row.name in titles]
-    print("\n| Measure | kiln / CoreCLR |\n|---|--:|")
-    for title, ratio in lines:
-        print(f"| {title} | {ratio:.2f} |")
+    groups = {f"Time of `{family}_*`": [row.time for row in workloads if row.name.startswith(family)]
+              for family in FAMILIES}
+    groups["Peak memory of those programs"] = [row.memory for row in workloads]
+    print("\n| kiln / CoreCLR | Best | Geometric mean | Worst |\n|---|--:|--:|--:|")
+    for title, ratios in groups.items():
+        if ratios:
+            print(f"| {title} | {min(ratios):.2f} | {statistics.geometric_mean(ratios):.2f} | {max(ratios):.2f} |")
 
 
 def main() -> int:

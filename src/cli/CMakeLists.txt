@@ -14,7 +14,7 @@ set_target_properties(kiln PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 # `kiln pack` puts the libraries beside the command.
 set_target_properties(kiln PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
 
 # Every shared library is paid for at each start.
 target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)

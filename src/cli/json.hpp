@@ -1,41 +1,31 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
-#include <string>
+#include <kiln/bench.hpp>
+#include <kiln/disassembler.hpp>
+#include <kiln/inspect.hpp>
+#include <span>
 #include <string_view>
 
-namespace kiln::cli {
+/// What the commands print with `--json`: each function prints one document. They share a file because the JSON
+/// library is slow to compile.
+namespace kiln::cli::json {
 
-/// Prints one JSON document to standard output as it is described; closing the outermost value ends the line.
-///
-///     JsonWriter json;
-///     json.begin_object().field("cycles", 3.0).key("samples").begin_array().value(1).end().end();
-class JsonWriter {
-public:
-    JsonWriter& begin_object() { return begin('{', '}'); }
-    JsonWriter& begin_array() { return begin('[', ']'); }
-    JsonWriter& end();
+// asm
+void print_assembled(const x86::Code& code);
+/// `integer` is in decimal.
+void print_result(std::string_view integer);
 
-    JsonWriter& key(std::string_view name);
+// disasm
+void print_instructions(const x86::Code& code, const x86::ListingOptions& options);
+void print_targets(std::span<const x86::Target> targets);
 
-    /// Bytes that are not UTF-8 become U+FFFD, and a number that is not finite becomes null.
-    JsonWriter& value(std::string_view text);
-    JsonWriter& value(double number);
-    JsonWriter& value(std::same_as<bool> auto truth) { return token(truth ? "true" : "false"); }
-    JsonWriter& value(std::integral auto number) requires(!std::same_as<decltype(number), bool>) {
-        return token(std::to_string(number));
-    }
-    JsonWriter& null() { return token("null"); }
+// bench
+void print_measurement(const bench::Row& row);
+void print_measurements(std::span<const bench::Row> rows);
 
-    JsonWriter& field(std::string_view name, const auto& content) { return key(name).value(content); }
+// il
+void print_cil(const inspect::Listing& listing);
+void print_methods(std::span<const inspect::Method> methods);
 
-private:
-    JsonWriter& begin(char opener, char closer);
-    JsonWriter& token(std::string_view text);
-
-    std::string closers_;
-    bool needs_comma_ = false;
-};
-
-}  // namespace kiln::cli
+}  // namespace kiln::cli::json

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <kiln/disassembler.hpp>
-
-#include "cli/json.hpp"
+#include <string_view>
 
 namespace kiln::cli {
 
-/// Adds the key `instructions` to the open object.
-void write_instructions(JsonWriter& json, const x86::Code& code, const x86::ListingOptions& options = {});
+/// The same in a listing and in JSON.
+inline std::string_view kind_name(x86::Target::Kind kind) {
+    constexpr std::string_view names[] = {"call", "jump", "indirect_call", "indirect_jump"};
+    return names[static_cast<int>(kind)];
+}
 
 }  // namespace kiln::cli

@@ -4,27 +4,16 @@
 
 #include <kiln/inspect.hpp>
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "support/json.hpp"
 #include "types/source_names.hpp"
 
 namespace kiln::inspect {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr std::string_view page_template =
 #include "jit_page.inc"
     ;
-
-template <class Items, class Convert>
-Json array_of(const Items& items, Convert convert) {
-    Json array = Json::array();
-    for (const auto& item : items) convert(item, array.emplace_back());
-    return array;
-}
-
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 void write_line(const Compilation::Line& line, Json& json) {
     std::string bytes;
@@ -46,7 +35,7 @@ void write_call(const Compilation::Call& call, Json& json) {
     if (!call.refusal.empty()) json["reason"] = call.refusal;
 }
 
-std::string origin_json(const Origin& origin) {
+Json origin_json(const Origin& origin) {
     Json json;
     json["name"] = origin.name;
     json["cil"] = array_of(origin.cil.lines, [](const Listing::Line& line, Json& item) {
@@ -65,27 +54,15 @@ std::string origin_json(const Origin& origin) {
         item["line"] = line.number;
         item["text"] = line.text;
     });
-    return dump(json);
+    return json;
 }
 
-/// One JSON text for each method, and for each origin, which their frames share by number.
-class Documents {
+/// Describes methods, and collects their origins, which frames share by number.
+class Describer {
 public:
-    explicit Documents(std::span<const Compilation> compilations) {
-        for (const Compilation& compilation : compilations) methods.push_back(method_json(compilation));
-    }
+    std::vector<const Origin*> origins;
 
-    std::vector<std::string> methods;
-    std::vector<std::string> origins;
-
-private:
-    size_t number_of(const Origin& origin) {
-        const auto [entry, is_new] = numbers_.try_emplace(&origin, origins.size());
-        if (is_new) origins.push_back(origin_json(origin));
-        return entry->second;
-    }
-
-    std::string method_json(const Compilation& compilation) {
+    Json method_json(const Compilation& compilation) {
         Json json;
         json["name"] = compilation.name;
         json["signature"] = compilation.signature;
@@ -98,30 +75,40 @@ private:
         });
         json["calls"] = array_of(compilation.calls, write_call);
         if (!compilation.ir.empty()) json["ir"] = compilation.ir;
-        return dump(json);
+        return json;
+    }
+
+private:
+    size_t number_of(const Origin& origin) {
+        const auto [entry, is_new] = numbers_.try_emplace(&origin, origins.size());
+        if (is_new) origins.push_back(&origin);
+        return entry->second;
     }
 
     std::map<const Origin*, size_t> numbers_;
 };
 
-std::string joined(const std::vector<std::string>& documents) {
-    std::string text = "[";
-    for (const std::string& document : documents) (text += text.size() > 1 ? ",\n" : "") += document;
-    return text + ']';
-}
-
 /// With no `<` in it, nothing can end the element or start another. The page parses each one when it first needs it.
-void append_data(std::string& page, std::string_view id, std::string_view json) {
+void append_data(std::string& page, std::string_view id, const Json& json) {
     page += fmt::format(R"(<script type="application/json" id="{}">)", id);
-    for (const char c : json) c == '<' ? page += "\\u003c" : page += c;
+    for (const char c : dump(json)) c == '<' ? page += "\\u003c" : page += c;
     page += "</script>\n";
 }
 
 }  // namespace
 
 std::string json_of(std::span<const Compilation> compilations) {
-    const Documents documents(compilations);
-    return fmt::format("{{\"methods\": {},\n\"origins\": {}}}\n", joined(documents.methods), joined(documents.origins));
+    std::string text;
+    JsonStream out([&](std::string_view part) { text += part; });
+    Describer describer;
+    out.begin_array("methods");
+    for (const Compilation& compilation : compilations) out.add_item(describer.method_json(compilation));
+    out.end_array();
+    out.begin_array("origins");
+    for (const Origin* origin : describer.origins) out.add_item(origin_json(*origin));
+    out.end_array();
+    out.finish();
+    return text;
 }
 
 std::string html_of(std::span<const Compilation> compilations, std::string_view title) {
@@ -136,12 +123,12 @@ std::string html_of(std::span<const Compilation> compilations, std::string_view 
         item["signature"] = method.signature;
         item["size"] = method.lines.empty() ? 0 : method.lines.back().offset + method.lines.back().bytes.size();
     });
-    append_data(page, "index", dump(index));
-    const Documents documents(compilations);
-    for (size_t i = 0; i < documents.methods.size(); ++i)
-        append_data(page, fmt::format("method-{}", i), documents.methods[i]);
-    for (size_t i = 0; i < documents.origins.size(); ++i)
-        append_data(page, fmt::format("origin-{}", i), documents.origins[i]);
+    append_data(page, "index", index);
+    Describer describer;
+    for (size_t i = 0; i < compilations.size(); ++i)
+        append_data(page, fmt::format("method-{}", i), describer.method_json(compilations[i]));
+    for (size_t i = 0; i < describer.origins.size(); ++i)
+        append_data(page, fmt::format("origin-{}", i), origin_json(*describer.origins[i]));
     return page += page_template.substr(split + marker.size());
 }
 

@@ -7,7 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/hex.hpp"
 #include "cli/input.hpp"
-#include "cli/x86_text.hpp"
+#include "cli/json.hpp"
 #include "os/isolation.hpp"
 
 namespace kiln::cli {
@@ -54,14 +54,9 @@ std::string call(const x86::Assembler& code, const std::vector<std::string>& wor
 }
 
 void print_code(const x86::Code& code, bool as_json) {
-    if (as_json) {
-        JsonWriter json;
-        write_instructions(json.begin_object().field("bytes", to_hex(code.bytes)), code);
-        json.end();
-    } else {
-        print(fmt::format("# {} bytes: {}\n", code.bytes.size(), to_hex(code.bytes)));
-        print(x86::disassemble(code, {.show_bytes = true}));
-    }
+    if (as_json) return json::print_assembled(code);
+    print(fmt::format("# {} bytes: {}\n", code.bytes.size(), to_hex(code.bytes)));
+    print(x86::disassemble(code, {.show_bytes = true}));
 }
 
 int assemble(Arguments& arguments) {
@@ -86,7 +81,7 @@ int assemble(Arguments& arguments) {
     code.parse(text_from(text));
     if (integers) {
         const std::string result = call(code, *integers, abi, is_unsigned, timeout);
-        print(json ? "{\"result\": " + result + "}\n" : result + '\n');
+        json ? json::print_result(result) : print(result + '\n');
     } else {
         print_code({code.to_bytes(address), address}, json);
     }

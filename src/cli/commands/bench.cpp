@@ -11,28 +11,12 @@
 namespace kiln::cli {
 namespace {
 
-void write_row(JsonWriter& json, const bench::Row& row) {
-    const bench::Result& result = row.result;
-    json.begin_object().field("cycles", result.cycles.value).field("ns", result.ns.value).field("name", row.name);
-    json.key("cycles_interval").begin_array().value(result.cycles.low).value(result.cycles.high).end();
-    json.key("ns_interval").begin_array().value(result.ns.low).value(result.ns.high).end();
-    json.field("clock", result.clock == bench::Clock::counter ? "counter" : "calibrated");
-    json.field("samples", result.samples.size()).field("discarded", result.discarded).field("noisy", result.noisy());
-    if (result.noisy()) json.field("noise", result.noise);
-    json.end();
-}
-
 void print_one(const bench::Row& row, bool as_json) {
-    JsonWriter json;
-    as_json ? write_row(json, row) : print(bench::report(row.result));
+    as_json ? json::print_measurement(row) : print(bench::report(row.result));
 }
 
 void print_several(const std::vector<bench::Row>& rows, bool as_json) {
-    if (!as_json) return print(bench::compare(rows));
-    JsonWriter json;
-    json.begin_object().key("results").begin_array();
-    for (const bench::Row& row : rows) write_row(json, row);
-    json.end().end();
+    as_json ? json::print_measurements(rows) : print(bench::compare(rows));
 }
 
 using Measure = std::function<bench::Result(const std::string& name)>;

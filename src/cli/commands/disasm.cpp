@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/hex.hpp"
 #include "cli/input.hpp"
+#include "cli/json.hpp"
 #include "cli/x86_text.hpp"
 
 namespace kiln::cli {
@@ -44,27 +45,11 @@ Request parse_request(Arguments& arguments) {
     return request;
 }
 
-std::string_view kind_name(x86::Target::Kind kind) {
-    constexpr std::string_view names[] = {"call", "jump", "indirect_call", "indirect_jump"};
-    return names[static_cast<int>(kind)];
-}
-
 void print_targets(const std::vector<x86::Target>& targets, uint64_t label_origin) {
     for (const x86::Target& target : targets) {
         print(fmt::format("L{:04x}: {} {:#x}", target.from - label_origin, kind_name(target.kind), target.address));
         print(target.symbol.empty() ? "\n" : "  # " + target.symbol + '\n');
     }
-}
-
-void write_targets(JsonWriter& json, const std::vector<x86::Target>& targets) {
-    json.key("targets").begin_array();
-    for (const x86::Target& target : targets) {
-        json.begin_object().field("address", target.address).field("kind", kind_name(target.kind));
-        json.field("from", target.from);
-        if (!target.symbol.empty()) json.field("symbol", target.symbol);
-        json.end();
-    }
-    json.end();
 }
 
 void print_listing(const x86::Code& code, const x86::ListingOptions& options, const Functions& functions) {
@@ -87,17 +72,14 @@ void report(const Request& request, x86::Code code, const x86::ElfFile* file) {
                                       .symbols = file,
                                       .address_labels = whole_section,
                                       .show_bytes = request.bytes};
-    JsonWriter json;
-    if (request.json) json.begin_object();
     if (request.targets) {
         std::vector<uint64_t> entries;
         for (const x86::ElfFile::Function& function : functions) entries.push_back(function.address);
         const std::vector<x86::Target> targets = x86::find_targets(code, file, entries);
-        request.json ? write_targets(json, targets) : print_targets(targets, whole_section ? 0 : code.address);
+        request.json ? json::print_targets(targets) : print_targets(targets, whole_section ? 0 : code.address);
     } else {
-        request.json ? write_instructions(json, code, options) : print_listing(code, options, functions);
+        request.json ? json::print_instructions(code, options) : print_listing(code, options, functions);
     }
-    if (request.json) json.end();
 }
 
 int disasm(Arguments& arguments) {

@@ -69,11 +69,15 @@ void Runtime::bind_function(std::string_view name, std::shared_ptr<detail::HostF
     api::bind_host_function(state().runtime(), name, std::move(function));
 }
 
-void Runtime::interrupt() { vm::abort_host_calls(state().runtime(), vm::Abort::interrupted); }
+void Runtime::interrupt() {
+    if (!state().is_inherited()) vm::abort_host_calls(state().runtime(), vm::Abort::interrupted);
+}
 
-bool Runtime::is_cleaning_up() const { return vm::any_thread_is_cleaning_up(state().runtime()); }
+bool Runtime::is_cleaning_up() const {
+    return !state().is_inherited() && vm::any_thread_is_cleaning_up(state().runtime());
+}
 
-bool Runtime::damaged() const { return state().runtime().damaged(); }
+bool Runtime::damaged() const { return state().is_inherited() || state().runtime().damaged(); }
 
 Statistics Runtime::statistics() const {
     using std::chrono::nanoseconds;

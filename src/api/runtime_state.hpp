@@ -38,12 +38,12 @@ public:
 
     std::span<const vm::Native* const> find(std::string_view owner, std::string_view name) const override;
 
+    /// As `vm::Threads::is_inherited`, but safe while the runtime is being closed.
+    bool is_inherited() const { return forks_ != vm::detail::fork_count.load(std::memory_order_relaxed); }
     [[noreturn]] static void fail_inherited();
 
 private:
     vm::Runtime& closing_runtime() const;
-    /// As `vm::Threads::is_inherited`, but safe while the runtime is being closed.
-    bool is_inherited() const { return forks_ != vm::detail::fork_count.load(std::memory_order_relaxed); }
 
     const uint32_t forks_ = vm::detail::fork_count;
     std::atomic<vm::Runtime*> runtime_{nullptr};

@@ -110,7 +110,7 @@ public static class FullHeap
     {
         using var timer = new Timer(_ => { Interlocked.Increment(ref ticks); if (callbackAllocates) GC.KeepAlive(new byte[10_000]); }, null, 300, 5);
         for (int goal = ticks + 10; Volatile.Read(ref ticks) < goal; Thread.Sleep(5)) Fill();
-        hoard = null;
+        while (hoard != null) hoard = (object?[]?)Interlocked.Exchange(ref hoard[0], null);  // a stale pointer keeps one link at most
     }
 }
 

@@ -80,7 +80,7 @@ TEST(Survivals, AChildOfForkIsRefusedItsParentsRuntime) {
     EXPECT_EQ(add(1, 2), 3);
     pid_t child = fork();
     if (child == 0) {
-        const bool refused = fails_with("child of fork", [&] { add(1, 2); });
+        const bool refused = fails_with("child of fork", [&] { add(1, 2); }) && script->runtime.damaged();
         script.reset();
         _exit(refused && Survivor({.tier = Tier::jit}).assembly.function<int(int, int)>("Forking.Add")(1, 2) == 3 ? 0
                                                                                                                   : 1);

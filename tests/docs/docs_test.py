@@ -132,8 +132,12 @@ class References(unittest.TestCase):
                     target = ((ROOT / page.name).parent / path).resolve() if path else ROOT / page.name
                     self.assertTrue(anchor in anchors[target] if anchor else target.exists())
 
-    def test_every_page_is_in_the_readme(self) -> None:
-        self.assertEqual([page.name for page in PAGES[1:] if f"]({page.name})" not in PAGES[0].prose], [])
+    def test_every_page_is_listed(self) -> None:
+        """A user's page in the README, and a contributor's in the architecture."""
+        prose = {page.name: page.prose for page in PAGES}
+        for page in PAGES[1:]:
+            index = "docs/architecture.md" if page.name.startswith("docs/internals/") else "README.md"
+            self.assertTrue(f"]({Path(page.name).relative_to(Path(index).parent)})" in prose[index], page.name)
 
     def test_named_files_exist(self) -> None:
         for page in PAGES:

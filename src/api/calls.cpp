@@ -2,8 +2,6 @@
 
 #include "api/calls.hpp"
 
-#include <alloca.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -88,8 +86,8 @@ detail::Binding::Binding(vm::Thread& thread, const std::vector<vm::Method*>& ove
 void api::call_bound(vm::Thread& thread, const detail::Binding& binding, const void* const* arguments, void* result) {
     const types::Signature& signature = binding.method->signature();
     const size_t count = signature.parameters.size();
-    auto* addresses = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
-    auto* frame = static_cast<std::byte*>(alloca(frame_size(signature) + 1));
+    auto* addresses = static_cast<void**>(__builtin_alloca((count + 1) * sizeof(void*)));
+    auto* frame = static_cast<std::byte*>(__builtin_alloca(frame_size(signature) + 1));
 
     void* self = binding.self;
     addresses[0] = &self;

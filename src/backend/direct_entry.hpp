@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "ir/execution.hpp"
+#include "os/direct_call.hpp"
 
 // The fast path for calling a Callable from C++. It serves signatures whose arguments all travel in the same registers
 // under the C convention and the managed one.
@@ -18,14 +19,13 @@ inline constexpr bool has_direct_entry = false;
 /// How many integers, and how many floating-point values, a direct call can pass.
 inline constexpr unsigned direct_arguments = 4;
 
-/// A `float` is in the low half of its `double`, here and in the arguments.
-struct DirectResult {
-    uint64_t integer;
-    double floating;
-};
+using kiln::DirectResult;
 
 /// As `Backend::enter`, except that the caller makes the `CompiledLink`.
-DirectResult enter_directly(uint64_t, uint64_t, uint64_t, uint64_t, ir::ThreadState* thread, const void* callable,
-                            double, double, double, double) noexcept __asm__("kiln_enter_directly");
+[[gnu::always_inline]] inline DirectResult enter_directly(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                                          ir::ThreadState* thread, const void* callable, double w,
+                                                          double x, double y, double z) noexcept {
+    return call_generated_code(a, b, c, d, thread, callable, w, x, y, z);
+}
 
 }  // namespace kiln::backend

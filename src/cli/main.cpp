@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <cstring>
 #include <kiln/error.hpp>
 
 #include "cli/command.hpp"
 #include "cli/input.hpp"
+#include "os/files.hpp"
 
 namespace kiln::cli {
 
@@ -67,9 +67,7 @@ int main(int count, char** words) {
     }
     try {
         const int status = dispatch(words[1], {words + 2, words + count});
-        if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
-            throw kiln::Error(fmt::format("cannot write the output: {}", std::strerror(errno)));
-        }
+        kiln::files::flush_standard_output();
         return status;
     } catch (const std::exception& error) {
         std::fflush(stdout);

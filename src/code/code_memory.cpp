@@ -7,6 +7,7 @@
 
 #include "code/granule_map.hpp"
 #include "os/executable_pages.hpp"
+#include "os/process_copy.hpp"
 #include "os/resource_limits.hpp"
 #include "support/error.hpp"
 
@@ -26,7 +27,7 @@ size_t choose_range_size() {
 
 size_t granules_for(size_t size) { return std::max<size_t>(1, align_up(size, granule) / granule); }
 
-/// One memfd and its two views.
+/// A piece of memory and its two views.
 struct Chunk {
     std::byte* executable;
     std::byte* writable;
@@ -94,7 +95,7 @@ public:
 
     void use_anonymous_memory() {
         std::lock_guard lock(mutex_);
-        if (std::exchange(backing_, CodeBacking::anonymous) != CodeBacking::anonymous) drain_chunks();
+        if (std::exchange(backing_, CodeBacking::for_profiler) != CodeBacking::for_profiler) drain_chunks();
     }
 
     PoolUsage usage() {
@@ -109,7 +110,7 @@ public:
 
 private:
     Pool() : range_size_(choose_range_size()), range_(reserve_code_range(range_size_)) {
-        on_fork([] { instance().before_fork(); }, [] { instance().mutex_.unlock(); });
+        around_process_copy([] { instance().before_fork(); }, [] { instance().mutex_.unlock(); });
     }
 
     void before_fork() {
@@ -150,7 +151,7 @@ private:
     std::mutex mutex_;
     const size_t range_size_;
     std::byte* range_;
-    CodeBacking backing_ = CodeBacking::memory_file;
+    CodeBacking backing_ = CodeBacking::usual;
     std::map<const std::byte*, Chunk> chunks_;
     Chunk* current_ = nullptr;  // tried first, and kept even when empty, so never an oversized one
 };

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "os/executable_pages.hpp"
+#include "os/process_copy.hpp"
 
 namespace kiln::code {
 
@@ -17,7 +17,7 @@ struct SymbolMap {
 
 SymbolMap& symbols() {
     static SymbolMap* map = [] {
-        on_fork([] { symbols().mutex.lock(); }, [] { symbols().mutex.unlock(); });
+        around_process_copy([] { symbols().mutex.lock(); }, [] { symbols().mutex.unlock(); });
         return new SymbolMap;
     }();
     return *map;

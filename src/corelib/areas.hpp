@@ -35,6 +35,7 @@
     X(monitor) \
     X(object) \
     X(shim_lookups) \
+    X(shim_monitor) \
     X(shim_process) \
     X(shim_resources) \
     X(shim_waits) \

@@ -3,12 +3,12 @@
 // Setting a source up takes hundreds of methods, and the framework makes its own in most programs. Nobody can see
 // those but through a listener or `GetSources`, so until then their base constructors wait.
 
-#include <strings.h>
 #include <array>
 #include <map>
 #include <mutex>
 
 #include "corelib/natives.hpp"
+#include "support/ascii.hpp"
 #include "vm/calls/stub_builder.hpp"
 #include "vm/threads/threads.hpp"
 #include "vm/tiering/method_state.hpp"
@@ -47,7 +47,7 @@ bool is_supported(const vm::Runtime& runtime) {
     bool supported = true;
     for (const auto& [name, value] : runtime.options().properties) {
         if (name == "System.Diagnostics.Tracing.EventSource.IsSupported")
-            supported = strcasecmp(value.c_str(), "false") != 0;
+            supported = !equal_ignoring_ascii_case(value, "false");
     }
     return supported;
 }

@@ -4,7 +4,7 @@
 
 #include "ffi/stub_assembler.hpp"
 #include "ffi/stubs.hpp"
-#include "os/executable_pages.hpp"
+#include "os/process_copy.hpp"
 #include "support/error.hpp"
 
 namespace kiln {
@@ -36,7 +36,7 @@ struct LiveCallbacks {
 /// Never destroyed, as a callback may be a static object.
 LiveCallbacks& live_callbacks() {
     static LiveCallbacks* live = [] {
-        on_fork([] { live_callbacks().mutex.lock(); }, [] { live_callbacks().mutex.unlock(); });
+        around_process_copy([] { live_callbacks().mutex.lock(); }, [] { live_callbacks().mutex.unlock(); });
         return new LiveCallbacks;
     }();
     return *live;

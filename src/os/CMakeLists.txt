@@ -1,1 +1,9 @@
+# The headers of this folder are the interface, and the folder of the target system implements them.
+string(TOLOWER ${CMAKE_SYSTEM_NAME} platform)
+if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${platform})
+    message(FATAL_ERROR "kiln does not support ${CMAKE_SYSTEM_NAME}")
+endif()
+
 kiln_layer(os USES support LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ${platform}/*.cpp)
+set_target_properties(kiln_os PROPERTIES SOURCES "${sources}")

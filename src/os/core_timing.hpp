@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "os/handle.hpp"
+
 namespace kiln {
 
 /// Keeps the calling thread on the core where it is running, for as long as this lives. Best effort.
@@ -25,13 +27,13 @@ public:
     CycleCounter& operator=(const CycleCounter&) = delete;
     ~CycleCounter();
 
-    bool is_available() const { return descriptor_ >= 0; }
+    bool is_available() const { return handle_ != no_handle; }
 
     /// 0 if it cannot be read.
     uint64_t read() const;
 
 private:
-    int descriptor_;
+    OsHandle handle_;
 };
 
 /// The time-stamp counter, once every earlier instruction has finished. Nanoseconds on other processors.

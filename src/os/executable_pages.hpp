@@ -7,12 +7,11 @@ namespace kiln {
 /// Reserves inaccessible address space for `map_code_views`, for the life of the process.
 std::byte* reserve_code_range(size_t size);
 
-/// What lies behind the two views. `perf` looks names up in its map only for anonymous memory, whose second view
-/// emulators such as qemu-user and Valgrind cannot make.
-enum class CodeBacking : bool { memory_file, anonymous };
+/// What lies behind the two views. `name_code_for_profiler` needs `for_profiler`, which may not work under an emulator.
+enum class CodeBacking : bool { usual, for_profiler };
 
 /// Maps fresh memory twice: executable at `executable`, inside a reserved range, and writable at the address returned.
-/// Both views stay shared with a child of `fork`.
+/// Both views stay shared with a copy of the process.
 std::byte* map_code_views(std::byte* executable, size_t size, CodeBacking backing);
 
 /// Drops both views; the executable one is reserved again.
@@ -33,8 +32,5 @@ size_t code_page_size();
 
 /// No thread may be running code of that page.
 void forget_code_page(std::byte* executable) noexcept;
-
-/// Runs `before` ahead of every `fork`, and `after` behind it in both processes.
-void on_fork(void (*before)(), void (*after)());
 
 }  // namespace kiln

@@ -16,6 +16,9 @@ std::vector<std::string> list(const std::string& directory);
 std::string read(const std::string& path);
 void write(const std::string& path, std::string_view content);
 
+/// Throws if anything written to standard output has been lost.
+void flush_standard_output();
+
 /// Copies content and permissions, replacing `to`.
 void copy(const std::string& from, const std::string& to);
 void make_directories(const std::string& path);
@@ -34,7 +37,9 @@ bool has_extension(std::string_view path, std::string_view extension);
 /// A new directory, removed with its content unless it is moved into place.
 class TemporaryDirectory {
 public:
-    explicit TemporaryDirectory(const std::string& parent = "/tmp");
+    /// In the system's folder for temporary files.
+    TemporaryDirectory();
+    explicit TemporaryDirectory(const std::string& parent);
     TemporaryDirectory(const TemporaryDirectory&) = delete;
     TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
     ~TemporaryDirectory();

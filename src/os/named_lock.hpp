@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "os/handle.hpp"
+
 namespace kiln {
 
 /// A lock that one user's processes share by name. It exists for as long as any of them has it open.
@@ -15,7 +17,7 @@ public:
     /// Null if it does not exist and `create` is false. Unless `global`, only this login session shares it.
     static std::unique_ptr<NamedLock> open(std::string_view name, bool global, bool create);
 
-    NamedLock(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+    NamedLock(std::string path, OsHandle handle) : path_(std::move(path)), handle_(handle) {}
     NamedLock(const NamedLock&) = delete;
     NamedLock& operator=(const NamedLock&) = delete;
     ~NamedLock();
@@ -28,7 +30,7 @@ public:
 
 private:
     std::string path_;
-    int descriptor_;
+    OsHandle handle_;
     bool created_ = false;
     bool held_ = false;
 };

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <optional>
 
-// How much of the machine this process may use. A container's limits are read once, when first asked for, which takes
-// longer than a runtime's start may.
+// How much of the machine this process may use. A container's limits are read once, on first use. Reading them is
+// slow, so a runtime does not ask for them while it starts.
 
 namespace kiln {
 
@@ -17,7 +17,7 @@ std::optional<size_t> container_memory_limit();
 /// The bytes that count against that limit now.
 size_t container_memory_in_use();
 
-/// The bytes that may still be mapped under `ulimit -v` and `ulimit -d`; SIZE_MAX without them.
+/// The bytes that may still be mapped under the limits on this process's address space; SIZE_MAX without any.
 size_t address_space_left();
 
 }  // namespace kiln

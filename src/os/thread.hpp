@@ -24,14 +24,14 @@ inline Deadline deadline_after(int64_t milliseconds) {
 uint64_t thread_cpu_nanoseconds();
 
 /// Sleeps while `word` holds `expected`, until woken. May also return for no reason. False if the deadline passed.
-/// Keeps `errno`, so that a thread may be stopped between a system call and its look at the error.
+/// Keeps the last system error, so that a thread may be stopped between a system call and reading its error.
 bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline = no_deadline);
 void wake_word(std::atomic<uint32_t>& word);
 
 /// Acts as a full memory fence on every thread of the process.
 void fence_all_threads();
 
-/// Saves the first `fence_all_threads` milliseconds, if that can be done now at no cost.
+/// The first `fence_all_threads` can take milliseconds to set up. This does that work early, if it is cheap now.
 void prepare_fence_all_threads();
 
 struct StackBounds {

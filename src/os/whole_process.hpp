@@ -4,11 +4,9 @@
 
 namespace kiln {
 
-/// Allows as many open files as the hard limit does.
-void raise_descriptor_limit();
-
-/// `malloc` reserves addresses for each thread that calls it. Under `ulimit -v`, this keeps that to a small share.
-void fit_malloc_to_address_space();
+/// Changes the process's settings to what .NET programs expect: writing to a broken pipe fails instead of ending the
+/// process, as many files may be open as the system permits, and `malloc` takes little of a limited address space.
+void configure_process();
 
 /// Ends the process as C's `exit` does: exit handlers run and streams are flushed. Any number of threads may call it;
 /// the first decides the status, and the others wait. Threads run on meanwhile, so no static object that they use may

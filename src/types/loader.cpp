@@ -1,9 +1,8 @@
 #include "types/loader.hpp"
 
-#include <strings.h>
-
 #include "os/files.hpp"
 #include "os/private_writes.hpp"
+#include "support/ascii.hpp"
 #include "types/loader_state.hpp"
 
 namespace kiln::types {
@@ -15,14 +14,10 @@ constexpr metadata::TypeName known_names[] = {
 #undef KILN_NAME
 };
 
-bool same_assembly_name(std::string_view a, std::string_view b) {
-    return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
-}
-
 Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext context, std::string_view culture = {}) {
     for (const auto& assembly : state.assemblies) {
-        if (assembly->load_context() == context && same_assembly_name(assembly->name(), name) &&
-            same_assembly_name(assembly->culture(), culture)) {
+        if (assembly->load_context() == context && equal_ignoring_ascii_case(assembly->name(), name) &&
+            equal_ignoring_ascii_case(assembly->culture(), culture)) {
             return assembly.get();
         }
     }
@@ -84,7 +79,7 @@ Assembly* Loader::probe(std::string_view name) {
         if (Assembly* loaded = find_in(*state_, name, nullptr)) return loaded;
         if (name.find('/') != std::string_view::npos) return nullptr;
         for (const auto& [known_name, path] : state_->assembly_paths) {
-            if (same_assembly_name(known_name, name)) candidates.push_back(path);
+            if (equal_ignoring_ascii_case(known_name, name)) candidates.push_back(path);
         }
         for (const std::string& directory : state_->probing_directories) {
             candidates.push_back(directory + "/" + std::string(name) + ".dll");
@@ -97,7 +92,7 @@ Assembly* Loader::probe(std::string_view name) {
     for (const std::string& path : candidates) {
         std::string directory = files::parent(path);
         for (const std::string& file : files::list(directory)) {
-            if (same_assembly_name(file, files::name(path))) return load_file(directory + "/" + file);
+            if (equal_ignoring_ascii_case(file, files::name(path))) return load_file(directory + "/" + file);
         }
     }
     return nullptr;

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "os/descriptors.hpp"
 #include "os/shared_library.hpp"
 #include "os/whole_process.hpp"
 #include "support/error.hpp"
@@ -108,9 +107,7 @@ void raise_process_exit(Thread& thread) {
 }
 
 void take_over_process() {
-    ignore_broken_pipes();
-    raise_descriptor_limit();
-    fit_malloc_to_address_space();
+    configure_process();
     std::at_quick_exit(restore_terminal);
 }
 

@@ -27,5 +27,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 else()
     # The rest of these layers serves the runtime, which is for 64-bit processors.
     set_target_properties(kiln_support PROPERTIES SOURCES error.cpp)
-    set_target_properties(kiln_os PROPERTIES SOURCES linux/executable_pages.cpp)
+    set(os_sources control_groups executable_pages files last_error process_copy reserved_memory resource_limits)
+    list(TRANSFORM os_sources REPLACE ".+" "linux/\\0.cpp")
+    set_target_properties(kiln_os PROPERTIES SOURCES "${os_sources}")
 endif()

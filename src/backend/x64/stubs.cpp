@@ -8,6 +8,9 @@ namespace kiln::backend::target {
 using namespace x64;
 using M = Mnemonic;
 
+// `call_generated_code` is written for these registers.
+static_assert(thread_register == r15 && callable_register == rax && integer_results[0] == rax);
+
 namespace {
 
 void require_processor() {

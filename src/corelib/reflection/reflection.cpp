@@ -1,9 +1,8 @@
 #include "corelib/reflection/reflection.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 
+#include "support/ascii.hpp"
 #include "support/error.hpp"
 #include "support/unicode.hpp"
 #include "types/constraints.hpp"
@@ -95,7 +94,7 @@ void set_reference(Thread& thread, Object* object, std::string_view field, Objec
 std::string utf8_from(const char16_t* text) { return text != nullptr ? unicode::to_utf8(text) : ""; }
 
 bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b) {
-    if (is_ascii(a) || is_ascii(b)) return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+    if (is_ascii(a) || is_ascii(b)) return equal_ignoring_ascii_case(a, b);
     constexpr int32_t ordinal_ignore_case = 5;
     Method* equals = vm::corelib_method(thread.runtime, "System.String", "Equals", 3);
     return vm::call<bool>(thread, equals, vm::new_string(thread, a), vm::new_string(thread, b), ordinal_ignore_case);

@@ -1,9 +1,6 @@
-// System.Threading.Monitor, and the LowLevelMonitor that the thread pool uses.
+// System.Threading.Monitor.
 
-#include <memory>
-#include <unordered_map>
-
-#include "corelib/unix/shim.hpp"
+#include "corelib/natives.hpp"
 #include "vm/threads/monitors.hpp"
 #include "vm/threads/threads.hpp"
 
@@ -65,80 +62,10 @@ void pulse(Thread& thread, OnStack<> object) {
 
 int64_t contention_count(Thread& thread) { return static_cast<int64_t>(monitors(thread).contention_count()); }
 
-/// Stands in for the shim's mutex and condition variable, which nothing could wake and nobody would free.
-class LowLevelMonitor {
-public:
-    void acquire(Thread& thread) {
-        std::unique_lock lock(mutex_);
-        take(thread, lock);
-    }
-
-    void release(Thread& thread, bool signal) {
-        std::lock_guard lock(mutex_);
-        if (signal) waiting_.notify_one();
-        give_up(thread);
-    }
-
-    void wait(Thread& thread) {
-        std::unique_lock lock(mutex_);
-        give_up(thread);
-        waiting_.wait(thread, lock, no_deadline, vm::Wait::critical);
-        take(thread, lock);
-    }
-
-private:
-    void take(Thread& thread, std::unique_lock<std::mutex>& lock) {
-        while (owner_ != 0) entering_.wait(thread, lock, no_deadline, vm::Wait::critical);
-        owner_ = thread.serial;
-    }
-
-    void give_up(const Thread& thread) {
-        if (owner_ != thread.serial) return;
-        owner_ = 0;
-        entering_.notify_one();
-    }
-
-    std::mutex mutex_;
-    uint32_t owner_ = 0;
-    vm::WaitQueue entering_;
-    vm::WaitQueue waiting_;
-};
-
-struct LowLevelMonitors : vm::Part {
-    explicit LowLevelMonitors(vm::Runtime&) {}
-
-    std::mutex mutex;
-    std::unordered_map<LowLevelMonitor*, std::unique_ptr<LowLevelMonitor>> all;
-};
-
-LowLevelMonitor* create_low_level(Thread& thread) {
-    auto& part = thread.runtime.part<LowLevelMonitors>();
-    auto monitor = std::make_unique<LowLevelMonitor>();
-    LowLevelMonitor* handle = monitor.get();
-    std::lock_guard lock(part.mutex);
-    part.all[handle] = std::move(monitor);
-    return handle;
-}
-
-void destroy_low_level(Thread& thread, LowLevelMonitor* monitor) {
-    auto& part = thread.runtime.part<LowLevelMonitors>();
-    std::lock_guard lock(part.mutex);
-    part.all.erase(monitor);
-}
-
-void acquire_low_level(Thread& thread, LowLevelMonitor* monitor) { monitor->acquire(thread); }
-
-template <bool signal>
-void release_low_level(Thread& thread, LowLevelMonitor* monitor) {
-    monitor->release(thread, signal);
-}
-
-void wait_low_level(Thread& thread, LowLevelMonitor* monitor) { monitor->wait(thread); }
-
 }  // namespace
 
 void add_monitor_natives(Natives& natives) {
-    constexpr std::string_view monitor = "System.Threading.Monitor", shim = shim_library;
+    constexpr std::string_view monitor = "System.Threading.Monitor";
     natives.add({
         native<enter>(monitor, "Enter"),
         native<enter_and_tell>(monitor, "Enter"),
@@ -151,12 +78,6 @@ void add_monitor_natives(Natives& natives) {
         qcall<pulse<false>>("Monitor_Pulse"),
         qcall<pulse<true>>("Monitor_PulseAll"),
         qcall<contention_count>("Monitor_GetLockContentionCount"),
-        native<create_low_level>(shim, "SystemNative_LowLevelMonitor_Create"),
-        native<destroy_low_level>(shim, "SystemNative_LowLevelMonitor_Destroy"),
-        native<acquire_low_level>(shim, "SystemNative_LowLevelMonitor_Acquire"),
-        native<release_low_level<false>>(shim, "SystemNative_LowLevelMonitor_Release"),
-        native<release_low_level<true>>(shim, "SystemNative_LowLevelMonitor_Signal_Release"),
-        native<wait_low_level>(shim, "SystemNative_LowLevelMonitor_Wait"),
     });
 }
 

@@ -1,11 +1,11 @@
 // The events, semaphores and mutexes behind WaitHandle, with the meanings that CoreLib knows from Win32.
 
 #include <algorithm>
-#include <cerrno>
 #include <optional>
 #include <unordered_map>
 
 #include "corelib/threading/threading.hpp"
+#include "os/last_error.hpp"
 #include "os/named_lock.hpp"
 #include "support/unicode.hpp"
 #include "vm/threads/threads.hpp"
@@ -112,7 +112,7 @@ public:
     Waitable* find(Handle handle) const {
         auto found = all_.by_handle.find(handle);
         if (found != all_.by_handle.end()) return &found->second;
-        errno = invalid_handle_error;
+        set_last_system_error(invalid_handle_error);
         return nullptr;
     }
 
@@ -233,14 +233,14 @@ Handle create_semaphore(Thread& thread, void*, int32_t count, int32_t maximum, c
     return Access(thread).add({Waitable::Kind::semaphore, count, maximum});
 }
 
-/// Gives 0 if the mutex does not exist and `create` is false. `errno` tells CoreLib the rest.
+/// Gives 0 if the mutex does not exist and `create` is false. The last system error tells CoreLib the rest.
 Handle open_named_mutex(Thread& thread, std::u16string_view wide_name, bool create, bool owned) {
     constexpr int not_found = 2, invalid_name = 123, already_exists = 183;
     std::string name = unicode::to_utf8(wide_name);
     bool global = name.starts_with("Global\\");
     if (global || name.starts_with("Local\\")) name.erase(0, name.find('\\') + 1);
     if (name.empty() || name.find_first_of("/\\") != std::string::npos) {
-        errno = invalid_name;
+        set_last_system_error(invalid_name);
         return 0;
     }
     Waitable mutex{.kind = Waitable::Kind::mutex, .shared = NamedLock::open(name, global, create)};
@@ -248,7 +248,7 @@ Handle open_named_mutex(Thread& thread, std::u16string_view wide_name, bool crea
     if (created && owned && mutex.shared->try_lock() != NamedLock::Attempt::busy) mutex.take(thread);
     mutex.name = (global ? "/" : "") + name;
     Handle handle = mutex.shared != nullptr ? Access(thread).add(std::move(mutex)) : 0;
-    errno = handle == 0 ? not_found : created ? 0 : already_exists;
+    set_last_system_error(handle == 0 ? not_found : created ? 0 : already_exists);
     return handle;
 }
 

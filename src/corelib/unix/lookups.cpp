@@ -10,8 +10,7 @@
 #include <vector>
 
 #include "corelib/unix/shim.hpp"
-#include "os/descriptors.hpp"
-#include "vm/threads/waiting.hpp"
+#include "os/linux/descriptors.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -21,7 +20,7 @@ constexpr size_t stack_size = size_t{1} << 20;
 struct Lookup {
     std::function<int32_t()> work;
     std::atomic<int32_t> result{0};
-    WakeDescriptor finished;
+    IoWaker finished;
 };
 
 /// `work` must own all that it touches.
@@ -29,7 +28,8 @@ int32_t look_up(Thread& thread, std::function<int32_t()> work) {
     using Shared = std::shared_ptr<Lookup>;
     const Shared lookup = std::make_shared<Lookup>();
     lookup->work = std::move(work);
-    const DescriptorWait wait{lookup->finished.get(), DescriptorWait::readable};
+    lookup->finished.open();
+    const DescriptorWait wait{lookup->finished.handle(), DescriptorWait::readable};
     auto body = [](void* argument) -> void* {
         const std::unique_ptr<Shared> own(static_cast<Shared*>(argument));
         (*own)->result = (*own)->work();
@@ -43,7 +43,7 @@ int32_t look_up(Thread& thread, std::function<int32_t()> work) {
         throw std::bad_alloc();
     }
     try {
-        vm::wait_for_descriptors(thread, {&wait, 1}, no_deadline);
+        wait_for_descriptors(thread, {&wait, 1}, no_deadline);
     } catch (...) {
         worker.detach();
         throw;

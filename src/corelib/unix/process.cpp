@@ -6,9 +6,9 @@
 #include <unordered_map>
 
 #include "corelib/unix/shim.hpp"
-#include "os/descriptors.hpp"
+#include "os/linux/children.hpp"
+#include "os/linux/descriptors.hpp"
 #include "os/linux/owned_descriptor.hpp"
-#include "os/subprocess.hpp"
 #include "vm/threads/threads.hpp"
 
 namespace kiln::corelib {
@@ -50,7 +50,7 @@ struct Watch {
 void watch_child(Thread& thread, void* argument) {
     const std::unique_ptr<Watch> watch(static_cast<Watch*>(argument));
     if (DescriptorWait wait{watch->descriptor.number, DescriptorWait::readable}; wait.descriptor >= 0) {
-        vm::wait_for_descriptors(thread, {&wait, 1}, no_deadline);
+        wait_for_descriptors(thread, {&wait, 1}, no_deadline);
     } else {
         while (!child_has_ended(watch->id)) vm::park(thread, deadline_after(polling_milliseconds), vm::Wait::plain);
     }

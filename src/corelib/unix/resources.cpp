@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "corelib/unix/shim.hpp"
-#include "os/descriptors.hpp"
-#include "os/errno_guard.hpp"
+#include "os/last_error.hpp"
+#include "os/linux/descriptors.hpp"
 #include "vm/console.hpp"
 
 namespace kiln::corelib {
@@ -37,7 +37,7 @@ struct Resources : vm::Part {
 /// Keeps `errno`, which the framework has yet to read.
 template <class Change>
 auto change_resources(Thread& thread, Change change) {
-    ErrnoGuard keep_errno;
+    LastErrorGuard keep_error;
     auto& resources = thread.runtime.part<Resources>();
     std::lock_guard lock(resources.mutex);
     return change(resources);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "corelib/natives.hpp"
+#include "os/linux/descriptors.hpp"
 #include "vm/interop/native_libraries.hpp"
 
 // The framework reaches the system through libSystem.Native, which assumes that it has the process to itself. A runtime
@@ -52,6 +53,9 @@ inline constexpr int32_t none = 0;
 inline constexpr int32_t again = 0x10006;
 inline constexpr int32_t in_progress = 0x1001A;
 }  // namespace shim_error
+
+/// Waits until something happens to one of the descriptors. False at the deadline. An abort ends it.
+bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline);
 
 /// Closes the descriptor when the runtime ends, unless it has been closed by then. Ignores a negative one.
 void own_descriptor(Thread& thread, intptr_t descriptor);

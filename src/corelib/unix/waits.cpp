@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "corelib/unix/shim.hpp"
-#include "os/descriptors.hpp"
-#include "os/fifo.hpp"
+#include "os/linux/descriptors.hpp"
+#include "os/linux/fifo.hpp"
 #include "vm/console.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/waiting.hpp"
@@ -28,7 +28,7 @@ bool wait_for(Thread& thread, intptr_t descriptor, bool sending, bool is_retry =
     DescriptorWait wait{static_cast<int32_t>(descriptor),
                         sending ? DescriptorWait::writable : DescriptorWait::readable};
     if (poll_descriptors({&wait, 1}, 0)) return true;
-    return vm::wait_for_descriptors(thread, {&wait, 1}, socket_deadline(wait.descriptor, sending));
+    return wait_for_descriptors(thread, {&wait, 1}, socket_deadline(wait.descriptor, sending));
 }
 
 /// For what has no descriptor to wait on.
@@ -219,7 +219,7 @@ int32_t connect_with_data(Thread& thread, intptr_t socket, void* address, int32_
 }
 
 int32_t poll(Thread& thread, DescriptorWait* waits, uint32_t count, int32_t milliseconds, uint32_t* triggered) {
-    if (milliseconds != 0) vm::wait_for_descriptors(thread, {waits, count}, deadline_after(milliseconds));
+    if (milliseconds != 0) wait_for_descriptors(thread, {waits, count}, deadline_after(milliseconds));
     return call_shim<"Poll", int32_t>(thread, waits, count, 0, triggered);
 }
 
@@ -256,6 +256,11 @@ int32_t wait_for_socket_events(Thread& thread, intptr_t port, SocketEvent* event
 }
 
 }  // namespace
+
+bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline) {
+    const auto wait = [&](const IoWaker& waker, Deadline until) { return poll_descriptors(waits, waker, until); };
+    return vm::wait_for_io(thread, wait, deadline);
+}
 
 void add_shim_waits_natives(Natives& natives) {
     natives.add({

@@ -32,16 +32,16 @@ CycleCounter::CycleCounter() {
     event.pinned = 1;
     event.exclude_kernel = 1;  // which is what an unprivileged process may count
     event.exclude_hv = 1;
-    descriptor_ = static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+    handle_ = static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
 CycleCounter::~CycleCounter() {
-    if (is_available()) close(descriptor_);
+    if (is_available()) close(handle_);
 }
 
 uint64_t CycleCounter::read() const {
     uint64_t count = 0;
-    return ::read(descriptor_, &count, sizeof count) == sizeof count ? count : 0;
+    return ::read(handle_, &count, sizeof count) == sizeof count ? count : 0;
 }
 
 uint64_t read_ticks() {

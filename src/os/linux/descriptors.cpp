@@ -1,13 +1,10 @@
-#include "os/descriptors.hpp"
+#include "os/linux/descriptors.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,8 +12,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <vector>
 
-#include "os/errno_guard.hpp"
+#include "os/last_error.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -45,6 +43,14 @@ bool poll_descriptors(std::span<DescriptorWait> waits, Deadline deadline) {
     return count > 0;
 }
 
+bool poll_descriptors(std::span<const DescriptorWait> waits, const IoWaker& waker, Deadline deadline) {
+    std::vector<DescriptorWait> all(waits.begin(), waits.end());
+    all.push_back({waker.handle(), DescriptorWait::readable});
+    poll_descriptors(all, deadline);
+    if (all.back().happened != 0) waker.reset();
+    return std::any_of(all.begin(), all.end() - 1, [](DescriptorWait wait) { return wait.happened != 0; });
+}
+
 bool may_block(int descriptor) {
     int flags = fcntl(descriptor, F_GETFL);
     return flags >= 0 && (flags & O_NONBLOCK) == 0;
@@ -61,7 +67,7 @@ bool is_shut_down_for_reading(int socket) {
 }
 
 void set_blocking(int descriptor, bool blocking) {
-    ErrnoGuard keep_errno;
+    LastErrorGuard keep_error;
     int flags = fcntl(descriptor, F_GETFL);
     fcntl(descriptor, F_SETFL, blocking ? flags & ~O_NONBLOCK : flags | O_NONBLOCK);
 }
@@ -92,25 +98,6 @@ int take_ready_events(int descriptor, std::span<ReadyEvent> events) {
     return count < 0 && errno == EINTR ? 0 : count;
 }
 
-WakeDescriptor::~WakeDescriptor() {
-    if (descriptor_ >= 0) close(descriptor_);
-}
-
-int WakeDescriptor::get() {
-    if (descriptor_ < 0) descriptor_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (descriptor_ < 0) fail("cannot create an event descriptor: {}", std::strerror(errno));
-    return descriptor_;
-}
-
-void WakeDescriptor::wake() const { eventfd_write(descriptor_, 1); }
-
-void WakeDescriptor::drain() const {
-    eventfd_t ignored;
-    eventfd_read(descriptor_, &ignored);
-}
-
-void ignore_broken_pipes() { signal(SIGPIPE, SIG_IGN); }
-
 BrokenPipeGuard::BrokenPipeGuard() {
     sigset_t set = broken_pipe_signal(), earlier;
     pthread_sigmask(SIG_BLOCK, &set, &earlier);
@@ -119,26 +106,11 @@ BrokenPipeGuard::BrokenPipeGuard() {
 
 BrokenPipeGuard::~BrokenPipeGuard() {
     if (was_blocked_) return;
-    ErrnoGuard keep_errno;
+    LastErrorGuard keep_error;
     sigset_t set = broken_pipe_signal();
     timespec at_once{};
     sigtimedwait(&set, nullptr, &at_once);  // a write that got part of the way succeeds, yet raises it too
     pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
-}
-
-int open_process_descriptor(int process_id) { return static_cast<int>(syscall(SYS_pidfd_open, process_id, 0)); }
-
-bool child_has_ended(int process_id) {
-    siginfo_t info{};
-    return waitid(P_PID, static_cast<id_t>(process_id), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
-void kill_and_reap(int process_descriptor) {
-    constexpr auto by_descriptor = static_cast<idtype_t>(3);  // P_PIDFD, which older C libraries lack
-    siginfo_t info{};
-    if (syscall(SYS_pidfd_send_signal, process_descriptor, SIGKILL, nullptr, 0) != 0) return;
-    while (waitid(by_descriptor, static_cast<id_t>(process_descriptor), &info, WEXITED) != 0 && errno == EINTR) {
-    }
 }
 
 }  // namespace kiln

@@ -1,6 +1,5 @@
 #include "os/executable_pages.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -21,6 +20,7 @@ constexpr int reservation_flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     fail("cannot get executable memory: {}: {}", call, std::strerror(errno));
 }
 
+/// `perf` looks names up only for anonymous memory, whose second view qemu-user and Valgrind cannot make.
 std::byte* map_anonymous_views(std::byte* executable, size_t size) {
     constexpr int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED;
     if (mmap(executable, size, PROT_READ | PROT_EXEC, flags, -1, 0) == MAP_FAILED) fail_call("mmap");
@@ -45,7 +45,8 @@ std::byte* reserve_code_range(size_t size) {
 }
 
 std::byte* map_code_views(std::byte* executable, size_t size, CodeBacking backing) {
-    if (backing == CodeBacking::anonymous || !is_allowed_file_size(size)) return map_anonymous_views(executable, size);
+    if (backing == CodeBacking::for_profiler || !is_allowed_file_size(size))
+        return map_anonymous_views(executable, size);
     // Closed once mapped, so that a host that closes every descriptor does no harm.
     const OwnedDescriptor file(memfd_create("kiln-code", MFD_CLOEXEC));
     if (file.number < 0 || ftruncate(file.number, static_cast<off_t>(size)) != 0 ||
@@ -73,7 +74,5 @@ void forget_code_page(std::byte* executable) noexcept {
     mprotect(executable, code_page_size(), PROT_READ);
     mprotect(executable, code_page_size(), PROT_READ | PROT_EXEC);
 }
-
-void on_fork(void (*before)(), void (*after)()) { pthread_atfork(before, after, after); }
 
 }  // namespace kiln

@@ -1,4 +1,4 @@
-#include "os/fifo.hpp"
+#include "os/linux/fifo.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "os/descriptors.hpp"
+#include "os/linux/descriptors.hpp"
 
 namespace kiln {
 namespace {

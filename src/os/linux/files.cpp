@@ -1,7 +1,6 @@
 #include "os/files.hpp"
 
 #include <dirent.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "support/ascii.hpp"
 #include "support/error.hpp"
 
 namespace kiln::files {
@@ -63,6 +63,10 @@ void write(const std::string& path, std::string_view content) {
     }
 }
 
+void flush_standard_output() {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout)) fail_on("write", "the output");
+}
+
 void copy(const std::string& from, const std::string& to) {
     std::error_code error;
     std::filesystem::copy_file(from, to, std::filesystem::copy_options::overwrite_existing, error);
@@ -97,13 +101,15 @@ std::string stem(std::string_view path) {
 
 bool has_extension(std::string_view path, std::string_view extension) {
     return path.size() >= extension.size() &&
-           strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
+           equal_ignoring_ascii_case(path.substr(path.size() - extension.size()), extension);
 }
 
 void remove_all(const std::string& path) noexcept {
     std::error_code ignored;
     std::filesystem::remove_all(path, ignored);
 }
+
+TemporaryDirectory::TemporaryDirectory() : TemporaryDirectory("/tmp") {}
 
 TemporaryDirectory::TemporaryDirectory(const std::string& parent) : path_(parent + "/kiln-XXXXXX") {
     if (!mkdtemp(path_.data())) fail_on("create a folder in", parent);

@@ -59,22 +59,22 @@ std::unique_ptr<NamedLock> NamedLock::open(std::string_view name, bool global, b
 }
 
 NamedLock::~NamedLock() {
-    if (lock_byte(descriptor_, users, F_WRLCK) && status_of(descriptor_).st_nlink != 0) unlink(path_.c_str());
-    close(descriptor_);
+    if (lock_byte(handle_, users, F_WRLCK) && status_of(handle_).st_nlink != 0) unlink(path_.c_str());
+    close(handle_);
 }
 
 NamedLock::Attempt NamedLock::try_lock() {
-    if (!lock_byte(descriptor_, holder, F_WRLCK)) return Attempt::busy;
+    if (!lock_byte(handle_, holder, F_WRLCK)) return Attempt::busy;
     held_ = true;
-    if (status_of(descriptor_).st_size != 0) return Attempt::taken_abandoned;
-    resize(descriptor_, 1);
+    if (status_of(handle_).st_size != 0) return Attempt::taken_abandoned;
+    resize(handle_, 1);
     return Attempt::taken;
 }
 
 void NamedLock::unlock(bool abandon) {
     if (!std::exchange(held_, false)) return;
-    if (!abandon) resize(descriptor_, 0);
-    lock_byte(descriptor_, holder, F_UNLCK);
+    if (!abandon) resize(handle_, 0);
+    lock_byte(handle_, holder, F_UNLCK);
 }
 
 }  // namespace kiln

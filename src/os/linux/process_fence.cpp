@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "os/errno_guard.hpp"
+#include "os/last_error.hpp"
 #include "os/thread.hpp"
 #include "support/error.hpp"
 
@@ -54,7 +54,7 @@ bool fence_by_protection() {
 }  // namespace
 
 void fence_all_threads() {
-    const ErrnoGuard keep_errno;
+    const LastErrorGuard keep_error;
     if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0) return;
     if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 && membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
         return;

@@ -7,7 +7,7 @@
 #include <climits>
 #include <cstdio>
 
-#include "os/errno_guard.hpp"
+#include "os/last_error.hpp"
 #include "os/linux/control_groups.hpp"
 #include "os/reserved_memory.hpp"
 
@@ -21,7 +21,7 @@ const ControlGroups& own_groups() {
 }
 
 uint64_t read_figure(uint64_t (ControlGroups::*figure)() const) {
-    const ErrnoGuard keep_errno;
+    const LastErrorGuard keep_error;
     return (own_groups().*figure)();
 }
 

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 
 #include "support/error.hpp"
@@ -49,12 +48,6 @@ ProcessResult run_process(const std::vector<std::string>& command) {
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     result.status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
     return result;
-}
-
-void kill_child(int process_id) {
-    if (waitpid(process_id, nullptr, WNOHANG) != 0) return;
-    kill(process_id, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(process_id, nullptr, 0));
 }
 
 }  // namespace kiln

@@ -16,7 +16,7 @@
 #include <string>
 #include <utility>
 
-#include "os/errno_guard.hpp"
+#include "os/last_error.hpp"
 #include "os/resource_limits.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -49,7 +49,7 @@ uint64_t thread_cpu_nanoseconds() { return read_clock(CLOCK_THREAD_CPUTIME_ID); 
 bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline) {
     timespec end{static_cast<time_t>(deadline / nanoseconds_per_second),
                  static_cast<long>(deadline % nanoseconds_per_second)};
-    ErrnoGuard keep_errno;
+    LastErrorGuard keep_error;
     long result = syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected,
                           deadline == no_deadline ? nullptr : &end, nullptr, FUTEX_BITSET_MATCH_ANY);
     return result == 0 || errno != ETIMEDOUT;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -30,8 +31,6 @@ std::atomic<uint64_t> exiting_thread{0};
 }
 #endif
 
-}  // namespace
-
 void raise_descriptor_limit() {
     rlimit limit{};
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
@@ -39,12 +38,21 @@ void raise_descriptor_limit() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// `malloc` reserves addresses for each thread that calls it. Under `ulimit -v`, this keeps that to a small share.
 void fit_malloc_to_address_space() {
     constexpr size_t arena_size = size_t{64} << 20, usual_arenas_per_processor = 8;
     const size_t room = address_space_left();
     if (room == SIZE_MAX) return;
     const size_t count = room / 16 / arena_size + 1;
     if (count < usual_arenas_per_processor * get_nprocs()) mallopt(M_ARENA_MAX, static_cast<int>(count));
+}
+
+}  // namespace
+
+void configure_process() {
+    signal(SIGPIPE, SIG_IGN);
+    raise_descriptor_limit();
+    fit_malloc_to_address_space();
 }
 
 void exit_process(int status) {

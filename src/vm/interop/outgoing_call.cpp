@@ -1,8 +1,8 @@
 #include "vm/interop/outgoing_call.hpp"
 
-#include <cerrno>
 #include <utility>
 
+#include "os/last_error.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/interop/converter.hpp"
 #include "vm/interop/native_text.hpp"
@@ -60,9 +60,9 @@ public:
         int32_t status = 0;
         {
             Blocking blocking(thread_);
-            if (plan_.sets_last_error) errno = 0;
+            if (plan_.sets_last_error) set_last_system_error(0);
             caller(function, plan_.returns_status ? &status : native_result, natives);
-            if (plan_.sets_last_error) thread_.last_pinvoke_error = errno;
+            if (plan_.sets_last_error) thread_.last_pinvoke_error = last_system_error();
         }
         if (!returned.is_copy()) result_slot().owner = &returned;
         if (returned.is_handle()) store_handle(plan_.result, result_slot(), result);

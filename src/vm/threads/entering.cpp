@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "os/fork.hpp"
+#include "os/process_copy.hpp"
 #include "os/whole_process.hpp"
 #include "support/error.hpp"
 #include "vm/calls/native.hpp"
@@ -79,7 +79,7 @@ constinit std::atomic<uint32_t> detail::fork_count{0};
 /// script.
 void Threads::notice_forks() {
     static std::once_flag once;
-    std::call_once(once, after_fork_in_child, [] {
+    std::call_once(once, in_process_copy, [] {
         ++detail::fork_count;
         detail::thread_local_state.recent_runtime = 0;
         Thread* thread = current_thread_if_any();

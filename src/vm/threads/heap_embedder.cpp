@@ -1,5 +1,6 @@
 #include "vm/threads/heap_embedder.hpp"
 
+#include "os/registers.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/threads/monitors.hpp"
 #include "vm/threads/safepoints.hpp"
@@ -12,8 +13,8 @@ void HeapEmbedder::collect(Thread& thread, gc::CollectionKind kind) {
         Thread& thread;
         ~Scope() { thread.collecting_from_ = 0; }
     } scope{thread};
-    uintptr_t registers[Blocking::register_count] = {};
-    thread.collecting_from_ = Blocking::save_registers(registers);
+    uintptr_t registers[saved_register_count] = {};
+    thread.collecting_from_ = save_registers(registers);
     thread.runtime.heap().collect(kind);
     clear_unused_stack();
 }
@@ -24,8 +25,8 @@ void HeapEmbedder::resume_world() { runtime_.safepoints().resume_world(); }
 
 void HeapEmbedder::scan_roots(gc::RootVisitor& visitor) {
     Thread& self = current_thread();
-    uintptr_t registers[Blocking::register_count] = {};
-    self.scan_from_ = self.collecting_from_ != 0 ? self.collecting_from_ : Blocking::save_registers(registers);
+    uintptr_t registers[saved_register_count] = {};
+    self.scan_from_ = self.collecting_from_ != 0 ? self.collecting_from_ : save_registers(registers);
     for (auto& thread : runtime_.threads().locked()) {
         if (thread->scan_from_ > Thread::outside) {
             visitor.scan_conservatively(reinterpret_cast<void*>(thread->scan_from_),

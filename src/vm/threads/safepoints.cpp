@@ -5,28 +5,6 @@
 
 #include "vm/threads/threads.hpp"
 
-// clang-format off
-__asm__(
-    ".pushsection .text\n"
-    ".globl kiln_save_registers\n"
-    ".type kiln_save_registers, %function\n"
-    "kiln_save_registers:\n"
-#if defined(__x86_64__)
-    "    mov %rbx, (%rdi); mov %rbp, 8(%rdi); mov %r12, 16(%rdi)\n"
-    "    mov %r13, 24(%rdi); mov %r14, 32(%rdi); mov %r15, 40(%rdi)\n"
-    "    lea 8(%rsp), %rax\n"
-#elif defined(__aarch64__)
-    "    stp x19, x20, [x0]; stp x21, x22, [x0, 16]; stp x23, x24, [x0, 32]\n"
-    "    stp x25, x26, [x0, 48]; stp x27, x28, [x0, 64]; str x29, [x0, 80]\n"
-    "    mov x0, sp\n"
-#else
-#error "the runtime needs x86-64 or AArch64"
-#endif
-    "    ret\n"
-    ".size kiln_save_registers, . - kiln_save_registers\n"
-    ".popsection");
-// clang-format on
-
 namespace kiln::vm {
 namespace {
 

@@ -8,7 +8,8 @@
 
 #include "gc/mutator.hpp"
 #include "ir/execution.hpp"
-#include "os/descriptors.hpp"
+#include "os/io_waker.hpp"
+#include "os/registers.hpp"
 #include "os/thread.hpp"
 #include "vm/exceptions/exceptions.hpp"
 #include "vm/runtime.hpp"
@@ -78,7 +79,7 @@ struct Thread : ir::ThreadState {
     std::atomic<uint32_t> wakeup{0};   ///< See waiting.hpp.
     std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.
     std::atomic<bool> in_alertable_wait{false};
-    WakeDescriptor wake_descriptor;
+    IoWaker io_waker;
 
     Statistics compilations;  ///< Its own share of what the JIT has done.
 
@@ -148,15 +149,9 @@ public:
     ~Blocking();
 
 private:
-    friend class HeapEmbedder;
-    static constexpr size_t register_count = 11;
-
-    /// Stores the callee-saved registers, and returns its caller's stack pointer.
-    static uintptr_t save_registers(uintptr_t* registers) __asm__("kiln_save_registers");
-
     Thread& thread_;
     const uintptr_t outer_;
-    uintptr_t registers_[register_count] = {};
+    uintptr_t registers_[saved_register_count] = {};
 };
 
 }  // namespace kiln::vm

@@ -1,7 +1,6 @@
 #include "vm/threads/waiting.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "vm/stopping/aborts.hpp"
 
@@ -46,22 +45,21 @@ bool park(Thread& thread, Deadline deadline, Wait kind) {
 void unpark(Thread& thread) {
     uint32_t earlier = thread.wakeup.exchange(posted);
     if (earlier == sleeping) wake_word(thread.wakeup);
-    if (earlier == polling) thread.wake_descriptor.wake();
+    if (earlier == polling) thread.io_waker.wake();
 }
 
-bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline) {
-    std::vector<DescriptorWait> all(waits.begin(), waits.end());
-    all.push_back({thread.wake_descriptor.get(), DescriptorWait::readable});
+bool wait_for_io(Thread& thread, const IoWait& wait, Deadline deadline) {
+    thread.io_waker.open();
     do {
         Deadline again = check_wait(thread, Wait::plain);
+        bool is_ready = false;
         uint32_t expected = none;
         if (thread.wakeup.compare_exchange_strong(expected, polling)) {
             Blocking blocking(thread);
-            poll_descriptors(all, std::min(deadline, again));
+            is_ready = wait(thread.io_waker, std::min(deadline, again));
         }
         thread.wakeup.exchange(none);
-        if (std::exchange(all.back().happened, 0) != 0) thread.wake_descriptor.drain();
-        if (std::any_of(all.begin(), all.end(), [](DescriptorWait wait) { return wait.happened != 0; })) return true;
+        if (is_ready) return true;
     } while (monotonic_now() < deadline);
     return false;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include "vm/threads/thread.hpp"
@@ -24,8 +25,12 @@ void check_alert(Thread& thread);
 /// The caller must make sure that the thread cannot end meanwhile.
 void unpark(Thread& thread);
 
-/// Until something happens to one of the descriptors. False at the deadline. An abort ends it.
-bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline);
+/// Blocks until some I/O is ready, the waker is woken or the deadline passes, and returns whether the I/O is ready.
+/// It runs in a `Blocking` scope.
+using IoWait = std::function<bool(const IoWaker&, Deadline)>;
+
+/// Repeats `wait` until the I/O is ready. False at the deadline. An abort ends it.
+bool wait_for_io(Thread& thread, const IoWait& wait, Deadline deadline);
 
 /// A condition variable. All its members need the same mutex to be held.
 class WaitQueue {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "os/clear_stack.hpp"
-#include "os/errno_guard.hpp"
+#include "os/last_error.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
 #include "types/missing_assembly.hpp"
@@ -58,7 +58,7 @@ void Engine::translate(Thread& thread, Method* method) {
 }
 
 void Engine::prepare_cold(Thread& thread, Method* method) {
-    ErrnoGuard keep_errno;
+    LastErrorGuard keep_error;
     initialize_modules(thread, method);
     const Options& options = runtime_.options();
     bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
@@ -99,7 +99,7 @@ void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) 
     // Compiling would only make the thread stop later.
     if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none && !thread.is_cleaning_up) return;
     if (progress.exchange(Progress::queued) != Progress::idle) return;
-    ErrnoGuard keep_errno;
+    LastErrorGuard keep_error;
     try {
         if (state_of(method).may_load || !promote_in_background(thread, method, loop)) promote(thread, method, loop);
     } catch (const PendingException&) {

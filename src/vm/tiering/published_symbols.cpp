@@ -5,7 +5,7 @@
 #include <kiln/abi.hpp>
 
 #include "disasm/frame_rules.hpp"
-#include "os/perf_map.hpp"
+#include "os/profiler.hpp"
 #include "types/source_names.hpp"
 #include "vm/tiering/engine.hpp"
 #include "vm/tiering/method_state.hpp"
@@ -47,7 +47,7 @@ void PublishedSymbols::publish(std::span<const code::Symbol> symbols, size_t blo
                                std::span<const uint32_t> entries) {
     std::vector<DebuggerEntry::Function> functions;
     for (const auto& [name, start, size] : symbols) {
-        add_to_perf_map(start, size, name);
+        name_code_for_profiler(start, size, name);
         functions.push_back({name, start, size});
     }
     const auto* start = static_cast<const uint8_t*>(symbols[0].start);

@@ -1,11 +1,10 @@
 // The X86 intrinsics that have no vector in their signatures.
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
+#include <algorithm>
 
 #include "importer/intrinsics/vector_call.hpp"
 #include "ir/x86/mapping.hpp"
+#include "os/x86_features.hpp"
 
 namespace kiln::importer {
 
@@ -99,7 +98,7 @@ bool divide(VectorCall& v) {
 
 #ifdef __x86_64__
 void identify_processor(uint32_t* out, uint32_t leaf, uint32_t subleaf) {
-    __cpuid_count(leaf, subleaf, out[0], out[1], out[2], out[3]);
+    std::ranges::copy(read_cpuid(leaf, subleaf), out);
 }
 
 bool cpu_id(VectorCall& v) {

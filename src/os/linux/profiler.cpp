@@ -1,4 +1,4 @@
-#include "os/perf_map.hpp"
+#include "os/profiler.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -12,7 +12,8 @@
 
 namespace kiln {
 
-void add_to_perf_map(const void* start, size_t size, std::string_view name) {
+/// Adds a line to /tmp/perf-PID.map, which `perf report` reads.
+void name_code_for_profiler(const void* start, size_t size, std::string_view name) {
     static std::mutex mutex;
     static pid_t owner = 0;
     const std::lock_guard lock(mutex);

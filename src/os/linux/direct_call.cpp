@@ -1,19 +1,13 @@
-#include "backend/direct_entry.hpp"
+#include "os/direct_call.hpp"
 
-#include "backend/x64/conventions.hpp"
-
-namespace kiln::backend::x64 {
-
-static_assert(thread_register == r15 && callable_register == rax && integer_results[0] == rax);
-
-// An exception comes back to the instruction after the call with only rbp intact.
+#if defined(__x86_64__)
 __asm__(R"(
     .pushsection .text
     .p2align 4
-    .globl kiln_enter_directly
-    .hidden kiln_enter_directly
-    .type kiln_enter_directly, @function
-kiln_enter_directly:
+    .globl kiln_call_generated_code
+    .hidden kiln_call_generated_code
+    .type kiln_call_generated_code, @function
+kiln_call_generated_code:
     .cfi_startproc
     push %rbp
     .cfi_def_cfa_offset 16
@@ -38,8 +32,7 @@ kiln_enter_directly:
     .cfi_def_cfa %rsp, 8
     ret
     .cfi_endproc
-    .size kiln_enter_directly, . - kiln_enter_directly
+    .size kiln_call_generated_code, . - kiln_call_generated_code
     .popsection
 )");
-
-}  // namespace kiln::backend::x64
+#endif

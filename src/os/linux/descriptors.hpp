@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <span>
 
+#include "os/io_waker.hpp"
 #include "os/thread.hpp"
 
-// File descriptors and child processes, for code that has to wait for them without getting stuck.
+// File descriptors, for code that has to wait for them without getting stuck.
 
 namespace kiln {
 
@@ -20,6 +21,9 @@ struct DescriptorWait {
 
 /// Returns whether anything happened. May give up before the deadline.
 bool poll_descriptors(std::span<DescriptorWait> waits, Deadline deadline);
+
+/// The same, but the waker ends the wait too, and is then reset. Does not say what happened.
+bool poll_descriptors(std::span<const DescriptorWait> waits, const IoWaker& waker, Deadline deadline);
 
 /// Whether reading or writing waits for another party, as it does on most pipes, sockets and terminals.
 bool may_block(int descriptor);
@@ -42,25 +46,6 @@ struct ReadyEvent {
 /// Takes what an epoll descriptor has ready, without waiting. Returns the count, or -1 with `errno` set.
 int take_ready_events(int descriptor, std::span<ReadyEvent> events);
 
-/// A descriptor that another thread can make readable. Opened on first use.
-class WakeDescriptor {
-public:
-    WakeDescriptor() = default;
-    WakeDescriptor(const WakeDescriptor&) = delete;
-    WakeDescriptor& operator=(const WakeDescriptor&) = delete;
-    ~WakeDescriptor();
-
-    int get();
-    void wake() const;
-    void drain() const;
-
-private:
-    int descriptor_ = -1;
-};
-
-/// Makes writing to a broken pipe fail with `EPIPE` in the whole process.
-void ignore_broken_pipes();
-
 /// While it lasts, writing to a broken pipe on this thread fails with `EPIPE` instead of raising a signal.
 class BrokenPipeGuard {
 public:
@@ -72,14 +57,5 @@ public:
 private:
     bool was_blocked_;
 };
-
-/// A descriptor that becomes readable when the process ends, or -1.
-int open_process_descriptor(int process_id);
-
-/// Does not reap it. Also true if something else has.
-bool child_has_ended(int process_id);
-
-/// Takes the descriptor, which unlike an id can never name another process.
-void kill_and_reap(int process_descriptor);
 
 }  // namespace kiln

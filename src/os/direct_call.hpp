@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kiln {
+
+/// A `float` is in the low half of its `double`, here and in the arguments.
+struct DirectResult {
+    uint64_t integer;
+    double floating;
+};
+
+/// Goes from the system's C convention into generated code, and back. It exists on x86-64 only.
+///
+/// Calls the address stored at `callable`, with the integers in rdi, rsi, rdx and rcx, the doubles in xmm0 to xmm3,
+/// `thread` in r15 and `callable` in rax. The results are rax and xmm0. The code may return with only rbp intact, as it
+/// does after an exception.
+DirectResult call_generated_code(uint64_t, uint64_t, uint64_t, uint64_t, void* thread, const void* callable, double,
+                                 double, double, double) noexcept __asm__("kiln_call_generated_code");
+
+}  // namespace kiln

@@ -5,7 +5,6 @@
 
 #include "cli/input.hpp"
 #include "os/files.hpp"
-#include "os/warm_heap.hpp"
 #include "os/whole_process.hpp"
 #include "support/error.hpp"
 
@@ -14,7 +13,6 @@ namespace {
 
 constexpr int crash_status = 134;
 constexpr int timeout_status = 124;
-constexpr size_t hello_heap_size = 1200 << 10;  // what the shortest program that prints comes to use
 
 const Runtime* reported_runtime = nullptr;
 
@@ -91,7 +89,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
 }
 
 void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
-    warm_heap(hello_heap_size);
+    prefer_large_pages_for_malloc();
     Runtime runtime(options_for(assembly_from(application_.empty() ? program_ : application_)));
     if (!application_.empty()) runtime.load(application_);
     const Assembly assembly = runtime.load(program_);

@@ -8,6 +8,10 @@ namespace kiln {
 /// process, as many files may be open as the system permits, and `malloc` takes little of a limited address space.
 void configure_process();
 
+/// Asks that the next megabytes that `malloc` takes from the system come in large pages. A runtime's types, methods and
+/// bytecode lie there, and one large page costs far less than a fault for each small one. Call it once, early.
+void prefer_large_pages_for_malloc();
+
 /// Ends the process as C's `exit` does: exit handlers run and streams are flushed. Any number of threads may call it;
 /// the first decides the status, and the others wait. Threads run on meanwhile, so no static object that they use may
 /// have a destructor.

@@ -11,8 +11,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "os/reserved_memory.hpp"
 #include "os/resource_limits.hpp"
 #include "os/thread.hpp"
+#include "support/bits.hpp"
 
 namespace kiln {
 namespace {
@@ -53,6 +55,24 @@ void configure_process() {
     signal(SIGPIPE, SIG_IGN);
     raise_descriptor_limit();
     fit_malloc_to_address_space();
+}
+
+void prefer_large_pages_for_malloc() {
+    constexpr size_t page = ReservedMemory::large_page_size, span = 8 * page;
+    if (address_space_left() != SIZE_MAX) return;  // the program may need those addresses
+
+    // Grow glibc's main heap once, without touching it, and keep it from shrinking back.
+    mallopt(M_MMAP_THRESHOLD, span + 2 * page);
+    mallopt(M_TRIM_THRESHOLD, span + 2 * page);
+    auto* block = static_cast<char*>(std::malloc(span + page));
+    mallopt(M_MMAP_THRESHOLD, page);
+    if (block == nullptr) return;
+    const size_t gap = align_up(reinterpret_cast<uintptr_t>(block), page) - reinterpret_cast<uintptr_t>(block);
+    ReservedMemory::prefer_large_pages(block + gap, span);
+    std::free(block);
+
+    // Large pages are aligned, so what lies before the first is set aside. Untouched, it takes no memory.
+    [[maybe_unused]] static void* volatile const set_aside = std::malloc(gap);
 }
 
 void exit_process(int status) {

@@ -6,6 +6,7 @@
 
 #include "cil/keywords.hpp"
 #include "cil/literals.hpp"
+#include "metadata/signature.hpp"
 
 namespace kiln::cil {
 
@@ -125,9 +126,8 @@ void MethodText::read_locals() {
     constexpr size_t max_text_size = 16 << 20;
     if (!body_.locals) return;
     BlobReader in = image_->reader(image_->stand_alone_sig(body_.locals).signature());
-    if (in.byte() != static_cast<uint8_t>(SignatureKind::locals)) in.fail("damaged signature: it is not one of locals");
-    uint32_t count = in.count();
-    if (count > UINT16_MAX) in.fail("a method has more than 65,535 locals");
+    if (!is_locals_signature(in)) in.fail("damaged signature: it is not one of locals");
+    uint32_t count = read_locals_header(in);
     size_t text_size = 0;
     for (uint32_t slot = 0; slot < count; ++slot) {
         std::string type;

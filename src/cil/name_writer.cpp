@@ -6,6 +6,7 @@
 
 #include "cil/keywords.hpp"
 #include "cil/literals.hpp"
+#include "metadata/signature.hpp"
 
 namespace kiln::cil {
 
@@ -53,9 +54,7 @@ const char* convention_name(SignatureKind kind) {
     }
 }
 
-bool is_field_signature(Bytes signature) {
-    return !signature.empty() && signature[0] == static_cast<uint8_t>(SignatureKind::field);
-}
+bool is_field(Bytes signature) { return !signature.empty() && is_field_signature(BlobReader(signature)); }
 
 }  // namespace
 
@@ -96,8 +95,7 @@ void NameWriter::tagged_token(Token token) {
     Table table = token.table();
     if (table == Table::field) out_ += "field ";
     if (table == Table::method_def || table == Table::method_spec) out_ += "method ";
-    if (table == Table::member_ref)
-        out_ += is_field_signature(image_.member_ref(token).signature()) ? "field " : "method ";
+    if (table == Table::member_ref) out_ += is_field(image_.member_ref(token).signature()) ? "field " : "method ";
     this->token(token);
 }
 
@@ -145,19 +143,19 @@ void NameWriter::type(BlobReader& in) {
         type(in);
         out_ += suffix;
     };
-    switch (ElementType element = in.element()) {
-    case class_: out_ += "class "; return type(in.type_token());
-    case value_type: out_ += "valuetype "; return type(in.type_token());
-    case generic_inst: type(in); return type_arguments(in);
-    case var: out_ += '!'; return generic_variable(in.compressed(), scope_.type);
-    case mvar: out_ += "!!"; return generic_variable(in.compressed(), scope_.method);
+    switch (const auto [element, token, index] = read_type_head(in); element) {
+    case class_: out_ += "class "; return type(token);
+    case value_type: out_ += "valuetype "; return type(token);
+    case generic_inst: type(in); return type_arguments(in, in.count());
+    case var: out_ += '!'; return generic_variable(index, scope_.type);
+    case mvar: out_ += "!!"; return generic_variable(index, scope_.method);
     case ptr: return followed_by("*");
     case byref: return followed_by("&");
     case sz_array: return followed_by("[]");
     case pinned: return followed_by(" pinned");
     case array: type(in); return array_shape(in);
-    case cmod_reqd: return modified_type(in, " modreq(");
-    case cmod_opt: return modified_type(in, " modopt(");
+    case cmod_reqd: return modified_type(in, " modreq(", token);
+    case cmod_opt: return modified_type(in, " modopt(", token);
     case fn_ptr: out_ += "method "; return call_site(in, " *");
     case sentinel: out_ += "..., "; return type(in);
     default:
@@ -168,11 +166,10 @@ void NameWriter::type(BlobReader& in) {
     }
 }
 
-void NameWriter::modified_type(BlobReader& in, const char* modifier) {
-    Token token = in.type_token();
+void NameWriter::modified_type(BlobReader& in, const char* keyword, Token modifier) {
     type(in);
-    out_ += modifier;
-    type(token);
+    out_ += keyword;
+    type(modifier);
     out_ += ')';
 }
 
@@ -184,21 +181,16 @@ void NameWriter::generic_variable(uint32_t number, Token owner) {
 
 void NameWriter::array_shape(BlobReader& in) {
     constexpr uint32_t max_rank = 32;
-    uint32_t rank = in.compressed();
-    auto checked = [&](uint32_t count, uint32_t limit) {
-        if (count > limit || rank == 0) in.fail("damaged signature: invalid array shape");
-        return count;
-    };
-    checked(rank, max_rank);
-    int64_t sizes[max_rank];
-    uint32_t size_count = checked(in.compressed(), rank);
-    for (uint32_t i = 0; i < size_count; ++i) sizes[i] = in.compressed();
-    uint32_t bound_count = checked(in.compressed(), rank);
+    auto [rank, size_count, bound_count, sizes, bounds] = read_array_shape(in);
+    if (rank == 0 || rank > max_rank || size_count > rank || bound_count > rank) {
+        in.fail("damaged signature: invalid array shape");
+    }
     for (uint32_t i = 0; i < rank; ++i) {
         out_ += i == 0 ? '[' : ',';
-        int64_t low = i < bound_count ? in.compressed_signed() : 0;
+        int64_t low = i < bound_count ? bounds.compressed_signed() : 0;
         if (i < size_count) {
-            out_ += low ? fmt::format("{}...{}", low, low + sizes[i] - 1) : std::to_string(sizes[i]);
+            int64_t size = sizes.compressed();
+            out_ += low ? fmt::format("{}...{}", low, low + size - 1) : std::to_string(size);
         } else if (i < bound_count) {
             out_ += fmt::format("{}...", low);
         } else if (rank == 1) {
@@ -215,9 +207,9 @@ void NameWriter::type_list(BlobReader& in, uint32_t count) {
     }
 }
 
-void NameWriter::type_arguments(BlobReader& in) {
+void NameWriter::type_arguments(BlobReader& in, uint32_t count) {
     out_ += '<';
-    type_list(in, in.count());
+    type_list(in, count);
     out_ += '>';
 }
 
@@ -243,8 +235,8 @@ void NameWriter::call_site(BlobReader& in, const char* between) {
 }
 
 void NameWriter::field_type(Bytes signature) {
-    if (!is_field_signature(signature)) image_.fail("damaged signature: it is not that of a field");
-    BlobReader in = image_.reader(signature.subspan(1));
+    if (!is_field(signature)) image_.fail("damaged signature: it is not that of a field");
+    BlobReader in = at_field_type(image_.reader(signature));
     type(in);
 }
 
@@ -273,7 +265,7 @@ void NameWriter::member(Token parent, std::string_view name, Bytes signature, By
         member_parent(parent);
         append_identifier(out_, name);
     };
-    if (is_field_signature(signature)) {
+    if (is_field(signature)) {
         field_type(signature);
         return qualified_name();
     }
@@ -281,8 +273,8 @@ void NameWriter::member(Token parent, std::string_view name, Bytes signature, By
     MethodSignatureHeader header = convention_and_result(in);
     qualified_name();
     if (!instantiation.empty()) {
-        BlobReader arguments = image_.reader(instantiation.subspan(1));
-        type_arguments(arguments);
+        BlobReader arguments = image_.reader(instantiation);
+        type_arguments(arguments, read_list_header(arguments));
     } else if (header.generic_count > 0) {
         out_ += fmt::format("<[{}]>", header.generic_count);
     }

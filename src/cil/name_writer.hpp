@@ -50,9 +50,9 @@ private:
     void member(Token parent, std::string_view name, Bytes signature, Bytes instantiation);
     void member(Token token, Bytes instantiation);
     void type_list(BlobReader& in, uint32_t count);
-    void type_arguments(BlobReader& in);
+    void type_arguments(BlobReader& in, uint32_t count);
     void generic_variable(uint32_t number, Token owner);
-    void modified_type(BlobReader& in, const char* modifier);
+    void modified_type(BlobReader& in, const char* keyword, Token modifier);
     void array_shape(BlobReader& in);
     void call_site(BlobReader& in, const char* between);
     void generic_parameter(Token token);

@@ -105,6 +105,7 @@ public:
     /// A string of a custom attribute's value (II.23.3). The null string has a null `data()`.
     std::string_view serialized_string();
 
+    // These three are part of the grammar in signature.hpp.
     MethodSignatureHeader method_header();
     void skip_modifiers();
     /// Skips one type, with any modifiers, `pinned` or `sentinel` before it.
@@ -119,7 +120,6 @@ private:
     uint32_t compressed_tail(uint8_t first);
     void skip_type(unsigned depth);
     void skip_types(uint32_t count, unsigned depth);
-    void skip_array_shape();
     [[noreturn, gnu::cold]] void fail_truncated() const;
 
     const uint8_t* at_ = nullptr;

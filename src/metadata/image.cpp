@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "metadata/signature.hpp"
+
 namespace kiln::metadata {
 namespace {
 
@@ -155,9 +157,8 @@ std::vector<Token> Image::nested_types_of(Token type) const {
 TypeName Image::type_name(Token type) const {
     if (type.table() == Table::type_spec) {
         BlobReader signature = reader(type_spec(type).signature());
-        if (signature.element() != ElementType::generic_inst) return {};
-        signature.element();  // class or value type
-        type = signature.type_token();
+        if (read_type_head(signature).kind != ElementType::generic_inst) return {};
+        type = read_generic_type(signature).token;
     }
     if (type.table() == Table::type_ref) return name_from(type_ref(type));
     if (type.table() == Table::exported_type) return name_from(exported_type(type));

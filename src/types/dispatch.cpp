@@ -1,5 +1,6 @@
 #include "types/dispatch.hpp"
 
+#include "metadata/signature.hpp"
 #include "types/names.hpp"
 #include "types/overrides.hpp"
 #include "types/signature_match.hpp"
@@ -106,9 +107,8 @@ auto shape_of(Method* method) {
     const Image& image = image_of(method->owner());
     BlobReader reader = image.reader(image.method_def(method->token()).signature());
     metadata::MethodSignatureHeader header = reader.method_header();
-    reader.skip_modifiers();
     return std::tuple(header.has_this, header.generic_count, header.parameter_count,
-                      reader.element() == ElementType::void_);
+                      peek_type_kind(reader) == ElementType::void_);
 }
 
 }  // namespace

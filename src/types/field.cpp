@@ -1,5 +1,6 @@
 #include "types/field.hpp"
 
+#include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
 #include "types/names.hpp"
 
@@ -23,8 +24,7 @@ std::string_view Field::name() const { return image_of(owner_).field(token_).nam
 Type* Field::type() {
     if (Type* known = type_.load(std::memory_order_acquire)) return known;
     const Image& image = image_of(owner_);
-    BlobReader reader = image.reader(image.field(token_).signature());
-    reader.byte();
+    BlobReader reader = at_field_type(image.reader(image.field(token_).signature()));
     Type* type = assembly()->read_type(reader, owner_->context());
     if (type->is_void()) fail<TypeLoadError>("The field '{}' is of type void.", full_name(this));
     return publish(type_, type);

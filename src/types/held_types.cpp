@@ -1,16 +1,14 @@
 #include "types/held_types.hpp"
 
+#include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
 
 namespace kiln::types {
 namespace {
 
 /// Null if the type has to be loaded.
-Type* stand_in(Loader& loader, BlobReader reader) {
-    reader.skip_modifiers();
-    ElementType kind = reader.element();
-    if (kind == ElementType::generic_inst) kind = reader.element();
-    switch (kind) {
+Type* stand_in(Loader& loader, const BlobReader& reader) {
+    switch (peek_type_kind(reader)) {
     case ElementType::class_:
     case ElementType::sz_array:
     case ElementType::array: return loader.known(Known::object);
@@ -24,8 +22,7 @@ Type* stand_in(Loader& loader, BlobReader reader) {
 
 Type* held_type(Field* field) {
     const Image& image = image_of(field->owner());
-    BlobReader reader = image.reader(image.field(field->token()).signature());
-    reader.byte();
+    BlobReader reader = at_field_type(image.reader(image.field(field->token()).signature()));
     Type* type = stand_in(field->owner()->loader(), reader);
     return type != nullptr ? type : field->type();
 }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
 #include "types/names.hpp"
 #include "types/object.hpp"
@@ -38,9 +39,8 @@ const ValueLayout& scalar_layout(ElementType storage) {
 }
 
 /// The layout of a field whose signature alone shows it to be a reference or a pointer; else null.
-const ValueLayout* evident_layout(BlobReader reader) {
-    switch (reader.element()) {
-    case ElementType::generic_inst: return reader.element() == ElementType::class_ ? &reference_layout : nullptr;
+const ValueLayout* evident_layout(const BlobReader& reader) {
+    switch (peek_type_kind(reader)) {
     case ElementType::class_:
     case ElementType::string:
     case ElementType::object:
@@ -156,10 +156,9 @@ private:
     }
 
     Member describe(Token token) {
-        BlobReader reader = image_.reader(image_.field(token).signature());
-        reader.byte();
-        reader.skip_modifiers();
+        BlobReader reader = at_field_type(image_.reader(image_.field(token).signature()));
         if (const ValueLayout* layout = evident_layout(reader)) return {token, layout};
+        reader.skip_modifiers();
         Type* type = type_.assembly()->read_type(reader, type_.context());
         if (!type->is_struct()) return {token, &scalar_layout(type->storage())};
         const ValueLayout& layout = nested(*type).bytes;

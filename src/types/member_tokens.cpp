@@ -1,5 +1,6 @@
 // What an assembly's method and field tokens refer to.
 
+#include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
 #include "types/names.hpp"
 #include "types/signature_match.hpp"
@@ -57,8 +58,7 @@ Member* find_interned(const InternTable<Member>& table, const Assembly* assembly
 
 bool Assembly::is_field_token(Token token) const {
     if (token.table() != Table::member_ref) return token.table() == Table::field;
-    return image_->reader(image_->member_ref(token).signature()).peek() ==
-           static_cast<uint8_t>(metadata::SignatureKind::field);
+    return is_field_signature(image_->reader(image_->member_ref(token).signature()));
 }
 
 Type* Assembly::member_ref_owner(Token member_ref, const GenericContext& context) {
@@ -95,8 +95,7 @@ Method* Assembly::method_spec(Token token, const GenericContext& context) {
     auto row = image_->method_spec(token);
     Method* definition = resolve_method(row.method(), context);
     BlobReader reader = image_->reader(row.instantiation());
-    reader.byte();
-    TypeBuffer arguments(reader.count());
+    TypeBuffer arguments(read_list_header(reader));
     for (Type*& argument : arguments) argument = read_type(reader, context);
     return loader_.instantiate(definition, arguments.list());
 }

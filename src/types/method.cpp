@@ -1,5 +1,6 @@
 #include "types/method.hpp"
 
+#include "metadata/signature.hpp"
 #include "types/names.hpp"
 #include "types/type_factory.hpp"
 
@@ -66,8 +67,7 @@ public:
 
 private:
     static void check_generic_count(BlobReader signature, std::string_view name) {
-        constexpr uint8_t generic = 0x10;
-        if ((signature.byte() & generic) != 0 && signature.compressed() > UINT16_MAX) {
+        if (read_member_header(signature).generic_count > UINT16_MAX) {
             fail<TypeLoadError>("The method '{}' has more than 65,535 generic parameters.", name);
         }
     }
@@ -183,16 +183,12 @@ std::span<const Local> Method::locals() {
     if (!token) return {};
     const Image& image = image_of(owner_);
     BlobReader reader = image.reader(image.stand_alone_sig(token).signature());
-    if (reader.byte() != static_cast<uint8_t>(metadata::SignatureKind::locals)) {
-        reader.fail("a method's locals have another kind of signature");
-    }
-    uint32_t count = reader.count();
-    if (count > UINT16_MAX) reader.fail("a method has more than 65,535 locals");
+    if (!is_locals_signature(reader)) reader.fail("a method's locals have another kind of signature");
+    uint32_t count = read_locals_header(reader);
     std::span<Local> list(static_cast<Local*>(loader().allocate(count * sizeof(Local))), count);
     GenericContext own = context();
     for (Local& local : list) {
-        reader.skip_modifiers();
-        local.pinned = reader.peek_element() == ElementType::pinned;
+        local.pinned = peek_pinned(reader);
         local.type = assembly()->read_type(reader, own);
         if (local.type->is_void()) reader.fail("a local is of type void");
     }

@@ -1,9 +1,12 @@
 #include "types/signature_match.hpp"
 
+#include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
 
 namespace kiln::types {
 namespace {
+
+using metadata::TypeHead;
 
 struct Cursor {
     explicit Cursor(const RawSignature& raw)
@@ -12,8 +15,7 @@ struct Cursor {
     bool at_substitution() const { return !arguments.empty() && reader.peek_element() == ElementType::var; }
 
     Type* substitution() {
-        reader.byte();
-        uint32_t index = reader.compressed();
+        uint32_t index = read_type_head(reader).index;
         return index < arguments.size() ? arguments[index] : nullptr;
     }
 
@@ -26,8 +28,7 @@ struct Cursor {
     TypeList arguments;
 };
 
-bool names_definition(Cursor& side, Type* definition) {
-    Token token = side.reader.type_token();
+bool names_definition(Cursor& side, Token token, Type* definition) {
     return side.assembly.image().type_name(token).name == definition->name() &&
            side.assembly.resolve_type(token) == definition;
 }
@@ -39,20 +40,19 @@ bool denotes(Cursor& side, Type* type, unsigned depth) {
     if (type == nullptr) return false;
     if (side.at_substitution()) return side.substitution() == type;
     BlobReader start = side.reader;
-    switch (ElementType kind = side.reader.element()) {
+    switch (const auto [kind, token, index] = read_type_head(side.reader); kind) {
     case ElementType::class_:
-    case ElementType::value_type: return names_definition(side, type);
+    case ElementType::value_type: return names_definition(side, token, type);
     case ElementType::generic_inst:
-        side.reader.byte();
-        if (!names_definition(side, type->definition()) || side.reader.count() != type->arguments().size())
-            return false;
+        if (!names_definition(side, read_generic_type(side.reader).token, type->definition())) return false;
+        if (side.reader.count() != type->arguments().size()) return false;
         return std::all_of(type->arguments().begin(), type->arguments().end(),
                            [&](Type* argument) { return denotes(side, argument, depth + 1); });
     case ElementType::ptr:
     case ElementType::sz_array: return type->kind() == kind && denotes(side, type->element(), depth + 1);
     case ElementType::array:
         return type->kind() == kind && denotes(side, type->element(), depth + 1) &&
-               read_array_rank(side.reader) == type->rank();
+               read_array_shape(side.reader).rank == type->rank();
     case ElementType::fn_ptr:
         side.reader = start;
         return type->is_function_pointer() && side.assembly.read_type(side.reader, {side.arguments, {}}) == type;
@@ -62,57 +62,47 @@ bool denotes(Cursor& side, Type* type, unsigned depth) {
 
 bool same_type(Cursor& a, Cursor& b, unsigned depth);
 
-bool same_number(Cursor& a, Cursor& b, uint32_t& number) {
-    number = a.reader.compressed();
-    return number == b.reader.compressed();
-}
-
-bool same_number(Cursor& a, Cursor& b) { return a.reader.compressed() == b.reader.compressed(); }
-
 bool same_types(Cursor& a, Cursor& b, uint32_t count, unsigned depth) {
     while (count > 0 && same_type(a, b, depth + 1)) --count;
     return count == 0;
 }
 
-bool same_token(Cursor& a, Cursor& b, bool name_is_enough) {
-    Token first = a.reader.type_token();
-    Token second = b.reader.type_token();
+bool same_token(Cursor& a, Token first, Cursor& b, Token second, bool name_is_enough) {
     if (&a.assembly == &b.assembly && first == second) return true;
     if (a.assembly.image().type_name(first) != b.assembly.image().type_name(second)) return false;
     return name_is_enough || a.assembly.resolve_type(first) == b.assembly.resolve_type(second);
 }
 
 bool same_signature(Cursor& a, Cursor& b, unsigned depth) {
-    constexpr uint8_t generic = 0x10;
-    uint8_t first = a.reader.byte();
-    if (first != b.reader.byte()) return false;
-    if (first == static_cast<uint8_t>(metadata::SignatureKind::field)) return same_type(a, b, depth);
-    uint32_t count = 0;
-    return ((first & generic) == 0 || same_number(a, b)) && same_number(a, b, count) &&
-           same_types(a, b, count + 1, depth);
+    const metadata::MemberHeader header = read_member_header(a.reader);
+    if (header != read_member_header(b.reader)) return false;
+    return same_types(a, b, header.parameter_count + 1, depth);
 }
 
 bool same_type(Cursor& a, Cursor& b, unsigned depth) {
     a.check_depth(depth);
     if (a.at_substitution()) return denotes(b, a.substitution(), depth);
     if (b.at_substitution()) return denotes(a, b.substitution(), depth);
-    ElementType kind = a.reader.element();
-    if (kind != b.reader.element()) return false;
-    uint32_t count = 0;
-    switch (kind) {
+    if (a.reader.peek_element() != b.reader.peek_element()) return false;
+    const TypeHead first = read_type_head(a.reader);
+    const TypeHead second = read_type_head(b.reader);
+    switch (first.kind) {
     case ElementType::cmod_opt:
-    case ElementType::cmod_reqd: return same_token(a, b, true) && same_type(a, b, depth + 1);
+    case ElementType::cmod_reqd: return same_token(a, first.token, b, second.token, true) && same_type(a, b, depth + 1);
     case ElementType::class_:
-    case ElementType::value_type: return same_token(a, b, false);
-    case ElementType::generic_inst:
-        return same_type(a, b, depth + 1) && same_number(a, b, count) && same_types(a, b, count, depth);
+    case ElementType::value_type: return same_token(a, first.token, b, second.token, false);
+    case ElementType::generic_inst: {
+        if (!same_type(a, b, depth + 1)) return false;
+        const uint32_t count = a.reader.count();
+        return count == b.reader.count() && same_types(a, b, count, depth);
+    }
     case ElementType::var:
-    case ElementType::mvar: return same_number(a, b);
+    case ElementType::mvar: return first.index == second.index;
     case ElementType::ptr:
     case ElementType::byref:
     case ElementType::sz_array: return same_type(a, b, depth + 1);
     case ElementType::array:
-        return same_type(a, b, depth + 1) && read_array_rank(a.reader) == read_array_rank(b.reader);
+        return same_type(a, b, depth + 1) && read_array_shape(a.reader).rank == read_array_shape(b.reader).rank;
     case ElementType::fn_ptr: return same_signature(a, b, depth + 1);
     default: return true;
     }

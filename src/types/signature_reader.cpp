@@ -1,21 +1,19 @@
 // Turns the blobs of ECMA-335 II.23.2 into types and signatures.
 
+#include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
 #include "types/names.hpp"
-#include "types/signature_match.hpp"
 
 namespace kiln::types {
 namespace {
 
-Type* argument_at(TypeList arguments, BlobReader& reader) {
-    uint32_t index = reader.compressed();
+Type* argument_at(TypeList arguments, uint32_t index, const BlobReader& reader) {
     if (index >= arguments.size()) reader.fail("a signature uses a generic parameter that is not in scope");
     return arguments[index];
 }
 
 /// As in CoreCLR, a TypeSpec may not stand here. Those that name one another could expand exponentially.
-Token named_type(BlobReader& reader) {
-    Token token = reader.type_token();
+Token named_type(Token token, const BlobReader& reader) {
     if (token.table() == Table::type_spec) reader.fail("a signature names a TypeSpec where a type's name is needed");
     return token;
 }
@@ -29,25 +27,17 @@ Type* check_category(Type* type, ElementType claimed) {
 }
 
 bool suppresses_gc_transition(const Image& image, BlobReader result) {
-    while (result.peek_element() == ElementType::cmod_opt || result.peek_element() == ElementType::cmod_reqd) {
-        result.byte();
-        if (image.type_name(result.type_token()).name == "CallConvSuppressGCTransition") return true;
+    while (auto modifier = read_modifier(result)) {
+        if (image.type_name(modifier->token).name == "CallConvSuppressGCTransition") return true;
     }
     return false;
 }
 
 }  // namespace
 
-uint32_t read_array_rank(BlobReader& reader) {
-    uint32_t rank = reader.compressed();
-    for (uint32_t sizes = reader.count(); sizes > 0; --sizes) reader.compressed();
-    for (uint32_t bounds = reader.count(); bounds > 0; --bounds) reader.compressed();
-    return rank;
-}
-
 Type* Assembly::read_instantiation(BlobReader& reader, const GenericContext& context, unsigned depth) {
-    ElementType category = reader.element();
-    Type* definition = check_category(resolve_type(named_type(reader), context, depth), category);
+    const metadata::TypeHead generic = read_generic_type(reader);
+    Type* definition = check_category(resolve_type(named_type(generic.token, reader), context, depth), generic.kind);
     TypeBuffer arguments(reader.count());
     for (Type*& argument : arguments) argument = read_type(reader, context, depth + 1);
     return loader_.instantiate(definition, arguments.list());
@@ -57,23 +47,23 @@ Type* Assembly::read_type(BlobReader& reader, const GenericContext& context, uns
     if (depth > BlobReader::max_depth) {
         reader.fail(fmt::format("a signature nests more than {} deep", BlobReader::max_depth));
     }
-    switch (ElementType kind = reader.element()) {
+    switch (const auto [kind, token, index] = read_type_head(reader); kind) {
     case ElementType::cmod_opt:
-    case ElementType::cmod_reqd: reader.type_token(); [[fallthrough]];
+    case ElementType::cmod_reqd:
     case ElementType::sentinel:
     case ElementType::pinned: return read_type(reader, context, depth + 1);
     case ElementType::class_:
-    case ElementType::value_type: return check_category(resolve_type(named_type(reader), context, depth), kind);
+    case ElementType::value_type: return check_category(resolve_type(named_type(token, reader), context, depth), kind);
     case ElementType::generic_inst: return read_instantiation(reader, context, depth);
-    case ElementType::var: return argument_at(context.type_arguments, reader);
-    case ElementType::mvar: return argument_at(context.method_arguments, reader);
+    case ElementType::var: return argument_at(context.type_arguments, index, reader);
+    case ElementType::mvar: return argument_at(context.method_arguments, index, reader);
     case ElementType::ptr: return loader_.pointer_to(read_type(reader, context, depth + 1));
     case ElementType::byref: return loader_.byref_to(read_type(reader, context, depth + 1));
     case ElementType::sz_array: return loader_.vector_of(read_type(reader, context, depth + 1));
     case ElementType::fn_ptr: return loader_.function_pointer(*read_signature(reader, context, depth + 1));
     case ElementType::array: {
         Type* element = read_type(reader, context, depth + 1);
-        return loader_.array_of(element, read_array_rank(reader));
+        return loader_.array_of(element, read_array_shape(reader).rank);
     }
     default:
         if (Type* primitive = loader_.primitive(kind)) return primitive;

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "metadata/signature.hpp"
 #include "types/names.hpp"
 #include "types/slots.hpp"
 
@@ -29,10 +30,8 @@ Type* underlying_type_of_enum(const Type& type) {
     const Image& image = image_of(&type);
     for (Token token : type.field_tokens()) {
         if ((image.field(token).flags() & metadata::field_flags::static_) != 0) continue;
-        BlobReader reader = image.reader(image.field(token).signature());
-        reader.byte();
-        reader.skip_modifiers();
-        Type* underlying = type.loader().primitive(reader.element());
+        BlobReader reader = at_field_type(image.reader(image.field(token).signature()));
+        Type* underlying = type.loader().primitive(peek_type_kind(reader));
         if (underlying != nullptr && underlying->is_primitive()) return underlying;
         break;
     }
@@ -133,9 +132,10 @@ Type* TypeFactory::parent_definition(Assembly& assembly, Token type_def, unsigne
     std::string_view name = image.type_def(type_def).name();
     if (base.table() == Table::type_spec) {
         BlobReader reader = image.reader(image.type_spec(base).signature());
-        bool is_class = reader.element() == ElementType::generic_inst && reader.element() == ElementType::class_;
+        bool is_class =
+            read_type_head(reader).kind == ElementType::generic_inst && reader.peek_element() == ElementType::class_;
         if (!is_class) fail<TypeLoadError>("The base type of '{}' is not a class.", name);
-        base = reader.type_token();
+        base = read_generic_type(reader).token;
     }
     Type* parent = depth < Type::max_depth ? assembly.resolve_type(base, {}, depth + 1) : nullptr;
     if (parent == nullptr || parent->ancestry_ >= Type::max_depth) {

@@ -1,7 +1,7 @@
 #include "types/variance.hpp"
 
+#include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
-#include "types/signature_match.hpp"
 
 namespace kiln::types {
 namespace {
@@ -52,11 +52,10 @@ private:
     }
 
     void check_arguments(BlobReader& reader, Variance position, unsigned depth) {
-        bool is_struct = reader.element() == ElementType::value_type;
-        Token generic = reader.type_token();
+        const metadata::TypeHead generic = read_generic_type(reader);
         TypeList parameters;
-        if (position != invariant && !is_struct)
-            parameters = definition_->assembly()->resolve_type(generic)->arguments();
+        if (position != invariant && generic.kind != ElementType::value_type)
+            parameters = definition_->assembly()->resolve_type(generic.token)->arguments();
         for (uint32_t i = 0, count = reader.count(); i < count; ++i) {
             check_type(reader, i < parameters.size() ? position * variance_of(parameters[i]) : invariant, depth);
         }
@@ -65,22 +64,18 @@ private:
     void check_type(BlobReader& reader, Variance position, unsigned depth) {
         if (++depth > BlobReader::max_depth) reader.fail("a signature nests too deep");
         reader.skip_modifiers();
-        switch (reader.element()) {
+        switch (const auto [kind, token, index] = read_type_head(reader); kind) {
         case ElementType::var: {
-            uint32_t index = reader.compressed();
             TypeList parameters = definition_->arguments();
             Variance declared = index < parameters.size() ? variance_of(parameters[index]) : invariant;
             is_valid_ &= declared == invariant || declared == position;
             break;
         }
-        case ElementType::mvar:
-        case ElementType::class_:
-        case ElementType::value_type: reader.compressed(); break;
         case ElementType::generic_inst: check_arguments(reader, position, depth); break;
         case ElementType::sz_array: check_type(reader, position, depth); break;
         case ElementType::array:
             check_type(reader, position, depth);
-            read_array_rank(reader);
+            read_array_shape(reader);
             break;
         case ElementType::ptr:
         case ElementType::byref: check_type(reader, invariant, depth); break;

@@ -3,7 +3,7 @@
 
 #include "cil/body.hpp"
 #include "corelib/reflection/reflection.hpp"
-#include "types/signature_match.hpp"
+#include "metadata/signature.hpp"
 #include "vm/calls/stub_builder.hpp"
 
 namespace kiln::corelib {
@@ -18,14 +18,14 @@ constexpr auto embedded_type = static_cast<ElementType>(0x21);
 constexpr auto embedded_modifier = static_cast<ElementType>(0x22);
 
 Type* read_type(types::Loader& loader, BlobReader& reader) {
-    switch (ElementType kind = reader.element()) {
+    switch (ElementType kind = read_type_head(reader).kind) {
     case ElementType::ptr: return loader.pointer_to(read_type(loader, reader));
     case ElementType::byref: return loader.byref_to(read_type(loader, reader));
     case ElementType::sz_array: return loader.vector_of(read_type(loader, reader));
     case ElementType::pinned: return read_type(loader, reader);
     case ElementType::array: {
         Type* element = read_type(loader, reader);
-        return loader.array_of(element, types::read_array_rank(reader));
+        return loader.array_of(element, read_array_shape(reader).rank);
     }
     case ElementType::generic_inst: {
         Type* definition = read_type(loader, reader);
@@ -103,9 +103,8 @@ private:
 
     void add_locals() {
         BlobReader reader(bytes_of(ask<Array*>("GetLocalsSignature")));
-        reader.byte();
-        for (uint32_t count = reader.count(); count > 0; --count) {
-            bool pinned = reader.peek_element() == ElementType::pinned;
+        for (uint32_t count = read_list_header(reader); count > 0; --count) {
+            bool pinned = peek_pinned(reader);
             code_.add_local(read_type(code_.loader(), reader), pinned);
         }
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "corelib/reflection/reflection.hpp"
+#include "metadata/signature.hpp"
 #include "types/signature_match.hpp"
 
 namespace kiln::corelib {
@@ -26,10 +27,6 @@ struct ManagedSignature : Object {
         return method != nullptr ? method->context() : type_from(declaring_type)->context();
     }
 };
-
-bool is_field_signature(const BlobReader& reader) {
-    return reader.peek() == static_cast<uint8_t>(metadata::SignatureKind::field);
-}
 
 void describe_call(Thread& thread, ManagedSignature& self, const types::Signature& signature) {
     constexpr int32_t standard = 1, vararg = 2, has_this = 0x20, explicit_this = 0x40;
@@ -60,7 +57,7 @@ void initialize(Thread& thread, OnStack<ManagedSignature> object, const uint8_t*
     BlobReader reader = assembly->image().reader(bytes);
     if (!is_field_signature(reader))
         return describe_call(thread, self, *assembly->read_signature(reader, self.context()));
-    reader.byte();
+    reader = at_field_type(reader);
     vm::store_reference(thread, &self.result, vm::runtime_type(thread, assembly->read_type(reader, self.context())));
 }
 
@@ -80,11 +77,7 @@ int32_t offset_after_types(BlobReader reader, const uint8_t* start, int32_t coun
 int32_t get_parameter_offset(Thread&, const uint8_t* blob, uint32_t size, int32_t index) {
     if (size == 0) return 0;
     BlobReader reader({blob, size});
-    if (is_field_signature(reader)) {
-        reader.byte();
-    } else {
-        reader.method_header();
-    }
+    read_member_header(reader);
     return offset_after_types(reader, blob, index);
 }
 
@@ -99,7 +92,7 @@ BlobReader type_at(const uint8_t* blob, uint32_t size, uint32_t offset) {
 int32_t get_part_offset(Thread&, const uint8_t* blob, uint32_t size, uint32_t offset, int32_t index) {
     if (size == 0) return -1;
     BlobReader reader = type_at(blob, size, offset);
-    switch (reader.element()) {
+    switch (read_type_head(reader).kind) {
     case ElementType::fn_ptr: reader.method_header(); break;
     case ElementType::generic_inst:
         reader.skip_type();
@@ -116,7 +109,7 @@ int32_t get_part_offset(Thread&, const uint8_t* blob, uint32_t size, uint32_t of
 
 int32_t get_convention(Thread&, const uint8_t* blob, uint32_t size, uint32_t offset) {
     BlobReader reader = type_at(blob, size, offset);
-    return reader.element() == ElementType::fn_ptr ? static_cast<int32_t>(reader.method_header().kind) : 0;
+    return read_type_head(reader).kind == ElementType::fn_ptr ? static_cast<int32_t>(reader.method_header().kind) : 0;
 }
 
 void get_modifiers(Thread& thread, OnStack<ManagedSignature> object, uint32_t offset, Bool required, OnStack<> result) {
@@ -124,9 +117,8 @@ void get_modifiers(Thread& thread, OnStack<ManagedSignature> object, uint32_t of
     std::vector<Type*> found;
     BlobReader reader(self.bytes().subspan(std::min<size_t>(offset, self.blob_size)));
     while (!reader.at_end()) {
-        ElementType kind = reader.element();
-        if (kind != ElementType::cmod_reqd && kind != ElementType::cmod_opt) break;
-        Token token = reader.type_token();
+        const auto [kind, token, index] = read_type_head(reader);
+        if (!is_modifier(kind)) break;
         if ((kind == ElementType::cmod_reqd) != (required != 0)) continue;
         found.insert(found.begin(), type_from(self.declaring_type)->assembly()->resolve_type(token, self.context()));
     }

@@ -2,74 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <bit>
+
+#include "metadata/table_layout.hpp"
 
 namespace kiln::metadata {
 namespace {
 
-template <class T, size_t capacity>
-struct FixedList {
-    T items[capacity] = {};
-    uint8_t size = 0;
-
-    constexpr FixedList() = default;
-    constexpr FixedList(std::initializer_list<T> values) {
-        for (T value : values) items[size++] = value;
-    }
-    constexpr const T* begin() const { return items; }
-    constexpr const T* end() const { return items + size; }
-};
-
-struct TableSchema {
-    char name[28] = "";
-    FixedList<Column, 9> columns;
-};
-
-constexpr auto schemas = [] {
-    std::array<TableSchema, table_count> result{};
-#define KILN_COLUMN(name, kind) Column::kind,
-#define KILN_TABLE(Row, name, number, columns) result[number] = {#Row, {columns}};
-    KILN_METADATA_TABLES(KILN_TABLE, KILN_COLUMN)
-#undef KILN_TABLE
-#undef KILN_COLUMN
-    return result;
-}();
-
-struct CodedIndex {
-    FixedList<Table, 27> tables;
-    unsigned tag_bits;
-
-    constexpr CodedIndex(std::initializer_list<Table> list) : tables(list), tag_bits(std::bit_width(list.size() - 1)) {}
-};
-
-constexpr auto coded_indices = [] {
-    using enum Table;
-#define KILN_CODED(name, ...) CodedIndex{__VA_ARGS__},
-    return std::array{KILN_CODED_INDICES(KILN_CODED)};
-#undef KILN_CODED
-}();
-
-constexpr unsigned first_coded = static_cast<unsigned>(Column::guid) + 1;
-
-bool is_table_index(Column kind) { return kind < Column::u16; }
-const CodedIndex& coded_index(Column kind) { return coded_indices[static_cast<unsigned>(kind) - first_coded]; }
-const TableSchema& schema(Table table) { return schemas[static_cast<unsigned>(table)]; }
-
 std::string_view table_name(Table table) {
     std::string_view row_class = schema(table).name;
     return row_class.substr(0, row_class.rfind("Row"));
-}
-
-/// How a column of this kind stores `token`; 0 if it cannot.
-uint32_t encode_reference(Column kind, Token token) {
-    if (!token) return 0;
-    if (is_table_index(kind)) return token.table() == static_cast<Table>(kind) ? token.row() : 0;
-    const CodedIndex& coded = coded_index(kind);
-    const Table* tag = std::find(coded.tables.begin(), coded.tables.end(), token.table());
-    if (tag == coded.tables.end()) return 0;
-    return token.row() << coded.tag_bits | static_cast<uint32_t>(tag - coded.tables.begin());
 }
 
 /// The tables that are searched by bisection, and by which column.
@@ -92,30 +34,6 @@ constexpr std::pair<Table, unsigned> sort_keys[] = {
 };
 
 uint64_t bit_of(Table table) { return uint64_t{1} << static_cast<unsigned>(table); }
-
-using RowCounts = std::array<uint32_t, table_count>;
-
-/// The width in bytes of each kind of column, which the sizes of the heaps and tables decide.
-class ColumnWidths {
-public:
-    ColumnWidths(const RowCounts& counts, uint8_t wide_heaps) {
-        for (unsigned table = 0; table < table_count; ++table) wide_[table] = counts[table] > UINT16_MAX;
-        wide_[static_cast<unsigned>(Column::u32)] = true;
-        wide_[static_cast<unsigned>(Column::string)] = wide_heaps & 1;
-        wide_[static_cast<unsigned>(Column::guid)] = wide_heaps & 2;
-        wide_[static_cast<unsigned>(Column::blob)] = wide_heaps & 4;
-        for (unsigned i = 0; i < coded_indices.size(); ++i) {
-            for (Table table : coded_indices[i].tables) {
-                wide_[first_coded + i] |=
-                    counts[static_cast<unsigned>(table)] << coded_indices[i].tag_bits > UINT16_MAX;
-            }
-        }
-    }
-    uint8_t of(Column kind) const { return wide_[static_cast<unsigned>(kind)] ? 4 : 2; }
-
-private:
-    bool wide_[first_coded + coded_indices.size()] = {};
-};
 
 void read_row_counts(BlobReader& in, uint64_t present, RowCounts& counts) {
     for (; present != 0; present &= present - 1) {

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <variant>
+
+#include "metadata/blob_writer.hpp"
+
+namespace kiln::metadata {
+
+/// Writes a module that `Image::from_bytes` can read: tables, the string and blob heaps, and a PE file around them.
+/// It has no method bodies or GUIDs, and only those PE headers that kiln reads.
+class ImageWriter {
+public:
+    /// A number; a row, or nil; a string; a blob. The number 0 is also nil, empty or absent in any column.
+    using Cell = std::variant<uint32_t, Token, std::string_view, Bytes>;
+
+    /// Takes a cell for each column in schema.hpp. Rows stay in the order of adding, so the caller adds those of a
+    /// sorted table in order.
+    Token add_row(Table table, std::initializer_list<Cell> cells);
+
+    /// The row that `add_row` will give next: the start of a list of fields, methods or parameters.
+    Token next_row(Table table) const { return {table, row_counts_[static_cast<unsigned>(table)] + 1}; }
+
+    std::vector<uint8_t> to_bytes() const;
+
+private:
+    BlobWriter table_stream() const;
+
+    std::array<uint32_t, table_count> row_counts_{};
+    /// Row after row. Their widths are known only when all rows are.
+    std::array<std::vector<uint32_t>, table_count> cells_;
+    BlobWriter strings_ = BlobWriter().pad_to(1);
+    BlobWriter blobs_ = BlobWriter().pad_to(1);
+};
+
+}  // namespace kiln::metadata

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/method_pattern.hpp"
+#include "api/name_syntax.hpp"
 #include "support/error.hpp"
 #include "types/constraints.hpp"
 #include "types/names.hpp"
@@ -17,16 +18,8 @@ using types::Known;
 using types::Method;
 using types::Type;
 
-constexpr size_t longest_name = 4096;
-
-/// Takes "<A, B>" off the end of a name, and appends those types. Returns the bare name.
-std::string_view take_arguments(Assembly& scope, std::string_view name, std::vector<Type*>& arguments) {
-    const size_t open = name.find('<');
-    if (open == 0 || open == std::string_view::npos || !name.ends_with('>')) return name;
-    for (const std::string_view argument : split_outside_brackets(name.substr(open + 1, name.size() - open - 2), ",")) {
-        arguments.push_back(find_type(scope, argument));
-    }
-    return name.substr(0, open);
+void append_arguments(Assembly& scope, const NamePart& part, std::vector<Type*>& arguments) {
+    for (const std::string_view argument : part.arguments) arguments.push_back(find_type(scope, argument));
 }
 
 /// `parts` are metadata names. Any number of them may be the namespace, and the rest are nested types.
@@ -73,7 +66,13 @@ void check_constraints(types::TypeList parameters, types::TypeList arguments, co
 
 std::vector<Method*> methods_named(Assembly& scope, Type* type, std::string_view name, bool is_static) {
     std::vector<Type*> arguments;
-    name = take_arguments(scope, name, arguments);
+    if (name.ends_with('>')) {
+        // A method's own name can hold dots, as that of an explicit implementation does.
+        const Name parsed(name);
+        const NamePart& last = parsed.parts.back();
+        append_arguments(scope, last, arguments);
+        name.remove_suffix(last.text.size() - last.bare.size());
+    }
     std::vector<Method*> methods;
     for (; type != nullptr; type = name == ".ctor" ? nullptr : type->parent()) {
         for (const metadata::Token token : type->method_tokens()) {
@@ -93,25 +92,8 @@ std::vector<Method*> methods_named(Assembly& scope, Type* type, std::string_view
 
 }  // namespace
 
-std::vector<std::string_view> split_outside_brackets(std::string_view text, std::string_view separators) {
-    std::vector<std::string_view> parts;
-    int depth = 0;
-    for (size_t start = 0, at = 0; at <= text.size(); ++at) {
-        if (at < text.size()) {
-            depth += (text[at] == '<') - (text[at] == '>');
-            if (depth != 0 || separators.find(text[at]) == std::string_view::npos) continue;
-        }
-        std::string_view part = text.substr(start, at - start);
-        while (part.starts_with(' ')) part.remove_prefix(1);
-        while (part.ends_with(' ')) part.remove_suffix(1);
-        parts.push_back(part);
-        start = at + 1;
-    }
-    return parts;
-}
-
 Type* try_find_type(Assembly& scope, std::string_view name) {
-    if (name.size() > longest_name) fail("a name may have {} bytes at most", longest_name);
+    const Name parsed(name);
     types::Loader& loader = scope.loader();
     if (name.ends_with("[]")) return loader.vector_of(find_type(scope, name.substr(0, name.size() - 2)));
     for (const auto& [keyword, known] : types::type_keywords) {
@@ -119,10 +101,10 @@ Type* try_find_type(Assembly& scope, std::string_view name) {
     }
     std::vector<std::string> parts;
     std::vector<Type*> arguments;
-    for (const std::string_view part : split_outside_brackets(name, ".+/")) {
-        const size_t before = arguments.size();
-        parts.emplace_back(take_arguments(scope, part, arguments));
-        if (arguments.size() > before) parts.back() += fmt::format("`{}", arguments.size() - before);
+    for (const NamePart& part : parsed.parts) {
+        append_arguments(scope, part, arguments);
+        parts.emplace_back(part.bare);
+        if (!part.arguments.empty()) parts.back() += fmt::format("`{}", part.arguments.size());
     }
     Type* definition = find_definition(scope, parts);
     if (definition == nullptr || arguments.empty()) return definition;
@@ -141,18 +123,16 @@ std::vector<Method*> methods_named(Type* type, std::string_view name, bool is_st
 }
 
 std::vector<Method*> find_functions(Assembly& scope, std::string_view name) {
-    const std::vector<std::string_view> parts = split_outside_brackets(name, ".:");
-    if (parts.size() < 2) fail("`{}` is not of the form Namespace.Type.Method", name);
-    std::string_view owner = name.substr(0, parts.back().data() - name.data());
-    owner = owner.substr(0, owner.find_last_not_of(".: ") + 1);
-    Type* type = try_find_type(scope, owner);
+    const Name parsed(name);
+    if (parsed.parts.size() < 2) fail("`{}` is not of the form Namespace.Type.Method", name);
+    const std::string_view member = parsed.parts.back().text;
+    Type* type = try_find_type(scope, parsed.owner());
     if (type != nullptr) {
-        std::vector<Method*> methods = methods_named(scope, type, parts.back(), true);
+        std::vector<Method*> methods = methods_named(scope, type, member, true);
         if (!methods.empty()) return methods;
-        if (!methods_named(scope, type, parts.back(), false).empty())
-            fail("{} is not static: it needs an object", name);
+        if (!methods_named(scope, type, member, false).empty()) fail("{} is not static: it needs an object", name);
     }
-    fail("{}", inspect::describe_no_match((type ? *type->assembly() : scope).image(), name));
+    fail("{}", describe_no_match((type ? *type->assembly() : scope).image(), name));
 }
 
 std::string list_of(const std::vector<Method*>& methods) {

@@ -9,9 +9,6 @@
 
 namespace kiln::api {
 
-/// Splits at the separators that are outside angle brackets, and trims spaces.
-std::vector<std::string_view> split_outside_brackets(std::string_view text, std::string_view separators);
-
 /// "Game.World.Tile", "Outer+Inner", "int[]", "Dictionary<string, Game.Item>". Looks in `scope`, then in the assemblies
 /// that it refers to, then in CoreLib. The namespace may be left out where that is unambiguous.
 types::Type* find_type(types::Assembly& scope, std::string_view name);

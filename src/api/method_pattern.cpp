@@ -6,10 +6,11 @@
 #include <set>
 #include <utility>
 
+#include "api/name_syntax.hpp"
 #include "cil/literals.hpp"
 #include "os/glob.hpp"
 
-namespace kiln::inspect {
+namespace kiln::api {
 namespace {
 
 using metadata::BadImage;
@@ -52,32 +53,6 @@ metadata::TokenRange methods_of(const Image& image, Token type) {
     }
 }
 
-size_t after_brackets(std::string_view name, size_t at) {
-    int depth = 0;
-    do {
-        depth += (name[at] == '<') - (name[at] == '>');
-    } while (++at < name.size() && depth > 0);
-    return at;
-}
-
-/// Whether a `<` after this character opens type arguments, and not one of a compiler's names.
-bool takes_arguments(char before) { return std::string_view(".<*+/:").find(before) == std::string_view::npos; }
-
-/// Drops each "`1", and each "<T>" that follows a name.
-void strip_generics(std::string& name, size_t from = 0) {
-    size_t kept = std::min({name.find('`', from), name.find('<', from), name.size()});
-    for (size_t at = kept; at < name.size();) {
-        if (name[at] == '`') {
-            at = std::min(name.find_first_not_of("0123456789", at + 1), name.size());
-        } else if (name[at] == '<' && kept > 0 && takes_arguments(name[kept - 1])) {
-            at = after_brackets(name, at);
-        } else {
-            name[kept++] = name[at++];
-        }
-    }
-    name.resize(kept);
-}
-
 /// Calls `visit(method, name)`.
 template <class Visit>
 void for_each_method(const Image& image, bool without_generics, Visit visit) {
@@ -92,16 +67,6 @@ void for_each_method(const Image& image, bool without_generics, Visit visit) {
             visit(method, name);
         }
     }
-}
-
-std::string with_dots(std::string_view pattern) {
-    std::string result;
-    for (size_t at = 0; at < pattern.size(); ++at) {
-        bool is_scope = pattern.substr(at).starts_with("::");
-        result += is_scope || pattern[at] == '+' || pattern[at] == '/' ? '.' : pattern[at];
-        at += is_scope;
-    }
-    return result;
 }
 
 /// The longest run of the pattern that every match must contain.
@@ -146,11 +111,13 @@ std::string qualified_name(const Image& image, Token method) {
 }
 
 std::vector<Token> match_methods(const Image& image, std::string_view pattern) {
-    std::string glob = with_dots(pattern);
+    const Name typed = Pattern(pattern).name;
+    std::string glob = typed.dotted;
     std::string_view literal = longest_literal(glob);
     std::vector<Token> matches;
     for_each_method(image, false, [&](Token method, const std::string& name) {
-        if (name == pattern || (name.find(literal) != name.npos && matches_glob(glob, name))) matches.push_back(method);
+        const bool is_verbatim = name == pattern || name == typed.text;
+        if (is_verbatim || (name.find(literal) != name.npos && matches_glob(glob, name))) matches.push_back(method);
     });
     if (!matches.empty() || glob.empty()) return matches;
 
@@ -169,20 +136,9 @@ std::vector<Token> match_methods(const Image& image, std::string_view pattern) {
     return matches;
 }
 
-std::vector<std::string_view> argument_lists(std::string_view pattern) {
-    std::vector<std::string_view> lists;
-    for (size_t at = pattern.find('<', 1); at != pattern.npos; at = pattern.find('<', at)) {
-        const size_t start = ++at;
-        if (!takes_arguments(pattern[start - 2])) continue;
-        at = after_brackets(pattern, start - 1);
-        lists.push_back(pattern.substr(start, at - start - (pattern[at - 1] == '>' ? 1 : 0)));
-    }
-    return lists;
-}
-
 std::string describe_no_match(const Image& image, std::string_view pattern) {
     constexpr size_t suggestion_count = 5, max_compared = 128;
-    std::string glob = with_dots(pattern);
+    std::string glob = Pattern(pattern).name.dotted;
     strip_generics(glob);
     glob.erase(0, glob.size() - std::min(glob.size(), max_compared));
     std::set<std::pair<unsigned, std::string>> nearest;
@@ -204,4 +160,4 @@ std::string describe_no_match(const Image& image, std::string_view pattern) {
     return message;
 }
 
-}  // namespace kiln::inspect
+}  // namespace kiln::api

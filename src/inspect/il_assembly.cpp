@@ -1,4 +1,5 @@
 #include "api/method_pattern.hpp"
+#include "api/overloads.hpp"
 #include "cil/module_listing.hpp"
 #include "inspect/il_module.hpp"
 
@@ -63,7 +64,7 @@ detail::Module::Module(std::unique_ptr<metadata::Image> image) : image_(std::mov
 
 std::string Method::name() const {
     std::string name;
-    cil::append_plain(name, qualified_name(module_->image(), metadata::Token(token_.value)));
+    cil::append_plain(name, api::qualified_name(module_->image(), metadata::Token(token_.value)));
     return name;
 }
 
@@ -116,9 +117,14 @@ std::vector<Method> Assembly::methods() const {
 }
 
 std::vector<Method> Assembly::methods(std::string_view pattern) const {
+    const metadata::Image& image = module_->image();
+    const std::vector<metadata::Token> named = api::match_methods(image, pattern);
+    if (named.empty()) throw Error(api::describe_no_match(image, pattern));
+    const api::Pattern parsed(pattern);
     std::vector<Method> methods;
-    for (metadata::Token token : match_methods(module_->image(), pattern)) methods.push_back({module_, {token.value}});
-    if (methods.empty()) throw Error(describe_no_match(module_->image(), pattern));
+    for (metadata::Token token : api::choose_overloads(image, named, parsed))
+        methods.push_back({module_, {token.value}});
+    if (methods.empty()) throw Error(api::describe_no_overload(image, named, parsed));
     return methods;
 }
 

@@ -4,6 +4,7 @@
 
 #include "api/lookup.hpp"
 #include "api/method_pattern.hpp"
+#include "api/overloads.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
 #include "types/constraints.hpp"
@@ -12,6 +13,8 @@
 namespace kiln::inspect {
 namespace {
 
+using api::match_methods;
+using api::Pattern;
 using metadata::Token;
 using types::Assembly;
 using types::Known;
@@ -20,20 +23,12 @@ using types::source_name;
 using types::Type;
 using types::TypeList;
 
-constexpr size_t longest_pattern = 4096;
 constexpr size_t most_suggestions = 8;
 
 struct Matches {
     Assembly* assembly;
     std::vector<Token> methods;
 };
-
-/// The pattern without its last name; empty unless that leaves a type that is spelled out.
-std::string_view type_part(std::string_view pattern) {
-    const size_t end = pattern.find_last_not_of(".:", pattern.find_last_of(".:"));
-    const bool has_one = pattern.find_first_of(".:") != pattern.npos && end != pattern.npos;
-    return has_one && pattern.find_first_of("*?") > end ? pattern.substr(0, end + 1) : std::string_view();
-}
 
 /// Where to look after the program itself: its references, CoreLib, and the rest of the framework.
 std::vector<std::string> libraries_of(Assembly& program) {
@@ -50,21 +45,23 @@ std::vector<std::string> libraries_of(Assembly& program) {
     return names;
 }
 
-Matches find_matches(Assembly& program, std::string_view pattern) {
-    Matches own{&program, match_methods(program.image(), pattern)};
+Matches find_matches(Assembly& program, const Pattern& pattern) {
+    Matches own{&program, match_methods(program.image(), pattern.text)};
     if (!own.methods.empty()) return own;
-    const std::string members = std::string(type_part(pattern)) + ".*";
+    const std::string_view type = pattern.name.owner();
+    const bool spells_out_type = !type.empty() && type.find_first_of("*?") == type.npos;
+    const std::string members = std::string(type) + ".*";
     const Assembly* nearest = &program;
-    if (members != ".*" && match_methods(program.image(), members).empty()) {
+    if (spells_out_type && match_methods(program.image(), members).empty()) {
         for (const std::string& name : libraries_of(program)) {
             Assembly* library = program.loader().probe(name);
             if (library == nullptr) continue;
-            Matches found{library, match_methods(library->image(), pattern)};
+            Matches found{library, match_methods(library->image(), pattern.text)};
             if (!found.methods.empty()) return found;
             if (nearest == &program && !match_methods(library->image(), members).empty()) nearest = library;
         }
     }
-    throw Error(describe_no_match(nearest->image(), pattern));
+    throw Error(api::describe_no_match(nearest->image(), pattern.text));
 }
 
 size_t arity_of(Method* definition) { return definition->owner()->arguments().size() + definition->generic_count(); }
@@ -102,14 +99,12 @@ bool is_parameter_of(Method* definition, std::string_view name) {
 }
 
 /// Keeps the methods that take the pattern's type arguments, and gives them those.
-void apply_arguments(Assembly& program, std::string_view pattern, std::vector<Method*>& methods) {
+void apply_arguments(Assembly& program, const api::Name& typed, std::vector<Method*>& methods) {
     std::vector<Type*> arguments;
-    for (const std::string_view list : argument_lists(pattern)) {
-        for (const std::string_view name : api::split_outside_brackets(list, ",")) {
-            const auto declares = [&](Method* method) { return is_parameter_of(method, name); };
-            if (name.empty() || std::any_of(methods.begin(), methods.end(), declares)) return;
-            arguments.push_back(api::find_type(program, name));
-        }
+    for (const std::string_view name : typed.type_arguments) {
+        const auto declares = [&](Method* method) { return is_parameter_of(method, name); };
+        if (name.empty() || std::any_of(methods.begin(), methods.end(), declares)) return;
+        arguments.push_back(api::find_type(program, name));
     }
     // A compiler's name for an explicit implementation has brackets of its own.
     const auto generic = std::find_if(methods.begin(), methods.end(), arity_of);
@@ -122,38 +117,32 @@ void apply_arguments(Assembly& program, std::string_view pattern, std::vector<Me
         if (method != nullptr) closed.push_back(method);
         if (method == nullptr) cause = "they break a constraint of " + source_name(definition);
     }
-    if (closed.empty()) fail("no method takes the type arguments of `{}`: {}", types::plain(pattern), cause);
+    if (closed.empty()) fail("no method takes the type arguments of `{}`: {}", types::plain(typed.text), cause);
     methods = std::move(closed);
 }
 
-std::string without_spaces(std::string text) {
-    std::erase(text, ' ');
-    return text;
-}
-
-void choose_overload(std::string_view parameters, std::vector<Method*>& methods) {
-    const std::string wanted = without_spaces(std::string(parameters));
-    std::string choices;
-    std::erase_if(methods, [&](Method* method) {
-        choices += "\n  " + source_name(method) + types::source_parameters(method);
-        return without_spaces(types::source_parameters(method)) != wanted;
-    });
-    if (methods.empty()) fail("no overload takes {}. There are:{}", types::plain(parameters), choices);
+void keep_overloads(const metadata::Image& image, const Pattern& pattern, std::vector<Method*>& methods) {
+    std::vector<Token> tokens;
+    tokens.reserve(methods.size());
+    for (Method* method : methods) tokens.push_back(method->token());
+    const std::vector<Token> chosen = api::choose_overloads(image, tokens, pattern);
+    if (chosen.empty()) throw Error(api::describe_no_overload(image, tokens, pattern));
+    std::erase_if(methods, [&](Method* method) { return std::ranges::find(chosen, method->token()) == chosen.end(); });
 }
 
 }  // namespace
 
 std::vector<Selected> select_methods(Assembly& program, std::string_view pattern) {
-    if (pattern.size() > longest_pattern) fail("a pattern may have {} bytes at most", longest_pattern);
-    const std::string_view name = pattern.substr(0, pattern.ends_with(')') ? pattern.find('(') : pattern.npos);
-    const auto [assembly, tokens] = find_matches(program, name);
+    const Pattern parsed(pattern);
+    const auto [assembly, tokens] = find_matches(program, parsed);
     std::vector<Method*> methods;
     for (const Token token : tokens) {
         if (assembly->image().has_body(token)) methods.push_back(assembly->resolve_method(token));
     }
-    if (methods.empty()) fail("`{}` matches only abstract or external methods, which have no code", types::plain(name));
-    apply_arguments(program, name, methods);
-    if (name.size() != pattern.size()) choose_overload(pattern.substr(name.size()), methods);
+    if (methods.empty())
+        fail("`{}` matches only abstract or external methods, which have no code", types::plain(parsed.name.text));
+    apply_arguments(program, parsed.name, methods);
+    if (!parsed.parameters.empty()) keep_overloads(assembly->image(), parsed, methods);
 
     std::vector<Selected> selected;
     for (Method* method : methods) selected.push_back({method, method->is_open() ? advice_for(method) : ""});

@@ -53,7 +53,7 @@ TEST(Image, ChecksEveryToken) {
 
 TEST(Image, FindsTheEntryPointAndFieldData) {
     auto image = Image::open(sample_path());
-    EXPECT_EQ(qualified_name(*image, image->entry_point()), "Café.Program.Main");
+    EXPECT_EQ(api::qualified_name(*image, image->entry_point()), "Café.Program.Main");
     metadata::Bytes data = image->field_data(image->field_rva(1).field(), 5);
     EXPECT_EQ(Blob(data.begin(), data.end()), (Blob{2, 3, 5, 7, 11}));
     EXPECT_FALSE(image->pe().is_pe32_plus() || image->pe().is_ready_to_run());
@@ -73,10 +73,10 @@ TEST(Image, TellsReferenceAssembliesAndFindsResources) {
 TEST(Pdb, LocatesAnOffset) {
     auto image = Image::open(sample_path());
     auto pdb = Pdb::open_for(*image);
-    metadata::Token guarded = match_methods(*image, "Guarded").at(0);
+    metadata::Token guarded = api::match_methods(*image, "Guarded").at(0);
     EXPECT_EQ(pdb->locate(guarded, 2).value().line, 44U);
     EXPECT_EQ(pdb->locate(guarded, 1000).value().line, 48U);
-    EXPECT_FALSE(pdb->locate(match_methods(*image, "Print").at(0), 0));
+    EXPECT_FALSE(pdb->locate(api::match_methods(*image, "Print").at(0), 0));
 }
 
 TEST(Pdb, BesideTheAssemblyIsUsedOnlyIfItIsOfTheSameBuild) {

@@ -51,7 +51,7 @@ Assembly Runtime::load(const std::string& path) {
         const std::string bytes = files::read(file);
         assembly = load_copy(loader, {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, file);
     }
-    api::Application(file, loader.options().framework_directory).add_to(loader);
+    hosting::Application(file, loader.options().framework_directory).add_to(loader);
     if (files::has_extension(path, ".cs")) loader.add_probing_directory(files::parent(files::real_path(path)));
     return Access::wrap(*state_, assembly);
 }

@@ -98,7 +98,7 @@ void RuntimeState::fail_inherited() {
 }
 
 std::span<const vm::Native* const> RuntimeState::find(std::string_view owner, std::string_view name) const {
-    if (api::is_host_policy(owner)) return api::host_policy_natives(name);
+    if (hosting::is_host_policy(owner)) return hosting::host_policy_natives(name);
     return owner == "host" ? api::host_import_natives() : Library::find(owner, name);
 }
 

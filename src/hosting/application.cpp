@@ -13,7 +13,7 @@
 #include "support/error.hpp"
 #include "types/loader.hpp"
 
-namespace kiln::api {
+namespace kiln::hosting {
 namespace {
 
 using Json = nlohmann::json;
@@ -194,20 +194,21 @@ void Application::add_to(types::Loader& loader) const {
     loader.add_probing_directory(folder);
 }
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting
 
-kiln::api::Properties kiln::properties_of(const std::string& assembly, const std::string& framework) {
+kiln::hosting::Properties kiln::properties_of(const std::string& assembly, const std::string& framework) {
     const std::string path = files::real_path(assembly);
-    api::Properties properties = {{"APP_CONTEXT_BASE_DIRECTORY", files::parent(path) + '/'},
-                                  {"RUNTIME_IDENTIFIER", api::runtime_identifiers[0]}};
-    const api::Configuration configuration = api::read_configuration(api::companion(path, api::configuration_suffix));
+    hosting::Properties properties = {{"APP_CONTEXT_BASE_DIRECTORY", files::parent(path) + '/'},
+                                      {"RUNTIME_IDENTIFIER", hosting::runtime_identifiers[0]}};
+    const hosting::Configuration configuration =
+        hosting::read_configuration(hosting::companion(path, hosting::configuration_suffix));
     // Otherwise the runtime's defaults are right, and cost nothing until they are asked for.
-    const std::string manifest = api::companion(path, api::manifest_suffix);
+    const std::string manifest = hosting::companion(path, hosting::manifest_suffix);
     if (configuration.has_further_frameworks || files::is_file(manifest))
-        api::add_manifest_properties(properties, manifest, {path, find_framework(framework)});
+        hosting::add_manifest_properties(properties, manifest, {path, find_framework(framework)});
     // The SDK's own command line counts on this from its host.
     if (path.ends_with("/dotnet.dll"))
-        properties.emplace_back("HOSTFXR_PATH", api::find_host_resolver(files::parent(path)));
+        properties.emplace_back("HOSTFXR_PATH", hosting::find_host_resolver(files::parent(path)));
     properties.insert(properties.end(), configuration.properties.begin(), configuration.properties.end());
     return properties;
 }

@@ -9,7 +9,7 @@ class Loader;
 
 // The `deps.json` and `runtimeconfig.json` that `dotnet build` writes beside an assembly.
 
-namespace kiln::api {
+namespace kiln::hosting {
 
 struct Asset {
     std::string path;     ///< Relative to the folder of the `deps.json`.
@@ -40,4 +40,4 @@ struct Application {
     std::vector<std::string> native_libraries;
 };
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting

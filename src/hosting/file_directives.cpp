@@ -7,7 +7,7 @@
 #include "hosting/installation.hpp"
 #include "support/error.hpp"
 
-namespace kiln::api {
+namespace kiln::hosting {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n\f\v";
@@ -164,4 +164,4 @@ FileSettings read_directives(const std::string& path, std::string_view text) {
     return settings;
 }
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kiln::api {
+namespace kiln::hosting {
 
 /// What the `#:` lines at the top of a C# file ask for.
 struct FileSettings {
@@ -21,4 +21,4 @@ struct FileSettings {
 /// Throws `CompileError`, with the path, the line and the name, for a directive that kiln cannot honour.
 FileSettings read_directives(const std::string& path, std::string_view text);
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting

@@ -6,7 +6,7 @@
 #include "vm/calls/invoke.hpp"
 #include "vm/objects/objects.hpp"
 
-namespace kiln::api {
+namespace kiln::hosting {
 namespace {
 
 using vm::Object;
@@ -49,4 +49,4 @@ std::span<const vm::Native* const> host_policy_natives(std::string_view name) {
     return {};
 }
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting

@@ -2,11 +2,11 @@
 
 #include "vm/calls/native.hpp"
 
-namespace kiln::api {
+namespace kiln::hosting {
 
 inline bool is_host_policy(std::string_view owner) { return owner == "Interop+HostPolicy" || owner == "libhostpolicy"; }
 
 /// What `AssemblyDependencyResolver` would ask of `dotnet`'s libhostpolicy, which works only under `dotnet`.
 std::span<const vm::Native* const> host_policy_natives(std::string_view name);
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting

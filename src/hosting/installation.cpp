@@ -11,7 +11,7 @@
 #include "os/files.hpp"
 #include "support/error.hpp"
 
-namespace kiln::api {
+namespace kiln::hosting {
 namespace {
 
 constexpr char frameworks_folder[] = "/shared/Microsoft.NETCore.App";
@@ -116,16 +116,16 @@ std::vector<std::string> manifests_in(const std::string& framework) {
     return paths;
 }
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting
 
 std::string kiln::find_framework(const std::string& location) {
-    if (location.empty()) return files::real_path(api::search_roots("framework", api::framework_in));
-    if (files::is_file(location + api::core_library)) {
-        api::check_version(location);
+    if (location.empty()) return files::real_path(hosting::search_roots("framework", hosting::framework_in));
+    if (files::is_file(location + hosting::core_library)) {
+        hosting::check_version(location);
         return files::real_path(location);
     }
-    if (auto framework = api::framework_in(location)) return files::real_path(*framework);
-    const std::vector<std::string> others = files::list(location + api::frameworks_folder);
-    fail("there is no .NET {} framework in {}{}{}", api::major_version, location, others.empty() ? "" : ", which has ",
-         fmt::join(others, ", "));
+    if (auto framework = hosting::framework_in(location)) return files::real_path(*framework);
+    const std::vector<std::string> others = files::list(location + hosting::frameworks_folder);
+    fail("there is no .NET {} framework in {}{}{}", hosting::major_version, location,
+         others.empty() ? "" : ", which has ", fmt::join(others, ", "));
 }

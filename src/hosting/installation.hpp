@@ -6,7 +6,7 @@
 
 // Which version of .NET kiln runs, and which of those installed it takes.
 
-namespace kiln::api {
+namespace kiln::hosting {
 
 inline constexpr int major_version = 10;
 inline constexpr std::string_view target_framework = "net10.0";
@@ -33,4 +33,4 @@ std::string find_sibling_framework(const std::string& framework, const std::stri
 /// The paths of the `deps.json` files in a framework's folder: one, or any number where `kiln pack` wrote it.
 std::vector<std::string> manifests_in(const std::string& framework);
 
-}  // namespace kiln::api
+}  // namespace kiln::hosting

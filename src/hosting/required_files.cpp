@@ -35,7 +35,7 @@ void add_satellites(std::set<std::string>& paths, const std::string& root, const
         add_if_present(paths, fmt::format("{}/{}/{}.resources.dll", root, culture, name));
 }
 
-bool is_in_framework(const std::string& path, const api::Application& application) {
+bool is_in_framework(const std::string& path, const hosting::Application& application) {
     return std::ranges::count(application.frameworks, files::parent(path)) != 0;
 }
 
@@ -57,7 +57,7 @@ void add_with_companions(std::set<std::string>& paths, const types::Assembly& as
 RequiredFiles required_files(const std::string& assembly, const std::string& framework,
                              const std::vector<std::string>& further) {
     const std::string path = files::real_path(assembly);
-    const api::Application application(path, find_framework(framework));
+    const hosting::Application application(path, find_framework(framework));
     types::Loader loader({.framework_directory = application.frameworks[0]});
     const types::Assembly* program = loader.load_file(path);
     application.add_to(loader);
@@ -77,7 +77,7 @@ RequiredFiles required_files(const std::string& assembly, const std::string& fra
     }
     for (const std::string& library : application.native_libraries) add_if_present(paths, library);
     for (const std::string& folder : application.frameworks) {
-        for (const std::string& manifest : api::manifests_in(folder)) paths.insert(manifest);
+        for (const std::string& manifest : hosting::manifests_in(folder)) paths.insert(manifest);
     }
 
     RequiredFiles required;

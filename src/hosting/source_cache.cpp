@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <kiln/sdk.hpp>
-#include <nlohmann/json.hpp>
 
 #include "hosting/file_directives.hpp"
 #include "hosting/installation.hpp"
 #include "os/files.hpp"
 #include "os/subprocess.hpp"
 #include "support/error.hpp"
+#include "support/json.hpp"
 
 namespace kiln {
 namespace {
@@ -58,25 +58,25 @@ bool must_be_library(const std::string& diagnostics) {
 struct Source {
     std::string path;
     std::string text;
-    api::FileSettings settings = api::read_directives(path, text);
+    hosting::FileSettings settings = hosting::read_directives(path, text);
 };
 
-std::vector<std::string> compiler_options(const api::FileSettings& settings) {
+std::vector<std::string> compiler_options(const hosting::FileSettings& settings) {
     std::vector<std::string> options(std::begin(usual_options), std::end(usual_options));
     options.push_back(
-        std::string("-define:RELEASE;").append(settings.defines_trace ? "TRACE;" : "").append(api::target_symbols));
+        std::string("-define:RELEASE;").append(settings.defines_trace ? "TRACE;" : "").append(hosting::target_symbols));
     options.insert(options.end(), settings.compiler_options.begin(), settings.compiler_options.end());
     return options;
 }
 
 /// It also lets `dotnet` run the same assembly.
-std::string runtime_configuration(const api::FileSettings& settings) {
-    nlohmann::json options = {
-        {"tfm", api::target_framework},
-        {"framework", {{"name", "Microsoft.NETCore.App"}, {"version", fmt::format("{}.0.0", api::major_version)}}},
+std::string runtime_configuration(const hosting::FileSettings& settings) {
+    Json options = {
+        {"tfm", hosting::target_framework},
+        {"framework", {{"name", "Microsoft.NETCore.App"}, {"version", fmt::format("{}.0.0", hosting::major_version)}}},
     };
     if (!settings.runtime_properties.empty()) options["configProperties"] = settings.runtime_properties;
-    return nlohmann::json{{"runtimeOptions", options}}.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return dump(Json{{"runtimeOptions", options}});
 }
 
 std::string cache_directory() {
@@ -88,7 +88,7 @@ std::string cache_directory() {
 }
 
 /// 128-bit FNV-1a. The path counts because stack traces and `[CallerFilePath]` show it.
-std::string cache_key(const Source& source, const api::Sdk& sdk) {
+std::string cache_key(const Source& source, const hosting::Sdk& sdk) {
     __extension__ using Wide = unsigned __int128;
     Wide hash = Wide{0x6c62272e07bb0142} << 64 | 0x62b821756295c58d;
     const auto add = [&hash](std::string_view part) {
@@ -115,11 +115,11 @@ std::string quoted(const std::string& path) { return '"' + path + '"'; }
 
 std::string path_map_part(const std::string& path) { return replace_all(replace_all(path, ",", ",,"), "=", "=="); }
 
-std::vector<std::string> compiler_command(const Source& source, const api::Sdk& sdk) {
+std::vector<std::string> compiler_command(const Source& source, const hosting::Sdk& sdk) {
     std::vector<std::string> command = compiler_options(source.settings);
     command.insert(command.begin(), {sdk.dotnet, sdk.compiler});
     if (std::getenv("KILN_COMPILER_SERVER")) command.insert(command.end(), {"-shared", "-keepalive:20"});
-    const std::string references = fmt::format("{}/ref/{}/", sdk.reference_pack, api::target_framework);
+    const std::string references = fmt::format("{}/ref/{}/", sdk.reference_pack, hosting::target_framework);
     for (const std::string& name : files::list(references)) {
         if (name.ends_with(".dll")) command.push_back("-r:" + quoted(references + name));
     }
@@ -131,7 +131,7 @@ std::vector<std::string> compiler_command(const Source& source, const api::Sdk& 
 }
 
 /// Compiles a snapshot, so that a file saved meanwhile cannot end up under the key of its earlier text.
-void compile(const Source& source, const api::Sdk& sdk, const std::string& output) {
+void compile(const Source& source, const hosting::Sdk& sdk, const std::string& output) {
     if (source.path.find('"') != std::string::npos || files::name(source.path).find('*') != std::string::npos)
         fail("the C# compiler cannot take the path {}, which has a quotation mark or an asterisk", source.path);
     const files::TemporaryDirectory inputs(output);
@@ -164,7 +164,7 @@ void compile(const Source& source, const api::Sdk& sdk, const std::string& outpu
 std::string assembly_for(const std::string& program) {
     if (!files::has_extension(program, ".cs")) return program;
     const Source source{files::real_path(program), files::read(program)};
-    const api::Sdk sdk = api::find_sdk();
+    const hosting::Sdk sdk = hosting::find_sdk();
     const std::string cache = cache_directory() + "/programs";
     const std::string entry = cache + '/' + cache_key(source, sdk);
     std::string assembly = entry + '/' + files::stem(source.path) + ".dll";

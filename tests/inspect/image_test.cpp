@@ -11,7 +11,7 @@ using metadata::Image;
 using metadata::Pdb;
 using metadata::Table;
 
-std::string reference_folder() { return api::find_sdk().reference_pack + "/ref/net10.0/"; }
+std::string reference_folder() { return hosting::find_sdk().reference_pack + "/ref/net10.0/"; }
 
 std::string refusal(Blob bytes) {
     return error_of([&] { Image::from_bytes(std::move(bytes), "x.dll"); });
@@ -106,7 +106,7 @@ TEST(Pdb, MayBeEmbeddedWithItsSource) {
                  "\xEF\xBB\xBF"
                  "class A { int F() => 1;\r\n  int G() => 2; }\r\n" +
                      enough_to_compress);
-    api::Sdk sdk = api::find_sdk();
+    hosting::Sdk sdk = hosting::find_sdk();
     ProcessResult result =
         run_process({sdk.dotnet, sdk.compiler, "-noconfig", "-target:library", "-debug:embedded", "-embed",
                      "-r:" + reference_folder() + "System.Runtime.dll", "-out:" + path, source});

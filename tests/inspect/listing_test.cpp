@@ -26,7 +26,7 @@ TEST(Listing, TheWholeFrameworkHasNoDamage) {
 }
 
 TEST(Listing, ReadsAnAssemblyForTheOldFramework) {
-    std::string sdk = files::parent(api::find_sdk().compiler) + "/../..";
+    std::string sdk = files::parent(hosting::find_sdk().compiler) + "/../..";
     std::string path = sdk + "/Microsoft/Microsoft.NET.Build.Extensions/net461/lib/System.Net.Http.dll";
     expect_clean_listing(path);
     EXPECT_TRUE(contains(whole_text(Assembly::open(path)), "call instance void [mscorlib]System.Object::.ctor()"));

@@ -20,7 +20,7 @@ const std::string& reference_path() {
 }
 
 void expect_reference_prints(Lines command, const Lines& ours) {
-    command.insert(command.begin(), {api::find_sdk().dotnet, reference_path()});
+    command.insert(command.begin(), {hosting::find_sdk().dotnet, reference_path()});
     ProcessResult result = run_process(command);
     ASSERT_EQ(result.status, 0) << result.output.substr(0, 2000);
     std::istringstream theirs(result.output);

@@ -20,9 +20,9 @@ TEST_F(Names, ChooseTheSameMethodForCilAndForMachineCode) {
     };
     const Case cases[] = {
         {"Tools.Use()", "Use()", "Use()"},
-        {"Tools.Use(int)", "Use(int32 n)", "Use(int value)"},
-        {"Game.Tools::Use( System.Int32 )", "Use(int32 n)", "Use(int value)"},
-        {"Tools.U?e(ref int)", "Use(int32& n)", "Use(ref int value)"},
+        {"Tools.Use(int)", "Use(int32 n)", "Use(int n)"},
+        {"Game.Tools::Use( System.Int32 )", "Use(int32 n)", "Use(int n)"},
+        {"Tools.U?e(ref int)", "Use(int32& n)", "Use(ref int n)"},
         {"Use(decimal,string[])", "string[] names)", "Use(decimal n, string[] names)"},
         {"Use(Item)", "Use(class Game.Item item)", "Use(Item item)"},
         {"Use(Game.Item)", "Use(class Game.Item item)", "Use(Item item)"},

@@ -17,27 +17,28 @@ using metadata::ExceptionClause;
 constexpr auto embedded_type = static_cast<ElementType>(0x21);
 constexpr auto embedded_modifier = static_cast<ElementType>(0x22);
 
-Type* read_type(types::Loader& loader, BlobReader& reader) {
+Type* read_type(types::Loader& loader, BlobReader& reader, unsigned depth = 0) {
+    if (depth > BlobReader::max_depth) reader.fail("a dynamic method's signature nests too deep");
     switch (ElementType kind = read_type_head(reader).kind) {
-    case ElementType::ptr: return loader.pointer_to(read_type(loader, reader));
-    case ElementType::byref: return loader.byref_to(read_type(loader, reader));
-    case ElementType::sz_array: return loader.vector_of(read_type(loader, reader));
-    case ElementType::pinned: return read_type(loader, reader);
+    case ElementType::ptr: return loader.pointer_to(read_type(loader, reader, depth + 1));
+    case ElementType::byref: return loader.byref_to(read_type(loader, reader, depth + 1));
+    case ElementType::sz_array: return loader.vector_of(read_type(loader, reader, depth + 1));
+    case ElementType::pinned: return read_type(loader, reader, depth + 1);
     case ElementType::array: {
-        Type* element = read_type(loader, reader);
+        Type* element = read_type(loader, reader, depth + 1);
         return loader.array_of(element, read_array_shape(reader).rank);
     }
     case ElementType::generic_inst: {
-        Type* definition = read_type(loader, reader);
+        Type* definition = read_type(loader, reader, depth + 1);
         std::vector<Type*> arguments(reader.count());
-        for (Type*& argument : arguments) argument = read_type(loader, reader);
+        for (Type*& argument : arguments) argument = read_type(loader, reader, depth + 1);
         return loader.instantiate(definition, arguments);
     }
     default:
         if (kind == embedded_type) return reader.read<TypeHandle>().type();
         if (kind == embedded_modifier) {
             reader.bytes(1 + sizeof(TypeHandle));
-            return read_type(loader, reader);
+            return read_type(loader, reader, depth + 1);
         }
         if (Type* primitive = loader.primitive(kind)) return primitive;
         reader.fail("a dynamic method's signature has a type that is not allowed there");

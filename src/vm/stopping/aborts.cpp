@@ -312,7 +312,9 @@ Deadline check_abort_in_wait(Thread& thread, bool critical) {
 
 bool resume_abort(Thread& thread) {
     const Abort reason = thread.abort_request.load();
-    if (reason == Abort::none || thread.abort_progress.async_cleanup == nullptr) return false;
+    const bool has_failed = reason > Abort::stack_overflow && thread.pending != nullptr;
+    if (reason == Abort::none || (thread.abort_progress.async_cleanup == nullptr && !has_failed)) return false;
+    notice(thread);
     if (pending_abort(thread) == Abort::none && continue_cleanup(thread, reason)) return false;
     thread.abort_progress.finally_frame = 0;
     deliver(thread, reason);

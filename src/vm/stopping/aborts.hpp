@@ -23,8 +23,9 @@ Deadline check_abort_in_wait(Thread& thread, bool critical);
 /// For a thread that is compiling `method`: a safepoint, which also throws if the thread should unwind instead.
 void poll_while_compiling(Thread& thread, const Method* method);
 
-/// For C++ that managed code has returned to. An async method that caught an abort to clean up returns normally; this
-/// makes that abort pending again, and says so.
+/// For C++ that managed code has returned to: makes a requested abort pending, and says so, if the call has only seemed
+/// to end otherwise. An async method that caught the abort to clean up returns normally, and a wait for a task that
+/// was stopped may throw before its own thread has polled.
 bool resume_abort(Thread& thread);
 
 /// Runs `action` as if it were a `finally` block that an abort had entered, so that it is cut when the time for

@@ -48,7 +48,7 @@ void Ending::run_handlers(Thread& thread) {
 
 void Ending::stop_program(Abort reason) {
     Threads& threads = runtime_.threads();
-    threads.wait_until([&] { return !runs_handlers_; }, deadline() - runtime_.options().cleanup_nanoseconds / 2);
+    threads.wait_until([&] { return !runs_handlers_; }, deadline() - runtime_.options().cleanup_nanoseconds / 5);
     for (auto& thread : threads.locked()) {
         if (!thread->is_host && !thread->is_service) request_abort(*thread, reason);
     }

@@ -13,7 +13,7 @@ namespace kiln::vm {
 /// 2. The `ProcessExit` handlers run on a thread of their own. As on `dotnet` the script's threads are still running,
 /// so
 ///    that a handler can wait for one that writes a log.
-/// 3. When the handlers have finished, or used half of the time, the script's threads are told to unwind.
+/// 3. When the handlers have finished, or used four fifths of the time, the script's threads are told to unwind.
 /// 4. When they have, the script's `SafeHandle`s are released.
 class Ending {
 public:

@@ -115,6 +115,11 @@ public:
         uint64_t address = 0;
     };
 
+    struct NamedCode {
+        std::string name;
+        Code code;
+    };
+
     /// Throws `Error` if the file is unreadable, damaged or for another processor.
     explicit ElfFile(const std::string& path);
     /// Borrows a file's contents.
@@ -126,6 +131,9 @@ public:
     /// These throw `Error` if there is no such thing. A C++ symbol may be mangled, or not, or lack its parameters.
     Code section(std::string_view name = ".text") const;
     Code symbol(std::string_view name) const;
+
+    /// Every executable section that is not empty, in the file's order.
+    std::vector<NamedCode> code_sections() const;
 
     /// The functions that start inside `code`, in order, one for each address.
     std::vector<Function> functions(const Code& code) const;

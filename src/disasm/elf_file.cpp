@@ -46,6 +46,23 @@ bool is_cpp_spelling(std::string_view mangled, std::string_view wanted) {
     return plain == wanted || (plain.starts_with(wanted) && plain[wanted.size()] == '(' && !plain.ends_with(']'));
 }
 
+/// A relocation type of the x86 psABIs, and how GNU as asks for it.
+struct RelocationType {
+    uint8_t bits;
+    uint8_t number;
+    bool relative;
+    char suffix[12];
+};
+
+constexpr RelocationType relocation_types[] = {
+    {64, 1, false, ""},          {64, 2, true, ""},           {64, 4, true, ""},         {64, 9, true, "@GOTPCREL"},
+    {64, 10, false, ""},         {64, 11, false, ""},         {64, 19, true, "@tlsgd"},  {64, 20, true, "@tlsld"},
+    {64, 21, false, "@dtpoff"},  {64, 22, true, "@gottpoff"}, {64, 23, false, "@tpoff"}, {64, 25, false, "@GOTOFF"},
+    {64, 41, true, "@GOTPCREL"}, {64, 42, true, "@GOTPCREL"}, {32, 1, false, ""},        {32, 2, true, ""},
+    {32, 3, false, "@GOT"},      {32, 4, true, ""},           {32, 9, false, "@GOTOFF"}, {32, 10, false, ""},
+    {32, 43, false, "@GOT"},
+};
+
 }  // namespace
 
 struct ElfFile::State {
@@ -115,6 +132,23 @@ struct ElfFile::State {
         return slot ? demangle(slot->name) + "@got" : std::string();
     }
 
+    /// What the linker will put in place of `reference`: `table+0x8`, `stdout@GOTPCREL`.
+    std::string describe(const Relocation& relocation, const Reference& reference) const {
+        const auto* type =
+            std::find_if(std::begin(relocation_types), std::end(relocation_types),
+                         [&](const RelocationType& t) { return t.bits == image.bits && t.number == relocation.type; });
+        std::string name = demangle(relocation.name);
+        if (type == std::end(relocation_types)) return fmt::format("{}@relocation{}", name, relocation.type);
+        uint64_t sum = reference.value + relocation.addend - (type->relative ? reference.site : 0);
+        int64_t offset = image.bits == 64 ? static_cast<int64_t>(sum) : static_cast<int32_t>(sum);
+        if (relocation.section != 0) {
+            const Symbol* symbol = find_at(image.symbols, image.sections[relocation.section].address + offset);
+            if (symbol && symbol->section == relocation.section) return demangle(symbol->name) + type->suffix;
+        }
+        name += type->suffix;
+        return offset == 0 ? name : fmt::format("{}{:+#x}", name, offset);
+    }
+
     MappedFile file;
     ElfImage image;
     std::vector<Relocation> import_stubs;
@@ -139,6 +173,16 @@ Code ElfFile::section(std::string_view name) const {
     if (!section) fail("the file has no section `{}`", name);
     if (section->bytes.size() != section->size) fail("the file does not hold the contents of `{}`", name);
     return {section->bytes, section->address, state_->image.bits};
+}
+
+std::vector<ElfFile::NamedCode> ElfFile::code_sections() const {
+    std::vector<NamedCode> sections;
+    for (const Section& section : state_->image.sections) {
+        if (!section.executable || section.size == 0) continue;
+        if (section.bytes.size() != section.size) fail("the file does not hold the contents of `{}`", section.name);
+        sections.push_back({std::string(section.name), {section.bytes, section.address, state_->image.bits}});
+    }
+    return sections;
 }
 
 Code ElfFile::symbol(std::string_view name) const {
@@ -177,7 +221,7 @@ bool ElfFile::is_unlinked(uint64_t site) const {
 
 std::string ElfFile::name(const Reference& reference) const {
     const ElfImage& image = state_->image;
-    if (is_unlinked(reference.site)) return demangle(find_at(image.relocations, reference.site)->name);
+    if (is_unlinked(reference.site)) return state_->describe(*find_at(image.relocations, reference.site), reference);
     if (reference.kind == Reference::Kind::field) return {};
     if (reference.kind == Reference::Kind::immediate && !image.fixed_addresses) return {};
     return state_->name_of(reference.value);

@@ -181,11 +181,15 @@ private:
         for (Bytes rest = bytes_of(table); rest.size() >= size; rest = rest.subspan(size)) {
             Fields fields(rest, wide_);
             uint64_t offset = fields.word();
-            uint64_t symbol = fields.word() >> (wide_ ? 32 : 8);
+            uint64_t info = fields.word();
+            uint64_t symbol = info >> (wide_ ? 32 : 8);
+            int64_t addend = table.type != sht_rela ? 0 : wide_ ? fields.read<int64_t>() : fields.read<int32_t>();
             if (symbol == 0) continue;
             SymbolEntry entry = symbol_at(header_at(table.link), symbol);
-            if (entry.type == stt_section && is_defined(entry)) entry.name = image_.sections[entry.section].name;
-            image_.relocations.push_back({base + offset, entry.name});
+            uint32_t section = entry.type == stt_section && is_defined(entry) ? entry.section : 0;
+            if (section != 0) entry.name = image_.sections[section].name;
+            auto type = static_cast<uint32_t>(wide_ ? info : info & 0xff);
+            image_.relocations.push_back({base + offset, entry.name, addend, type, section});
         }
     }
 

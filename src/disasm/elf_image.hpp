@@ -30,6 +30,9 @@ struct ElfImage {
     struct Relocation {
         uint64_t address = 0;
         std::string_view name;
+        int64_t addend = 0;
+        uint32_t type = 0;
+        uint32_t section = 0;  ///< Not 0 if `name` is that of a section.
     };
 
     /// Throws `Error` unless `contents` is a sound x86 or x86-64 file.

@@ -117,7 +117,9 @@ void Printer::immediate(const Operand& operand) {
     if (operand.imm.is_signed && width < 64) bits &= (uint64_t{1} << width) - 1;
     if (info().raw.imm[0].size >= 32) {
         std::string name = resolve(Kind::immediate, bits, info().raw.imm[0].offset);
-        if (options_.inline_names && !name.empty()) return out_.put_name(name);
+        bool unlinked = !name.empty() && is_unlinked(info().raw.imm[0].offset);
+        if (unlinked && !att()) out_.put("offset ");
+        if (unlinked || (options_.inline_names && !name.empty())) return out_.put_name(name);
         remark(name);
     }
     // A small negative number is usually meant as one; anything else reads better as a bit pattern.
@@ -148,6 +150,11 @@ void Printer::branch_target() {
 bool Printer::named_displacement(const Operand& operand, std::string_view lead) {
     std::optional<uint64_t> target = decoded_->fixed_address(operand, address_);
     uint8_t offset = info().raw.disp.offset;
+    if (info().raw.disp.size != 0 && is_unlinked(offset)) {  // the number is a placeholder, which would mislead
+        out_.put(lead);
+        out_.put_name(resolve(Kind::memory, target.value_or(operand.mem.disp.value), offset));
+        return true;
+    }
     if (!target) {
         if (options_.symbols && operand.mem.base != ZYDIS_REGISTER_NONE && operand.mem.index == ZYDIS_REGISTER_NONE) {
             auto displacement = static_cast<uint64_t>(operand.mem.disp.value);
@@ -162,7 +169,7 @@ bool Printer::named_displacement(const Operand& operand, std::string_view lead) 
         return true;
     }
     remark(name);
-    if (operand.mem.base != ZYDIS_REGISTER_RIP || is_unlinked(offset)) return false;
+    if (operand.mem.base != ZYDIS_REGISTER_RIP) return false;
     if (inside(*target)) {
         out_.put(lead);
         label(*target);

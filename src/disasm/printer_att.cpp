@@ -145,6 +145,9 @@ void Printer::att_mnemonic(std::string_view mnemonic, const Shown& shown) {
     }
     if (info().meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) out_.put('l');
     out_.put(mnemonic);
+    if (info().meta.branch_type == ZYDIS_BRANCH_TYPE_FAR && info().operand_width != 32) {
+        out_.put(integer_suffix(info().operand_width));
+    }
 
     const Operand* memory = nullptr;
     bool sized_by_register = false;

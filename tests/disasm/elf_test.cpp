@@ -42,7 +42,7 @@ TEST(Elf, ReadsObjectFilesOfBothWidths) {
 
 TEST(Elf, DoesNotTakePlaceholdersForAddresses) {
     ElfFile file(GnuObject("f: mov errors(%rip), %eax; jne abort; ret").path());
-    EXPECT_EQ(list(file, "f"), "L0000: mov eax, dword ptr [rip]  # errors\nL0006: jne abort\nL000c: ret\n");
+    EXPECT_EQ(list(file, "f"), "L0000: mov eax, dword ptr [rip+errors]\nL0006: jne abort\nL000c: ret\n");
     EXPECT_EQ(find_targets(file.symbol("f"), &file).at(0).symbol, "abort");
 }
 

@@ -26,6 +26,8 @@ struct FunctionOptions {
     bool check_processor = true;
     /// What listings call the function.
     std::string_view name = "assembled";
+    /// The label of text at which calls start. Needed only if the text has several functions.
+    std::string_view entry{};
 };
 
 /// Builds x86-64 code. A method that throws `Error` leaves the code as it was.
@@ -86,6 +88,11 @@ public:
 
     /// The code as written, unchecked, to run at `address`.
     std::vector<uint8_t> to_bytes(uint64_t address = 0) const;
+
+    /// How many of those bytes come before the data sections.
+    size_t code_size(uint64_t address = 0) const;
+    /// Where in those bytes a function of the text starts.
+    size_t offset_of(std::string_view function, uint64_t address = 0) const;
 
     /// Throws `Error` if the code can run off its end, or needs what this processor lacks.
     template <class Signature, Abi abi = host_abi>

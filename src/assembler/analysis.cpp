@@ -19,9 +19,9 @@ public:
           check_processor_(check_processor),
           seen_(body_.size()) {}
 
-    Effects run() {
-        if (body_.empty()) fail("there is no code to run");
-        walk_from(0);
+    Effects run(size_t entry) {
+        if (entry >= body_.size()) fail("there is no code to run");
+        walk_from(entry);
         if (branches_indirectly_ && layout_.takes_label_address()) walk_every_instruction();
         return effects_;
     }
@@ -60,6 +60,7 @@ private:
             }
             if (check_processor_) check_support(decoded, offset);
             note_writes(decoded);
+            check_relative_address(decoded, offset);
             Flow flow = decoded.flow();
             if (flow == Flow::call || flow == Flow::jump || flow == Flow::branch) note_branch(decoded, offset);
             if (flow == Flow::jump || flow == Flow::leave || flow == Flow::trap) return;
@@ -99,6 +100,21 @@ private:
         }
     }
 
+    /// A listing keeps the distance to data that it does not include.
+    void check_relative_address(const Decoded& decoded, size_t offset) const {
+        for (const ZydisDecodedOperand& operand : decoded.visible()) {
+            if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.base != ZYDIS_REGISTER_RIP) continue;
+            uint64_t target = offset + decoded.info.length + operand.mem.disp.value;
+            if (target >= layout_.bytes().size() && !layout_.refers_to_label(offset) && operand.mem.disp.value != 0) {
+                fail("`{}` refers to memory that is not part of the code: give the data too, with a label",
+                     text_at(offset));
+            }
+            if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) && target < layout_.variables_start()) {
+                fail("`{}` writes to read-only memory: variables go in the section `.data`", text_at(offset));
+            }
+        }
+    }
+
     void check_support(const Decoded& decoded, size_t offset) const {
         std::string_view missing = missing_feature(decoded.info.meta.isa_set);
         if (!missing.empty()) fail("`{}` needs {}, which this processor lacks", text_at(offset), missing);
@@ -129,6 +145,8 @@ void RegisterSet::add(ZydisRegister reg) {
     if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM15) vector |= 1 << (whole - ZYDIS_REGISTER_ZMM0);
 }
 
-Effects analyse(const Layout& layout, bool check_processor) { return Walk(layout, check_processor).run(); }
+Effects analyse(const Layout& layout, bool check_processor, size_t entry) {
+    return Walk(layout, check_processor).run(entry);
+}
 
 }  // namespace kiln::assembler

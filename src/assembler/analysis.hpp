@@ -24,7 +24,8 @@ struct Effects {
 };
 
 /// Walks every path through the final bytes, so that instructions written as data count too. Throws `Error` if a path
-/// runs off the end or into nonsense, or, with `check_processor`, meets an instruction that this processor lacks.
-Effects analyse(const Layout& layout, bool check_processor);
+/// runs off the end or into nonsense, misuses memory beside the code, or, with `check_processor`, meets an instruction
+/// that this processor lacks.
+Effects analyse(const Layout& layout, bool check_processor, size_t entry = 0);
 
 }  // namespace kiln::assembler

@@ -1,5 +1,6 @@
 #include <kiln/assembler.hpp>
 
+#include "assembler/entry.hpp"
 #include "assembler/install.hpp"
 #include "assembler/layout.hpp"
 #include "assembler/text/parser.hpp"
@@ -86,6 +87,14 @@ void Assembler::define(std::string_view name, Operand value) {
 std::vector<uint8_t> Assembler::to_bytes(uint64_t address) const {
     assembler::Layout layout(state_->unprefixed(), address);
     return {layout.bytes().begin(), layout.bytes().end()};
+}
+
+size_t Assembler::code_size(uint64_t address) const {
+    return assembler::Layout(state_->unprefixed(), address).body_size();
+}
+
+size_t Assembler::offset_of(std::string_view function, uint64_t address) const {
+    return assembler::find_entry(state_->program, assembler::Layout(state_->unprefixed(), address), function);
 }
 
 detail::OwnedCode Assembler::install(Abi abi, size_t stack_argument_bytes, const FunctionOptions& options) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "assembler/registers.hpp"
 #include "disasm/decoder.hpp"
@@ -238,6 +239,19 @@ std::optional<Encoding> encode_with_inferred_size(Statement statement) {
     return try_encode(statement);
 }
 
+/// Encodes a constant that needs all 8 bytes, which come last, and then puts the real one there.
+Encoding encode_wide(Statement statement) {
+    Operand* memory = statement.find(Kind::memory);
+    Operand* constant = memory ? memory : statement.find(Kind::immediate);
+    if (!constant || !is_absolute(constant->address)) fail("`movabs` takes a 64-bit constant or address");
+    int64_t value = std::exchange(constant->address.displacement, INT64_MAX);
+    std::optional<Encoding> encoding =
+        memory && memory->size == 0 ? encode_with_inferred_size(statement) : try_encode(statement);
+    if (!encoding) fail("`movabs` moves a constant to a 64-bit register, or the accumulator to or from an address");
+    store_unaligned(encoding->bytes + encoding->length - sizeof value, value);
+    return *encoding;
+}
+
 void prepend(Encoding& encoding, std::span<const uint8_t> bytes) {
     std::memmove(encoding.bytes + bytes.size(), encoding.bytes, encoding.length);
     std::memcpy(encoding.bytes, bytes.data(), bytes.size());
@@ -247,12 +261,15 @@ void prepend(Encoding& encoding, std::span<const uint8_t> bytes) {
 
 }  // namespace
 
+bool takes_branch_target(ZydisMnemonic mnemonic) {
+    std::string_view name = disasm::mnemonic_name(mnemonic);
+    return name[0] == 'j' || name.starts_with("loop") || name == "call" || name == "xbegin";
+}
+
 bool is_direct_branch(const Statement& statement) {
     if (statement.count != 1) return false;
     Kind kind = statement.operands[0].kind;
-    if (kind != Kind::label && kind != Kind::immediate) return false;
-    std::string_view name = disasm::mnemonic_name(statement.mnemonic());
-    return name[0] == 'j' || name.starts_with("loop") || name == "call" || name == "xbegin";
+    return (kind == Kind::label || kind == Kind::immediate) && takes_branch_target(statement.mnemonic());
 }
 
 std::optional<Encoding> try_encode(const Statement& statement) {
@@ -282,8 +299,12 @@ Encoding encode(const Statement& statement) {
         fail("only a branch takes a label: write `[label]` for its contents, with `lea` for its address");
     }
     const Operand* memory = statement.find(Kind::memory);
-    std::optional<Encoding> encoding =
-        memory && memory->size == 0 ? encode_with_inferred_size(statement) : try_encode(statement);
+    std::optional<Encoding> encoding;
+    if (statement.spelling.extra == Extra::wide) {
+        encoding = encode_wide(statement);
+    } else {
+        encoding = memory && memory->size == 0 ? encode_with_inferred_size(statement) : try_encode(statement);
+    }
     if (!encoding) fail_to_encode(statement);
     if (statement.prefixes.raw_count != 0) prepend(*encoding, {statement.prefixes.raw, statement.prefixes.raw_count});
     if (encoding->length > ZYDIS_MAX_INSTRUCTION_LENGTH) fail("the instruction is longer than 15 bytes");

@@ -10,6 +10,8 @@ struct Encoding {
     uint8_t displacement_at = 0;  ///< Of a memory operand.
 };
 
+bool takes_branch_target(ZydisMnemonic mnemonic);
+
 /// True for a call or jump to a label or an address.
 bool is_direct_branch(const Statement& statement);
 

@@ -6,8 +6,10 @@
 
 #include "abi/signature.hpp"
 #include "assembler/analysis.hpp"
+#include "assembler/entry.hpp"
 #include "code/code_memory.hpp"
 #include "code/symbol_map.hpp"
+#include "os/image_pages.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -33,6 +35,22 @@ RegisterSet registers_to_save(const Effects& effects, Abi abi) {
     return written;
 }
 
+Operand offset_from(Label label, size_t offset) {
+    Operand operand = label;
+    operand.address.displacement = static_cast<int64_t>(offset);
+    return operand;
+}
+
+/// Goes before code that is entered somewhere after its start.
+std::vector<uint8_t> jump_to_entry(size_t entry, size_t body_alignment) {
+    Assembler a;
+    Label body = a.label();
+    a.jmp(offset_from(body, entry));
+    a.align(std::max<size_t>(body_alignment, 16));
+    a.bind(body);
+    return a.to_bytes();
+}
+
 /// A wrapper that saves registers, calls the code that follows it, and restores them. It makes a real call, with the
 /// stack arguments copied, so that the code sees the frame that it expects and may return in any way.
 class Wrapper {
@@ -47,12 +65,12 @@ public:
         frame_ = align_up(used + 8, 64) - 8;
     }
 
-    std::vector<uint8_t> build(bool clear_direction, size_t body_alignment) {
+    std::vector<uint8_t> build(bool clear_direction, size_t entry, size_t body_alignment) {
         Label body = a_.label();
         a_.sub(rsp, frame_);
         transfer_registers(true);
         copy_arguments();
-        a_.call(body);
+        a_.call(offset_from(body, entry));
         transfer_registers(false);
         if (clear_direction) a_.cld();
         a_.add(rsp, frame_);
@@ -92,7 +110,27 @@ private:
     int64_t frame_;
 };
 
+/// For code that the pool cannot hold. The wrapper ends where the body's first page starts.
+x86::detail::OwnedCode publish_in_own_pages(std::span<const uint8_t> wrapper, const Layout& layout,
+                                            std::string_view name) {
+    size_t lead = align_up(wrapper.size(), page_size);
+    size_t mapped = lead + align_up(layout.bytes().size(), page_size);
+    size_t size = wrapper.size() + layout.variables_start();
+    std::byte* pages = map_image_pages(mapped, layout.needs_low_address());
+    auto* body = reinterpret_cast<uint8_t*>(pages + lead);
+    uint8_t* entry = body - wrapper.size();
+    x86::detail::OwnedCode owner(nullptr, entry, mapped, size);
+
+    std::copy(wrapper.begin(), wrapper.end(), entry);
+    std::copy(layout.bytes().begin(), layout.bytes().end(), body);
+    layout.relocate(body, reinterpret_cast<uintptr_t>(body));
+    seal_image_code(pages, lead + layout.variables_start());
+    code::add_symbol(entry, size, std::string(name));
+    return owner;
+}
+
 x86::detail::OwnedCode publish(std::span<const uint8_t> wrapper, const Layout& layout, std::string_view name) {
+    if (layout.has_variables() || layout.needs_low_address()) return publish_in_own_pages(wrapper, layout, name);
     constexpr size_t smallest_block_aligned_to_64 = 256;
     size_t size = wrapper.size() + layout.bytes().size();
     code::Block block = code::allocate(layout.alignment() > 16 ? std::max(size, smallest_block_aligned_to_64) : size);
@@ -116,11 +154,14 @@ x86::detail::OwnedCode install(const Program& program, Abi abi, size_t stack_arg
         if (used != Abi::sysv && used != Abi::win64) fail("x86-64 code cannot be called as {}", abi::name_of(used));
     }
     Layout layout(program, std::nullopt);
-    Effects effects = analyse(layout, options.check_processor);
+    size_t entry = find_entry(program, layout, options.entry);
+    Effects effects = analyse(layout, options.check_processor, entry);
     RegisterSet saved = registers_to_save(effects, abi);
     std::vector<uint8_t> wrapper;
     if (options.preserve_registers && (saved.general != 0 || saved.vector != 0 || effects.sets_direction)) {
-        wrapper = Wrapper(saved, abi, stack_argument_bytes).build(effects.sets_direction, layout.alignment());
+        wrapper = Wrapper(saved, abi, stack_argument_bytes).build(effects.sets_direction, entry, layout.alignment());
+    } else if (entry != 0) {
+        wrapper = jump_to_entry(entry, layout.alignment());
     }
     return publish(wrapper, layout, options.name);
 }
@@ -130,5 +171,10 @@ x86::detail::OwnedCode install(const Program& program, Abi abi, size_t stack_arg
 kiln::x86::detail::OwnedCode::~OwnedCode() {
     if (!entry_) return;
     code::remove_symbol(entry_);
+    if (!writable_) {
+        auto* entry = static_cast<std::byte*>(const_cast<void*>(entry_));
+        unmap_image_pages(entry - reinterpret_cast<uintptr_t>(entry) % assembler::page_size, block_size_);
+        return;
+    }
     code::release({static_cast<std::byte*>(writable_), static_cast<const std::byte*>(entry_), block_size_});
 }

@@ -25,10 +25,15 @@ int64_t wrapping_sum(int64_t a, int64_t b) { return static_cast<int64_t>(static_
 }  // namespace
 
 Layout::Layout(const Program& program, std::optional<uint64_t> address)
-    : program_(program), address_(address), body_size_(program.bytes().size()) {
-    if (program.pieces().empty()) return;
+    : arranged_(program.has_sections() ? std::make_unique<Program::Arranged>(program.arrange(address ? 16 : page_size))
+                                       : nullptr),
+      program_(arranged_ ? arranged_->program : program),
+      address_(address),
+      body_size_(program.bytes().size()),
+      variables_start_(body_size_) {
+    if (program_.pieces().empty()) return;
     check_labels();
-    placed_.resize(program.pieces().size() + 1);
+    placed_.resize(program_.pieces().size() + 1);
     // Branch relaxation. Branches only grow, so it terminates; a contrived chain that grows one branch a round is cut
     // short.
     constexpr int patience = 32;
@@ -76,7 +81,7 @@ bool Layout::widen_branches(bool all) {
 
 int64_t Layout::offset_of(uint32_t label) const {
     const Program::Place& place = program_.labels()[label];
-    return int64_t{place.offset} + placed_[place.pieces_before].shift;
+    return int64_t{place.offset} + (placed_.empty() ? 0 : placed_[place.pieces_before].shift);
 }
 
 /// From `end`, the offset after the branch; nothing if the branch needs a veneer.
@@ -89,8 +94,10 @@ std::optional<int64_t> Layout::branch_distance(const Piece& piece, int64_t end) 
 
 void Layout::write() {
     const std::vector<uint8_t>& source = program_.bytes();
-    body_size_ = source.size() + placed_.back().shift;
-    bytes_.resize(body_size_);
+    bytes_.resize(source.size() + placed_.back().shift);
+    const bool has_variables = arranged_ && arranged_->variables_start;
+    body_size_ = arranged_ ? offset_of(arranged_->code_end.index) : bytes_.size();
+    veneers_end_ = has_variables ? offset_of(arranged_->veneers.index) : bytes_.size();
     size_t copied = 0;
     for (size_t i = 0; i < program_.pieces().size(); ++i) {
         const Piece& piece = program_.pieces()[i];
@@ -104,6 +111,13 @@ void Layout::write() {
         }
     }
     std::copy(source.data() + copied, source.data() + source.size(), bytes_.data() + copied + placed_.back().shift);
+    for (auto [target, start] : veneers_) {
+        constexpr uint8_t jump_through_next[] = {0xff, 0x25, 0, 0, 0, 0};
+        bytes_.resize(std::max(bytes_.size(), veneers_end_));
+        std::memcpy(&bytes_[start], jump_through_next, sizeof jump_through_next);
+        store_unaligned(&bytes_[start + sizeof jump_through_next], target);
+    }
+    variables_start_ = has_variables ? offset_of(arranged_->variables_start.index) : bytes_.size();
     if (address_) relocate(bytes_.data(), *address_);
 }
 
@@ -116,16 +130,19 @@ void Layout::write_piece(const Piece& piece, Placed placed) {
         int64_t distance = piece.addend + offset_of(piece.label) - end;
         if (!fits_i32(distance)) fail("the address is more than 2 GiB away");
         store_unaligned(&bytes_[start + piece.field_at], static_cast<int32_t>(distance));
+        label_users_.push_back(start);
         takes_label_address_ = true;
         return;
     }
+    case Type::absolute_reference: return write_absolute(piece, start + piece.field_at);
     case Type::label_value: write_label_value(piece, start); break;
     case Type::padding:
-        if (end != start) ZydisEncoderNopFill(&bytes_[start], placed.growth);
-        alignment_ = std::max<size_t>(alignment_, piece.addend);
+        if (end != start && !piece.zero_filled) ZydisEncoderNopFill(&bytes_[start], placed.growth);
+        alignment_ = std::clamp<size_t>(piece.addend, alignment_, max_alignment);
         break;
     case Type::data: break;
     }
+    if (start >= body_size_) return;
     if (data_.empty() || data_.back().end != start) data_.push_back({start, start});
     data_.back().end = end;
 }
@@ -159,26 +176,36 @@ void Layout::write_label_value(const Piece& piece, uint32_t start) {
     takes_label_address_ = true;
 }
 
+void Layout::write_absolute(const Piece& piece, uint32_t field) {
+    int64_t value = wrapping_sum(offset_of(piece.label), piece.addend);
+    if (piece.field_size == 4 && !fits_i32(value)) fail("the address is more than 2 GiB away");
+    store_integer(&bytes_[field], value, piece.field_size);
+    (piece.field_size == 4 ? narrow_fields_ : absolute_fields_).push_back(field);
+    takes_label_address_ = true;
+}
+
 uint32_t Layout::veneer_to(uint64_t target) {
-    uint8_t veneer[14] = {0xff, 0x25};  // jmp [rip]
-    store_unaligned(veneer + 6, target);
-    constexpr size_t recent = 64;  // sharing a veneer only saves space, so the search is bounded
-    size_t start = bytes_.size();
-    for (size_t n = 0; n < recent && start > body_size_; ++n) {
-        start -= sizeof veneer;
-        if (std::memcmp(&bytes_[start], veneer, sizeof veneer) == 0) return static_cast<uint32_t>(start);
-    }
-    bytes_.insert(bytes_.end(), std::begin(veneer), std::end(veneer));
-    return static_cast<uint32_t>(bytes_.size() - sizeof veneer);
+    auto [veneer, is_new] = veneers_.try_emplace(target, veneers_end_);
+    if (is_new) veneers_end_ += veneer_size;
+    return veneer->second;
 }
 
 bool Layout::branches_to_veneer(size_t instruction) const {
     return std::binary_search(veneer_users_.begin(), veneer_users_.end(), instruction);
 }
 
+bool Layout::refers_to_label(size_t instruction) const {
+    return std::binary_search(label_users_.begin(), label_users_.end(), instruction);
+}
+
 void Layout::relocate(uint8_t* copy, uint64_t address) const {
     for (uint32_t field : absolute_fields_)
         store_unaligned(copy + field, load_unaligned<uint64_t>(copy + field) + address);
+    for (uint32_t field : narrow_fields_) {
+        int64_t value = wrapping_sum(load_unaligned<int32_t>(copy + field), static_cast<int64_t>(address));
+        if (!fits_i32(value)) fail("the code holds a label's address in 32 bits, so it cannot run at {:#x}", address);
+        store_unaligned(copy + field, static_cast<int32_t>(value));
+    }
 }
 
 }  // namespace kiln::assembler

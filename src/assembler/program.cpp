@@ -1,8 +1,12 @@
 #include "assembler/program.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <numeric>
+#include <set>
+#include <utility>
 
 #include "assembler/encoder.hpp"
 #include "support/error.hpp"
@@ -18,6 +22,7 @@ Program::Program() {
 }
 
 void Program::add(Statement& statement) {
+    if (statement.absolute) return add_absolute(statement);
     normalise(statement);
     Encoding encoding = encode(statement);
     std::span<const uint8_t> bytes(encoding.bytes, encoding.length);
@@ -42,6 +47,28 @@ void Program::add(Statement& statement) {
     }
 }
 
+/// Encodes a stand-in for the label, large enough to need the whole field.
+void Program::add_absolute(Statement& statement) {
+    x86::Operand* operand = statement.find(Kind::label);
+    const bool immediate = operand != nullptr;
+    if (!immediate) operand = statement.find(Kind::memory);
+    const x86::Operand& first = statement.operands[0];
+    const bool wide = immediate && statement.mnemonic() == ZYDIS_MNEMONIC_MOV && first.kind == Kind::reg &&
+                      first.reg.kind == x86::RegisterClass::gp64;
+    Piece piece{.type = Type::absolute_reference,
+                .field_size = static_cast<uint8_t>(wide ? 8 : 4),
+                .label = index_of(std::exchange(operand->address.label, {})),
+                .addend = std::exchange(operand->address.displacement, wide ? INT64_MAX : INT32_MAX)};
+    if (immediate) operand->kind = Kind::immediate;
+    for (const x86::Operand& other : statement.list()) {
+        if (other.address.label) fail("an instruction can refer to one label only");
+    }
+    normalise(statement);
+    Encoding encoding = encode(statement);
+    piece.field_at = immediate ? encoding.length - piece.field_size : encoding.displacement_at;
+    append(piece, {encoding.bytes, encoding.length});
+}
+
 void Program::add_data(std::span<const uint8_t> bytes) { append({.type = Type::data}, bytes); }
 
 void Program::add_integer(int64_t value, unsigned size) {
@@ -64,7 +91,10 @@ void Program::add_padding(uint64_t boundary) {
     if (!std::has_single_bit(boundary) || boundary > max_alignment) {
         fail("an alignment is a power of two up to {}, not {}", max_alignment, boundary);
     }
-    append({.type = Type::padding, .addend = static_cast<int64_t>(boundary)}, {});
+    append({.type = Type::padding,
+            .zero_filled = section().kind != Section::Kind::code,
+            .addend = static_cast<int64_t>(boundary)},
+           {});
 }
 
 x86::Label Program::make_label() {
@@ -74,14 +104,82 @@ x86::Label Program::make_label() {
 
 void Program::bind(x86::Label label) {
     if (is_bound(label)) fail("label {} is bound twice", label.index);
-    labels_[label.index] = {static_cast<uint32_t>(bytes_.size()), static_cast<uint32_t>(pieces_.size()), stretch_};
+    labels_[label.index] = {static_cast<uint32_t>(bytes_.size()), static_cast<uint32_t>(pieces_.size()), stretch_,
+                            static_cast<uint32_t>(runs_.size())};
 }
 
 void Program::bind_past_lock(x86::Label label, x86::Label anchor) {
     constexpr uint8_t lock_prefix = 0xf0;
     Place place = labels_[index_of(anchor)];
     if (place.offset >= bytes_.size() || bytes_[place.offset] != lock_prefix) return;
-    labels_[index_of(label)] = {place.offset + 1, place.pieces_before, place.stretch};
+    bind_after(label, anchor, 1);
+}
+
+void Program::bind_after(x86::Label label, x86::Label anchor, int64_t distance) {
+    Place place = labels_[index_of(anchor)];
+    size_t end = place.run < runs_.size() ? runs_[place.run].offset : bytes_.size();
+    if (distance < 0 || static_cast<size_t>(distance) > end - place.offset)
+        fail("the name would lie outside its section");
+    place.offset += static_cast<uint32_t>(distance);
+    labels_[index_of(label)] = place;
+}
+
+void Program::enter(Section section) {
+    if (section == this->section()) return;
+    runs_.push_back({section, static_cast<uint32_t>(bytes_.size()), static_cast<uint32_t>(pieces_.size())});
+    ++stretch_;
+}
+
+Section Program::section_of(x86::Label label) const {
+    uint32_t run = labels_[index_of(label)].run;
+    return run == 0 ? Section() : runs_[run - 1].section;
+}
+
+Program::Arranged Program::arrange(size_t variables_alignment) const {
+    std::vector<Run> runs(1);
+    runs.insert(runs.end(), runs_.begin(), runs_.end());
+    std::vector<size_t> order(runs.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return runs[a].section < runs[b].section; });
+    runs.push_back({{}, static_cast<uint32_t>(bytes_.size()), static_cast<uint32_t>(pieces_.size())});
+
+    Arranged result;
+    Program& out = result.program;
+    out.labels_ = labels_;
+    auto here = [&] {
+        x86::Label label = out.make_label();
+        out.bind(label);
+        return label;
+    };
+    std::vector<Run> moved(order.size());
+    for (size_t i : order) {
+        const Run& run = runs[i];
+        const Run& next = runs[i + 1];
+        if (run.section.kind != Section::Kind::code && !result.code_end) result.code_end = here();
+        if (run.section.kind == Section::Kind::variables && next.offset != run.offset && !result.variables_start) {
+            result.veneers = here();
+            std::set<int64_t> targets;
+            for (const Piece& piece : pieces_) {
+                if (piece.type == Type::branch && piece.label == Piece::no_label) targets.insert(piece.addend);
+            }
+            out.add_data(std::vector<uint8_t>(targets.size() * veneer_size));
+            out.append(
+                {.type = Type::padding, .zero_filled = true, .addend = static_cast<int64_t>(variables_alignment)}, {});
+            result.variables_start = here();
+        }
+        moved[i] = {run.section, static_cast<uint32_t>(out.bytes_.size()), static_cast<uint32_t>(out.pieces_.size())};
+        out.append(std::span(bytes_).subspan(run.offset, next.offset - run.offset));
+        for (size_t piece = run.pieces_before; piece < next.pieces_before; ++piece) {
+            out.pieces_.emplace_back(pieces_[piece]).offset += moved[i].offset - run.offset;
+        }
+    }
+    if (!result.code_end) result.code_end = here();
+    for (Place& place : std::span(out.labels_).first(labels_.size())) {
+        if (!place.is_bound()) continue;
+        place.offset += moved[place.run].offset - runs[place.run].offset;
+        place.pieces_before += moved[place.run].pieces_before - runs[place.run].pieces_before;
+    }
+    return result;
 }
 
 std::optional<int64_t> Program::distance(x86::Label from, x86::Label to) const {
@@ -96,6 +194,8 @@ void Program::rewind(Mark mark) {
     bytes_.resize(mark.bytes);
     pieces_.resize(mark.pieces);
     labels_.resize(mark.labels);
+    runs_.resize(mark.runs);
+    std::erase_if(symbols_, [&](const Symbol& symbol) { return symbol.label >= mark.labels; });
 }
 
 uint32_t Program::index_of(x86::Label label) const {

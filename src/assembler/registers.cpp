@@ -25,7 +25,7 @@ constexpr ClassFacts classes[] = {
     {"st", ZYDIS_REGISTER_ST0, 8, 10},    {"mm", ZYDIS_REGISTER_MM0, 8, 8},     {"xmm", ZYDIS_REGISTER_XMM0, 32, 16},
     {"ymm", ZYDIS_REGISTER_YMM0, 32, 32}, {"zmm", ZYDIS_REGISTER_ZMM0, 32, 64}, {"tmm", ZYDIS_REGISTER_TMM0, 8, 0},
     {"k", ZYDIS_REGISTER_K0, 8, 8},       {"sreg", ZYDIS_REGISTER_ES, 6, 2},    {"cr", ZYDIS_REGISTER_CR0, 16, 8},
-    {"dr", ZYDIS_REGISTER_DR0, 16, 8},    {"bnd", ZYDIS_REGISTER_BND0, 4, 16},  {"rip", ZYDIS_REGISTER_RIP, 1, 8},
+    {"dr", ZYDIS_REGISTER_DR0, 16, 8},    {"bnd", ZYDIS_REGISTER_BND0, 4, 16},  {"rip", ZYDIS_REGISTER_RIP, 2, 8},
 };
 static_assert(std::size(classes) == static_cast<size_t>(RegisterClass::rip) + 1);
 
@@ -40,6 +40,7 @@ const ClassFacts& facts_of(Register reg) {
 }  // namespace
 
 ZydisRegister to_zydis(Register reg) {
+    if (reg == Register{RegisterClass::rip, 1}) return ZYDIS_REGISTER_EIP;
     bool after_high_bytes = reg.kind == RegisterClass::gp8 && reg.number >= 4;  // Zydis puts ah to bh before spl
     return static_cast<ZydisRegister>(facts_of(reg).first + reg.number + (after_high_bytes ? 4 : 0));
 }

@@ -35,7 +35,7 @@ constexpr Alias aliases[] = {
     {"fucompi", {ZYDIS_MNEMONIC_FUCOMIP}},
     {"loopnz", {ZYDIS_MNEMONIC_LOOPNE}},
     {"loopz", {ZYDIS_MNEMONIC_LOOPE}},
-    {"movabs", {ZYDIS_MNEMONIC_MOV}},
+    {"movabs", {ZYDIS_MNEMONIC_MOV, Extra::wide}},
     {"pfrcpit1", {ZYDIS_MNEMONIC_PFCPIT1}},
     {"pfrsqrt", {ZYDIS_MNEMONIC_PFSQRT}},
     {"popf", {ZYDIS_MNEMONIC_POPFQ}},

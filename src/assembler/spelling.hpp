@@ -20,6 +20,7 @@ struct Spelling {
         wait,       ///< `fwait` comes first: `fstsw`.
         far,
         far_64,
+        wide,            ///< `movabs`, whose constant takes 8 bytes whatever its value.
         unsized_string,  ///< `movs`, whose operands say whether it is `movsb` or `movsq`.
     };
 

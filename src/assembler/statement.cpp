@@ -156,6 +156,18 @@ void expand_shorthand(Statement& s) {
     case ZYDIS_MNEMONIC_MOVSX:
         if (is(operands[1], RegisterClass::gp32) || operands[1].size == 4) s.spelling.id = ZYDIS_MNEMONIC_MOVSXD;
         return;
+    case ZYDIS_MNEMONIC_MOVD:
+    case ZYDIS_MNEMONIC_VMOVD:
+        if (is(operands[0], RegisterClass::gp64) || is(operands[1], RegisterClass::gp64)) {
+            s.spelling.id = s.mnemonic() == ZYDIS_MNEMONIC_MOVD ? ZYDIS_MNEMONIC_MOVQ : ZYDIS_MNEMONIC_VMOVQ;
+        }
+        return;
+    case ZYDIS_MNEMONIC_MOV:  // a segment register takes the low 16 bits
+        if (is(operands[0], RegisterClass::segment) &&
+            (is(operands[1], RegisterClass::gp32) || is(operands[1], RegisterClass::gp64))) {
+            operands[1].reg.kind = RegisterClass::gp16;
+        }
+        return;
     case ZYDIS_MNEMONIC_JMP:  // Zydis takes `bnd` on the long form only
         if (s.prefixes.attributes & ZYDIS_ATTRIB_HAS_BND) s.prefixes.add_raw(0xf2);
         s.prefixes.attributes &= ~ZYDIS_ATTRIB_HAS_BND;
@@ -221,6 +233,8 @@ void normalise(Statement& statement) {
         normalise_address(operand.address);
         move_segment_to_prefix(statement, operand);
         if (disasm::ignores_memory_size(statement.mnemonic())) operand.size = 0;
+        // LLVM and RyuJIT give a gather the size of the whole vector, not of an element.
+        if (is_vector(operand.address.index) && operand.size >= 16) operand.size = 0;
     }
     if (statement.spelling.extra == Spelling::Extra::predicate) statement.add(statement.spelling.predicate);
     expand_shorthand(statement);

@@ -28,7 +28,8 @@ struct Statement {
 
     Spelling spelling;
     Prefixes prefixes;
-    bool near = false;  ///< A branch must not take the short form.
+    bool near = false;      ///< A branch must not take the short form.
+    bool absolute = false;  ///< Its label stands for an address, not for a distance from `rip`.
     x86::Operand operands[max_operands];
     size_t count = 0;
     std::optional<x86::Rounding> rounding;

@@ -25,16 +25,18 @@ void print_array(std::string_view name, const Items& items, Fill fill) {
     out.finish();
 }
 
-void add_instructions(JsonStream& out, const x86::Code& code, const x86::ListingOptions& options) {
+void add_instructions(JsonStream& out, std::span<const x86::Code> parts, const x86::ListingOptions& options) {
     out.begin_array("instructions");
-    x86::Disassembler disassembler(code, options);
-    for (x86::Instruction instruction; disassembler.next(instruction);) {
-        Json json;
-        json["address"] = instruction.address;
-        json["bytes"] = to_hex(instruction.bytes);
-        json["text"] = instruction.text;
-        if (!instruction.comment.empty()) json["comment"] = instruction.comment;
-        out.add_item(json);
+    for (const x86::Code& code : parts) {
+        x86::Disassembler disassembler(code, options);
+        for (x86::Instruction instruction; disassembler.next(instruction);) {
+            Json json;
+            json["address"] = instruction.address;
+            json["bytes"] = to_hex(instruction.bytes);
+            json["text"] = instruction.text;
+            if (!instruction.comment.empty()) json["comment"] = instruction.comment;
+            out.add_item(json);
+        }
     }
     out.end_array();
 }
@@ -107,10 +109,10 @@ void fill_method(const inspect::Method& method, Json& json) {
 
 }  // namespace
 
-void print_assembled(const x86::Code& code) {
+void print_assembled(std::span<const uint8_t> bytes, const x86::Code& code) {
     JsonStream out(print);
-    out.add_member("bytes", to_hex(code.bytes));
-    add_instructions(out, code, {});
+    out.add_member("bytes", to_hex(bytes));
+    add_instructions(out, {&code, 1}, {});
     out.finish();
 }
 
@@ -121,9 +123,9 @@ void print_result(std::string_view integer) {
     print(dump(json) + '\n');
 }
 
-void print_instructions(const x86::Code& code, const x86::ListingOptions& options) {
+void print_instructions(std::span<const x86::Code> parts, const x86::ListingOptions& options) {
     JsonStream out(print);
-    add_instructions(out, code, options);
+    add_instructions(out, parts, options);
     out.finish();
 }
 

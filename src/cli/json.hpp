@@ -12,12 +12,12 @@
 namespace kiln::cli::json {
 
 // asm
-void print_assembled(const x86::Code& code);
+void print_assembled(std::span<const uint8_t> bytes, const x86::Code& code);
 /// `integer` is in decimal.
 void print_result(std::string_view integer);
 
 // disasm
-void print_instructions(const x86::Code& code, const x86::ListingOptions& options);
+void print_instructions(std::span<const x86::Code> parts, const x86::ListingOptions& options);
 void print_targets(std::span<const x86::Target> targets);
 
 // bench

@@ -49,6 +49,7 @@ TEST(Text, GivesTheBytesThatGnuAsGives) {
         "{rd-sae}",
         "vgatherdps zmm0{k1}, [rax+zmm1*4]; vpgatherdd ymm0, [rax+ymm1], ymm2; vblendvps ymm0, ymm1, [rax], ymm3",
         "blendvps xmm1, xmm2, xmm0; vpdpbusd ymm0, ymm1, ymm2; {vex} vpdpbusd ymm0, ymm1, ymm2; kmovq rax, k1",
+        "movabs rax, 1; movabs al, ds:[16]; movd rax, xmm0; vmovd xmm1, rcx; mov ds, eax; mov eax, [eip+4]",
         "a: jmp b; jne a; loop a; b: call a; lea rax, [rip+b]; cmp dword ptr c[rip+4], 1000; c: .long b-c, 7",
         "1: dec eax; jz 1f; jmp 1b; 1: jmp 1b; jmp $+2; .equ n, (1<<4)+3*2; mov eax, n; mov al, 'a'",
         "ret; .ascii \"a;b#\\n\\x41\"; .asciz \"c\"; .float 1.5, -2e-3; .double 0.1; .zero 3; .quad -1",
@@ -78,6 +79,7 @@ TEST(Text, ReadsTextAsPeoplePasteIt) {
         EXPECT_EQ(bytes_of(text), expected) << text;
     }
     EXPECT_EQ(bytes_of("L0000: je L0003\nL0002: lock inc dword [rax]"), test::from_hex("7401 f0ff00"));
+    EXPECT_EQ(bytes_of("vpgatherdd ymm2, ymmword ptr [rsi + 4*ymm0], ymm1"), test::from_hex("c4e275901486"));
     EXPECT_EQ(bytes_of("s db 'hi', 0\nn equ $ - s\nmov al, n"), test::from_hex("686900b003"));
     EXPECT_EQ(bytes_of("a: nop; align 8; dq a", 0x1004), test::from_hex("900f1f000410000000000000"));
 }
@@ -104,7 +106,7 @@ TEST(Text, ErrorsGiveLineColumnAndCause) {
         {"mov eax, [rax-rbx]", "cannot be subtracted"},
         {"mov ecx, [0x123456789]", "loaded into a register"},
         {"mov eax, [rax+0x80000000]", "does not fit in 32 signed bits"},
-        {"a: mov eax, [a+rax]", "a label cannot be added to a register"},
+        {"a: mov eax, [rel a+rax]", "a label cannot be added to a register"},
         {"a: mov rax, a", "only a branch takes a label"},
         {"mov eax, [rax", "column 14: expected `]`"},
         {"mov eax, 010", "octal"},
@@ -121,7 +123,8 @@ TEST(Text, ErrorsGiveLineColumnAndCause) {
         {"a: nop; a: nop", "column 9: `a` is defined twice"},
         {"a: .zero 200; loop a", "column 15: `loop` and `jrcxz` reach only 128 bytes"},
         {"extern no_such_function", "no loaded library has"},
-        {"section .data", "one section"},
+        {"section .mine", "of no known kind"},
+        {"movabs eax, 1", "64-bit register"},
         {"movq %rax, %rbx", "AT&T"},
         {"rep", "a prefix must be followed by an instruction"},
         {std::string("\xff\xfen\0o\0p\0", 8), "UTF-8"},
@@ -211,8 +214,9 @@ TEST(RoundTrip, AChangedOperandIsEncodedExactlyOrRefused) {
         ++accepted;
         // Shorthands are spelled out, and sizes that mean nothing are dropped.
         bool respelled = false;
-        for (const char* stem : {"bnd", "call", "cl", "f", "imul", "invlpg", "loop", "j", "lea", "movsx", "prefetch",
-                                 "test", "xbegin", "xchg"}) {
+        for (const char* stem :
+             {"bnd",  "call",  "cl",     "f",      "imul",   "invlpg", "loop",   "j",    "lea",    "movsx", "prefetch",
+              "movd", "vmovd", "mov ds", "mov es", "mov fs", "mov gs", "mov ss", "test", "xbegin", "xchg"}) {
             respelled |= text.starts_with(stem);
         }
         EXPECT_TRUE(respelled || again == text) << text << " became " << again;

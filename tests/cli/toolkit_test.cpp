@@ -30,6 +30,7 @@ TEST(ToolkitCommands, PrintWhatIsAsked) {
         {{"asm", "mov rax, rdi; ret", "--unsigned", "--call", "-1"}, "18446744073709551615\n"},
         {{"disasm", "--hex", "{0x48, 0x89, 0xC8} \\xc3"}, "L0000: mov rax, rcx\nL0003: ret\n"},
         {{"disasm", "--hex", "40-C3", "--bits", "32", "--syntax", "att"}, "L0000: inc %eax\nL0001: ret\n"},
+        {{"disasm", "--hex", "48cb", "--syntax", "att"}, "L0000: lretq\n"},
         {{"disasm", "--hex", "7501c3e808000000c3", "--address", "0x100", "--targets"}, "L0003: call 0x110\n"},
     };
     for (const auto& [words, expected] : cases) {
@@ -75,9 +76,11 @@ TEST(ToolkitCommands, FailWithACauseAndStatus2) {
         {{"asm", "jmp $", "--timeout", "0.05", "--call"}, "hangs"},
         {{"asm", "ret", "--call", "1.5"}, "`1.5` is not a 64-bit integer"},
         {{"asm", "mov", "eax,", "1"}, "`eax,` is one argument too many"},
-        {{"asm", "README.md"}, "is a file: to read it, give `-`"},
+        {{"asm", "absent.s"}, "absent.s: "},
+        {{"asm", "f: ret", "--entry", "g"}, "no function `g`"},
         {{"disasm"}, "either FILE or --hex"},
         {{"disasm", "--hex", "c3c"}, "odd number"},
+        {{"disasm", "--hex", "000000 8948 c3f8"}, "shows words"},
         {{"disasm", "--hex", "ret"}, "not hexadecimal"},
         {{"disasm", "no such file"}, "no such file"},
         {{"bench", "nop", "--init", "mov rax, [0]"}, "faulted"},
@@ -106,6 +109,34 @@ TEST(ToolkitCommands, AListingOfAFileRunsAgain) {
     const char* pipeline = R"("$0" disasm "$1" --symbol sum | "$0" asm - --call 10)";
     EXPECT_EQ(run_process({"sh", "-c", pipeline, kiln_path(), object.path()}).output, "55\n");
     EXPECT_TRUE(run_kiln({"disasm", object.path()}).output.starts_with("# sum\nL0000: xor eax, eax\n"));
+}
+
+TEST(ToolkitCommands, ADumpsAddressesAndTextAreNotCode) {
+    for (const char* dump : {
+             "0x7fffb7c00700:\t0x48\t0x89\t0xf8\t0xc3\n",
+             "0x401000 <f+4>:\t0xc3f88948\n",
+             "00000000: 4889 f8c3                                H...\n",
+             "00000000  48 89 f8 c3                                       |H...|\n00000004\n",
+             "000000 48 89 f8 c3\n000004\n",
+             "  10:\t48 89 f8             \tmov    rax,rdi\n  13:\tc3                   \tret\n",
+             "48:89:f8:c3",
+             "4889f8 c3",
+         }) {
+        EXPECT_EQ(run_kiln({"disasm", "--hex", dump}).output, "L0000: mov rax, rdi\nL0003: ret\n") << dump;
+    }
+}
+
+TEST(ToolkitCommands, AListingHasEverySectionAndRelocation) {
+    test::GnuObject object(R"(.section .text.f,"ax"; f: mov table+8(%rip), %eax; mov $table, %edi; ret
+        .section .text.g,"ax"; g: mov table(,%rdi,4), %eax; mov stdout@GOTPCREL(%rip), %rax; jmp f)");
+    std::string listing = run_kiln({"disasm", object.path()}).output;
+    for (const char* part : {"# section .text.f\n", "# section .text.g\n", "[rip+table+0x8]", "edi, offset table\n",
+                             "[rdi*4+table]", "[rip+stdout@GOTPCREL]", "jmp f\n"}) {
+        EXPECT_NE(listing.find(part), std::string::npos) << part << listing;
+    }
+    const char* pipeline = R"("$0" disasm "$1" --symbol f | "$0" asm - --call)";
+    std::string refusal = run_process({"sh", "-c", pipeline, kiln_path(), object.path()}).output;
+    EXPECT_NE(refusal.find("`table` is not defined"), std::string::npos) << refusal;
 }
 
 }  // namespace

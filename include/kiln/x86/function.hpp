@@ -37,7 +37,7 @@ private:
         std::swap(code_size_, other.code_size_);
     }
 
-    void* writable_ = nullptr;
+    void* writable_ = nullptr;  // null if the code has pages of its own
     const void* entry_ = nullptr;
     size_t block_size_ = 0;
     size_t code_size_ = 0;

@@ -1,83 +1,93 @@
 #include "assembler/text/directives.hpp"
 
-#include <bit>
-#include <charconv>
-
+#include "assembler/text/data.hpp"
 #include "assembler/text/expression.hpp"
-#include "os/loaded_code.hpp"
+#include "assembler/text/imports.hpp"
+#include "assembler/text/lines.hpp"
 #include "support/error.hpp"
 
 namespace kiln::assembler {
 namespace {
 
-enum class Action : uint8_t {
-    data,
-    floats,
-    terminated_strings,
-    reserve,
-    align,
-    align_to_power,
-    constant,
-    external,
-    bits,
-    section,
-    ignore,
-};
+enum class Action : uint8_t { align, align_to_power, constant, external, global, bits, syntax, ignore, macro, refuse };
 
 struct Directive {
     char name[14];
     Action action;
-    uint8_t size = 0;
 };
 
 using enum Action;
 
 constexpr Directive directives[] = {
-    {"db", data, 1},
-    {"dw", data, 2},
-    {"dd", data, 4},
-    {"dq", data, 8},
-    {".byte", data, 1},
-    {".word", data, 2},
-    {".short", data, 2},
-    {".value", data, 2},
-    {".long", data, 4},
-    {".int", data, 4},
-    {".quad", data, 8},
-    {".ascii", data, 1},
-    {".float", floats, 4},
-    {".double", floats, 8},
-    {".asciz", terminated_strings, 1},
-    {".string", terminated_strings, 1},
-    {".zero", reserve, 1},
     {"align", align},
+    {"alignb", align},
     {".align", align},
     {".balign", align},
     {".p2align", align_to_power},
     {".equ", constant},
     {".set", constant},
     {"extern", external},
+    {"extrn", external},
     {".extern", external},
+    {"global", global},
+    {".global", global},
+    {".globl", global},
+    {"public", global},
     {"bits", bits},
-    {"section", section},
-    {".section", section},
-    {".data", section},
-    {".bss", section},
-    {".text", ignore},
-    {".code", ignore},
-    {"global", ignore},
-    {".global", ignore},
-    {".globl", ignore},
     {".intel_syntax", ignore},
+    {".att_syntax", syntax},
     {"default", ignore},
     {"use64", ignore},
     {".code64", ignore},
+    {"cpu", ignore},
     {".type", ignore},
     {".size", ignore},
     {".file", ignore},
     {".loc", ignore},
     {".ident", ignore},
     {".addrsig", ignore},
+    {".addrsig_sym", ignore},
+    {".local", ignore},
+    {".weak", ignore},
+    {".hidden", ignore},
+    {".protected", ignore},
+    {".internal", ignore},
+    {"end", ignore},
+    {"option", ignore},
+    {"includelib", ignore},
+    {".pushreg", ignore},
+    {".allocstack", ignore},
+    {".setframe", ignore},
+    {".savereg", ignore},
+    {".savexmm128", ignore},
+    {".endprolog", ignore},
+    {".macro", macro},
+    {".rept", macro},
+    {".irp", macro},
+    {".irpc", macro},
+    {".if", macro},
+    {".ifdef", macro},
+    {".ifndef", macro},
+    {"rept", macro},
+    {"if", macro},
+    {"ifdef", macro},
+    {"ifndef", macro},
+    {"invoke", macro},
+    {".while", macro},
+    {".include", refuse},
+    {"include", refuse},
+    {".incbin", refuse},
+    {"incbin", refuse},
+    {"struc", refuse},
+    {"istruc", refuse},
+    {"local", refuse},
+    {"org", refuse},
+    {".org", refuse},
+    {".code32", refuse},
+    {".code16", refuse},
+    {"use32", refuse},
+    {".model", refuse},
+    {"dt", refuse},
 };
 
 const Directive* find_directive(std::string_view key) {
@@ -87,83 +97,114 @@ const Directive* find_directive(std::string_view key) {
     return nullptr;
 }
 
-bool is_fraction(const Token& token) {
-    return token.type == Token::Type::number && token.key.find('.') != std::string::npos;
+[[noreturn]] void refuse_macro(std::string_view name) {
+    fail("macros and conditional assembly (`{}`) are not supported: expand them first, as `nasm -E` does", name);
 }
 
 class DirectiveParser {
 public:
     DirectiveParser(Lexer& lexer, Scope& scope) : lexer_(lexer), scope_(scope), program_(scope.program()) {}
 
-    void run(const Directive& directive) {
-        switch (directive.action) {
-        case data:
-        case floats:
-        case terminated_strings:
-            do add_item(directive);
-            while (lexer_.accept(","));
-            return;
-        case reserve: return add_zeros(integer());
+    bool accept() {
+        const Token& first = lexer_.peek();
+        if (first.key == "%") {
+            preprocess();
+            return true;
+        }
+        if (first.key == "[" && lexer_.peek(1).key == "bits") {
+            lexer_.take();
+            accept();
+            lexer_.expect("]");
+            return true;
+        }
+        if (first.type != Token::Type::word) return false;
+        if (accept_after_name()) return true;
+        if (const Directive* directive = find_directive(first.key)) {
+            run(lexer_.take(), directive->action);
+            return true;
+        }
+        if (!first.key.starts_with('.') || is_data_directive(first.key, scope_.dialect())) return false;
+        if (!first.key.starts_with(".cfi_") && !first.key.starts_with(".seh_"))
+            fail("the directive `{}` is not supported", first.text);
+        lexer_.skip_rest();
+        return true;
+    }
+
+private:
+    void run(const Token& word, Action action) {
+        switch (action) {
         case align:
-        case align_to_power: return add_padding(directive.action == align_to_power);
+        case align_to_power: return add_padding(action == align_to_power);
         case constant: {
             const Token& name = take_name();
             lexer_.expect(",");
             return define(name);
         }
         case external:
-            do import(take_name());
+        case global:
+            do declare(action);
             while (lexer_.accept(","));
             return;
         case bits:
             if (integer() != 64) fail("kiln assembles 64-bit code only");
             return;
-        case section: return check_section();
+        case syntax: fail("this is AT&T syntax, and kiln reads Intel's");
         case ignore: return lexer_.skip_rest();
+        case macro: refuse_macro(word.text);
+        case refuse: fail("the directive `{}` is not supported", word.text);
         }
     }
 
-    void define(const Token& name) { scope_.define_constant(name.key, name.text, integer()); }
+    /// `n equ 4`, `f proc`.
+    bool accept_after_name() {
+        const std::string& key = lexer_.peek(1).key;
+        bool assigns = key == "equ" || key == "=";
+        if (!assigns && !is_one_of(key, {"proc", "endp", "ends", "macro", "textequ", "struct"})) return false;
+        if (!assigns && (find_spelling(lexer_.peek().key) || find_directive(lexer_.peek().key))) return false;
+        const Token& name = lexer_.take();
+        const Token& word = lexer_.take();
+        if (key == "macro" || key == "textequ") refuse_macro(word.text);
+        if (key == "struct") run(word, refuse);
+        if (assigns) define(name);
+        if (key == "proc") start_procedure(name);
+        return true;
+    }
 
-private:
+    void start_procedure(const Token& name) {
+        scope_.define_label(name.text, true);
+        if (!lexer_.accept("private")) scope_.functions().declare_global(name.text);
+        while (lexer_.accept("public") || lexer_.accept("export") || lexer_.accept("frame")) {
+        }
+        if (!lexer_.at_end()) fail("`PROC` with `USES` or parameters is not supported: write the prologue out");
+    }
+
+    /// NASM's `%define name text`.
+    void preprocess() {
+        lexer_.take();
+        const Token& word = lexer_.take();
+        if (word.key == "include") fail("the directive `%include` is not supported");
+        if (word.key == "line") return lexer_.skip_rest();
+        if (word.key != "define") refuse_macro("%" + word.key);
+        const Token& name = take_name();
+        if (lexer_.peek().key == "(" && lexer_.peek().text.data() == name.text.data() + name.text.size())
+            refuse_macro("%define with parameters");
+        lexer_.define_macro(name);
+    }
+
+    void define(const Token& name) {
+        const Token& first = lexer_.peek();
+        Value value = parse_expression(lexer_, scope_);
+        if (value.is_number()) return scope_.define_constant(name, value.number());
+        if (value.has_registers() || value.subtracted)
+            lexer_.fail_at(first, "expected a number that is known by this point");
+        scope_.define_alias(name.text, value.sum, lexer_.source_of(name));
+    }
+
     int64_t integer() { return parse_integer(lexer_, scope_); }
 
     const Token& take_name() {
         if (lexer_.peek().type != Token::Type::word) lexer_.fail_expecting("a name");
         return lexer_.take();
-    }
-
-    void add_item(const Directive& directive) {
-        bool alone = lexer_.peek(1).key == "," || lexer_.peek(1).type == Token::Type::end;
-        if (lexer_.peek().type == Token::Type::string && directive.size == 1 && alone) {
-            std::string text = unquote(lexer_.take().text);
-            size_t size = text.size() + (directive.action == terminated_strings);
-            return program_.add_data({reinterpret_cast<const uint8_t*>(text.c_str()), size});
-        }
-        if (directive.action == floats || is_fraction(lexer_.peek(lexer_.peek().key == "-"))) {
-            if (directive.size < 4) fail("a floating-point number takes 4 or 8 bytes");
-            return directive.size == 4 ? add_float<float, uint32_t>() : add_float<double, int64_t>();
-        }
-        Value value = parse_expression(lexer_, scope_);
-        if (value.is_number()) return program_.add_integer(value.number(), directive.size);
-        if (value.has_registers() || !value.sum.label) fail("data is a number, a label, or one label less another");
-        program_.add_label_value(value.sum.label, value.subtracted, value.number(), directive.size);
-    }
-
-    template <class Float, class Bits>
-    void add_float() {
-        bool negative = lexer_.accept("-");
-        const std::string& text = lexer_.peek().key;
-        Float value = 0;
-        auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-        if (error != std::errc() || end != text.data() + text.size()) lexer_.fail_expecting("a floating-point number");
-        lexer_.take();
-        program_.add_integer(std::bit_cast<Bits>(negative ? -value : value), sizeof value);
-    }
-
-    void add_zeros(int64_t count) {
-        if (count < 0 || static_cast<size_t>(count) > max_program_size) fail("cannot reserve {} bytes", count);
-        program_.add_data(std::vector<uint8_t>(count));
     }
 
     void add_padding(bool is_power) {
@@ -173,21 +214,17 @@ private:
         if (lexer_.accept(",")) lexer_.skip_rest();
     }
 
-    void import(const Token& name) {
+    /// A type may follow the name, as in `f:function` and `puts:PROC`.
+    void declare(Action action) {
+        const Token& name = take_name();
+        bool is_variable = lexer_.peek().key == ":" && !is_one_of(lexer_.peek(1).key, {"proc", "near", "function"});
+        while (!lexer_.at_end() && lexer_.peek().key != ",") lexer_.take();
+        if (action == global) return scope_.functions().declare_global(name.text);
+        if (is_variable) lexer_.fail_at(name, "a variable of a library cannot be declared with a type");
         if (scope_.constants().contains(name.key)) return;
-        const void* address = find_global_symbol(std::string(name.text));
+        std::optional<int64_t> address = find_import(name.text);
         if (!address) lexer_.fail_at(name, fmt::format("no loaded library has a symbol `{}`", name.text));
-        scope_.define_constant(name.key, name.text, static_cast<int64_t>(reinterpret_cast<uintptr_t>(address)));
-    }
-
-    /// Everything goes into one read-only block, which is entered at its start.
-    void check_section() {
-        const std::string& name = lexer_.peek().key;
-        bool constants_after_code = name.starts_with(".rodata") && !program_.bytes().empty();
-        if (!name.starts_with(".text") && !name.starts_with(".note") && !constants_after_code) {
-            fail("there is one section, and it is read-only: put constants after the code");
-        }
-        lexer_.skip_rest();
+        scope_.define_constant(name, *address);
     }
 
     Lexer& lexer_;
@@ -198,26 +235,9 @@ private:
 }  // namespace
 
 bool accept_directive(Lexer& lexer, Scope& scope) {
-    if (lexer.peek().type != Token::Type::word) return false;
-    if (lexer.peek(1).key == "equ" || lexer.peek(1).key == "=") {
-        const Token& name = lexer.take();
-        lexer.take();
-        DirectiveParser(lexer, scope).define(name);
-    } else if (const Directive* directive = find_directive(lexer.peek().key)) {
-        lexer.take();
-        DirectiveParser(lexer, scope).run(*directive);
-    } else if (lexer.peek().key.starts_with(".cfi_")) {
-        lexer.skip_rest();
-    } else {
-        return false;
-    }
+    if (!DirectiveParser(lexer, scope).accept()) return false;
     if (!lexer.at_end()) lexer.fail_expecting("the end of the statement");
     return true;
-}
-
-bool is_data_directive(std::string_view key) {
-    const Directive* directive = find_directive(key);
-    return directive && directive->action == data;
 }
 
 }  // namespace kiln::assembler

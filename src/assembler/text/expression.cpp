@@ -5,6 +5,8 @@
 
 #include "assembler/layout.hpp"
 #include "assembler/registers.hpp"
+#include "assembler/text/imports.hpp"
+#include "assembler/text/lines.hpp"
 #include "support/error.hpp"
 
 namespace kiln::assembler {
@@ -66,7 +68,8 @@ uint64_t apply(std::string_view symbol, int64_t left, int64_t right) {
 
 class ExpressionParser {
 public:
-    ExpressionParser(Lexer& lexer, Scope& scope) : lexer_(lexer), scope_(scope) {}
+    ExpressionParser(Lexer& lexer, Scope& scope, bool is_called)
+        : lexer_(lexer), scope_(scope), is_called_(is_called) {}
 
     Value parse(int least_precedence) {
         Value left = unary();
@@ -103,7 +106,8 @@ private:
 
     Value add(const Value& left, const Value& right) const {
         if (left.subtracted && right.subtracted) fail("only one label can be subtracted");
-        Value value{left.sum + right.sum, left.subtracted ? left.subtracted : right.subtracted};
+        Value value{left.sum + right.sum, left.subtracted ? left.subtracted : right.subtracted,
+                    left.is_import || right.is_import};
         if (!value.sum.label || !value.subtracted) return value;
         if (std::optional<int64_t> distance = scope_.program().distance(value.subtracted, value.sum.label)) {
             value.sum.label = value.subtracted = {};
@@ -142,7 +146,10 @@ private:
     Value primary() {
         if (x86::Register reg = accept_register(lexer_)) return {reg};
         const Token& token = lexer_.peek();
-        if (token.key == "%" || (token.key.starts_with('$') && token.key.size() > 1)) {
+        if (token.key == "%" ||
+            (token.key.starts_with('$') && token.key.size() > 1 && !scope_.defines_label(token.text))) {
+            if (token.key == "$$")
+                lexer_.fail_at(token, "`$$` is not supported: put a label at the start of the section");
             lexer_.fail_at(token, "this looks like AT&T syntax, and kiln reads Intel's");
         }
         if (token.type == Token::Type::end || token.type == Token::Type::symbol) lexer_.fail_expecting("an operand");
@@ -156,14 +163,14 @@ private:
     Value numeral(const Token& token) const {
         std::string_view stem(token.key.data(), token.key.size() - 1);
         if (stem.find_first_not_of("0123456789") == std::string_view::npos) {
-            if (token.key.ends_with('f')) return {scope_.use_label(token.key, token.text, lexer_.source_of(token))};
+            if (token.key.ends_with('f')) return {scope_.use_label(token.text, lexer_.source_of(token))};
             if (x86::Label label = scope_.previous_numbered(stem); label && token.key.ends_with('b')) return {label};
         }
         return number(parse_number(token));
     }
 
-    static Value characters(const Token& token) {
-        std::string bytes = unquote(token.text);
+    Value characters(const Token& token) const {
+        std::string bytes = unquote(token.text, scope_.dialect());
         uint64_t value = 0;
         if (bytes.empty() || bytes.size() > sizeof value) fail("a character constant has 1 to 8 bytes");
         std::memcpy(&value, bytes.data(), bytes.size());
@@ -172,23 +179,63 @@ private:
 
     Value name(const Token& token) const {
         if (token.key == "$" || token.key == ".") return {scope_.here()};
-        std::string key = token.key.ends_with("@plt") ? token.key.substr(0, token.key.size() - 4) : token.key;
+        if (is_one_of(lexer_.peek().key, {"(", ":"}) && lexer_.peek(1).key != "%" && !scope_.defines_label(token.text))
+            refuse_long_name(token);
+        if (token.key == "@f") return {scope_.use_label("@@f", lexer_.source_of(token))};
+        if (x86::Label label = token.key == "@b" ? scope_.previous_numbered("@@") : x86::Label()) return {label};
+        size_t at = std::min(token.key.rfind('@'), token.key.size());
+        std::string_view modifier = std::string_view(token.key).substr(at);
+        std::string_view stem = token.text.substr(0, at);
+        if (modifier == "@plt") return symbol(token, stem, true);
+        if (modifier == "@gotpcrel") return {scope_.slot_for(symbol(token, stem, true).sum)};
+        if (modifier.ends_with("tpoff") || modifier.starts_with("@tls"))
+            fail("thread-local variables are not supported");
+        if (modifier.starts_with("@got") || modifier.starts_with("@pltoff"))
+            fail("the large code model is not supported");
+        const Dialect& dialect = scope_.dialect();
+        bool imports = dialect.is(Dialect::Family::gnu) || (is_called_ && dialect.is(Dialect::Family::unknown));
+        return symbol(token, token.text, imports);
+    }
+
+    /// `kiln::allocate`, `std::max(int, int)`.
+    [[noreturn]] void refuse_long_name(const Token& first) const {
+        const char* end = first.text.data();
+        for (size_t i = 0; lexer_.peek(i).type != Token::Type::end; ++i)
+            end = lexer_.peek(i).text.data() + lexer_.peek(i).text.size();
+        fail("the text does not include `{}`, which cannot be looked up by that name",
+             std::string_view(first.text.data(), end));
+    }
+
+    Value symbol(const Token& token, std::string_view name, bool imports) const {
+        const Definitions& defined = scope_.definitions();
+        if (defined.labels.contains(name)) return {scope_.use_label(name, lexer_.source_of(token))};
+        std::string key = lower_case(name);
         auto constant = scope_.constants().find(key);
         if (constant != scope_.constants().end()) return number(constant->second);
-        return {scope_.use_label(key, token.text.substr(0, key.size()), lexer_.source_of(token))};
+        if (defined.constants.contains(key)) return number(scope_.guess_constant());
+        // To GNU as, `Exit` and `exit` are different names.
+        imports &= scope_.dialect().is(Dialect::Family::gnu) || !defined.other_spellings.contains(key);
+        std::optional<int64_t> address = imports ? find_import(name) : std::nullopt;
+        if (!address) return {scope_.use_label(name, lexer_.source_of(token))};
+        if (is_one_of(name, {"stdin", "stdout", "stderr"}) && name.size() == token.text.size()) {
+            // A linker would copy these pointers into the program.
+            return {scope_.slot_for(*reinterpret_cast<const int64_t*>(*address))};
+        }
+        return {x86::Address(*address), {}, true};
     }
 
     Lexer& lexer_;
     Scope& scope_;
+    bool is_called_;
     int depth_ = 0;
 };
 
 /// Reads what follows a backslash.
 char take_escape(std::string_view& rest) {
-    constexpr std::string_view letters = "abfnrtv\\'\"";
+    constexpr std::string_view letters = "abefnrtv\\'\"`";
     if (size_t i = letters.find(rest[0]); i != std::string_view::npos) {
         rest.remove_prefix(1);
-        return "\a\b\f\n\r\t\v\\'\""[i];
+        return "\a\b\033\f\n\r\t\v\\'\"`"[i];
     }
     bool hexadecimal = rest[0] == 'x';
     std::string_view digits = hexadecimal ? rest.substr(1, 2) : rest.substr(0, 3);
@@ -201,7 +248,9 @@ char take_escape(std::string_view& rest) {
 
 }  // namespace
 
-Value parse_expression(Lexer& lexer, Scope& scope) { return ExpressionParser(lexer, scope).parse(1); }
+Value parse_expression(Lexer& lexer, Scope& scope, bool is_called) {
+    return ExpressionParser(lexer, scope, is_called).parse(1);
+}
 
 int64_t parse_integer(Lexer& lexer, Scope& scope) {
     const Token& first = lexer.peek();
@@ -220,7 +269,8 @@ x86::Register accept_register(Lexer& lexer) {
     return reg;
 }
 
-std::string unquote(std::string_view quoted) {
+std::string unquote(std::string_view quoted, const Dialect& dialect) {
+    if (dialect.has_plain_strings() && quoted[0] != '`') return std::string(quoted.substr(1, quoted.size() - 2));
     std::string bytes;
     for (std::string_view rest = quoted.substr(1, quoted.size() - 2); !rest.empty();) {
         char c = rest[0];

@@ -10,6 +10,7 @@ namespace kiln::assembler {
 struct Value {
     x86::Address sum;
     x86::Label subtracted;
+    bool is_import = false;  ///< The number is the address of a library's symbol, which the text did not declare.
 
     bool has_registers() const { return sum.base || sum.index; }
     bool is_number() const { return !has_registers() && !sum.label && !subtracted; }
@@ -17,13 +18,14 @@ struct Value {
 };
 
 /// Reads C's integer operators, over numbers, characters, constants, labels and registers.
-Value parse_expression(Lexer& lexer, Scope& scope);
+/// In the operand of a call, a name that the text does not define is looked up in the loaded libraries.
+Value parse_expression(Lexer& lexer, Scope& scope, bool is_called = false);
 int64_t parse_integer(Lexer& lexer, Scope& scope);
 
 /// Takes a register, if one is next: `rax`, `st(1)`.
 x86::Register accept_register(Lexer& lexer);
 
-/// The bytes of a quoted string, with C's escapes.
-std::string unquote(std::string_view quoted);
+/// The bytes of a quoted string, with C's escapes if the dialect has them.
+std::string unquote(std::string_view quoted, const Dialect& dialect);
 
 }  // namespace kiln::assembler

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "assembler/encoder.hpp"
 #include "assembler/registers.hpp"
 #include "assembler/text/expression.hpp"
 #include "disasm/decoder.hpp"
@@ -77,8 +78,11 @@ public:
 
     void parse() {
         if (lexer_.peek().key == "{") return decorations();
+        // gcc writes `jmp [QWORD PTR 8[rax]]`.
+        bool wrapped = lexer_.peek().key == "[" && lexer_.peek(2).key == "ptr" && lexer_.accept("[");
         keywords();
         body();
+        if (wrapped) lexer_.expect("]");
         decorations();
         statement_.add(operand_);
     }
@@ -86,7 +90,8 @@ public:
 private:
     void keywords() {
         // A keyword with nothing after it is a label that happens to have that name.
-        while (lexer_.peek(1).type != Token::Type::end) {
+        while (lexer_.peek(1).type != Token::Type::end && lexer_.peek(1).key != ",") {
+            if (names_variable()) return;
             if (uint16_t size = size_named(lexer_.peek().key)) {
                 lexer_.take();
                 operand_.size = size;
@@ -96,14 +101,23 @@ private:
                 statement_.spelling.extra = Spelling::Extra::far;
             } else if (lexer_.accept("near")) {
                 statement_.near = true;
-            } else if (!lexer_.accept("short") && !lexer_.accept("ptr")) {
+            } else if (lexer_.peek(1).type != Token::Type::symbol && lexer_.accept("offset")) {
+                said_offset_ = true;
+                if (lexer_.peek(1).key == ":" && lexer_.accept("flat")) lexer_.take();
+            } else if (!lexer_.accept("short") && !lexer_.accept("ptr") && !lexer_.accept("strict")) {
                 return;
             }
         }
     }
 
+    /// A C variable may be called `far` or `word`.
+    bool names_variable() const {
+        return scope_.dialect().is(Dialect::Family::gnu) && lexer_.peek(1).type == Token::Type::symbol &&
+               scope_.definitions().labels.contains(lexer_.peek().text);
+    }
+
     void segment() {
-        if (lexer_.peek(1).key != ":") return;
+        if (lexer_.peek(1).key != ":" || lexer_.peek(2).key == ":") return;
         operand_.reg = find_register(lexer_.peek().key);
         if (operand_.reg.kind != x86::RegisterClass::segment) lexer_.fail_expecting("a segment register");
         lexer_.take();
@@ -113,16 +127,25 @@ private:
     /// `[rbp - 8]`, and also `-8[rbp]`, `table[rip]`, `[rax][rcx*4]` and `fs:0x28`.
     void body() {
         const Token& first = lexer_.peek();
+        if (scope_.dialect().is(Dialect::Family::listing) && (first.key == "&" || first.key.starts_with('"'))) {
+            lexer_.fail_at(first, "this object exists only in the process that printed the listing");
+        }
         segment();
-        Value value = lexer_.peek().key == "[" ? Value() : parse_expression(lexer_, scope_);
+        Value value = lexer_.peek().key == "["
+                          ? Value()
+                          : parse_expression(lexer_, scope_, statement_.mnemonic() == ZYDIS_MNEMONIC_CALL);
+        skip_plt_suffix();
+        bool relative = false;
         bool bracketed = false;
         while (lexer_.accept("[")) {
             bracketed = true;
             segment();
-            bool relative = lexer_.peek(1).type == Token::Type::word && lexer_.accept("rel");
+            if (lexer_.peek(1).type != Token::Type::symbol) lexer_.accept("abs");
+            relative = lexer_.peek(1).type == Token::Type::word && lexer_.accept("rel");
             Value inner = parse_expression(lexer_, scope_);
             if (relative && !inner.sum.label) lexer_.fail_at(first, "`rel` needs a label");
-            value = {value.sum + inner.sum, inner.subtracted ? inner.subtracted : value.subtracted};
+            value = {value.sum + inner.sum, inner.subtracted ? inner.subtracted : value.subtracted,
+                     value.is_import || inner.is_import};
             lexer_.expect("]");
         }
         if (value.subtracted) lexer_.fail_at(first, "the distance between these labels is not known by this point");
@@ -133,6 +156,36 @@ private:
             plain_register(first, value.sum);
         } else {
             operand_.kind = value.sum.label ? Kind::label : Kind::immediate;
+        }
+        bool is_address = operand_.kind != Kind::memory && (said_offset_ || is_branch());
+        if (value.is_import && !is_address) {
+            lexer_.fail_at(first, "a variable of a library is out of reach of this operand: compile with -fPIC");
+        }
+        if (operand_.kind == Kind::label && !is_branch()) read_bare_label(first);
+        const x86::Address& sum = value.sum;
+        statement_.absolute |= operand_.kind == Kind::memory && sum.label && value.has_registers() &&
+                               sum.base.kind != x86::RegisterClass::rip && !relative;
+    }
+
+    /// NASM's `call puts wrt ..plt`.
+    void skip_plt_suffix() {
+        if (!lexer_.accept("wrt")) return;
+        if (!lexer_.accept("..plt"))
+            lexer_.fail_at(lexer_.peek(), "of the forms of `wrt`, only `wrt ..plt` is supported");
+    }
+
+    bool is_branch() const { return takes_branch_target(statement_.mnemonic()); }
+
+    /// To NASM a label is its address; to GNU as and MASM it is what is there.
+    void read_bare_label(const Token& first) {
+        using enum Dialect::Family;
+        const Dialect& dialect = scope_.dialect();
+        // A name that a listing does not define is refused later, as such.
+        if (said_offset_ || dialect.is(nasm) ||
+            (dialect.is(listing) && !scope_.definitions().labels.contains(first.text))) {
+            statement_.absolute = true;
+        } else if (dialect.is(gnu) || dialect.is(masm) || statement_.mnemonic() == ZYDIS_MNEMONIC_LEA) {
+            operand_.kind = Kind::memory;
         }
     }
 
@@ -184,6 +237,7 @@ private:
     Statement& statement_;
     Operand operand_;
     bool said_pointer_ = false;
+    bool said_offset_ = false;
 };
 
 /// NASM's `mov [rax], dword 5`.
@@ -206,6 +260,7 @@ Statement parse_instruction(Lexer& lexer, Scope& scope, const Prefixes& prefixes
     const Token& name = lexer.take();
     std::optional<Spelling> spelling = find_spelling(name.key);
     if (!spelling) {
+        if (name.key == "rex64") lexer.fail_at(name, "thread-local variables are not supported");
         bool att = lexer.peek().key == "%" || lexer.peek().key.starts_with('$');
         lexer.fail_at(name, fmt::format("`{}` is not an instruction{}", name.text, att ? " in Intel syntax" : ""));
     }

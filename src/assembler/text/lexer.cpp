@@ -3,12 +3,20 @@
 #include <algorithm>
 
 #include "assembler/layout.hpp"
+#include "assembler/text/lines.hpp"
 #include "support/error.hpp"
 
 namespace kiln::assembler {
 namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+constexpr size_t max_tokens = 1 << 20;
+
+/// Word processors and web pages turn `-` into a minus sign or a dash, of three bytes.
+bool starts_with_dash(std::string_view text) {
+    return text.starts_with("\xe2\x88\x92") || text.starts_with("\xe2\x80\x93");
+}
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
@@ -46,7 +54,9 @@ bool has_one_line(std::string_view text) {
 
 size_t word_length(std::string_view text) {
     size_t length = 0;
-    while (length < text.size() && is_word_character(text[length]) && blank_length(text.substr(length)) == 0) ++length;
+    while (length < text.size() && is_word_character(text[length]) && blank_length(text.substr(length)) == 0 &&
+           !starts_with_dash(text.substr(length)))
+        ++length;
     return length;
 }
 
@@ -60,21 +70,21 @@ size_t number_length(std::string_view text) {
 
 }  // namespace
 
-Lexer::Lexer(std::string_view whole, std::string_view part)
-    : whole_(whole), rest_(part), one_line_(has_one_line(part)), tokens_(1) {}
+Lexer::Lexer(std::string_view whole, std::string_view part, const Dialect& dialect)
+    : whole_(whole),
+      rest_(part),
+      dialect_(dialect),
+      semicolon_separates_(dialect.from_compiler || has_one_line(part)),
+      tokens_(1) {}
 
 bool Lexer::next_statement() {
-    constexpr size_t max_tokens = 1 << 20;
     if (rest_.empty()) return false;
     tokens_.clear();
     next_ = 0;
     comment_ = {};
-    while (skip_space() && rest_[0] != ';' && !is_line_end(rest_[0])) {
-        read_token();
-        if (tokens_.size() > max_tokens) fail_at(tokens_[0], "the statement has more than a million tokens");
-    }
+    while (skip_space() && rest_[0] != ';' && rest_[0] != statement_break && !is_line_end(rest_[0])) read_token();
     tokens_.push_back({Token::Type::end, rest_.substr(0, 0)});
-    if (rest_.starts_with(';') && !one_line_) comment_ = skip_line().substr(1);
+    if (rest_.starts_with(';') && !semicolon_separates_) comment_ = skip_line().substr(1);
     if (!rest_.empty()) rest_.remove_prefix(1);
     return true;
 }
@@ -106,13 +116,20 @@ void Lexer::read_token() {
     char first = rest_[0];
     Token::Type type = Token::Type::symbol;
     size_t length = rest_.starts_with("<<") || rest_.starts_with(">>") ? 2 : 1;
-    if (is_digit(first)) {
+    if (starts_with_dash(rest_)) {
+        add_token({type, rest_.substr(0, 3), "-"}, 0);
+        return rest_.remove_prefix(3);
+    }
+    if (size_t name = long_name_length()) {
+        type = Token::Type::word;
+        length = name;
+    } else if (is_digit(first)) {
         type = Token::Type::number;
         length = number_length(rest_);
     } else if (is_word_character(first)) {
         type = Token::Type::word;
         length = word_length(rest_);
-    } else if (first == '"' || first == '\'') {
+    } else if (first == '"' || first == '\'' || first == '`') {
         type = Token::Type::string;
         length = string_length();
     } else if (first < ' ' || first == 0x7f) {
@@ -120,12 +137,45 @@ void Lexer::read_token() {
                 fmt::format("control character {:#04x}: the text must be plain UTF-8, without colour codes", first));
     }
     std::string_view text = rest_.substr(0, length);
-    tokens_.push_back({type, text, lower_case(text)});
+    if (type == Token::Type::word && first == '"') text = text.substr(1, length - 2);
+    add_token({type, text, lower_case(text)}, 0);
     rest_.remove_prefix(length);
 }
 
+void Lexer::add_token(Token token, int depth) {
+    constexpr int max_depth = 4;
+    if (tokens_.size() > max_tokens) fail_at(tokens_[0], "the statement has more than a million tokens");
+    bool expands = !macros_.empty() && token.type == Token::Type::word && (tokens_.empty() || tokens_[0].key != "%");
+    auto macro = expands ? macros_.find(token.text) : macros_.end();
+    if (macro == macros_.end()) return tokens_.push_back(std::move(token));
+    if (depth == max_depth) fail_at(token, "`%define` is nested too deeply");
+    for (const Token& part : macro->second) add_token(part, depth + 1);
+}
+
+void Lexer::count_repetition(size_t start) {
+    repeated_ += next_ - start + 1;
+    if (repeated_ > max_tokens) fail("`times` and `dup` repeat more than a million tokens");
+}
+
+void Lexer::define_macro(const Token& name) {
+    constexpr size_t longest = 32;
+    if (tokens_.size() - next_ > longest) fail_at(name, fmt::format("`%define` takes fewer than {} tokens", longest));
+    macros_[name.text].assign(tokens_.begin() + static_cast<ptrdiff_t>(next_), tokens_.end() - 1);
+    skip_rest();
+}
+
+/// Of the longest of the text's long names that comes next, or 0.
+size_t Lexer::long_name_length() const {
+    if (dialect_.long_names.empty()) return 0;
+    bool wants_string = !tokens_.empty() && is_one_of(tokens_[0].key, {".string", ".ascii", ".asciz", ".file"});
+    if (wants_string) return 0;
+    auto after = dialect_.long_names.upper_bound(rest_);
+    return after != dialect_.long_names.begin() && rest_.starts_with(*--after) ? after->size() : 0;
+}
+
 size_t Lexer::string_length() const {
-    for (size_t i = 1; i < rest_.size() && !is_line_end(rest_[i]); i += rest_[i] == '\\' ? 2 : 1) {
+    bool escapes = !dialect_.has_plain_strings() || rest_[0] == '`';
+    for (size_t i = 1; i < rest_.size() && !is_line_end(rest_[i]); i += escapes && rest_[i] == '\\' ? 2 : 1) {
         if (rest_[i] == rest_[0]) return i + 1;
     }
     fail_at({.text = rest_}, "the string is never closed");

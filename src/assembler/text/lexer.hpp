@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "assembler/text/dialect.hpp"
+
 namespace kiln::assembler {
+
+/// Ends a statement without ending its line.
+inline constexpr char statement_break = '\v';
 
 struct Token {
     enum class Type : uint8_t { end, word, number, string, symbol };
@@ -19,7 +25,7 @@ struct Token {
 class Lexer {
 public:
     /// `part` is the stretch of `whole` to read.
-    Lexer(std::string_view whole, std::string_view part);
+    Lexer(std::string_view whole, std::string_view part, const Dialect& dialect);
 
     /// Moves to the next statement, which may be empty; false at the end of the text.
     bool next_statement();
@@ -32,6 +38,15 @@ public:
     const Token& take() { return tokens_[next_ + 1 < tokens_.size() ? next_++ : next_]; }
     bool at_end() const { return peek().type == Token::Type::end; }
     void skip_rest() { next_ = tokens_.size() - 1; }
+
+    /// For reading the rest of a statement again.
+    size_t position() const { return next_; }
+    void seek(size_t position) { next_ = position; }
+    /// Throws `Error` once the text has repeated too many tokens in all.
+    void count_repetition(size_t start);
+
+    /// Takes the rest of the statement as what `name` stands for in later ones.
+    void define_macro(const Token& name);
 
     /// Takes the next token if it is `key`.
     bool accept(std::string_view key);
@@ -50,13 +65,18 @@ private:
     bool skip_space();
     std::string_view skip_line();
     void read_token();
+    void add_token(Token token, int depth);
+    size_t long_name_length() const;
     size_t string_length() const;
 
     std::string_view whole_;
     std::string_view rest_;
-    bool one_line_;
+    const Dialect& dialect_;
+    bool semicolon_separates_;
+    std::map<std::string_view, std::vector<Token>> macros_;
     std::vector<Token> tokens_;
     size_t next_ = 0;
+    size_t repeated_ = 0;
     std::string_view comment_;
 };
 

@@ -3,23 +3,28 @@
 #include <utility>
 
 #include "assembler/layout.hpp"
+#include "assembler/text/data.hpp"
 #include "assembler/text/directives.hpp"
+#include "assembler/text/expression.hpp"
 #include "assembler/text/instruction.hpp"
+#include "assembler/text/lines.hpp"
+#include "assembler/text/listing.hpp"
+#include "assembler/text/sections.hpp"
 #include "support/error.hpp"
 
 namespace kiln::assembler {
 namespace {
 
-bool is_made_of(std::string_view text, std::string_view characters) {
-    return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
-}
-
-bool is_hexadecimal(std::string_view key) { return is_made_of(key, "0123456789abcdef"); }
+bool is_hexadecimal(std::string_view key) { return is_made_of(key, hexadecimal_digits); }
 
 class Parser {
 public:
     Parser(std::string_view whole, std::string_view part, Scope& scope)
-        : whole_(whole), lexer_(whole, part), scope_(scope), is_trial_(part.size() != whole.size()) {}
+        : whole_(whole),
+          lexer_(whole, part, scope.dialect()),
+          scope_(scope),
+          sections_(lexer_, scope),
+          is_trial_(part.size() != whole.size()) {}
 
     /// Returns the number of instructions.
     size_t parse_statements() {
@@ -55,34 +60,54 @@ public:
 private:
     void parse_statement() {
         blamed_ = nullptr;
+        if (sections_.is_skipping()) {
+            sections_.accept_directive();
+            return;
+        }
         while (accept_label()) {
         }
         blamed_ = &lexer_.peek();
         scope_.program().set_source(lexer_.source_of(*blamed_));
-        if (!is_trial_ && prefixes_.empty() && accept_directive(lexer_, scope_)) return;
+        if (!is_trial_ && prefixes_.empty()) {
+            if (sections_.accept_directive() || accept_directive(lexer_, scope_)) return;
+            if (lexer_.accept("times")) return repeat(lexer_, parse_integer(lexer_, scope_), [&] { parse_content(); });
+        }
+        parse_content();
+    }
+
+    void parse_content() {
+        if (!is_trial_ && prefixes_.empty() && accept_data(lexer_, scope_)) return;
         parse_prefixes(lexer_, prefixes_);
+        if (!prefixes_.empty() || !lexer_.at_end()) note_comment();
         if (lexer_.at_end()) return;  // as in `lock; inc dword [rax]`, prefixes wait for the next statement
+        if (scope_.program().section().kind != Section::Kind::code && find_spelling(lexer_.peek().key)) {
+            fail("an instruction cannot be in a data section: go back to `.text` first");
+        }
         Statement statement = parse_instruction(lexer_, scope_, std::exchange(prefixes_, {}));
+        scope_.functions().note_instruction(statement.mnemonic());
         scope_.program().add(statement);
         ++instructions_;
-        if (!lexer_.comment().empty()) comments_.push_back(lexer_.comment());
+    }
+
+    void note_comment() {
+        std::string_view comment = lexer_.comment();
+        if (comment.empty() || (!comments_.empty() && comments_.back().data() == comment.data())) return;
+        char before = whole_[comment.data() - whole_.data() - 2];
+        bool is_surely_comment = scope_.dialect().has_plain_strings() && (before == ' ' || before == '\t');
+        if (!is_surely_comment) comments_.push_back(comment);
     }
 
     bool accept_label() {
-        const Token& name = lexer_.peek();
-        bool word = name.type == Token::Type::word;
-        bool numbered = is_made_of(name.key, "0123456789");
-        bool before_data = word && is_data_directive(lexer_.peek(1).key) && lexer_.peek(2).type != Token::Type::end &&
-                           !find_spelling(name.key);
-        if (!before_data && (lexer_.peek(1).key != ":" || (!word && !numbered))) return false;
-        if (numbered) {
-            scope_.define_numbered(name.key);
+        const Token* name = label_ahead(lexer_, scope_.dialect());
+        if (!name) return false;
+        if (name->type == Token::Type::number || name->key == "@@") {
+            scope_.define_numbered(name->key);
         } else {
-            scope_.define_label(name.key, name.text);
+            scope_.define_label(name->text);
         }
         lexer_.take();
         lexer_.accept(":");
-        if (name.key.starts_with('l') && is_hexadecimal(name.key.substr(1))) skip_listed_bytes();
+        if (name->key.starts_with('l') && is_hexadecimal(name->key.substr(1))) skip_listed_bytes();
         return true;
     }
 
@@ -98,7 +123,8 @@ private:
     /// `; loop counter` is prose unless `counter` is a label.
     bool is_instruction(std::string_view comment) const {
         Program program;
-        Scope trial(program, scope_.constants());
+        const Dialect without_imports{.family = Dialect::Family::listing};
+        Scope trial(program, scope_.constants(), comment, without_imports);
         try {
             if (Parser(whole_, comment, trial).parse_statements() == 0) return false;
         } catch (const Error&) {
@@ -110,6 +136,7 @@ private:
     std::string_view whole_;
     Lexer lexer_;
     Scope& scope_;
+    Sections sections_;
     bool is_trial_;  // of a comment, which must define nothing
     Prefixes prefixes_;
     const Token* blamed_ = nullptr;
@@ -126,23 +153,40 @@ void check_layout(const Program& program, Program::Mark start) {
         Layout(program, 0);
 }
 
+/// False if it had to guess a constant.
+bool read(std::string_view text, const Dialect& dialect, Program& program, Constants& constants) {
+    Scope scope(program, constants, text, dialect);
+    Parser parser(text, text, scope);
+    parser.parse_statements();
+    if (scope.has_guessed()) return false;
+    parser.check_comments();
+    scope.finish();
+    return true;
+}
+
 }  // namespace
 
 void parse(std::string_view text, Program& program, Constants& constants) {
     if (text.size() > max_program_size) fail("the text is longer than {} MiB", max_program_size >> 20);
+    const std::optional<std::string> listed = source_of_listing(text);
+    if (listed) text = *listed;
+    const Dialect dialect = detect_dialect(text, listed.has_value());
     Program::Mark start = program.mark();
     Constants extended = constants;
-    Scope scope(program, extended);
     try {
-        Parser parser(text, text, scope);
-        parser.parse_statements();
-        parser.check_comments();
-        scope.define_labels_past_locks();
-        scope.check_all_defined();
+        // If a constant is used before its definition, the first pass only learns its value.
+        if (!read(text, dialect, program, extended)) {
+            program.rewind(start);
+            if (!read(text, dialect, program, extended))
+                fail("a constant is used, but its definition is never reached");
+        }
         check_layout(program, start);
     } catch (const SourceError& error) {
         program.rewind(start);
         fail("{}: {}", describe_place(text, error.source), error.what());
+    } catch (const Error&) {
+        program.rewind(start);
+        throw;
     }
     constants = std::move(extended);
 }

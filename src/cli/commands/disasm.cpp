@@ -26,8 +26,8 @@ struct Request {
 Request parse_request(Arguments& arguments) {
     Request request;
     arguments.add("FILE", &request.file, "An ELF executable, shared library or object file");
-    arguments.add("--symbol NAME", &request.symbol, "One function of FILE instead of all of .text");
-    arguments.add("--section NAME", &request.section, "Another section of FILE");
+    arguments.add("--symbol NAME", &request.symbol, "One function of FILE instead of all its code");
+    arguments.add("--section NAME", &request.section, "One section of FILE");
     arguments.add("--hex BYTES", &request.hex,
                   "Bytes in hexadecimal instead of FILE, or - to read them from standard input");
     arguments.add("--address N", &request.address, "Where the bytes of --hex run (0)");
@@ -64,33 +64,60 @@ void print_listing(const x86::Code& code, const x86::ListingOptions& options, co
     }
 }
 
-void report(const Request& request, x86::Code code, const x86::ElfFile* file) {
-    if (!request.bits.empty()) code.bits = std::stoi(request.bits);
-    const bool whole_section = file && !request.symbol;
-    const Functions functions = whole_section ? file->functions(code) : Functions();
+using Parts = std::vector<x86::ElfFile::NamedCode>;
+
+Functions functions_in(const x86::Code& code, const Request& request, const x86::ElfFile* file) {
+    return file && !request.symbol ? file->functions(code) : Functions();
+}
+
+void report_targets(const Request& request, const Parts& parts, const x86::ElfFile* file) {
+    std::vector<x86::Target> targets;
+    for (const auto& [name, code] : parts) {
+        std::vector<uint64_t> entries;
+        for (const auto& function : functions_in(code, request, file)) entries.push_back(function.address);
+        const std::vector<x86::Target> found = x86::find_targets(code, file, entries);
+        targets.insert(targets.end(), found.begin(), found.end());
+    }
+    if (request.json) return json::print_targets(targets);
+    print_targets(targets, file && !request.symbol ? 0 : parts[0].code.address);
+}
+
+void report(const Request& request, Parts parts, const x86::ElfFile* file) {
+    std::vector<x86::Code> codes;
+    for (auto& [name, code] : parts) {
+        if (!request.bits.empty()) code.bits = std::stoi(request.bits);
+        codes.push_back(code);
+    }
+    if (request.targets) return report_targets(request, parts, file);
     const x86::ListingOptions options{.syntax = request.syntax == "att" ? x86::Syntax::att : x86::Syntax::intel,
                                       .symbols = file,
-                                      .address_labels = whole_section,
+                                      .address_labels = file && !request.symbol,
                                       .show_bytes = request.bytes};
-    if (request.targets) {
-        std::vector<uint64_t> entries;
-        for (const x86::ElfFile::Function& function : functions) entries.push_back(function.address);
-        const std::vector<x86::Target> targets = x86::find_targets(code, file, entries);
-        request.json ? json::print_targets(targets) : print_targets(targets, whole_section ? 0 : code.address);
-    } else {
-        request.json ? json::print_instructions(code, options) : print_listing(code, options, functions);
+    if (request.json) return json::print_instructions(codes, options);
+    for (const auto& [name, code] : parts) {
+        if (!name.empty() && (parts.size() > 1 || name != ".text")) {
+            print(fmt::format("{}# section {}\n", &name == &parts[0].name ? "" : "\n", name));
+        }
+        print_listing(code, options, functions_in(code, request, file));
     }
+}
+
+Parts chosen_parts(const Request& request, const x86::ElfFile& file) {
+    if (request.symbol) return {{"", file.symbol(*request.symbol)}};
+    if (request.section) return {{"", file.section(*request.section)}};
+    Parts parts = file.code_sections();
+    if (parts.empty()) throw Error(*request.file + " has no executable section with anything in it");
+    return parts;
 }
 
 int disasm(Arguments& arguments) {
     const Request request = parse_request(arguments);
     if (request.hex) {
         const std::vector<uint8_t> bytes = parse_hex(text_from(*request.hex));
-        report(request, {bytes, request.address}, nullptr);
+        report(request, {{"", {bytes, request.address}}}, nullptr);
     } else {
         const x86::ElfFile file(*request.file);
-        const std::string section = request.section.value_or(".text");
-        report(request, request.symbol ? file.symbol(*request.symbol) : file.section(section), &file);
+        report(request, chosen_parts(request, file), &file);
     }
     return 0;
 }

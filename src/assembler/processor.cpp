@@ -4,9 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+#include "os/x86_features.hpp"
 
 namespace kiln::assembler {
 namespace {
@@ -158,22 +156,16 @@ bool is_needed(const Feature& feature, std::string_view set) {
     return false;
 }
 
-bool is_present([[maybe_unused]] const Feature& feature) {
-#if defined(__x86_64__)
-    auto has_bit = [](Word word, int bit) {
-        const WordSource& source = word_sources[word];
-        unsigned out[4] = {};
-        __get_cpuid_count(source.leaf, source.subleaf, &out[0], &out[1], &out[2], &out[3]);
-        return (out[source.output] >> bit & 1) != 0;
-    };
+bool has_bit(Word word, int bit) {
+    const WordSource& source = word_sources[word];
+    const uint32_t highest_leaf = read_cpuid(source.leaf & 0x8000'0000, 0)[0];
+    return source.leaf <= highest_leaf && (read_cpuid(source.leaf, source.subleaf)[source.output] >> bit & 1) != 0;
+}
+
+bool is_present(const Feature& feature) {
     constexpr int has_xgetbv = 27;
-    uint32_t saved_state = 0;
-    if (feature.state != 0 && has_bit(leaf_1_ecx, has_xgetbv))
-        asm volatile("xgetbv" : "=a"(saved_state) : "c"(0) : "rdx");
+    const uint32_t saved_state = feature.state != 0 && has_bit(leaf_1_ecx, has_xgetbv) ? read_xcr0() : 0;
     return has_bit(feature.word, feature.bit) && (saved_state & feature.state) == feature.state;
-#else
-    return false;
-#endif
 }
 
 }  // namespace

@@ -7,3 +7,8 @@ endif()
 kiln_layer(os USES support LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ${platform}/*.cpp)
 set_target_properties(kiln_os PROPERTIES SOURCES "${sources}")
+
+if(KILN_BUILD_TESTS)
+    find_package(Python3 REQUIRED COMPONENTS Interpreter)
+    add_test(NAME layer_check COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/os/check_layers_test.py)
+endif()

@@ -14,8 +14,9 @@ KILN = Path(os.environ.get("KILN_BUILD_DIR", Path(__file__).parents[2] / "build"
 FUNCTIONS_PER_FILE = 10
 LEVELS = ["-O0", "-O2", "-O3"]
 # Each file and level takes the next of these.
-VARIANTS = [[], ["-g"], ["-fno-pie"], ["-fPIC", "-g"], ["-ffunction-sections", "-fdata-sections", "-fno-plt"],
-            ["-fstack-protector-all", "-fcf-protection"], ["-fno-pie", "-g", "-fverbose-asm"]]
+VARIANTS: list[list[str]] = [
+    [], ["-g"], ["-fno-pie"], ["-fPIC", "-g"], ["-ffunction-sections", "-fdata-sections", "-fno-plt"],
+    ["-fstack-protector-all", "-fcf-protection"], ["-fno-pie", "-g", "-fverbose-asm"]]
 TYPES = ["unsigned char", "signed char", "short", "unsigned short", "int", "unsigned", "long"]
 PRELUDE = """\
 typedef unsigned long u64;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <charconv>
+#include <utility>
 
 #include "assembler/text/expression.hpp"
 #include "support/error.hpp"

@@ -1,5 +1,7 @@
 #include "assembler/text/sections.hpp"
 
+#include <utility>
+
 #include "assembler/text/data.hpp"
 #include "assembler/text/expression.hpp"
 #include "assembler/text/lines.hpp"

@@ -9,10 +9,6 @@
 
 namespace kiln::importer {
 
-/// The `user` slots that this layer keeps.
-inline constexpr unsigned type_layout_slot = 0;
-inline constexpr unsigned method_facts_slot = 0;
-
 /// Stands for `PlatformNotSupportedException`.
 class Unsupported : public Error {
 public:

@@ -116,10 +116,10 @@ Access access_of(Type* type) {
 
 const ir::Layout* layout_of(Type* type) {
     if (!type->is_struct()) return ir::layout_of(access_of(type));
-    types::UserSlot& cache = type->user(type_layout_slot);
-    if (void* known = cache.load(std::memory_order_acquire)) return static_cast<const ir::Layout*>(known);
+    auto& cache = type->upper().ir_layout;
+    if (const ir::Layout* known = cache.load(std::memory_order_acquire)) return known;
     const ir::Layout* layout = make_struct_layout(type);
-    cache.store(const_cast<ir::Layout*>(layout), std::memory_order_release);
+    cache.store(layout, std::memory_order_release);
     return layout;
 }
 

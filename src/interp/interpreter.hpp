@@ -59,15 +59,9 @@ protected:
 /// Translates the importer's output. The result lives in `arena`, and refers to nothing in the function's own.
 Code* translate(const ir::Function& function, Arena& arena);
 
-inline constexpr unsigned code_slot = 1;  // of `Method::user`
-
 /// Once a method has code, interpreted callers enter it without the host.
-inline Code* code_of(types::Method& method) {
-    return static_cast<Code*>(method.user(code_slot).load(std::memory_order_acquire));
-}
-inline void set_code(types::Method& method, Code* code) {
-    method.user(code_slot).store(code, std::memory_order_release);
-}
+inline Code* code_of(types::Method& method) { return method.upper().code.load(std::memory_order_acquire); }
+inline void set_code(types::Method& method, Code* code) { method.upper().code.store(code, std::memory_order_release); }
 
 /// Runs one activation, counting the call. Returns with `results` or a pending exception.
 void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* arguments, uint64_t* results);

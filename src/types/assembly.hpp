@@ -62,8 +62,7 @@ public:
     Type* read_type(metadata::BlobReader& reader, const GenericContext& context, unsigned depth = 0);
     const Signature* read_signature(metadata::BlobReader& reader, const GenericContext& context, unsigned depth = 0);
 
-    /// Four words for upper layers.
-    UserSlot& user(unsigned index) { return user_[index]; }
+    AssemblySlots& upper() { return upper_; }
 
 private:
     friend class TypeFactory;
@@ -105,7 +104,7 @@ private:
     RowCache type_refs_;
     RowCache member_refs_;
     RowCache assembly_refs_;
-    UserSlot user_[4]{};
+    AssemblySlots upper_{};
 };
 
 }  // namespace kiln::types

@@ -22,7 +22,4 @@ struct SlotResolver : Callable {
     uint32_t slot;
 };
 
-/// A word that belongs to an upper layer. Starts null.
-using UserSlot = std::atomic<void*>;
-
 }  // namespace kiln::types

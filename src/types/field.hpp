@@ -29,16 +29,12 @@ public:
     /// The bytes of a field with an RVA, in the image, which is writable unless it is the framework's.
     metadata::Bytes rva_data();
 
-    /// Two words for upper layers.
-    UserSlot& user(unsigned index) { return user_[index]; }
-
 private:
     Type* owner_;
     Token token_;
     uint16_t flags_;
     bool thread_static_;
     std::atomic<Type*> type_{};
-    UserSlot user_[2]{};
 };
 
 }  // namespace kiln::types

@@ -98,8 +98,7 @@ public:
     std::span<const Local> locals();
     PInvokeImport pinvoke_import() const;
 
-    /// Four words for upper layers.
-    UserSlot& user(unsigned index) { return user_[index]; }
+    MethodSlots& upper() { return upper_; }
 
 private:
     friend class MemberFactory;
@@ -123,7 +122,7 @@ private:
     std::atomic<const Signature*> signature_{};
     std::atomic<const std::span<const Local>*> locals_{};
     std::atomic<Method*> root_{};
-    UserSlot user_[4]{};
+    MethodSlots upper_{};
 };
 
 /// A vector's constructor takes a length for each level of a jagged array that it is to allocate.

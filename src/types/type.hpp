@@ -12,6 +12,7 @@
 #include "types/lookup_table.hpp"
 #include "types/method_table.hpp"
 #include "types/signature.hpp"
+#include "types/upper_slots.hpp"
 
 namespace kiln::types {
 
@@ -213,8 +214,7 @@ public:
     const LookupCell* lookup(const void* key) const { return lookup_.load(std::memory_order_acquire)->find(key); }
     void remember(const void* key, uintptr_t value);
 
-    /// Four words for upper layers.
-    UserSlot& user(unsigned index) { return user_[index]; }
+    TypeSlots& upper() { return upper_; }
 
 private:
     friend class LayoutBuilder;
@@ -266,7 +266,7 @@ private:
     std::atomic<Type*> byref_{};
     Type* const* nullable_arguments_ = nullptr;  ///< what `MethodTable::instantiation` points to
     AuxiliaryData auxiliary_{};
-    UserSlot user_[4]{};
+    TypeSlots upper_{};
 };
 
 static_assert(sizeof(Type) == Type::vtable_offset);

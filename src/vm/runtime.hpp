@@ -105,15 +105,4 @@ private:
 
 inline bool is_in_framework(const Method* method) { return method->assembly()->is_in_framework(); }
 
-/// The `user` slots of types, methods and assemblies. The importer and the interpreter have the lower ones.
-namespace user_slot {
-inline constexpr unsigned type_statics = 1;
-inline constexpr unsigned type_interop = 3;
-inline constexpr unsigned method_state = 2;
-inline constexpr unsigned method_reflection = 3;
-inline constexpr unsigned assembly_initialized = 0;
-inline constexpr unsigned assembly_object = 2;
-inline constexpr unsigned module_object = 3;
-}  // namespace user_slot
-
 }  // namespace kiln::vm

@@ -74,8 +74,8 @@ void generate_invoker(StubBuilder& code) {
 }
 
 void* invoker_for(Thread& thread, Method* method) {
-    types::UserSlot& slot = method->user(vm::user_slot::method_reflection);
-    if (void* known = slot.load(std::memory_order_acquire)) return known;
+    auto& slot = method->upper().invoker;
+    if (types::Callable* known = slot.load(std::memory_order_acquire)) return known;
     types::Loader& loader = method->loader();
     types::Callable* stub = vm::make_stub(thread.runtime, loader.corelib()->global_type(), "Invoke",
                                           invoker_signature(loader), generate_invoker, method);

@@ -14,13 +14,12 @@ namespace {
 constexpr uint32_t method_handle_offset = 80;
 
 template <class Make>
-Object* unique_object(Thread& thread, types::UserSlot& slot, const Make& make) {
-    void* existing = slot.load(std::memory_order_acquire);
-    if (existing != nullptr) return static_cast<Object*>(existing);
+Object* unique_object(Thread& thread, std::atomic<Object*>& slot, const Make& make) {
+    Object* existing = slot.load(std::memory_order_acquire);
+    if (existing != nullptr) return existing;
     Object* made = make();
     vm::keep_forever(thread, made);
-    return slot.compare_exchange_strong(existing, made, std::memory_order_acq_rel) ? made
-                                                                                   : static_cast<Object*>(existing);
+    return slot.compare_exchange_strong(existing, made, std::memory_order_acq_rel) ? made : existing;
 }
 
 Object* new_corelib_object(Thread& thread, std::string_view type) {
@@ -42,7 +41,7 @@ bool is_reflection_plumbing(Method* method) {
 }  // namespace
 
 Object* assembly_object(Thread& thread, Assembly* assembly) {
-    return unique_object(thread, assembly->user(vm::user_slot::assembly_object), [&] {
+    return unique_object(thread, assembly->upper().assembly_object, [&] {
         Object* object = new_corelib_object(thread, "System.Reflection.RuntimeAssembly");
         vm::field_of<Assembly*>(object, "m_assembly") = assembly;
         return object;
@@ -50,7 +49,7 @@ Object* assembly_object(Thread& thread, Assembly* assembly) {
 }
 
 Object* module_object(Thread& thread, Assembly* assembly) {
-    return unique_object(thread, assembly->user(vm::user_slot::module_object), [&] {
+    return unique_object(thread, assembly->upper().module_object, [&] {
         Object* object = new_corelib_object(thread, "System.Reflection.RuntimeModule");
         vm::field_of<Assembly*>(object, "m_pData") = assembly;
         set_reference(thread, object, "m_runtimeAssembly", assembly_object(thread, assembly));

@@ -18,11 +18,11 @@ static_assert(sizeof(Facts) == sizeof(uint32_t));
 
 Candidate::Candidate(Method* method, const Implementation& implementation, Arena& arena)
     : method_(method), implementation_(implementation), arena_(arena) {
-    void* known = method->user(method_facts_slot).load(std::memory_order_acquire);
-    if (auto word = reinterpret_cast<uintptr_t>(known); (word & facts_tag) != 0) {
+    const uintptr_t word = method->upper().inlining.load(std::memory_order_acquire);
+    if ((word & facts_tag) != 0) {
         facts_ = std::bit_cast<Facts>(static_cast<uint32_t>(word >> 1));
-    } else if (known != nullptr) {
-        body_ = static_cast<const Body*>(known);
+    } else if (word != 0) {
+        body_ = reinterpret_cast<const Body*>(word);
         facts_ = body_->facts;
         is_kept_ = true;
     }
@@ -58,7 +58,7 @@ const Body& Candidate::body() {
     Body* kept = loader.keep(*body_);
     kept->blocks = loader.copy<IlBlock>(kept->blocks);
     kept->variables = loader.copy<VariableUse>(kept->variables);
-    method_->user(method_facts_slot).store(kept, std::memory_order_release);
+    method_->upper().inlining.store(reinterpret_cast<uintptr_t>(kept), std::memory_order_release);
     is_kept_ = true;
     return *body_;
 }
@@ -68,7 +68,7 @@ void Candidate::forbid() { remember(unusable); }
 void Candidate::remember(Facts facts) {
     facts_ = facts;
     uintptr_t word = uintptr_t{std::bit_cast<uint32_t>(facts)} << 1 | facts_tag;
-    method_->user(method_facts_slot).store(reinterpret_cast<void*>(word), std::memory_order_relaxed);
+    method_->upper().inlining.store(word, std::memory_order_relaxed);
 }
 
 }  // namespace kiln::importer

@@ -175,11 +175,11 @@ const CallPlan& plan_import(Method* import) {
 
 const CallPlan& plan_delegate(Type* delegate) {
     if (!delegate->is_delegate()) fail<Unmarshallable>("{} is not a delegate type with a signature", delegate->name());
-    types::UserSlot& cached = delegate->user(user_slot::type_interop);
-    if (void* known = cached.load(std::memory_order_acquire)) return *static_cast<const CallPlan*>(known);
+    auto& cached = delegate->upper().call_plan;
+    if (const CallPlan* known = cached.load(std::memory_order_acquire)) return *known;
     Method* invoke = delegate->get_method("Invoke");
     const CallPlan& plan = plan_method(invoke, directives_of(delegate));
-    cached.store(const_cast<CallPlan*>(&plan), std::memory_order_release);
+    cached.store(&plan, std::memory_order_release);
     return plan;
 }
 

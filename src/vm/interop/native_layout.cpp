@@ -12,13 +12,13 @@ namespace kiln::vm::marshal {
 
 using Kind = Conversion::Kind;
 
-namespace {
-
-/// What `user_slot::type_interop` holds for a type that `has_layout`. For a delegate type it holds a `CallPlan`.
+/// How a type that `has_layout` is marshalled.
 struct Layout {
     Conversion data;
     Conversion pointer;  ///< to an instance's data
 };
+
+namespace {
 
 bool is_blittable(const FieldConversion& field) {
     return field.conversion->is_copy() && !field.conversion->type->is_corelib("System", "Decimal");
@@ -137,8 +137,8 @@ private:
 
 const Layout& layout_of(Type* type, unsigned depth) {
     if (!has_layout(type)) fail<Unmarshallable>("{} has no sequential or explicit layout", types::full_name(type));
-    types::UserSlot& cached = type->user(user_slot::type_interop);
-    if (void* known = cached.load(std::memory_order_acquire)) return *static_cast<const Layout*>(known);
+    auto& cached = type->upper().native_layout;
+    if (const Layout* known = cached.load(std::memory_order_acquire)) return *known;
     if (depth > Type::max_depth) {
         fail<types::TypeLoadError>("{} cannot be marshalled: it contains itself.", types::full_name(type));
     }

@@ -11,8 +11,6 @@
 
 namespace kiln::vm {
 
-namespace {
-
 struct ClassState {
     std::atomic<uint8_t> initialized;    ///< generated code tests this
     std::atomic<uint32_t> thread_index;  ///< plus one
@@ -21,6 +19,8 @@ struct ClassState {
     Thread* runner;
     Object* failure;
 };
+
+namespace {
 
 struct Classes : Part {
     explicit Classes(Runtime& /*runtime*/) {}
@@ -41,7 +41,7 @@ struct Classes : Part {
     uint32_t thread_block_count = 0;
 };
 
-ClassState& state_of(Type* type) { return attached<ClassState>(type->loader(), type->user(user_slot::type_statics)); }
+ClassState& state_of(Type* type) { return attached(type->loader(), type->upper().class_state); }
 
 /// True if this thread is to run the class constructor.
 bool claim(Thread& thread, ClassState& state) {
@@ -130,10 +130,10 @@ void initialize_class(Thread& thread, Type* type) {
 }
 
 bool is_module_initialized(Runtime& runtime, types::Assembly* assembly) {
-    types::UserSlot& done = assembly->user(user_slot::assembly_initialized);
-    if (done.load(std::memory_order_acquire) != nullptr) return true;
+    std::atomic<bool>& done = assembly->upper().is_initialized;
+    if (done.load(std::memory_order_acquire)) return true;
     if (!is_initialized(runtime, assembly->global_type())) return false;
-    done.store(assembly, std::memory_order_release);
+    done.store(true, std::memory_order_release);
     return true;
 }
 

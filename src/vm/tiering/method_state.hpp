@@ -35,20 +35,18 @@ struct MethodState {
     std::atomic<bool> may_load;               ///< compiling it may load an assembly, so its own thread must do that
 };
 
-/// The object in a `user` slot, made zeroed on first use.
+/// The object in a slot of types/upper_slots.hpp, made zeroed on first use.
 template <class T>
-T& attached(types::Loader& loader, types::UserSlot& slot) {
-    void* found = slot.load(std::memory_order_acquire);
+T& attached(types::Loader& loader, std::atomic<T*>& slot) {
+    T* found = slot.load(std::memory_order_acquire);
     if (found == nullptr) [[unlikely]] {
-        void* made = new (loader.allocate(sizeof(T), alignof(T))) T{};
+        T* made = new (loader.allocate(sizeof(T), alignof(T))) T{};
         if (slot.compare_exchange_strong(found, made, std::memory_order_acq_rel)) found = made;
     }
-    return *static_cast<T*>(found);
+    return *found;
 }
 
-inline MethodState& state_of(Method* method) {
-    return attached<MethodState>(method->loader(), method->user(user_slot::method_state));
-}
+inline MethodState& state_of(Method* method) { return attached(method->loader(), method->upper().state); }
 
 /// `Method::stub_kind` of the methods that vm synthesises.
 namespace stub_kind {

@@ -61,7 +61,7 @@ RuntimeState::RuntimeState(const Options& options) {
     auto runtime = std::make_unique<vm::Runtime>(vm_options(options), *this);
     if (options.publish_symbols) runtime->engine().publish_symbols();
     if (timeout > 0 && timeout < longest_time) runtime->set_call_timeout(uint64_t(timeout * 1e9) + 1);
-    runtime->part<vm::Console>().capture(options.output, options.error_output);
+    runtime->console().capture(options.output, options.error_output);
     runtime_ = runtime.release();
 }
 

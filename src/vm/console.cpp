@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 
 namespace kiln::vm {
@@ -51,9 +52,11 @@ void Console::write_error(std::string_view text) const {
 }
 
 void print_error(Thread& thread, const std::string& text) {
-    const Console& console = thread.runtime.part<Console>();
+    const Console& console = thread.runtime.console();
     const Blocking blocking(thread);
     console.write_error(text + '\n');
 }
+
+template class Service<Console>;
 
 }  // namespace kiln::vm

@@ -10,11 +10,9 @@
 namespace kiln::vm {
 
 /// Sends what a script writes to its standard streams to the host instead.
-class Console final : public Part {
+class Console {
 public:
     using Sink = std::function<void(std::string_view)>;
-
-    explicit Console(Runtime&) {}
 
     /// Either may be empty. Call it before any thread has entered.
     void capture(Sink output, Sink errors);

@@ -10,15 +10,13 @@
 #include "vm/console.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/objects/statics.hpp"
+#include "vm/service.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/threads.hpp"
 
 namespace kiln::vm {
 
-namespace {
-
-struct Program : Part {
-    explicit Program(Runtime& /*runtime*/) {}
+struct Program {
     std::atomic<types::Assembly*> assembly{nullptr};
     std::atomic<int32_t> exit_code{0};
 
@@ -27,6 +25,8 @@ struct Program : Part {
     const Thread* in_exit_handlers = nullptr;
     WaitQueue exit_handlers_done;
 };
+
+namespace {
 
 /// Sets `Environment.GetCommandLineArgs`, and gives the array for `Main`.
 Object* pass_arguments(Thread& thread, const std::string& program, std::span<const std::string> arguments) {
@@ -70,12 +70,12 @@ void restore_terminal() {
 
 }  // namespace
 
-std::atomic<int32_t>& exit_code(Runtime& runtime) { return runtime.part<Program>().exit_code; }
+std::atomic<int32_t>& exit_code(Runtime& runtime) { return runtime.program().exit_code; }
 
-types::Assembly* entry_assembly(Runtime& runtime) { return runtime.part<Program>().assembly; }
+types::Assembly* entry_assembly(Runtime& runtime) { return runtime.program().assembly; }
 
 void raise_process_exit(Thread& thread) {
-    Program& program = thread.runtime.part<Program>();
+    Program& program = thread.runtime.program();
     std::unique_lock lock(program.mutex);
     while (program.in_exit_handlers != nullptr && program.in_exit_handlers != &thread)
         program.exit_handlers_done.wait(thread, lock);
@@ -122,7 +122,7 @@ void crash_process() { std::quick_exit(crash_status); }
 int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::string> arguments) {
     Runtime& runtime = thread.runtime;
     Method* main = checked_entry_point(assembly);
-    runtime.part<Program>().assembly = assembly;
+    runtime.program().assembly = assembly;
     Object* array = pass_arguments(thread, assembly->path(), arguments);
     thread.reports_unhandled = runtime.options().owns_process;
     try {
@@ -162,5 +162,7 @@ void drop_uncaught(Thread& thread) {
     // A `finally` block may have put an exception in the place of the abort that is ending this thread.
     if (exception != nullptr && thread.abort_request == Abort::none) report_unhandled(thread, exception);
 }
+
+template class Service<Program>;
 
 }  // namespace kiln::vm

@@ -15,7 +15,20 @@
 
 namespace kiln::vm {
 
-Runtime::Runtime(Options options, const Library& library) : options_(std::move(options)), library_(library) {
+Runtime::Runtime(Options options, const Library& library)
+    : options_(std::move(options)),
+      library_(library),
+      console_(*this),
+      program_(*this),
+      classes_(*this),
+      immortals_(*this),
+      exception_reserve_(*this),
+      stand_ins_(*this),
+      stub_generators_(*this),
+      dispatch_keys_(*this),
+      deferred_errors_(*this),
+      imported_libraries_(*this),
+      call_targets_(*this) {
     if (host_abi == Abi::aarch64 && options_.tier == Tier::automatic) options_.tier = Tier::interpreter;
     threads_ = std::make_unique<Threads>(*this);
     safepoints_ = std::make_unique<Safepoints>(*threads_);

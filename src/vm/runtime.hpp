@@ -25,17 +25,47 @@ using types::String;
 using types::Type;
 
 class CallTimer;
+class Console;
+class DispatchKeys;
 class Ending;
 class Engine;
 class HeapEmbedder;
+class Immortals;
 class Library;
 class Monitors;
 class Runtime;
 class Safepoints;
+class StandIns;
+class StubGenerators;
 class Threads;
+struct Classes;
+struct DeferredErrors;
+struct ExceptionReserve;
+struct ImportedLibraries;
+struct Program;
 struct Thread;
 
-/// State that one area of the runtime keeps; see `Runtime::part`.
+namespace marshal {
+class Targets;
+}
+
+/// Owns a core service of the runtime, whose class may be private to one source file; see vm/service.hpp. The service
+/// is made before the rest of the runtime, so its constructor may only store the reference that it is offered.
+template <class T>
+class Service {
+public:
+    explicit Service(Runtime& runtime);
+    Service(const Service&) = delete;
+    Service& operator=(const Service&) = delete;
+    ~Service();
+
+    T& operator*() const { return *object_; }
+
+private:
+    T* object_;
+};
+
+/// State that only some runs need, and only one area knows of; see `Runtime::part`.
 class Part {
 public:
     virtual ~Part() = default;
@@ -60,6 +90,17 @@ public:
     Monitors& monitors() const { return *monitors_; }
     Ending& ending() const { return *ending_; }
     Engine& engine() const { return *engine_; }
+    Console& console() const { return *console_; }
+    Program& program() const { return *program_; }
+    Classes& classes() const { return *classes_; }
+    Immortals& immortals() const { return *immortals_; }
+    ExceptionReserve& exception_reserve() const { return *exception_reserve_; }
+    StandIns& stand_ins() const { return *stand_ins_; }
+    StubGenerators& stub_generators() const { return *stub_generators_; }
+    DispatchKeys& dispatch_keys() const { return *dispatch_keys_; }
+    DeferredErrors& deferred_errors() const { return *deferred_errors_; }
+    ImportedLibraries& imported_libraries() const { return *imported_libraries_; }
+    marshal::Targets& call_targets() const { return *call_targets_; }
 
     /// Interrupts each host call that lasts longer. Call it before any thread has entered.
     void set_call_timeout(uint64_t nanoseconds);
@@ -70,8 +111,8 @@ public:
     bool damaged() const { return damaged_.load(std::memory_order_relaxed); }
     void note_damage() { damaged_.store(true, std::memory_order_relaxed); }
 
-    /// This runtime's one `T`, a `Part` that is made from the runtime on first use. Parts are destroyed in the reverse
-    /// of that order, after the threads have ended and before the heap and the types go.
+    /// This runtime's one `T`, a `Part` that is made from the runtime on first use. Its destructor may use the core
+    /// services, and the parts that were made before it.
     template <class T>
     T& part() {
         static const unsigned index = next_part_index();
@@ -88,7 +129,15 @@ private:
 
     Options options_;
     const Library& library_;
+    std::atomic<bool> damaged_{false};
+
+    // The destructor first ends the threads, so that no managed code runs. The members below are then destroyed from
+    // the last to the first, each before all that it depends on.
+
+    // Every object, frame and piece of code points to types and methods, and static fields lie in the loader's memory.
     std::unique_ptr<types::Loader> loader_;
+
+    // The heap calls its embedder, which uses the safepoints and the monitors. Those and the timer use the threads.
     std::unique_ptr<Threads> threads_;
     std::unique_ptr<Safepoints> safepoints_;
     std::unique_ptr<Monitors> monitors_;
@@ -96,8 +145,24 @@ private:
     std::unique_ptr<CallTimer> call_timer_;
     std::unique_ptr<HeapEmbedder> heap_embedder_;
     std::unique_ptr<gc::Heap> heap_;
+
+    // Generated code embeds the addresses of objects and of the heap's card table.
     std::unique_ptr<Engine> engine_;
-    std::atomic<bool> damaged_{false};
+
+    // These hold objects, handles and methods. None uses another as it is destroyed.
+    Service<Console> console_;
+    Service<Program> program_;
+    Service<Classes> classes_;
+    Service<Immortals> immortals_;
+    Service<ExceptionReserve> exception_reserve_;
+    Service<StandIns> stand_ins_;
+    Service<StubGenerators> stub_generators_;
+    Service<DispatchKeys> dispatch_keys_;
+    Service<DeferredErrors> deferred_errors_;
+    Service<ImportedLibraries> imported_libraries_;
+    Service<marshal::Targets> call_targets_;
+
+    // Parts may use everything above, and release the host's resources: its functions, descriptors and child processes.
     std::recursive_mutex parts_lock_;
     std::vector<std::unique_ptr<Part>> parts_in_order_;
     std::atomic<Part*> parts_[max_parts]{};

@@ -60,7 +60,7 @@ intptr_t open_descriptor(Thread& thread, Args... arguments) {
 }
 
 intptr_t duplicate(Thread& thread, intptr_t original) {
-    auto& console = thread.runtime.part<vm::Console>();
+    auto& console = thread.runtime.console();
     intptr_t copy = open_descriptor<"Dup">(thread, original);
     console.note_copy(original, copy);
     return copy;
@@ -90,7 +90,7 @@ int32_t create_pipe(Thread& thread, int32_t* ends, int32_t flags) {
 
 template <ShimName name>
 int32_t close(Thread& thread, intptr_t descriptor) {
-    thread.runtime.part<vm::Console>().note_closed(descriptor);
+    thread.runtime.console().note_closed(descriptor);
     change_resources(thread, [&](Resources& all) { all.descriptors.erase(static_cast<int>(descriptor)); });
     return call_shim<name, int32_t>(thread, descriptor);
 }

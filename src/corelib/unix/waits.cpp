@@ -106,7 +106,7 @@ int32_t read(Thread& thread, intptr_t descriptor, void* buffer, int32_t size) {
 
 int32_t write(Thread& thread, intptr_t descriptor, const void* buffer, int32_t size) {
     std::string_view text(static_cast<const char*>(buffer), size);
-    if (thread.runtime.part<vm::Console>().write(thread, descriptor, text)) return size;
+    if (thread.runtime.console().write(thread, descriptor, text)) return size;
     auto number = static_cast<int>(descriptor);
     if (is_regular_file(number)) return call_shim<"Write", int32_t>(thread, descriptor, buffer, size);
     if (may_block(number)) {

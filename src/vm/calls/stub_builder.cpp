@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/method_state.hpp"
 
@@ -9,13 +10,9 @@ namespace kiln::vm {
 
 using metadata::Table;
 
-namespace {
-
 /// Numbers the generators, since a synthesised method has room for a number and one pointer.
-class Generators : public Part {
+class StubGenerators {
 public:
-    explicit Generators(Runtime& /*runtime*/) {}
-
     uint32_t kind_of(StubGenerator generator) {
         std::lock_guard lock(mutex_);
         auto index = static_cast<size_t>(std::find(all_.begin(), all_.end(), generator) - all_.begin());
@@ -32,8 +29,6 @@ private:
     std::mutex mutex_;
     std::vector<StubGenerator> all_;
 };
-
-}  // namespace
 
 metadata::Token StubBuilder::add_entity(Table table, const void* entity) {
     entities_.push_back(entity);
@@ -100,7 +95,7 @@ const importer::StubBody* StubBuilder::build() {
 
 Method* make_stub(Runtime& runtime, Type* owner, std::string_view name, const types::Signature& signature,
                   StubGenerator generate, void* target) {
-    return runtime.loader().synthesize(owner, name, signature, runtime.part<Generators>().kind_of(generate), target);
+    return runtime.loader().synthesize(owner, name, signature, runtime.stub_generators().kind_of(generate), target);
 }
 
 Method* make_native_method(Runtime& runtime, Type* owner, const types::Signature& signature, const Native& native) {
@@ -111,8 +106,10 @@ void* stub_target(Method* stub) { return stub->target<void>(); }
 
 const importer::StubBody* generate_stub(Thread& thread, Method* stub) {
     StubBuilder builder(thread, stub);
-    thread.runtime.part<Generators>().of_kind(stub->stub_kind())(builder);
+    thread.runtime.stub_generators().of_kind(stub->stub_kind())(builder);
     return builder.build();
 }
+
+template class Service<StubGenerators>;
 
 }  // namespace kiln::vm

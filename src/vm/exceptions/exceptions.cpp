@@ -10,6 +10,7 @@
 #include "vm/calls/invoke.hpp"
 #include "vm/interop/conversion.hpp"
 #include "vm/objects/objects.hpp"
+#include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 
 namespace kiln::vm {
@@ -19,10 +20,13 @@ namespace {
 constexpr std::string_view out_of_memory_type = "System.OutOfMemoryException";
 constexpr int32_t out_of_memory_result = static_cast<int32_t>(0x8007000E);
 
-struct Reserve : Part {
-    explicit Reserve(Runtime& /*runtime*/) {}
+}  // namespace
+
+struct ExceptionReserve {
     Object* out_of_memory = nullptr;
 };
+
+namespace {
 
 void set_pending(Thread& thread, void* exception) {
     thread.pending = exception;
@@ -147,10 +151,10 @@ void reserve_exceptions(Thread& thread) {
     Object* exception = try_new_out_of_memory(thread);
     if (exception == nullptr) fail("the heap limit is too small to start a runtime");
     keep_forever(thread, exception);
-    thread.runtime.part<Reserve>().out_of_memory = exception;
+    thread.runtime.exception_reserve().out_of_memory = exception;
 }
 
-Object* reserved_out_of_memory(Thread& thread) { return thread.runtime.part<Reserve>().out_of_memory; }
+Object* reserved_out_of_memory(Thread& thread) { return thread.runtime.exception_reserve().out_of_memory; }
 
 Object* new_exception(Thread& thread, std::string_view type_name, std::string_view message) {
     Type* type = corelib_type(thread.runtime, type_name);
@@ -174,5 +178,7 @@ std::string exception_message(Thread& thread, Object* exception) {
 std::string exception_text(Thread& thread, Object* exception) {
     return describe(thread, exception, thread.runtime.loader().known(Known::object), "ToString");
 }
+
+template class Service<ExceptionReserve>;
 
 }  // namespace kiln::vm

@@ -9,6 +9,7 @@
 #include "vm/calls/invoke.hpp"
 #include "vm/exceptions/exceptions.hpp"
 #include "vm/objects/objects.hpp"
+#include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 
 namespace kiln::vm {
@@ -17,12 +18,15 @@ namespace {
 
 constexpr std::string_view load_context_type = "System.Runtime.Loader.AssemblyLoadContext";
 
+}  // namespace
+
 /// What imports have found by searching, by folder and name. Libraries stay loaded: a thread may still be in one.
-struct ImportedLibraries : Part {
-    explicit ImportedLibraries(Runtime& /*runtime*/) {}
+struct ImportedLibraries {
     std::mutex mutex;
     std::unordered_map<std::string, void*> by_name;
 };
+
+namespace {
 
 std::string folder_of(const types::Assembly& assembly) {
     return assembly.path().substr(0, assembly.path().rfind('/') + 1);
@@ -64,7 +68,7 @@ void* search(Thread& thread, const types::Assembly& requester, const std::string
 }
 
 void* search_once(Thread& thread, const types::Assembly& requester, const std::string& name, std::string& errors) {
-    auto& known = thread.runtime.part<ImportedLibraries>();
+    auto& known = thread.runtime.imported_libraries();
     std::string key = folder_of(requester) + '\0' + name;
     {
         std::lock_guard lock(known.mutex);
@@ -156,5 +160,7 @@ void* resolve_import(Thread& thread, Method* import) {
     raise(thread, "System.EntryPointNotFoundException",
           fmt::format("Unable to find an entry point named '{}' in shared library '{}'.", target.entry_point, name));
 }
+
+template class Service<ImportedLibraries>;
 
 }  // namespace kiln::vm

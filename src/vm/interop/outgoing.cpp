@@ -12,6 +12,7 @@
 #include "vm/interop/interop.hpp"
 #include "vm/interop/native_libraries.hpp"
 #include "vm/interop/outgoing_call.hpp"
+#include "vm/service.hpp"
 
 namespace kiln::vm {
 
@@ -40,10 +41,10 @@ Target make_target(const CallPlan& plan) {
     return {&plan, ffi::generate_caller(plan.native_signature()), converts};
 }
 
-class Targets : public Part {
-public:
-    explicit Targets(Runtime& /*runtime*/) {}
+}  // namespace
 
+class Targets {
+public:
     /// One for each pair of `key` and `variant`, from `make()`.
     template <class Make>
     const Target* get(const void* key, bool variant, Make make) {
@@ -59,6 +60,8 @@ private:
     std::mutex mutex_;
     std::unordered_map<const void*, Target> targets_[2];
 };
+
+namespace {
 
 using enum cil::Op;
 
@@ -173,7 +176,7 @@ private:
         uint32_t addresses = write_argument_addresses();
 
         cil::Label guarded = il_.here();
-        il_.load_pointer(runtime.part<Targets>().get(&plan_, false, [&] { return make_target(plan_); }));
+        il_.load_pointer(runtime.call_targets().get(&plan_, false, [&] { return make_target(plan_); }));
         load_function();
         il_.emit(ldloc, addresses).emit(ldloca, result).emit(conv_u).emit(ldloca, leases).emit(conv_u);
         Type* const words[] = {word_, word_, word_, word_, word_};
@@ -243,7 +246,7 @@ void generate_foreign_invoke(StubBuilder& il) {
 const void* native_caller(Runtime& runtime, const types::Signature& signature, Method* caller) {
     // A generated stub has converted its values already.
     bool converts = caller->has_body() && !marshal::marshalling_is_off(*caller->assembly());
-    return runtime.part<marshal::Targets>().get(&signature, converts, [&] {
+    return runtime.call_targets().get(&signature, converts, [&] {
         return converts ? marshal::make_indirect_target(runtime, signature)
                         : marshal::make_target(marshal::plan_unconverted(signature));
     });
@@ -255,5 +258,7 @@ void call_with_structs(Thread& thread, const void* caller, void* function, void*
     Blocking blocking(thread);
     target->caller()(function, result, arguments);
 }
+
+template class Service<marshal::Targets>;
 
 }  // namespace kiln::vm

@@ -4,14 +4,13 @@
 
 #include "support/unicode.hpp"
 #include "vm/calls/invoke.hpp"
+#include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 
 namespace kiln::vm {
 
-namespace {
-
 /// The objects that live as long as the runtime: literals, types and whatever else code refers to by address.
-class Immortals : public Part {
+class Immortals {
 public:
     explicit Immortals(Runtime& runtime) : runtime_(runtime) {}
 
@@ -50,6 +49,8 @@ private:
     std::span<void*> free_;
     std::unordered_map<std::u16string_view, String*> strings_;
 };
+
+namespace {
 
 template <class T>
 T* allocate(Thread& thread, Type* type, uint32_t length) {
@@ -110,12 +111,12 @@ String* new_string(Thread& thread, std::string_view utf8) { return new_string(th
 std::string to_utf8(String* string) { return string != nullptr ? unicode::to_utf8(string->view()) : std::string(); }
 
 String* intern(Thread& thread, String* string, bool add) {
-    Immortals& immortals = thread.runtime.part<Immortals>();
+    Immortals& immortals = thread.runtime.immortals();
     return add ? immortals.intern(string) : immortals.find(string->view());
 }
 
 String* string_literal(Thread& thread, std::u16string_view text) {
-    Immortals& immortals = thread.runtime.part<Immortals>();
+    Immortals& immortals = thread.runtime.immortals();
     String* known = immortals.find(text);
     return known != nullptr ? known : immortals.intern(new_string(thread, text));
 }
@@ -161,7 +162,7 @@ void move_references(Thread& thread, void* to, const void* from, size_t size) {
     thread.runtime.heap().cards().record_stores(to, size);
 }
 
-void keep_forever(Thread& thread, Object* object) { thread.runtime.part<Immortals>().keep(object); }
+void keep_forever(Thread& thread, Object* object) { thread.runtime.immortals().keep(object); }
 
 Object* runtime_type(Thread& thread, Type* type) {
     std::atomic_ref<void*> slot(type->runtime_type_slot());
@@ -185,5 +186,7 @@ Object* field_info(Thread& thread, Field* field) {
     field_of<Field*>(info, "m_fieldHandle") = field;
     return info;
 }
+
+template class Service<Immortals>;
 
 }  // namespace kiln::vm

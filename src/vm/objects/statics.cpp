@@ -6,6 +6,7 @@
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/objects/objects.hpp"
+#include "vm/service.hpp"
 #include "vm/threads/waiting.hpp"
 #include "vm/tiering/method_state.hpp"
 
@@ -20,11 +21,7 @@ struct ClassState {
     Object* failure;
 };
 
-namespace {
-
-struct Classes : Part {
-    explicit Classes(Runtime& /*runtime*/) {}
-
+struct Classes {
     /// Whether `thread` waiting for `state` would close a circle.
     bool would_deadlock(const Thread& thread, const ClassState* state) const {
         while (state->runner != nullptr && state->runner != &thread) {
@@ -41,11 +38,13 @@ struct Classes : Part {
     uint32_t thread_block_count = 0;
 };
 
+namespace {
+
 ClassState& state_of(Type* type) { return attached(type->loader(), type->upper().class_state); }
 
 /// True if this thread is to run the class constructor.
 bool claim(Thread& thread, ClassState& state) {
-    Classes& classes = thread.runtime.part<Classes>();
+    Classes& classes = thread.runtime.classes();
     std::unique_lock lock(classes.mutex);
     while (state.runner != nullptr) {
         if (classes.would_deadlock(thread, &state)) return false;
@@ -69,7 +68,7 @@ bool claim(Thread& thread, ClassState& state) {
 
 /// With neither success nor a failure, as after an abort, the class constructor will be run again.
 void release(Thread& thread, Type* type, bool succeeded, Object* failure) {
-    Classes& classes = thread.runtime.part<Classes>();
+    Classes& classes = thread.runtime.classes();
     ClassState& state = state_of(type);
     std::lock_guard lock(classes.mutex);
     state.runner = nullptr;
@@ -145,7 +144,7 @@ std::byte* static_block(Runtime& runtime, Type* type) {
     ClassState& state = state_of(type);
     if (std::byte* block = state.statics.load(std::memory_order_acquire)) return block;
     const types::StaticBlock& layout = type->static_layout().shared;
-    std::lock_guard lock(runtime.part<Classes>().mutex);
+    std::lock_guard lock(runtime.classes().mutex);
     if (std::byte* block = state.statics.load(std::memory_order_relaxed)) return block;
     auto* block = static_cast<std::byte*>(runtime.loader().allocate(std::max(layout.size, 1U), 16));
     for (std::span<const uint32_t> rest = layout.references; !rest.empty();) {
@@ -161,7 +160,7 @@ std::byte* static_block(Runtime& runtime, Type* type) {
 uint32_t thread_statics_index(Runtime& runtime, Type* type) {
     std::atomic<uint32_t>& index = state_of(type).thread_index;
     if (index.load(std::memory_order_acquire) == 0) {
-        Classes& classes = runtime.part<Classes>();
+        Classes& classes = runtime.classes();
         std::lock_guard lock(classes.mutex);
         if (index.load(std::memory_order_relaxed) == 0) index.store(++classes.thread_block_count);
     }
@@ -186,5 +185,7 @@ std::byte* static_address(Thread& thread, Field* field) {
     }
     return block + field->offset();
 }
+
+template class Service<Classes>;
 
 }  // namespace kiln::vm

@@ -30,7 +30,7 @@ void hold_stand_in(Thread& thread, const Handler& handler) {
     auto* thrown = static_cast<Object*>(thread.pending);
     if (!is_stand_in(thread, thrown) || as_async_handler(handler).kind != AsyncHandler::Kind::finally) return;
     if (Object* copy = copy_stand_in(thread, thrown)) {
-        thread.runtime.part<StandIns>().add(copy, thread.abort_progress.helping, true);
+        thread.runtime.stand_ins().add(copy, thread.abort_progress.helping, true);
         thread.pending = copy;
     }
 }
@@ -62,7 +62,7 @@ bool enter_async_handler(Thread& thread, const Handler& handler, AsyncHandler as
         const Deadline limit = monotonic_now() + thread.runtime.options().cleanup_nanoseconds;
         progress.async_cleanup = std::make_shared<AsyncCleanup>(std::min(cleanup_deadline(thread), limit));
     }
-    thread.runtime.part<StandIns>().add(stand_in, progress.async_cleanup, is_finally);
+    thread.runtime.stand_ins().add(stand_in, progress.async_cleanup, is_finally);
     progress.async_frame = progress.known_cleanup_frame = handler.frame;
     progress.async_method = handler.method();
     progress.async_offset = async.il_offset;
@@ -89,7 +89,7 @@ bool enter_framework_catch(Thread& thread, const Handler& handler) {
 }  // namespace
 
 Thrown classify_thrown(Thread& thread, Object* exception) {
-    StandIns& stand_ins = thread.runtime.part<StandIns>();
+    StandIns& stand_ins = thread.runtime.stand_ins();
     if (stand_ins.empty()) return Thrown::ordinary;
     std::shared_ptr<AsyncCleanup> cleanup = stand_ins.note_thrown(exception);
     if (cleanup == nullptr) return Thrown::ordinary;
@@ -121,7 +121,7 @@ void check_before_handler(Thread& thread, const Handler& handler) {
     if (handler.frame <= progress.async_frame && handler.method() == progress.async_method &&
         as_async_handler(handler).kind != AsyncHandler::Kind::none) {
         // The async clean-up has thrown an exception of its own.
-        thread.runtime.part<StandIns>().release_latest(*progress.async_cleanup);
+        thread.runtime.stand_ins().release_latest(*progress.async_cleanup);
         return abort_now(thread, thread.abort_request.load());
     }
     if (handler.belongs_to_script()) check_abort_before_handler(thread);

@@ -5,6 +5,7 @@
 #include "gc/heap.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/objects/objects.hpp"
+#include "vm/service.hpp"
 
 namespace kiln::vm {
 namespace {
@@ -113,5 +114,7 @@ bool is_stand_in(Thread& thread, Object* exception) {
     return exception->type->derives_from(thread.runtime.loader().known(Known::exception)) &&
            field_of<int32_t>(exception, "_HResult") == thread_aborted_result;
 }
+
+template class Service<StandIns>;
 
 }  // namespace kiln::vm

@@ -37,7 +37,7 @@ private:
 };
 
 /// The stand-ins of a runtime. Once its abort is over, a stand-in that a task has kept is an exception like any other.
-class StandIns : public Part {
+class StandIns {
 public:
     explicit StandIns(Runtime& runtime) : runtime_(runtime) {}
 

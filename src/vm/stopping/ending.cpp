@@ -55,7 +55,7 @@ void Ending::stop_program(Abort reason) {
 }
 
 bool Ending::program_has_stopped() {
-    return all_have_unwound(runtime_.threads()) && !runtime_.part<StandIns>().any_unfinished();
+    return all_have_unwound(runtime_.threads()) && !runtime_.stand_ins().any_unfinished();
 }
 
 void Ending::finish_exit(Thread& thread) {
@@ -110,7 +110,7 @@ void Ending::close() {
     }
     stop_program(Abort::closing);
     if (threads.wait_until([&] { return !runs_handlers_ && program_has_stopped(); }, deadline())) return;
-    if (runs_handlers_ || runtime_.part<StandIns>().any_held()) note_cut();  // a thread notes its own cut
+    if (runs_handlers_ || runtime_.stand_ins().any_held()) note_cut();  // a thread notes its own cut
 }
 
 }  // namespace kiln::vm

@@ -65,7 +65,7 @@ bool release_handles(Runtime& runtime) try {
 
 /// Destruction cannot throw, so the host's `error_output` is the one place to say so.
 void report_cut_cleanup(Runtime& runtime) noexcept try {
-    runtime.part<Console>().write_error("kiln: the script's clean-up was cut short when its runtime was destroyed\n");
+    runtime.console().write_error("kiln: the script's clean-up was cut short when its runtime was destroyed\n");
 } catch (...) {
 }
 

@@ -13,6 +13,7 @@
 #include "vm/objects/modules.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/objects/statics.hpp"
+#include "vm/service.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/method_state.hpp"
@@ -20,13 +21,12 @@
 
 namespace kiln::vm {
 
-namespace {
-
-struct DeferredErrors : Part {
-    explicit DeferredErrors(Runtime& /*runtime*/) {}
+struct DeferredErrors {
     std::mutex mutex;
     std::forward_list<std::exception_ptr> errors;
 };
+
+namespace {
 
 /// An `InvalidProgram` that names its method.
 class InvalidMethod : public cil::InvalidProgram {
@@ -74,7 +74,7 @@ const ir::Profile* ImportEnvironment::profile(Method* method) {
     return &entry->second;
 }
 
-void ImportEnvironment::add_dispatch_key(Method* method) { thread_.runtime.part<DispatchKeys>().add(method); }
+void ImportEnvironment::add_dispatch_key(Method* method) { thread_.runtime.dispatch_keys().add(method); }
 
 Method* ImportEnvironment::filter(Method* method, uint32_t clause) {
     types::Signature signature{loader().known(Known::i32)};
@@ -94,7 +94,7 @@ importer::DelegateBinding ImportEnvironment::bind_delegate(Type* delegate, Metho
 }
 
 const void* ImportEnvironment::defer(std::exception_ptr error) {
-    DeferredErrors& deferred = thread_.runtime.part<DeferredErrors>();
+    DeferredErrors& deferred = thread_.runtime.deferred_errors();
     std::lock_guard lock(deferred.mutex);
     return &deferred.errors.emplace_front(std::move(error));
 }
@@ -139,7 +139,7 @@ bool ImportEnvironment::defers_missing_assemblies(Method* method) {
 
 bool ImportEnvironment::lookup(void* type, void* key, uintptr_t& value) {
     const importer::Speculation speculation(*this);
-    DispatchKeys& keys = thread_.runtime.part<DispatchKeys>();
+    DispatchKeys& keys = thread_.runtime.dispatch_keys();
     try {
         value = keys.resolve(static_cast<Type*>(type), key);
     } catch (const Error&) {
@@ -151,5 +151,7 @@ bool ImportEnvironment::lookup(void* type, void* key, uintptr_t& value) {
 const ir::Layout* ImportEnvironment::object_layout(void* type) {
     return importer::object_layout_of(static_cast<Type*>(type), arena_);
 }
+
+template class Service<DeferredErrors>;
 
 }  // namespace kiln::vm

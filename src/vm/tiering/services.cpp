@@ -13,6 +13,7 @@
 #include "vm/objects/delegates.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/objects/statics.hpp"
+#include "vm/service.hpp"
 
 namespace kiln::vm {
 
@@ -109,7 +110,7 @@ Object* allocate_array(Thread& thread, Type* type, int64_t length) {
 uintptr_t lookup(Thread& thread, Type* type, void* key) {
     const types::LookupCell* cell = type->lookup(key);
     if (cell != nullptr) return cell->value;
-    DispatchKeys& keys = thread.runtime.part<DispatchKeys>();
+    DispatchKeys& keys = thread.runtime.dispatch_keys();
     uintptr_t value = keys.resolve(type, key);
     if (value == 0 && keys.contains(key)) {
         // An object that passes for one of another class: `ldvirtftn` gives what `callvirt` would call.
@@ -184,5 +185,7 @@ Native helper_function(importer::Helper helper) {
 }
 
 const void* helper_address(importer::Helper helper) { return helper_function(helper).function; }
+
+template class Service<DispatchKeys>;
 
 }  // namespace kiln::vm

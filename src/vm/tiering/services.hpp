@@ -17,10 +17,8 @@ Native helper_function(importer::Helper helper);
 const void* helper_address(importer::Helper helper);
 
 /// Tells the two kinds of key in a lookup table apart. Thread-safe.
-class DispatchKeys : public Part {
+class DispatchKeys {
 public:
-    explicit DispatchKeys(Runtime& /*runtime*/) {}
-
     void add(const Method* method);
     /// What `ir::Op::lookup` gives; 0 for a method that the type does not implement.
     uintptr_t resolve(Type* type, void* key);

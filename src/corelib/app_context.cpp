@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view app_context = "System.AppContext";
 /// A class without statics, whose initialisation stands for the set-up, so that it happens once and others wait for it.
-constexpr std::string_view set_up_marker = "System.AppContextConfigHelper";
+constexpr CoreType set_up_marker = CoreType::config_helper;
 
 /// A feature that needs more of the runtime than kiln has. Its property answers without consulting `AppContext`.
 struct AbsentFeature {
@@ -69,9 +69,7 @@ void set_data(vm::StubBuilder& il) {
 
 }  // namespace
 
-bool marks_app_context(Type* type) {
-    return type->name() == "AppContextConfigHelper" && type->is_corelib("System", type->name());
-}
+bool marks_app_context(Type* type) { return matches(type, set_up_marker); }
 
 void set_up_app_context(Thread& thread, Type* /*marker*/) {
     std::map<std::u16string, std::u16string> properties;
@@ -84,7 +82,7 @@ void set_up_app_context(Thread& thread, Type* /*marker*/) {
         names.push_back(name.c_str());
         values.push_back(value.c_str());
     }
-    vm::call(thread, vm::corelib_method(thread.runtime, app_context, "Setup", 3), names.data(), values.data(),
+    vm::call(thread, vm::corelib_method(thread.runtime, CoreMethod::app_context_setup), names.data(), values.data(),
              static_cast<int32_t>(names.size()));
 }
 

@@ -7,33 +7,39 @@ namespace kiln::corelib {
 
 namespace {
 
-constexpr std::string_view collections = "System.Collections.Generic";
+/// The generic comparers of one purpose.
+struct Family {
+    std::string_view interface;  ///< which `generic` needs of its type argument
+    CoreType generic, nullable, enum_, object;
+};
 
-/// `family` is "Comparer" or "EqualityComparer".
-Object* create(Thread& thread, Type* type, std::string_view interface, const std::string& family) {
+constexpr Family ordering{"IComparable`1", CoreType::generic_comparer, CoreType::nullable_comparer,
+                          CoreType::enum_comparer, CoreType::object_comparer};
+constexpr Family equality{"IEquatable`1", CoreType::generic_equality, CoreType::nullable_equality,
+                          CoreType::enum_equality, CoreType::object_equality};
+
+Object* create(Thread& thread, Type* type, const Family& family) {
     types::Loader& loader = thread.runtime.loader();
-    std::string kind = "Object";
-    if (types::can_cast(type, loader.instantiate(loader.corelib_type("System", interface), type))) {
-        kind = "Generic";
+    CoreType kind = family.object;
+    if (types::can_cast(type, loader.instantiate(loader.corelib_type("System", family.interface), type))) {
+        kind = family.generic;
     } else if (type->is_nullable()) {
-        kind = "Nullable";
+        kind = family.nullable;
         type = type->arguments()[0];
     } else if (type->is_enum()) {
-        kind = "Enum";
+        kind = family.enum_;
     }
     // None of them has a field.
-    return vm::new_object(thread, loader.instantiate(loader.corelib_type(collections, kind + family + "`1"), type));
+    return vm::new_object(thread, loader.instantiate(resolve(loader, kind), type));
 }
 
-Object* create_comparer(Thread& thread, Object* type) {
-    return create(thread, vm::type_from(type), "IComparable`1", "Comparer");
-}
+Object* create_comparer(Thread& thread, Object* type) { return create(thread, vm::type_from(type), ordering); }
 
 Object* create_equality_comparer(Thread& thread, Object* type) {
     if (vm::type_from(type)->is(Known::string)) {
-        return vm::new_object(thread, thread.runtime.loader().corelib_type(collections, "StringEqualityComparer"));
+        return vm::new_object(thread, vm::corelib_type(thread.runtime, CoreType::string_equality));
     }
-    return create(thread, vm::type_from(type), "IEquatable`1", "EqualityComparer");
+    return create(thread, vm::type_from(type), equality);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ void get_is_supported(vm::StubBuilder& il) {
 bool postpone(Thread& thread, const Construction& construction) {
     Type* type = construction.source->type;
     // Its events come from CoreCLR itself, through EventPipe.
-    if (type->is_corelib("System.Diagnostics.Tracing", "NativeRuntimeEventSource")) return true;
+    if (matches(type, CoreType::runtime_event_source)) return true;
     const bool is_frameworks = type->assembly()->is_in_framework() && type != construction.constructor->owner();
     Sources& sources = thread.runtime.part<Sources>();
     if (is_frameworks) {
@@ -106,7 +106,7 @@ void construct_postponed(Thread& thread) {
     sources.any_exists = true;
     const std::vector<Construction> postponed = std::move(sources.postponed);
     lock.unlock();
-    vm::call(thread, vm::corelib_method(thread.runtime, event_source, "InitializeDefaultEventSources"));
+    vm::call(thread, vm::corelib_method(thread.runtime, CoreMethod::event_source_initialize_defaults));
     for (const auto& [constructor, source, settings, traits, guid, name] : postponed) {
         if (name == nullptr) {
             vm::call(thread, vm::with_own_cil(constructor), source, settings, traits);
@@ -122,7 +122,7 @@ void observe_sources(vm::StubBuilder& il) {
     static const Native construct = native<construct_postponed>({}, {});
     vm::Runtime& runtime = il.thread.runtime;
     const auto call_monitor = [&](std::string_view name) {
-        il.emit(call, vm::corelib_method(runtime, event_listener, "get_EventListenersLock"));
+        il.emit(call, vm::corelib_method(runtime, CoreMethod::event_listener_get_lock));
         il.emit(call, vm::corelib_method(runtime, "System.Threading.Monitor", name, 1));
     };
     const cil::Label done = il.new_label();
@@ -139,7 +139,8 @@ void observe_sources(vm::StubBuilder& il) {
 void dispose_sources(Thread& thread) {
     Sources& sources = thread.runtime.part<Sources>();
     if (const std::lock_guard lock(sources.mutex); !sources.any_exists) return;
-    vm::call(thread, vm::with_own_cil(vm::corelib_method(thread.runtime, event_listener, "DisposeOnShutdown")));
+    vm::call(thread,
+             vm::with_own_cil(vm::corelib_method(thread.runtime, CoreMethod::event_listener_dispose_on_shutdown)));
 }
 
 /// Takes ETW's `EVENT_ACTIVITY_CTRL` codes.

@@ -20,19 +20,19 @@ void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object*
     } else {
         trace = vm::current_trace(thread);
     }
-    auto column = [&](std::string_view field, Known element) {
+    auto column = [&](CoreField field, Known element) {
         Array* array =
             vm::new_vector(thread, thread.runtime.loader().known(element), static_cast<int64_t>(trace.size()));
         vm::store_reference(thread, &vm::field_of<Object*>(helper, field), array);
         return array;
     };
-    Array* methods = column("rgMethodHandle", Known::native_int);
-    Array* native_offsets = column("rgiOffset", Known::i32);
-    Array* il_offsets = column("rgiILOffset", Known::i32);
-    Array* files = column("rgFilename", Known::string);
-    Array* lines = column("rgiLineNumber", Known::i32);
-    Array* columns = column("rgiColumnNumber", Known::i32);
-    Array* foreign = column("rgiLastFrameFromForeignExceptionStackTrace", Known::boolean);
+    Array* methods = column(CoreField::frames_methods, Known::native_int);
+    Array* native_offsets = column(CoreField::frames_native_offsets, Known::i32);
+    Array* il_offsets = column(CoreField::frames_il_offsets, Known::i32);
+    Array* files = column(CoreField::frames_files, Known::string);
+    Array* lines = column(CoreField::frames_lines, Known::i32);
+    Array* columns = column(CoreField::frames_columns, Known::i32);
+    Array* foreign = column(CoreField::frames_foreign, Known::boolean);
     for (size_t i = 0; i < trace.size(); ++i) {
         methods->elements<Method*>()[i] = trace[i].method;
         native_offsets->elements<int32_t>()[i] = -1;
@@ -45,7 +45,7 @@ void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object*
         lines->elements<uint32_t>()[i] = position.line;
         columns->elements<uint32_t>()[i] = position.column;
     }
-    vm::field_of<int32_t>(helper, "iFrameCount") = static_cast<int32_t>(trace.size());
+    vm::field_of<int32_t>(helper, CoreField::frames_count) = static_cast<int32_t>(trace.size());
 }
 
 void throwing_method(Thread& thread, OnStack<Array> stored, OnStack<> method) {
@@ -55,7 +55,7 @@ void throwing_method(Thread& thread, OnStack<Array> stored, OnStack<> method) {
 
 /// A stored trace is never changed, only replaced.
 void frozen_trace(Thread& /*thread*/, OnStack<> exception, OnStack<> trace) {
-    *trace = vm::field_of<Object*>(*exception, "_stackTrace");
+    *trace = vm::field_of<Object*>(*exception, CoreField::exception_trace);
 }
 
 void prepare_foreign_throw(Thread& thread) { thread.trace_mode = vm::TraceMode::extend_foreign; }

@@ -37,12 +37,13 @@ void run_exit_handlers(Thread& thread, void (*run)(Thread&, const std::function<
     run(thread, [&] {
         domain = vm::call<Object*>(thread, vm::corelib_method(runtime, domain_class, "get_CurrentDomain"));
         arguments = vm::new_object(thread, vm::corelib_type(runtime, "System.EventArgs"));
-        if (Object* all = std::atomic_ref(vm::field_of<Object*>(domain, "ProcessExit")).exchange(nullptr)) {
+        if (Object* all =
+                std::atomic_ref(vm::field_of<Object*>(domain, CoreField::app_domain_process_exit)).exchange(nullptr)) {
             Method* list = vm::corelib_method(runtime, "System.Delegate", "GetInvocationList", 0);
             handlers = vm::call<Array*>(thread, types::resolve_virtual(all->type, list), all);
         }
     });
-    run(thread, [&] { vm::call(thread, vm::corelib_method(runtime, load_context_class, "OnProcessExit")); });
+    run(thread, [&] { vm::call(thread, vm::corelib_method(runtime, CoreMethod::context_on_process_exit)); });
     for (uint32_t index = 0; handlers != nullptr && index < handlers->length; ++index) {
         Object* handler = handlers->elements<Object*>()[index];
         run(thread, [&] { vm::call(thread, handler->type->get_method("Invoke"), handler, domain, arguments); });

@@ -101,26 +101,27 @@ void memory_info(Thread& thread, Object* data, int32_t kind) {
     size_t available = std::min(now.limit, physical_memory_size());
     bool limited = thread.runtime.options().heap_limit != 0;
     std::optional<size_t> container = limited ? std::nullopt : container_memory_limit();
-    auto set = [&](std::string_view name, uint64_t value) { vm::field_of<uint64_t>(data, name) = value; };
-    set("_totalAvailableMemoryBytes", available);
-    set("_highMemoryLoadThresholdBytes", container.value_or(available) / 10 * 9);
+    auto set = [&](CoreField field, uint64_t value) { vm::field_of<uint64_t>(data, field) = value; };
+    set(CoreField::gc_info_available, available);
+    set(CoreField::gc_info_high_load, container.value_or(available) / 10 * 9);
     if (last.number == 0) return;
-    set("_memoryLoadBytes", limited     ? now.committed_bytes
-                            : container ? container_memory_in_use()
-                                        : resident_memory_size());
-    set("_heapSizeBytes", last.used_bytes);
-    set("_fragmentedBytes", last.used_bytes - last.old_bytes);
-    set("_totalCommittedBytes", now.committed_bytes);
-    set("_promotedBytes", last.marked_bytes);
-    set("_finalizationPendingCount", thread.runtime.heap().finalization().ready_count());
-    set("_index", last.number);
-    set("_pauseDuration0", last.pause_nanoseconds / nanoseconds_per_tick);
-    vm::field_of<int32_t>(data, "_generation") = last.number == now.last_full.number ? oldest_generation : 0;
-    vm::field_of<int32_t>(data, "_pauseTimePercentage") = pause_share(now);
+    set(CoreField::gc_info_load, limited     ? now.committed_bytes
+                                 : container ? container_memory_in_use()
+                                             : resident_memory_size());
+    set(CoreField::gc_info_heap_size, last.used_bytes);
+    set(CoreField::gc_info_fragmented, last.used_bytes - last.old_bytes);
+    set(CoreField::gc_info_committed, now.committed_bytes);
+    set(CoreField::gc_info_promoted, last.marked_bytes);
+    set(CoreField::gc_info_pending_finalizers, thread.runtime.heap().finalization().ready_count());
+    set(CoreField::gc_info_index, last.number);
+    set(CoreField::gc_info_pause, last.pause_nanoseconds / nanoseconds_per_tick);
+    vm::field_of<int32_t>(data, CoreField::gc_info_generation) =
+        last.number == now.last_full.number ? oldest_generation : 0;
+    vm::field_of<int32_t>(data, CoreField::gc_info_pause_percentage) = pause_share(now);
     struct GenerationInfo {
         uint64_t size_before, fragmentation_before, size_after, fragmentation_after;
     };
-    auto& old = vm::field_of<GenerationInfo>(data, "_generationInfo2");
+    auto& old = vm::field_of<GenerationInfo>(data, CoreField::gc_info_oldest_generation);
     old.size_after = last.used_bytes;
     old.fragmentation_after = last.used_bytes - last.old_bytes;
 }

@@ -63,15 +63,14 @@ void keep_sort_handle(Thread& /*thread*/, void* /*handle*/) {}
 
 }  // namespace
 
-bool is_icu_import_class(Type* type) {
-    return type->name() == "Globalization" && type->enclosing() != nullptr &&
-           type->enclosing()->is_corelib("", "Interop");
-}
+bool is_icu_import_class(Type* type) { return matches(type, CoreType::icu_imports); }
 
 void load_icu(Thread& thread, Type* imports) {
-    if (!thread.runtime.part<Icu>().is_wanted || vm::call<Bool>(thread, imports->get_method("LoadICU", 0)) != 0) return;
-    Type* settings = vm::corelib_type(thread.runtime, "System.Globalization.GlobalizationMode+Settings");
-    auto* message = vm::call<String*>(thread, settings->get_method("GetIcuLoadFailureMessage", 0));
+    if (!thread.runtime.part<Icu>().is_wanted ||
+        vm::call<Bool>(thread, resolve(imports->loader(), CoreMethod::icu_imports_load)) != 0)
+        return;
+    Method* explain = vm::corelib_method(thread.runtime, CoreMethod::globalization_settings_failure_message);
+    auto* message = vm::call<String*>(thread, explain);
     vm::call(thread, vm::corelib_method(thread.runtime, "System.Environment", "FailFast", 1), message);
 }
 

@@ -100,7 +100,7 @@ void exception_for_status(Thread& thread, uint32_t status, void* /*error_info*/,
     *result = found != std::end(meanings) ? vm::new_exception(thread, found->exception)
                                           : vm::new_exception(thread, "System.Runtime.InteropServices.COMException",
                                                               fmt::format("0x{:08X}", status));
-    vm::field_of<uint32_t>(*result, "_HResult") = status;
+    vm::field_of<uint32_t>(*result, CoreField::exception_hresult) = status;
 }
 
 }  // namespace

@@ -12,6 +12,9 @@
 namespace kiln::corelib {
 
 using vm::Array;
+using vm::CoreField;
+using vm::CoreMethod;
+using vm::CoreType;
 using vm::Field;
 using vm::generated;
 using vm::Known;

@@ -26,7 +26,8 @@ HandleOwner owner_of(Object* object) {
     const types::Assembly& assembly = *object->type->assembly();
     if (!assembly.is_in_framework()) return HandleOwner::script;
     if (object->type->is_corelib("Microsoft.Win32.SafeHandles", "SafeFileHandle"))
-        return vm::field_of<Object*>(object, "_path") != nullptr ? HandleOwner::script : HandleOwner::none;
+        return vm::field_of<Object*>(object, CoreField::file_handle_path) != nullptr ? HandleOwner::script
+                                                                                     : HandleOwner::none;
     auto is_named = [&](std::string_view prefix) { return assembly.name().starts_with(prefix); };
     return std::any_of(std::begin(library_users), std::end(library_users), is_named) ? HandleOwner::native_library
                                                                                      : HandleOwner::none;

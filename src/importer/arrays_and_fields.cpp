@@ -5,6 +5,7 @@
 #include "ir/execution.hpp"
 #include "support/object_shape.hpp"
 #include "types/casting.hpp"
+#include "types/corelib_names.hpp"
 
 namespace kiln::importer {
 
@@ -78,8 +79,8 @@ bool is_settled(Emitter& e, Field* field) {
 
 /// CoreLib reaches into strings, arrays and boxes through fields of these.
 bool overlays_other_objects(Type* type) {
-    return type->is(Known::string) || type->is_corelib("System.Runtime.CompilerServices", "RawData") ||
-           type->is_corelib("System.Runtime.CompilerServices", "RawArrayData");
+    return type->is(Known::string) || matches(type, types::CoreType::raw_data) ||
+           matches(type, types::CoreType::raw_array_data);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "importer/object_model.hpp"
 #include "support/error.hpp"
 #include "types/casting.hpp"
+#include "types/corelib_names.hpp"
 #include "types/names.hpp"
 
 namespace kiln::importer {
@@ -251,8 +252,8 @@ void MethodImporter::import_token(cil::Token token) {
 
 void MethodImporter::import_typed_reference(const cil::Instruction& instruction) {
     Type* typed_reference = e_.known(Known::typed_reference);
-    uint32_t address_offset = typed_reference->get_field("_value")->offset();
-    uint32_t type_offset = typed_reference->get_field("_type")->offset();
+    constexpr uint32_t address_offset = fixed_offset(types::CoreField::typed_reference_value);
+    constexpr uint32_t type_offset = fixed_offset(types::CoreField::typed_reference_type);
     auto handle = [&] { return e_.i64(static_cast<int64_t>(closed(body_.type(instruction.token()))->handle())); };
     if (instruction.general == cil::Op::mkrefany) {
         Value made = e_.temporary(typed_reference);

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "types/corelib_names.hpp"
 #include "types/names.hpp"
 #include "types/object.hpp"
 #include "types/overrides.hpp"
@@ -125,7 +126,8 @@ Type* Type::finish() {
     uintptr_t element_handle = is_array() ? element_->handle() : 0;
     Type* const* wrapped = is(Known::nullable) ? arguments().data() : nullptr;
     MethodTable::NullableLayout nullable{};
-    if (wrapped != nullptr) nullable = {get_field("value")->offset(), wrapped[0]->complete()->size()};
+    if (wrapped != nullptr)
+        nullable = {get_field(entry_of(CoreField::nullable_value).name)->offset(), wrapped[0]->complete()->size()};
 
     LoaderState& state = loader().state();
     std::lock_guard lock(state.mutex);

@@ -2,7 +2,8 @@
 
 #include <cstdint>
 
-/// The CoreLib types that C++ names often: X(enumerator, namespace, name). `Loader::corelib_type` finds any other.
+/// The CoreLib types that C++ names often: X(enumerator, namespace, name).
+/// Private names are in corelib_name_list.hpp.
 #define KILN_KNOWN_TYPES(X)                                    \
     X(void_, "System", "Void")                                 \
     X(boolean, "System", "Boolean")                            \

@@ -6,6 +6,7 @@
 #include "support/arena.hpp"
 #include "support/error.hpp"
 #include "support/sanitizers.hpp"
+#include "types/corelib_names.hpp"
 #include "types/intern_table.hpp"
 #include "types/loader.hpp"
 
@@ -30,6 +31,11 @@ struct LoaderState {
         table.insert(arena, hash, made);
         return made;
     }
+
+    // The entries of corelib_name_list.hpp that have been resolved.
+    std::atomic<Type*> core_types[std::size(kiln::types::core_types)]{};
+    std::atomic<Field*> core_fields[std::size(kiln::types::core_fields)]{};
+    std::atomic<Method*> core_methods[std::size(kiln::types::core_methods)]{};
 
     /// Guards all that follows, except for reads of the intern tables.
     std::mutex mutex;

@@ -40,7 +40,7 @@ Object* pass_arguments(Thread& thread, const std::string& program, std::span<con
         store_reference(thread, for_main->elements<String*>() + i, argument);
         store_reference(thread, with_program->elements<String*>() + i + 1, argument);
     }
-    Field* field = corelib_type(thread.runtime, "System.Environment")->get_field("s_commandLineArgs");
+    Field* field = corelib_field(thread.runtime, CoreField::environment_command_line);
     store_reference(thread, static_address(thread, field), with_program);
     return for_main;
 }
@@ -89,7 +89,7 @@ void raise_process_exit(Thread& thread) {
     };
     try {
         if (thread.runtime.options().owns_process) {
-            call(thread, corelib_method(thread.runtime, "System.AppContext", "OnProcessExit"));
+            call(thread, corelib_method(thread.runtime, CoreMethod::app_context_on_process_exit));
         } else if (const Library& library = thread.runtime.library(); library.may_have_exit_handlers(thread.runtime)) {
             library.run_exit_handlers(thread, [](Thread&, const std::function<void()>& handler) { handler(); });
         }
@@ -144,7 +144,7 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
 
 void report_unhandled(Thread& thread, Object* exception) {
     try {
-        call(thread, corelib_method(thread.runtime, "System.AppContext", "OnUnhandledException"), exception);
+        call(thread, corelib_method(thread.runtime, CoreMethod::app_context_on_unhandled_exception), exception);
     } catch (const PendingException&) {
         take_pending(thread);
     }

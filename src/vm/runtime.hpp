@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "types/corelib_names.hpp"
 #include "types/loader.hpp"
 #include "types/object.hpp"
 #include "vm/options.hpp"
@@ -17,6 +18,9 @@ class Heap;
 namespace kiln::vm {
 
 using types::Array;
+using types::CoreField;
+using types::CoreMethod;
+using types::CoreType;
 using types::Field;
 using types::Known;
 using types::Method;

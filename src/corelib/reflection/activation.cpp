@@ -118,7 +118,7 @@ void generate_create_instance(vm::StubBuilder& code) {
         construct_or_wrap(code, constructor, local);
     } else if (constructor != nullptr || !type->is_value_type()) {
         code.emit(Op::ldtoken, type).emit(Op::call, code.loader().known(Known::type)->get_method("GetTypeFromHandle"));
-        code.emit(Op::call, code.loader().known(Known::runtime_type)->get_method("CreateInstanceOfT")).emit(Op::pop);
+        code.emit(Op::call, resolve(code.loader(), CoreMethod::runtime_type_create_instance_of_t)).emit(Op::pop);
     }
     code.emit(Op::ldloc, local).emit(Op::ret);
 }

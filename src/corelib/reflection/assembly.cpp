@@ -101,8 +101,7 @@ const uint8_t* get_resource(Thread& thread, QCallAssembly assembly, const char16
     if (name.empty()) vm::raise(thread, "System.ArgumentException", "String cannot have zero length.");
     Assembly* home = find_resource_home(assembly.assembly, name);
     if (home == nullptr) {
-        Method* event =
-            vm::corelib_method(thread.runtime, "System.Runtime.Loader.AssemblyLoadContext", "OnResourceResolve");
+        Method* event = vm::corelib_method(thread.runtime, CoreMethod::context_on_resource_resolve);
         Object* offered = vm::call<Object*>(thread, event, *assembly.object, vm::new_string(thread, name));
         home = offered != nullptr ? find_resource_home(assembly_from(offered), name) : nullptr;
     }
@@ -151,11 +150,9 @@ Object* new_assembly_name(Thread& thread, const metadata::AssemblyIdentity& iden
 }
 
 Object* new_assembly_name(Thread& thread, const AssemblyNameParts& parts) {
-    Type* type = vm::corelib_type(thread.runtime, "System.Reflection.AssemblyName");
-    Type* pointer =
-        type->loader().pointer_to(vm::corelib_type(thread.runtime, "System.Reflection.NativeAssemblyNameParts"));
-    Object* name = vm::new_object(thread, type);
-    vm::call(thread, type->find_method(".ctor", {&pointer, 1}), name, &parts);
+    Method* constructor = vm::corelib_method(thread.runtime, CoreMethod::assembly_name_from_parts);
+    Object* name = vm::new_object(thread, constructor->owner());
+    vm::call(thread, constructor, name, &parts);
     return name;
 }
 

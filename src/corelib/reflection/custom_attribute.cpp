@@ -59,8 +59,7 @@ private:
     Object* read_type_name() {
         String* name = read_string();
         if (name == nullptr) return nullptr;
-        Method* resolve = vm::corelib_method(thread_.runtime, "System.Reflection.TypeNameResolver",
-                                             "GetTypeReferencedByCustomAttribute", 2);
+        Method* resolve = vm::corelib_method(thread_.runtime, CoreMethod::name_resolver_for_attribute);
         return vm::call<Object*>(thread_, resolve, name, module_);
     }
 

@@ -65,7 +65,8 @@ public:
 
     void transcribe() {
         int32_t stack_size = 0, zeroes_locals = 0, clause_count = 0;
-        metadata::Bytes cil = bytes_of(ask<Array*>("GetCodeInfo", &stack_size, &zeroes_locals, &clause_count));
+        metadata::Bytes cil =
+            bytes_of(ask<Array*>(CoreMethod::resolver_code, &stack_size, &zeroes_locals, &clause_count));
         std::vector<ExceptionClause> clauses = read_clauses(clause_count);
         cil::Body body = cil::decode_body(cil, clauses);
         add_locals();
@@ -85,25 +86,25 @@ private:
     };
 
     template <class Result = void, class... Args>
-    Result ask(std::string_view name, Args... arguments) {
-        return vm::call<Result>(code_.thread, resolver_->type->get_method(name), resolver_, arguments...);
+    Result ask(CoreMethod question, Args... arguments) {
+        return vm::call<Result>(code_.thread, types::resolve(code_.loader(), question), resolver_, arguments...);
     }
 
     std::vector<ExceptionClause> read_clauses(int32_t count) {
-        if (count != 0 && ask<Array*>("GetRawEHInfo") != nullptr) {
+        if (count != 0 && ask<Array*>(CoreMethod::resolver_raw_clauses) != nullptr) {
             vm::raise_unsupported(code_.thread, "exception clauses given through DynamicILInfo");
         }
         std::vector<ExceptionClause> clauses;
         for (int32_t i = 0; i < count; ++i) {
             uint32_t raw[6] = {};
-            ask("GetEHInfo", i, &raw[0]);
+            ask(CoreMethod::resolver_clause, i, &raw[0]);
             clauses.push_back({static_cast<metadata::ClauseKind>(raw[0]), raw[1], raw[2], raw[3], raw[4], raw[5]});
         }
         return clauses;
     }
 
     void add_locals() {
-        BlobReader reader(bytes_of(ask<Array*>("GetLocalsSignature")));
+        BlobReader reader(bytes_of(ask<Array*>(CoreMethod::resolver_locals)));
         for (uint32_t count = read_list_header(reader); count > 0; --count) {
             bool pinned = peek_pinned(reader);
             code_.add_local(read_type(code_.loader(), reader), pinned);
@@ -112,7 +113,7 @@ private:
 
     Entity resolve(Token token) {
         Entity entity{};
-        ask("ResolveToken", token, &entity.type, &entity.method, &entity.field);
+        ask(CoreMethod::resolver_token, token, &entity.type, &entity.method, &entity.field);
         return entity;
     }
 
@@ -147,9 +148,10 @@ private:
             instruction.for_each_target([&](uint32_t target) { targets.push_back(labels_[target]); });
             code_.emit_switch(targets);
         } else if (instruction.op == Op::ldstr) {
-            code_.load_string(present(ask<String*>("GetStringLiteral", instruction.token()), instruction)->view());
+            code_.load_string(
+                present(ask<String*>(CoreMethod::resolver_string, instruction.token()), instruction)->view());
         } else if (instruction.op == Op::calli) {
-            Array* blob = present(ask<Array*>("ResolveSignature", instruction.token(), 0), instruction);
+            Array* blob = present(ask<Array*>(CoreMethod::resolver_signature, instruction.token(), 0), instruction);
             code_.emit(Op::calli, read_signature(code_.loader(), bytes_of(blob)));
         } else if (cil::is_token(kind)) {
             copy_reference(instruction);

@@ -13,7 +13,7 @@ struct TypedReference {
     TypeHandle type;
 };
 
-Field* field_from(Object* info) { return vm::field_of<Field*>(info, "m_fieldHandle"); }
+Field* field_from(Object* info) { return vm::field_of<Field*>(info, CoreField::field_info_handle); }
 
 uint32_t get_attributes(Field* field) { return field->flags(); }
 uint32_t get_token(Field* field) { return field->token().value; }
@@ -88,7 +88,7 @@ void write(Thread& thread, Type* type, std::byte* address, Object* value) {
         return vm::copy_value(thread, type, address, zeros.data());
     }
     if (value->type->is_corelib("System.Reflection", "Pointer")) {
-        return store_unaligned(address, vm::field_of<void*>(value, "_ptr"));
+        return store_unaligned(address, vm::field_of<void*>(value, CoreField::pointer_address));
     }
     if (!type->is_nullable() || value->type == type) return vm::copy_value(thread, type, address, value->data());
     vm::copy_value(thread, value->type, address + type->method_table().nullable.value_offset, value->data());
@@ -143,7 +143,7 @@ Object* convert_for_direct(Thread& thread, Type* type, Object* value) {
     if (is_address ? gives_address : type->is_primitive() && given->is_primitive()) {
         constexpr int32_t exact_binding = 0x10000;
         Object* none = nullptr;
-        vm::call<bool>(thread, vm::corelib_method(thread.runtime, "System.RuntimeType", "CheckValue", 4),
+        vm::call<bool>(thread, vm::corelib_method(thread.runtime, CoreMethod::runtime_type_check_value),
                        vm::runtime_type(thread, type), &value, none, none, exact_binding);
         return value;
     }

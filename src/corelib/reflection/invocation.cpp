@@ -87,7 +87,7 @@ void* invoker_for(Thread& thread, Method* method) {
 void generate_invoke_method(StubBuilder& code) {
     static const Native find_invoker = native<invoker_for>("", "");
     Type* word = code.loader().known(Known::native_int);
-    Field* method = code.method->signature().parameters[2]->get_field("_pMethod");
+    Field* method = resolve(code.loader(), CoreField::signature_method);
     code.emit(Op::ldarg_0).emit(Op::ldarg_1).emit(Op::ldarg_2);
     code.emit(Op::ldflda, method).emit(Op::ldind_i);
     code.call_native(find_invoker, {.result = word, .parameters = {&word, 1}});

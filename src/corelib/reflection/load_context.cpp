@@ -30,17 +30,18 @@ struct Request {
 /// The kind of exception follows from the cause's `HResult`, which it keeps.
 [[noreturn]] void raise_failed_resolver(Thread& thread, String* name, Object* cause) {
     constexpr uint32_t no_file = 0x80070002, no_folder = 0x80070003, bad_format = 0x8007000B, no_memory = 0x8007000E;
-    const uint32_t result = vm::field_of<uint32_t>(cause, "_HResult");
+    const uint32_t result = vm::field_of<uint32_t>(cause, CoreField::exception_hresult);
     if (result == no_memory) vm::raise(thread, cause);
-    const std::string_view type = result == no_file || result == no_folder ? "System.IO.FileNotFoundException"
-                                  : result == bad_format                   ? "System.BadImageFormatException"
-                                                                           : "System.IO.FileLoadException";
+    const CoreField file_name = result == no_file || result == no_folder ? CoreField::file_not_found_name
+                                : result == bad_format                   ? CoreField::bad_image_name
+                                                                         : CoreField::file_load_name;
+    const std::string_view type = entry_of(entry_of(file_name).owner).full_name;
     const std::string message = fmt::format("Could not load file or assembly '{}'. {}", vm::to_utf8(name),
                                             vm::exception_message(thread, cause));
     Object* exception = vm::new_exception(thread, type, message);
-    set_reference(thread, exception, result == bad_format ? "_fileName" : "<FileName>k__BackingField", name);
-    set_reference(thread, exception, "_innerException", cause);
-    vm::field_of<uint32_t>(exception, "_HResult") = result;
+    set_reference(thread, exception, file_name, name);
+    set_reference(thread, exception, CoreField::exception_inner, cause);
+    vm::field_of<uint32_t>(exception, CoreField::exception_hresult) = result;
     vm::raise(thread, exception);
 }
 
@@ -66,7 +67,7 @@ public:
         Assembly* found = loader_.find_loaded(request.name, request.context, request.culture);
         try {
             if (found == nullptr && request.context != nullptr)
-                found = ask(thread, "Resolve", request.context, make_name());
+                found = ask(thread, CoreMethod::context_resolve, request.context, make_name());
             if (found == nullptr) found = probe(request);
             if (found == nullptr) found = raise_events(thread, request, make_name());
         } catch (const vm::PendingException&) {
@@ -84,9 +85,9 @@ public:
         size_t first = announced_.load();
         while (first < all.size() && !announced_.compare_exchange_weak(first, all.size())) continue;
         if (first >= all.size() || !has_listener(thread)) return;
-        Type* contexts = vm::corelib_type(runtime_, context_class);
         for (size_t i = first; i < all.size(); ++i) {
-            vm::call(thread, contexts->get_method("OnAssemblyLoad"), assembly_object(thread, all[i]));
+            vm::call(thread, vm::corelib_method(runtime_, CoreMethod::context_on_assembly_load),
+                     assembly_object(thread, all[i]));
         }
     }
 
@@ -94,7 +95,7 @@ public:
 
 private:
     bool has_listener(Thread& thread) {
-        Field* event = vm::corelib_type(runtime_, context_class)->get_field("AssemblyLoad");
+        Field* event = vm::corelib_field(runtime_, CoreField::context_assembly_load);
         return load_unaligned<Object*>(vm::static_address(thread, event)) != nullptr;
     }
 
@@ -126,21 +127,21 @@ private:
         return nullptr;
     }
 
-    Assembly* ask(Thread& thread, std::string_view method, const void* handle, Object* name) {
-        return assembly_from(
-            vm::call<Object*>(thread, vm::corelib_method(runtime_, context_class, method, 2), handle, name));
+    Assembly* ask(Thread& thread, CoreMethod method, const void* handle, Object* name) {
+        return assembly_from(vm::call<Object*>(thread, vm::corelib_method(runtime_, method), handle, name));
     }
 
     Assembly* raise_events(Thread& thread, const Request& request, Object* name) {
-        vm::call(thread, vm::corelib_method(runtime_, context_class, "InitializeDefaultContext"));
+        vm::call(thread, vm::corelib_method(runtime_, CoreMethod::context_initialize_default));
         const void* own = request.context != nullptr ? request.context : default_handle.load();
-        Assembly* found = request.culture.empty() ? nullptr : ask(thread, "ResolveSatelliteAssembly", own, name);
+        Assembly* found =
+            request.culture.empty() ? nullptr : ask(thread, CoreMethod::context_resolve_satellite, own, name);
         if (found == nullptr && own != default_handle)
-            found = ask(thread, "ResolveUsingResolvingEvent", default_handle, name);
-        if (found == nullptr) found = ask(thread, "ResolveUsingResolvingEvent", own, name);
+            found = ask(thread, CoreMethod::context_resolve_by_event, default_handle, name);
+        if (found == nullptr) found = ask(thread, CoreMethod::context_resolve_by_event, own, name);
         if (found != nullptr) return found;
         Object* requester = request.requester != nullptr ? assembly_object(thread, request.requester) : nullptr;
-        return ask(thread, "OnAssemblyResolve", requester, display_name(thread, name));
+        return ask(thread, CoreMethod::context_on_assembly_resolve, requester, display_name(thread, name));
     }
 
     vm::Runtime& runtime_;
@@ -162,7 +163,7 @@ bool is_tracing_enabled() { return false; }
 
 Bool is_collectible(Thread&, QCallAssembly assembly) {
     LoadContext context = assembly->load_context();
-    return context != nullptr && vm::field_of<bool>(context_object(context), "_isCollectible");
+    return context != nullptr && vm::field_of<bool>(context_object(context), CoreField::context_is_collectible);
 }
 
 /// Profile-guided precompilation has no meaning here, and CoreCLR too may ignore it.
@@ -173,7 +174,7 @@ void start_profile(Thread&, const char16_t*, LoadContext) {}
     std::string message = fmt::format(
         "Could not load file or assembly '{}'. The system cannot find the file specified.\n", vm::to_utf8(file));
     Object* exception = vm::new_exception(thread, "System.IO.FileNotFoundException", message);
-    set_reference(thread, exception, "<FileName>k__BackingField", file);
+    set_reference(thread, exception, CoreField::file_not_found_name, file);
     vm::raise(thread, exception);
 }
 
@@ -189,7 +190,7 @@ void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requ
     if (name.empty()) vm::raise(thread, "System.ArgumentException", "String cannot have zero length.");
     Request request{name, culture, nullptr, assembly_from(*requesting)};
     if (*context != nullptr) {
-        request.context = vm::field_of<LoadContext>(*context, "_nativeAssemblyLoadContext");
+        request.context = vm::field_of<LoadContext>(*context, CoreField::context_handle);
     } else {
         Method* caller = request.requester == nullptr ? marked_method(thread, mark) : nullptr;
         if (caller != nullptr) request.requester = caller->assembly();

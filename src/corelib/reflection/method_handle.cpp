@@ -89,51 +89,51 @@ Method* get_current_method(Thread& thread, const int32_t* mark) {
     return method != nullptr ? typical(method) : nullptr;
 }
 
-Object* new_reflection_object(Thread& thread, std::string_view name) {
-    return vm::new_object(thread, thread.runtime.loader().corelib_type("System.Reflection", name));
+Object* new_reflection_object(Thread& thread, CoreType type) {
+    return vm::new_object(thread, vm::corelib_type(thread.runtime, type));
 }
 
 Object* describe_clause(Thread& thread, Object* body, const metadata::ExceptionClause& clause) {
-    Object* object = new_reflection_object(thread, "RuntimeExceptionHandlingClause");
-    set_reference(thread, object, "_methodBody", body);
+    Object* object = new_reflection_object(thread, CoreType::clause);
+    set_reference(thread, object, CoreField::clause_body, body);
     bool is_filter = clause.kind == metadata::ClauseKind::filter;
-    const std::pair<std::string_view, uint32_t> numbers[] = {
-        {"_flags", static_cast<uint32_t>(clause.kind)},
-        {"_tryOffset", clause.try_offset},
-        {"_tryLength", clause.try_length},
-        {"_handlerOffset", clause.handler_offset},
-        {"_handlerLength", clause.handler_length},
-        {is_filter ? "_filterOffset" : "_catchMetadataToken", clause.class_or_filter},
+    const std::pair<CoreField, uint32_t> numbers[] = {
+        {CoreField::clause_flags, static_cast<uint32_t>(clause.kind)},
+        {CoreField::clause_try_offset, clause.try_offset},
+        {CoreField::clause_try_length, clause.try_length},
+        {CoreField::clause_handler_offset, clause.handler_offset},
+        {CoreField::clause_handler_length, clause.handler_length},
+        {is_filter ? CoreField::clause_filter_offset : CoreField::clause_catch_token, clause.class_or_filter},
     };
     for (auto [field, value] : numbers) vm::field_of<uint32_t>(object, field) = value;
     return object;
 }
 
 Object* describe_local(Thread& thread, types::Local local, int32_t index) {
-    Object* object = new_reflection_object(thread, "RuntimeLocalVariableInfo");
-    set_reference(thread, object, "_type", vm::runtime_type(thread, local.type));
-    vm::field_of<int32_t>(object, "_localIndex") = index;
-    vm::field_of<bool>(object, "_isPinned") = local.pinned;
+    Object* object = new_reflection_object(thread, CoreType::local);
+    set_reference(thread, object, CoreField::local_type, vm::runtime_type(thread, local.type));
+    vm::field_of<int32_t>(object, CoreField::local_index) = index;
+    vm::field_of<bool>(object, CoreField::local_is_pinned) = local.pinned;
     return object;
 }
 
 void get_body(Thread& thread, Method* method, QCallTypeHandle, OnStack<> result) {
     if (!method->has_body()) return;
     metadata::MethodBody body = method->body();
-    Object* object = *result = new_reflection_object(thread, "RuntimeMethodBody");
-    set_reference(thread, object, "_IL", byte_array(thread, body.code));
-    vm::field_of<uint32_t>(object, "_localSignatureMetadataToken") = body.locals ? body.locals.value : 0;
-    vm::field_of<int32_t>(object, "_maxStackSize") = body.max_stack;
-    vm::field_of<bool>(object, "_initLocals") = body.init_locals;
+    Object* object = *result = new_reflection_object(thread, CoreType::body);
+    set_reference(thread, object, CoreField::body_cil, byte_array(thread, body.code));
+    vm::field_of<uint32_t>(object, CoreField::body_locals_token) = body.locals ? body.locals.value : 0;
+    vm::field_of<int32_t>(object, CoreField::body_max_stack) = body.max_stack;
+    vm::field_of<bool>(object, CoreField::body_init_locals) = body.init_locals;
 
-    auto element_of = [&](std::string_view field) { return object->type->get_field(field)->type()->element(); };
+    auto element_of = [&](CoreField field) { return vm::corelib_field(thread.runtime, field)->type()->element(); };
     auto clause = [&](const metadata::ExceptionClause& each) { return describe_clause(thread, object, each); };
-    set_reference(thread, object, "_exceptionHandlingClauses",
-                  object_array(thread, element_of("_exceptionHandlingClauses"), body.clauses, clause));
+    set_reference(thread, object, CoreField::body_clauses,
+                  object_array(thread, element_of(CoreField::body_clauses), body.clauses, clause));
     int32_t index = 0;
     auto local = [&](types::Local each) { return describe_local(thread, each, index++); };
-    set_reference(thread, object, "_localVariables",
-                  object_array(thread, element_of("_localVariables"), method->locals(), local));
+    set_reference(thread, object, CoreField::body_locals,
+                  object_array(thread, element_of(CoreField::body_locals), method->locals(), local));
 }
 
 }  // namespace

@@ -11,7 +11,10 @@
 namespace kiln::corelib {
 namespace {
 
-constexpr uint32_t method_handle_offset = 80;
+/// The same in every class that implements `IRuntimeMethodInfo`.
+constexpr uint32_t method_handle_offset = fixed_offset(CoreField::method_stub_handle);
+static_assert(fixed_offset(CoreField::method_info_handle) == method_handle_offset);
+static_assert(fixed_offset(CoreField::constructor_info_handle) == method_handle_offset);
 
 template <class Make>
 Object* unique_object(Thread& thread, std::atomic<Object*>& slot, const Make& make) {
@@ -22,7 +25,7 @@ Object* unique_object(Thread& thread, std::atomic<Object*>& slot, const Make& ma
     return slot.compare_exchange_strong(existing, made, std::memory_order_acq_rel) ? made : existing;
 }
 
-Object* new_corelib_object(Thread& thread, std::string_view type) {
+Object* new_corelib_object(Thread& thread, CoreType type) {
     return vm::new_object(thread, vm::corelib_type(thread.runtime, type));
 }
 
@@ -32,36 +35,36 @@ bool is_ascii(std::string_view text) {
 
 /// `Invoke` does not count as anybody's caller.
 bool is_reflection_plumbing(Method* method) {
-    constexpr std::string_view owners[] = {"RuntimeMethodHandle", "MethodBaseInvoker",      "MethodBase",
-                                           "RuntimeMethodInfo",   "RuntimeConstructorInfo", "MethodInvoker"};
-    return method->assembly()->is_corelib() &&
-           std::count(std::begin(owners), std::end(owners), method->owner()->name());
+    using enum CoreType;
+    constexpr CoreType owners[] = {method_handle, method_base_invoker, method_base,
+                                   method_info,   constructor_info,    method_invoker};
+    return std::ranges::any_of(owners, [&](CoreType owner) { return matches(method->owner(), owner); });
 }
 
 }  // namespace
 
 Object* assembly_object(Thread& thread, Assembly* assembly) {
     return unique_object(thread, assembly->upper().assembly_object, [&] {
-        Object* object = new_corelib_object(thread, "System.Reflection.RuntimeAssembly");
-        vm::field_of<Assembly*>(object, "m_assembly") = assembly;
+        Object* object = new_corelib_object(thread, CoreType::assembly);
+        vm::field_of<Assembly*>(object, CoreField::assembly_handle) = assembly;
         return object;
     });
 }
 
 Object* module_object(Thread& thread, Assembly* assembly) {
     return unique_object(thread, assembly->upper().module_object, [&] {
-        Object* object = new_corelib_object(thread, "System.Reflection.RuntimeModule");
-        vm::field_of<Assembly*>(object, "m_pData") = assembly;
-        set_reference(thread, object, "m_runtimeAssembly", assembly_object(thread, assembly));
+        Object* object = new_corelib_object(thread, CoreType::module);
+        vm::field_of<Assembly*>(object, CoreField::module_handle) = assembly;
+        set_reference(thread, object, CoreField::module_assembly, assembly_object(thread, assembly));
         return object;
     });
 }
 
 Assembly* assembly_from(Object* object) {
-    return object != nullptr ? vm::field_of<Assembly*>(object, "m_assembly") : nullptr;
+    return object != nullptr ? vm::field_of<Assembly*>(object, CoreField::assembly_handle) : nullptr;
 }
 
-Assembly* assembly_from_module(Object* module) { return vm::field_of<Assembly*>(module, "m_pData"); }
+Assembly* assembly_from_module(Object* module) { return vm::field_of<Assembly*>(module, CoreField::module_handle); }
 
 String* display_name(Thread& thread, Object* object) {
     return vm::call<String*>(thread, object->type->get_method("get_FullName"), object);
@@ -86,7 +89,7 @@ Array* byte_array(Thread& thread, metadata::Bytes bytes) {
     return array;
 }
 
-void set_reference(Thread& thread, Object* object, std::string_view field, Object* value) {
+void set_reference(Thread& thread, Object* object, CoreField field, Object* value) {
     vm::store_reference(thread, &vm::field_of<Object*>(object, field), value);
 }
 
@@ -101,7 +104,7 @@ bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b)
 
 void raise_resource(Thread& thread, std::string_view type, std::string_view key,
                     std::initializer_list<std::string_view> arguments) {
-    Method* lookup = vm::corelib_method(thread.runtime, "System.SR", "GetResourceString", 1);
+    Method* lookup = vm::corelib_method(thread.runtime, CoreMethod::resources_get_string);
     std::string message = vm::to_utf8(vm::call<String*>(thread, lookup, vm::new_string(thread, key)));
     std::string filled;
     for (size_t i = 0; i < message.size(); ++i) {

@@ -57,7 +57,7 @@ Array* object_array(Thread& thread, Type* element, const Items& items, const Mak
 }
 
 Array* byte_array(Thread& thread, metadata::Bytes bytes);
-void set_reference(Thread& thread, Object* object, std::string_view field, Object* value);
+void set_reference(Thread& thread, Object* object, CoreField field, Object* value);
 /// Empty for null.
 std::string utf8_from(const char16_t* text);
 bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b);

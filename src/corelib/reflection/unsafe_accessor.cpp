@@ -86,9 +86,9 @@ private:
 
     Type* resolve(std::string_view name) {
         Thread& thread = code_.thread;
-        Type* resolver = vm::corelib_type(thread.runtime, "System.Reflection.TypeNameResolver");
+        Method* get_type = vm::corelib_method(thread.runtime, CoreMethod::name_resolver_get_type);
         String* text = vm::new_string(thread, name);
-        return type_from(vm::call<Object*>(thread, resolver->get_method("GetTypeHelper", 5), text->chars(),
+        return type_from(vm::call<Object*>(thread, get_type, text->chars(),
                                            assembly_object(thread, accessor_->assembly()), true, false, accessor_));
     }
 

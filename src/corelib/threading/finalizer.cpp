@@ -59,7 +59,7 @@ private:
         while (finished_ == requested_) work_.wait(thread, lock);
         uint64_t round = requested_;
         lock.unlock();
-        if (!run_at_thread_base(thread, vm::corelib_method(runtime_, "System.GC", "RunFinalizers"))) return false;
+        if (!run_at_thread_base(thread, vm::corelib_method(runtime_, CoreMethod::gc_run_finalizers))) return false;
         vm::clear_unused_stack();
         lock.lock();
         finished_ = round;

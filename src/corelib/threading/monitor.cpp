@@ -26,8 +26,7 @@ void enter(Thread& thread, Object* object) {
 
 void enter_and_tell(Thread& thread, Object* object, bool* taken) {
     if (taken == nullptr) vm::raise(thread, "System.NullReferenceException");
-    if (*taken)
-        vm::call(thread, vm::corelib_method(thread.runtime, "System.Threading.Monitor", "ThrowLockTakenException"));
+    if (*taken) vm::call(thread, vm::corelib_method(thread.runtime, CoreMethod::monitor_throw_lock_taken));
     enter(thread, object);
     *taken = true;
 }

@@ -16,7 +16,6 @@ namespace kiln::corelib {
 namespace {
 
 constexpr std::string_view thread_class = "System.Threading.Thread";
-constexpr std::string_view handle_field = "_DONT_USE_InternalThread";
 constexpr int32_t normal_priority = 2;
 
 /// Bits of `ThreadState`.
@@ -55,7 +54,7 @@ struct ThreadRecords : vm::Part {
 
 ThreadRecords& records(Thread& thread) { return thread.runtime.part<ThreadRecords>(); }
 
-ThreadRecord*& record_of(Object* object) { return vm::field_of<ThreadRecord*>(object, handle_field); }
+ThreadRecord*& record_of(Object* object) { return vm::field_of<ThreadRecord*>(object, CoreField::thread_handle); }
 
 [[noreturn]] void raise_state(Thread& thread, std::string_view message) {
     vm::raise(thread, "System.Threading.ThreadStateException", message);
@@ -66,8 +65,8 @@ ThreadRecord& attach_record(Thread& thread, Object* object, bool first_thread) {
     std::lock_guard lock(all.mutex);
     ThreadRecord& record = all.add(object, first_thread);
     record_of(object) = &record;
-    vm::field_of<int32_t>(object, "_managedThreadId") = record.id;
-    vm::field_of<int32_t>(object, "_priority") = normal_priority;
+    vm::field_of<int32_t>(object, CoreField::thread_id) = record.id;
+    vm::field_of<int32_t>(object, CoreField::thread_priority) = normal_priority;
     return record;
 }
 
@@ -104,9 +103,11 @@ int32_t current_id(Thread& thread) {
 
 void run(Thread& thread, void* record) {
     thread.managed_id = static_cast<ThreadRecord*>(record)->id;
-    if (auto* name = vm::field_of<String*>(thread.managed_thread, "_name")) name_current_thread(vm::to_utf8(name));
+    if (auto* name = vm::field_of<String*>(thread.managed_thread, CoreField::thread_name))
+        name_current_thread(vm::to_utf8(name));
     Object* self = thread.managed_thread;
-    const bool has_returned = run_at_thread_base(thread, self->type->get_method("StartCallback"), self);
+    const bool has_returned =
+        run_at_thread_base(thread, vm::corelib_method(thread.runtime, CoreMethod::thread_start_callback), self);
     if (!has_returned && thread.belongs_to_framework && thread.abort_request != vm::Abort::shutdown)
         thread.runtime.note_damage();
 }
@@ -183,8 +184,9 @@ void set_priority(Thread& thread, OnStack<> object, int32_t priority) {
     if (priority < 0 || priority > 2 * normal_priority) {
         vm::raise(thread, "System.ArgumentOutOfRangeException", "priority");
     }
-    if (vm::field_of<bool>(*object, "_isDead")) raise_state(thread, "Thread is dead; priority cannot be accessed.");
-    vm::field_of<int32_t>(*object, "_priority") = priority;
+    if (vm::field_of<bool>(*object, CoreField::thread_is_dead))
+        raise_state(thread, "Thread is dead; priority cannot be accessed.");
+    vm::field_of<int32_t>(*object, CoreField::thread_priority) = priority;
 }
 
 void set_name(Thread& thread, ThreadRecord* record, const char16_t* name, int32_t length) {
@@ -262,7 +264,7 @@ bool run_at_thread_base(Thread& thread, Method* method, Object* self) {
 void end_managed_thread(Thread& thread) {
     if (thread.managed_thread == nullptr) return;
     std::lock_guard lock(records(thread).mutex);
-    vm::field_of<bool>(thread.managed_thread, "_isDead") = true;
+    vm::field_of<bool>(thread.managed_thread, CoreField::thread_is_dead) = true;
     ThreadRecord& record = *record_of(thread.managed_thread);
     record.state = stopped;
     record.running = nullptr;

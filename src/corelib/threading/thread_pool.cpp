@@ -55,22 +55,22 @@ vm::Library::Role role_in_thread_pool(Method* method) {
     };
     if (std::any_of(std::begin(work_item_entries), std::end(work_item_entries), is_method)) return Role::work_item;
     // The finalizer's thread starts by making its `Thread` object.
-    const std::string_view type = outermost->name();
+    const auto is_named = [&](CoreMethod which) { return method->name() == entry_of(which).name; };
     const bool schedules =
-        type == "PortableThreadPool" || type == "TimerQueue" ||
-        (type == "TimerQueueTimer" && (method->name() == "Fire" || method->is_class_constructor())) ||
-        (type == "Thread" && method->name() == "InitializeCurrentThread");
+        matches(outermost, CoreType::thread_pool) || matches(outermost, CoreType::timer_queue) ||
+        (matches(outermost, CoreType::timer) && (is_named(CoreMethod::timer_fire) || method->is_class_constructor())) ||
+        matches(method, CoreMethod::thread_initialize_current);
     return schedules ? Role::scheduler : Role::other;
 }
 
 /// The pool has counted the worker already, and left it a signal that another one will take.
 bool do_without_worker(Thread& thread, Method* starter) {
     constexpr uint64_t one_existing = uint64_t{1} << 16, all_existing = 0xFFFF * one_existing;
-    if (starter->name() != "CreateWorkerThread") return false;
-    Type* type = starter->owner()->enclosing();
-    auto* pool = load_unaligned<Object*>(vm::static_address(thread, type->get_field("ThreadPoolInstance")));
-    Field* separated = type->get_field("_separated");
-    std::atomic_ref counts(pool->at<uint64_t>(separated->offset() + separated->type()->get_field("counts")->offset()));
+    if (!matches(starter, CoreMethod::pool_worker_create)) return false;
+    const auto field = [&](CoreField which) { return vm::corelib_field(thread.runtime, which); };
+    auto* pool = load_unaligned<Object*>(vm::static_address(thread, field(CoreField::thread_pool_instance)));
+    std::atomic_ref counts(pool->at<uint64_t>(field(CoreField::thread_pool_separated)->offset() +
+                                              field(CoreField::pool_counters_counts)->offset()));
     return (counts.fetch_sub(one_existing) & all_existing) > one_existing;
 }
 

@@ -24,37 +24,10 @@ Implementation from_generator(Thread& thread, Method* method, StubGenerator gene
     return {Implementation::Kind::stub, builder.build()};
 }
 
-void append_owner_name(Type* type, std::string& name) {
-    if (Type* outer = type->enclosing()) {
-        append_owner_name(outer, name);
-        name += '+';
-    } else if (!type->name_space().empty()) {
-        name.append(type->name_space()).push_back('.');
-    }
-    name += type->name();
-}
-
-void append_bare_name(Type* type, std::string& name) {
-    if (!type->is_byref() && !type->is_pointer() && !type->is_vector()) {
-        name += type->name();
-        return;
-    }
-    append_bare_name(type->element(), name);
-    name += type->is_byref() ? "&" : type->is_pointer() ? "*" : "[]";
-}
-
-bool has_parameters(Method* method, std::string_view list) {
-    std::string own = "(";
-    for (Type* parameter : method->signature().parameters) {
-        if (own.size() > 1) own += ',';
-        append_bare_name(parameter, own);
-    }
-    return own + ')' == list;
-}
-
 bool fits(const Native& native, Method* method) {
     size_t bracket = native.name.find('(');
-    if (bracket != std::string_view::npos && !has_parameters(method, native.name.substr(bracket))) return false;
+    if (bracket != std::string_view::npos && types::bare_parameters(method) != native.name.substr(bracket))
+        return false;
     if (native.parameter_count == Native::any_count) return true;
     const types::Signature& signature = method->signature();
     size_t words = signature.has_this ? 1 : 0;
@@ -74,9 +47,7 @@ const Native* find_native(Runtime& runtime, Method* method) {
         types::PInvokeImport import = method->pinvoke_import();
         candidates = runtime.library().find(import.library, import.entry_point);
     } else if (may_have_natives(*method->assembly())) {
-        std::string owner;
-        append_owner_name(method->owner(), owner);
-        candidates = runtime.library().find(owner, method->name());
+        candidates = runtime.library().find(types::definition_name(method->owner()), method->name());
     }
     for (const Native* native : candidates) {
         if (native->kind == Native::Kind::import) {

@@ -71,14 +71,7 @@ void invoke(Thread& thread, Method* method, void* const* arguments, void* result
 }
 
 Type* corelib_type(Runtime& runtime, std::string_view full_name) {
-    if (size_t plus = full_name.rfind('+'); plus != std::string_view::npos) {
-        Type* outer = corelib_type(runtime, full_name.substr(0, plus));
-        if (Type* nested = types::Assembly::find_nested_type(outer, full_name.substr(plus + 1))) return nested;
-        throw types::TypeLoadError("CoreLib has no type " + std::string(full_name));
-    }
-    size_t dot = full_name.rfind('.');
-    return runtime.loader().corelib_type(full_name.substr(0, dot == std::string_view::npos ? 0 : dot),
-                                         full_name.substr(dot + 1));
+    return types::find_corelib_type(runtime.loader(), full_name);
 }
 
 Method* corelib_method(Runtime& runtime, std::string_view type, std::string_view name, int parameter_count) {

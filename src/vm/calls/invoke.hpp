@@ -36,7 +36,12 @@ Result call(Thread& thread, Method* method, Args... arguments) {
     }
 }
 
-/// With `+` before a nested name.
+/// CoreLib's private names; see types/corelib_name_list.hpp.
+inline Type* corelib_type(Runtime& runtime, CoreType which) { return resolve(runtime.loader(), which); }
+inline Field* corelib_field(Runtime& runtime, CoreField which) { return resolve(runtime.loader(), which); }
+inline Method* corelib_method(Runtime& runtime, CoreMethod which) { return resolve(runtime.loader(), which); }
+
+/// For public names only, with `+` before a nested name.
 Type* corelib_type(Runtime& runtime, std::string_view full_name);
 /// `parameter_count` excludes `this`.
 Method* corelib_method(Runtime& runtime, std::string_view type, std::string_view name, int parameter_count = -1);

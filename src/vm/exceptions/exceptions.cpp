@@ -37,7 +37,7 @@ void set_pending(Thread& thread, void* exception) {
 /// Runs no managed code, which would need more memory.
 Object* try_new_out_of_memory(Thread& thread) {
     Object* exception = thread.allocate(corelib_type(thread.runtime, out_of_memory_type)->complete());
-    if (exception != nullptr) field_of<int32_t>(exception, "_HResult") = out_of_memory_result;
+    if (exception != nullptr) field_of<int32_t>(exception, CoreField::exception_hresult) = out_of_memory_result;
     return exception;
 }
 
@@ -69,7 +69,7 @@ void set_file_name(Thread& thread, Object* exception, std::string_view message) 
     size_t open = message.find('\'');
     if (open == std::string_view::npos) return;
     String* name = new_string(thread, message.substr(open + 1, message.find('\'', open + 1) - open - 1));
-    store_reference(thread, &field_of<Object*>(exception, "<FileName>k__BackingField"), name);
+    store_reference(thread, &field_of<Object*>(exception, CoreField::file_not_found_name), name);
 }
 
 /// Making an exception runs managed code, which can fail in turn. That must not go on for ever.

@@ -34,7 +34,7 @@ Object* wrap_thrown(Thread& thread, Object* thrown) {
 
 Object* unwrap_thrown(Thread& /*thread*/, Object* exception) {
     if (!exception->type->is_corelib(compiler_services, "RuntimeWrappedException")) return exception;
-    auto* thrown = field_of<Object*>(exception, "_wrappedException");
+    auto* thrown = field_of<Object*>(exception, CoreField::wrapped_exception_thrown);
     return thrown != nullptr ? thrown : exception;
 }
 

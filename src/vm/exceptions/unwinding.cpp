@@ -28,9 +28,9 @@ struct ExceptionLayout : Part {
     explicit ExceptionLayout(Runtime& runtime)
         : type(runtime.loader().known(Known::exception)),
           trace_type(runtime.loader().vector_of(runtime.loader().known(Known::i64))->complete()),
-          trace_offset(type->get_field("_stackTrace")->offset()),
-          text_offset(type->get_field("_stackTraceString")->offset()) {
-        Field* event = corelib_type(runtime, "System.AppContext")->get_field("FirstChanceException");
+          trace_offset(offset_in(type, CoreField::exception_trace)),
+          text_offset(offset_in(type, CoreField::exception_trace_text)) {
+        Field* event = corelib_field(runtime, CoreField::app_context_first_chance_exception);
         first_chance_handlers = reinterpret_cast<Object**>(static_block(runtime, event->owner()) + event->offset());
     }
 
@@ -163,7 +163,7 @@ private:
     void log() {
         bool has_message = exception_->type->derives_from(layout_.type);
         fmt::print(stderr, "kiln: throwing {}: {}\n", types::full_name(exception_->type),
-                   has_message ? to_utf8(field_of<String*>(exception_, "_message")) : "");
+                   has_message ? to_utf8(field_of<String*>(exception_, CoreField::exception_message)) : "");
         for (const TraceEntry& entry : current_trace(thread_, 12)) {
             fmt::print(stderr, "    at {} IL_{:04x}\n", types::qualified_name(entry.method), entry.il_offset);
         }

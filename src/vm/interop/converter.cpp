@@ -27,13 +27,9 @@ constexpr char16_t replacement_character = 0xFFFD;
 const std::byte* at(const void* start, size_t offset) { return static_cast<const std::byte*>(start) + offset; }
 std::byte* at(void* start, size_t offset) { return static_cast<std::byte*>(start) + offset; }
 
-Method* helper(Thread& thread, std::string_view type, std::string_view name) {
-    return thread.runtime.loader().corelib_type("System.StubHelpers", type)->get_method(name);
-}
-
 template <class T>
-T struct_field(Type* type, const void* value, std::string_view name) {
-    return load_unaligned<T>(at(value, type->get_field(name)->offset()));
+T struct_field(Type* type, const void* value, CoreField field) {
+    return load_unaligned<T>(at(value, offset_in(type, field)));
 }
 
 std::u16string_view characters_of(Array* array) {
@@ -41,17 +37,17 @@ std::u16string_view characters_of(Array* array) {
 }
 
 void* offset_into_array(Type* array_with_offset, const void* value) {
-    auto* array = struct_field<Array*>(array_with_offset, value, "m_array");
-    return array != nullptr ? elements_of(array) + struct_field<int32_t>(array_with_offset, value, "m_offset")
+    auto* array = struct_field<Array*>(array_with_offset, value, CoreField::array_with_offset_array);
+    return array != nullptr ? elements_of(array) +
+                                  struct_field<int32_t>(array_with_offset, value, CoreField::array_with_offset_offset)
                             : nullptr;
 }
 
 }  // namespace
 
 void*& handle_value(const Conversion& conversion, Object* handle) {
-    std::string_view base = conversion.kind == Kind::safe_handle ? "SafeHandle" : "CriticalHandle";
-    Type* declaring = handle->type->loader().corelib_type("System.Runtime.InteropServices", base);
-    return handle->at<void*>(declaring->get_field("handle")->offset());
+    const bool is_safe = conversion.kind == Kind::safe_handle;
+    return field_of<void*>(handle, is_safe ? CoreField::safe_handle_value : CoreField::critical_handle_value);
 }
 
 void* Converter::allocate_for(const Conversion& conversion, Object* object) {
@@ -108,7 +104,8 @@ void Converter::contents_to_managed(const Conversion& conversion, const void* me
 
 void* Converter::pass_handle(const Conversion& conversion, Object* handle) {
     if (conversion.kind == Kind::safe_handle) {
-        return call<void*>(thread_, helper(thread_, "HandleMarshaler", "ConvertSafeHandleToNative"), handle, leases_);
+        return call<void*>(thread_, corelib_method(thread_.runtime, CoreMethod::handle_marshaler_to_native), handle,
+                           leases_);
     }
     if (handle == nullptr) raise(thread_, "System.NullReferenceException");
     return handle_value(conversion, handle);
@@ -154,14 +151,16 @@ void Converter::to_native(const Conversion& conversion, const void* managed, voi
         return store_unaligned(native, unicode::to_utf8({&unit, 1})[0]);
     }
     case Kind::date:
-        return store_unaligned(native, call<double>(thread_, helper(thread_, "DateMarshaler", "ConvertToNative"),
-                                                    load_unaligned<uint64_t>(managed)));
+        return store_unaligned(
+            native, call<double>(thread_, corelib_method(thread_.runtime, CoreMethod::date_marshaler_to_native),
+                                 load_unaligned<uint64_t>(managed)));
     case Kind::currency:
         return store_unaligned(native, call<int64_t>(thread_, conversion.type->get_method("ToOACurrency"),
                                                      load_unaligned<Decimal>(managed)));
     case Kind::address: return store_unaligned(native, managed);
     case Kind::array_with_offset: return store_unaligned(native, offset_into_array(conversion.type, managed));
-    case Kind::handle_ref: return store_unaligned(native, struct_field<void*>(conversion.type, managed, "_handle"));
+    case Kind::handle_ref:
+        return store_unaligned(native, struct_field<void*>(conversion.type, managed, CoreField::handle_ref_handle));
     case Kind::fields:
         for (const FieldConversion& field : conversion.fields) {
             if (field.is_alias) continue;
@@ -231,8 +230,9 @@ void Converter::to_managed(const Conversion& conversion, const void* native, voi
         return store_unaligned(managed, byte < 0x80 ? char16_t{byte} : replacement_character);
     }
     case Kind::date:
-        return store_unaligned(managed, call<int64_t>(thread_, helper(thread_, "DateMarshaler", "ConvertToManaged"),
-                                                      load_unaligned<double>(native)));
+        return store_unaligned(
+            managed, call<int64_t>(thread_, corelib_method(thread_.runtime, CoreMethod::date_marshaler_to_managed),
+                                   load_unaligned<double>(native)));
     case Kind::currency:
         return store_unaligned(managed, call<Decimal>(thread_, conversion.type->get_method("FromOACurrency"),
                                                       load_unaligned<int64_t>(native)));

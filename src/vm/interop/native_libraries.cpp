@@ -104,7 +104,7 @@ void* load(Thread& thread, types::Assembly* requester, const std::string& name, 
     void* library = find(thread, *requester, name, errors);
     if (library == nullptr && !requester->is_corelib()) {
         Object* assembly = reflected(thread, requester);
-        library = call<void*>(thread, corelib_method(thread.runtime, load_context_type, "GetResolvedUnmanagedDll"),
+        library = call<void*>(thread, corelib_method(thread.runtime, CoreMethod::context_resolve_library),
                               load_context_of(thread, assembly), assembly, new_string(thread, name));
     }
     if (library == nullptr && required) raise_not_found(thread, name, errors);
@@ -113,8 +113,7 @@ void* load(Thread& thread, types::Assembly* requester, const std::string& name, 
 
 void* ask_import_resolver(Thread& thread, types::Assembly* requester, const std::string& name) {
     if (requester->is_in_framework()) return nullptr;  // it has none, and asking would cost every program's start
-    Method* ask =
-        corelib_method(thread.runtime, "System.Runtime.InteropServices.NativeLibrary", "LoadLibraryCallbackStub");
+    Method* ask = corelib_method(thread.runtime, CoreMethod::native_library_ask_resolver);
     return call<void*>(thread, ask, new_string(thread, name), reflected(thread, requester), false, uint32_t{0});
 }
 

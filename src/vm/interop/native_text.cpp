@@ -127,10 +127,12 @@ void read_builder(Thread& thread, const void* buffer, Object* builder, TextForma
         const void* start;
         int32_t length;
     } const span{buffer, static_cast<int32_t>(length_of(buffer, format))};
-    Type* type = builder->type;
-    if (format == TextFormat::utf8) return call(thread, type->get_method("ReplaceBufferUtf8Internal"), builder, span);
-    call(thread, type->get_method(is_wide(format) ? "ReplaceBufferInternal" : "ReplaceBufferAnsiInternal"), builder,
-         span.start, span.length);
+    types::Loader& loader = builder->type->loader();
+    if (format == TextFormat::utf8)
+        return call(thread, resolve(loader, CoreMethod::string_builder_replace_utf8), builder, span);
+    const CoreMethod replace =
+        is_wide(format) ? CoreMethod::string_builder_replace_wide : CoreMethod::string_builder_replace_ansi;
+    call(thread, resolve(loader, replace), builder, span.start, span.length);
 }
 
 Object* new_builder(Thread& thread, Type* type, const void* buffer, TextFormat format) {

@@ -103,7 +103,7 @@ private:
             il_.load_pointer(function_);
         } else if (is_delegate()) {
             il_.emit(ldarg_0);
-            il_.emit(ldfld, il_.loader().known(Known::delegate)->get_field("_methodPtrAux"));
+            il_.emit(ldfld, resolve(il_.loader(), CoreField::delegate_auxiliary_method));
         } else {
             il_.emit(ldarg, argument(plan_.parameters.size()));
         }
@@ -186,7 +186,7 @@ private:
             il_.emit(leave, done);
             cil::Label handler = il_.here();
             il_.emit(ldloca, leases);
-            il_.emit(cil::Op::call, corelib_method(runtime, "System.StubHelpers.StubHelpers", "DestroyCleanupList"));
+            il_.emit(cil::Op::call, corelib_method(runtime, CoreMethod::stub_helpers_destroy_cleanup_list));
             il_.emit(endfinally).bind(done);
             il_.add_clause({metadata::ClauseKind::finally, guarded, handler, handler, done});
         }

@@ -24,7 +24,7 @@ types::Signature without_this(types::Signature signature) {
 /// An open delegate is its own target: drops it, and calls the real method.
 void generate_open_thunk(StubBuilder& il) {
     il.load_arguments(1).emit(ldarg_0);
-    il.emit(ldfld, il.loader().known(Known::delegate)->get_field("_methodPtrAux"));
+    il.emit(ldfld, resolve(il.loader(), CoreField::delegate_auxiliary_method));
     il.emit(calli, without_this(il.method->signature())).emit(ret);
 }
 
@@ -33,17 +33,18 @@ void generate_virtual_call(StubBuilder& il) {
 }
 
 void generate_multicast(StubBuilder& il) {
-    Type* multicast = il.loader().known(Known::multicast_delegate);
     bool has_result = !il.method->signature().result->is_void();
     uint32_t index = il.add_local(il.loader().known(Known::native_int));
     uint32_t result = has_result ? il.add_local(il.method->signature().result) : 0;
     cil::Label again = il.here();
     il.emit(ldarg_0);
-    il.emit(ldfld, multicast->get_field("_invocationList")).emit(ldloc, index).emit(ldelem_ref);
+    il.emit(ldfld, resolve(il.loader(), CoreField::multicast_delegate_invocation_list))
+        .emit(ldloc, index)
+        .emit(ldelem_ref);
     il.load_arguments(1).emit(call, invoke_of(il.method->owner()));
     if (has_result) il.emit(stloc, result);
     il.emit(ldloc, index).emit(ldc_i4_1).emit(add).emit(cil::Op::dup).emit(stloc, index).emit(ldarg_0);
-    il.emit(ldfld, multicast->get_field("_invocationCount")).emit(blt, again);
+    il.emit(ldfld, resolve(il.loader(), CoreField::multicast_delegate_invocation_count)).emit(blt, again);
     if (has_result) il.emit(ldloc, result);
     il.emit(ret);
 }

@@ -176,14 +176,14 @@ Object* runtime_type(Thread& thread, Type* type) {
 }
 
 Object* method_info(Thread& thread, Method* method) {
-    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeMethodInfoStub"));
-    field_of<Method*>(info, "m_value") = method;
+    Object* info = new_object(thread, corelib_type(thread.runtime, CoreType::method_stub));
+    field_of<Method*>(info, CoreField::method_stub_handle) = method;
     return info;
 }
 
 Object* field_info(Thread& thread, Field* field) {
-    Object* info = new_object(thread, corelib_type(thread.runtime, "System.RuntimeFieldInfoStub"));
-    field_of<Field*>(info, "m_fieldHandle") = field;
+    Object* info = new_object(thread, corelib_type(thread.runtime, CoreType::field_stub));
+    field_of<Field*>(info, CoreField::field_stub_handle) = field;
     return info;
 }
 

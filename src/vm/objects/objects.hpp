@@ -47,10 +47,10 @@ inline Type* type_from(Object* runtime_type) {
 Object* method_info(Thread& thread, Method* method);
 Object* field_info(Thread& thread, Field* field);
 
-/// A field by name, for code that is not hot.
+/// A private field of a CoreLib class that `object` is an instance of.
 template <class T>
-T& field_of(Object* object, std::string_view name) {
-    return object->at<T>(object->type->get_field(name)->offset());
+T& field_of(Object* object, CoreField field) {
+    return object->at<T>(offset_in(object->type, field));
 }
 
 }  // namespace kiln::vm

@@ -14,12 +14,12 @@ constexpr int32_t thread_aborted_result = static_cast<int32_t>(0x80131530);
 
 Object* make_stand_in(Thread& thread, Type* type) {
     Object* exception = thread.allocate(type->complete());
-    if (exception != nullptr) field_of<int32_t>(exception, "_HResult") = thread_aborted_result;
+    if (exception != nullptr) field_of<int32_t>(exception, CoreField::exception_hresult) = thread_aborted_result;
     return exception;
 }
 
 void set_message(Thread& thread, Object* exception, Object* message) {
-    store_reference(thread, &field_of<Object*>(exception, "_message"), message);
+    store_reference(thread, &field_of<Object*>(exception, CoreField::exception_message), message);
 }
 
 bool is_over(const AsyncCleanup& cleanup) { return !cleanup.is_unwinding.load() && !cleanup.has_work(); }
@@ -104,7 +104,7 @@ Object* new_stand_in(Thread& thread, Abort reason) noexcept try {
 
 Object* copy_stand_in(Thread& thread, Object* original) noexcept try {
     Object* exception = make_stand_in(thread, original->type);
-    if (exception != nullptr) set_message(thread, exception, field_of<Object*>(original, "_message"));
+    if (exception != nullptr) set_message(thread, exception, field_of<Object*>(original, CoreField::exception_message));
     return exception;
 } catch (const std::bad_alloc&) {
     return nullptr;
@@ -112,7 +112,7 @@ Object* copy_stand_in(Thread& thread, Object* original) noexcept try {
 
 bool is_stand_in(Thread& thread, Object* exception) {
     return exception->type->derives_from(thread.runtime.loader().known(Known::exception)) &&
-           field_of<int32_t>(exception, "_HResult") == thread_aborted_result;
+           field_of<int32_t>(exception, CoreField::exception_hresult) == thread_aborted_result;
 }
 
 template class Service<StandIns>;

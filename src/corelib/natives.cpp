@@ -45,6 +45,8 @@ public:
         return {first, std::find_if_not(first, end, matches)};
     }
 
+    std::span<const Native> all() const { return natives_.all; }
+
 private:
     static constexpr size_t bucket_count = 1024;
 
@@ -59,12 +61,18 @@ private:
     uint16_t bucket_starts_[bucket_count + 1] = {};
 };
 
+const NativeIndex& native_index() {
+    // Never destroyed, since threads may still be running when the process exits.
+    static const NativeIndex& index = *new NativeIndex;
+    return index;
+}
+
 }  // namespace
 
 std::span<const Native* const> find_natives(std::string_view owner, std::string_view name) {
-    // Never destroyed, since threads may still be running when the process exits.
-    static const NativeIndex& index = *new NativeIndex;
-    return index.find(owner, name);
+    return native_index().find(owner, name);
 }
+
+std::span<const Native> all_natives() { return native_index().all(); }
 
 }  // namespace kiln::corelib

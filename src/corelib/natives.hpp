@@ -46,6 +46,7 @@ Native wrapped_when_embedded(std::string_view owner, std::string_view name) {
 
 /// Every entry of every area for this owner and bare name.
 std::span<const Native* const> find_natives(std::string_view owner, std::string_view name);
+std::span<const Native> all_natives();
 
 /// `ObjectHandleOnStack` and `StringHandleOnStack`: the address of a local, so a store needs no barrier.
 template <class T = Object>

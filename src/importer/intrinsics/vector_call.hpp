@@ -73,4 +73,11 @@ bool expand_x86_scalar(VectorCall& v);
 /// Converts `source` as the `ConvertToVector` method that is being called does.
 Value convert_lanes(VectorCall& v, Value source, Lane from);
 
+// The tables behind those functions, for the test that compares them with the framework.
+std::span<const VectorMethod> portable_vector_methods();
+std::span<const VectorMethod> numeric_vector_methods();
+std::span<const VectorMethod> x86_memory_methods();
+std::span<const VectorMethod> x86_scalar_methods();
+std::vector<std::string_view> x86_vector_names();
+
 }  // namespace kiln::importer

@@ -109,4 +109,6 @@ bool expand_numeric_vector(VectorCall& v) {
     return v.call.method->name().starts_with("As") && convert(v);
 }
 
+std::span<const VectorMethod> numeric_vector_methods() { return methods; }
+
 }  // namespace kiln::importer

@@ -241,4 +241,6 @@ bool expand_portable_vector(VectorCall& v) {
     return expand_from(methods, v);
 }
 
+std::span<const VectorMethod> portable_vector_methods() { return methods; }
+
 }  // namespace kiln::importer

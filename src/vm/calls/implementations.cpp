@@ -24,38 +24,9 @@ Implementation from_generator(Thread& thread, Method* method, StubGenerator gene
     return {Implementation::Kind::stub, builder.build()};
 }
 
-bool fits(const Native& native, Method* method) {
-    size_t bracket = native.name.find('(');
-    if (bracket != std::string_view::npos && types::bare_parameters(method) != native.name.substr(bracket))
-        return false;
-    if (native.parameter_count == Native::any_count) return true;
-    const types::Signature& signature = method->signature();
-    size_t words = signature.has_this ? 1 : 0;
-    if (signature.parameters.size() + words != static_cast<size_t>(native.parameter_count)) return false;
-    for (Type* parameter : signature.parameters) words += importer::word_count(parameter);
-    return native.kind != Native::Kind::runtime || words == static_cast<size_t>(native.word_count);
-}
-
 /// Besides CoreLib, only the assembly of expression trees has methods that kiln replaces.
 bool may_have_natives(const types::Assembly& assembly) {
     return assembly.is_corelib() || assembly.name() == "System.Linq.Expressions";
-}
-
-const Native* find_native(Runtime& runtime, Method* method) {
-    std::span<const Native* const> candidates;
-    if (method->is_pinvoke()) {
-        types::PInvokeImport import = method->pinvoke_import();
-        candidates = runtime.library().find(import.library, import.entry_point);
-    } else if (may_have_natives(*method->assembly())) {
-        candidates = runtime.library().find(types::definition_name(method->owner()), method->name());
-    }
-    for (const Native* native : candidates) {
-        if (native->kind == Native::Kind::import) {
-            native = reinterpret_cast<const Native* (*)(Runtime&)>(const_cast<void*>(native->function))(runtime);
-        }
-        if (native != nullptr && fits(*native, method)) return native;
-    }
-    return nullptr;
 }
 
 Implementation from_native(Thread& thread, Method* method, const Native& native) {
@@ -132,6 +103,35 @@ Implementation choose(Thread& thread, Method* method, bool needed) {
 }
 
 }  // namespace
+
+bool fits(const Native& native, Method* method) {
+    size_t bracket = native.name.find('(');
+    if (bracket != std::string_view::npos && types::bare_parameters(method) != native.name.substr(bracket))
+        return false;
+    if (native.parameter_count == Native::any_count) return true;
+    const types::Signature& signature = method->signature();
+    size_t words = signature.has_this ? 1 : 0;
+    if (signature.parameters.size() + words != static_cast<size_t>(native.parameter_count)) return false;
+    for (Type* parameter : signature.parameters) words += importer::word_count(parameter);
+    return native.kind != Native::Kind::runtime || words == static_cast<size_t>(native.word_count);
+}
+
+const Native* find_native(Runtime& runtime, Method* method) {
+    std::span<const Native* const> candidates;
+    if (method->is_pinvoke()) {
+        types::PInvokeImport import = method->pinvoke_import();
+        candidates = runtime.library().find(import.library, import.entry_point);
+    } else if (may_have_natives(*method->assembly())) {
+        candidates = runtime.library().find(types::definition_name(method->owner()), method->name());
+    }
+    for (const Native* native : candidates) {
+        if (native->kind == Native::Kind::import) {
+            native = reinterpret_cast<const Native* (*)(Runtime&)>(const_cast<void*>(native->function))(runtime);
+        }
+        if (native != nullptr && fits(*native, method)) return native;
+    }
+    return nullptr;
+}
 
 const Implementation* find_implementation(Thread& thread, Method* method, bool needed) {
     std::atomic<const Implementation*>& cached = state_of(method).implementation;

@@ -64,6 +64,11 @@ protected:
     ~Library() = default;
 };
 
+/// Whether an entry of the right owner and name suits the method's signature.
+bool fits(const Native& native, Method* method);
+/// The library's entry that stands for `method` in this runtime, or null.
+const Native* find_native(Runtime& runtime, Method* method);
+
 namespace detail {
 
 template <class T>

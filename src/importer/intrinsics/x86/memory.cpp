@@ -143,4 +143,6 @@ bool expand_x86_memory(VectorCall& v) {
     return v.store(v.address(0), vector);
 }
 
+std::span<const VectorMethod> x86_memory_methods() { return methods; }
+
 }  // namespace kiln::importer

@@ -159,4 +159,6 @@ constexpr VectorMethod methods[] = {
 
 bool expand_x86_scalar(VectorCall& v) { return expand_from(methods, v); }
 
+std::span<const VectorMethod> x86_scalar_methods() { return methods; }
+
 }  // namespace kiln::importer

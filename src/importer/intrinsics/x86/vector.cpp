@@ -286,4 +286,11 @@ bool expand_x86_vector(VectorCall& v) {
     return false;
 }
 
+std::vector<std::string_view> x86_vector_names() {
+    std::vector<std::string_view> names;
+    for (const Instruction& instruction : instructions) names.push_back(instruction.name);
+    for (const VectorMethod& compound : compounds) names.push_back(compound.name);
+    return names;
+}
+
 }  // namespace kiln::importer

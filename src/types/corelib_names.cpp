@@ -6,6 +6,8 @@
 namespace kiln::types {
 namespace {
 
+constexpr size_t usual_name_length = 96;
+
 void append_definition_name(Type* type, std::string& name) {
     if (Type* outer = type->enclosing()) {
         append_definition_name(outer, name);
@@ -80,6 +82,7 @@ uint32_t offset_in(Type* type, CoreField which) {
 
 std::string definition_name(Type* type) {
     std::string name;
+    name.reserve(usual_name_length);
     append_definition_name(type, name);
     return name;
 }

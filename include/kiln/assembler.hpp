@@ -22,11 +22,11 @@ enum class Mnemonic : uint16_t {
 struct FunctionOptions {
     /// Saves and restores the callee-saved registers that the code writes. Code that writes none is left as it is.
     bool preserve_registers = true;
-    /// Refuses instructions that this processor lacks. Turn it off for code that asks `cpuid` for itself.
+    /// Rejects instructions that this processor lacks. Turn it off for code that checks `cpuid` itself.
     bool check_processor = true;
-    /// What listings call the function.
+    /// The function's name in listings.
     std::string_view name = "assembled";
-    /// The label of text at which calls start. Needed only if the text has several functions.
+    /// The label in the text that is the function's entry point. Needed only if the text has several functions.
     std::string_view entry{};
 };
 
@@ -81,9 +81,9 @@ public:
     /// Pads with no-ops to a multiple of `boundary`, a power of two up to 64.
     void align(size_t boundary);
 
-    /// Appends Intel-syntax text, whose labels are its own. An `Error` gives the line, the column and the cause.
+    /// Appends Intel-syntax text. Its labels are local to it. An `Error` gives the line, the column and the cause.
     void parse(std::string_view text);
-    /// Gives later text a name for an integer, or for a function or variable of the host.
+    /// Defines a name that later `parse` calls can use, for an integer or for a function or variable of the host.
     void define(std::string_view name, Operand value);
 
     /// The code as written, unchecked, to run at `address`.

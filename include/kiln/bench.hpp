@@ -19,14 +19,14 @@ struct Options {
     Seconds duration{0.5};
     /// Warm-up lasts until timings settle, and at least this long: give a tiered JIT time to compile.
     Seconds warmup{0};
-    /// Keeps the thread on one core meanwhile. Threads that it starts inherit that.
+    /// Pins the thread to one core while measuring. Threads that it starts inherit the pinning.
     bool pin = true;
 };
 
 struct SnippetOptions {
     /// Assembly text that runs, untimed, before each run of copies.
     std::string init{};
-    /// N, where N copies are timed against 2N. 0 chooses about 128 instructions.
+    /// The unroll count N: N copies of the snippet are timed against 2N. 0 picks N to give about 128 instructions.
     unsigned unroll = 0;
     /// How long past the warm-up and the sampling the snippet may run before it counts as hanging.
     Seconds timeout{3};
@@ -50,7 +50,7 @@ struct Result {
     Estimate cycles{};
     Estimate ns{};
     std::vector<double> samples{};  ///< In cycles, sorted.
-    size_t discarded = 0;           ///< Further samples, during which something else used the core.
+    size_t discarded = 0;           ///< Samples dropped because something else used the core.
     Clock clock = Clock::calibrated;
     std::string noise{};  ///< Why the result should not be trusted; empty if it can be.
 

@@ -25,7 +25,7 @@ Code live_code(const void* start, size_t size);
 /// Throws `Error` if nothing records where it ends.
 Code live_code(const void* function);
 
-/// A number in an instruction that may stand for something with a name.
+/// A number in an instruction that may have a symbolic name.
 struct Reference {
     enum class Kind {
         branch,     ///< The destination of a direct call or jump.
@@ -58,13 +58,13 @@ struct ListingOptions {
     const SymbolResolver* symbols = nullptr;
     /// `call puts`, which reads better, instead of `call 0x1030  # puts`, which can be assembled again.
     bool inline_names = false;
-    /// Labels spell addresses instead of offsets from the first byte.
+    /// Labels show absolute addresses instead of offsets from the first byte.
     bool address_labels = false;
     /// Puts each instruction's bytes between its label and its text.
     bool show_bytes = false;
 };
 
-/// The views last until the next call of `Disassembler::next`.
+/// One decoded instruction. Its views are valid until the next call of `Disassembler::next`.
 struct Instruction {
     uint64_t address = 0;
     std::span<const uint8_t> bytes{};
@@ -92,7 +92,7 @@ private:
 /// One `L0004: rol eax, cl` a line.
 std::string disassemble(const Code& code, const ListingOptions& options = {});
 
-/// A place to which code passes control.
+/// The destination of a call or jump.
 struct Target {
     enum class Kind { call, jump, indirect_call, indirect_jump };
 
@@ -102,8 +102,8 @@ struct Target {
     std::string symbol{};
 };
 
-/// The calls, and the jumps out, on every path from the first byte and from each of `entries`, in the order of `from`.
-/// Reads nothing outside `code`, so it reports no target that a register holds.
+/// Finds the calls, and the jumps out of `code`, that are reachable from its first byte or from `entries`, sorted by
+/// `from`. Reads nothing outside `code`, and does not report targets held in registers.
 std::vector<Target> find_targets(const Code& code, const SymbolResolver* symbols = nullptr,
                                  std::span<const uint64_t> entries = {});
 
@@ -128,7 +128,8 @@ public:
     ElfFile& operator=(ElfFile&&) noexcept;
     ~ElfFile() override;
 
-    /// These throw `Error` if there is no such thing. A C++ symbol may be mangled, or not, or lack its parameters.
+    /// These throw `Error` if the name is not found. A C++ symbol may be given mangled, demangled, or without its
+    /// parameters.
     Code section(std::string_view name = ".text") const;
     Code symbol(std::string_view name) const;
 

@@ -63,7 +63,7 @@ private:
     void (*entry_)(void*, void*, void* const*);
 };
 
-/// A plain C function of a given signature that leads to a handler. It lives as long as this object or a copy does.
+/// A plain C function of a given signature that forwards to a handler. It lives as long as this object or a copy does.
 class Callback {
 public:
     /// Finds parameter `i` at `arguments[i]` and stores the result at `result`. It must not throw.

@@ -47,7 +47,7 @@ struct Instruction {
 
 enum class HandlerKind : uint8_t { catch_, filter, finally, fault };
 
-/// A range ends before its `end`; null stands for the end of the body.
+/// An exception clause. Each range excludes its `end`; a null `end` means the end of the body.
 struct Handler {
     HandlerKind kind = HandlerKind::catch_;
     const Instruction* try_begin = nullptr;
@@ -63,8 +63,8 @@ enum class Branches : uint8_t {
     shortest,  ///< Short wherever that reaches.
 };
 
-/// An editable method body. An instruction stays at its address until it is removed, and branches and handlers refer
-/// to it by that address, so they never lead to an instruction that was inserted before it.
+/// An editable method body. An instruction keeps its address until it is removed. Branches and handlers refer to it by
+/// that address, so inserting an instruction before it does not redirect them.
 class Body {
 public:
     uint16_t max_stack = 8;  ///< Not recomputed: raise it if an edit needs a deeper stack.
@@ -76,7 +76,7 @@ public:
     Body(Body&&) = default;
     Body& operator=(Body&&) = default;
 
-    /// From instructions alone, or from a body as it is stored: header, instructions and exception clauses.
+    /// `decode_code` reads bare instructions. `decode` reads a stored body: header, instructions and exception clauses.
     static Body decode_code(std::span<const uint8_t> code);
     static Body decode(std::span<const uint8_t> stored);
 
@@ -90,9 +90,9 @@ public:
     Instruction& append(Instruction added);
     Instruction& insert_before(const Instruction& position, Instruction added);
     Instruction& insert_after(const Instruction& position, Instruction added);
-    /// What led to `old` leads to the replacement.
+    /// Branches and handlers that referred to `old` now refer to the replacement.
     Instruction& replace(const Instruction& old, Instruction replacement);
-    /// What led to `old` leads to the instruction after it.
+    /// Branches and handlers that referred to `old` now refer to the instruction after it.
     void remove(const Instruction& old);
 
     /// The inverses of `decode_code` and `decode`. They also update each instruction's offset, and each branch's form.
@@ -160,7 +160,7 @@ using TextSink = std::function<void(std::string_view)>;
 class Method {
 public:
     Token token() const { return token_; }
-    /// `Namespace.Type.Method`, as patterns see it.
+    /// `Namespace.Type.Method`: the name that patterns are matched against.
     std::string name() const;
     bool has_body() const;
     /// The body as it is stored, which is what `Body::encode` gives back.
@@ -185,7 +185,7 @@ public:
     static Assembly from_bytes(std::vector<uint8_t> bytes);
 
     std::vector<Method> methods() const;
-    /// Those that match a glob over `Namespace.Type.Method`. If none does, the error suggests near names.
+    /// The methods that match a glob over `Namespace.Type.Method`. If none does, the error suggests similar names.
     std::vector<Method> methods(std::string_view pattern) const;
     /// A type, member, call site or string, in ildasm's notation.
     std::string name_of(Token token) const;
@@ -198,11 +198,11 @@ private:
     std::shared_ptr<const detail::Module> module_;
 };
 
-/// Instructions that belong to no assembly: tokens are shown as numbers.
+/// List bare instructions, without an assembly: tokens are shown as numbers.
 Listing listing_of(std::span<const uint8_t> code);
 std::string text_of(std::span<const uint8_t> code, TextOptions options = {});
 
-/// What a method was made from.
+/// The CIL and source of a compiled or inlined method.
 struct Origin {
     struct SourceLine {
         std::string path;
@@ -215,9 +215,9 @@ struct Origin {
     std::vector<SourceLine> source;  ///< From its first statement to its last, if the PDB and the files are found.
 };
 
-/// What the JIT makes of one method, or of one of its exception filters. Text from the assembly is escaped.
+/// The JIT's output for one method, or for one of its exception filters. Text from the assembly is escaped.
 struct Compilation {
-    /// The method itself, which is the first, or a call that was inlined.
+    /// The compiled method (always the first frame), or a call inlined into it.
     struct Frame {
         std::shared_ptr<const Origin> origin;
         uint32_t caller = 0;       ///< The frame that made the call.

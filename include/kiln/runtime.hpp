@@ -22,7 +22,8 @@ struct Binding;
 struct ObjectHandle;
 class RuntimeState;
 
-/// Integers and floating-point values are each passed in order; a `float` is the low half of a `double`.
+/// The result of `call_in_registers`. Its integer and floating-point arguments are each passed in order; a `float` is
+/// the low half of a `double`.
 struct Registers {
     uint64_t integer;
     double floating;
@@ -88,10 +89,11 @@ struct Options {
     Tier tier = Tier::automatic;
     /// What `AppContext` reports; see `properties_of`.
     std::vector<std::pair<std::string, std::string>> properties = {};
-    /// Makes the script the whole program, as under `dotnet`: it may handle signals, use the terminal and end the
-    /// process, and destroying the runtime does not release what it has opened.
+    /// Treats the script as the whole program, as under `dotnet`: it may handle signals, use the terminal and end the
+    /// process. Destroying the runtime then does not release what the script has opened.
     bool owns_process = false;
-    /// Names compiled methods to `perf`, in /tmp/perf-PID.map, and to gdb, whose backtraces then pass through them.
+    /// Publishes the names of compiled methods to `perf` (in /tmp/perf-PID.map) and to gdb, which can then unwind
+    /// through them.
     bool publish_symbols = false;
     /// How long a script that is being stopped has for its clean-up: `finally` blocks, `using`, `await using` and, when
     /// it exits or its runtime is destroyed, `ProcessExit` handlers and the release of its `SafeHandle`s.
@@ -144,13 +146,13 @@ public:
 
     Type type() const;
 
-    /// The instance method that the name and signature choose, overridden as the object's type has it.
+    /// Binds the instance method with this name and signature. A virtual method resolves to the object's override.
     template <class Signature>
     Function<Signature> method(std::string_view name) const {
         return Function<Signature>(bind(name, Function<Signature>::type()));
     }
 
-    /// These two take a field or a property.
+    /// `get` and `set` access a field or a property.
     template <class T>
     T get(std::string_view name) const {
         return detail::receive<T>([&](void* out) { read(name, detail::MarshalOf<T>::type, out); });
@@ -161,7 +163,7 @@ public:
         write(name, Marshal::type, detail::Addresses<1>(Marshal::give(value)).items[0]);
     }
 
-    /// The object itself as a C++ value: a box's content, a string, an array or a delegate.
+    /// Converts the object itself to a C++ value. It may be a box, a string, an array or a delegate.
     template <class T>
     T as() const {
         return detail::receive<T>([&](void* out) { convert(detail::MarshalOf<T>::type, out); });
@@ -192,7 +194,7 @@ public:
     std::string name() const;
     bool operator==(const Type& other) const = default;
 
-    /// Calls the constructor that the arguments' types choose.
+    /// Creates an instance. The argument types select the constructor.
     template <class... Args>
     Object create(const Args&... arguments) const {
         using namespace detail;
@@ -200,13 +202,13 @@ public:
                          Addresses<sizeof...(Args)>(Marshal<Deduced<Args>>::give(arguments)...).items);
     }
 
-    /// The static method that the name and signature choose.
+    /// Binds the static method with this name and signature.
     template <class Signature>
     Function<Signature> function(std::string_view name) const {
         return Function<Signature>(bind(name, Function<Signature>::type()));
     }
 
-    /// These two take a static field or property.
+    /// `get` and `set` access a static field or property.
     template <class T>
     T get(std::string_view name) const {
         return detail::receive<T>([&](void* out) { read(name, detail::MarshalOf<T>::type, out); });
@@ -303,20 +305,22 @@ public:
     Assembly load(std::span<const uint8_t> image);
     Assembly load(std::span<const std::byte> image);
 
-    /// Makes a lambda or function the body of `[DllImport("host")] static extern ... name(...)`, in place of any
-    /// earlier one. It lives as long as the runtime.
+    /// Makes a lambda or function the body of `[DllImport("host")] static extern ... name(...)`, replacing any earlier
+    /// binding. The callable lives as long as the runtime.
     template <class F>
     void bind(std::string_view name, F callable) {
         bind_function(name, detail::CallableMarshalOf<F>::give(std::move(callable)));
     }
 
-    /// Makes every call in progress throw `Interrupted`. Spares the script's own threads, and does nothing when idle.
+    /// Makes every call in progress throw `Interrupted`. The script's own threads keep running. Does nothing if no call
+    /// is in progress.
     void interrupt();
 
     /// Whether a script that was stopped is still running its clean-up. For a host that has a watchdog of its own.
     bool is_cleaning_up() const;
 
-    /// Whether stopping a script had to cut framework code short. Only destruction is promised after that.
+    /// Whether stopping a script had to abort framework code midway, which may have corrupted its state. After that,
+    /// only destroying the runtime is guaranteed to work.
     bool damaged() const;
 
     Statistics statistics() const;
@@ -389,7 +393,7 @@ public:
     using Stopped::Stopped;
 };
 
-/// The script let an `OutOfMemoryException` out.
+/// The script did not catch an `OutOfMemoryException`.
 class OutOfMemory : public Error {
 public:
     using Error::Error;

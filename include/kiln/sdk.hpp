@@ -20,7 +20,7 @@ public:
 std::string find_framework(const std::string& location = {});
 
 /// The path of the assembly for `program`. A `.cs` file is first compiled by the .NET SDK, into a cache that is safe to
-/// share and to delete (KILN_CACHE, else ~/.cache/kiln). Any other file is its own assembly.
+/// share and to delete (KILN_CACHE, else ~/.cache/kiln). Any other path is taken to be an assembly already.
 std::string assembly_for(const std::string& program);
 
 /// The `Options::properties` that `dotnet` would give an assembly: its folder, the `configProperties` of its
@@ -33,8 +33,8 @@ struct RequiredFiles {
     std::vector<std::string> of_framework;  ///< Full paths.
 };
 
-/// The assemblies and native libraries that an assembly's references lead to, with their symbols, translations and
-/// settings. `framework` is as for `find_framework`; `further` names assemblies that it loads only by reflection.
+/// The assemblies and native libraries that an assembly depends on, with their symbols, translations and settings.
+/// `framework` is as for `find_framework`; `further` names assemblies that it loads only by reflection.
 RequiredFiles required_files(const std::string& assembly, const std::string& framework = {},
                              const std::vector<std::string>& further = {});
 

@@ -7,7 +7,7 @@
 
 namespace kiln::abi {
 
-/// `size` bytes of a value, from `offset`, travel in the low end of a register or on the stack.
+/// One part of a value: `size` bytes from `offset`, passed in the low end of a register or on the stack.
 struct Piece {
     Location location;
     uint32_t offset = 0;
@@ -17,7 +17,7 @@ struct Piece {
 struct ValuePlacement {
     /// None for void. Win64 passes a variadic call's floating-point values twice, the floating piece first.
     std::vector<Piece> pieces;
-    /// The one piece holds an address instead: of the caller's copy of an argument, or of room for the result.
+    /// Passed by address: the one piece points to the caller's copy of an argument, or to space for the result.
     bool indirect = false;
 };
 
@@ -28,7 +28,7 @@ struct Placement {
     uint32_t floating_registers = 0;  ///< System V tells a variadic function this in al
 };
 
-/// Where the arguments and result of a call travel. Pure, and the same on every host.
+/// Where the arguments and result of a call are passed. A pure function, with the same result on every host.
 Placement place(const Signature& signature);
 
 /// The pieces in the notation of the ABI's documents: `r9 xmm1`, `r3 sp+0`, `&x8`.

@@ -9,7 +9,8 @@
 
 namespace kiln::api {
 
-/// C++ values that live as long as a managed object does: a delegate's closure, an exception's original.
+/// Ties C++ values to the lifetime of a managed object: a delegate's closure, or the C++ exception behind a managed
+/// one.
 class Attachments final : public vm::Part {
 public:
     explicit Attachments(vm::Runtime&) {}

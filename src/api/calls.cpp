@@ -31,7 +31,7 @@ size_t frame_size(const types::Signature& signature) {
 
 [[noreturn]] void fail_empty() { fail("this function handle is empty"); }
 
-/// Leaves the runtime after a direct call that has thrown, or in which something was cut short.
+/// Leaves the runtime after a direct call that threw, or was affected by an abort.
 [[gnu::noinline]] detail::Registers finish_slowly(vm::Thread& thread, detail::Registers result) {
     const vm::Entered entered(std::adopt_lock, thread);
     if (thread.pending != nullptr) api::throw_pending(thread);
@@ -39,7 +39,7 @@ size_t frame_size(const types::Signature& signature) {
     return result;
 }
 
-/// `call_in_registers` for every case.
+/// The general path of `call_in_registers`, for calls that cannot be made directly.
 [[gnu::noinline]] detail::Registers call_through_words(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
                                                        const detail::Binding* binding, double w, double x, double y,
                                                        double z) {

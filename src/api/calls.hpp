@@ -15,7 +15,8 @@ struct Binding {
     vm::Method* method;
     Object target;
     void* self = nullptr;  ///< The `this` argument.
-    /// The runtime's identity, or one that none has if `this` leaves the last argument no register.
+    /// The runtime's identity, which enables the direct call path. It matches no runtime if `this` leaves no register
+    /// for the last argument.
     uint64_t direct_identity = UINT64_MAX;
 };
 

@@ -1,5 +1,5 @@
-// Exceptions that cross between C++ and C#. A C++ exception travels through C# as an `ExternalException`, and becomes
-// itself again when it comes out.
+// Exceptions that cross between C++ and C#. A C++ exception passes through C# wrapped in an `ExternalException`, and is
+// unwrapped when it reaches C++ again.
 
 #include "api/attachments.hpp"
 #include "api/host_functions.hpp"
@@ -50,7 +50,7 @@ vm::Object* new_carrier(vm::Thread& thread, std::string_view message) {
 
 /// The managed exception, or the abort, for the C++ exception in flight.
 void* failure_in_flight(vm::Thread& thread) {
-    // Clean-up code may handle a host function's failure like any other code.
+    // A requested abort takes priority, except in clean-up code, which may handle the failure like any other code.
     if (const Abort requested = thread.abort_request.load(); requested != Abort::none && !thread.is_cleaning_up)
         return vm::as_exception(requested);
     try {
@@ -87,7 +87,7 @@ void api::raise_failure(vm::Thread& thread, void* failure) {
         vm::set_abort(thread, reason);
         throw vm::PendingException();
     }
-    // Keeps the frames that the exception has already passed.
+    // Rethrow in the way that preserves the exception's stack trace.
     vm::call(thread,
              vm::corelib_method(thread.runtime, "System.Runtime.ExceptionServices.ExceptionDispatchInfo", "Throw", 1),
              failure);

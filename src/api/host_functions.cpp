@@ -1,5 +1,5 @@
-// A host function is called like any C function, from generated CIL that the JIT can inline. The function's own
-// template converts the arguments that need it, and catches what it throws.
+// Calls from C# into the host. A host function is called like any C function, from generated CIL that the JIT can
+// inline. Its C++ template converts the arguments that need it, and catches what it throws.
 
 #include "api/host_functions.hpp"
 
@@ -48,7 +48,8 @@ public:
         return entry_of(method).imports.emplace_back(method);
     }
 
-    /// Gives the import the latest function of its name that fits. Several may share a name, as overloads.
+    /// Links the import to the most recently bound function that has its name and fits its signature. Several may share
+    /// a name, as overloads.
     HostFunction* link(vm::Thread& thread, Import& import) {
         const std::string_view name = import.method->pinvoke_import().entry_point;
         std::unique_lock lock(mutex_);
@@ -71,7 +72,7 @@ public:
 
 private:
     struct Name {
-        std::vector<HostFunctionPointer> functions;  ///< A replaced one may still be running.
+        std::vector<HostFunctionPointer> functions;  ///< Replaced ones are kept, since they may still be running.
         std::deque<Import> imports;
     };
 
@@ -158,7 +159,7 @@ const types::Signature& signature_at(const detail::CallSite* site) {
     return *reinterpret_cast<const types::Signature*>(site);
 }
 
-/// Runs `action` from a host function, which is outside the runtime that called it.
+/// Runs `action` inside the runtime that called the current host function. Host functions themselves run outside it.
 template <class Action>
 void inside_caller(Action action) {
     inside(detail::RuntimeState::of(vm::current_thread()), action);

@@ -10,7 +10,7 @@ namespace kiln::api {
 
 using HostFunctionPointer = std::shared_ptr<detail::HostFunction>;
 
-/// What stands for every `[DllImport("host")]` method.
+/// The natives that implement every `[DllImport("host")]` method.
 std::span<const vm::Native* const> host_import_natives();
 
 void bind_host_function(vm::Runtime& runtime, std::string_view name, HostFunctionPointer function);

@@ -5,7 +5,7 @@
 
 #include "types/loader.hpp"
 
-// Finding types and methods by the names that people type. No match throws `Error`, naming what there is.
+// Finds types and methods by their C# names. If nothing matches, these throw an `Error` that lists what exists.
 
 namespace kiln::api {
 

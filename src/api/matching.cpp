@@ -92,7 +92,7 @@ Cost cost_of_span(const ValueType& native, Type* managed, Direction direction) {
     return when(writable == (direction == Direction::to_script), loose + element);
 }
 
-/// A delegate type can mention itself, but the C++ signature beside it cannot, so this ends.
+/// The recursion ends: a delegate type can refer to itself, but the C++ signature that it is matched with cannot.
 Cost cost_of_callable(const ValueType& native, Type* managed, Direction direction) {
     if (!managed->is_delegate()) return no_match;
     return cost_of(*native.function, managed->get_method("Invoke")->signature(), opposite(direction));
@@ -138,7 +138,7 @@ Method* choose_overload(const std::vector<Method*>& overloads, const FunctionTyp
         const Cost cost = method->is_open() ? no_match : cost_of(native, method->signature(), Direction::to_script);
         if (cost < lowest) best.clear();
         lowest = std::min(lowest, cost);
-        // A base class's method loses to one that fits as well, which hides or overrides it.
+        // On a tie, a derived class's method wins over the base method that it hides or overrides.
         if (cost == lowest && cost < no_match && (best.empty() || best[0]->owner() == method->owner())) {
             best.push_back(method);
         }

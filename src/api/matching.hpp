@@ -5,13 +5,13 @@
 
 #include "types/loader.hpp"
 
-// Which C++ types may stand for which C# types.
+// Matches C++ types to C# types, and resolves overloads.
 
 namespace kiln::api {
 
 enum class Direction : uint8_t { to_script, to_host };
 
-/// 0 for the natural counterpart, and more for a looser one. Costs add up over a signature.
+/// The cost of a conversion: 0 for the natural counterpart, and more for a looser one. Costs add up over a signature.
 using Cost = uint32_t;
 inline constexpr Cost no_match = 1 << 16;
 
@@ -20,10 +20,10 @@ Cost cost_of(const detail::ValueType& native, types::Type* managed, Direction di
 /// `direction` is that of the arguments.
 Cost cost_of(const detail::FunctionType& native, const types::Signature& managed, Direction direction);
 
-/// The overload that the host can call with this signature most naturally. Throws for none, and for a tie.
+/// The overload that matches this signature at the lowest cost. Throws if there is none, or a tie.
 types::Method* choose_overload(const std::vector<types::Method*>& overloads, const detail::FunctionType& native);
 
-/// Why a struct within them does not fit, in brackets after a space; else empty.
+/// If a struct's layout causes the mismatch, explains how, in brackets after a space; else empty.
 std::string explain_mismatch(const detail::ValueType& native, types::Type* managed);
 std::string explain_mismatch(const detail::FunctionType& native, const types::Signature& managed);
 

@@ -56,7 +56,7 @@ public:
 private:
     const char* sort() const { return object_ ? "instance" : "static"; }
 
-    /// An interface's methods count where the class has none of the name: explicit and default implementations.
+    /// If the class has no method of this name, searches its interfaces, to find explicit and default implementations.
     std::vector<vm::Method*> methods(std::string_view name) const {
         std::vector<vm::Method*> found = api::methods_named(type_, name, !object_);
         if (!found.empty() || !object_) return found;

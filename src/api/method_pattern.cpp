@@ -80,7 +80,7 @@ std::string_view longest_literal(std::string_view pattern) {
     return longest;
 }
 
-/// The edits that would make the pattern match the name from some dot on, whatever the case.
+/// The edit distance from the pattern to the closest suffix of the name that starts at a dot, ignoring case.
 unsigned distance(std::string_view pattern, std::string_view name) {
     constexpr size_t max_name = 256;
     name.remove_prefix(name.size() - std::min(name.size(), max_name));

@@ -35,7 +35,7 @@ size_t find_outside_brackets(std::string_view text, std::string_view wanted, siz
     return at;
 }
 
-/// Whether a `<` after this character opens type arguments, and not one of a compiler's names.
+/// Whether a `<` after this character opens type arguments, rather than a compiler-generated name.
 bool takes_arguments(char before) { return before != '<' && before != '*' && separators.find(before) == npos; }
 
 void split_arguments(std::string_view list, std::vector<std::string_view>& arguments) {

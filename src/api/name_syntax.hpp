@@ -32,7 +32,7 @@ struct Name {
 
     std::string_view text;
     std::vector<NamePart> parts;  ///< At least one.
-    /// Those of every part, in order, and those that a wildcard follows, as in `List<int>*`.
+    /// The type arguments of every part, in order, including those followed by a wildcard, as in `List<int>*`.
     std::vector<std::string_view> type_arguments;
     /// The text with a dot for each separator.
     std::string dotted;

@@ -88,7 +88,7 @@ private:
                                     : image_.generic_param(parameters[index]).name());
     }
 
-    /// Reads the type's arguments, of which a nested type's start with those of the types around it.
+    /// Formats a named type, reading its arguments. A nested type's arguments start with those of its enclosing types.
     std::string named(Token token, BlobReader& in, uint32_t& unread, unsigned depth) const {
         if (++depth > BlobReader::max_depth) in.fail("a type is nested too deeply, or in itself");
         const auto [name_space, name] = image_.type_name(token);
@@ -167,7 +167,7 @@ std::string parameters_of(const Image& image, Token method, const Pattern& patte
     }
 }
 
-/// The dotted names of a list, with full names for keywords, and each other character but a space.
+/// Splits a list into tokens: dotted names, with keywords replaced by full names, and each other character but a space.
 std::vector<std::string> words_of(std::string_view list) {
     std::vector<std::string> words;
     for (size_t at = 0, end = 0; at < list.size(); at = end) {

@@ -11,7 +11,8 @@ namespace {
 
 using detail::Access;
 
-/// The loader answers a name that it knows with the assembly that it has, which would hide a failed reload.
+/// Loads a copy of the image, and throws if a different one of that name is loaded. The loader would silently return
+/// the old assembly, hiding a failed reload.
 types::Assembly* load_copy(types::Loader& loader, std::span<const uint8_t> image, const std::string& path) {
     types::Assembly* assembly = loader.load_bytes({image.begin(), image.end()}, nullptr, path);
     const metadata::Bytes loaded = assembly->image().pe().file();

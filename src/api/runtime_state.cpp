@@ -39,7 +39,7 @@ vm::Options vm_options(const Options& options) {
     return converted;
 }
 
-/// Where a leak checker finds them.
+/// Keeps a deliberately leaked runtime reachable, so that leak checkers do not report it.
 void keep_abandoned(vm::Runtime* runtime, std::shared_ptr<RuntimeState> state) {
     struct Abandoned {
         vm::Runtime* runtime;
@@ -76,7 +76,7 @@ void RuntimeState::close() noexcept {
     if (vm::shut_down(*runtime)) {
         delete runtime;
     } else {
-        // A thread that is stuck in native code may yet come back, and needs all of this to be there.
+        // Leak the runtime: a thread that is stuck in native code may still return into it.
         keep_abandoned(runtime, weak_from_this().lock());
     }
 }

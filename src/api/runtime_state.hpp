@@ -9,8 +9,8 @@
 
 namespace kiln::detail {
 
-/// What a `Runtime` and its handles share. It outlives the `vm::Runtime`, so that a handle can tell that it has gone.
-/// It is also that runtime's `Library`: CoreLib's natives, and the imports from "host".
+/// The state that a `Runtime` and its handles share. It outlives the `vm::Runtime`, so that a handle can detect that
+/// the runtime is gone. It is also that runtime's `Library`: CoreLib's natives, and the imports from "host".
 class RuntimeState final : public corelib::Library, public std::enable_shared_from_this<RuntimeState> {
 public:
     explicit RuntimeState(const Options& options);
@@ -33,7 +33,7 @@ public:
     bool is_open() const { return runtime_.load(std::memory_order_relaxed) != nullptr; }
     void close() noexcept;
 
-    /// For any thread, at any time.
+    /// Safe to call from any thread, at any time.
     void release(gc::Handle handle) noexcept;
 
     std::span<const vm::Native* const> find(std::string_view owner, std::string_view name) const override;
@@ -60,7 +60,7 @@ struct ObjectHandle {
     const gc::Handle slot;
 };
 
-/// Makes and opens the public handles.
+/// Wraps vm objects in the public handles, and unwraps them.
 struct Access {
     static Object wrap(vm::Thread& thread, vm::Object* object);
     static Type wrap(RuntimeState& state, vm::Type* type) { return {state.shared_from_this(), type}; }

@@ -14,7 +14,7 @@ using detail::Kind;
 using detail::ValueType;
 using types::Type;
 
-/// Scalars of one type, side by side. With neither type, bytes of no declared meaning.
+/// Consecutive scalars of one type. With neither a C++ nor a managed type, undeclared bytes.
 struct Run {
     size_t offset;
     size_t size;  ///< of each
@@ -39,7 +39,7 @@ void add_native(Runs& runs, const ValueType& type, size_t offset, size_t count) 
     }
 }
 
-/// Whether its fields say nothing of how a C++ program would declare it.
+/// Whether the type's private fields are no guide to how a C++ program would declare it.
 bool is_opaque(Type* type) {
     if (type->name_space() == "System.Runtime.Intrinsics" || type->is_corelib("System.Numerics", "Vector`1"))
         return true;
@@ -47,7 +47,7 @@ bool is_opaque(Type* type) {
     return std::ranges::any_of(names, [&](std::string_view name) { return type->is_corelib("System", name); });
 }
 
-/// Of the one field of an inline array or a fixed buffer; else 1.
+/// How often the one field of an inline array or a fixed buffer repeats; else 1.
 size_t repeats_in(Type* type) {
     if (const uint32_t length = type->field_layout().inline_array_length) return length;
     const bool is_buffer = type->instance_fields().size() == 1 &&
@@ -132,7 +132,7 @@ std::string first_difference(const ValueType& native, Type* managed) {
     add_managed(in_managed, managed, 0, 1, full_name(managed));
     std::ranges::stable_sort(in_native, {}, &Run::offset);
 
-    // Two runs that fit where the later one starts, fit until one of them ends.
+    // Two runs that match where the later one starts also match until one ends, so only the bounds need checking.
     std::vector<size_t> bounds;
     for (const Runs* runs : {&in_native, &in_managed}) {
         for (const Run& run : *runs) bounds.insert(bounds.end(), {run.offset, run.end()});

@@ -7,8 +7,8 @@
 
 namespace kiln::api {
 
-/// Says where the fields of two structs first differ in kind or offset; empty if they do not. How the fields are nested
-/// does not matter, and bytes whose meaning one side does not declare fit anything.
+/// Describes where the fields of two structs first differ in kind or offset; empty if they do not. Nesting is ignored,
+/// and bytes that one side leaves undeclared match anything.
 std::string first_difference(const detail::ValueType& native, types::Type* managed);
 
 }  // namespace kiln::api

@@ -15,8 +15,8 @@ struct Block {
     const ExceptionClause* clause;
 };
 
-/// Valid clauses as blocks in the order in which they open; clauses with the same protected range share its block.
-/// Nothing if braces cannot express them: blocks overlap, or a handler does not directly follow what it protects.
+/// Turns valid clauses into nested blocks, in opening order; clauses with the same protected range share its block.
+/// Empty if braces cannot express them: blocks overlap, or a handler does not directly follow what it protects.
 std::optional<std::vector<Block>> nest_blocks(std::span<const ExceptionClause> clauses);
 
 }  // namespace kiln::cil

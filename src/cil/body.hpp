@@ -19,7 +19,7 @@ struct Region {
     Token catch_type;       ///< For a catch.
 };
 
-/// A whole body, in which every target and every region's bound is known to start an instruction.
+/// A decoded and validated body: every branch target and region bound starts an instruction.
 struct Body {
     std::vector<Instruction> instructions;
     std::vector<Region> regions;
@@ -32,7 +32,7 @@ struct Body {
 /// Throws `InvalidProgram` at the first fault. The result points into `code`.
 Body decode_body(Bytes code, std::span<const ExceptionClause> clauses = {});
 
-// The two checks of `decode_body`, for a reader that goes on after a fault. `index_at` is as in `Body`.
+// The two checks of `decode_body`, for a reader that continues after an error. `index_at` is as in `Body`.
 void check_targets(const Instruction& instruction, std::span<const uint32_t> index_at);
 Region resolve_clause(const ExceptionClause& clause, std::span<const uint32_t> index_at);
 

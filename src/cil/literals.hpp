@@ -4,8 +4,8 @@
 
 #include "metadata/bad_image.hpp"
 
-/// How ILAsm spells names and values. Text from a file stays text: whatever could move a terminal's cursor, end a line
-/// or reorder it is escaped, and the result is always UTF-8.
+/// Writes names and values in ILAsm's notation. Text from a file is escaped wherever it could move a terminal's cursor,
+/// end a line or reorder it, and the result is always UTF-8.
 namespace kiln::cil {
 
 /// In single quotes, unless it is a plain identifier (or several, joined by dots) and no keyword.

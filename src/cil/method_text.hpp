@@ -13,7 +13,8 @@ void append_marshalling(std::string& out, const Image& image, Token owner);
 /// The message of an error without the name of the file, which a listing would repeat on every line.
 std::string_view cause_of(const Error& error, const Image& image);
 
-/// One body, decoded, and the text of its parts. Damage never throws: it is reported in `faults`, or with its line.
+/// A decoded method body, and the text of its parts. Malformed input never throws: it is reported in `faults`, or with
+/// its line.
 class MethodText {
 public:
     struct Local {
@@ -35,7 +36,7 @@ public:
     Bytes bytes(const Scan::Line& line) const;
     /// Appends `brtrue.s IL_0010`. Returns what is wrong with the line, if anything.
     std::string append_instruction(std::string& out, const Scan::Line& line) const;
-    /// Appends the token's name, or its number and returns why it has no name.
+    /// Appends the token's name. If it has none, appends its number and returns the reason.
     std::string append_token(std::string& out, OperandKind kind, Token token) const;
 
 private:

@@ -108,7 +108,8 @@ void ModuleLister::line(std::string_view start, Step step) {
     page_.end_line(fault);
 }
 
-/// The tables lead only from these members to their types. Row 0 gets those that have none.
+/// Groups nested types, events and properties by their type, since the tables map only the other way. Row 0 gets those
+/// that have no type.
 void ModuleLister::gather_members() {
     TokenRange types = image_.rows(Table::type_def);
     auto row_of = [&](Token type) { return types.contains(type) ? type.row() : 0; };

@@ -7,7 +7,8 @@
 
 namespace kiln::cil {
 
-/// Lists the declarations of a module as ildasm does. Damage is reported in a comment, and the listing goes on.
+/// Lists the declarations of a module as ildasm does. Malformed metadata is reported in a comment, and the listing
+/// continues.
 class ModuleLister {
 public:
     /// `pdb` may be null.

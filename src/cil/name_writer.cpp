@@ -58,7 +58,7 @@ bool is_field(Bytes signature) { return !signature.empty() && is_field_signature
 
 }  // namespace
 
-/// Every cycle of calls passes through one of these, which bounds both the stack and the text.
+/// A recursion guard. Every recursive path creates one, which bounds both the stack and the text.
 class NameWriter::Nesting {
 public:
     explicit Nesting(NameWriter& writer) : writer_(writer) {
@@ -257,7 +257,8 @@ void NameWriter::member(Token token, Bytes instantiation) {
 }
 
 void NameWriter::member(Token parent, std::string_view name, Bytes signature, Bytes instantiation) {
-    // The signature's generic variables are the member's own; the parent's and the instantiation's are the user's.
+    // Generic variables in the signature belong to the member; those in the parent and the instantiation belong to the
+    // referring code.
     GenericScope user = std::exchange(scope_, {});
     auto qualified_name = [&] {
         scope_ = user;

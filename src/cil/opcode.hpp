@@ -47,7 +47,7 @@ enum class OperandKind : uint8_t {
 /// `return_` covers whatever leaves a method or a handler without naming a target: ret, jmp, endfinally, endfilter.
 enum class Flow : uint8_t { next, call, branch, conditional, return_, throw_, prefix };
 
-/// As `pops` or `pushes`: a signature decides.
+/// As `pops` or `pushes`: the count depends on a signature.
 constexpr int8_t varies = -1;
 
 /// In bytes; for `targets`, of the count that precedes them.

@@ -7,7 +7,7 @@
 
 namespace kiln::cil {
 
-/// Indented lines on their way to a sink, which gets them in large pieces that end with a line.
+/// Buffers indented lines, and passes them to a sink in large pieces of whole lines.
 class Page {
 public:
     using Sink = std::function<void(std::string_view)>;

@@ -4,7 +4,8 @@
 
 namespace kiln::cil {
 
-/// A body as a listing sees it: every byte is accounted for, and a fault is recorded where `decode_body` would throw.
+/// An error-tolerant decoding of a body, for listings: every byte is covered, and a fault is recorded where
+/// `decode_body` would throw.
 struct Scan {
     struct Line {
         Instruction instruction;  ///< If it is not `decoded`, only `offset` and `next` have meaning.

@@ -126,7 +126,7 @@ Code Writer::finish(BranchForms forms) {
             item.op = short_branches[static_cast<unsigned>(item.op)];
         }
     }
-    // Branches only grow, so this ends, and at the smallest layout.
+    // Branch relaxation. Branches only grow, so this terminates, at the smallest layout.
     assign_offsets();
     while (widen_far_branches()) assign_offsets();
 

@@ -46,7 +46,8 @@ int report_timeout(double seconds) {
     return report(timeout_status, fmt::format("kiln: timed out after {} s", seconds));
 }
 
-/// An interruption cannot reach a program that waits in native code, as it does for its input.
+/// Enforces the timeout on a program that blocks in native code, such as for input, where an interruption cannot reach
+/// it.
 void start_watchdog(const Runtime& runtime, double seconds) {
     std::thread([&runtime, seconds] {
         using Seconds = std::chrono::duration<double>;

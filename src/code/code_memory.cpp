@@ -35,7 +35,7 @@ struct Chunk {
     GranuleMap granules;
     std::vector<size_t> retired;  // granules released on each page, where only whole pages are reused
     size_t allocated = 0;
-    bool only_drains = false;  // as after a fork, when another process may be running any of it
+    bool only_drains = false;  // no new blocks: after a fork, another process may be running any of it
 
     std::optional<Block> take(size_t bytes) {
         if (only_drains) return std::nullopt;

@@ -7,8 +7,8 @@
 
 namespace kiln::code {
 
-/// A piece of executable memory, seen through two mappings so that no page is both writable and executable.
-/// Write through `writable`, call `publish`, and never write again.
+/// A piece of executable memory, mapped twice so that no page is both writable and executable (W^X). Write through
+/// `writable`, call `publish`, and never write again.
 struct Block {
     std::byte* writable = nullptr;
     const std::byte* executable = nullptr;

@@ -10,13 +10,14 @@
 
 namespace kiln::code {
 
-/// Which granules of one chunk are in use, a bit each, so that neighbouring free runs merge by themselves.
+/// A bitmap of the granules in use in one chunk. Neighbouring free runs need no explicit merging.
 class GranuleMap {
 public:
     /// `count` is a multiple of 64.
     explicit GranuleMap(size_t count) : words_(count / 64), refused_(count + 1) {}
 
-    /// Marks a free run as used and returns its start. Searches on from the last change, so it is usually a bump.
+    /// Marks a free run as used and returns its start. The search resumes at the last change (next fit), so it is
+    /// usually a bump.
     std::optional<size_t> take(size_t length, size_t alignment) {
         if (length >= refused_) return std::nullopt;
         std::optional<size_t> start = find_run(cursor_, length, alignment);
@@ -68,7 +69,7 @@ private:
 
     std::vector<uint64_t> words_;
     size_t cursor_ = 0;
-    size_t refused_;  // the shortest run found missing since the last `give_back`
+    size_t refused_;  // the shortest request that has failed since the last `give_back`
 };
 
 }  // namespace kiln::code

@@ -14,10 +14,10 @@ namespace kiln::corelib {
 namespace {
 
 constexpr std::string_view app_context = "System.AppContext";
-/// A class without statics, whose initialisation stands for the set-up, so that it happens once and others wait for it.
+/// A class without statics. The set-up runs as its initialisation, so it happens once and other threads wait for it.
 constexpr CoreType set_up_marker = CoreType::config_helper;
 
-/// A feature that needs more of the runtime than kiln has. Its property answers without consulting `AppContext`.
+/// A feature that kiln does not support. Its getter is replaced, and does not consult `AppContext`.
 struct AbsentFeature {
     std::string_view type;
     std::string_view getter;
@@ -36,7 +36,8 @@ void return_false(vm::StubBuilder& il) { il.emit(cil::Op::ldc_i4_0).emit(cil::Op
 
 void ensure_set_up(Thread& thread) { vm::initialize_class(thread, vm::corelib_type(thread.runtime, set_up_marker)); }
 
-/// Nearly every name that the framework asks for has no value, and to say so `AppContext` need not be set up.
+/// Returns true if `name` has no value; otherwise sets up `AppContext`. Nearly every name that the framework asks for
+/// is unset, so this usually avoids the set-up.
 bool is_unset_or_else_set_up(Thread& thread, String* name) {
     if (name == nullptr || vm::is_initialized(thread.runtime, vm::corelib_type(thread.runtime, set_up_marker)))
         return false;

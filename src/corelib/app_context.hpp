@@ -4,10 +4,10 @@
 
 namespace kiln::corelib {
 
-/// Whether initialising this class is what sets `AppContext` up.
+/// Whether this is the marker class whose initialisation sets up `AppContext`.
 bool marks_app_context(Type* type);
 
-/// Gives `AppContext` its properties. That runs dozens of methods, so it waits until one is asked for.
+/// Fills in `AppContext`'s properties. That runs dozens of methods, so it is delayed until a property is requested.
 void set_up_app_context(Thread& thread, Type* marker);
 
 }  // namespace kiln::corelib

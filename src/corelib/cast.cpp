@@ -22,7 +22,7 @@ Object* cast(Thread& thread, TypeHandle to, Object* object) {
 
 enum class CastResult : int32_t { cannot, can, maybe };
 
-/// `Nullable` is left to the caller, for whom the answer depends on the purpose.
+/// A cast to `Nullable` returns `maybe`, since the answer depends on the caller's purpose.
 CastResult try_can_cast(Thread& /*thread*/, TypeHandle from, TypeHandle to) {
     if (from.value != to.value && to.type()->is_nullable()) return CastResult::maybe;
     return types::can_cast(from.type(), to.type()) ? CastResult::can : CastResult::cannot;

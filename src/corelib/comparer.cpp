@@ -1,4 +1,4 @@
-// The default comparers, chosen here because CoreLib's own choice would start reflection.
+// The default comparers. They are chosen here because CoreLib would use reflection to choose them.
 
 #include "corelib/natives.hpp"
 #include "types/casting.hpp"
@@ -29,7 +29,7 @@ Object* create(Thread& thread, Type* type, const Family& family) {
     } else if (type->is_enum()) {
         kind = family.enum_;
     }
-    // None of them has a field.
+    // No constructor is needed, since none of these classes has a field.
     return vm::new_object(thread, loader.instantiate(resolve(loader, kind), type));
 }
 

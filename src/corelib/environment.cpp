@@ -21,7 +21,7 @@ namespace {
 constexpr std::string_view environment = "System.Environment";
 constexpr size_t most_frames_shown = 200;
 
-/// As on .NET, what a program sets is seen by itself and its children, but not by native code.
+/// The program's environment variables. As on .NET, changes are visible to it and its children, but not to native code.
 struct Variables : vm::Part {
     explicit Variables(vm::Runtime& /*runtime*/) {
         for (std::string_view entry : environment_entries()) {
@@ -78,7 +78,8 @@ void exit_with(Thread& thread, int32_t status) {
     runtime.ending().exit(thread, true);
 }
 
-/// The framework gives up in this way when one of its own threads has failed. Its assertions speak for the script.
+/// Whether the framework itself called `FailFast`, as it does when one of its own threads fails. Its assertions count
+/// as the script's.
 bool framework_gave_up(std::span<const vm::TraceEntry> trace) {
     const auto caller = std::find_if(trace.begin(), trace.end(), [](const vm::TraceEntry& entry) {
         return !entry.method->owner()->is_corelib("System", "Environment");
@@ -106,7 +107,7 @@ int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }
 void set_exit_code(Thread& thread, int32_t status) { vm::exit_code(thread.runtime) = status; }
 int32_t count_processors() { return static_cast<int32_t>(processor_count()); }
 
-/// CoreLib then words the Win32 error code itself.
+/// With no message from here, CoreLib formats the Win32 error code itself.
 int32_t no_message(int32_t /*flags*/, void* /*source*/, uint32_t /*code*/, int32_t /*language*/, void* /*buffer*/,
                    int32_t /*size*/, void* /*arguments*/) {
     return 0;

@@ -1,7 +1,7 @@
 // EventSource works for listeners in the program. There is no EventPipe to carry events out of the process.
 //
-// Setting a source up takes hundreds of methods, and the framework makes its own in most programs. Nobody can see
-// those but through a listener or `GetSources`, so until then their base constructors wait.
+// Setting up a source runs hundreds of methods, and the framework creates its own sources in most programs. Only a
+// listener or `GetSources` can observe those, so their base constructors are postponed until then.
 
 #include <array>
 #include <map>
@@ -24,7 +24,7 @@ struct Guid {
     std::array<uint32_t, 4> words;
 };
 
-/// A call of one of `EventSource`'s constructors. The objects live as long as the runtime.
+/// A postponed call of an `EventSource` constructor. The objects live as long as the runtime.
 struct Construction {
     Method* constructor;
     Object* source;
@@ -116,7 +116,8 @@ void construct_postponed(Thread& thread) {
     }
 }
 
-/// For the methods that enumerate the sources. The listeners' lock holds other threads back until all are there.
+/// Wraps a method that enumerates the sources, to run the postponed constructors first. The listeners' lock blocks
+/// other threads until all have run.
 void observe_sources(vm::StubBuilder& il) {
     using enum cil::Op;
     static const Native construct = native<construct_postponed>({}, {});
@@ -162,7 +163,7 @@ int32_t control_activity(Thread& thread, uint32_t code, Guid* id) {
     return 0;
 }
 
-/// A provider or an event that no session will ever enable. Zero would mean failure.
+/// Returns a dummy handle for a provider or an event that is never enabled. Zero would mean failure.
 void give_unused_handle(vm::StubBuilder& il) { il.load_pointer(il.method).emit(cil::Op::ret); }
 void do_nothing(vm::StubBuilder& il) { il.emit(cil::Op::ret); }
 void give_null(vm::StubBuilder& il) { il.emit(cil::Op::ldnull).emit(cil::Op::ret); }

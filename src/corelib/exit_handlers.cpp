@@ -28,7 +28,7 @@ void add_handler(vm::StubBuilder& il) {
 
 bool may_have_exit_handlers(vm::Runtime& runtime) { return runtime.part<ExitHandlers>().were_added; }
 
-/// One handler that throws or never returns does not keep the others from saving their data.
+/// Runs each handler separately, so that one that throws or hangs does not keep the others from saving their data.
 void run_exit_handlers(Thread& thread, void (*run)(Thread&, const std::function<void()>&)) {
     vm::Runtime& runtime = thread.runtime;
     runtime.part<ExitHandlers>().were_added = false;

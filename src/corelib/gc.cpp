@@ -24,7 +24,7 @@ struct Settings : vm::Part {
 
     std::atomic<int32_t> latency{interactive};
     std::atomic<int32_t> large_object_compaction{1};
-    /// While there is a region: the number of collections at its start, which is never 0.
+    /// During a no-GC region: the number of collections at its start, which is never 0.
     std::atomic<uint64_t> region_start{0};
     std::atomic<bool> induced{false};
 };
@@ -43,7 +43,7 @@ uint64_t collections(Thread& thread) {
 
 void collect(Thread& thread, int32_t generation, int32_t mode, uint8_t) {
     constexpr int32_t only_if_worthwhile = 4;
-    if ((mode & only_if_worthwhile) != 0) return;  // the heap collects by itself as soon as it is
+    if ((mode & only_if_worthwhile) != 0) return;  // the heap collects by itself when worthwhile
     settings(thread).induced = true;
     vm::HeapEmbedder::collect(thread, generation == 0 ? gc::CollectionKind::young : gc::CollectionKind::full);
 }
@@ -126,7 +126,7 @@ void memory_info(Thread& thread, Object* data, int32_t kind) {
     old.fragmentation_after = last.used_bytes - last.old_bytes;
 }
 
-/// Every array is as good as pinned, and none is left unzeroed.
+/// The flags are ignored: arrays never move, and are always zeroed.
 void allocate_array(Thread& thread, TypeHandle type, int32_t length, int32_t, OnStack<> result) {
     *result = vm::new_vector(thread, type.type()->element(), length);
 }
@@ -140,7 +140,7 @@ int32_t latency(Thread& thread) {
     return start != 0 && start == collections(thread) ? no_gc_region : settings(thread).latency.load();
 }
 
-/// Gives a `SetLatencyModeStatus`. The mode is only remembered.
+/// Returns a `SetLatencyModeStatus`. The mode is stored, but has no effect.
 int32_t set_latency(Thread& thread, int32_t mode) {
     if (latency(thread) == no_gc_region) return 1;
     settings(thread).latency = mode;

@@ -1,4 +1,4 @@
-// GCHandle, DependentHandle and the end of a WeakReference.
+// GCHandle, DependentHandle and the finalisation of WeakReference.
 
 #include "corelib/threading/threading.hpp"
 #include "gc/handles.hpp"
@@ -45,7 +45,7 @@ void clear_target(Thread& thread, Handle handle) { table(thread).set(handle, nul
 
 }  // namespace
 
-/// `WeakReference<T>` counts on this, for its own finalizer is empty.
+/// `WeakReference<T>` relies on the runtime for this, since its own finalizer is empty.
 bool finalize_weak_reference(vm::Runtime& runtime, Object* object) {
     if (!object->type->is_corelib("System", "WeakReference`1") &&
         !object->type->is_corelib("System", "WeakReference")) {

@@ -1,5 +1,5 @@
-// CoreLib loads ICU as soon as anything touches a culture, even the invariant one. That takes longer than all the rest
-// of a short program, so kiln waits until one of ICU's functions is called.
+// Lazy loading of ICU. CoreLib would load it as soon as anything touches a culture, even the invariant one, which takes
+// longer than all the rest of a short program. kiln waits until an ICU function is called.
 
 #include "corelib/globalization.hpp"
 
@@ -26,7 +26,7 @@ constexpr char shim_name[] = "libSystem.Globalization.Native";
 constexpr char load_name[] = "GlobalizationNative_LoadICU";
 constexpr char sort_handle_name[] = "GlobalizationNative_GetSortHandle";
 
-/// What the shim holds for the whole process, by the function that made it.
+/// The process-wide state of the globalisation shim, keyed by the shim function that created it.
 struct Shared {
     std::mutex mutex;
     std::map<void*, Bool> loaded;
@@ -38,7 +38,8 @@ Shared& shared() {
     return instance;
 }
 
-/// The shim keeps ICU's functions in globals, and loading again would rewrite them under other runtimes.
+/// Loads ICU once for the process. The shim keeps ICU's functions in globals, which a second load would rewrite while
+/// other runtimes use them.
 Bool load_once_in_process(Thread& thread) {
     vm::Blocking blocking(thread);
     void* load = vm::find_framework_function(thread.runtime, shim_name, load_name);
@@ -48,7 +49,7 @@ Bool load_once_in_process(Thread& thread) {
     return result->second;
 }
 
-/// CoreLib keeps a culture's sort handle for good, so runtimes share one instead of each leaking its own.
+/// CoreLib never frees a culture's sort handle, so runtimes share one instead of each leaking its own.
 int32_t get_sort_handle(Thread& thread, const char* culture, void** handle) {
     vm::Blocking blocking(thread);
     void* open = vm::find_framework_function(thread.runtime, shim_name, sort_handle_name);

@@ -1,4 +1,4 @@
-// The exception that an HRESULT stands for.
+// Maps an HRESULT to its exception.
 
 #include <fmt/core.h>
 

@@ -22,7 +22,7 @@ public:
     void release_all_handles(vm::Thread& thread) const final;
 };
 
-/// For a runtime that needs no natives besides.
+/// The instance for a runtime that needs no extra natives.
 inline constexpr Library library;
 
 }  // namespace kiln::corelib

@@ -23,7 +23,7 @@ using vm::marshal::Converter;
 int32_t get_last_error() { return vm::current_thread().last_pinvoke_error; }
 void set_last_error(int32_t error) { vm::current_thread().last_pinvoke_error = error; }
 
-/// As on .NET, a type has a size if its own fields can be marshalled, whatever the types of those fields hold.
+/// As on .NET, a type has a size if its own fields can be marshalled, even if fields nested in them cannot.
 const Conversion& layout_of(Thread& thread, Type* type) {
     std::string reason;
     try {

@@ -22,7 +22,8 @@ public:
 #define KILN_ADD(area) add_##area##_natives(natives_);
         KILN_NATIVE_AREAS(KILN_ADD)
 #undef KILN_ADD
-        // A counting sort by bucket, which keeps the overloads of a name in order and, once sorted again, together.
+        // A counting sort by bucket. Each bucket is then sorted, so that the overloads of a name are adjacent and in
+        // order.
         std::vector<uint16_t> buckets(natives_.all.size());
         for (size_t i = 0; i < buckets.size(); ++i) {
             buckets[i] = static_cast<uint16_t>(bucket_of(bare_name(natives_.all[i])));
@@ -32,7 +33,7 @@ public:
         by_bucket_.resize(natives_.all.size());
         for (size_t i = buckets.size(); i-- > 0;) by_bucket_[--bucket_starts_[buckets[i]]] = &natives_.all[i];
         for (size_t i = 0; i < bucket_count; ++i) {
-            if (bucket_starts_[i + 1] - bucket_starts_[i] <= 2) continue;  // two cannot be apart
+            if (bucket_starts_[i + 1] - bucket_starts_[i] <= 2) continue;  // two entries are already adjacent
             std::sort(by_bucket_.begin() + bucket_starts_[i], by_bucket_.begin() + bucket_starts_[i + 1], comes_before);
         }
     }

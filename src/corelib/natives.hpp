@@ -36,7 +36,7 @@ public:
     std::vector<Native> all;
 };
 
-/// Has `generate` write the method's CIL in every runtime that does not own its process.
+/// Replaces the method with CIL from `generate`, but only in an embedded runtime (one that does not own its process).
 template <void (*generate)(vm::StubBuilder&)>
 Native wrapped_when_embedded(std::string_view owner, std::string_view name) {
     static const Native wrapper = generated({}, {}, generate);

@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view helpers = "System.Runtime.CompilerServices.RuntimeHelpers";
 constexpr std::string_view method_table = "System.Runtime.CompilerServices.MethodTable";
 
-/// Objects never move. Like .NET's, the result is positive and has 26 bits.
+/// Hashes the address, since objects never move. Like .NET's, the result is positive and has 26 bits.
 int32_t identity_hash(Object* object) {
     if (object == nullptr) return 0;
     auto hash = static_cast<int32_t>(reinterpret_cast<uintptr_t>(object) * 0x9E3779B97F4A7C15ULL >> 38);

@@ -42,8 +42,8 @@ bool has_open_handles(vm::Runtime& runtime) {
                        [](void* object) { return owner_of(static_cast<Object*>(object)) != HandleOwner::none; });
 }
 
-/// Newest first, since a handle is usually made after the ones that it depends on. The script's code has only the time
-/// for clean-up. The framework's is trusted to finish.
+/// Releases the newest first, since a handle is usually created after those that it depends on. The script's code is
+/// limited to the clean-up time; the framework's is trusted to finish.
 void release_handles(Thread& thread, HandleOwner owner) {
     gc::Heap& heap = thread.runtime.heap();
     Method* finalize = thread.runtime.loader().known(Known::object)->get_method("Finalize", 0);

@@ -7,12 +7,12 @@
 namespace kiln::corelib {
 
 enum class HandleOwner : uint8_t {
-    none,            ///< Not a handle, or one whose resource the shim has recorded. Closing some of those can wait.
-    script,          ///< Of a class that is not the framework's, or a file that was opened by its name.
+    none,            ///< Not a handle, or one whose resource is tracked at the shim. Closing some of those can block.
+    script,          ///< Its class is not the framework's, or it is a file that was opened by name.
     native_library,  ///< The framework's state in OpenSSL, zlib, Brotli and the like.
 };
 
-/// Only while no collection can run.
+/// Call only while no collection can run.
 bool has_open_handles(vm::Runtime& runtime);
 
 void release_handles(Thread& thread, HandleOwner owner);

@@ -1,7 +1,7 @@
 #pragma once
 
-// The few operations that stubs are made of. The generators in stubs.cpp know no processor, and the implementations in
-// targets/, of which the host's is built, know no signature.
+// The few operations that stubs are built from. The generators in stubs.cpp are independent of the processor, and the
+// implementations in targets/ are independent of signatures. Only the host's implementation is built.
 
 #include <array>
 #include <memory>

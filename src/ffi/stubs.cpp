@@ -35,12 +35,13 @@ protected:
           code_(assembler_for(signature.abi, kind)),
           roles_(code_->roles()) {}
 
-    /// Room in the frame, which must be complete before `enter`.
+    /// Reserves space in the frame. All reservations must come before `enter`.
     Memory reserve(uint32_t size) {
         return {roles_.stack, std::exchange(frame_size_, align_up(frame_size_ + size, stack_alignment))};
     }
 
-    /// Returns where the incoming stack arguments start. Touches each page of a large frame, so as to hit a guard page.
+    /// Emits the prologue, and returns where the incoming stack arguments start. Probes each page of a large frame, so
+    /// as not to skip a guard page.
     Memory enter() {
         uint32_t saved = code_->enter();
         uint32_t left = frame_size_;

@@ -108,7 +108,8 @@ std::vector<std::string> frameworks_for(const std::string& assembly, const std::
     return folders;
 }
 
-/// What the frameworks have. Their manifests are long, so they are read only once a file's name clashes.
+/// Finds the frameworks' own copies of an assembly. Their manifests are long, so they are read only if a file name
+/// clashes.
 class FrameworkCopies {
 public:
     explicit FrameworkCopies(const std::vector<std::string>& folders) : folders_(folders) {}
@@ -135,7 +136,8 @@ private:
     std::map<std::string, std::string> versions_;
 };
 
-/// What `dotnet`'s host derives from a `deps.json`, for the runtime and for libraries that explore the program.
+/// Adds the properties that `dotnet`'s host derives from a `deps.json`, for the runtime and for libraries that inspect
+/// the program.
 void add_manifest_properties(Properties& properties, const std::string& manifest, const Application& application) {
     std::string manifests = manifest, native_folders;
     std::vector<std::string> folders = application.frameworks;
@@ -206,7 +208,7 @@ kiln::hosting::Properties kiln::properties_of(const std::string& assembly, const
     const std::string manifest = hosting::companion(path, hosting::manifest_suffix);
     if (configuration.has_further_frameworks || files::is_file(manifest))
         hosting::add_manifest_properties(properties, manifest, {path, find_framework(framework)});
-    // The SDK's own command line counts on this from its host.
+    // The SDK's own command line expects this property from its host.
     if (path.ends_with("/dotnet.dll"))
         properties.emplace_back("HOSTFXR_PATH", hosting::find_host_resolver(files::parent(path)));
     properties.insert(properties.end(), configuration.properties.begin(), configuration.properties.end());

@@ -24,7 +24,7 @@ struct Dependencies {
 
 Dependencies dependencies_of(const std::string& assembly);
 
-/// Where an assembly's references lead, as `dotnet` would decide it.
+/// An application's dependencies, resolved as `dotnet` would resolve them.
 struct Application {
     /// `path` is absolute. Throws `Error` if the assembly needs a framework that is not installed.
     Application(const std::string& path, const std::string& framework);

@@ -68,7 +68,7 @@ std::string_view trimmed(std::string_view text) {
     return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-/// Returns whether the list went on from the property's earlier value.
+/// Removes `$(property)` from the list, and returns whether it was there.
 bool remove_own_value(std::string& list, std::string_view property) {
     const std::string reference = fmt::format("$({})", property);
     const size_t at = list.find(reference);

@@ -37,7 +37,7 @@ std::optional<std::string> newest_version(const std::string& directory, const st
     return directory + '/' + best;
 }
 
-/// The folder may have any name, so the class library is asked.
+/// Reads the version from CoreLib, since the folder may have any name.
 void check_version(const std::string& framework) {
     const int version = metadata::Image::open(framework + core_library)->identity().version[0];
     if (version != major_version) fail("{} holds .NET {}, and kiln needs .NET {}", framework, version, major_version);
@@ -102,7 +102,7 @@ std::string find_host_resolver(const std::string& sdk) {
 
 std::string find_sibling_framework(const std::string& framework, const std::string& name) {
     const std::string marker = '/' + name + ".deps.json";
-    if (files::is_file(framework + marker)) return framework;  // `kiln pack` merges them
+    if (files::is_file(framework + marker)) return framework;  // `kiln pack` merges frameworks into one folder
     const std::string versions = files::parent(files::parent(framework)) + '/' + name;
     if (auto found = newest_version(versions, marker)) return *found;
     fail("the program needs version {} of the framework {}, which is not in {}", major_version, name, versions);

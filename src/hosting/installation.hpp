@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-// Which version of .NET kiln runs, and which of those installed it takes.
+// The version of .NET that kiln runs, and how it chooses among the installed ones.
 
 namespace kiln::hosting {
 

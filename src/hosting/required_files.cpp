@@ -1,5 +1,5 @@
-// Follows type references rather than assembly references: a facade such as netstandard.dll refers to the whole
-// framework, but leads only to the assemblies whose types are used.
+// Finds the files that a program needs. It follows type references rather than assembly references: a facade such as
+// netstandard.dll refers to the whole framework, but only the assemblies whose types are used are needed.
 
 #include <algorithm>
 #include <kiln/sdk.hpp>

@@ -1,4 +1,5 @@
-// Compiles a C# file with the SDK's compiler, into a folder named after everything that decides the result.
+// Compiles a C# file with the SDK's compiler, into a cache folder named by a hash of every input that affects the
+// result.
 
 #include <cstdint>
 #include <cstdlib>
@@ -69,7 +70,7 @@ std::vector<std::string> compiler_options(const hosting::FileSettings& settings)
     return options;
 }
 
-/// It also lets `dotnet` run the same assembly.
+/// The text of `runtimeconfig.json`, which also lets `dotnet` run the assembly.
 std::string runtime_configuration(const hosting::FileSettings& settings) {
     Json options = {
         {"tfm", hosting::target_framework},
@@ -87,7 +88,7 @@ std::string cache_directory() {
     fail("there is no folder for compiled C#: set HOME or KILN_CACHE");
 }
 
-/// 128-bit FNV-1a. The path counts because stack traces and `[CallerFilePath]` show it.
+/// 128-bit FNV-1a. The path is included because stack traces and `[CallerFilePath]` show it.
 std::string cache_key(const Source& source, const hosting::Sdk& sdk) {
     __extension__ using Wide = unsigned __int128;
     Wide hash = Wide{0x6c62272e07bb0142} << 64 | 0x62b821756295c58d;
@@ -130,7 +131,7 @@ std::vector<std::string> compiler_command(const Source& source, const hosting::S
     return command;
 }
 
-/// Compiles a snapshot, so that a file saved meanwhile cannot end up under the key of its earlier text.
+/// Compiles a snapshot of the source, so that a concurrent edit cannot be cached under the key of the earlier text.
 void compile(const Source& source, const hosting::Sdk& sdk, const std::string& output) {
     if (source.path.find('"') != std::string::npos || files::name(source.path).find('*') != std::string::npos)
         fail("the C# compiler cannot take the path {}, which has a quotation mark or an asterisk", source.path);

@@ -1,3 +1,5 @@
+// IR for array and field accesses, with their bounds, covariance and class initialisation checks.
+
 #include <bit>
 
 #include "importer/merge.hpp"
@@ -20,10 +22,10 @@ Value scale(Emitter& e, Value index, uint32_t size) {
     return size == 1 ? index : e.binary(Op::shl, index, e.i32(std::countr_zero(size)));
 }
 
-/// An array that is not a vector keeps its lengths, then its lower bounds, before its elements.
+/// The element of a multidimensional array, which stores its lengths, then its lower bounds, before its elements.
 Place place_among_bounds(Emitter& e, Type* element, Value array, std::span<Item> indices) {
     auto rank = static_cast<int64_t>(indices.size());
-    // With rank 1 the loads must not move ahead of the test for a vector.
+    // A rank-1 array may really be a `T[]`, so these loads must not be hoisted above the test for that.
     Space lengths = rank == 1 ? Space::unknown : Space::length;
     Space lower_bounds = rank == 1 ? Space::unknown : Space::invariant;
     Value position = e.i32(0);
@@ -61,7 +63,7 @@ Value read_constant(Emitter& e, Access access, const std::byte* at) {
     return type == ir::Type::i32 ? e.narrow(e.integer(type, bits), access) : e.function.constant(type, bits);
 }
 
-/// The value of a `static readonly` field whose class constructor has finished.
+/// Constant-folds a `static readonly` field whose class constructor has finished.
 Item fold_static(Emitter& e, Type* type, const std::byte* at) {
     if (type->is_reference()) return e.object_constant(load_unaligned<Object*>(at));
     ArenaVector<Value> leaves;
@@ -77,7 +79,7 @@ bool is_settled(Emitter& e, Field* field) {
            owner->class_constructor() != nullptr && e.environment.pending_initialization(owner) == nullptr;
 }
 
-/// CoreLib reaches into strings, arrays and boxes through fields of these.
+/// Whether CoreLib uses this type's fields to alias the contents of strings, arrays and boxes.
 bool overlays_other_objects(Type* type) {
     return type->is(Known::string) || matches(type, types::CoreType::raw_data) ||
            matches(type, types::CoreType::raw_array_data);
@@ -116,7 +118,7 @@ Place element_place(Emitter& e, Type* array_type, Item& array, std::span<Item> i
     Type* element = array_type->element();
     Value base = e.dereference(array).base;
     if (indices.size() != 1) return place_among_bounds(e, element, base, indices);
-    // A vector may stand in for any array of rank 1.
+    // A `T[]` may be passed as any array of rank 1.
     Value first = e.load(Access::i32, type_of_object(e, array),
                          object_shape_offset + offsetof(ObjectShape, elements_offset), Space::invariant);
     Merge address(e);
@@ -144,7 +146,7 @@ void check_array_store(Emitter& e, Item& array, Item& value) {
 
 void check_array_type(Emitter& e, Item& array, Type* expected) {
     if (!expected->element()->is_reference()) return;
-    bool may_be_vector = !expected->is_vector() && expected->rank() == 1;  // which .NET refuses here
+    bool may_be_vector = !expected->is_vector() && expected->rank() == 1;  // .NET rejects a `T[]` here
     if (array.type == expected && (array.exact || (types::is_exact(expected->element()) && !may_be_vector))) return;
     e.trap_if(e.compare(Condition::ne, type_of_object(e, array), e.type_constant(expected)), ir::Trap::array_mismatch);
 }

@@ -127,7 +127,8 @@ void Body::note_variable(const cil::Instruction& instruction, uint32_t index, si
     }
 }
 
-/// A filter is imported only when an exception reaches it, which would be too late to refuse it.
+/// Checks that a branch does not leave a filter. Filters are imported only when an exception reaches them, which would
+/// be too late to reject the method.
 void Body::check_branch(const cil::Instruction& instruction, uint32_t target) const {
     for (uint16_t around : clause_map.around(instruction.offset)) {
         if (filter_contains(clauses[around], instruction.offset) && !filter_contains(clauses[around], target)) {

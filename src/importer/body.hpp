@@ -7,25 +7,25 @@
 
 namespace kiln::importer {
 
-/// A run of CIL that is entered only at its start.
+/// A basic block of CIL.
 struct IlBlock {
     uint32_t offset = 0;
-    uint32_t loop_end = 0;     ///< of the target of backward branches: the offset after the last of them
-    uint8_t predecessors = 0;  ///< 2 stands for more
+    uint32_t loop_end = 0;     ///< for a loop header: the offset after its last back edge
+    uint8_t predecessors = 0;  ///< saturates at 2
     uint8_t loop_depth = 0;
-    bool throws = false;  ///< it ends so
+    bool throws = false;  ///< it ends in a throw
 
     bool starts_loop() const { return loop_end != 0; }
 };
 
-/// Of an argument or a local.
+/// How the CIL uses one argument or local.
 struct VariableUse {
     uint32_t addresses = 0;  ///< how many instructions take its address
-    uint8_t stores = 0;      ///< 2 stands for more
+    uint8_t stores = 0;      ///< saturates at 2
     bool in_filter = false;
 };
 
-/// What inlining needs to know before it reads a method.
+/// The summary of a method that the inliner consults before importing it.
 struct Facts {
     static constexpr uint32_t max_size = (1 << 24) - 1;
 
@@ -34,9 +34,9 @@ struct Facts {
     bool has_loop : 1 = false;
     bool has_branch : 1 = false;
     bool has_call : 1 = false;
-    /// It catches, allocates on the stack, makes a tail call or is invalid.
+    /// Not inlinable: the method catches, allocates on the stack, makes a tail call or is invalid.
     bool needs_own_frame : 1 = false;
-    uint32_t spare : 3 = 0;  ///< so that every bit has a value
+    uint32_t spare : 3 = 0;  ///< explicit padding, so that every bit is initialised
 };
 
 /// A method's CIL, from metadata or a stub, after one pass that finds its blocks and checks their bounds.

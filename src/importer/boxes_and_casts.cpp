@@ -1,3 +1,5 @@
+// IR for allocation, boxing, unboxing and casts.
+
 #include "cil/decoder.hpp"
 #include "importer/merge.hpp"
 #include "importer/object_model.hpp"
@@ -37,7 +39,7 @@ Item make_type_object(Emitter& e, Value type) {
         return new_object_item(e.call_helper(Helper::runtime_type, {type}, ir::Type::i64), runtime_type);
     };
     if (Type* known = e.pointer_in<Type>(type, ir::Symbol::type)) {
-        // Much of what the interpreter is given never runs, so it makes the object only on the way.
+        // Much of the code imported for the interpreter never runs, so there the object is created only at run time.
         return e.optimizing() ? e.object_constant(e.environment.runtime_type(known)) : from_helper();
     }
     Value auxiliary = e.load(Access::i64, type, offsetof(types::MethodTable, auxiliary), Space::invariant);
@@ -50,7 +52,7 @@ Item make_type_object(Emitter& e, Value type) {
 /// The class that a successful cast to `type` proves.
 Type* proven_class(Type* type) { return type->is_nullable() ? type->arguments()[0] : type; }
 
-/// Whether a non-null object passes, where its known class decides that.
+/// Folds a cast of a non-null object, if its statically known class decides the result.
 std::optional<bool> decide_cast(Type* type, const Item& object) {
     if (object.type == nullptr) return std::nullopt;
     if (types::can_cast(proven_class(object.type), type)) return true;

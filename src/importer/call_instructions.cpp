@@ -1,3 +1,5 @@
+// Imports the call instructions: `call`, `callvirt`, `calli`, `newobj`, `jmp` and their relatives.
+
 #include <algorithm>
 
 #include "importer/method_importer.hpp"
@@ -9,7 +11,7 @@ namespace kiln::importer {
 
 namespace {
 
-/// Whether a method is known not to keep the address that is its `this`.
+/// Whether a method is known not to let its `this` pointer escape.
 bool only_borrows_this(Method* method) {
     Type* owner = method->owner();
     if (!owner->is_value_type() || !owner->assembly()->is_corelib()) return false;
@@ -49,7 +51,7 @@ Method* MethodImporter::resolve_static_virtual(Method* method) {
     if (prefixes_.constrained == nullptr || !method->is_static()) return method;
     if (Method* target = types::resolve_constrained(prefixes_.constrained, method)) return target;
     if (types::find_implementation(prefixes_.constrained, method->definition()) != nullptr) {
-        // An interface has made it abstract again. The lookup fails, as it does for an instance method.
+        // An interface re-abstracted the method. Emit a lookup, which throws as it does for an instance method.
         e_.environment.add_dispatch_key(method);
         e_.emit(Op::lookup, ir::Type::i64, e_.type_constant(prefixes_.constrained), e_.method_constant(method));
         return method;

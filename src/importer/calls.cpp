@@ -19,14 +19,14 @@ using types::MethodKind;
 
 namespace {
 
-/// A guess must account for this share of a site's calls to get a guard.
+/// The least share of a site's profiled calls that a target needs to get a guard.
 constexpr float least_guess_share = 0.1F;
 
-/// Each path of a guarded call consumes the arguments, so it gets its own items.
+/// Copies the arguments for one path of a guarded call, since each path consumes them.
 std::span<Item> fresh_copy(Emitter& e, std::span<Item> arguments) { return e.arena().copy<Item>(arguments); }
 
-/// Where the profile shows `selector` to have a few usual values, tests for each that `usable` accepts and runs
-/// `specialized` on it. `general` handles the rest.
+/// Guarded devirtualisation. For each common profiled value of `selector` that `usable` accepts, emits a test and a
+/// `specialized` path. `general` emits the fallback.
 template <class Usable, class Specialized, class General>
 Item guard(Emitter& e, Value selector, ir::Symbol symbol, std::span<Item> arguments, Usable usable,
            Specialized specialized, General general) {
@@ -80,7 +80,7 @@ Item call_unboxed(Emitter& e, Call call) {
     Item& self = call.arguments[0];
     call.method = call.method->target();
     if (self.deferred == Deferred::box && self.non_null) {
-        // Nothing else can see this box, so a copy on the stack will do.
+        // The box does not escape, so a copy on the stack can replace it.
         Value copy = e.temporary(self.type);
         e.write(self.type, {copy}, boxed_value(e, self));
         self = address_item(copy);
@@ -91,7 +91,7 @@ Item call_unboxed(Emitter& e, Call call) {
     return call_direct(e, call);
 }
 
-/// What `declaration` runs for this object, if its known class decides that.
+/// The target of a virtual call, if the object's statically known class decides it.
 Method* devirtualize(Method* declaration, const Item& object) {
     if (object.type == nullptr || object.type->is_interface() || object.type->is_nullable()) return nullptr;
     bool is_exact = has_exact_type(object);
@@ -109,7 +109,7 @@ Value look_up(Emitter& e, Value type, Method* key) {
 
 Value find_callable(Emitter& e, Value type, const types::Dispatch& dispatch) {
     if (dispatch.kind == types::Dispatch::lookup) return look_up(e, type, dispatch.key);
-    // A slot changes once, from a resolver that stays valid.
+    // The load counts as invariant: a slot changes only once, and its earlier value, a resolver, stays valid.
     return e.load(Access::i64, type, Type::vtable_offset + int64_t{8} * dispatch.slot, Space::invariant);
 }
 
@@ -144,11 +144,11 @@ Item construct_array(Emitter& e, const Call& call) {
         e.store(Access::i32, list, static_cast<int64_t>(4 * i), e.coerce(numbers[i], Kind::i32));
     }
     Value array = e.call_helper(Helper::new_array, {e.method_constant(call.method), list}, ir::Type::i64);
-    bool may_be_vector = !type->is_vector() && type->rank() == 1;  // it is, if its lower bound is 0
+    bool may_be_vector = !type->is_vector() && type->rank() == 1;  // a lower bound of 0 makes it a `T[]`
     return may_be_vector ? Item{.kind = Kind::object, .value = array, .non_null = true} : new_object_item(array, type);
 }
 
-/// Each constructor of `String` stands for a static `Ctor` with the same parameters.
+/// Each `String` constructor is implemented by a static `Ctor` with the same parameters.
 Item construct_string(Emitter& e, const Call& call) {
     Method* maker = call.method->owner()->find_method("Ctor", call.method->signature().parameters);
     if (maker == nullptr) fail<types::MissingMethodError>("Method not found: '{}'.", types::full_name(call.method));
@@ -176,8 +176,7 @@ bool expand(Emitter& e, Call& call) {
     case MethodKind::unboxing_entry: call.result = call_unboxed(e, call); return true;
     default: break;
     }
-    // The intrinsics for the virtual members of `Type` give the answers of its heir, which a direct call does not
-    // reach.
+    // The intrinsics for `Type`'s virtual members model the overrides, so they do not apply to a non-virtual call.
     bool is_base_call = call.method->is_virtual() && call.method->owner()->is_corelib("System", "Type");
     if (!is_base_call && expand_intrinsic(e, call)) return true;
     if (is_delegate_invoke(call.method)) {
@@ -252,7 +251,7 @@ Item call_constrained(Emitter& e, Type* type, Call call) {
 
 Item call_indirect(Emitter& e, Value callable, const types::Signature& signature, std::span<Item> arguments,
                    bool is_tail) {
-    // Code may pun a function pointer's signature, so only a match in kind makes the call a direct one.
+    // Code may call a function pointer through another signature, so call directly only if the kinds of value match.
     auto usable = [&](void* guess) {
         if (static_cast<types::Callable*>(guess)->callable_kind != types::CallableKind::method) return false;
         const types::Signature& own = static_cast<Method*>(guess)->signature();
@@ -277,7 +276,7 @@ Item construct(Emitter& e, Call call, const types::Signature* provisional) {
         provisional != nullptr ? call_provisionally(e, call, *provisional, false) : call_direct(e, call);
     };
     Type* type = call.method->owner();
-    // As on .NET, any instance method without a result will do, where the runtime has no part in constructing.
+    // As on .NET, `newobj` accepts any void instance method, except for arrays and strings.
     bool is_special = type->is_array() || type->is(Known::string);
     Type* result = provisional != nullptr ? provisional->result : call.result_type();
     if (call.method->is_static() || !result->is_void() || (is_special && !call.method->is_constructor())) {

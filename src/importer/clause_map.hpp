@@ -13,11 +13,11 @@ inline bool handler_contains(const metadata::ExceptionClause& clause, uint32_t o
     return offset >= clause.handler_offset && offset < clause.handler_end();
 }
 
-/// Finds the exception clauses that bear on an offset without looking at the others.
+/// An index from CIL offsets to the exception clauses that cover them.
 class ClauseMap {
 public:
     ClauseMap() = default;
-    /// Throws `cil::InvalidProgram` for a clause that is out of bounds or overlaps itself, and past the limits.
+    /// Throws `cil::InvalidProgram` if a clause is out of bounds or overlaps itself, or a limit is exceeded.
     ClauseMap(std::span<const metadata::ExceptionClause> clauses, size_t code_size, Arena& arena);
 
     /// The clauses whose try block, filter or handler holds `offset`, by rising index: inner ones first.
@@ -31,7 +31,7 @@ private:
     size_t stretch_at(uint32_t offset) const;
 
     std::span<const uint32_t> bounds_;
-    std::span<ArenaVector<uint16_t>> lists_;  ///< for the stretch from each bound to the next
+    std::span<ArenaVector<uint16_t>> lists_;  ///< the clauses that cover each interval between two bounds
 };
 
 }  // namespace kiln::importer

@@ -1,4 +1,4 @@
-// Items to the scalars of a call, and back.
+// The calling conventions: lowers stack items to a call's scalar arguments and results, and back.
 
 #include <algorithm>
 
@@ -50,7 +50,7 @@ Item call_scalar_function(Emitter& e, Op op, Value function, const types::Signat
     return scalar_result(e, signature.result, results[0]);
 }
 
-/// Whether C sees the value's own bytes, with marshalling on or off. It may say no of a value that C does.
+/// Whether a value is blittable, with marshalling on or off. Conservative: it may return false for one that is.
 bool is_never_converted(Type* type) {
     if (type->is_reference() || type->is(Known::boolean) || type->is(Known::char_)) return false;
     if (!type->is_struct()) return true;
@@ -58,8 +58,8 @@ bool is_never_converted(Type* type) {
            std::ranges::all_of(type->instance_fields(), [](Field* field) { return is_never_converted(field->type()); });
 }
 
-/// A struct that holds just one scalar travels as that scalar in every supported C convention.
-/// What may need marshalling does not count.
+/// Whether a value is passed to C as one scalar. A struct of a single scalar is, in every supported C convention. False
+/// for anything that may need marshalling.
 bool is_scalar_in_c(Type* type) {
     if (!type->is_struct()) return is_never_converted(type->is_byref() ? type->element() : type);
     const ir::Layout& layout = *layout_of(type);
@@ -198,7 +198,8 @@ Item call_unmanaged(Emitter& e, Value function, const types::Signature& signatur
     Type* result = signature.result;
     if (is_scalar_in_c(result) &&
         std::all_of(signature.parameters.begin(), signature.parameters.end(), is_scalar_in_c)) {
-        // Marshalling refuses some structs and byrefs that would need no conversion. A generated stub has been checked.
+        // Marshalling rejects even some blittable structs and byrefs, so check them. Generated stubs were checked
+        // already.
         auto may_be_refused = [](Type* type) { return type->is_struct() || type->is_byref(); };
         if (e.scope->method->has_body() &&
             (may_be_refused(result) || std::ranges::any_of(signature.parameters, may_be_refused))) {

@@ -81,7 +81,7 @@ void Emitter::require(const Item& item, Kind kind) const {
     if (item.kind == kind && kind != Kind::none) return;
     bool fits = item.kind != Kind::none && item.kind != Kind::structure && kind != Kind::none &&
                 kind != Kind::structure && item.is_float() == ir::is_float(ir_type_of(kind));
-    // A number must never pass for an object, since the collector would follow it.
+    // Only a native int may be used as an object, since the collector would trace the value.
     if (kind == Kind::object && item.kind != Kind::native) fits = false;
     if (item.kind == Kind::object && (kind == Kind::i32 || kind == Kind::i64)) fits = false;
     if (!fits) invalid("a value on the stack has the wrong type");
@@ -121,7 +121,7 @@ Item Emitter::coerce(Item item, Type* type) {
         bool in_range = item.kind == Kind::i32 && item.type != nullptr && access_of(item.type) == access;
         item = item_of(type, in_range ? item.value : narrow(item.value, access));
     } else if (kind == Kind::object) {
-        // Keep whichever class says more.
+        // Keep the more specific class.
         if (item.type == nullptr || (!item.exact && item.type != type && !types::can_cast(item.type, type))) {
             item.type = type;
         }

@@ -8,17 +8,18 @@
 
 namespace kiln::importer {
 
-/// The method whose CIL is being read: the function's own, or one that is being inlined.
+/// The method whose CIL is being imported: the root method, or an inlinee.
 struct Scope {
     Method* method;
     const Scope* caller = nullptr;
     uint32_t depth = 0;
     uint32_t il_offset = 0;
     const ir::Profile* profile = nullptr;
-    bool is_throwing = false;  ///< the block that is being read, or the caller's, ends in a `throw`
+    bool is_throwing = false;  ///< the current block, or the caller's, ends in a `throw`
 };
 
-/// What the function's caller has lent it, and a tail call may pass on. A holder is a slot with the address in it.
+/// Memory owned by the function's caller (struct arguments and the result buffer), which a tail call may reuse. A
+/// holder is a slot that stores such an address.
 struct CallerMemory {
     struct Struct {
         Value address;  ///< the parameter
@@ -30,15 +31,15 @@ struct CallerMemory {
     ArenaVector<Struct> structs;
 };
 
-/// Likelihoods of a branch.
+/// Branch probabilities.
 inline constexpr float never = 0.0001F;
 inline constexpr float seldom = 0.05F;
 inline constexpr float even = 0.5F;
 inline constexpr float mostly = 0.95F;
 
-/// An IR builder that knows managed types. It has no notion of CIL's stack or offsets.
+/// An IR builder that knows managed types. It knows nothing of CIL's evaluation stack or offsets.
 ///
-/// After a terminator the emitter is not `live`: code may still be emitted, and is thrown away.
+/// After a terminator the emitter is not `live`: code may still be emitted, but is unreachable and is discarded.
 class Emitter : public ir::Builder {
 public:
     Emitter(ir::Function& target, Environment& runtime, const Request& wanted, Widenings& learnt);
@@ -47,11 +48,12 @@ public:
     bool optimizing() const { return request.optimize; }
     Type* known(Known which) const { return loader.known(which); }
     [[noreturn]] void invalid(std::string_view cause) const;
-    /// Copies of nested `finally` blocks, or of a deep stack, can multiply without bound.
+    /// Throws if the import has used too much memory. Copies of nested `finally` blocks, or of a deep stack, can
+    /// multiply without bound.
     void check_size() const {
         if (arena().reserved() > max_memory) fail_too_large();
     }
-    /// Before each instruction of CIL.
+    /// Call before importing each CIL instruction.
     void count_instruction() {
         check_size();
         if (++instruction_count_ % instructions_per_checkpoint == 0) environment.checkpoint();
@@ -75,14 +77,14 @@ public:
 
     // Values
 
-    /// An item for a scalar of `type` that is already in its range.
+    /// Wraps a scalar that is already within the range of `type`.
     Item item_of(Type* type, Value value);
     /// The value of an item that is not a struct.
     Value value(Item& item) { return realize(item).value; }
     Item& realize(Item& item) { return item.deferred == Deferred::no ? item : make_deferred(item); }
     /// Copies a borrowed struct to a temporary.
     void own(Item& item);
-    /// Refuses an item that cannot be passed as a `type`, and emits nothing.
+    /// Throws if `item` cannot be passed as a `type`. Emits nothing.
     void require(const Item& item, Type* type) const;
     /// The implicit conversion of passing `item` as a `type`.
     Item coerce(Item item, Type* type);
@@ -106,7 +108,7 @@ public:
     Item read(Type* type, Place place);
     void write(Type* type, Place place, Item item);
     void clear(Type* type, Place place);
-    /// A private struct of `type` whose leaves have these values.
+    /// Builds a struct of `type` in a new temporary, from the values of its leaves (scalar fields).
     Item assemble(Type* type, std::span<const Value> leaves);
 
     // Calls out
@@ -116,7 +118,7 @@ public:
     Value call_helper(Helper helper, std::initializer_list<Value> arguments, ir::Type result = ir::Type::none);
     /// Calls a helper that always throws.
     void throw_through(Helper helper, std::initializer_list<Value> arguments = {});
-    /// Throws, when reached, the managed form of a C++ exception.
+    /// Emits code that throws the managed equivalent of a C++ exception.
     void throw_deferred(std::exception_ptr error);
     void throw_unsupported(std::string_view feature);
 
@@ -126,7 +128,8 @@ public:
     /// Leaves the current block, whether or not it has its terminator yet.
     void suspend() { block = limbo_; }
     void resume(ir::BlockId target, float target_weight);
-    /// Runs `body` where `condition` holds, and goes on where it does not. `body` must not leave the emitter live.
+    /// Emits a side exit: `body` runs if `condition` holds, and emission continues on the other path. `body` must end
+    /// its path, leaving the emitter not live.
     template <class Body>
     void divert(Value condition, float likelihood, Body body) {
         ir::BlockId other = ir::no_block;
@@ -138,7 +141,7 @@ public:
     /// Drops what was emitted while not live.
     void finish();
 
-    /// What the interpreter saw at the current instruction, if anything.
+    /// The interpreter's profile of the current instruction, or null.
     const ir::SiteProfile* site_profile() const;
     bool is_profiling() const { return !optimizing() && scope->depth == 0 && !request.filter_clause; }
 
@@ -148,7 +151,7 @@ public:
     Widenings& widenings;
     Scope* scope = nullptr;
     CallerMemory caller_memory;
-    /// How often the current block runs for each call of the function.
+    /// The current block's estimated frequency: executions for each call of the function.
     float weight = 1;
 
 private:

@@ -7,9 +7,9 @@ namespace kiln::importer {
 
 namespace {
 
-/// How many times a loop is taken to repeat where no profile says.
+/// The trip count assumed for a loop without a profile.
 constexpr float usual_trip_count = 8;
-/// A profile that is taken in the middle of a loop has not seen it end.
+/// A floor for a loop's exit probability, since a profile taken in mid-loop has never seen the exit.
 constexpr float least_loop_exit_likelihood = 0.01F;
 
 template <class Target>
@@ -90,7 +90,7 @@ void Flow::arrive(Target& target, std::span<const Item> items) {
     enqueue(target);
 }
 
-/// Starts the import again if a late arrival brings a wider value than its block was read with.
+/// Restarts the import if an edge into an already imported block carries a wider type than it assumed; see `Widenings`.
 void Flow::require_room(const Target& target, std::span<const Item> items) {
     bool has_widened = false;
     for (size_t i = 0; i < std::min(items.size(), target.homes.size()); ++i) {
@@ -101,7 +101,8 @@ void Flow::require_room(const Target& target, std::span<const Item> items) {
     if (has_widened) throw Widenings::Found{};
 }
 
-/// Blocks are read in order of offset, so only loops, handlers and copies can bring an edge late.
+/// Whether all of a block's incoming edges are known. Blocks are imported in order of offset, so only loops, handlers
+/// and duplicated code can add an edge later.
 bool Flow::has_all_arrivals(const Target& target) const {
     const IlBlock& block = body_.blocks[target.index];
     return !starts_in_loop_ && (block.predecessors == 1 || (block.loop_depth == 0 && body_.clauses.empty()));
@@ -172,7 +173,7 @@ void Flow::fan_out(std::span<Target* const> targets, std::span<const float> weig
     e_.suspend();
 }
 
-/// Fills in how likely each edge is, and gives the weight of the branch itself.
+/// Fills in each edge's probability, and returns the weight of the branch itself.
 float Flow::estimate(std::span<Target* const> targets, std::span<float> likelihoods) {
     const ir::SiteProfile* seen = e_.site_profile();
     double total = 0;

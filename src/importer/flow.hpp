@@ -10,11 +10,11 @@ namespace kiln::importer {
 
 using Stack = ArenaVector<Item>;
 
-/// Turns the branches and exception clauses of one method or inlinee into blocks and regions, and chooses which block
-/// of CIL is read next. Only what can be reached is ever read.
+/// Builds the control-flow graph of one method or inlinee. It turns branches and exception clauses into IR blocks and
+/// regions, and chooses which CIL block to import next. Unreachable CIL is never imported.
 ///
-/// Some CIL is read more than once, each time in a context of its own: a `finally` once for each place that it leads to
-/// and once for exceptions, and the inner loops around the start of a replacement, so that the loops stay nested.
+/// Some CIL is duplicated, with a `Context` for each copy. A `finally` is copied once for each `leave` target and once
+/// for exceptions. The inner loops around an OSR entry are copied so that the loops stay properly nested.
 class Flow {
 public:
     Flow(Emitter& emitter, const Body& body, Stack& stack);
@@ -29,7 +29,7 @@ public:
     uint32_t block() const { return current_->index; }
     ir::RegionId region() const { return region_; }
     bool is_in_try() const { return region_ != outer_region_; }
-    /// Whether this block runs once, before all the others.
+    /// Whether this block runs exactly once and dominates all the remaining blocks.
     bool dominates_rest() const { return dominates_rest_; }
     bool is_in_handler() const;
     bool is_in_loop() const { return body_.blocks[current_->index].loop_depth != 0; }
@@ -61,7 +61,7 @@ private:
 
     struct ClauseState {
         ir::RegionId region = ir::no_region;
-        Value exception = ir::no_value;  ///< a slot
+        Value exception = ir::no_value;  ///< the slot that holds the caught exception
     };
 
     struct Context {
@@ -103,7 +103,7 @@ private:
     Stack& stack_;
     ir::RegionId outer_region_;
     ir::RegionId region_;
-    /// Turns a count of the method's profile into a weight.
+    /// Scales the method's profile counts to block weights.
     float scale_;
     Target* current_ = nullptr;
     ArenaVector<Target*> queue_;                                              ///< a heap, lowest offset first

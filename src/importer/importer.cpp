@@ -14,7 +14,7 @@ ir::Function& new_function(Method* method, Arena& arena) {
     return function;
 }
 
-/// The function of a method that is normally expanded where it is called, for pointers to it.
+/// Builds a standalone function for a method that is normally expanded at its call sites, for calls through a pointer.
 ir::Function* import_expansion(Environment& environment, const Request& request, Widenings& widenings, Arena& arena) {
     ir::Function& function = new_function(request.method, arena);
     Emitter e(function, environment, request, widenings);
@@ -65,7 +65,7 @@ ir::Function& import(Environment& environment, const Request& request, Arena& ar
     while (true) {
         try {
             return import_once(environment, request, widenings, arena, outcome);
-        } catch (const InliningFailed&) {  // the callee is now known not to suit
+        } catch (const InliningFailed&) {  // the callee is now marked as not inlinable
         } catch (const Widenings::Found&) {
         }
         if (request.inline_log != nullptr) request.inline_log->clear();

@@ -8,14 +8,15 @@
 
 namespace kiln::importer {
 
-/// Where an interpreted activation keeps its variables, when compiled code is to finish it.
+/// Describes an on-stack replacement (OSR): the loop at which compiled code takes over an interpreted frame, and where
+/// that frame keeps its variables.
 struct Replacement {
     uint32_t il_offset;                      ///< of a `loop_entry`
     std::span<const uint32_t> slot_offsets;  ///< of the first `Outcome::stays_in_frame.size()` slots
     std::span<const uint8_t> stays_in_frame;
-    /// Lets the code hand the activation back when it reaches a loop that has never run, so that the loop is profiled
-    /// before it is compiled. It then leaves the variables in the frame, and one more than the loop's offset in the
-    /// last of the slots, which is 0 otherwise.
+    /// Lets the OSR code deoptimise ("hand back") to the interpreter at a loop that has never run, so that the loop is
+    /// profiled before it is compiled. The code then writes the variables back to the frame, and stores the loop's
+    /// offset plus one in the last slot, which is otherwise 0.
     bool may_hand_back = false;
 };
 
@@ -30,19 +31,20 @@ struct InlineDecision {
 
 struct Request {
     types::Method* method = nullptr;
-    /// For the JIT: inlines, and follows profiles. Else for the interpreter: counts, observes and offers loop entries.
+    /// True for the JIT: inline, and use profiles. False for the interpreter: emit profiling and OSR entry points.
     bool optimize = false;
-    /// Imports this clause's filter instead, as a function of the filter context and the exception.
+    /// Imports this clause's filter instead of the method. Its parameters are the filter context and the exception.
     std::optional<uint32_t> filter_clause;
-    /// Starts at a loop instead, as a function of the interpreter frame's base.
+    /// Imports an OSR version that starts at a loop. Its one parameter is the interpreter frame's base.
     std::optional<Replacement> replacement;
     std::vector<InlineDecision>* inline_log = nullptr;
 };
 
 struct Outcome {
-    /// Of a method with loop entries: for each slot that holds a variable, whether its address may be held elsewhere.
+    /// For a method with OSR entry points: whether the address of each variable's slot may have escaped, so that OSR
+    /// code must use it in place.
     std::span<const uint8_t> stays_in_frame;
-    bool allocates_on_stack = false;  ///< so that other slots than those may be in use
+    bool allocates_on_stack = false;  ///< if so, other slots may be in use too
 };
 
 /// Throws `cil::InvalidProgram` for bad CIL, and `types::MissingAssembly`. A token that cannot be resolved for any

@@ -1,4 +1,4 @@
-// The instructions that use the stack, variables, numbers and control flow.
+// Imports the stack, variable, arithmetic and control-flow instructions.
 
 #include "importer/method_importer.hpp"
 #include "support/error.hpp"
@@ -44,7 +44,7 @@ std::optional<Op> shift_of(cil::Op op) {
     }
 }
 
-/// Of a comparison, or of a branch on two values.
+/// The condition that a comparison, or a two-operand branch, tests.
 std::optional<Condition> condition_of(cil::Op op) {
     using enum cil::Op;
     switch (op) {
@@ -72,14 +72,15 @@ bool is_unsigned_branch(cil::Op op) {
     return op == bne_un || op == blt_un || op == ble_un || op == bgt_un || op == bge_un;
 }
 
-/// On .NET the unsigned branches do this to an `int32` beside a wider integer, though `clt.un` and `cgt.un` do not.
+/// Zero-extends an `int32` that is compared with a wider integer. .NET does so for the unsigned branches, but not for
+/// `clt.un` and `cgt.un`.
 void zero_extend_narrower(Emitter& e, Item& a, Item& b) {
     if ((a.kind == Kind::i32) == (b.kind == Kind::i32)) return;
     Item& narrower = a.kind == Kind::i32 ? a : b;
     narrower = convert(e, narrower, {Kind::native, 64, false});
 }
 
-/// An `int32` that is beyond the table if `index` is.
+/// Narrows a switch index to `int32`, keeping an out-of-range index out of range.
 Value switch_index(Emitter& e, const Item& index, uint32_t count) {
     Value low = e.coerce(index, Kind::i32);
     if (index.kind == Kind::i32) return low;
@@ -133,7 +134,8 @@ bool MethodImporter::import_basic(const cil::Instruction& instruction) {
     case ldc_r8: push({Kind::f64, e_.function.constant(ir::Type::f64, instruction.operand)}); break;
     case cil::Op::pop: {
         Item dropped = this->pop();
-        if (dropped.deferred == Deferred::box && dropped.type->is_byref_like()) e_.realize(dropped);  // which throws
+        // Boxing a ref struct throws.
+        if (dropped.deferred == Deferred::box && dropped.type->is_byref_like()) e_.realize(dropped);
         break;
     }
     default: return false;
@@ -219,7 +221,7 @@ bool MethodImporter::import_prefix(const cil::Instruction& instruction) {
     case tail: prefixes_.is_tail = true; break;
     case readonly: prefixes_.is_readonly = true; break;
     case unaligned:
-    case no: break;  // neither can make correct code wrong if ignored
+    case no: break;  // both prefixes are safe to ignore
     default: return false;
     }
     return true;
@@ -235,7 +237,7 @@ void MethodImporter::import_dup() {
     Item item = pop();
     if (item.deferred == Deferred::box) e_.realize(item);
     item.variable = Item::no_variable;
-    // A temporary that two items share belongs to neither.
+    // The two items now share one temporary, so neither may modify it.
     item.borrowed = item.kind == Kind::structure && item.deferred == Deferred::no;
     push(item);
     push(item);

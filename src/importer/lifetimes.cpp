@@ -28,7 +28,8 @@ bool keeps_variables(Method* method) {
     return forbids_optimization(method) || (!assembly.is_in_framework() && is_debuggable(assembly.image()));
 }
 
-/// A `leave` leads straight to its target, and what a `finally` reads on the way is live through `handlers`.
+/// A block's definitions and edges. A `leave` has an edge straight to its target; what a `finally` reads on the way is
+/// kept live through `handlers`.
 struct Lifetimes::Flow {
     std::span<uint64_t> written;
     ArenaVector<uint32_t> successors;
@@ -84,7 +85,7 @@ std::span<Lifetimes::Flow> Lifetimes::read_blocks(Arena& arena) {
     return flows;
 }
 
-/// One pass backward. True if it found more.
+/// One backward dataflow pass. Returns whether anything changed.
 bool Lifetimes::propagate(std::span<const Flow> flows) {
     bool changed = false;
     for (auto block = static_cast<uint32_t>(flows.size()); block-- > 0;) {

@@ -4,17 +4,17 @@
 
 namespace kiln::importer {
 
-/// Whether it was built without optimisation, so that its variables keep their objects alive until it returns.
+/// Whether the method was built without optimisation, so that its variables keep their objects alive until it returns.
 bool keeps_variables(Method* method);
 
-/// What becomes of the value that a variable has at the head of a loop.
+/// The liveness of a variable at a loop header.
 enum class Fate : uint8_t {
     live,  ///< it may be read
     dead,  ///< nothing reads it, so it must not keep an object alive
     held,  ///< it keeps its object alive whether or not it is read
 };
 
-/// Finds which arguments and locals matter where, so that an interpreted frame can forget the others.
+/// Liveness analysis of arguments and locals, so that dead ones can be cleared from an interpreted frame.
 class Lifetimes {
 public:
     Lifetimes(Method* method, const Body& body, Arena& arena);

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t max_leaves = 16;
 
-/// Stops collecting one past the limit, so that huge structs cost nothing.
+/// Flattens a struct into its leaves (scalar fields). Stops one past the limit, so that huge structs are cheap.
 class LeafCollector {
 public:
     void add_value(Type* type, uint32_t offset) {

@@ -10,7 +10,7 @@ namespace kiln::importer {
 /// `Vector128`, `Vector256` or `Vector<T>`, whose layout is one leaf.
 bool is_hardware_vector(types::Type* type);
 
-/// Of any type but a struct.
+/// The memory access for a value of any type but a struct.
 ir::Access access_of(types::Type* type);
 
 /// Lives as long as the type.
@@ -19,8 +19,9 @@ const ir::Layout* layout_of(types::Type* type);
 /// The fields of an instance or a box, at their offsets in the object.
 const ir::Layout* object_layout_of(types::Type* type, Arena& arena);
 
-/// Whether a value travels as the leaves of its layout. If not, an argument is a pointer to a copy on the stack that
-/// the callee may change, and a result is written through a pointer to the stack that is passed last.
+/// Whether a value is passed in registers, as the leaves (scalar fields) of its layout. If not, an argument is a
+/// pointer to a stack copy that the callee may modify, and a result is written through a pointer to the stack that is
+/// passed last.
 bool travels_in_registers(const ir::Layout& layout);
 
 inline bool is_passed_by_address(types::Type* type) {

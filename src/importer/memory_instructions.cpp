@@ -1,4 +1,4 @@
-// The instructions that use addresses, arrays, fields and objects.
+// Imports the pointer, array, field and object instructions.
 
 #include "importer/intrinsics/intrinsics.hpp"
 #include "importer/method_importer.hpp"
@@ -12,7 +12,7 @@ namespace kiln::importer {
 
 namespace {
 
-/// Only `ldtoken` may name a generic definition.
+/// Throws for an open generic type, which only `ldtoken` may name.
 Type* closed(Type* type) {
     if (type->is_open()) fail<types::TypeLoadError>("'{}' is used without generic arguments.", types::full_name(type));
     return type;
@@ -25,7 +25,7 @@ struct TypedAccess {
     Known type = Known::none;
 };
 
-/// Of the opcodes that carry their type in their name.
+/// Decodes the opcodes that have a type suffix, such as `ldind.i4`.
 TypedAccess typed_access_of(cil::Op op) {
     // clang-format off
 #define KILN_LOADS(suffix, known)                                              \
@@ -46,7 +46,7 @@ TypedAccess typed_access_of(cil::Op op) {
     // clang-format on
 }
 
-/// `ldelem.ref` does not name the class that it loads, but the array may.
+/// `ldelem.ref` does not name the element class, so take it from the array's type if that is known.
 Type* refine_element(Type* type, const Item& array) {
     bool knows_better = type->is_reference() && array.kind == Kind::object && array.type != nullptr &&
                         array.type->is_vector() && array.type->element()->is_reference();
@@ -104,7 +104,7 @@ void MethodImporter::import_block_operation(cil::Op op) {
         bool is_generated = scope_.method->kind() == types::MethodKind::stub;
         if (!stack_.empty() && !is_generated) e_.invalid("the stack is not empty at localloc");
         Value address = allocate_on_stack(e_, size.value, body_.zeroes_locals, flow_.is_in_loop());
-        // As on .NET, no bytes are at no address.
+        // As on .NET, `localloc` of zero bytes gives null.
         Item memory = native_item(e_.select(e_.is_zero(size.value), e_.i64(0), address));
         memory.non_null = e_.constant_of(size.value).value_or(0) != 0;
         return push(memory);
@@ -168,7 +168,7 @@ bool MethodImporter::import_field(const cil::Instruction& instruction) {
     return true;
 }
 
-/// The instance forms work on static fields too, and ignore their object.
+/// The instance opcodes also work on static fields, and then ignore their object.
 void MethodImporter::import_static_field(cil::Op op, Field* field) {
     settle();
     bool stores = op == cil::Op::stsfld || op == cil::Op::stfld;
@@ -187,7 +187,7 @@ void MethodImporter::import_instance_field(cil::Op op, Field* field) {
     Item owner = pop();
     if (owner.kind == Kind::structure && op != cil::Op::ldfld) e_.invalid("an object or an address was expected");
     if (op == cil::Op::ldflda && owner.kind == Kind::native) {
-        // Only using an unmanaged pointer faults, so that `&((S*)null)->field` is the field's offset.
+        // No null check: an unmanaged pointer faults only when dereferenced, so `&((S*)null)->field` is the offset.
         return push(native_item(e_.offset(owner.value, offset)));
     }
     e_.realize(value);

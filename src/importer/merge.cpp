@@ -4,7 +4,7 @@ namespace kiln::importer {
 
 namespace {
 
-/// Makes `home` describe `item` as well.
+/// Weakens the facts in `home` so that they also hold for `item`.
 void generalize(Emitter& e, Item& home, bool& only_null, const Item& item) {
     if (item.kind != home.kind) {
         if (item.is_float() != home.is_float() || item.kind == Kind::structure || home.kind == Kind::structure) {

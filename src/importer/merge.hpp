@@ -2,11 +2,11 @@
 
 #include "importer/emitter.hpp"
 
-// Where paths meet, what they bring goes through slots.
+// Control-flow merges. Values on the evaluation stack cross a merge through frame slots, called their homes.
 
 namespace kiln::importer {
 
-/// A path that has been left open, with what was on its stack.
+/// An incoming edge of a merge: a block that has no terminator yet, with its evaluation stack.
 struct Arrival {
     ir::BlockId block;
     ir::SiteId site;
@@ -14,24 +14,25 @@ struct Arrival {
     std::span<Item> items;
 };
 
-/// Suspends the emitter.
+/// Records the current path as an `Arrival`, and suspends the emitter.
 Arrival leave_open(Emitter& emitter, std::span<const Item> items);
-/// A slot for each item that the arrivals bring, described by what holds for all of them. If `more_may_come`, by less.
+/// Makes a slot for each stack position, with the type facts that hold on every arrival. If `more_may_come`, facts that
+/// a later edge could break are dropped.
 std::span<Item> make_homes(Emitter& emitter, std::span<const Arrival> arrivals, bool more_may_come);
 /// Stores the arrival's items in their homes and jumps to `target`.
 void connect(Emitter& emitter, const Arrival& arrival, std::span<const Item> homes, ir::BlockId target);
-/// Whether `home` would have to be of the kind of `item` to hold both.
+/// Whether `home` must be widened to the kind of `item` to hold it.
 bool is_wider(const Item& item, const Item& home);
 Item load_from_home(Emitter& emitter, const Item& home);
 
-/// Brings paths together again, with one value or none.
+/// Joins paths that each produce one value, or none.
 class Merge {
 public:
     explicit Merge(Emitter& emitter) : emitter_(emitter) {}
 
-    /// Takes the current path, if it is live.
+    /// Adds the current path, if it is live.
     void add(const Item& item = {});
-    /// Takes the current path too. The emitter is live afterwards if any path was.
+    /// Adds the current path, and continues after the join. The emitter is then live if any path was.
     Item finish(const Item& item = {});
 
 private:
@@ -39,7 +40,7 @@ private:
     ArenaVector<Arrival> arrivals_;
 };
 
-/// Runs `body` where `condition` holds, and then goes on in both cases.
+/// Emits `if (condition) body();`.
 template <class Body>
 void when(Emitter& emitter, Value condition, float likelihood, Body body) {
     Merge merge(emitter);

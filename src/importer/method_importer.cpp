@@ -80,8 +80,9 @@ Item MethodImporter::import_inlined(std::span<Item> arguments) {
     return result;
 }
 
-/// Unless a type is `beforefieldinit`, its constructors and static methods start its class constructor, and so do the
-/// instance methods of a type that can have instances without a constructor. Imports always do.
+/// Emits the class initialisation check. Unless a type is `beforefieldinit`, its constructors and static methods
+/// trigger its class constructor, as do the instance methods of a type that can have instances without a constructor.
+/// P/Invoke methods always do.
 void MethodImporter::initialize_owner() {
     Method* method = scope_.method;
     Type* owner = method->owner();
@@ -118,8 +119,8 @@ void MethodImporter::import_block() {
     if (e_.live()) flow_.go(end);
 }
 
-/// What cannot be loaded is an error only for the code that reaches it. But a missing assembly may turn up, so it stops
-/// the import, and the next call tries again.
+/// Imports one instruction, turning a load failure into code that throws when reached. A missing assembly may appear
+/// later, so that failure ends the import instead, and the next call tries again.
 void MethodImporter::import_guarded(const cil::Instruction& instruction) {
     ir::BlockId first_block = e_.block;
     ir::BlockId first_new_block = e_.function.blocks.size();

@@ -8,8 +8,8 @@
 
 namespace kiln::importer {
 
-/// Reads the CIL of one method or inlinee, instruction by instruction, keeping its evaluation stack.
-/// While it lives, it is the emitter's scope.
+/// Imports the CIL of one method or inlinee, instruction by instruction, simulating its evaluation stack. It is the
+/// emitter's scope for as long as it exists.
 class MethodImporter {
 public:
     MethodImporter(Emitter& emitter, Method* method, const Body& body);
@@ -23,7 +23,7 @@ public:
     Item import_inlined(std::span<Item> arguments);
 
 private:
-    /// Makes a method the emitter's scope for a while.
+    /// Makes a method the emitter's scope until this is destroyed.
     class ScopeEntry : public Scope {
     public:
         ScopeEntry(Emitter& emitter, Method* entered);
@@ -58,7 +58,8 @@ private:
     Item pop();
     /// Valid until the next push.
     std::span<Item> pop(size_t count);
-    /// Copies the borrowed structs on the stack, before something that could change their memory.
+    /// Copies the borrowed structs on the stack to temporaries. Call it before anything that could write to their
+    /// memory.
     void settle();
 
     // instructions.cpp
@@ -104,7 +105,7 @@ private:
     const Body& body_;
     Variables variables_;
     Stack stack_;
-    uint32_t settled_ = 0;  ///< so many items at the bottom of the stack are known not to be borrowed
+    uint32_t settled_ = 0;  ///< this many items at the bottom of the stack are known not to be borrowed
     Flow flow_;
     Merge returns_;
     Prefixes prefixes_;

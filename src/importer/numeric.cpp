@@ -9,7 +9,7 @@ namespace kiln::importer {
 
 namespace {
 
-/// Brings both operands to one kind, and gives it.
+/// Converts both operands to a common kind, and returns it.
 Kind unify(Emitter& e, Item& a, Item& b, bool zero_extend) {
     e.realize(a);
     e.realize(b);
@@ -67,7 +67,7 @@ Value from_float(Emitter& e, const Item& item, Conversion to) {
         Value wide = e.coerce(item, Kind::f64);
         double above = std::ldexp(1.0, to.is_signed ? to.bits - 1 : to.bits);
         double lowest = to.is_signed ? -above : 0;
-        // One below the lowest i64 is not a double, but no double lies between them either.
+        // INT64_MIN - 1 is not a double, but no double lies between it and INT64_MIN, so a strict compare works.
         Value too_low = to.bits == 64 && to.is_signed
                             ? e.compare(Condition::ult, wide, e.real(ir::Type::f64, lowest))
                             : e.compare(Condition::ule, wide, e.real(ir::Type::f64, lowest - 1));

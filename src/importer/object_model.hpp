@@ -7,9 +7,9 @@
 namespace kiln::importer {
 
 Item allocate(Emitter& e, Type* type);
-/// Checks for null.
+/// Loads the object's type, after a null check.
 Value type_of_object(Emitter& e, Item& object);
-/// Whether the item's class is that of the object itself.
+/// Whether the object's exact class is statically known.
 bool has_exact_type(const Item& object);
 Item realize_deferred(Emitter& e, const Item& item);
 
@@ -19,7 +19,7 @@ Item type_handle(Emitter& e, Type* type);
 /// The type that a `System.Type` or a `RuntimeTypeHandle` is known to stand for, or null.
 Type* type_denoted_by(Emitter& e, const Item& item);
 
-/// Deferred, for a value type.
+/// Boxing a value type yields a deferred item.
 Item box(Emitter& e, Type* type, Item value);
 /// What a deferred box holds.
 Item boxed_value(Emitter& e, const Item& box);
@@ -31,12 +31,12 @@ Item is_instance(Emitter& e, Type* type, Item object);
 Item cast(Emitter& e, Type* type, Item object);
 
 Item allocate_vector(Emitter& e, Type* element, Item length);
-/// An `i32`, of an array or a string. Checks for null.
+/// The `i32` length of an array or a string, after a null check.
 Value length_of(Emitter& e, Item& array);
-/// Checks the index against `length`, and gives the distance in bytes to that element.
+/// Emits the bounds check against `length`, and returns the element's byte offset.
 Value checked_distance(Emitter& e, Item index, Value length, uint32_t element_size);
 Place element_place(Emitter& e, Type* element, Item& array, Item index);
-/// Of an array of `array_type`, which is not a vector.
+/// The element of a multidimensional array of `array_type`.
 Place element_place(Emitter& e, Type* array_type, Item& array, std::span<Item> indices);
 /// The covariance checks of storing a reference, and of taking an element's address.
 void check_array_store(Emitter& e, Item& array, Item& value);
@@ -50,7 +50,7 @@ void ensure_modules_initialized(Emitter& e, TypeOrMethod* used) {
 }
 /// `owner` is an object, an address or a struct.
 Place field_place(Emitter& e, Field* field, Item& owner);
-/// Initialises the class.
+/// The location of a static field. Emits the class initialisation check.
 Place static_place(Emitter& e, Field* field);
 Item read_static(Emitter& e, Field* field, bool is_volatile);
 

@@ -15,7 +15,7 @@ bool is_skipped_by_a_handler(const Body& body, uint32_t offset) {
 
 }  // namespace
 
-// The local's only store must follow a constant in its block, and nothing before it may lead past it.
+// A local qualifies if its only store follows a constant in the same block, and no earlier branch can skip that store.
 std::span<const std::optional<int64_t>> settled_locals(const Body& body, uint32_t il_offset, Arena& arena) {
     using enum cil::Op;
     const std::span<std::optional<int64_t>> values = arena.array<std::optional<int64_t>>(body.locals.size());

@@ -1,4 +1,5 @@
-// A tail call is a jump if its arguments fit where the function's own came. Any other goes through the runtime.
+// Tail calls. One becomes a jump if its arguments fit in the function's incoming argument area; any other goes through
+// a runtime helper.
 
 #include "importer/tail_calls.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 using Incoming = CallerMemory::Struct;
 
-/// Whether the stack arguments of `callee` are sure to fit where the function's own came.
+/// Whether the stack arguments of `callee` are certain to fit in the function's incoming argument area.
 bool can_jump_to(const ir::Signature& own, const ir::Signature& callee) {
     auto words_on_stack = [](const ir::Signature& signature) {
         abi::ScalarPlacer placer;
@@ -24,8 +25,8 @@ bool can_jump_to(const ir::Signature& own, const ir::Signature& callee) {
     return words_on_stack(callee) <= words_on_stack(own);
 }
 
-/// Gives each struct the memory of one that the function received, which outlives its frame. False, having emitted
-/// nothing, if some struct finds no room.
+/// Moves each struct argument into the memory of a struct that the function received, which outlives its frame. If some
+/// struct has no such place, emits nothing and returns false.
 bool move_to_caller(Emitter& e, std::span<Value> operands, std::span<StructArgument> structs) {
     std::span<const Incoming> incoming = e.caller_memory.structs.span();
     std::span<const Incoming*> homes = e.arena().array<const Incoming*>(structs.size());
@@ -43,7 +44,7 @@ bool move_to_caller(Emitter& e, std::span<Value> operands, std::span<StructArgum
     place_where([](const Incoming& home, const Item& item) { return home.size > item.type->size(); });
     if (std::find(homes.begin(), homes.end(), nullptr) != homes.end()) return false;
 
-    // One may still lie in the home of another.
+    // Copy first: a source may still occupy another argument's destination.
     for (size_t i = 0; i < structs.size(); ++i) {
         if (!is_there(*homes[i], structs[i].item)) e.own(structs[i].item);
     }

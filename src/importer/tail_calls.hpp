@@ -4,7 +4,7 @@
 
 namespace kiln::importer {
 
-/// An argument that is passed by address, and whose operand is yet to be chosen.
+/// A struct argument that is passed by address, before the memory for it has been chosen.
 struct StructArgument {
     uint32_t operand;
     Item item;

@@ -78,7 +78,7 @@ void Variables::start_argument(uint32_t index, Item argument) {
         return;
     }
     if (variable.base == ir::no_value && argument.kind == Kind::structure) {
-        // The argument's own temporary will do, unless it is the caller's memory and could be in registers instead.
+        // Reuse the argument's temporary, unless it is the caller's memory and the struct could go in registers.
         e_.own(argument);
         bool is_slot = e_.function[argument.value].op == Op::slot;
         if (is_slot || (body_.clauses.empty() && layout_of(variable.type)->leaves.empty())) {
@@ -143,7 +143,7 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
                 if (value.kind == Kind::i64) value.value = e_.i64(*known);
             }
             e_.write(variable.type, place(variable), value);
-            // The interpreter's frame is scanned for as long as this code runs.
+            // Clear the old copy, since the collector scans the interpreter's frame while the OSR code runs.
             if (variable.type->contains_references() && lifetimes_->fate(i, replacement.il_offset) == Fate::live) {
                 e_.clear(variable.type, {frame, replacement.slot_offsets[i]});
             }
@@ -186,7 +186,8 @@ void Variables::store(uint32_t index, Item item, bool dominates) {
         return;
     }
     if (is_only_store && variable.type->is_reference() && !e_.request.replacement) {
-        // Before this store it is null, which is of every class. A `finally` is read once for each way through it.
+        // The only store fixes the local's class, since its earlier value, null, fits any class. This may run more than
+        // once, as a `finally` is imported once for each exit.
         item = e_.coerce(item, variable.type);
         bool is_first_reading = variable.known.kind == Kind::none;
         if (is_first_reading) variable.known = {.kind = Kind::object, .type = item.type, .exact = item.exact};

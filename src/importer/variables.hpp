@@ -8,14 +8,14 @@ namespace kiln::importer {
 
 /// The arguments and locals of one method or inlinee, numbered as in `Body::variables`.
 ///
-/// Most get a slot. One that is set once, at the start, is simply its value. Those that a filter uses lie together in
-/// one exposed slot, whose address the filter receives.
+/// Most get a frame slot. One that is assigned once, on entry, is used directly as an SSA value. Those that a filter
+/// uses share one address-exposed slot, whose address the filter receives.
 class Variables {
 public:
     Variables(Emitter& emitter, Method* method, const Body& body);
 
-    /// Gives variable n slot n, and the next three to the result's address, the filters' block and `hand_back`. A
-    /// `Replacement` relies on this, so it comes before any other slot is made.
+    /// Fixes the frame layout that OSR relies on: variable n gets slot n, and the next three slots hold the result's
+    /// address, the filters' block and the `hand_back` offset. Call it before any other slot is made.
     void reserve_frame();
 
     // One of these starts the method. `result_address` is where a struct result goes, if it does not fit registers.
@@ -23,14 +23,14 @@ public:
     void start_filter(Value context);
     void start_replacement(Value frame, const Replacement& replacement);
 
-    /// See `Replacement::may_hand_back`.
+    /// Deoptimises to the interpreter at this loop; see `Replacement::may_hand_back`.
     void hand_back(uint32_t il_offset);
 
     Item load(uint32_t index);
-    /// `dominates` says that this point is passed once, before all the rest of the method.
+    /// `dominates` says that this store runs once, and dominates the rest of the method.
     void store(uint32_t index, Item item, bool dominates);
     Item address(uint32_t index);
-    /// Records that `item`, if it is a variable's address, has been used without being kept.
+    /// If `item` is a variable's address, records that this use does not let it escape.
     void note_passing_use(const Item& item);
 
     Value result_address();
@@ -42,9 +42,10 @@ private:
         Type* type = nullptr;
         Value base = ir::no_value;
         uint32_t offset = 0;
-        bool indirect = false;  ///< `base` is a slot that holds the real base, since no value may be live into a pad
+        /// `base` is a slot that holds the real base, since no value may be live into a landing pad.
+        bool indirect = false;
         bool pinned = false;
-        Item known;  ///< the variable itself if it has a `value`; else what holds for every object stored in it
+        Item known;  ///< the variable's value, if it has `value`; else facts about every object stored in it
         uint32_t kept_addresses = 0;
     };
 
@@ -61,10 +62,10 @@ private:
     std::span<Variable> variables_;
     Value result_holder_ = ir::no_value;
     const ir::Layout* filter_layout_ = nullptr;
-    const Lifetimes* lifetimes_ = nullptr;  ///< of a replacement
+    const Lifetimes* lifetimes_ = nullptr;  ///< only for OSR
     Value frame_holder_ = ir::no_value;
     Value filter_block_ = ir::no_value;
-    bool keeps_references_ = false;  ///< in their slots, where they outlive their last use
+    bool keeps_references_ = false;  ///< references stay in their slots, and so outlive their last use
     bool has_frame_ = false;
     bool has_result_address_ = false;
 };

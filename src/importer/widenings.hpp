@@ -7,11 +7,11 @@
 
 namespace kiln::importer {
 
-/// A value may stay on the stack around a loop and come back wider than it entered: a `float64` for a `float32`, or a
-/// `native int` for an `int32`. By then the loop has been read with the narrow type, so the import starts again, and
-/// remembers this.
+/// Stack slots that must be widened at loop headers. A value may stay on the evaluation stack around a loop and come
+/// back wider: a `float64` for a `float32`, or a `native int` for an `int32`. By then the loop has been imported with
+/// the narrow type, so the wider one is recorded here and the import restarts.
 struct Widenings {
-    /// Thrown after an entry has been added.
+    /// Thrown to restart the import, after an entry has been added.
     struct Found {};
 
     /// By method, offset of the block, and position on the stack.

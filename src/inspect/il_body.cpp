@@ -75,7 +75,7 @@ public:
         cil::Code code =
             writer_.finish(branches == Branches::keep ? cil::BranchForms::keep : cil::BranchForms::shortest);
 
-        // Decoding checks the edit, before anything changes, and tells which form each branch took.
+        // Decode the result, to validate the edit before anything changes and to learn which form each branch took.
         auto position = body_.begin();
         for (const cil::Instruction& encoded : cil::decode_body(code.bytes, code.clauses).instructions) {
             position->offset = encoded.offset;

@@ -98,7 +98,7 @@ public:
     std::vector<Compilation> results;
 
 private:
-    /// One method's failure does not cost the others their listings.
+    /// Records a failure in its `Compilation`, so that the other methods are still listed.
     static void report_failure(Compilation& compilation, auto action) {
         try {
             action();

@@ -88,7 +88,8 @@ private:
     std::map<const Origin*, size_t> numbers_;
 };
 
-/// With no `<` in it, nothing can end the element or start another. The page parses each one when it first needs it.
+/// Embeds JSON in the page, with `<` escaped so that it cannot end the element or start another. The page parses each
+/// one lazily.
 void append_data(std::string& page, std::string_view id, const Json& json) {
     page += fmt::format(R"(<script type="application/json" id="{}">)", id);
     for (const char c : dump(json)) c == '<' ? page += "\\u003c" : page += c;

@@ -185,7 +185,7 @@ private:
         return has_wide_lanes && bytes.size() > 4 ? lanes_text<uint64_t>(bytes) : lanes_text<uint32_t>(bytes);
     }
 
-    /// The name that was last moved into the register, if every path to the line passes that move.
+    /// The symbol last moved into the register, if that move is on every path to this line.
     std::string name_in_register(size_t index, std::string_view reg) const {
         const std::string lower_half = reg == "rax" ? "eax" : std::string(reg) + 'd';
         while (index > 0 && !joins_.contains(lines_[index].offset)) {
@@ -198,7 +198,7 @@ private:
         return {};
     }
 
-    /// What the CIL behind the line calls.
+    /// The callee named by the CIL instruction that this line came from.
     std::string declared_callee(const Line& line) const {
         types::Method* method = code_.frames[line.frame].cil;
         if (method == nullptr || !line.il_offset) return "function pointer";

@@ -98,7 +98,7 @@ bool is_parameter_of(Method* definition, std::string_view name) {
            std::any_of(of_method.begin(), of_method.end(), has_name);
 }
 
-/// Keeps the methods that take the pattern's type arguments, and gives them those.
+/// Keeps the methods that accept the pattern's type arguments, and instantiates them.
 void apply_arguments(Assembly& program, const api::Name& typed, std::vector<Method*>& methods) {
     std::vector<Type*> arguments;
     for (const std::string_view name : typed.type_arguments) {
@@ -106,7 +106,7 @@ void apply_arguments(Assembly& program, const api::Name& typed, std::vector<Meth
         if (name.empty() || std::any_of(methods.begin(), methods.end(), declares)) return;
         arguments.push_back(api::find_type(program, name));
     }
-    // A compiler's name for an explicit implementation has brackets of its own.
+    // The angle brackets may instead belong to the compiler's name for an explicit implementation.
     const auto generic = std::find_if(methods.begin(), methods.end(), arity_of);
     if (arguments.empty() || generic == methods.end()) return;
     std::vector<Method*> closed;

@@ -9,7 +9,7 @@ namespace kiln::inspect {
 
 struct Selected {
     types::Method* method;
-    std::string obstacle;  ///< What to type instead, if the method is an open generic.
+    std::string obstacle;  ///< If the method is an open generic, advice on what to type instead.
 };
 
 /// The methods with CIL that a pattern of `inspect::compile` stands for. Throws unless one of them can be compiled.

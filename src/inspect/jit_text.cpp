@@ -50,7 +50,7 @@ public:
 private:
     const Origin& origin_of(uint32_t frame) const { return *compilation_.frames[frame].origin; }
 
-    /// From the method itself, through each inlined call, to the line's own place.
+    /// The inlining chain of a line: from the compiled method, through each inlined call, to the line's own place.
     std::vector<Place> path_to(const Line& line) const {
         std::vector<Place> path = {{line.frame, *line.il_offset}};
         while (path.back().first != 0) {
@@ -77,7 +77,7 @@ private:
         }
     }
 
-    /// The innermost statement that is known, when its line changes.
+    /// Writes the innermost known source statement, if its line has changed.
     void write_source(const Line& line) {
         const std::vector<Place> path = path_to(line);
         for (auto place = path.rbegin(); place != path.rend(); ++place) {
@@ -103,7 +103,7 @@ private:
         last_path_ = path;
     }
 
-    /// The first time, with the instructions before it that made no code of their own.
+    /// Writes a CIL instruction. The first time, also writes the instructions before it that produced no code.
     void write_place(Place place, size_t depth) {
         const std::vector<Listing::Line>& lines = origin_of(place.first).cil.lines;
         const auto last =

@@ -1,3 +1,5 @@
+// The interpreter's handlers for arithmetic and conversions.
+
 #include <bit>
 #include <cmath>
 #include <limits>

@@ -1,3 +1,5 @@
+// Sets up interpreted frames, and implements managed calls and tail calls.
+
 #include <algorithm>
 #include <utility>
 
@@ -21,13 +23,13 @@ private:
     ir::Link* previous_;
 };
 
-/// The collector would take what a call leaves on the stack for roots, once it lies in the unused slots of later
-/// frames. Programs notice that where they drop an object and then collect, which is cold code, so a method's first
-/// calls tidy up.
+/// A method's first calls clear the stack that they used. The collector scans stacks conservatively, so stale words in
+/// later frames would keep objects alive. Programs notice that when they drop an object and then collect, which happens
+/// in cold code.
 constexpr uint32_t tidied_calls = 8;
 constexpr size_t tidied_bytes = 4096;
 
-/// False if that left an exception pending.
+/// The safepoint and stack overflow check for a new frame. False if it left an exception pending.
 bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack, size_t size) {
     if (!must_poll(thread, stack - size)) [[likely]]
         return true;
@@ -35,11 +37,11 @@ bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack,
     return thread.pending == nullptr;
 }
 
-/// There is an even number of them, and usually too few to pay for a call of `memcpy`.
+/// Copies in pairs: the count is even, and usually too small to justify a call of `memcpy`.
 [[gnu::always_inline]] inline void copy_constants(std::span<const uint64_t> constants, std::byte* to) {
     for (size_t i = 0; i < constants.size(); i += 2) {
         std::memcpy(to + i * sizeof(uint64_t), &constants[i], 2 * sizeof(uint64_t));
-        std::atomic_signal_fence(std::memory_order_seq_cst);  // or the compiler makes that call anyway
+        std::atomic_signal_fence(std::memory_order_seq_cst);  // stops the compiler from turning the loop into `memcpy`
     }
 }
 
@@ -97,7 +99,7 @@ template <class Argument, class Taken>
         follow_tail_calls(&frame);
 }
 
-/// The callee's code, if the interpreter may enter it by itself.
+/// The callee's interpreter code, or null if the call must go through the host.
 [[gnu::always_inline]] inline Code* interpreted_code(const Host& host, types::Callable& callee) {
     if (callee.entry.load(std::memory_order_relaxed) != host.dispatch_entry) return nullptr;
     if (callee.callable_kind != types::CallableKind::method) return nullptr;
@@ -111,7 +113,7 @@ void gather_arguments(Ip ip, const std::byte* base, uint64_t* to) {
     for (Offset argument : ip->wide<const CallSite*>()->arguments) *to++ = read<uint64_t>(base, argument);
 }
 
-/// Otherwise they would keep dead objects alive for as long as the callee runs.
+/// Zeroes the caller's dead temporaries, which would otherwise keep objects alive while the callee runs.
 void clear_stale_temporaries(Ip ip, std::byte* base) {
     for (Offset temporary : ip->wide<const CallSite*>()->stale) write<uint64_t>(base, temporary, 0);
 }

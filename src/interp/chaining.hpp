@@ -2,17 +2,17 @@
 
 #include "interp/code.hpp"
 
-// Handlers go on to one another by tail calls, which C++ does not promise. CMakeLists.txt overrides the compiler flags
-// that would prevent them, but some instrumentation cannot be switched off, and makes every one a real call.
+// Threaded dispatch relies on tail calls between handlers, which C++ does not guarantee. CMakeLists.txt overrides the
+// compiler flags that would prevent them, but some instrumentation cannot be switched off, and makes each a real call.
 
 namespace kiln::interp {
 
-/// Whether this build's handlers leave their frames on the stack. Found by trying.
+/// Whether handlers in this build use real calls, and so pile up stack frames. Detected by experiment.
 bool handlers_nest();
 
 namespace handlers {
 
-/// Does nothing, and returns to `drive`, which frees those frames.
+/// A handler that only returns to `drive`, which pops the piled-up frames.
 const Instruction* unnest(const Instruction* ip, std::byte* base);
 
 }  // namespace handlers

@@ -19,7 +19,7 @@ struct Instruction;
 
 using Offset = int32_t;
 
-/// Executes one instruction. It goes on to the next by a tail call, or returns it to `drive`; null ends the activation.
+/// Executes one instruction, then tail-calls the next or returns it to `drive`. Returning null ends the activation.
 using Handler = const Instruction* (*)(const Instruction* ip, std::byte* base);
 
 /// Usually `to = a op b`, with a constant in `c`; handlers.hpp has the forms.
@@ -45,7 +45,7 @@ struct Instruction {
     }
 };
 
-/// Threads share counters, and may lose each other's updates.
+/// A profile counter. Increments are not atomic, so threads may lose each other's updates.
 class Counter {
 public:
     uint32_t get() const { return __atomic_load_n(&count_, __ATOMIC_RELAXED); }
@@ -56,7 +56,7 @@ private:
     mutable uint32_t count_ = 0;
 };
 
-/// A branch keeps the counts of its two edges in the place of the next instruction.
+/// A branch stores its two edge counters in the instruction slot that follows it.
 inline const Counter* edge_counters(const Instruction* branch) {
     return reinterpret_cast<const Counter*>(&branch[1].to);
 }
@@ -66,7 +66,7 @@ struct JumpTable {
     std::span<Counter> counts;
 };
 
-/// The commonest values at an `observe`.
+/// A value profile: the commonest values seen at an `observe`.
 struct Observations {
     struct Entry {
         std::atomic<uint64_t> value;

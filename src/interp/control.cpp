@@ -1,3 +1,5 @@
+// The interpreter's handlers for comparisons, branches, returns and checks that trap.
+
 #include <algorithm>
 #include <utility>
 

@@ -29,7 +29,7 @@ Ip jump_table(Ip ip, std::byte* base);                                   // wide
 Handler ret(size_t count);                                               // of a, b, c and to
 Ip unreachable(Ip ip, std::byte* base);
 Ip check_address(Ip ip, std::byte* base);
-Ip check_element(Ip ip, std::byte* base);  // that object a is not null, and has more than b elements
+Ip check_element(Ip ip, std::byte* base);  // the null check of array a, and the bounds check of index b
 Handler check_bounds(ir::Type type);
 Ip trap_if(Ip ip, std::byte* base);  // c: Trap
 

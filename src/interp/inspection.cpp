@@ -1,4 +1,4 @@
-// What the runtime reads from code and frames.
+// Reads profiles and positions from interpreter code and frames, for the runtime.
 
 #include <algorithm>
 

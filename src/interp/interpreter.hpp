@@ -13,12 +13,12 @@ namespace kiln::interp {
 /// A method in the interpreter's form, with its counters.
 struct Code;
 
-/// An activation. Values travel as one word each: a 32-bit one in the low half, with the high half undefined.
+/// An interpreted frame. Each value takes one word; a 32-bit one is in the low half, and the high half is undefined.
 struct Frame : ir::Link {
     Code* code;
     const void* position;  // up to date whenever the frame has called out
     std::byte* base;
-    bool replaced;  // compiled code is finishing this activation, and has taken over its handlers
+    bool replaced;  // OSR code is running the rest of this frame, including its exception handlers
 };
 
 /// What the interpreter needs from the runtime.
@@ -28,7 +28,7 @@ public:
     /// has reached the threshold, or it has been compiled.
     virtual void call(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
                       const uint64_t* arguments, uint64_t* results) = 0;
-    /// The same, but may zero `arguments` once the callee has them, so that they keep nothing alive while it runs.
+    /// Like `call`, but may zero `arguments` once the callee has copied them, so that they keep no object alive.
     virtual void hand_over(ir::ThreadState& thread, types::Callable& callee, const ir::Signature& signature,
                            uint64_t* arguments, uint64_t* results) {
         call(thread, callee, signature, arguments, results);
@@ -38,11 +38,12 @@ public:
                            const uint64_t* arguments, uint64_t* results) {
         call(thread, callee, signature, arguments, results);
     }
-    /// A `loop_entry` has reached the threshold. True if the rest of the activation has run, giving `results` or a
-    /// pending exception; false to go on interpreting, or unwinding, and ask again after as many iterations.
+    /// On-stack replacement (OSR), called when a `loop_entry` reaches the threshold. Returns true if compiled code ran
+    /// the rest of the frame, leaving `results` or a pending exception. On false the interpreter continues, or unwinds,
+    /// and asks again after the same number of iterations.
     virtual bool replace(ir::ThreadState& thread, Frame& frame, uint64_t* results) = 0;
-    /// The innermost frame has an exception pending. Returns the region whose pad takes it, having cleared it, or
-    /// `no_region` if the frame must return with it.
+    /// Finds a handler in the innermost frame for the pending exception. Returns the region whose landing pad catches
+    /// it, and clears it; or `no_region` if the frame must return with it pending.
     virtual ir::RegionId unwind(ir::ThreadState& thread, Frame& frame) = 0;
 
     virtual ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) = 0;
@@ -56,7 +57,8 @@ protected:
     ~Host() = default;
 };
 
-/// Translates the importer's output. The result lives in `arena`, and refers to nothing in the function's own.
+/// Translates the importer's IR to threaded code. The result lives in `arena`, and does not refer to the function's
+/// arena.
 Code* translate(const ir::Function& function, Arena& arena);
 
 /// Once a method has code, interpreted callers enter it without the host.
@@ -68,18 +70,18 @@ void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* argume
 /// As `Host::hand_over`.
 void hand_over(Host& host, ir::ThreadState& thread, Code& code, uint64_t* arguments, uint64_t* results);
 
-/// Copies of what the function had.
+/// Copies of the IR function's tables.
 std::span<const ir::Site> sites(const Code& code);
 std::span<const ir::Inlinee> inlinees(const Code& code);
 std::span<const ir::Region> regions(const Code& code);
 
 ir::SiteId current_site(const Frame& frame);
-/// For `Host::replace`: goes on from the `loop_entry` at this offset of the CIL.
+/// For `Host::replace`, after deoptimisation: resumes the frame at the `loop_entry` with this CIL offset.
 void move_to_loop(Frame& frame, uint32_t il_offset);
 void* filter_context(const Frame& frame);
-/// Where a slot is, from `Frame::base`. At a `loop_entry` every slot holds its value there.
+/// A slot's offset from `Frame::base`. At a `loop_entry`, every slot's value is stored there.
 uint32_t slot_offset(const Code& code, uint32_t slot);
-/// The bytes from `Frame::base` on. At a `loop_entry` those outside the slots are dead.
+/// The frame's size from `Frame::base` up. At a `loop_entry`, all of it but the slots is dead.
 uint32_t size_above_base(const Code& code);
 uint32_t call_count(const Code& code);
 ir::Profile profile(const Code& code);

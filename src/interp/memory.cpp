@@ -1,3 +1,5 @@
+// The interpreter's handlers for loads, stores, copies and atomics.
+
 #include <utility>
 
 #include "interp/step.hpp"
@@ -9,7 +11,7 @@ namespace {
 
 using ir::Access;
 
-/// A word that the collector must hear of.
+/// An object reference, whose stores need the write barrier.
 enum class Reference : uint64_t {};
 
 const gc::CardTable& cards(std::byte* base) { return activation(base).host->services.heap->cards(); }
@@ -96,7 +98,7 @@ Ip zero_frame_bytes(Ip ip, std::byte* base) {
     return go(ip + 1, base);
 }
 
-/// By single words, since a wider load would wait for the stores that have just filled the fields.
+/// Copies one word at a time: a wider load would stall on store forwarding from the fields just written.
 template <size_t words>
 void copy_words(std::byte* to, const std::byte* from) {
 #pragma GCC unroll 8

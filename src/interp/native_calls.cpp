@@ -74,7 +74,8 @@ void call_function(const CallSite& site, void* function, std::byte* base, uint64
     std::atomic_signal_fence(std::memory_order_seq_cst);  // the collector's membarrier makes this a full fence
 }
 
-/// Its frame holds every callee-saved register, where the collector will see what outer frames keep in them.
+/// Spills every callee-saved register into its frame, so that the collector sees the references that outer frames keep
+/// in them.
 [[gnu::noinline]] void leave_managed_code(const CallSite& site, void* function, std::byte* base, uint64_t* results) {
     __builtin_unwind_init();
     call_while_stopped(site, function, base, results);

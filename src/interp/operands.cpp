@@ -1,4 +1,4 @@
-// Where values live.
+// Assigns frame offsets to IR values: slots, constants and temporaries.
 
 #include <algorithm>
 #include <utility>
@@ -52,7 +52,7 @@ Offset Translator::floating_operand(Value value) {
 Offset Translator::use(Value value) {
     ValueState& state = values_[value];
     const ir::Inst& inst = function_[value];
-    if (inst.op == Op::slot) {  // one temporary for all uses within an instruction, which is free again afterwards
+    if (inst.op == Op::slot) {  // its address goes in one temporary for each instruction that uses it
         if (state.state == State::temporary) return state.offset;
         Offset address = slot(inst.imm);
         state.uses = 1;
@@ -78,7 +78,7 @@ void Translator::consume(Value value) {
     if (--state.uses == 0 && state.state == State::temporary) dying_.push_back(scratch_, value);
 }
 
-/// For an instruction that emits nothing.
+/// Releases the operands of an instruction that emits no code.
 void Translator::drop_operands(Value value) {
     for (Value operand : function_.operands(value)) {
         if (values_[operand].state == State::deferred) drop_operands(operand);
@@ -86,7 +86,7 @@ void Translator::drop_operands(Value value) {
     }
 }
 
-/// The instruction, if it is deferred and of that kind. To absorb it, use its operands instead of it.
+/// The instruction that defines `value`, if it is deferred and has this opcode. To fuse it, use its operands directly.
 const ir::Inst* Translator::deferred(Value value, Op op) const {
     return values_[value].state == State::deferred && function_[value].op == op ? &function_[value] : nullptr;
 }
@@ -111,7 +111,7 @@ Offset Translator::destination(Value value) {
 }
 
 void Translator::release_operands() {
-    if (pending_users_ != 0) return;  // they may have operands in common with this instruction
+    if (pending_users_ != 0) return;  // the waiting instructions may share operands with this one
     for (; !dying_.empty(); dying_.pop_back()) {
         ValueState& state = values_[dying_.back()];
         (ir::is_vector(function_[dying_.back()].type) ? free_vectors_ : free_words_).push_back(scratch_, state.offset);
@@ -136,7 +136,8 @@ void Translator::set_alias(Value value, Offset offset) {
     aliases_.push_back(scratch_, value);
 }
 
-/// Before those bytes of the frame change. The operands of the instruction that changes them stay valid.
+/// Copies to temporaries the values that alias these bytes of the frame, before the bytes are overwritten. The operands
+/// of the instruction that overwrites them stay valid.
 void Translator::copy_out_aliases(Offset from, Offset to) {
     uint32_t kept = 0;
     for (Value value : aliases_) {

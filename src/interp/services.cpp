@@ -1,3 +1,5 @@
+// The interpreter's handlers that may call the runtime: allocation, lookups, polls, profiling and OSR.
+
 #include <algorithm>
 
 #include "interp/step.hpp"
@@ -9,7 +11,7 @@ namespace kiln::interp::handlers {
 
 namespace {
 
-/// Null if the runtime must do it.
+/// The allocation fast path. Null if the runtime's slow path is needed.
 void* bump(ir::ThreadState& thread, std::byte* type, uint32_t length) {
     const auto& shape = *reinterpret_cast<const ObjectShape*>(type + object_shape_offset);
     size_t size = shape.size_for(length);
@@ -50,7 +52,7 @@ const Counter& iterations(Ip loop_entry) { return *reinterpret_cast<const Counte
     return nullptr;
 }
 
-/// The frames that replace this one may last for ever, and must not inherit what its calls left on the stack.
+/// Clears the stack before OSR. The compiled frames may run indefinitely, and must not inherit stale references.
 [[gnu::noinline]] Ip leave_hot_loop(Ip ip, std::byte* base) {
     clear_stack<4096>();
     return offer_loop(ip, base);
@@ -107,7 +109,8 @@ Ip loop_entry(Ip ip, std::byte* base) {
     return go(ip + 1, base);
 }
 
-// A new value wears the rarest entry down before it takes its place, so counts never overstate.
+// Records a value in the profile. A new value decrements the rarest entry until it can replace it, so counts are never
+// too high.
 Ip observe(Ip ip, std::byte* base) {
     Observations& seen = *ip->wide<Observations*>();
     auto value = read<uint64_t>(base, ip->a);
@@ -126,7 +129,7 @@ Ip observe(Ip ip, std::byte* base) {
     return go(ip + 1, base);
 }
 
-// The memory belongs to this handler's own frame, so the rest of the activation runs beneath it.
+// `localloc`. The memory is in this handler's own C++ frame, so the rest of the activation runs nested inside it.
 Ip stack_allocate(Ip ip, std::byte* base) {
     auto size = read<uint64_t>(base, ip->a);
     auto stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));

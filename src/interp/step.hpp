@@ -1,6 +1,6 @@
 #pragma once
 
-// What handlers are written with.
+// Helpers for writing handlers: operand access, dispatch and calls into the runtime.
 
 #include <type_traits>
 
@@ -13,7 +13,7 @@ using Ip = const Instruction*;
 
 inline Activation& activation(std::byte* base) { return *reinterpret_cast<Activation*>(base - activation_size); }
 
-// These sanitizers give some handlers a frame that outlives a call.
+// Under these sanitizers some handlers cannot make tail calls, so handlers return to `drive` instead.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define KILN_HANDLERS_RETURN
 #elif defined(__has_feature)
@@ -46,7 +46,7 @@ T read(const std::byte* base, Offset offset) {
     return load_unaligned<T>(base + offset);
 }
 
-/// Writes a scalar as a whole word, so that copying it as one never waits for a narrower store.
+/// Writes a scalar as a whole word, so that a later word-sized load does not stall on store forwarding.
 template <class T>
 void write(std::byte* base, Offset offset, T value) {
     if constexpr (sizeof(T[1]) >= 8) {
@@ -58,32 +58,32 @@ void write(std::byte* base, Offset offset, T value) {
     }
 }
 
-/// Stores the result and goes on.
+/// Stores the result, and dispatches the next instruction.
 template <class T>
 [[gnu::always_inline]] inline Ip give(Ip ip, std::byte* base, T value) {
     write(base, ip->to, value);
     return go(ip + 1, base);
 }
 
-/// The operand `b`, or `b` itself.
+/// The value at offset `b` or, if `immediate`, `b` itself.
 template <class T, bool immediate>
 T second_operand(Ip ip, const std::byte* base) {
     if constexpr (immediate) return static_cast<T>(ip->b);
     return read<T>(base, ip->b);
 }
 
-/// Call before anything that may look at the stack.
+/// Records the frame's position. Call it before anything that may walk the stack.
 inline Activation& call_out(Ip ip, std::byte* base) {
     Activation& frame = activation(base);
     frame.position = ip;
     return frame;
 }
 
-/// Where to continue with the pending exception: a pad, or null.
+/// Where to continue with the pending exception: a landing pad, or null to leave the frame.
 [[gnu::cold]] Ip unwind(std::byte* base);
 [[gnu::cold]] Ip trap(Ip ip, std::byte* base, ir::Trap trap);
 
-/// Goes on after calling out.
+/// Continues after a call into the runtime, or unwinds if it left an exception pending.
 [[gnu::always_inline]] inline Ip resume(Ip ip, std::byte* base) {
     if (activation(base).thread->pending != nullptr) [[unlikely]]
         return unwind(base);

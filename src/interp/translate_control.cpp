@@ -1,3 +1,5 @@
+// The part of Translator that emits branches, returns and calls.
+
 #include "interp/translator.hpp"
 #include "support/error.hpp"
 
@@ -105,7 +107,7 @@ void Translator::emit_service(Value value, const ir::Inst& inst) {
     }
 }
 
-/// For the instruction that is about to be emitted.
+/// Registers a profile probe for the instruction that is about to be emitted.
 void Translator::add_probe(const ir::Inst& inst) {
     if (function_.sites[inst.site].inlinee == 0) probes_.push_back(scratch_, {inst.op, instructions_.size()});
 }

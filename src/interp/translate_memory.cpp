@@ -1,3 +1,5 @@
+// The part of Translator that emits loads, stores and copies, and selects their addressing modes.
+
 #include "interp/translator.hpp"
 #include "support/error.hpp"
 #include "types/object.hpp"
@@ -22,7 +24,7 @@ std::optional<ir::Type> type_of_size(uint32_t size) {
 
 }  // namespace
 
-/// Where the address is in the frame, if it is inside a slot. Then nothing else need use `base`.
+/// The frame offset of an address that is inside a slot. The access then needs no base operand.
 std::optional<Offset> Translator::frame_offset(Value base, int64_t displacement) {
     const ir::Inst* inst = &function_[base];
     if (const ir::Inst* sum = deferred(base, Op::add); sum != nullptr && immediate(sum->b())) {
@@ -130,7 +132,7 @@ void Translator::emit_store(const ir::Inst& inst) {
     emit({handlers::store(access, address.mode), source, address.base, address.index, address.displacement});
 }
 
-/// Puts a slot where its first value already is: in parameters that have no other use, one for each of its words.
+/// Coalesces a slot with the parameters that initialise it, one for each of its words, if they have no other use.
 void Translator::adopt_parameters(const ir::Inst& first_store) {
     const ir::Inst& target = function_[first_store.a()];
     const ir::Inst& first = function_[first_store.b()];
@@ -147,7 +149,7 @@ void Translator::adopt_parameters(const ir::Inst& first_store) {
     slots_[target.imm] = values_[first_store.b()].offset;
 }
 
-/// Whether those bytes may be written as a whole value: they are one, or all that the slot's word holds.
+/// Whether a store may write whole words: it is a word or more, or it starts a word and reaches the end of its slot.
 bool Translator::fills_word(Value slot, int64_t displacement, uint32_t size) const {
     if (size >= 8) return true;
     const ir::Inst& inst = function_[slot];

@@ -185,7 +185,7 @@ void Translator::define(Value value, Instruction instruction) {
     if (values_[value].uses == 0 && values_[value].state == State::temporary) dying_.push_back(scratch_, value);
 }
 
-/// Whether the latest instruction is that check of `a`, and the next could make it in its place.
+/// Whether the latest instruction is this check of `a`, so that the next instruction can absorb it.
 bool Translator::last_is(Handler handler, Offset a) const {
     return instructions_.size() > block_start_ && instructions_.back().run == handler && instructions_.back().a == a &&
            sites_.back() == site_;
@@ -207,7 +207,7 @@ Code* Translator::finish() {
     }
     auto keep = [&]<class T>(const ArenaVector<T>& items) { return arena_.copy<T>(items.span()); };
     auto size_below_base = static_cast<uint32_t>(activation_size + constants_.size() * sizeof(uint64_t));
-    // The spare word lets any operand be read as a whole one.
+    // One spare word lets any operand be read as a whole word.
     auto size_above_base = static_cast<uint32_t>(align_up(size_above_base_ + 8, frame_alignment));
     return arena_.make<Code>(Code{
         .instructions = keep(instructions_).data(),

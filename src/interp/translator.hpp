@@ -30,7 +30,7 @@ private:
 
     struct ValueState {
         Offset offset = 0;
-        uint32_t uses = 0;  // that are still to come
+        uint32_t uses = 0;  // remaining uses
         State state = State::unplaced;
         bool leaves_block = false;
         uint8_t depth = 0;  // of deferred instructions
@@ -58,7 +58,7 @@ private:
         Offset b;
     };
 
-    /// A field that is to hold the distance from an instruction to a block.
+    /// A branch fix-up: a field to patch with the distance from an instruction to a block.
     struct Edge {
         uint32_t instruction;
         ir::BlockId target;
@@ -149,7 +149,7 @@ private:
     ArenaVector<ir::Value> dying_;  // temporaries whose last user is being translated
     uint32_t pending_users_ = 0;    // instructions that wait while a deferred operand is emitted
     ArenaVector<Offset> free_words_;
-    uint32_t cleared_words_ = 0;  // so many of those, from the first, were zeroed by a call in `cleared_in_`
+    uint32_t cleared_words_ = 0;  // how many of `free_words_`, from the first, a call in `cleared_in_` zeroed
     uint32_t cleared_in_ = 0;     // a `block_start_`
     ArenaVector<Offset> free_vectors_;
     size_t size_above_base_ = 0;
@@ -159,7 +159,7 @@ private:
     ir::SiteId site_ = 0;
     ir::BlockId next_block_ = ir::no_block;  // the one that the current block falls into
     uint32_t block_start_ = 0;
-    ir::Value last_defined_ = ir::no_value;  // by the latest instruction, if its `to` may be changed
+    ir::Value last_defined_ = ir::no_value;  // the result of the latest instruction, if its `to` may be redirected
 };
 
 }  // namespace kiln::interp

@@ -1,5 +1,5 @@
-// Each vector operation runs as a few machine instructions that the host makes on first use, so that its meaning is
-// written once.
+// Vector operations. Each runs a short machine-code routine that the host generates on first use, so that the
+// interpreter needs no implementation of its own.
 
 #include "interp/step.hpp"
 #include "interp/translator.hpp"

@@ -98,7 +98,8 @@ public:
         return first < 0x80 ? first : compressed_tail(first);
     }
     int32_t compressed_signed();
-    /// A compressed count of items that each take a byte or more of this blob, so it is safe to allocate for.
+    /// A compressed count of items. It is checked against the bytes left, at one or more each, so it is safe to
+    /// allocate for.
     uint32_t count();
     /// A TypeDef, TypeRef or TypeSpec, as follows `class_`, `value_type` and the modifiers.
     Token type_token();

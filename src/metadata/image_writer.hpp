@@ -27,7 +27,7 @@ private:
     BlobWriter table_stream() const;
 
     std::array<uint32_t, table_count> row_counts_{};
-    /// Row after row. Their widths are known only when all rows are.
+    /// Each table's cells, row by row. Column widths are known only once all rows have been added.
     std::array<std::vector<uint32_t>, table_count> cells_;
     BlobWriter strings_ = BlobWriter().pad_to(1);
     BlobWriter blobs_ = BlobWriter().pad_to(1);

@@ -65,8 +65,8 @@ struct ArrayShape {
 
 ArrayShape read_array_shape(BlobReader& in);
 
-/// The header of a method, property or field signature, unchecked: for comparing, where `method_header` is for using.
-/// `parameter_count + 1` types follow it.
+/// The header of a method, property or field signature, unchecked. It is for comparing signatures; to decode one, use
+/// `method_header`. `parameter_count + 1` types follow it.
 struct MemberHeader {
     uint8_t flags = 0;
     uint32_t generic_count = 0;

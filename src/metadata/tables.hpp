@@ -78,7 +78,7 @@ protected:
     void read_root(Bytes root);
     Bytes pdb_stream() const { return pdb_stream_; }
 
-    /// The run of rows that `column` of `owner` starts, and the same column of the next row ends.
+    /// The rows of a list column: from the one that `column` of `owner` names, up to the one that the next row names.
     TokenRange list(Table table, Token owner, unsigned column) const;
     /// The row of `table` whose list in `column` holds `member`.
     Token list_owner(Table table, unsigned column, Token member) const;

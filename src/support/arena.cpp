@@ -6,7 +6,7 @@ namespace kiln {
 
 namespace {
 constexpr size_t smallest_chunk = 16 << 10;
-/// Once glibc has seen a large block freed it keeps twice that much, so the next arena finds its pages still mapped.
+/// After glibc frees a large block it retains up to twice that much, so the next arena finds its pages still mapped.
 constexpr size_t largest_chunk = 4 << 20;
 }  // namespace
 

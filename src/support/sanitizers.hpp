@@ -12,7 +12,7 @@ extern "C" void AnnotateIgnoreWritesEnd(const char*, int);
 
 namespace kiln {
 
-/// Stretches a limit that stands for an amount of work.
+/// The factor by which time limits are stretched, since sanitizers slow the same work down.
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
 inline constexpr unsigned sanitizer_slowdown = 40;
 #else
@@ -26,7 +26,8 @@ inline void exempt_from_race_checks([[maybe_unused]] const void* start, [[maybe_
 #endif
 }
 
-/// Calls `make`, whose result no other thread can see yet, and may come to see through managed memory.
+/// Calls `make` with its writes hidden from the race detector. It is for objects that no other thread can see yet, but
+/// that may later be published through managed memory.
 template <class Make>
 auto make_unchecked(const Make& make) {
 #if defined(__SANITIZE_THREAD__)

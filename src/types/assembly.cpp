@@ -18,7 +18,7 @@ public:
         mask_ = std::bit_ceil(count) - 1;
         buckets_ = static_cast<uint32_t*>(loader.allocate((mask_ + 1) * sizeof(uint32_t)));
         entries_ = static_cast<Entry*>(loader.allocate((count + 1) * sizeof(Entry)));
-        // What is added last is found first.
+        // Later entries shadow earlier ones.
         for (Token token : image.rows(Table::exported_type)) {
             auto row = image.exported_type(token);
             if (row.implementation().table() == Table::assembly_ref) add(row.name(), token);

@@ -9,10 +9,10 @@ namespace kiln::types {
 
 class NameIndex;
 
-/// Names a set of assemblies within which simple names are unique. Null is the default set.
+/// Identifies a load context: a set of assemblies within which simple names are unique. Null is the default context.
 using LoadContext = const void*;
 
-/// A loaded image, and the meaning of its tokens.
+/// A loaded assembly: its image, and the resolution of its metadata tokens.
 class Assembly {
 public:
     Assembly(Loader& loader, std::unique_ptr<metadata::Image> image, std::string path, LoadContext context);
@@ -21,7 +21,7 @@ public:
     Loader& loader() const { return loader_; }
     const metadata::Image& image() const { return *image_; }
     std::string_view name() const { return name_; }
-    /// Empty unless it is a satellite.
+    /// Empty except for a satellite assembly.
     std::string_view culture() const { return culture_; }
     /// Empty if it was loaded from memory.
     const std::string& path() const { return path_; }
@@ -34,7 +34,8 @@ public:
     /// `<Module>`, whose class constructor is the module initialiser.
     Type* global_type() { return type_def(Token(metadata::Table::type_def, 1)); }
 
-    /// Looks in its own context, then as `Loader::probe` does, then beside its own file; null for none.
+    /// Finds a referenced assembly: in this one's load context, then as `Loader::probe` does, then beside this one's
+    /// file. Null if it is not found.
     Assembly* find_dependency(std::string_view name);
 
     /// A top-level type that is defined here or forwarded from here, or null.
@@ -44,7 +45,7 @@ public:
     /// A type directly inside `enclosing`, or null.
     static Type* find_nested_type(Type* enclosing, std::string_view name);
 
-    // Tokens. Each of these throws, and never gives null.
+    // Token resolution. Each of these throws on failure, and never returns null.
 
     /// A TypeDef, TypeRef or TypeSpec.
     Type* resolve_type(Token token, const GenericContext& context = {});
@@ -55,7 +56,7 @@ public:
     /// The StandAloneSig of a `calli`.
     const Signature* resolve_signature(Token token, const GenericContext& context = {});
     Assembly* resolve_assembly(Token assembly_ref);
-    /// Whether the token of an `ldtoken` is for `resolve_field`.
+    /// Whether an `ldtoken` operand names a field.
     bool is_field_token(Token token) const;
 
     /// Read a type, or a method or property signature, from one of this assembly's blobs.

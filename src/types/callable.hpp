@@ -17,7 +17,7 @@ struct Callable {
     CallableKind callable_kind;
 };
 
-/// Stands in a virtual slot until `resolve_slot` fills it. Shared by all types of a loader.
+/// The placeholder in a vtable slot until `resolve_slot` fills it. Shared by all types of a loader.
 struct SlotResolver : Callable {
     uint32_t slot;
 };

@@ -11,18 +11,18 @@ namespace parameter_flags = metadata::generic_param_flags;
 
 constexpr unsigned max_steps = 1'000'000;
 
-/// One cast that is being decided, linked to those that wait for it.
+/// A cast check in progress, linked to the enclosing checks that depend on it.
 struct Question {
     Type* from;
     Type* to;
     const Question* outer;
     unsigned depth;
-    unsigned& steps;  ///< taken for the outermost question so far
+    unsigned& steps;  ///< the work done so far for the outermost check
 };
 
 bool decide(const Question& question);
 
-/// A question that depends on itself has no finite proof, so the answer is no.
+/// A nested cast check. One that depends on itself has no finite proof, so it fails.
 bool ask(Type* from, Type* to, const Question& outer) {
     if (from == to) return true;
     for (const Question* waiting = &outer; waiting != nullptr; waiting = waiting->outer) {

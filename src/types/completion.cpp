@@ -1,4 +1,4 @@
-// Makes a type ready for allocation and for CoreLib's eyes.
+// Type completion: fills in what allocation needs, and the `MethodTable` that CoreLib reads.
 
 #include <unordered_set>
 
@@ -16,7 +16,7 @@ using Finalizer = ObjectShape::Finalizer;
 constexpr uint32_t header_size = 8;
 constexpr uint32_t smallest_base_size = 24;
 
-/// All that completion works out before it takes the lock.
+/// What completion computes before it takes the loader's lock.
 struct Description {
     uint32_t flags = 0;
     uint32_t base_size = 0;
@@ -157,7 +157,7 @@ bool implements_equatable(Type* type) {
     return std::any_of(all.begin(), all.end(), [](Type* each) { return each->is_corelib("System", "IEquatable`1"); });
 }
 
-/// A struct that many fields share is looked at once.
+/// `seen` ensures that a struct type shared by many fields is examined once.
 bool can_compare_bits(Type* type, std::unordered_set<Type*>& seen) {
     if (!type->is_struct()) return type->storage() != ElementType::object && !is_floating(type);
     if (!seen.insert(type).second) return true;

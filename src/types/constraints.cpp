@@ -10,7 +10,8 @@ namespace flags = metadata::generic_param_flags;
 
 bool has_flag(const Type* parameter, uint32_t flag) { return (parameter->flags() & flag) != 0; }
 
-/// Whether a constraint, or one of a parameter among them, is a class that no value type derives from.
+/// Whether the parameter is constrained, directly or through other parameters, to a class that no value type derives
+/// from.
 bool has_class_constraint(Type* parameter) {
     std::vector<Type*> parameters{parameter};
     for (size_t i = 0; i < parameters.size(); ++i) {

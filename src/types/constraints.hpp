@@ -11,7 +11,7 @@ std::vector<Type*> constraints_of(Type* parameter, const GenericContext& context
 /// Likewise, in terms of the owner's own parameters.
 std::vector<Type*> constraints_of(Type* parameter);
 
-/// The position of the first of `arguments` that its parameter does not allow, or -1. `context` includes `arguments`.
+/// The index of the first argument that violates its parameter's constraints, or -1. `context` includes `arguments`.
 int find_constraint_violation(TypeList parameters, TypeList arguments, const GenericContext& context);
 
 /// Whether it is a reference type, or a parameter constrained to be one.

@@ -48,7 +48,7 @@ Method* find_implicit_override(Type* type, Method* root) {
     return nullptr;
 }
 
-/// What `level` itself puts in the place of `root`; else null.
+/// The override of `root` that the class `level` itself declares, or null.
 Method* find_own_override(Type* level, Method* root) {
     auto overrides_root = [&](Method* declaration) { return root_declaration(declaration) == root; };
     if (Method* body = find_method_impl(level, root->name(), overrides_root)) return body;
@@ -60,7 +60,7 @@ Method* find_override_from(Type* level, Method* root) {
     if (level == nullptr) return nullptr;
     Method* found = find_own_override(level, root);
     if (found == nullptr) found = find_override_from(level->parent(), root);
-    // The body of a MethodImpl may have a place of its own, as a covariant override does, and be overridden there.
+    // The body of a MethodImpl may have its own slot, as a covariant override does, and be overridden through it.
     std::vector<Method*> visited;
     while (found != nullptr && found->is_virtual() && root_declaration(found) != root &&
            std::find(visited.begin(), visited.end(), found) == visited.end()) {
@@ -102,7 +102,7 @@ Method* declaration_of_slot(Type* type, uint32_t slot) {
     KILN_UNREACHABLE();
 }
 
-/// What callers rely on, read without loading any type.
+/// The parts of a signature that callers rely on, read without loading any type.
 auto shape_of(Method* method) {
     const Image& image = image_of(method->owner());
     BlobReader reader = image.reader(image.method_def(method->token()).signature());
@@ -137,7 +137,7 @@ Method* find_own_virtual(Type* type, Method* model, TypeList model_arguments, ui
             continue;
         }
         Method* match = type->method(token);
-        // Only generic arguments can make two signatures alike.
+        // Two signatures can become equal only through generic arguments.
         if (type == type->definition()) return match;
         if (found == nullptr || is_introduced_later(match, found)) found = match;
     }

@@ -17,29 +17,29 @@ struct Dispatch {
     Method* key = nullptr;
 };
 
-/// Only a `newslot` method that can be overridden has a slot, which is what lets a type's table be sized from flags.
-/// Interface methods, generic virtual methods and the rare virtual method that lacks `newslot` yet overrides nothing
-/// use the lookup table.
+/// Chooses how a virtual call of `method` is dispatched. Only an overridable `newslot` method has a vtable slot, so a
+/// vtable can be sized from metadata flags alone. Interface methods, generic virtual methods and the rare virtual
+/// method that lacks `newslot` yet overrides nothing use the lookup table.
 Dispatch dispatch_of(Method* method);
 
 /// The least derived class method that `method` overrides by name and signature, or itself.
 Method* root_declaration(Method* method);
 
-/// What a call of the class method `declaration` runs for `type`, which derives from its owner. May be abstract.
+/// The override of the class method `declaration` in `type`, which derives from its owner. May be abstract.
 Method* find_override(Type* type, Method* declaration);
 
-/// What a call without dispatch runs: `method`, unless its own class overrides it with a MethodImpl.
+/// The target of a non-virtual call: `method`, unless its own class overrides it with a MethodImpl.
 Method* direct_target(Method* method);
 
 /// What to do about several default implementations, of which none is the most specific.
 enum class OnConflict : uint8_t { fail, take_first, ignore_all };
 
-/// What a call of an interface's instance or static method runs for `type`, or null. May be abstract.
+/// The implementation in `type` of an interface's instance or static method, or null. May be abstract.
 Method* find_implementation(Type* type, Method* declaration, OnConflict on_conflict = OnConflict::fail);
 
-/// What a virtual or interface call of `declaration` runs for an object of exactly this type. A struct's method comes
-/// as its unboxing entry, and an array's interface method as one of `SZArrayHelper`, whose `this` is the array.
-/// Null if the type does not implement the interface, or the method is left abstract. Results are remembered in the
+/// The target of a virtual or interface call of `declaration` on an object of exactly this type. For a struct it is the
+/// method's unboxing entry; for an array's interface method it is a method of `SZArrayHelper`, whose `this` is the
+/// array. Null if the type does not implement the interface, or the method is left abstract. Results are cached in the
 /// type's lookup table, keyed by `declaration`.
 Method* resolve_virtual(Type* type, Method* declaration);
 

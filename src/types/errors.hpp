@@ -2,7 +2,7 @@
 
 #include <kiln/error.hpp>
 
-// Each class stands for the managed exception of the same name; a malformed image throws the metadata layer's error.
+// Loader errors. Each becomes the managed exception of the same name. A malformed image throws `metadata::BadImage`.
 
 namespace kiln::types {
 

@@ -23,8 +23,8 @@ public:
     bool is_thread_static() const { return thread_static_; }
     bool has_attribute(std::string_view name_space, std::string_view name) const;
 
-    /// In a class, from the start of the object; in a struct, from the start of the value; if static, from the start
-    /// of its block in `owner()->static_layout()`.
+    /// The field's offset: in a class, from the start of the object; in a struct, from the start of the value; if
+    /// static, from the start of its block in `owner()->static_layout()`.
     uint32_t offset();
     /// The bytes of a field with an RVA, in the image, which is writable unless it is the framework's.
     metadata::Bytes rva_data();

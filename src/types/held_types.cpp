@@ -6,7 +6,7 @@
 namespace kiln::types {
 namespace {
 
-/// Null if the type has to be loaded.
+/// The substitute for the next type of a signature, or null if the real type must be loaded.
 Type* stand_in(Loader& loader, const BlobReader& reader) {
     switch (peek_type_kind(reader)) {
     case ElementType::class_:

@@ -3,14 +3,14 @@
 #include "types/field.hpp"
 #include "types/method.hpp"
 
-// Holding or passing a reference takes no knowledge of its class, whose assembly may be missing. These give `Object`
-// for any class or array, and `UIntPtr` for any pointer, without loading what they name.
+// Field and parameter types, simplified so as to avoid loading. Storing or passing a reference does not require its
+// class, whose assembly may be missing. So these return `Object` for any class or array, and `UIntPtr` for any pointer.
 
 namespace kiln::types {
 
 Type* held_type(Field* field);
 
-/// The result keeps its own type. `method` must have a MethodDef.
+/// The return type is not simplified. `method` must have a MethodDef.
 const Signature& held_signature(Method* method);
 
 }  // namespace kiln::types

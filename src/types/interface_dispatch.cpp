@@ -1,7 +1,8 @@
-// Which method implements an interface member (ECMA-335 II.12.2, with default and static members).
+// Interface dispatch: finds the method that implements an interface member (ECMA-335 II.12.2, with default and static
+// members).
 //
-// Each class chooses methods for its interfaces once, as a generic definition, where `I<T>` and `I<int>` differ even
-// if T will be `int`. A call takes the choice of the most derived class that has made one for a fitting interface.
+// Each class maps its interfaces to methods once, as a generic definition, where `I<T>` and `I<int>` differ even if T
+// will be `int`. A call uses the mapping of the most derived class that has one for a compatible interface.
 
 #include "types/casting.hpp"
 #include "types/dispatch.hpp"
@@ -20,7 +21,7 @@ Method* find_explicit(Type* level, Method* declaration) {
     return find_method_impl(level, declaration->name(), [&](Method* declared) { return declared == declaration; });
 }
 
-/// Loads only the interfaces of that name.
+/// Whether `definition` lists `interface` directly. Loads only the listed interfaces that have the same name.
 bool lists(Type* definition, Type* interface) {
     const Image& image = image_of(definition);
     for (Token row : image.interface_impls_of(definition->token())) {
@@ -40,7 +41,8 @@ bool is_chosen_by_any_class(Type* type, Method* declaration) {
     return type != nullptr;
 }
 
-/// What a class chooses for a member of an interface that is given in the class's own terms; null to inherit.
+/// The method to which a class maps an interface member, or null if it inherits the mapping. The interface is expressed
+/// in the class's own generic parameters.
 Method* choice_of(Type* definition, Method* declaration, Need need) {
     if (Method* body = find_explicit(definition, declaration)) return body;
     Type* interface = declaration->owner();
@@ -52,13 +54,13 @@ Method* choice_of(Type* definition, Method* declaration, Need need) {
         own != nullptr ? own : find_inherited_virtual(parent, declaration, interface->arguments(), access::public_);
     if (named == nullptr || !contains(definition->interfaces(), interface)) return nullptr;
     if (!contains(parent->interfaces(), interface)) return named;
-    // An abstract class may leave members to its heirs.
+    // An abstract class may leave interface members for its subclasses to implement.
     bool is_left = own != nullptr && parent->is_abstract() &&
                    (need == Need::existence || !is_chosen_by_any_class(parent, declaration));
     return is_left ? own : nullptr;
 }
 
-/// The first choice that `level` makes for an instantiation of the declaration's interface which passes `fits`.
+/// The first method to which `level` maps `declaration`, among the instantiations of its interface that pass `fits`.
 template <class Fits>
 Method* find_choice(Type* level, Method* declaration, Need need, const Fits& fits) {
     for (Type* open : level->definition()->interfaces()) {
@@ -94,7 +96,7 @@ Method* find_in_classes(Type* type, Method* declaration) {
     return nullptr;
 }
 
-/// The body, or the re-abstraction, that one interface offers.
+/// The default implementation, or the re-abstraction, that `interface` provides for `declaration`.
 Method* default_in(Type* interface, Method* declaration, bool by_variance) {
     Type* wanted = declaration->owner();
     auto fits = [&](Type* each) {
@@ -106,7 +108,7 @@ Method* default_in(Type* interface, Method* declaration, bool by_variance) {
     });
 }
 
-/// Those that a class adds come before its parent's.
+/// All of a type's interfaces, with those that a class adds before its parent's.
 std::vector<Type*> interfaces_from_most_derived(Type* type) {
     std::vector<Type*> ordered;
     if (type->is_interface()) ordered.push_back(type);
@@ -120,7 +122,8 @@ std::vector<Type*> interfaces_from_most_derived(Type* type) {
     return ordered;
 }
 
-/// The defaults that no other one overrides. Each stands in the place of the first that it overrides.
+/// The default implementations that no other overrides. Each takes the list position of the first one that it
+/// overrides.
 std::vector<Method*> most_specific_defaults(TypeList interfaces, Method* declaration, bool by_variance) {
     auto overrides = [&](Method* one, Method* other) {
         bool is_tie = by_variance && one != other && one->owner()->definition() == other->owner()->definition();
@@ -148,7 +151,8 @@ Method* find_variant_default(TypeList interfaces, Method* declaration) {
     return best.empty() ? nullptr : best[0];
 }
 
-/// The element type is the interface's and is not checked, since libraries view one array type as another.
+/// Implements an array's generic interface method. The element type is taken from the interface and is not checked,
+/// since libraries reinterpret one array type as another.
 Method* find_array_implementation(Type* vector, Method* declaration) {
     Type* interface = declaration->owner();
     TypeList all = vector->interfaces();

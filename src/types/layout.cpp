@@ -1,4 +1,4 @@
-// Where fields lie. Sizes and offsets agree with CoreCLR's, since unsafe code and `sizeof` can see them.
+// Field layout. Sizes and offsets agree with CoreCLR's, since unsafe code and `sizeof` can see them.
 
 #include <bit>
 
@@ -12,7 +12,7 @@ namespace kiln::types {
 namespace {
 
 constexpr uint32_t word = 8;
-/// Generic structs can have exponentially many different structs inside them, so one request gets this much memory.
+/// The memory limit for one layout request. A generic struct can contain exponentially many distinct struct types.
 constexpr size_t layout_budget = 128 << 20;
 constexpr size_t cost_of_type = 1 << 10;
 constexpr uint32_t offset_zero[] = {0};
@@ -223,7 +223,8 @@ private:
 
     void place_in_order() {
         auto [pack, size] = declared_layout();
-        if (pack != 0) result_.alignment = std::min(result_.alignment, pack);  // the parent's, as if it were a field
+        // `Pack` also caps the parent's alignment.
+        if (pack != 0) result_.alignment = std::min(result_.alignment, pack);
         for (Member& member : members_) append(member, packed_alignment(member, pack));
         apply_declared_size(size);
     }
@@ -255,7 +256,8 @@ private:
         for (const Member& member : members_) check_references_within(member, all);
     }
 
-    /// The collector must find a reference at each offset where any field has one.
+    /// Checks an explicit layout: where any field has a reference, every overlapping field must have one too, for the
+    /// collector.
     void check_references_within(const Member& member, std::span<const uint32_t> all) const {
         std::span<const uint32_t> own = member.layout->references;
         auto ends_before = [&](uint32_t offset) { return offset + word <= member.offset; };
@@ -266,7 +268,7 @@ private:
         }
     }
 
-    /// Leaves them ascending and unique.
+    /// Adds the members' reference offsets to `offsets`, leaving it sorted and without duplicates.
     void add_member_references(std::vector<uint32_t>& offsets) const {
         for (const Member& member : members_) {
             for (uint32_t inner : member.layout->references) offsets.push_back(member.offset + inner);

@@ -88,7 +88,7 @@ Assembly* Loader::probe(std::string_view name) {
     for (const std::string& path : candidates) {
         if (files::is_file(path)) return add(open_image(options_, path), path, nullptr);
     }
-    // Assembly names ignore case, and file names do not.
+    // Assembly names are case-insensitive but file names are not, so search the folders.
     for (const std::string& path : candidates) {
         std::string directory = files::parent(path);
         for (const std::string& file : files::list(directory)) {

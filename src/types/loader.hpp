@@ -13,7 +13,7 @@ namespace kiln::types {
 
 struct LoaderState;
 
-/// Lets vm decide what a reference means, for `AssemblyLoadContext` and its events.
+/// The hook through which vm resolves assembly references, for `AssemblyLoadContext` and its events.
 class AssemblyResolver {
 public:
     /// Null if it is not to be found. No lock is held, so this may run managed code. Without a resolver,
@@ -53,7 +53,7 @@ public:
     void set_resolver(AssemblyResolver* resolver) { resolver_ = resolver; }
     AssemblyResolver* resolver() const { return resolver_; }
 
-    // Assemblies. Loading a name that the context already has gives the assembly that is there.
+    // Assemblies. Loading a name that the context already has returns the existing assembly.
 
     Assembly* corelib() const { return corelib_; }
     Assembly* load_file(const std::string& path, LoadContext context = nullptr);
@@ -80,7 +80,7 @@ public:
     }
 
     Type* vector_of(Type* element);
-    /// Never a vector, even with rank 1.
+    /// A multidimensional array type: never `T[]`, even with rank 1.
     Type* array_of(Type* element, uint32_t rank);
     Type* pointer_to(Type* element);
     Type* byref_to(Type* element);
@@ -90,7 +90,7 @@ public:
     Type* instantiate(Type* definition, Type* argument) { return instantiate(definition, TypeList(&argument, 1)); }
     /// Replaces the generic parameters in `type` by position.
     Type* substitute(Type* type, const GenericContext& context);
-    /// Copies it if it is new.
+    /// Returns the canonical copy of a signature, making one if needed.
     const Signature* intern(const Signature& signature);
 
     // Methods
@@ -98,9 +98,10 @@ public:
     Method* instantiate(Method* definition, TypeList arguments);
     /// `parameter_count` chooses among constructors, and is otherwise ignored.
     Method* array_method(Type* array, MethodKind kind, uint32_t parameter_count = 0);
-    /// What dispatch on a box yields for an instance method of a value type.
+    /// The unboxing stub of a value type's instance method: the target of a virtual call on a box.
     Method* unboxing_entry(Method* method);
-    /// A bodiless method for vm to implement, interned by all but `name`. It is static unless `signature.has_this`.
+    /// Makes a method without a body, for vm to implement. It is interned by every argument except `name`, and is
+    /// static unless `signature.has_this`.
     Method* synthesize(Type* owner, std::string_view name, const Signature& signature, uint32_t stub_kind,
                        void* target = nullptr);
 

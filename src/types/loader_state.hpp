@@ -10,7 +10,7 @@
 #include "types/intern_table.hpp"
 #include "types/loader.hpp"
 
-// What the files of this layer share, and no other layer sees.
+// The loader's private state and helpers, shared by the files of this layer only.
 
 namespace kiln::types {
 
@@ -54,7 +54,7 @@ struct LoaderState {
     LookupTable empty_lookup_table;
 };
 
-/// Stores `value` unless another thread got there first, and gives what the cell then holds.
+/// Stores `value` unless another thread got there first, and returns the cell's final value.
 template <class T>
 T* publish(std::atomic<T*>& cell, std::type_identity_t<T*> value) {
     T* existing = nullptr;
@@ -70,7 +70,7 @@ inline uint64_t hash_of(TypeList types, uint64_t seed) {
     return seed;
 }
 
-/// The members of a definition are found from their token alone, which saves the search for their owner.
+/// A member of a type definition is hashed by assembly and token, so it can be found without first finding its owner.
 inline uint64_t hash_of_member(const Type* owner, Token token) {
     return owner->definition() == owner ? hash_of(owner->assembly(), token.value) : hash_of(owner, token.value);
 }
@@ -80,13 +80,13 @@ inline bool contains(TypeList types, Type* type) { return std::find(types.begin(
 
 inline const Image& image_of(const Type* type) { return type->assembly()->image(); }
 
-/// `type` or the parent of it that is, or instantiates, `definition`; else null.
+/// The class among `type` and its base classes that is, or instantiates, `definition`; else null.
 inline Type* ancestor_defined_as(Type* type, const Type* definition) {
     while (type != nullptr && type->definition() != definition) type = type->parent();
     return type;
 }
 
-/// Room for the types of one signature or instantiation, which are nearly always few.
+/// A small buffer for the types of one signature or instantiation, which are nearly always few.
 class TypeBuffer {
 public:
     explicit TypeBuffer(size_t size)

@@ -1,4 +1,4 @@
-// What an assembly's method and field tokens refer to.
+// Resolves method and field tokens.
 
 #include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
@@ -66,8 +66,8 @@ Type* Assembly::member_ref_owner(Token member_ref, const GenericContext& context
     return parent.table() == Table::module_ref ? global_type() : resolve_type(parent, context);
 }
 
-// A MemberRef's cell holds the member that it first resolved to. Under another generic context the owner differs but
-// the MethodDef or Field does not, so the search by name and signature is made once.
+// A MemberRef caches the member that it first resolved to. In another generic context the owner differs but the
+// MethodDef or Field does not, so the search by name and signature runs only once.
 Method* Assembly::method_ref(Token token, const GenericContext& context) {
     auto row = image_->member_ref(token);
     if (is_field_token(token)) image_->fail("a field token stands where a method is needed");

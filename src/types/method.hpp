@@ -28,7 +28,7 @@ struct PInvokeImport {
     uint32_t flags;  ///< see `metadata::pinvoke_flags`
 };
 
-/// A method of one exact type with exact generic arguments, interned. Like `Type`, it fills itself in on demand.
+/// A method of one exact type with exact generic arguments, interned. Like `Type`, it computes its details lazily.
 class Method : public Callable {
 public:
     Method(const Method&) = delete;
@@ -45,7 +45,7 @@ public:
     uint32_t flags() const { return flags_; }
     uint32_t impl_flags() const { return impl_flags_; }
 
-    /// What was given to `synthesize`; for an unboxing entry, the `Method*` that it leads to.
+    /// The kind and target passed to `Loader::synthesize`. The target of an unboxing entry is the struct's `Method*`.
     uint32_t stub_kind() const { return stub_kind_; }
     template <class T = Method>
     T* target() const {
@@ -65,7 +65,7 @@ public:
     bool is_synchronized() const { return has_impl(metadata::method_impl_flags::synchronized); }
     bool is_no_inlining() const { return has_impl(metadata::method_impl_flags::no_inlining); }
     bool is_aggressive_inlining() const { return has_impl(metadata::method_impl_flags::aggressive_inlining); }
-    /// As a delegate's constructor and `Invoke` are.
+    /// Whether the runtime supplies the body, as for a delegate's constructor and `Invoke`.
     bool is_runtime_implemented() const {
         return (impl_flags_ & metadata::method_impl_flags::code_type_mask) == metadata::method_impl_flags::runtime;
     }
@@ -73,7 +73,7 @@ public:
     /// The attribute's value, from its prolog on.
     std::optional<metadata::Bytes> attribute(std::string_view name_space, std::string_view name) const;
 
-    /// A definition or an instantiation.
+    /// True of both a generic definition and an instantiation.
     bool is_generic() const { return generic_count_ != 0; }
     uint32_t generic_count() const { return generic_count_; }
     bool is_generic_definition() const { return is_generic() && definition_ == this; }
@@ -81,7 +81,7 @@ public:
     bool is_open();
     /// Without the method's own arguments, on the same owner.
     Method* definition() const { return definition_; }
-    /// A definition's arguments are its parameters.
+    /// The generic arguments. For a definition, these are its generic parameters.
     TypeList arguments();
     GenericContext context() { return {owner_->arguments(), arguments()}; }
 

@@ -4,7 +4,8 @@
 
 namespace kiln::types {
 
-/// A reference that was not resolved. Unlike other failures to load, it may succeed later, so nothing may remember it.
+/// An assembly reference could not be resolved. Unlike other load failures it may succeed later, so it must not be
+/// cached.
 class MissingAssembly : public FileNotFoundError {
 public:
     using FileNotFoundError::FileNotFoundError;

@@ -5,7 +5,7 @@
 namespace kiln::types {
 namespace {
 
-/// Names are for people. A type of modest depth can have one of astronomical length, so they are cut short.
+/// Names are truncated to this length, since even a modestly nested generic type can have an enormous one.
 constexpr size_t max_length = 4000;
 
 void append(std::string& text, Type* type);

@@ -8,7 +8,7 @@ namespace kiln::types {
 
 /// As `Type.ToString` has it: "System.Collections.Generic.List`1[System.Int32]", "Outer+Inner", "T[]".
 std::string full_name(Type* type);
-/// What follows the element in the name of an array, pointer or byref: "[,]", "*".
+/// The suffix of an array, pointer or byref type's name: "[,]", "*".
 std::string element_suffix(const Type* type);
 /// "Namespace.Type::Method[Argument]".
 std::string qualified_name(Method* method);

@@ -2,11 +2,11 @@
 
 #include "types/loader_state.hpp"
 
-// What class and interface dispatch share. All methods here are without generic arguments of their own.
+// Override matching, shared by class and interface dispatch. No method here has generic arguments of its own.
 
 namespace kiln::types {
 
-/// The method of `type` or a parent that a MethodImpl names as its `body`. Throws if it cannot stand for `declaration`.
+/// Resolves the `body` of a MethodImpl to a method of `type` or a parent. Throws if it cannot override `declaration`.
 Method* method_impl_body(Type* type, Token body, Method* declaration);
 
 /// The name of the method that a MethodImpl overrides.
@@ -35,16 +35,18 @@ constexpr bool can_override_by_name(uint32_t method_flags) {
     return (method_flags & (flags::virtual_ | flags::new_slot)) == flags::virtual_;
 }
 
-/// A method of a definition, or of a parent as that definition sees it, with the arguments of `type` put in.
+/// Maps a method of a generic definition, or of one of its base classes, to the same method in the instantiation
+/// `type`.
 inline Method* as_inherited_by(Type* type, Method* method) {
     return ancestor_defined_as(type, method->owner()->definition())->method(method->token());
 }
 
-/// A virtual method that `type` declares with `model`'s name and signature and at least this access; else null.
-/// `model_arguments` are those of the model's owner, in the same terms as `type`'s.
+/// The virtual method that `type` declares with `model`'s name and signature and at least this access, or null.
+/// `model_arguments` are the generic arguments of the model's owner, expressed in the same terms as `type`'s.
 Method* find_own_virtual(Type* type, Method* model, TypeList model_arguments, uint32_t access = 0);
 
-/// Likewise among its parents too. Of several, it is the one whose root declaration came last.
+/// Like `find_own_virtual`, but also searches base classes. Of several matches, the one whose root declaration was
+/// introduced last wins.
 Method* find_inherited_virtual(Type* type, Method* model, TypeList model_arguments, uint32_t access = 0);
 
 [[noreturn]] void fail_unimplemented(Type* type, Method* declaration);

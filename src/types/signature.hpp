@@ -9,7 +9,7 @@ class Type;
 
 using TypeList = std::span<Type* const>;
 
-/// What `!n` and `!!n` stand for.
+/// The generic arguments that `!n` and `!!n` refer to.
 struct GenericContext {
     TypeList type_arguments;
     TypeList method_arguments;

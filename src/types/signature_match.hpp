@@ -4,7 +4,7 @@
 
 namespace kiln::types {
 
-/// A signature as it lies in an image.
+/// An unresolved signature blob, with its assembly.
 struct RawSignature {
     Assembly* assembly;
     metadata::Bytes blob;
@@ -12,8 +12,8 @@ struct RawSignature {
     TypeList type_arguments;
 };
 
-/// Compares two method signatures, or two field signatures, with their modifiers. It loads a type only if both sides
-/// name it alike, so passing over an overload costs nothing and cannot fail.
+/// Compares two method signatures, or two field signatures, including their modifiers. It loads a type only if both
+/// sides give it the same name, so rejecting an overload is cheap and cannot fail.
 bool signatures_match(const RawSignature& a, const RawSignature& b);
 
 }  // namespace kiln::types

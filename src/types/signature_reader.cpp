@@ -12,13 +12,15 @@ Type* argument_at(TypeList arguments, uint32_t index, const BlobReader& reader) 
     return arguments[index];
 }
 
-/// As in CoreCLR, a TypeSpec may not stand here. Those that name one another could expand exponentially.
+/// Reads a TypeDef or TypeRef token. As in CoreCLR, a TypeSpec is rejected: TypeSpecs that refer to one another could
+/// expand exponentially.
 Token named_type(Token token, const BlobReader& reader) {
     if (token.table() == Table::type_spec) reader.fail("a signature names a TypeSpec where a type's name is needed");
     return token;
 }
 
-/// Layout trusts a signature's word on this without loading the type, so a lie must not pass.
+/// Checks that a type is the class or value type that the signature claims. Layout relies on that claim without loading
+/// the type.
 Type* check_category(Type* type, ElementType claimed) {
     if (type->is_value_type() != (claimed == ElementType::value_type)) {
         fail<TypeLoadError>("Could not load type '{}' due to value type mismatch.", full_name(type));

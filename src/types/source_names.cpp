@@ -7,7 +7,7 @@
 namespace kiln::types {
 namespace {
 
-/// A type of modest depth can have a name of astronomical length.
+/// Names are truncated to this length, since even a modestly nested generic type can have an enormous one.
 constexpr size_t max_length = 1000;
 
 enum class Namespace : bool { omitted, shown };
@@ -65,7 +65,7 @@ void append(std::string& text, Type* type, Namespace name_space) {
     }
 }
 
-/// Never a keyword: "System.String.Concat".
+/// "Type.Member", with the type's full name and never its C# keyword: "System.String.Concat".
 std::string member_name(Type* owner, std::string_view name) {
     std::string text;
     if (owner->is_defined()) {

@@ -63,7 +63,7 @@ class OrderedTypeSet {
 public:
     explicit OrderedTypeSet(TypeList first) : list_(first.begin(), first.end()) {}
 
-    /// False if it was there.
+    /// False if the type was already in the set.
     bool add(Type* type) {
         constexpr size_t longest_searched = 100;
         if (list_.size() > longest_searched && index_.empty()) index_.insert(list_.begin(), list_.end());

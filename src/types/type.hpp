@@ -37,34 +37,33 @@ struct ValueLayout {
 
 /// The instance fields of a class or struct.
 struct FieldLayout {
-    /// A struct's value. For a class the whole instance from the type word on, not rounded up.
+    /// For a struct, its value. For a class, the whole instance including the type pointer, not rounded up.
     ValueLayout bytes;
     const uint32_t* offsets = nullptr;  ///< by index among the declared fields
     uint32_t inline_array_length = 0;   ///< 0 unless `[InlineArray]`: the one field then repeats
 };
 
-/// A block that vm allocates and zeroes. It needs 16-byte alignment at most.
+/// Storage for a type's static fields, which vm allocates and zeroes. It needs at most 16-byte alignment.
 struct StaticBlock {
     uint32_t size = 0;
     std::span<const uint32_t> references;
 };
 
-/// Struct values lie in their block, unboxed. Literals and fields with an RVA take no room.
+/// The layout of a type's static fields. Structs are stored unboxed. Literals and fields with an RVA take no space.
 struct StaticLayout {
     StaticBlock shared;
     StaticBlock per_thread;
     const uint32_t* offsets = nullptr;  ///< by index among the declared fields
 };
 
-/// Any type, interned, so equal types have one address. A new type knows its name, kind and arguments; every other
-/// accessor works out its answer on first use, may throw one of errors.hpp, and is safe on any thread.
-///
-/// The virtual table follows the object, at `vtable_offset`.
+/// Any managed type. Types are interned, so equal types have one address. A new type knows its name, kind and
+/// arguments; every other accessor computes its result on first use, may throw an error from errors.hpp, and is
+/// thread-safe. The vtable follows the object in memory, at `vtable_offset`.
 class Type {
 public:
     static constexpr uint32_t lookup_table_offset = 96;
     static constexpr uint32_t vtable_offset = 296;
-    /// No value or instance is larger.
+    /// The largest size of a value or an instance.
     static constexpr uint32_t max_size = (1U << 27) - 8;
     /// The longest chain of base types, of base interfaces or of structs within structs.
     static constexpr unsigned max_depth = 200;
@@ -83,7 +82,7 @@ public:
     /// How a value is held: a primitive from `void_` to `r8`, `i`, `u`, `byref`, `value_type` (a struct) or `object`
     /// (any reference). An enum gives its underlying primitive, and a pointer `u`.
     ElementType storage() const { return storage_; }
-    /// For an array, pointer or byref, that of the element.
+    /// The defining assembly. For an array, pointer or byref, that of the element type.
     Assembly* assembly() const { return table_.assembly; }
     Loader& loader() const;
     /// The TypeDef, or the GenericParam of a parameter; else nil.
@@ -98,7 +97,7 @@ public:
     bool is(Known known) const { return known_ == known; }
     /// Whether this is or instantiates CoreLib's top-level type of that name.
     bool is_corelib(std::string_view name_space, std::string_view name) const;
-    /// The generic definition, or the type, in which this is nested; else null.
+    /// The enclosing type of a nested type (its definition, if generic); else null.
     Type* enclosing() const;
 
     bool is_void() const { return kind_ == ElementType::void_; }
@@ -113,10 +112,10 @@ public:
     bool is_nullable() const { return is(Known::nullable) && !is_generic_definition(); }
     bool is_interface() const { return has(interface_trait); }
     bool is_abstract() const { return is_defined() && (flags_ & metadata::type_flags::abstract) != 0; }
-    /// Arrays are not, since they are covariant.
+    /// False for arrays, since they are covariant.
     bool is_sealed() const { return is_defined() && (flags_ & metadata::type_flags::sealed) != 0; }
     bool is_array() const { return is_vector() || kind_ == ElementType::array; }
-    /// `T[]`.
+    /// Whether this is `T[]`: a "vector" in ECMA-335's sense, not a SIMD vector.
     bool is_vector() const { return kind_ == ElementType::sz_array; }
     bool is_pointer() const { return kind_ == ElementType::ptr; }
     bool is_byref() const { return kind_ == ElementType::byref; }
@@ -125,23 +124,23 @@ public:
     /// Whether it has a TypeDef, and so members.
     bool is_defined() const { return token_.table() == metadata::Table::type_def; }
 
-    /// Of an array, pointer or byref; the underlying type of an enum; else null.
+    /// The element type of an array, pointer or byref; the underlying type of an enum; else null.
     Type* element() const { return element_; }
     uint32_t rank() const { return is_array() ? count_ : 0; }
     const Signature* function_signature() const { return signature_; }
 
     // Generics
 
-    /// A definition or an instantiation.
+    /// True of both a generic definition and an instantiation.
     bool is_generic() const { return is_defined() && count_ != 0; }
     bool is_generic_definition() const { return is_generic() && definition_ == this; }
     /// Whether a generic parameter occurs in it.
     bool is_open() const { return has(open_trait); }
     /// Whether a parameter of the definition is `in` or `out`.
     bool has_variance() const { return has(variance_trait); }
-    /// The type itself unless it is an instantiation.
+    /// The generic definition of an instantiation; otherwise the type itself.
     Type* definition() const { return definition_; }
-    /// A definition's arguments are its parameters.
+    /// The generic arguments. For a definition, these are its generic parameters.
     TypeList arguments();
     GenericContext context() { return {arguments(), {}}; }
     uint32_t parameter_position() const { return count_; }
@@ -152,14 +151,14 @@ public:
 
     /// Null for `Object`, interfaces, pointers, byrefs and generic parameters.
     Type* parent();
-    /// Every interface that is implemented, inherited ones included. The constraints' for a generic parameter.
+    /// Every implemented interface, including inherited ones. For a generic parameter, those of its constraints.
     TypeList interfaces();
     /// Whether `base` is this type or among its parents.
     bool derives_from(Type* base);
 
     // Layout
 
-    /// A reference, pointer or byref is 8 bytes, and asking does not lay out its class.
+    /// The layout of a value of this type. A reference, pointer or byref is 8 bytes; its target is not laid out.
     const ValueLayout& value_layout();
     uint32_t size() { return value_layout().size; }
     uint32_t alignment() { return value_layout().alignment; }
@@ -169,8 +168,8 @@ public:
     const FieldLayout& field_layout();
     const StaticLayout& static_layout();
 
-    /// Makes the prefix, shape and virtual table valid. Needed before allocating, and before managed code sees the
-    /// type. Parents and elements are completed too.
+    /// Completes the type: fills in its `MethodTable`, `ObjectShape` and vtable. Required before allocating an
+    /// instance, and before managed code sees the type. Base and element types are completed too.
     Type* complete() { return is_complete() ? this : finish(); }
     bool is_complete() const { return complete_.load(std::memory_order_acquire); }
     const ObjectShape& shape() { return complete()->shape_; }
@@ -184,13 +183,13 @@ public:
     /// Where CoreLib looks for the `RuntimeType`. vm fills it, and keeps the object alive.
     void*& runtime_type_slot() { return is_type_desc() ? table_.type_desc_runtime_type : auxiliary_.runtime_type; }
 
-    // Members. Objects are made only for those that are asked for.
+    // Members. A `Method` or `Field` is created only when first requested.
 
     /// Field and MethodDef tokens that this type declares.
     metadata::TokenRange field_tokens() const;
     metadata::TokenRange method_tokens() const;
     Field* field(Token declared);
-    /// A generic method comes as its definition.
+    /// For a generic method, returns its definition.
     Method* method(Token declared);
     /// Declared here, in order of declaration.
     std::span<Field* const> instance_fields();

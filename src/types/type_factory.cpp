@@ -45,7 +45,7 @@ bool has_variant_parameter(const Image& image, metadata::TokenRange parameters) 
     return false;
 }
 
-/// Those who walk outwards from a type rely on reaching an end.
+/// Checks that the chain of enclosing types ends, since code that walks it assumes so.
 void check_enclosing_types(const Image& image, Token type_def) {
     unsigned depth = 0;
     for (Token outer = type_def; (outer = image.enclosing_type_of(outer));) {
@@ -55,7 +55,7 @@ void check_enclosing_types(const Image& image, Token type_def) {
     }
 }
 
-/// Replaces generic parameters. Parts can be shared exponentially often, so each is visited once.
+/// Substitutes generic arguments for parameters. Each shared part of a type is visited once, to avoid exponential time.
 class Substitution {
 public:
     explicit Substitution(const GenericContext& context) : context_(context) {}
@@ -326,7 +326,7 @@ Type* Loader::array_of(Type* element, uint32_t rank) {
     return TypeFactory::compose(ElementType::array, element, rank);
 }
 
-// Function pointer types differ in being managed or not, but not in which native convention they use.
+// Function pointer types distinguish managed from unmanaged, but not one native calling convention from another.
 Type* Loader::function_pointer(const Signature& signature) {
     Signature plain = signature;
     if (plain.is_unmanaged()) plain.convention = Convention::unmanaged;

@@ -13,7 +13,8 @@ void check_generic_argument(Type* argument);
 /// Makes and interns `Type`s.
 class TypeFactory {
 public:
-    /// Not interned: the assembly keeps one for each row. `depth` counts the derived types that wait for this one.
+    /// Creates the type for a TypeDef. It is not interned here: the assembly caches one for each row. `depth` counts
+    /// the derived types whose definition is waiting for this one.
     static Type* define(Assembly& assembly, Token type_def, unsigned depth);
     static Type* instantiate(Type* definition, TypeList arguments);
     static Type* vector_of(Type* element);

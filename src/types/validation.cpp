@@ -29,10 +29,11 @@ std::vector<Type*> listed_interfaces(Type* type) {
     return listed;
 }
 
-/// Follows one generic parameter into the base types that it is passed to, and theirs (ECMA-335 II.9.2).
+/// Detects infinitely expanding generic inheritance (ECMA-335 II.9.2), by following one generic parameter through the
+/// base types that it is passed to.
 class ExpansionSearch {
 public:
-    /// Whether it comes back to itself as a part of a larger type.
+    /// Whether `parameter` reaches itself again, nested inside a larger type.
     bool expands(Type* parameter) {
         reach(parameter, false);
         while (!pending_.empty()) {
@@ -70,7 +71,8 @@ private:
     std::vector<std::pair<Type*, bool>> pending_;
 };
 
-/// Whether `body` asks no more of its generic arguments than `declaration` does. Types are compared by name, unloaded.
+/// Whether `body`'s generic constraints are no stricter than `declaration`'s. Types are compared by name, without
+/// loading.
 bool has_weaker_constraints(Method* body, Method* declaration) {
     namespace flags = metadata::generic_param_flags;
     auto names_of = [](Type* parameter) {
@@ -113,7 +115,7 @@ void check_generic_overrides(Type* definition) {
     }
 }
 
-/// Null for a member of an interface, which can wait until it is called.
+/// The class method that a MethodImpl overrides. Null for an interface member, whose check can wait until it is called.
 Method* overridden_class_method(Type* definition, Token method_impl) {
     const Image& image = image_of(definition);
     Token declared = image.method_impl(method_impl).declaration();
@@ -155,8 +157,8 @@ void check_method_impls(Type* definition) {
     }
 }
 
-/// Finds the abstract methods for which a concrete class has no body. Comparing every signature would cost more than
-/// the rest of loading, so a body of the right name passes here, and fails when called if it is only an overload.
+/// Finds the abstract methods that a concrete class fails to implement. Comparing every signature would cost more than
+/// the rest of loading, so only names are compared here. If the match is only an overload, the call fails instead.
 class AbstractMethodSearch {
 public:
     explicit AbstractMethodSearch(Type* definition) : definition_(definition), concrete_base_(definition->parent()) {
@@ -174,7 +176,7 @@ private:
         const Image& image = image_of(owner);
         for (Token token : owner->method_tokens()) {
             auto row = image.method_def(token);
-            // A final one takes away the default of another interface's method, and needs no body of its own.
+            // An abstract final method re-abstracts another interface's default, and needs no body itself.
             bool needs_body = (row.flags() & (method_flags::abstract | method_flags::final)) == method_flags::abstract;
             bool is_private = (row.flags() & metadata::access::mask) == metadata::access::private_;
             if (!needs_body || is_private || has_body_named(row.name())) continue;
@@ -212,7 +214,7 @@ private:
     std::vector<size_t> names_;
 };
 
-/// Runs `check` until it has passed once. A generic definition is asked for by each of its instantiations.
+/// Runs `check` until it has passed once. The result is cached for a generic definition, since each instantiation asks.
 void check_once(Type* definition, const char& key, void (*check)(Type*)) {
     if (definition->lookup(&key) != nullptr) return;
     check(definition);
@@ -240,7 +242,7 @@ void check_definition(Type* definition) {
     if (!definition->is_abstract() && !is_imported) AbstractMethodSearch(definition).check();
 }
 
-/// Of the interfaces that a type lists and theirs, leaving aside those of its parent.
+/// Counts the interfaces that a type lists and their base interfaces, ignoring those of its parent.
 size_t count_own_interfaces(Type* type) {
     std::set<Type*> own;
     for (Type* listed : listed_interfaces(type)) {

@@ -6,7 +6,7 @@
 namespace kiln::types {
 namespace {
 
-/// The product of two is the variance of one position within the other.
+/// Variance as a sign, so that multiplying two gives the variance of a nested position.
 using Variance = int;
 constexpr Variance output = 1, input = -1, invariant = 0;
 

@@ -9,7 +9,7 @@
 
 namespace kiln::vm {
 
-/// Sends what a script writes to its standard streams to the host instead.
+/// Redirects a script's standard output and standard error to the host's callbacks.
 class Console {
 public:
     using Sink = std::function<void(std::string_view)>;
@@ -17,14 +17,14 @@ public:
     /// Either may be empty. Call it before any thread has entered.
     void capture(Sink output, Sink errors);
 
-    /// The framework writes to its own copies of the standard descriptors.
+    /// Tracks duplicates of the standard descriptors, since the framework writes to its own copies.
     void note_copy(intptr_t original, intptr_t copy);
     void note_closed(intptr_t descriptor);
 
     /// False, and nothing is written, unless the descriptor is captured.
     bool write(Thread& thread, intptr_t descriptor, std::string_view text);
 
-    /// Writes where the script's standard error goes. For a thread that no collection is waiting for.
+    /// Writes to the script's standard error. The thread must not be one that a collection would wait for.
     void write_error(std::string_view text) const;
 
 private:
@@ -35,7 +35,7 @@ private:
     std::vector<std::pair<intptr_t, const Sink*>> copies_;
 };
 
-/// Writes the runtime's own report, and a line end, where the script's standard error goes.
+/// Writes a message from the runtime, and a line end, to the script's standard error.
 void print_error(Thread& thread, const std::string& text);
 
 }  // namespace kiln::vm

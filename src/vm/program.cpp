@@ -60,7 +60,8 @@ Method* checked_entry_point(types::Assembly* assembly) {
     return main;
 }
 
-/// The framework leaves the terminal without echo after reading from it, and counts on an `atexit` handler of its own.
+/// Restores the terminal. The framework turns echo off when it reads, and relies on its own `atexit` handler to undo
+/// that.
 void restore_terminal() {
     std::string errors;
     void* shim = open_shared_library("libSystem.Native.so", errors);  // a bare name finds the loaded one
@@ -94,7 +95,8 @@ void raise_process_exit(Thread& thread) {
             library.run_exit_handlers(thread, [](Thread&, const std::function<void()>& handler) { handler(); });
         }
     } catch (const PendingException&) {
-        // No caller may catch what a handler throws, nor may a waiting thread end the process as if all were well.
+        // An exception from a handler is unhandled. Report it now, before a caller catches it or a waiting thread exits
+        // normally.
         if (thread.runtime.options().owns_process && pending_abort(thread) == Abort::none)
             report_unhandled(thread, take_pending(thread));
         finish();
@@ -159,7 +161,7 @@ void drop_uncaught(Thread& thread) {
         if (thread.runtime.options().owns_process) crash_process();
     }
     Object* exception = take_pending(thread);
-    // A `finally` block may have put an exception in the place of the abort that is ending this thread.
+    // Do not report an exception that a `finally` block threw while an abort was ending this thread.
     if (exception != nullptr && thread.abort_request == Abort::none) report_unhandled(thread, exception);
 }
 

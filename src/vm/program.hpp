@@ -10,17 +10,18 @@ namespace kiln::vm {
 /// The exit status of a program that crashes, which on `dotnet` ends by SIGABRT.
 inline constexpr int crash_status = 134;
 
-/// Runs the entry point as `dotnet` would, waits for foreground threads, raises `ProcessExit` and gives the exit code.
-/// An exception that `Main` lets out goes to `report_unhandled`; an abort comes as `PendingException`.
+/// Runs the entry point as `dotnet` would, waits for foreground threads, raises `ProcessExit` and returns the exit
+/// code. An exception that escapes `Main` goes to `report_unhandled`; an abort is thrown as `PendingException`.
 int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::string> arguments);
 
 /// Raises `AppDomain.UnhandledException` and prints the exception. A runtime that owns the process then ends it.
 void report_unhandled(Thread& thread, Object* exception);
 
-/// Takes what is pending where no caller can receive it, and reports it so if it is an exception or a stack overflow.
+/// Clears the pending exception or abort when there is no caller to receive it. An exception or a stack overflow is
+/// reported as unhandled.
 void drop_uncaught(Thread& thread);
 
-/// Raises `AppDomain.ProcessExit`, the first time. Other threads that come meanwhile wait until its handlers are done.
+/// Raises `AppDomain.ProcessExit` once. Other threads that call this meanwhile wait until its handlers finish.
 void raise_process_exit(Thread& thread);
 
 /// Sets the process up as `dotnet` does, for a runtime that owns it.
@@ -29,7 +30,7 @@ void take_over_process();
 /// For a runtime that owns the process: raises `ProcessExit`, and ends the process with `exit_code`.
 [[noreturn]] void exit_program(Thread& thread);
 
-/// Ends the process with `crash_status`. Only the terminal is put in order.
+/// Ends the process with `crash_status`. The only clean-up is to restore the terminal.
 [[noreturn]] void crash_process();
 
 /// The assembly that `run_main` was given, or null.

@@ -75,7 +75,7 @@ public:
     virtual ~Part() = default;
 };
 
-/// One instance of .NET. Everything that touches objects or runs code takes a `Thread` that is inside it.
+/// One instance of .NET. Every function that touches objects or runs managed code takes a `Thread` that has entered it.
 class Runtime {
 public:
     /// Runs no managed code. `library` must outlive it.
@@ -111,7 +111,7 @@ public:
     /// Null without a timeout.
     CallTimer* call_timer() const { return call_timer_.get(); }
 
-    /// Whether framework code has been cut short, so that its state may be broken.
+    /// Whether framework code was aborted midway, so that its state may be corrupt.
     bool damaged() const { return damaged_.load(std::memory_order_relaxed); }
     void note_damage() { damaged_.store(true, std::memory_order_relaxed); }
 

@@ -77,7 +77,7 @@ KILN_EIGHT(0) KILN_EIGHT(1) KILN_EIGHT(2) KILN_EIGHT(3) KILN_EIGHT(4) KILN_EIGHT
 #undef KILN_EIGHT
     // clang-format on
 
-    // Initialisers that fit any member, only a union, and only a base of `T`.
+    // Probe initialisers, which convert to any member, only to a union, and only to a base of `T`.
     struct AnyMember {
     template <class U>
     operator U() const;
@@ -103,7 +103,7 @@ constexpr size_t count_from() {
     }
 }
 
-/// 0 if a structured binding might not give them.
+/// The number of members of `T`, or 0 if a structured binding might not reach them.
 template <class T>
 constexpr size_t member_count() {
     constexpr bool is_like_tuple = requires { std::tuple_size<T>::value; };

@@ -26,7 +26,7 @@ class Function;
 
 namespace detail {
 
-/// Those up to `pointer` are scalars, which fit a word and need no conversion.
+/// The kinds up to `pointer` are scalars, which fit a word and need no conversion.
 enum class Kind : uint8_t {
     none,
     boolean,
@@ -56,7 +56,7 @@ struct Items {
     size_t count = 0;
 };
 
-/// Of a struct. An array counts its innermost elements.
+/// A member of a struct. For an array, the count is that of its innermost elements.
 struct Member {
     const ValueType* type;
     size_t offset;
@@ -69,11 +69,11 @@ struct ValueType {
     uint32_t alignment = 0;
     const ValueType* element = nullptr;
     const FunctionType* function = nullptr;
-    /// Of a vector, or of an optional, which has one element or none. Takes an `Out`, and returns the elements.
+    /// Resizes the `Out` of a vector, or of an optional (one element or none), and returns its elements.
     void* (*resize)(void* out, size_t count) = nullptr;
     /// Gives the `In` of an element, where that is not the element itself.
     Items (*items)(const void* value) = nullptr;
-    /// Of a struct; none if they cannot be found.
+    /// Lists the members of a struct; empty if they cannot be discovered.
     std::vector<Member> (*members)() = nullptr;
 };
 
@@ -99,12 +99,12 @@ void store_result(const CallSite* site, const ValueType& type, const void* in, v
 /// For a `catch` block: turns the exception in flight into one that C# can throw.
 void store_failure(void** failure) noexcept;
 
-/// Each specialisation has the `type`; `In`, which `give` makes for the library to read; and `Out`, which the library
-/// fills for `take`.
+/// Converts a `T` for a call. Each specialisation has a `type` descriptor; an `In`, which `give` makes for the library
+/// to read; and an `Out`, which the library fills and `take` turns into a `T`.
 template <class T>
 struct Marshal;
 
-/// A mutable reference is a `ref` or `out` parameter. Any other stands for its value.
+/// A mutable reference maps to a `ref` or `out` parameter. Any other reference is passed by value.
 template <class T>
 inline constexpr bool is_ref = std::is_lvalue_reference_v<T> && !std::is_const_v<std::remove_reference_t<T>>;
 template <class T>
@@ -181,11 +181,11 @@ std::vector<Member> members_of() {
         struct Storage {
             alignas(T) unsigned char bytes[sizeof(T)];
         };
-        const auto storage = std::make_unique<Storage>();  // a `T` might run its members' initialisers
+        const auto storage = std::make_unique<Storage>();  // raw bytes, since constructing a `T` could run initialisers
         MemberFinder finder{reinterpret_cast<uintptr_t>(storage.get()), {}};
         Members<count>::visit(*reinterpret_cast<const T*>(storage.get()), finder);
         for (const Member& member : finder.found) {
-            if (member.offset >= sizeof(T)) return {};  // a copy, as of a bit-field
+            if (member.offset >= sizeof(T)) return {};  // bound to a copy, as a bit-field is
         }
         return std::move(finder.found);
     } else {

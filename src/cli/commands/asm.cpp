@@ -59,7 +59,7 @@ std::string call(const x86::Assembler& code, const std::vector<std::string>& wor
     return how.abi == "win64" ? call<Abi::win64>(code, integers, how, all) : call<Abi::sysv>(code, integers, how, all);
 }
 
-/// As comments: the bytes may hold distances that would be wrong if the listing were assembled again.
+/// Prints data as comments, since it may hold offsets that would be wrong if the listing were assembled again.
 void print_data(std::span<const uint8_t> bytes, size_t start) {
     constexpr size_t row_size = 32;
     for (size_t row = start; row < bytes.size(); row += row_size) {

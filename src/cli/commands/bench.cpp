@@ -21,7 +21,7 @@ void print_several(const std::vector<bench::Row>& rows, bool as_json) {
 
 using Measure = std::function<bench::Result(const std::string& name)>;
 
-/// One that fails does not cost the others their results.
+/// If one measurement fails, the others are still reported.
 void measure_each(std::span<const std::string> names, const Measure& measure, bool as_json) {
     if (names.size() == 1) return print_one({names[0], measure(names[0])}, as_json);
     std::vector<bench::Row> rows;
@@ -37,7 +37,7 @@ void measure_each(std::span<const std::string> names, const Measure& measure, bo
     if (!failures.empty()) throw Error(failures);
 }
 
-/// A method binds only to its own result type, so each is tried.
+/// A method binds only to its exact result type, so each candidate type is tried.
 template <class Result, class... Others>
 bench::Result measure_method(const Assembly& assembly, const std::string& name, const bench::Options& options) {
     Function<Result()> method;

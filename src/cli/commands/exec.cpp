@@ -1,4 +1,4 @@
-// The form in which .NET's tools start a program, so that kiln can take the place of `dotnet` for them.
+// `kiln exec` takes the arguments with which .NET's tools start a program, so that kiln can replace `dotnet` for them.
 
 #include "cli/program.hpp"
 #include "support/error.hpp"

@@ -23,7 +23,7 @@ struct Request {
 
 void print_aside(std::string_view text) { fmt::print(stderr, "{}", text); }
 
-/// A program that ends badly has still left its profile.
+/// Runs the program to collect a profile, which is useful even if the program fails.
 void warm_up(const Assembly& assembly, const Request& request) {
     try {
         assembly.run(request.arguments);

@@ -109,7 +109,7 @@ void construct_or_wrap(vm::StubBuilder& code, Method* constructor, uint32_t loca
     code.add_clause({metadata::ClauseKind::catch_, start, handler, handler, done, {}, code.token_of(exception)});
 }
 
-/// `new T()` needs no reflection, since T is known. If it has no usable constructor, CoreLib words the complaint.
+/// `new T()` needs no reflection, since T is known. If it has no usable constructor, CoreLib's own code throws.
 void generate_create_instance(vm::StubBuilder& code) {
     Type* type = code.method->arguments()[0];
     Method* constructor = type->default_constructor();

@@ -82,7 +82,7 @@ void get_resource_names(Thread& thread, QCallAssembly assembly, OnStack<> result
                            [&](Token token) { return vm::new_string(thread, image.manifest_resource(token).name()); });
 }
 
-/// The assembly that embeds a resource, which `assembly` may only point to; null if there is none.
+/// The assembly that embeds a resource, following forwards from `assembly`; null if there is none.
 Assembly* find_resource_home(Assembly* assembly, std::string_view name) {
     for (unsigned hops = 0; hops < Type::max_depth; ++hops) {
         Token token = assembly->image().find_resource(name);

@@ -96,7 +96,7 @@ void create_instance(Thread& thread, QCallAssembly module, OnStack<> type, OnSta
     if (*named_count == 0 && !reader.blob.at_end()) reader.refuse();
     *position = reader.blob.rest().data();
 
-    // The addresses are in memory that the collector does not scan, so `result` holds the values meanwhile.
+    // The collector does not scan the vector of addresses, so `result` keeps the values alive meanwhile.
     *result = values;
     Object* instance = vm::new_object(thread, constructor->owner());
     std::vector<void*> arguments{static_cast<void*>(&instance)};

@@ -14,7 +14,7 @@ using metadata::BlobWriter;
 
 constexpr uint32_t max_parameters = 1000;
 
-/// A signature with a generic parameter in place of each type, short of its pointers, byrefs and `void`.
+/// A signature in which each type is replaced by a generic parameter, keeping pointers, byrefs and `void`.
 struct Shape {
     void add(Type* type) {
         for (; type->is_byref() || type->is_pointer(); type = type->element()) {

@@ -1,5 +1,5 @@
-// System.Reflection.Emit.DynamicMethod. Its CIL becomes a stub's, and so is interpreted, compiled and inlined like any
-// other. A dynamic method lasts as long as its runtime.
+// System.Reflection.Emit.DynamicMethod. Its CIL becomes the body of a stub, and so is interpreted, compiled and inlined
+// like any other. A dynamic method lasts as long as its runtime.
 
 #include "cil/body.hpp"
 #include "corelib/reflection/reflection.hpp"
@@ -13,7 +13,7 @@ using cil::Op;
 using metadata::BlobReader;
 using metadata::ExceptionClause;
 
-/// Where a signature in a file has a token, one from `SignatureHelper` has a type handle after one of these.
+/// In a signature from `SignatureHelper`, these codes precede a type handle where a file would have a token.
 constexpr auto embedded_type = static_cast<ElementType>(0x21);
 constexpr auto embedded_modifier = static_cast<ElementType>(0x22);
 
@@ -202,10 +202,11 @@ Object* get_resolver(Method* method) {
     return is_dynamic(method) ? static_cast<Object*>(vm::stub_target(method)) : nullptr;
 }
 
-/// Nothing checks access, so any module will do for a method that names none.
+/// Access is never checked, so CoreLib's module serves for anonymously hosted methods.
 Object* get_anonymous_module(Thread& thread) { return module_object(thread, thread.runtime.loader().corelib()); }
 
-/// `RuntimeFeature.IsDynamicCodeSupported` is false, because it promises dynamic assemblies too.
+/// Allows `DynamicMethod` although `RuntimeFeature.IsDynamicCodeSupported` is false; that flag implies dynamic
+/// assemblies too.
 void allow_dynamic_code() {}
 
 [[noreturn]] void refuse_assembly(Thread& thread, OnStack<>, const void*, uint32_t, uint32_t, OnStack<>) {

@@ -24,7 +24,7 @@ const char* get_name(Thread&, Field* field) { return field->name().data(); }
 Type* get_owner(Thread&, Field* field) { return field->owner()->complete(); }
 Field* get_for_instantiation(Thread&, Field* field, Type* owner) { return owner->field(field->token()); }
 
-/// CoreLib's own access takes a static struct to be boxed.
+/// CoreLib's fast path assumes that a static struct is boxed, and in kiln it is not.
 bool supports_fast_path(Thread&, Object* info) {
     Field* field = field_from(info);
     return !field->is_thread_static() && !(field->is_static() && field->type()->is_struct());
@@ -54,7 +54,8 @@ Bool get_rva_data(Thread&, Field* field, const void** address, uint32_t* size) {
     return true;
 }
 
-/// Gives whether the class constructor has finished. Its failure is reported as that of an invoked method is.
+/// Initialises the field's class, and returns whether that has finished. A failure is reported like an exception from
+/// an invoked method.
 bool initialize_owner(Thread& thread, Field* field) {
     try {
         vm::initialize_with_modules(thread, field->owner());
@@ -80,7 +81,7 @@ Object* read(Thread& thread, Field* field, const std::byte* address) {
                              load_unaligned<void*>(address), vm::runtime_type(thread, type));
 }
 
-/// CoreLib has checked and widened `value`. That of a `Nullable` may be a box of the whole, or of what it wraps.
+/// CoreLib has checked and widened `value`. For a `Nullable<T>` field it may be a box of the `Nullable` or of `T`.
 void write(Thread& thread, Type* type, std::byte* address, Object* value) {
     if (type->is_reference()) return vm::store_reference(thread, address, value);
     if (value == nullptr) {
@@ -101,7 +102,7 @@ void get_value(Thread& thread, Field* field, OnStack<> instance, QCallTypeHandle
     *result = read(thread, field, address_in(thread, field, *instance));
 }
 
-// Compiled code may have folded the value of a read-only static.
+// Rejects a write to an initialised read-only static, since compiled code may have folded its value.
 void check_writable(Thread& thread, Field* field, bool initialized) {
     if (field->is_static() && field->is_init_only() && initialized) {
         raise_resource(thread, "System.FieldAccessException", "RFLCT_CannotSetInitonlyStaticField",
@@ -134,7 +135,8 @@ void get_value_direct(Thread& thread, Field* field, const TypedReference* refere
     *result = read(thread, field, address_through(thread, field, *reference));
 }
 
-/// Stricter than `SetValue`: an enum is no number, and a number fits no reference but `object`.
+/// Converts a value for `SetValueDirect`, which is stricter than `SetValue`: an enum is not accepted as a number, and a
+/// number is accepted for no reference type but `object`.
 Object* convert_for_direct(Thread& thread, Type* type, Object* value) {
     if (value == nullptr || value->type == type) return value;
     Type* given = value->type;

@@ -27,7 +27,7 @@ struct Request {
     Assembly* requester;  ///< may be null
 };
 
-/// The kind of exception follows from the cause's `HResult`, which it keeps.
+/// The exception's type is chosen from the cause's `HResult`, which it keeps.
 [[noreturn]] void raise_failed_resolver(Thread& thread, String* name, Object* cause) {
     constexpr uint32_t no_file = 0x80070002, no_folder = 0x80070003, bad_format = 0x8007000B, no_memory = 0x8007000E;
     const uint32_t result = vm::field_of<uint32_t>(cause, CoreField::exception_hresult);
@@ -49,7 +49,7 @@ class LoadContexts final : public vm::Part, public types::AssemblyResolver {
 public:
     explicit LoadContexts(vm::Runtime& runtime) : runtime_(runtime), loader_(runtime.loader()) {}
 
-    // A thread that is not inside the runtime cannot ask managed code.
+    // Managed resolvers are consulted only if the thread is running inside this runtime.
     Assembly* resolve(Assembly& requester, const metadata::AssemblyIdentity& reference) override {
         Request request{reference.name, reference.culture, requester.load_context(), &requester};
         Thread* thread = vm::current_thread_if_any();
@@ -79,7 +79,7 @@ public:
         return found;
     }
 
-    /// Raises `AppDomain.AssemblyLoad` for each assembly that has not had its turn.
+    /// Raises `AppDomain.AssemblyLoad` for each assembly that has not been announced yet.
     void announce_new_assemblies(Thread& thread) {
         std::vector<Assembly*> all = loader_.assemblies();
         size_t first = announced_.load();
@@ -99,7 +99,8 @@ private:
         return load_unaligned<Object*>(vm::static_address(thread, event)) != nullptr;
     }
 
-    /// Gives what is loaded already, or is the framework's, and runs no managed code.
+    /// Loads an assembly only if the program cannot observe that: it is loaded already, or is the framework's. Runs no
+    /// managed code.
     Assembly* load_unnoticed(Thread& thread, const Request& request) {
         if (Assembly* loaded = loader_.find_loaded(request.name, request.context, request.culture)) return loaded;
         if (request.context != nullptr || !request.culture.empty() || has_listener(thread)) return nullptr;
@@ -117,7 +118,8 @@ private:
         return looks_beside ? request.requester->find_dependency(request.name) : loader_.probe(request.name);
     }
 
-    /// CoreLib itself looks only beside the parent assembly, which may be in a package's folder for this platform.
+    /// Finds a satellite assembly. CoreLib looks only beside the parent assembly, which may be in a package's
+    /// platform-specific folder.
     Assembly* probe_satellite(const Request& request) {
         if (Assembly* found = loader_.find_loaded(request.name, nullptr, request.culture)) return found;
         for (const std::string& root : vm::folders_in_property(runtime_, "PLATFORM_RESOURCE_ROOTS")) {

@@ -4,7 +4,7 @@
 
 namespace kiln::corelib {
 
-/// From now on the loader asks `AssemblyLoadContext`s, and their events, what a reference means.
+/// Makes the loader resolve references through `AssemblyLoadContext`s and their events from now on.
 void install_load_contexts(vm::Runtime& runtime);
 
 }  // namespace kiln::corelib

@@ -1,4 +1,4 @@
-// System.Reflection.MetadataImport: raw rows by token. Each gives an HRESULT, but damage is reported by throwing.
+// System.Reflection.MetadataImport: raw rows by token. Each returns an HRESULT, but malformed metadata throws.
 
 #include <algorithm>
 
@@ -48,7 +48,7 @@ std::vector<Token> children_of(const Image& image, Table table, Token parent) {
     }
     std::vector<Token> children;
     for (Token token : range) {
-        if (token.table() == Table::method_semantics) {  // An accessor comes as its method and then its role.
+        if (token.table() == Table::method_semantics) {  // An accessor is listed as its method, then its role.
             children.push_back(image.method_semantics(token).method());
             token = Token(image.method_semantics(token).semantics());
         }

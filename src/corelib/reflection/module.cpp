@@ -101,7 +101,7 @@ void get_forwarded_type(Thread& thread, QCallAssembly assembly, Token token, OnS
     *result = vm::runtime_type(thread, assembly->get_type(row.name_space(), row.name()));
 }
 
-/// A name may itself contain dots, so each is tried as the end of the namespace.
+/// A type's name may itself contain dots, so each dot is tried as the end of the namespace.
 Type* find_by_full_name(Assembly* assembly, std::string_view name) {
     for (size_t dot = name.rfind('.'); dot != std::string_view::npos && dot != 0; dot = name.rfind('.', dot - 1)) {
         if (Type* type = assembly->find_type(name.substr(0, dot), name.substr(dot + 1))) return type;

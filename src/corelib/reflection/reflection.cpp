@@ -33,7 +33,7 @@ bool is_ascii(std::string_view text) {
     return std::all_of(text.begin(), text.end(), [](char c) { return static_cast<uint8_t>(c) < 0x80; });
 }
 
-/// `Invoke` does not count as anybody's caller.
+/// The frames of `Invoke` are skipped when looking for a caller.
 bool is_reflection_plumbing(Method* method) {
     using enum CoreType;
     constexpr CoreType owners[] = {method_handle, method_base_invoker, method_base,

@@ -4,8 +4,8 @@
 #include "types/dispatch.hpp"
 #include "types/names.hpp"
 
-// What the reflection natives share. CoreLib's handle for a method is its `Method*` and for a field its `Field*`; an
-// `Assembly*` stands for an assembly, its one module and that module's metadata alike.
+// Helpers shared by the reflection natives. CoreLib's handle for a method is its `Method*`, and for a field its
+// `Field*`. An `Assembly*` is the handle of an assembly, of its one module and of that module's metadata.
 
 namespace kiln::corelib {
 
@@ -30,10 +30,10 @@ struct ConstArray {
     const uint8_t* data;
 };
 
-/// The assembly's one `RuntimeAssembly`, and its one `RuntimeModule`.
+/// The assembly's unique `RuntimeAssembly` and `RuntimeModule` objects.
 Object* assembly_object(Thread& thread, Assembly* assembly);
 Object* module_object(Thread& thread, Assembly* assembly);
-/// Of a `RuntimeAssembly`; null for null.
+/// The assembly behind a `RuntimeAssembly`; null for null.
 Assembly* assembly_from(Object* object);
 Assembly* assembly_from_module(Object* module);
 /// Of a `RuntimeAssembly` or an `AssemblyName`: "Name, Version=..., Culture=..., PublicKeyToken=...".
@@ -66,17 +66,19 @@ bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b)
 [[noreturn]] void raise_resource(Thread& thread, std::string_view type, std::string_view key,
                                  std::initializer_list<std::string_view> arguments = {});
 
-/// The method that a `StackCrawlMark` points out: its holder, or a caller of that. Null if there is none.
+/// The method that a `StackCrawlMark` designates: the one that holds the mark, or a caller of it. Null if there is
+/// none.
 Method* marked_method(Thread& thread, const int32_t* mark);
 
-/// As `Type.ToString` and its kin; `flags` are `TypeNameFormatFlags`.
+/// Formats as `Type.ToString` and related members do; `flags` are `TypeNameFormatFlags`.
 std::string format_type(Thread& thread, Type* type, uint32_t flags);
 std::string format_arguments(Thread& thread, TypeList arguments, uint32_t flags);
 
 /// Whether a type definition is public, as are all that it is nested in.
 bool is_exported(const metadata::Image& image, Token type);
 
-/// Reflection numbers methods as if each had a slot, and an override that of the method it overrides.
+/// A method's slot number for reflection, which gives every method a slot. An override has that of the method it
+/// overrides.
 uint32_t reflection_slot(Method* method);
 
 /// Throws `exception` unless the arguments meet the constraints.

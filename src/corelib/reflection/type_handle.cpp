@@ -120,7 +120,7 @@ void instantiate(Thread& thread, QCallTypeHandle generic, const TypeHandle* hand
     *result = vm::runtime_type(thread, type);
 }
 
-// CoreLib asks only after a failure, to find the argument to blame, and does not say what the others were.
+// CoreLib calls this only after a failure, to find the offending argument, and does not pass the other arguments.
 Bool satisfies_constraints(Thread&, QCallTypeHandle parameter, QCallTypeHandle type_context, Method* method,
                            QCallTypeHandle argument) {
     Type* subject = parameter.type();

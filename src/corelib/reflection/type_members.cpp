@@ -58,7 +58,8 @@ void get_next_method(Thread&, Method** current) {
                                                        : nullptr;
 }
 
-/// Instance fields, then static ones; literals have no handle. Gives false, and the room needed, if `count` is too few.
+/// Lists instance fields, then static ones; literals have no handle. If `count` is too small, sets it to the number
+/// needed and returns false.
 Bool get_fields(Thread&, Type* type, Field** result, int32_t* count) {
     std::vector<Field*> fields(type->instance_fields().begin(), type->instance_fields().end());
     for (Token token : type->field_tokens()) {
@@ -88,7 +89,8 @@ Method* get_implementation(Thread&, QCallTypeHandle type, QCallTypeHandle, Metho
     return found != nullptr && found->is_abstract() && found->owner()->is_interface() ? nullptr : found;
 }
 
-/// Whether a stream overrides the Begin/End pair for reading, or that for writing. Remembers both where CoreLib looks.
+/// Whether a stream overrides the Begin/End pair for reading, or for writing. Caches both answers in the flags that
+/// CoreLib reads.
 Bool stream_overrides(Thread& thread, Type* type, Bool reading) {
     constexpr uint32_t checked = 0x400, overrides_read = 0x800, overrides_write = 0x1000;
     Type* stream = vm::corelib_type(thread.runtime, "System.IO.Stream");

@@ -21,7 +21,7 @@ public:
     void wait_until_idle(Thread& thread) {
         std::unique_lock lock(mutex_);
         if (&thread == thread_) return;
-        // Another thread's collection may have queued objects and not yet said so.
+        // Another thread's collection may have queued objects without waking the finalizer yet.
         if (runtime_.heap().finalization().ready_count() != 0) wake_locked();
         for (uint64_t round = requested_; finished_ < round && thread_ != nullptr;) {
             idle_.wait(thread, lock, no_deadline, vm::Wait::alertable);
@@ -29,7 +29,7 @@ public:
     }
 
 private:
-    /// If no thread can be had, the objects stay queued for the next try.
+    /// If no thread can be started, the objects stay queued for the next attempt.
     void wake_locked() {
         ++requested_;
         work_.notify_one();
@@ -38,7 +38,7 @@ private:
             {[](Thread& thread, void* self) { static_cast<Finalizer*>(self)->run(thread); }, this});
     }
 
-    /// Stays until something cuts it short. Another thread then takes over.
+    /// The thread's loop. It runs until it is aborted, and a new thread then takes over.
     void run(Thread& thread) {
         name_current_thread(".NET Finalizer");
         try {

@@ -33,7 +33,7 @@ void enter_and_tell(Thread& thread, Object* object, bool* taken) {
 
 void exit(Thread& thread, Object* object) {
     if (object == nullptr) vm::raise(thread, "System.ArgumentNullException");
-    // An abort may have ended a wait without the lock.
+    // An abort may have ended `Monitor.Wait` without retaking the lock.
     if (!monitors(thread).exit(thread, object) && !thread.aborted) raise_not_held(thread);
 }
 

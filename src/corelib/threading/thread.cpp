@@ -81,7 +81,7 @@ void finalize(Thread& thread, Object* object) {
     all.by_id.erase(all.free_ids.back());
 }
 
-/// For a thread that `Thread.Start` did not make.
+/// Creates the `Thread` object for a thread that `Thread.Start` did not start.
 void adopt(Thread& thread) {
     Object* object = vm::new_object(thread, thread.runtime.loader().known(Known::thread));
     ThreadRecord& record = attach_record(thread, object, thread.serial == 1);
@@ -179,7 +179,7 @@ void set_background(Thread& thread, ThreadRecord* record, Bool value) {
     if (record->running != nullptr) thread.runtime.threads().set_background(*record->running, value != 0);
 }
 
-/// Linux gives an ordinary process no say in its threads' priorities, so this is only remembered.
+/// The priority is only stored, since Linux does not let an ordinary process change it.
 void set_priority(Thread& thread, OnStack<> object, int32_t priority) {
     if (priority < 0 || priority > 2 * normal_priority) {
         vm::raise(thread, "System.ArgumentOutOfRangeException", "priority");
@@ -190,7 +190,7 @@ void set_priority(Thread& thread, OnStack<> object, int32_t priority) {
 }
 
 void set_name(Thread& thread, ThreadRecord* record, const char16_t* name, int32_t length) {
-    // The name of a host's thread is the host's affair, and that of the main thread is the process's.
+    // Do not rename a host thread: the host owns its name, and the main thread's name is the process's.
     if (thread.is_host || record->object != thread.managed_thread || name == nullptr) return;
     name_current_thread(unicode::to_utf8(std::u16string_view(name, length)));
 }
@@ -216,8 +216,9 @@ void sleep(Thread& thread, int32_t milliseconds) {
     if (milliseconds == 0) yield(thread);
 }
 
-/// CoreLib takes an iteration to be about 37 ns, which is two pauses on recent processors. The framework's own spins
-/// are far shorter than one stretch, so only a script's counts as a wait.
+/// CoreLib assumes that an iteration takes about 37 ns, which is two pause instructions on recent processors. Aborts
+/// are checked between stretches. The framework's own spins are far shorter than one stretch, so that affects only a
+/// script's.
 void spin(Thread& thread, int32_t iterations) {
     constexpr int32_t stretch = 2048;
     for (int32_t left = iterations; left > 0; left -= stretch) {

@@ -1,5 +1,5 @@
-// Keeps the thread pool and the timers of an embedded runtime working when the script's work fails. On `dotnet` that
-// ends the process, so the framework lets the exception take the pool's thread, and its bookkeeping, with it.
+// Keeps the thread pool and the timers of an embedded runtime working when a work item throws. On `dotnet` that ends
+// the process, so the framework lets the exception kill the pool's thread and leave its bookkeeping wrong.
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@
 namespace kiln::corelib {
 namespace {
 
-/// The methods that call the script's work.
+/// The framework methods that invoke a work item.
 struct WorkItemEntry {
     std::string_view owner, name;
 };
@@ -63,7 +63,7 @@ vm::Library::Role role_in_thread_pool(Method* method) {
     return schedules ? Role::scheduler : Role::other;
 }
 
-/// The pool has counted the worker already, and left it a signal that another one will take.
+/// The pool has already counted the worker, so that is undone. Another worker takes the signal meant for it.
 bool do_without_worker(Thread& thread, Method* starter) {
     constexpr uint64_t one_existing = uint64_t{1} << 16, all_existing = 0xFFFF * one_existing;
     if (!matches(starter, CoreMethod::pool_worker_create)) return false;

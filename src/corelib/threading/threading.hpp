@@ -15,16 +15,17 @@ void wake_finalizer(vm::Runtime& runtime);
 /// Releases the mutexes that an ending thread holds.
 void abandon_mutexes(Thread& thread);
 
-/// Tells an ending thread's `Thread` object, and whoever has joined it.
+/// Marks an ending thread's `Thread` object as stopped, and wakes the threads that joined it.
 void end_managed_thread(Thread& thread);
 
 vm::Library::Role role_in_thread_pool(Method* method);
 
-/// For a thread that the system has refused to `starter`. True if it was to be a worker of the pool, and the pool has
-/// others that can do its work.
+/// Call when the system refuses to start a thread for `starter`. True if it was to be a thread pool worker, and the
+/// pool has others that can do its work.
 bool do_without_worker(Thread& thread, Method* starter);
 
-/// Calls a method at the bottom of a thread, and deals with whatever it lets out. False if it did not return.
+/// Calls a thread's outermost method, and handles any exception or abort that escapes. False if it did not return
+/// normally.
 bool run_at_thread_base(Thread& thread, Method* method, Object* self = nullptr);
 
 }  // namespace kiln::corelib

@@ -1,4 +1,4 @@
-// The events, semaphores and mutexes behind WaitHandle, with the meanings that CoreLib knows from Win32.
+// The events, semaphores and mutexes behind WaitHandle, with the Win32 semantics that CoreLib expects.
 
 #include <algorithm>
 #include <optional>
@@ -40,19 +40,20 @@ struct Waitable {
     }
 
     Kind kind;
-    int32_t count = 0;  ///< Signals; for a mutex, how often its owner has taken it.
+    int32_t count = 0;  ///< The signal count; for a mutex, the recursion count.
     int32_t maximum = 1;
     Thread* owner = nullptr;
     bool abandoned = false;
     std::vector<Request*> requests;
 
-    // A named mutex's owner goes on to take the lock that other runtimes and processes see.
+    // For a named mutex: the lock shared with other runtimes and processes, which the owner takes next.
     std::unique_ptr<NamedLock> shared;
     std::string name;
     uint32_t times_opened = 1;
 };
 
-/// Whoever signals an object completes the waits that it allows, so a signal that is reset at once is not missed.
+/// A wait in progress. The signalling thread completes the waits that it satisfies, so a signal that is reset at once
+/// is not missed.
 struct Request {
     bool try_complete() {
         auto ready = [&](const Waitable* object) { return object->is_ready_for(thread); };
@@ -83,12 +84,12 @@ struct Waitables : vm::Part {
     Handle last_handle = 0;
 };
 
-/// The runtime's objects, locked.
+/// Locked access to the runtime's waitable objects.
 class Access {
 public:
     explicit Access(Thread& thread) : thread_(thread), all_(thread.runtime.part<Waitables>()), lock_(all_.mutex) {}
 
-    /// A mutex whose name is open already gives that one's handle.
+    /// If a mutex of the same name is already open, returns its handle instead.
     Handle add(Waitable object) {
         for (size_t i = 0; !object.name.empty() && i < all_.mutexes.size(); ++i) {
             if (Waitable* same = find(all_.mutexes[i]); same->name == object.name) {
@@ -164,7 +165,7 @@ public:
         } catch (...) {
             withdraw(request);
             if (!request.result) throw;
-            // The signal has been taken, so the wait succeeds, and whatever ended it must end the next one.
+            // The signal was already consumed, so the wait succeeds. Leave the interruption to end the next wait.
             if (vm::take_pending(thread_) != nullptr) thread_.alerted.store(true);
         }
         withdraw(request);
@@ -187,7 +188,7 @@ public:
     }
 
 private:
-    /// Polls, because nothing could wake a thread that waits in the system for a file's lock.
+    /// Polls, because a thread blocked in the kernel on a file lock could not be woken.
     int32_t wait_for_other_processes(Waitable& mutex, Deadline deadline) {
         try {
             for (vm::WaitQueue nobody;;

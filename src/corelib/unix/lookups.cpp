@@ -1,5 +1,5 @@
-// Name lookups. The C library cannot be woken from one, so a guest runtime makes it on a thread that needs nothing of
-// the runtime, and that it can walk away from.
+// Name lookups. A lookup in the C library cannot be interrupted, so an embedded runtime runs it on a separate thread,
+// which needs nothing from the runtime and can be abandoned.
 
 #include <algorithm>
 #include <atomic>

@@ -9,7 +9,7 @@
 namespace kiln::corelib {
 namespace {
 
-/// Stands in for the shim's mutex and condition variable, which nothing could wake and nobody would free.
+/// Replaces the shim's mutex and condition variable, whose waits an abort could not end and which would leak.
 class LowLevelMonitor {
 public:
     void acquire(Thread& thread) {

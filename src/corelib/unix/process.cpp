@@ -1,5 +1,5 @@
-// Signals, the terminal and child processes. A guest runtime leaves the first two to its host, and learns that a child
-// has ended from a descriptor rather than from SIGCHLD.
+// Signals, the terminal and child processes. An embedded runtime leaves signals and the terminal to its host, and
+// learns that a child has ended from a process descriptor rather than from SIGCHLD.
 
 #include <cerrno>
 #include <mutex>
@@ -22,7 +22,7 @@ using ChildCallback = int32_t (*)(int32_t reap_all, int32_t configure_console);
 struct Children : vm::Part {
     explicit Children(vm::Runtime&) {}
 
-    /// Nobody would be left to reap them.
+    /// Kills the remaining children, since nothing would be left to reap them.
     ~Children() override {
         for (auto [id, descriptor] : descriptors) {
             if (descriptor < 0) {
@@ -83,7 +83,7 @@ int32_t start_child(Thread& thread, const char* file, char** arguments, char** e
     return result;
 }
 
-/// The host's children, and those of other runtimes, are none of this one's business.
+/// Considers only this runtime's children, not the host's or other runtimes'.
 int32_t any_ended_child(Thread& thread) {
     std::lock_guard lock(children(thread).mutex);
     for (auto [id, descriptor] : children(thread).descriptors) {
@@ -95,7 +95,7 @@ int32_t any_ended_child(Thread& thread) {
 int32_t reap_child(Thread& thread, int32_t id, int32_t* exit_code) {
     auto result = call_shim<"WaitPidExitedNoHang", int32_t>(thread, id, exit_code);
     if (result == 0) return 0;
-    if (result < 0) *exit_code = -1;  // the host reaps every child, and has taken the status
+    if (result < 0) *exit_code = -1;  // the host has already reaped the child and taken its status
     std::lock_guard lock(children(thread).mutex);
     if (auto child = children(thread).descriptors.extract(id)) close_descriptor(child.mapped());
     return id;

@@ -1,4 +1,4 @@
-// What a guest runtime takes from the system through the shim is recorded, and given back when the runtime ends.
+// Tracks the system resources that an embedded runtime acquires through the shim, and releases them when it ends.
 
 #include <cstdlib>
 #include <mutex>
@@ -17,7 +17,7 @@ struct Resources : vm::Part {
     explicit Resources(vm::Runtime& owner) : runtime(owner) {}
 
     ~Resources() override {
-        // The script may have closed a descriptor behind the shim's back, and the host have its number now.
+        // The script may have closed a descriptor without the shim, and the host may have reused its number.
         for (auto [descriptor, identity] : descriptors) {
             if (file_identity(descriptor) == identity) close_descriptor(descriptor);
         }
@@ -122,7 +122,7 @@ void* allocate(Thread& thread, Args... arguments) {
     return own_memory(thread, call_shim<name, void*>(thread, arguments...));
 }
 
-/// Memory that came from elsewhere stays someone else's.
+/// Reallocated memory is tracked only if the original was.
 template <ShimName name, class... Args>
 void* reallocate(Thread& thread, void* memory, Args... arguments) {
     bool owned = memory == nullptr || disown_memory(thread, memory);
@@ -147,7 +147,7 @@ int32_t free_event_buffer(Thread& thread, void* buffer) {
     return shim_error::none;
 }
 
-/// By convention this memory changes hands with native code, so the runtime cannot know whether to free it.
+/// This memory is not tracked: by convention its ownership passes to and from native code.
 void* allocate_for_native_code(Thread&, int32_t size) {
     void* memory = std::malloc(std::max(static_cast<uint32_t>(size), 1U));
     if (memory == nullptr) throw std::bad_alloc();

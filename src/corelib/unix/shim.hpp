@@ -6,8 +6,9 @@
 #include "os/linux/descriptors.hpp"
 #include "vm/interop/native_libraries.hpp"
 
-// The framework reaches the system through libSystem.Native, which assumes that it has the process to itself. A runtime
-// that is a guest replaces the functions that would wait for ever, leak when it ends, or touch signals or the terminal.
+// The framework reaches the system through libSystem.Native (the *shim*), which assumes that it owns the process. An
+// embedded runtime (a *guest*) replaces the shim's functions that would block indefinitely, leak when it ends, or touch
+// signals or the terminal.
 
 namespace kiln::corelib {
 
@@ -25,7 +26,7 @@ struct ShimName {
 
 inline constexpr std::string_view shim_library = "libSystem.Native";
 
-/// The shim's own function. The library is never unloaded, so its address serves every runtime.
+/// The shim's original function. The library is never unloaded, so its address is valid for every runtime.
 template <ShimName name, class Result, class... Args>
 auto shim_function(vm::Runtime& runtime) {
     static void* const function = vm::find_framework_function(runtime, shim_library, name.text);
@@ -39,7 +40,7 @@ Result call_shim(Thread& thread, Args... arguments) {
     return function(arguments...);
 }
 
-/// Replaces one of the shim's functions in every runtime that does not own its process.
+/// Replaces one of the shim's functions in every embedded runtime (one that does not own its process).
 template <ShimName name, auto function>
 Native as_guest() {
     static const Native replacement = native<function>(shim_library, name.text);
@@ -54,7 +55,7 @@ inline constexpr int32_t again = 0x10006;
 inline constexpr int32_t in_progress = 0x1001A;
 }  // namespace shim_error
 
-/// Waits until something happens to one of the descriptors. False at the deadline. An abort ends it.
+/// Waits for an event on one of the descriptors. False at the deadline. An abort ends the wait.
 bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits, Deadline deadline);
 
 /// Closes the descriptor when the runtime ends, unless it has been closed by then. Ignores a negative one.

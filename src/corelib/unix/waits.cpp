@@ -1,5 +1,5 @@
-// The shim's calls that can wait for ever. A guest runtime waits for the descriptor first, in a way that can be woken,
-// and then makes the call so that it does not wait.
+// The shim's calls that can block indefinitely. An embedded runtime first waits for the descriptor in a way that an
+// abort can interrupt, and then makes the call so that it does not block.
 
 #include <array>
 #include <cerrno>
@@ -17,12 +17,12 @@
 namespace kiln::corelib {
 namespace {
 
-/// A pipe that is writable has room for this much. Every caller goes on after a partial write.
+/// A writable pipe has room for this many bytes. Every caller handles a partial write.
 constexpr int32_t atomic_write_size = 4096;
 
 constexpr int32_t dont_wait_flag = 0x1000;
 
-/// A retry sees an abort even if the descriptor is ready, so that no loop here can go on without end.
+/// A retry checks for an abort even if the descriptor is ready, so that every loop here can be stopped.
 bool wait_for(Thread& thread, intptr_t descriptor, bool sending, bool is_retry = false) {
     if (is_retry) vm::check_abort_in_wait(thread, false);
     DescriptorWait wait{static_cast<int32_t>(descriptor),
@@ -31,10 +31,10 @@ bool wait_for(Thread& thread, intptr_t descriptor, bool sending, bool is_retry =
     return wait_for_descriptors(thread, {&wait, 1}, socket_deadline(wait.descriptor, sending));
 }
 
-/// For what has no descriptor to wait on.
+/// A short sleep, for polling something that has no descriptor to wait on.
 void wait_a_moment(Thread& thread) { vm::park(thread, deadline_after(2), vm::Wait::plain); }
 
-/// The descriptors from which a thread is about to take something.
+/// The descriptors that some thread is about to read or accept from.
 class Turns : public vm::Part {
 public:
     explicit Turns(vm::Runtime&) {}
@@ -53,8 +53,8 @@ private:
     std::unordered_set<int> taken_;
 };
 
-/// Makes a call that takes something from a descriptor, once that cannot block. Threads take turns, because two may
-/// have been woken for one connection or one byte. Null if the socket's timeout has passed.
+/// Makes a call that reads or accepts from a descriptor, once it cannot block. Threads take turns, because two may have
+/// been woken for one connection or one byte. Empty if the socket's timeout has passed.
 template <ShimName name, class... Args>
 std::optional<int32_t> take_when_ready(Thread& thread, intptr_t descriptor, Args... arguments) {
     const auto number = static_cast<int>(descriptor);
@@ -117,7 +117,7 @@ int32_t write(Thread& thread, intptr_t descriptor, const void* buffer, int32_t s
     return call_shim<"Write", int32_t>(thread, descriptor, buffer, size);
 }
 
-/// The shim's own loop would never come back from a source without an end, such as a pipe or /dev/zero.
+/// The shim's own loop would never return from an endless source, such as a pipe or /dev/zero.
 int32_t copy_file(Thread& thread, intptr_t source, intptr_t destination, int64_t length) {
     if (is_regular_file(static_cast<int>(source)) && is_regular_file(static_cast<int>(destination)))
         return call_shim<"CopyFile", int32_t>(thread, source, destination, length);
@@ -180,7 +180,7 @@ int32_t send_file(Thread& thread, intptr_t socket, intptr_t file, int64_t offset
     return call_shim<"SendFile", int32_t>(thread, socket, file, offset, size, count);
 }
 
-/// Makes one call on a blocking socket as if it were not.
+/// Makes one call on a blocking socket in non-blocking mode.
 template <class Attempt>
 int32_t without_blocking(intptr_t socket, Attempt attempt) {
     set_blocking(static_cast<int>(socket), false);

@@ -8,7 +8,7 @@ namespace kiln::importer {
 
 namespace {
 
-/// The method's slot holds a `Body*`, or else its facts above this tag.
+/// The method's `user` slot holds either a `Body*`, or its `Facts` above this tag bit.
 constexpr uintptr_t facts_tag = 1;
 constexpr Facts unusable{.returns = true, .needs_own_frame = true};
 
@@ -46,7 +46,7 @@ Facts Candidate::facts(uint32_t size_of_interest) {
     } catch (const types::MissingAssembly&) {
         return unusable;
     } catch (const Error&) {
-        forbid();  // the method reports it when it is called
+        forbid();  // the error is reported when the method is called
     }
     return *facts_;
 }

@@ -6,17 +6,17 @@
 
 namespace kiln::importer {
 
-/// A method that might be inlined. It is scanned once: its facts stay with the method, and so does its body once that
-/// has been inlined, since it is then likely to be again.
+/// An inlining candidate. Its CIL is scanned once and the `Facts` are cached on the method. Once it has been inlined
+/// its `Body` is cached too, since it is likely to be inlined again.
 class Candidate {
 public:
     Candidate(Method* method, const Implementation& implementation, Arena& arena);
 
-    /// A method of more than `size_of_interest` bytes need not be scanned, and is then taken to return.
+    /// A method of more than `size_of_interest` bytes may be left unscanned, and is then assumed to return.
     Facts facts(uint32_t size_of_interest);
     /// Lives as long as the arena. Throws `cil::InvalidProgram`.
     const Body& body();
-    /// From now on, its facts say that it needs a frame of its own.
+    /// Marks the method as never to be inlined.
     void forbid();
 
 private:

@@ -33,7 +33,7 @@ bool is_slot_address(const Emitter& e, const Item& item) {
     return inst.op == Op::slot || (inst.op == Op::add && e.function[inst.a()].op == Op::slot);
 }
 
-/// Whether the callee would gain from what is known here.
+/// Whether an argument would let an inlined callee be optimised: a constant, a slot's address or a new object.
 bool is_informative(const Emitter& e, const Item& item) {
     if (item.kind == Kind::object) return item.deferred != Deferred::no || e.function[item.value].op == Op::allocate;
     return is_slot_address(e, item) || e.function.is_constant(item.value);
@@ -74,7 +74,7 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
         return std::any_of(call.arguments.begin(), call.arguments.end(),
                            [&](const Item& item) { return test(e, item); });
     };
-    // On the way to a throw only size counts, and a method that makes calls is no smaller than a call to it.
+    // On a path that throws, optimise for size: a callee that makes calls is no smaller than a call to it.
     bool may_grow = e.scope->is_throwing && facts.has_call;
     if (facts.size <= trivial_size && !facts.has_loop && !may_grow) return nullptr;
     if (is_cold(e)) return facts.size <= cold_size && any_argument(is_slot_address) ? nullptr : "the call is cold";
@@ -90,7 +90,8 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
     return facts.size <= limit ? nullptr : "it is too large for how often it is called";
 }
 
-/// The interpreter gains from skipping a call, but must not import what may never run, nor lose a profile.
+/// Whether to inline for the interpreter. Only small straight-line leaf methods qualify: that saves the call without
+/// importing code that may never run, or losing a profile.
 bool suits_interpreter(const Emitter& e, Method* method, Candidate& candidate) {
     Facts facts = candidate.facts(interpreted_size);
     return facts.size <= interpreted_size && !facts.has_branch && !facts.has_call &&
@@ -109,7 +110,7 @@ InlineResult decide_for_compiler(const Emitter& e, const Call& call, Candidate& 
 }
 
 void import_inlinee(Emitter& e, Call& call, Candidate& candidate) {
-    // Bad arguments are the caller's fault, so they are found before the callee can be blamed.
+    // Check the arguments first, so that the caller's invalid CIL is not blamed on the callee.
     for (size_t i = 0; i < call.arguments.size(); ++i) {
         call.arguments[i] = e.coerce(call.arguments[i], call.argument_type(i));
     }

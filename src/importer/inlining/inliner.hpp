@@ -6,14 +6,14 @@ namespace kiln::importer {
 
 enum class InlineResult : uint8_t { inlined, refused, never_returns };
 
-/// Thrown when an inlinee turns out to be invalid, or to need an assembly. It will not be chosen again, so the import
-/// can start over.
+/// Thrown to restart the import when an inlinee turns out to be invalid, or to need a missing assembly. That callee
+/// will not be inlined again.
 struct InliningFailed {};
 
-/// Reads the callee's CIL into the current block if that is likely to pay, and sets `call.result`.
+/// Inlines the callee if that is likely to be profitable, and sets `call.result`.
 InlineResult try_inline(Emitter& e, Call& call);
 
-/// Whether the current block runs too seldom to spend code on.
+/// Whether the current block runs too rarely to justify larger code.
 inline bool is_cold(const Emitter& e) { return e.weight < 0.01F; }
 
 }  // namespace kiln::importer

@@ -6,8 +6,8 @@
 
 namespace kiln::importer {
 
-/// Serves every overload of one name. Sets `call.result`; or gives false, having emitted nothing, to use the CIL.
-/// Arguments suit their parameters, but may be deferred or borrowed, and `this` may be null.
+/// Expands every overload of one name. Sets `call.result`, or emits nothing and returns false to fall back to the CIL.
+/// Arguments match their parameter types but may be deferred or borrowed, and `this` may be null.
 using Expander = bool (*)(Emitter& e, Call& call);
 
 struct Intrinsic {
@@ -33,7 +33,7 @@ bool expand_vector_intrinsic(Emitter& e, Call& call);
 bool may_be_intrinsic(Method* method);
 bool expand_intrinsic(Emitter& e, Call& call);
 
-/// For an expander's last line.
+/// Sets the result and returns true, so that an expander can end with `return give(...)`.
 inline bool give(Call& call, const Item& result = {}) {
     call.result = result;
     return true;

@@ -1,4 +1,4 @@
-// Unsafe, atomics, spans and blocks of memory.
+// Intrinsics for `Unsafe`, atomics, spans and blocks of memory.
 
 #include <cstring>
 
@@ -17,7 +17,7 @@ constexpr int64_t largest_slot_allocation = 1024;
 
 Value address_argument(Emitter& e, Call& call, size_t index) { return e.coerce(call.arguments[index], Kind::native); }
 
-/// The same address, as whatever the method returns. Its space is forgotten, since the new type may cover more.
+/// Reinterprets an address as the method's return type. Its alias class is dropped, since the new type may cover more.
 bool same_address(Emitter& e, Call& call) {
     return give(call, {.kind = kind_of(call.result_type()),
                        .value = address_argument(e, call, 0),
@@ -54,7 +54,7 @@ Place unaliased(Emitter& e, Item& address) { return {e.dereference(address).base
 
 bool read_value(Emitter& e, Call& call) {
     Item value = e.read(call.type_argument(), unaliased(e, call.arguments[0]));
-    e.own(value);  // where it is written next may overlap
+    e.own(value);  // the destination may overlap the source
     return give(call, value);
 }
 
@@ -219,7 +219,7 @@ bool initialize_array(Emitter& e, Call& call) {
     metadata::Bytes data = field->rva_data();
     Value size = e.binary(Op::mul, e.emit(Op::zext32, ir::Type::i64, length_of(e, array)), e.i64(element->size()));
     e.divert(e.compare(Condition::ugt, size, e.i64(static_cast<int64_t>(data.size()))), never, [&] {
-        // The method's own CIL throws.
+        // Call the method's real CIL, which throws the right exception.
         emit_call(e, e.method_constant(call.method), call.method->signature(), call.arguments, false);
         e.unreachable();
         e.suspend();
@@ -260,7 +260,7 @@ constexpr IntrinsicType table[] = {
     {"System", "GC", gc_methods},
 };
 
-/// Checks the addresses only if there is something to do.
+/// Calls a block copy or fill. The addresses are checked for null only if the size is not zero.
 template <class Function>
 void call_on_block(Emitter& e, Function* function, Item to, Value source, Item* from, Item size) {
     Value bytes = convert(e, size, {Kind::native, 64, false}).value;

@@ -50,7 +50,7 @@ bool multiply_add(Emitter& e, Call& call) {
     return give_number(e, call, e.emit(Op::fma, e.type_of(x), x, argument(e, call, 1), argument(e, call, 2)));
 }
 
-/// An estimate may be exact.
+/// The `Estimate` methods are allowed to be exact, so this just divides.
 template <bool of_root>
 bool reciprocal(Emitter& e, Call& call) {
     Value x = argument(e, call);
@@ -93,7 +93,7 @@ constexpr Intrinsic math_methods[] = {
     {"BigMul", big_multiply},
 };
 
-/// What is out of range is the platform's choice, and here it saturates.
+/// The result for an out-of-range value is platform-defined; kiln saturates.
 bool convert_natively(Emitter& e, Call& call) {
     Method* saturating = call.method->owner()->get_method("ConvertToInteger");
     return give(call, call_direct(e, {e.loader.instantiate(saturating, call.method->arguments()), call.arguments}));

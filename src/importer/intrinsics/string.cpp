@@ -25,7 +25,7 @@ bool allocate_string(Emitter& e, Call& call) {
     return give(call, new_object_item(string, type));
 }
 
-/// Zero if two strings of this length are equal. The last word overlaps the one before it.
+/// Yields zero if two strings of this length are equal. Compares word by word; the last word overlaps the one before.
 Value difference(Emitter& e, Value left, Value right, uint32_t length) {
     const uint32_t size = 2 * length;
     const Access access = size >= 8 ? Access::i64 : size >= 4 ? Access::i32 : Access::u16;
@@ -47,7 +47,7 @@ std::optional<uint32_t> short_constant_length(Emitter& e, const Item& item) {
     return string->length;
 }
 
-/// A comparison with a short constant, as in a `switch`, needs no call and no loop.
+/// Unrolls a comparison with a short constant string, as in a `switch`, with no call and no loop.
 template <bool if_equal>
 bool compare_with_constant(Emitter& e, Call& call) {
     if (!e.optimizing() || is_cold(e) || !call.method->is_static() || call.arguments.size() != 2) return false;

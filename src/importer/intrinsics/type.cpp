@@ -1,4 +1,4 @@
-// Questions about types, which specialised generics can answer while importing.
+// Intrinsics that fold queries about types. Generics are specialised, so the types are often known during import.
 
 #include "importer/intrinsics/intrinsics.hpp"
 #include "importer/object_model.hpp"
@@ -8,7 +8,7 @@ namespace kiln::importer {
 
 namespace {
 
-/// The `Type*` that a `System.Type` stands for, as a value, if that is at hand without the object.
+/// The `Type*` behind a `System.Type`, as an IR value, if it is available without loading it from the object.
 Value type_value(Emitter& e, const Item& item) {
     if (item.deferred == Deferred::type_object) return item.value;
     Type* type = type_denoted_by(e, item);
@@ -146,7 +146,8 @@ bool create_instance(Emitter& e, Call& call) {
 
 constexpr Intrinsic activator_methods[] = {{"CreateInstance", create_instance}};
 
-/// The feature is off, since it promises `TypeBuilder` too. `RegexOptions.Compiled` needs only `DynamicMethod`.
+/// Reports dynamic code as compiled to the regex library only. The feature is otherwise off, since it implies
+/// `TypeBuilder`, but `RegexOptions.Compiled` needs only `DynamicMethod`.
 bool is_dynamic_code_compiled(Emitter& e, Call& call) {
     return e.scope->method->assembly()->name() == "System.Text.RegularExpressions" &&
            give(call, e.boolean_constant(true));

@@ -1,3 +1,5 @@
+// Decides which vector classes and instruction sets are supported, and routes their calls to the right expansion.
+
 #include <algorithm>
 #include <kiln/abi.hpp>
 
@@ -8,7 +10,7 @@ namespace kiln::importer {
 
 namespace {
 
-/// Elsewhere there is no backend to run `Op::vector`, and the class library's own fallbacks serve.
+/// Other processors have no backend for `Op::vector`, so there the class library's software fallbacks run.
 constexpr bool is_x64 = host_abi == Abi::sysv || host_abi == Abi::win64;
 
 /// What x86-64-v3 has.

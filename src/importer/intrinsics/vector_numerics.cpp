@@ -1,5 +1,5 @@
-// Vector2, Vector3 and Vector4 are structs of floats that travel as such. Their commonest operations work on those
-// floats directly, and the rest go through Vector128.
+// Vector2, Vector3 and Vector4 are passed as plain structs of floats. Their commonest operations work on those floats
+// directly, and the rest go through Vector128.
 
 #include <array>
 

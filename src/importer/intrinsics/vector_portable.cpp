@@ -1,4 +1,4 @@
-// Vector128, Vector256 and Vector<T>. What is not here runs as CIL, which is mostly written in terms of what is.
+// Intrinsics for Vector128, Vector256 and Vector<T>. Other methods run their CIL, which mostly builds on these.
 
 #include "importer/intrinsics/vector_call.hpp"
 
@@ -122,7 +122,7 @@ bool store(VectorCall& v) {
     return v.store(element_address(v, 1), vector);
 }
 
-/// An index out of range gives a result that is up to the target. On x86 the class library relies on that of `pshufb`.
+/// The result for an out-of-range index is target-defined. On x86 the class library relies on `pshufb`'s behaviour.
 bool shuffle_natively(VectorCall& v) {
     if (ir::size_of(v.lane) == 1 && v.type == ir::Type::v128)
         return v.give(v.emit(VectorOp::lookup_bytes, {v[0], v[1]}));

@@ -1,4 +1,4 @@
-// What a method is made of: its own CIL, a native, or a stub.
+// Finds a method's implementation: its own CIL, a native, or a generated stub.
 
 #include "importer/lowering.hpp"
 #include "support/error.hpp"
@@ -139,7 +139,7 @@ const Implementation* find_implementation(Thread& thread, Method* method, bool n
     if (known == nullptr || (known == &postponed && needed)) {
         Implementation chosen = choose(thread, method, needed);
         const Implementation* made = chosen.source == nullptr ? &postponed : method->loader().keep(chosen);
-        // Every tier must see the same CIL, so the first real answer stands.
+        // Every tier must see the same CIL, so the first implementation to be published wins.
         while ((known == nullptr || known == &postponed) && !cached.compare_exchange_weak(known, made)) {
         }
         if (known == nullptr || known == &postponed) known = made;

@@ -47,7 +47,7 @@ bool invoke_lowered(Thread& thread, Method* method, const ir::Signature& signatu
 void invoke(Thread& thread, Method* method, void* const* arguments, void* result) {
     const types::Signature& signature = method->signature();
     const ir::Signature& lowered = lowered_signature(thread.runtime, method);
-    // On the stack, where the collector looks.
+    // Allocated on the stack, so that the collector sees the references.
     auto* words = static_cast<uint64_t*>(__builtin_alloca(8 * (lowered.parameters.size() + 1)));
     uint64_t* next = words;
     if (signature.has_this) *next++ = load_unaligned<uint64_t>(*arguments++);

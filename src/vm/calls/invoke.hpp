@@ -6,19 +6,21 @@
 #include "ir/function.hpp"
 #include "vm/runtime.hpp"
 
-// Calling managed code from C++, on a thread that is inside the runtime. An exception that the callee lets out has run
-// its `finally` blocks, and comes as `PendingException`. Calls are not virtual: see `types::resolve_virtual`.
+// Calling managed code from C++, on a thread that has entered the runtime. An exception that escapes the callee is
+// thrown as `PendingException`, after its `finally` blocks have run. Calls are not virtual: see
+// `types::resolve_virtual`.
 
 namespace kiln::vm {
 
-/// Each of `arguments` is the address of a value, `this` first. `result` has room for one, outside the heap.
+/// Each of `arguments` is the address of a value, `this` first. `result` points to space for the result, outside the
+/// heap.
 void invoke(Thread& thread, Method* method, void* const* arguments, void* result);
 
 /// The method's signature as scalars; see importer/lowering.hpp.
 const ir::Signature& lowered_signature(Runtime& runtime, Method* method);
 
-/// The fastest way in: a word for each scalar of the lowered signature, with small integers extended to 32 bits.
-/// Leaves an exception pending, and gives false, instead of throwing.
+/// The fastest way to call a method. Takes one word for each scalar of the lowered signature, with small integers
+/// extended to 32 bits. Instead of throwing, returns false and leaves the exception pending.
 bool invoke_lowered(Thread& thread, Method* method, const ir::Signature& signature, const uint64_t* arguments,
                     uint64_t* results) noexcept;
 

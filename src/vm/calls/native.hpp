@@ -14,7 +14,8 @@ namespace kiln::vm {
 
 class StubBuilder;
 
-/// C++ that stands for a managed method, whether that is an internal call, an import or has CIL of its own.
+/// A C++ implementation of a managed method. It may replace an internal call, a P/Invoke import or a method that has
+/// CIL.
 struct Native {
     enum class Kind : uint8_t { runtime, leaf, pure, generated, import };
     static constexpr int8_t any_count = -1;
@@ -31,32 +32,34 @@ struct Native {
     const void* function;
 };
 
-/// What the class library asks of the runtime.
+/// The runtime's interface to the class library: its natives and its hooks. `corelib` implements it.
 class Library {
 public:
     /// Every entry for this owner and bare name. Thread-safe.
     virtual std::span<const Native* const> find(std::string_view owner, std::string_view name) const = 0;
     /// Called once, inside the runtime, before any other managed code runs.
     virtual void start(Thread& thread) const = 0;
-    /// A class whose statics the library sets up when they are first used, before any class constructor.
+    /// Whether the library initialises this class's statics on first use, before any class constructor.
     virtual bool prepares_class(Type* type) const = 0;
     virtual void prepare_class(Thread& thread, Type* type) const = 0;
     /// As in `gc::Embedder`.
     virtual bool finalize_eagerly(Runtime&, Object*) const = 0;
     virtual void finalizers_ready(Runtime&) const = 0;
-    /// The thread's last moment inside the runtime. Must not throw or run managed code.
+    /// Called just before a thread leaves the runtime for good. Must not throw or run managed code.
     virtual void thread_ended(Thread&) const = 0;
 
-    /// What a method of the framework is to the thread pool and the timers; see `runs_scheduler_code`.
+    /// Whether a framework method is the thread pool's or timers' own code, or runs a work item; see
+    /// `runs_scheduler_code`.
     enum class Role : uint8_t { other, scheduler, work_item };
     virtual Role role_of(Method* method) const = 0;
 
-    // The end of an embedded runtime's program; see `Ending`.
+    // Hooks for shutting down an embedded runtime's program; see `Ending`.
     virtual bool may_have_exit_handlers(Runtime&) const = 0;
-    /// Has `run` call each `ProcessExit` handler, and removes them.
+    /// Calls each `ProcessExit` handler through `run`, and removes the handlers.
     virtual void run_exit_handlers(Thread&, void (*run)(Thread&, const std::function<void()>&)) const = 0;
     virtual void release_script_handles(Thread&) const = 0;
-    /// Whether a runtime whose threads have all ended needs one more, on which to call `release_all_handles`.
+    /// Whether handles are still open after all threads have ended, so that one more thread must call
+    /// `release_all_handles`.
     virtual bool holds_handles(Runtime&) const = 0;
     virtual void release_all_handles(Thread&) const = 0;
 
@@ -90,7 +93,7 @@ struct Adapter<function, std::index_sequence<indices...>, Result, Args...> {
     template <size_t>
     using Word = uint64_t;
 
-    /// Braces make the arguments be taken in order.
+    /// Brace initialisation guarantees that the arguments are evaluated in order.
     struct Call {
         Call(Thread& thread, [[maybe_unused]] void* result, Args... arguments) {
             if constexpr (std::is_void_v<Result>) {
@@ -131,10 +134,10 @@ Native adapt(std::string_view owner, std::string_view name, Result (*)(Thread&, 
 
 }  // namespace detail
 
-/// `function` takes a `Thread&`, then the managed arguments (`this` first) as C++ values of the same size: pointers for
-/// objects and byrefs, plain structs for structs. It runs inside the runtime, so objects on its stack stay alive, a
-/// reference that it stores into the heap needs `store_reference`, and anything slow needs a `Blocking` scope. Whatever
-/// it throws becomes a managed exception.
+/// Declares a native. `function` takes a `Thread&`, then the managed arguments (`this` first) as C++ values of the same
+/// size: pointers for objects and byrefs, plain structs for structs. It runs inside the runtime, so objects on its
+/// stack stay alive, a reference that it stores into the heap needs `store_reference`, and anything slow needs a
+/// `Blocking` scope. Whatever it throws becomes a managed exception.
 template <auto function>
 Native native(std::string_view owner, std::string_view name) {
     return detail::adapt<function>(owner, name, function);
@@ -162,8 +165,7 @@ inline Native generated(std::string_view owner, std::string_view name, void (*ge
     return {owner, name, Native::Kind::generated, Native::any_count, 0, reinterpret_cast<const void*>(generate)};
 }
 
-/// An import or a method that `choose` may redirect in each runtime: it gives the native to use in its place, or null
-/// for the original.
+/// An import or method that each runtime may replace: `choose` returns the native to use, or null to keep the original.
 inline Native redirected(std::string_view library, std::string_view entry_point, const Native* (*choose)(Runtime&)) {
     return {library, entry_point, Native::Kind::import, Native::any_count, 0, reinterpret_cast<const void*>(choose)};
 }

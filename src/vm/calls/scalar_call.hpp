@@ -5,7 +5,7 @@
 
 namespace kiln::vm {
 
-/// Ends the unwinding of an exception that has reached C++, and gives false.
+/// Ends the unwinding of an exception that has reached a C++ caller. Returns false.
 inline bool stop_at_boundary(Thread& thread) {
     thread.unwinding_to = 0;
     thread.trace_mode = TraceMode::extend;
@@ -17,7 +17,7 @@ template <class... Floats>
 [[gnu::always_inline]] inline bool invoke_outermost(Thread& thread, types::Callable* callee,
                                                     backend::DirectResult& result, uint64_t a, uint64_t b, uint64_t c,
                                                     uint64_t d, Floats... floats) noexcept {
-    // Nothing lies beyond these two, so every thread can share them.
+    // These two links end the frame chain, so every thread can share them.
     static constinit ir::Link boundary{nullptr, ir::Link::Kind::boundary};
     static constinit ir::CompiledLink link{{&boundary, ir::Link::Kind::compiled}, {}};
     thread.top = &link;

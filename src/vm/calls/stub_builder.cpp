@@ -10,7 +10,7 @@ namespace kiln::vm {
 
 using metadata::Table;
 
-/// Numbers the generators, since a synthesised method has room for a number and one pointer.
+/// Gives each generator a number, since a synthesised method stores only a number and one pointer.
 class StubGenerators {
 public:
     uint32_t kind_of(StubGenerator generator) {

@@ -10,7 +10,7 @@ namespace kiln::vm {
 
 struct Native;
 
-/// Writes the CIL of a method that the runtime supplies. Nothing checks access, and locals start zeroed.
+/// Writes the CIL of a runtime-generated method (an IL stub). Access is not checked, and locals start zeroed.
 class StubBuilder : public cil::Writer {
 public:
     StubBuilder(Thread& current, Method* target) : thread(current), method(target) {}
@@ -46,15 +46,15 @@ private:
 
 using StubGenerator = void (*)(StubBuilder&);
 
-/// A method whose CIL `generate` writes when it is first needed, from `stub_target(method)` and the signature. The same
-/// arguments give the same method. Stack traces leave it out.
+/// Makes a stub method. `generate` writes its CIL when it is first needed, from `stub_target(method)` and the
+/// signature. Stubs are interned by these arguments, and are left out of stack traces.
 Method* make_stub(Runtime& runtime, Type* owner, std::string_view name, const types::Signature& signature,
                   StubGenerator generate, void* target = nullptr);
 
-/// A method that is `native`, which must outlive the runtime.
+/// Makes a method that is implemented by `native`, which must outlive the runtime.
 Method* make_native_method(Runtime& runtime, Type* owner, const types::Signature& signature, const Native& native);
 
-/// What `make_stub` was given.
+/// The `target` that was passed to `make_stub`.
 void* stub_target(Method* stub);
 
 }  // namespace kiln::vm

@@ -9,10 +9,10 @@
 
 namespace kiln::vm {
 
-/// On the stack of the frame that makes the calls, where the collector sees the arguments.
+/// The trampoline's state. It is on the stack of the frame that makes the calls, so the collector sees the arguments.
 struct TailCallChain {
     const ir::Link* link;  ///< of that frame
-    /// Two buffers, since a call without structs of its own may pass on those that an earlier call has left.
+    /// Two argument buffers, since a call with no structs of its own may pass on those of an earlier call.
     uint64_t* without_structs;
     uint64_t* with_structs;
     size_t capacity;  ///< of each, in bytes
@@ -58,7 +58,8 @@ void tail_call_from(Thread& thread, types::Callable* callee, const importer::Tai
     if (outer != nullptr && site->size <= outer->capacity && returns_to(thread, *outer)) {
         return leave_to(*outer, callee, *site, arguments);
     }
-    // A call that is too large for its chain starts a roomier one, which can happen only a few times.
+    // A call too large for the current chain's buffers starts a chain with larger ones. That can happen only a few
+    // times.
     constexpr size_t usual_capacity = 512;
     size_t capacity = std::max<size_t>(site->size, usual_capacity);
     if (capacity > usual_capacity) {
@@ -68,7 +69,7 @@ void tail_call_from(Thread& thread, types::Callable* callee, const importer::Tai
     auto* buffers = static_cast<uint64_t*>(__builtin_alloca(2 * capacity));
     TailCallChain chain{thread.top, buffers, buffers + capacity / 8, capacity, callee, site->signature, arguments};
     thread.tail_calls = &chain;
-    // A callee has finished with its arguments before it can leave new ones.
+    // The buffers can be reused, since a callee has read its arguments before it makes its own tail call.
     do {
         const ir::Signature signature = chain.signature;
         thread.runtime.engine().call(thread, *std::exchange(chain.next, nullptr), signature, chain.arguments, results);

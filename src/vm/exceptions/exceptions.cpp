@@ -1,4 +1,4 @@
-// Making exceptions, and moving them between C++ and the thread.
+// Creates managed exceptions, and converts between C++ exceptions and the thread's pending one.
 
 #include "vm/exceptions/exceptions.hpp"
 
@@ -64,7 +64,8 @@ std::string_view managed_type_for(const std::exception& error) {
     return "System.InvalidOperationException";
 }
 
-/// Programs read `FileName` to learn which dependency is missing. The loader's message quotes it first.
+/// Sets `FileName`, which programs read to learn which dependency is missing, to the first quoted name in the loader's
+/// message.
 void set_file_name(Thread& thread, Object* exception, std::string_view message) {
     size_t open = message.find('\'');
     if (open == std::string_view::npos) return;
@@ -72,7 +73,8 @@ void set_file_name(Thread& thread, Object* exception, std::string_view message) 
     store_reference(thread, &field_of<Object*>(exception, CoreField::file_not_found_name), name);
 }
 
-/// Making an exception runs managed code, which can fail in turn. That must not go on for ever.
+/// Converts a C++ error to a pending exception. That runs managed code, which can fail in turn, so the depth is
+/// limited.
 void convert(Thread& thread, const std::exception& error) {
     static constexpr uint32_t deepest_failure = 8;
     if (thread.runtime.options().debug.log_exceptions) fmt::print(stderr, "kiln: error: {}\n", error.what());
@@ -163,7 +165,7 @@ Object* new_exception(Thread& thread, std::string_view type_name, std::string_vi
         call(thread, type->get_method(".ctor", 0), exception);
         return exception;
     }
-    // The one-string constructor of an `ArgumentException` may take a parameter's name instead; this one never does.
+    // Use (message, inner): the one-string constructor of an `ArgumentException` may take a parameter name instead.
     types::Loader& loader = thread.runtime.loader();
     Type* const parameters[] = {loader.known(Known::string), loader.known(Known::exception)};
     call(thread, type->find_method(".ctor", parameters), exception, new_string(thread, message),

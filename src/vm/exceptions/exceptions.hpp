@@ -7,12 +7,12 @@
 
 namespace kiln::vm {
 
-/// The C++ exception that stands for the thread's `pending` one, which stays there for the collector to see.
-/// Whoever catches it and carries on calls `take_pending`.
+/// Thrown in C++ while a managed exception or abort is pending. The object stays in `Thread::pending`, where the
+/// collector sees it. Code that catches this and continues must call `take_pending`.
 struct PendingException {};
 
-/// Why a thread is being unwound without a managed exception. No `catch` or filter sees it, but `finally` blocks run.
-/// A later one in this list replaces an earlier one.
+/// An abort unwinds a thread without a managed exception: no `catch` or filter sees it, but `finally` blocks run. These
+/// are the reasons for one; a later reason in this list replaces an earlier one.
 enum class Abort : uint8_t {
     none,
     stack_overflow,
@@ -25,21 +25,21 @@ enum class Abort : uint8_t {
 
 inline bool is_ending(Abort reason) { return reason >= Abort::exit; }
 
-/// An abort takes the place of an exception object, as an address that none can have.
+/// Encodes an abort in place of an exception object, as an address that no object can have.
 inline void* as_exception(Abort reason) { return reinterpret_cast<void*>(static_cast<uintptr_t>(reason)); }
 inline Abort as_abort(const void* exception) {
     const auto word = reinterpret_cast<uintptr_t>(exception);
     return word <= static_cast<uintptr_t>(Abort::shutdown) ? static_cast<Abort>(word) : Abort::none;
 }
 
-/// A method in progress, inlined or not.
+/// One entry of a stack trace: a method, inlined or not.
 struct TraceEntry {
     Method* method;
     uint32_t il_offset;
-    bool ends_foreign_part = false;  ///< the exception was captured here, and thrown again elsewhere
+    bool ends_foreign_part = false;  ///< the exception was captured here, and rethrown elsewhere
 };
 
-/// What the next throw does to the frames that its exception has already recorded.
+/// How the next throw treats the stack trace that its exception already has.
 enum class TraceMode : uint8_t {
     restart,
     extend,          ///< it has passed through C++
@@ -52,9 +52,9 @@ enum class TraceMode : uint8_t {
 /// `InvalidOperationException`.
 void make_pending(Thread& thread) noexcept;
 
-/// What is pending, if it is not an exception object.
+/// The pending abort; `Abort::none` if nothing is pending, or an exception is.
 Abort pending_abort(const Thread& thread);
-/// Clears what is pending and gives the exception; null for an abort.
+/// Clears the pending state and returns the exception; null for an abort.
 Object* take_pending(Thread& thread);
 /// Makes an abort pending, in place of any exception.
 void set_abort(Thread& thread, Abort reason);
@@ -66,7 +66,7 @@ void set_abort(Thread& thread, Abort reason);
 [[noreturn]] void raise_unsupported(Thread& thread, std::string_view feature);
 Object* new_exception(Thread& thread, std::string_view type, std::string_view message = {});
 
-/// Makes the `OutOfMemoryException` that is thrown when there is no room for a new one.
+/// Preallocates the `OutOfMemoryException` that is thrown when there is no memory for a new one.
 void reserve_exceptions(Thread& thread);
 Object* reserved_out_of_memory(Thread& thread);
 [[noreturn]] void raise_out_of_memory(Thread& thread);

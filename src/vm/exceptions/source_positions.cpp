@@ -28,7 +28,7 @@ private:
     std::vector<std::pair<types::Assembly*, std::unique_ptr<metadata::Pdb>>> opened_;
 };
 
-/// A method's signature may name a type that cannot be loaded.
+/// Falls back to the bare name if the signature names a type that cannot be loaded.
 std::string describe(Method* method) try {
     return types::source_name(method) + types::source_parameters(method);
 } catch (const Error&) {

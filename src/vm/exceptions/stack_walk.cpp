@@ -8,10 +8,10 @@ namespace kiln::vm {
 
 namespace {
 
-/// The method that a trace shows for this one, if any.
+/// The method that a stack trace shows for this one, or null to hide it.
 Method* visible_form(Method* method) {
     if (method->kind() == types::MethodKind::defined) return method->is_synchronized() ? nullptr : method;
-    // Other methods that a stub wraps are shown for the stub.
+    // A synchronised method appears at its wrapped body. Other wrapped methods appear at their wrapper.
     bool runs_target_code = method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::own_cil;
     return runs_target_code && method->target()->is_synchronized() ? method->target() : nullptr;
 }

@@ -12,9 +12,9 @@ struct Frame;
 
 namespace kiln::vm {
 
-/// Where a managed frame is in its function, with the tables that give that a meaning.
+/// A managed frame's current site, with its function's tables for interpreting it.
 struct FramePosition {
-    /// The site at which the method of an inlined site was called.
+    /// The call site at which the inlinee that contains `inlined` was inlined.
     const ir::Site* caller_of(const ir::Site& inlined) const { return &sites[inlinees[inlined.inlinee].call_site]; }
 
     const ir::Site* site;
@@ -44,10 +44,10 @@ public:
 
     Kind kind() const { return kind_; }
     bool is_managed() const { return kind_ == Kind::interpreted || kind_ == Kind::compiled; }
-    /// Unique among the live frames. Of a compiled frame or entry, its frame pointer.
+    /// Identifies the frame among the live ones. For a compiled frame or entry stub, this is its frame pointer.
     const void* address() const;
     const ir::Link& link() const { return *link_; }
-    /// Of a compiled entry: where it is returned to.
+    /// For a `compiled_entry`: the return address into the stub.
     const void* return_address() const { return return_address_; }
 
     // Of a managed frame.
@@ -55,7 +55,7 @@ public:
     void* filter_context() const;
     /// Of a compiled frame.
     const void* pad_address(ir::RegionId region) const;
-    /// Appends the methods that the frame stands for, innermost first, leaving out the runtime's own stubs.
+    /// Appends the frame's method and its inlinees, innermost first, leaving out the runtime's own stubs.
     void append_trace(std::vector<TraceEntry>& trace) const;
 
 private:
@@ -72,7 +72,7 @@ private:
     const CompiledMethod* compiled_ = nullptr;
     FramePosition position_;
 
-    /// A deep stack is the same few calls over and over.
+    /// Caches code lookups by return address, since a deep stack repeats the same few calls.
     struct Found {
         const void* return_address = nullptr;
         const CompiledMethod* method;

@@ -2,8 +2,8 @@
 
 #include "vm/runtime.hpp"
 
-// CIL can throw any object. One that is no `Exception` travels inside a `RuntimeWrappedException`, and is taken out
-// again for the handlers and filters of an assembly whose `RuntimeCompatibilityAttribute` does not ask for that.
+// CIL can throw any object. One that is not an `Exception` is wrapped in a `RuntimeWrappedException`. It is unwrapped
+// for the handlers and filters of an assembly whose `RuntimeCompatibilityAttribute` does not ask for wrapping.
 
 namespace kiln::vm {
 
@@ -13,7 +13,7 @@ Object* wrap_thrown(Thread& thread, Object* thrown);
 Object* unwrap_thrown(Thread& thread, Object* exception);
 
 bool catches_unwrapped(Method* method);
-/// What the handlers and filters of `method` take `exception` for.
+/// The object that the handlers and filters of `method` see: `exception`, unwrapped if its assembly wants that.
 Object* exception_seen_by(Thread& thread, Method* method, Object* exception);
 
 }  // namespace kiln::vm

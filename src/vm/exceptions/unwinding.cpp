@@ -17,7 +17,7 @@ namespace kiln::vm {
 
 namespace {
 
-/// Names no handler, so that only a boundary ends the unwinding.
+/// Matches no handler, so unwinding continues to the boundary with C++.
 constexpr uint64_t no_handler = UINT64_MAX;
 
 uint64_t handler_identity(const void* frame, ir::RegionId region) {
@@ -114,7 +114,7 @@ private:
         return no_handler;
     }
 
-    /// An exception that leaves a `finally` block does not replace the abort that entered it.
+    /// An exception that escapes a `finally` block during an abort is dropped, and the abort continues.
     uint64_t resume_abort() {
         set_abort(thread_, thread_.abort_request.load());
         return no_handler;
@@ -138,7 +138,7 @@ private:
         if (invoke_lowered(thread_, filter, lowered_signature(thread_.runtime, filter), arguments, results)) {
             return static_cast<uint32_t>(results[0]) == 1;
         }
-        if (pending_abort(thread_) == Abort::none) take_pending(thread_);  // a filter that throws says no
+        if (pending_abort(thread_) == Abort::none) take_pending(thread_);  // a filter that throws counts as false
         return false;
     }
 
@@ -150,7 +150,7 @@ private:
         return no_handler;
     }
 
-    /// Without memory for the trace, the exception goes without.
+    /// If there is no memory for the trace, it is left out.
     void store_trace() {
         if (!exception_->type->derives_from(layout_.type)) return;
         size_t size = trace_.size() * sizeof(TraceEntry);
@@ -202,7 +202,7 @@ void find_handler(Thread& thread) {
     }
 }
 
-/// The second pass over one frame: hands the exception to the first pad that wants it.
+/// The second pass over one frame: gives the exception to the innermost landing pad that should run.
 ir::RegionId land(Thread& thread, const void* frame, const FramePosition& position) {
     const bool is_aborted = pending_abort(thread) != Abort::none;
     if (is_aborted) thread.abort_progress.finally_frame = 0;

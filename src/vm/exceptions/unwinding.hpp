@@ -3,8 +3,8 @@
 #include "interp/interpreter.hpp"
 #include "vm/runtime.hpp"
 
-// The two passes of an exception. Each of these is called by the innermost frame when it finds one pending, and runs
-// the first pass unless that has been done.
+// Two-pass exception handling: the first pass finds the handler, and the second unwinds to it. The innermost frame
+// calls one of these when it finds an exception pending. Each runs the first pass if that has not run yet.
 
 namespace kiln::vm {
 

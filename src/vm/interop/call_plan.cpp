@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint32_t scratch_alignment = 16;
 
-/// From a `DllImport` or an `UnmanagedFunctionPointer`.
+/// The marshalling options of a `DllImport` or an `UnmanagedFunctionPointer`.
 struct Directives {
     bool is_wide = false;
     bool sets_last_error = false;
@@ -31,7 +31,7 @@ void check_direction(const Parameter& parameter) {
     }
 }
 
-/// For a handle that native code is to give back.
+/// Checks that a handle type can be constructed, as it must be when native code returns one.
 void check_can_make_handle(Type* type) {
     if (type->is_abstract())
         fail<Unmarshallable>("{} is abstract, so native code cannot return one", types::full_name(type));
@@ -79,7 +79,7 @@ const CallPlan& finish(std::vector<Parameter>& values, const Directives& directi
         if (value.is_direct() && value.is_byref) continue;
         if (conversion.size > abi::max_type_size)
             fail<Unmarshallable>("a value is larger than {} bytes", abi::max_type_size);
-        // An address that native code may replace is followed by the copy that it points to.
+        // For an `address` conversion, whose pointer native code may replace, also reserve the copy that it points to.
         size += align_up(conversion.size + (conversion.kind == Kind::address ? conversion.type->size() : 0),
                          scratch_alignment);
         if (conversion.length_parameter != Conversion::no_parameter &&
@@ -98,7 +98,7 @@ const CallPlan& finish(std::vector<Parameter>& values, const Directives& directi
     return plan;
 }
 
-/// A `this` that the signature leaves out is a pointer.
+/// An implicit `this` of an unmanaged signature is passed as a pointer.
 void add_implicit_this(const types::Signature& signature, std::vector<Parameter>& values) {
     if (signature.has_this && !signature.explicit_this && signature.is_unmanaged()) {
         values.push_back({&unconverted(signature.result->loader().known(Known::native_int))});

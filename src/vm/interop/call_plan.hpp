@@ -17,7 +17,7 @@ struct Parameter {
     bool is_direct() const { return conversion->is_copy(); }
 };
 
-/// What happens to each value of a call, in either direction. Lives as long as the loader.
+/// The marshalling plan of a call, in either direction: the conversion of each value. Lives as long as the loader.
 struct CallPlan {
     std::span<const Parameter> parameters;
     Parameter result;
@@ -29,8 +29,8 @@ struct CallPlan {
 
     abi::Signature native_signature() const;
 
-    /// How many elements an array from native code has; `arguments` are the addresses of the managed ones. Empty if
-    /// its parameter is negative or too large, and 0 for any other conversion.
+    /// The length of an array that comes from native code; `arguments` are the addresses of the managed arguments.
+    /// Empty if the length parameter is negative or too large, and 0 for any other conversion.
     std::optional<size_t> array_length(const Conversion& array, void* const* arguments) const;
 
     /// Throws `Unmarshallable` unless `array_length` can read the parameter that the conversion names, if any.

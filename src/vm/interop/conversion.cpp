@@ -51,7 +51,7 @@ constexpr std::string_view interop_services = "System.Runtime.InteropServices";
     fail<Unmarshallable>("{} cannot be marshalled: {}", types::full_name(type), reason);
 }
 
-/// The generic structs that .NET keeps out of calls, though they may be fields.
+/// Rejects the generic structs that .NET allows as fields, but not as arguments or results.
 void check_generic_argument(Type* type) {
     if (type->is_nullable() || is_simd_vector(type) || type->is_corelib("System", "Span`1") ||
         type->is_corelib("System", "ReadOnlySpan`1")) {
@@ -87,7 +87,7 @@ private:
         return ((as_ == names) || ...);
     }
 
-    /// Accepts no `MarshalAs`, or one of these.
+    /// Throws unless the `MarshalAs` is absent or one of these.
     template <class... Allowed>
     void allow(Allowed... allowed) const {
         if (!is_as(Unmanaged::unspecified, allowed...))
@@ -202,7 +202,7 @@ private:
         run.alignment = alignment;
     }
 
-    /// What `pointer` points to, as part of the enclosing struct.
+    /// Turns a conversion to a pointer into one that stores the target inline in the enclosing struct.
     Conversion in_place(Kind kind, Conversion pointer, uint32_t length) const {
         pointer.kind = kind;
         size_in_place(pointer, length, pointer.element->size, pointer.element->alignment);

@@ -7,7 +7,7 @@
 
 namespace kiln::vm::marshal {
 
-/// A type that cannot cross as declared. Becomes a `MarshalDirectiveException`.
+/// A type that cannot be marshalled as declared. Becomes a `MarshalDirectiveException`.
 class Unmarshallable : public Error {
 public:
     using Error::Error;
@@ -31,7 +31,7 @@ enum class TextFormat : uint8_t {
     ansi_bstr,
 };
 
-/// Lives as long as the loader.
+/// How one value is marshalled. Lives as long as the loader.
 struct Conversion {
     enum class Kind : uint8_t {
         copy,  ///< the same bytes on both sides: "blittable"
@@ -53,7 +53,7 @@ struct Conversion {
         safe_handle,
         critical_handle,
         handle_ref,
-        refused,  ///< a field that cannot cross; it takes one byte
+        refused,  ///< a field that cannot be marshalled; it takes one byte
     };
     static constexpr uint32_t no_parameter = UINT32_MAX;
 
@@ -62,12 +62,12 @@ struct Conversion {
     uint32_t size = sizeof(void*);  ///< of the native value
     uint32_t alignment = alignof(void*);
     TextFormat format = TextFormat::ansi;
-    /// An array from native code has `length` elements, plus the value of that parameter.
+    /// An array from native code has `length` elements, plus the value of `length_parameter`.
     uint32_t length = 0;
     uint32_t length_parameter = no_parameter;
     const Conversion* element = nullptr;
     std::span<const FieldConversion> fields;
-    /// Why a field of it, at any depth, is `refused`. Such a type may have a size, but cannot be converted.
+    /// Why a field, at any depth, is `refused`. Such a type may have a size, but cannot be converted.
     std::string_view refusal;
 
     bool is_copy() const { return kind == Kind::copy; }
@@ -76,7 +76,7 @@ struct Conversion {
     bool has_contents() const { return kind == Kind::array || kind == Kind::object || kind == Kind::text_buffer; }
 };
 
-/// What a declaration says besides the type.
+/// The marshalling attributes of a parameter or field.
 struct Declaration {
     metadata::Bytes descriptor;  ///< of its `MarshalAs`, if it has one
     bool is_wide = false;        ///< `CharSet.Unicode`
@@ -106,12 +106,12 @@ bool has_layout(Type* type);
 /// The `fields` or `copy` of such a type's data. Throws `Unmarshallable` for any other type.
 const Conversion& layout_conversion(Type* type, unsigned depth = 0);
 
-/// An instance crosses as its own class, which may derive from that of the `object` conversion.
+/// An instance is marshalled by its run-time class, which may derive from that of the `object` conversion.
 const Conversion& instance_conversion(const Conversion& declared, Object* instance);
 
 // In native_type.cpp.
 
-/// The C type that travels as the value does when it is an argument or a result.
+/// The C type by which the ABI places the value as an argument or a result.
 abi::Type native_type(const Conversion& conversion);
 
 /// `Vector<T>`, or `Vector64<T>` to `Vector512<T>`.

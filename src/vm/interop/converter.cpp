@@ -65,7 +65,7 @@ void Converter::elements_to_native(const Conversion& conversion, Array* array, v
     if (element.is_copy()) {
         std::memcpy(memory, items, length * element.size);
     } else if (element.kind == Kind::narrow_char) {
-        // The characters are one text, which is cut to fit memory of a fixed size.
+        // Convert the characters as one string, truncated to fit the buffer.
         unicode::to_utf8(characters_of(array).substr(0, length)).copy(static_cast<char*>(memory), length);
     } else {
         Converter without_leases(thread_);  // .NET refuses a SafeHandle within an array

@@ -4,19 +4,20 @@
 
 namespace kiln::vm::marshal {
 
-/// Carries out conversions. `managed` is the address of a value or of a reference, in the heap or on the stack, and
-/// `native` that of `Conversion::size` bytes. What a native value owns comes from `malloc`, so that C may free it.
-/// An `object` conversion must be that of the instance: see `conversion_for`.
+/// Performs marshalling conversions. `managed` is the address of a value or of a reference, in the heap or on the
+/// stack, and `native` is the address of `Conversion::size` bytes. Memory that a native value owns comes from `malloc`,
+/// so that C may free it. An `object` conversion must match the instance's class: see `conversion_for`.
 class Converter {
 public:
-    /// `leases` is a `CleanupWorkListElement` variable that keeps handles open. Without one, a `SafeHandle` throws.
+    /// `leases` is a `CleanupWorkListElement` variable, which keeps handles open during the call. Without one,
+    /// converting a `SafeHandle` throws.
     explicit Converter(Thread& thread, Object** leases = nullptr) : thread_(thread), leases_(leases) {}
 
     /// `native` starts as zeros, and can be released even if this throws.
     void to_native(const Conversion& conversion, const void* managed, void* native);
-    /// The same, for memory that may hold anything and that C is to own. If this throws, it owns nothing.
+    /// Like `to_native`, for uninitialised memory that C will own. If this throws, `native` owns nothing.
     void hand_over(const Conversion& conversion, const void* managed, void* native);
-    /// Makes new objects, but only checks that a handle is unchanged. `length` is that of an array.
+    /// Creates new objects, except that a handle is only checked to be unchanged. `length` is that of an array.
     void to_managed(const Conversion& conversion, const void* native, void* managed, size_t length = 0);
     /// Frees what the native value owns.
     static void release(const Conversion& conversion, void* native, size_t length = 0) noexcept;
@@ -25,15 +26,15 @@ public:
 
     /// Allocates zeroed memory that can hold the object's contents, unless the object is null.
     void* allocate_for(const Conversion& conversion, Object* object);
-    /// An object that has room for contents, but none yet.
+    /// Allocates an empty object with room for the contents.
     Object* new_empty(const Conversion& conversion, size_t length);
-    /// `memory` starts as zeros, but for a `StringBuilder`.
+    /// `memory` must start zeroed, except for a `StringBuilder`.
     void contents_to_native(const Conversion& conversion, Object* object, void* memory);
     void contents_to_managed(const Conversion& conversion, const void* memory, Object* object);
     /// Frees what the contents own, but not their memory.
     static void release_contents(const Conversion& conversion, void* memory, size_t length) noexcept;
 
-    /// An instance to put a handle in, made before the call so that nothing can fail between the two.
+    /// Allocates a handle object before the call, so that no allocation can fail once the native handle exists.
     Object* new_handle(Type* type);
 
 private:

@@ -1,4 +1,4 @@
-// Calls from C to managed code, and the pairing of delegates with function pointers.
+// Reverse P/Invoke: calls from C to managed code, and the mapping between delegates and function pointers.
 
 #include <algorithm>
 #include <unordered_map>
@@ -26,13 +26,13 @@ namespace {
 using Kind = Conversion::Kind;
 using types::Delegate;
 
-/// A C function that leads to a static method or to a delegate.
+/// A C entry point for a static method or a delegate.
 struct Entry {
     Runtime& runtime;
     const CallPlan* plan;  // null if there is a `refusal`
     Method* method;
     gc::Handle delegate;  // weak, and null for a method
-    /// If every value is an unconverted scalar, how to read each argument, so that no plan need be followed.
+    /// The fast path: if every value is a blittable scalar, how to read each argument without following the plan.
     std::vector<ir::Access> scalars;
     const ir::Signature* lowered = nullptr;
     code::OwnedBlock code;
@@ -130,7 +130,7 @@ void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, voi
     std::span<const Parameter> parameters = entry.plan->parameters;
     auto** addresses = static_cast<void**>(__builtin_alloca((parameters.size() + 1) * sizeof(void*)));
     if (delegate != nullptr) addresses[0] = static_cast<void*>(&delegate->target);
-    std::copy_n(natives, parameters.size(), addresses + 1);  // first, as an array may need a later one for its length
+    std::copy_n(natives, parameters.size(), addresses + 1);  // an array's length may be in a later argument
     IncomingCall call(thread, *entry.plan, natives, addresses + 1);
     for (size_t n = 0; n < parameters.size(); ++n) {
         size_t size = IncomingCall::room_for(parameters[n]);
@@ -143,8 +143,8 @@ void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, voi
     call.give(returned, result);
 }
 
-/// No exception can pass through the C frames, so one that gets here is unhandled. Should the process live on, as a
-/// host's does, C sees a result of zeros.
+/// Handles an exception that escapes a callback. It cannot unwind through C frames, so it counts as unhandled. If the
+/// process survives, as a host's does, C gets a result of zeros.
 [[gnu::cold]] void abandon(Thread& thread, const Entry& entry, void* result) {
     make_pending(thread);
     std::memset(result, 0, entry.plan != nullptr ? entry.plan->result.conversion->size : sizeof(uint64_t));
@@ -155,7 +155,7 @@ void enter_from_c(void* result, void* const* arguments, void* context) {
     const Entry& entry = *static_cast<const Entry*>(context);
     Entered entered(entry.runtime);
     Thread& thread = entered.thread();
-    // Holding the delegate keeps this entry's code in place until it has returned.
+    // Keep the delegate alive, so that this entry's code is not freed before it returns.
     Delegate* volatile delegate = entry.delegate != nullptr ? static_cast<Delegate*>(*entry.delegate) : nullptr;
     try {
         if (entry.plan == nullptr) std::rethrow_exception(entry.refusal);
@@ -212,12 +212,12 @@ std::unique_ptr<Entry> fill_entry(Runtime& runtime, Method* method, Type* delega
     return entry;
 }
 
-/// `delegate` is the type of the delegate that leads to `method`, or null if C calls it directly.
+/// `delegate` is the delegate type through which `method` is called, or null if C calls it directly.
 std::unique_ptr<Entry> make_entry(Runtime& runtime, Method* method, Type* delegate) {
     return make_unchecked([&] { return fill_entry(runtime, method, delegate); });
 }
 
-/// Objects never move, so their addresses serve as keys.
+/// The entry points of a runtime, by method or delegate. Objects never move, so their addresses serve as keys.
 class Entries : public Part {
 public:
     explicit Entries(Runtime& runtime) : runtime_(runtime) {}
@@ -229,7 +229,7 @@ public:
         return found != by_key_.end() && !is_dead(*found->second) ? found->second->code.entry() : nullptr;
     }
 
-    /// Gives the function of the entry that the key then has, which may be another thread's.
+    /// Adds an entry and returns its function. If another thread added one first, returns that one's.
     void* add(const void* key, std::unique_ptr<Entry> entry, Delegate* delegate) {
         std::lock_guard lock(mutex_);
         if (by_key_.size() >= sweep_at_) sweep();

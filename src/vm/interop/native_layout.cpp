@@ -1,4 +1,4 @@
-// Where the fields of a struct or class lie in its native form.
+// The native (marshalled) field layout of a struct or class.
 
 #include <algorithm>
 
@@ -43,7 +43,7 @@ public:
     }
 
 private:
-    /// A blittable type crosses as it lies in memory, even where C would place its fields otherwise.
+    /// A blittable type keeps its managed layout, even where C would place its fields differently.
     void use_managed_layout(Conversion& data) {
         const types::ValueLayout& bytes = type_->is_value_type() ? type_->value_layout() : type_->field_layout().bytes;
         data.kind = Kind::copy;
@@ -69,7 +69,8 @@ private:
         const uint64_t start = end_;
         const auto inherited = static_cast<ptrdiff_t>(fields_.size());
         for (Field* field : type->instance_fields()) add(field, start, pack);
-        std::rotate(fields_.begin(), fields_.begin() + inherited, fields_.end());  // .NET converts the base's last
+        // .NET converts inherited fields last.
+        std::rotate(fields_.begin(), fields_.begin() + inherited, fields_.end());
         if (declared_size != 0) {
             end_ = std::max(end_, start + declared_size);
         } else if (type->field_layout().inline_array_length == 0) {

@@ -20,7 +20,8 @@ constexpr std::string_view load_context_type = "System.Runtime.Loader.AssemblyLo
 
 }  // namespace
 
-/// What imports have found by searching, by folder and name. Libraries stay loaded: a thread may still be in one.
+/// Caches the libraries found for imports, by folder and name. They are never unloaded, since a thread may still be
+/// running in one.
 struct ImportedLibraries {
     std::mutex mutex;
     std::unordered_map<std::string, void*> by_name;
@@ -42,7 +43,7 @@ std::vector<std::string> file_names(const std::string& name) {
     return names;
 }
 
-/// Each ends with a slash, but for the last, which is empty and leaves the search to the system.
+/// The folders to search, each with a final slash. The last is empty, which leaves the search to the system.
 std::vector<std::string> folders(const Runtime& runtime, const types::Assembly& requester) {
     if (requester.is_in_framework()) return {folder_of(requester), ""};
     std::vector<std::string> all = folders_in_property(runtime, "NATIVE_DLL_SEARCH_DIRECTORIES");

@@ -16,9 +16,9 @@ void* find_framework_function(const Runtime& runtime, std::string_view library, 
 /// The folders in a property that separates them with colons, each with a final slash.
 std::vector<std::string> folders_in_property(const Runtime& runtime, std::string_view name);
 
-// These give null, or if `required` raise the same exceptions.
+// On failure these return null or, if `required`, raise the same exceptions.
 
-/// As `dlopen` takes it.
+/// `path` goes to `dlopen` unchanged.
 void* load_library_file(Thread& thread, const std::string& path, bool required);
 /// Tries the usual prefix and suffix in the program's folders and the system's, and asks the assembly's load context.
 void* load_library_for(Thread& thread, types::Assembly* requester, const std::string& name, bool required);

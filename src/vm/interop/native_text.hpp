@@ -14,19 +14,19 @@ String* read_text(Thread& thread, const void* text, TextFormat format);
 /// Accepts null.
 void free_text(void* text, TextFormat format) noexcept;
 
-/// The most bytes that that many UTF-16 units take as UTF-8, with a NUL.
+/// The largest UTF-8 size of `length` UTF-16 units, including a NUL.
 constexpr size_t max_utf8_size(size_t length) { return 3 * length + 1; }
 /// Gives the size without the NUL that it adds. `to` has room for `max_utf8_size`.
 size_t write_utf8(std::u16string_view text, char* to);
 
-/// For a `char[]` with room for a character a byte. A sequence that the end cuts short is left out.
+/// Decodes into a `char[]` that has room for one character for each byte. A truncated final sequence is dropped.
 void read_utf8_characters(std::string_view bytes, char16_t* to);
 
 /// `ByValTStr`, of `length` units that start as zeros. A long text is cut.
 void write_inline_text(Thread& thread, std::u16string_view text, void* to, size_t length, TextFormat format);
 String* read_inline_text(Thread& thread, const void* text, size_t length, TextFormat format);
 
-/// Zeros, with room for the builder's capacity and a NUL, and one more NUL after that.
+/// Allocates a zeroed buffer for the builder's capacity, a NUL, and one more NUL after that.
 void* new_builder_buffer(Thread& thread, Object* builder, TextFormat format);
 void write_builder(Thread& thread, Object* builder, void* buffer, TextFormat format);
 void read_builder(Thread& thread, const void* buffer, Object* builder, TextFormat format);

@@ -1,4 +1,4 @@
-// The C type of a converted value, which decides the registers that it travels in.
+// The C type of a marshalled value, which decides the registers in which it is passed.
 
 #include "vm/interop/conversion.hpp"
 
@@ -81,7 +81,7 @@ abi::Type converted_type(const Conversion& conversion) {
     }
 }
 
-/// The scalars or empty structs that start furthest into a value.
+/// Finds the scalars, or empty structs, at the highest offset of a value.
 struct LastField {
     uint32_t offset = 0;
     bool is_floating = true;
@@ -96,7 +96,7 @@ struct LastField {
     }
 };
 
-/// .NET takes the bytes that `Size` adds for more of the last field, so after a float they travel as one.
+/// .NET classifies the bytes that `Size` adds like the last field, so after a float they are passed as floating-point.
 void classify_added_bytes(abi::Type& aggregate) {
     if (aggregate.size <= eightbyte || aggregate.size > 2 * eightbyte) return;
     LastField last;

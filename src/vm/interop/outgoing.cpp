@@ -1,5 +1,5 @@
-// Calls from managed code to C. A call that needs only pinning is plain CIL around a `calli`, which the JIT inlines.
-// Any other hands the addresses of its arguments to `call_converting`.
+// P/Invoke: calls from managed code to C. A call that needs only pinning is plain CIL around a `calli`, which the JIT
+// inlines. Any other passes the addresses of its arguments to `call_converting`.
 
 #include <algorithm>
 #include <unordered_map>
@@ -45,7 +45,7 @@ Target make_target(const CallPlan& plan) {
 
 class Targets {
 public:
-    /// One for each pair of `key` and `variant`, from `make()`.
+    /// Returns the cached target for `key` and `variant`, calling `make()` if there is none.
     template <class Make>
     const Target* get(const void* key, bool variant, Make make) {
         std::unique_lock lock(mutex_);
@@ -65,10 +65,10 @@ namespace {
 
 using enum cil::Op;
 
-/// Writes the body of an import, of a delegate that stands for a C function, or of a `Target::leasing_stub`.
+/// Writes the body of a P/Invoke import, of a delegate that wraps a C function, or of a `Target::leasing_stub`.
 class StubWriter {
 public:
-    /// Without a `function`, the stub is an instance method of a delegate that holds one, or takes one last.
+    /// With a null `function`, the stub gets the function from its delegate (`this`), or from its last argument.
     StubWriter(StubBuilder& il, const CallPlan& plan, const void* function)
         : il_(il), plan_(plan), function_(function), word_(il.loader().known(Known::native_int)) {}
 
@@ -83,7 +83,8 @@ private:
         return value.is_direct() || (value.conversion->kind == Kind::boolean && !value.is_byref);
     }
 
-    /// In a call that cannot throw, pinning an array of blittable structs does what copying it both ways would.
+    /// Also pins an in-and-out array of blittable structs. In a call that cannot throw, that is equivalent to copying
+    /// it both ways.
     static bool is_pinned_here(const Parameter& parameter) {
         const Conversion& conversion = *parameter.conversion;
         return is_pinned(parameter) || (conversion.kind == Kind::array && conversion.element->is_copy() &&
@@ -153,7 +154,7 @@ private:
         il_.emit(ret);
     }
 
-    /// Gives the local that points to the addresses.
+    /// Emits an array of the arguments' addresses, and returns the local that points to it.
     uint32_t write_argument_addresses() {
         uint32_t addresses = il_.add_local(word_);
         il_.emit(ldc_i4, static_cast<int64_t>((plan_.parameters.size() + 1) * sizeof(void*)))
@@ -216,7 +217,7 @@ Target make_indirect_target(Runtime& runtime, const types::Signature& signature)
     return target;
 }
 
-/// Apart from `call_with_structs`, so that a call without conversions does not pay for this frame.
+/// Kept out of `call_with_structs`, so that a call without conversions does not pay for this frame.
 [[gnu::noinline]] void call_indirect(Thread& thread, const Target& target, void* function, void* result,
                                      void* const* arguments) {
     if (target.leasing_stub == nullptr) return call_converting(thread, &target, function, arguments, result, nullptr);

@@ -19,9 +19,9 @@ void* pinned_address(const Conversion& conversion, Object* object) {
     return conversion.kind == Kind::array ? elements_of(static_cast<Array*>(object)) : object->data();
 }
 
-/// What one value needs until the call is over. It is on the stack, where the collector looks.
+/// The state of one argument or result during the call. It is on the stack, so the collector sees it.
 struct Slot {
-    const Conversion* owner;  // of what the native value holds; null while there is nothing to release
+    const Conversion* owner;  // the conversion that frees the native value; null if there is nothing to free
     void* address;            // what a byref passes
     size_t length;            // of an array
     Object* handle;           // for a handle that comes back
@@ -39,7 +39,7 @@ public:
           slots_(slots),
           scratch_(scratch) {}
 
-    /// Every handle gets its owner here, so that none is lost when a conversion throws.
+    /// Returned handles are stored in their objects here, so that none leaks when a conversion throws.
     ~OutgoingCall() {
         for (size_t n = 0; n < plan_.parameters.size(); ++n) {
             if (slots_[n].handle != nullptr) give_back_handle(n);
@@ -75,7 +75,7 @@ public:
         if (returned.is_copy()) {
             if (returned.size != 0) std::memcpy(result, native_result, returned.size);
         } else if (!returned.is_handle()) {
-            std::memset(result, 0, returned.type->size());  // a struct's handles are read
+            std::memset(result, 0, returned.type->size());  // the conversion reads a struct's existing handles
             converter_.to_managed(returned, native_result, result);
         }
         for (size_t n = 0; plan_.copies_back && n < count; ++n) {
@@ -140,7 +140,8 @@ private:
         return text_ + std::exchange(text_used_, text_used_ + size);
     }
 
-    /// Native code that is given no handle starts from the invalid one that the constructor chose.
+    /// Allocates the object for a returned handle. Unless one is passed in, native code sees the constructor's invalid
+    /// value.
     void prepare_handle(const Parameter& value, Slot& slot) {
         slot.handle = converter_.new_handle(value.conversion->type);
         if (value.is_byref && value.is_in) return;
@@ -161,7 +162,8 @@ private:
         store_handle(parameter, slots_[n], variable);
     }
 
-    /// Through a byref, native code may have replaced an array or an instance with one as the signature declares it.
+    /// Native code may have replaced a by-reference array or instance, so treat it from here on as the signature
+    /// declares it.
     void adopt_replacements() {
         bool overflows = false;
         for (size_t n = 0; n < plan_.parameters.size(); ++n) {

@@ -10,7 +10,7 @@ struct Target {
     const CallPlan* plan;
     code::OwnedBlock code;
     bool converts;
-    /// For a `calli` that may lease handles: a method that takes the arguments and then the function.
+    /// For a `calli` that may have to keep `SafeHandle`s open: a method that takes the arguments and then the function.
     Method* leasing_stub = nullptr;
 
     ffi::CallerEntry caller() const { return reinterpret_cast<ffi::CallerEntry>(code.entry()); }

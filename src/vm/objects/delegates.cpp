@@ -21,7 +21,8 @@ types::Signature without_this(types::Signature signature) {
     return signature;
 }
 
-/// An open delegate is its own target: drops it, and calls the real method.
+/// The thunk of an open delegate. The delegate is its own target, so this drops that argument and calls the real
+/// method.
 void generate_open_thunk(StubBuilder& il) {
     il.load_arguments(1).emit(ldarg_0);
     il.emit(ldfld, resolve(il.loader(), CoreField::delegate_auxiliary_method));

@@ -5,15 +5,15 @@
 
 namespace kiln::vm {
 
-/// A method that takes one argument more than `Invoke`, counting `this`, is closed over the first; any other is open.
-/// `virtually` makes an open delegate dispatch on its first argument.
+/// Decides how a delegate calls `method`. A method with one argument more than `Invoke`, counting `this`, is closed
+/// over its first; any other is open. `virtually` makes an open delegate dispatch on its first argument.
 importer::DelegateBinding delegate_binding(Runtime& runtime, Type* delegate, Method* method, bool virtually = false);
 void bind_delegate(Thread& thread, types::Delegate* delegate, Object* target, Method* method, bool virtually = false);
 
 /// The method that a single-cast delegate was bound to, never an unboxing entry or a thunk.
 Method* delegate_method(types::Delegate* delegate);
 
-/// What a multicast delegate of this type holds as its method.
+/// The method that a multicast delegate of this type calls.
 Method* multicast_invoke(Runtime& runtime, Type* delegate);
 
 }  // namespace kiln::vm

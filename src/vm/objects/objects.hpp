@@ -4,7 +4,8 @@
 
 #include "vm/runtime.hpp"
 
-// Making and changing objects from C++. Whatever allocates may collect, and throws when memory runs out.
+// Creating and modifying managed objects from C++. Anything that allocates may collect, and throws when memory runs
+// out.
 
 namespace kiln::vm {
 
@@ -14,7 +15,7 @@ Array* new_vector(Thread& thread, Type* element, int64_t length);
 /// `lower_bounds` is empty, or as long as `lengths`.
 Array* new_array(Thread& thread, Type* array_type, std::span<const int32_t> lengths,
                  std::span<const int32_t> lower_bounds = {});
-/// Of any array.
+/// The address of the first element, for an array of any rank.
 std::byte* elements_of(Array* array);
 
 String* new_string(Thread& thread, size_t length);
@@ -22,7 +23,7 @@ String* new_string(Thread& thread, std::u16string_view text);
 String* new_string(Thread& thread, std::string_view utf8);
 /// Empty for null.
 std::string to_utf8(String* string);
-/// The runtime's one string with this text, as for a literal. Null if there is none and `add` is false.
+/// The interned string with this text, as for a literal. Null if there is none and `add` is false.
 String* intern(Thread& thread, String* string, bool add = true);
 String* string_literal(Thread& thread, std::u16string_view text);
 
@@ -32,7 +33,7 @@ Object* box(Thread& thread, Type* type, const void* value);
 /// These two include the write barrier, and may also write outside the heap.
 void store_reference(Thread& thread, void* address, Object* value);
 void copy_value(Thread& thread, Type* type, void* to, const void* from);
-/// `memmove` of whole words, so that other threads never see half a reference, and the barrier.
+/// `memmove` with the write barrier. Copies whole words, so that other threads never see a torn reference.
 void move_references(Thread& thread, void* to, const void* from, size_t size);
 
 /// Keeps an object alive as long as the runtime.

@@ -22,7 +22,7 @@ struct ClassState {
 };
 
 struct Classes {
-    /// Whether `thread` waiting for `state` would close a circle.
+    /// Whether `thread` waiting for `state` would create a cycle of waiting threads.
     bool would_deadlock(const Thread& thread, const ClassState* state) const {
         while (state->runner != nullptr && state->runner != &thread) {
             auto found = waiting_for.find(state->runner);
@@ -42,7 +42,7 @@ namespace {
 
 ClassState& state_of(Type* type) { return attached(type->loader(), type->upper().class_state); }
 
-/// True if this thread is to run the class constructor.
+/// Claims a class for initialisation. True if this thread must run the class constructor.
 bool claim(Thread& thread, ClassState& state) {
     Classes& classes = thread.runtime.classes();
     std::unique_lock lock(classes.mutex);
@@ -66,7 +66,7 @@ bool claim(Thread& thread, ClassState& state) {
     return true;
 }
 
-/// With neither success nor a failure, as after an abort, the class constructor will be run again.
+/// Ends a claim. With neither success nor a failure, as after an abort, the class constructor will be run again.
 void release(Thread& thread, Type* type, bool succeeded, Object* failure) {
     Classes& classes = thread.runtime.classes();
     ClassState& state = state_of(type);
@@ -89,7 +89,7 @@ Object* wrap_failure(Thread& thread, Type* type, Object* cause) {
     return failure;
 }
 
-/// Null if it succeeded.
+/// Returns the exception to record for the class, or null on success.
 Object* run_class_constructor(Thread& thread, Type* type) {
     try {
         if (thread.runtime.library().prepares_class(type)) thread.runtime.library().prepare_class(thread, type);
@@ -97,7 +97,8 @@ Object* run_class_constructor(Thread& thread, Type* type) {
         return nullptr;
     } catch (const PendingException&) {
         if (pending_abort(thread) != Abort::none) throw;
-        // The heap's limit is no fault of the framework, whose classes must work again once there is room.
+        // Do not record running out of memory as a framework class's permanent failure: it must work once there is
+        // room.
         const bool lacked_memory =
             static_cast<Object*>(thread.pending)->type->is_corelib("System", "OutOfMemoryException");
         if (lacked_memory && type->assembly()->is_in_framework()) throw;
@@ -179,7 +180,7 @@ std::byte* static_address(Thread& thread, Field* field) {
     Type* owner = field->owner();
     std::byte* block =
         field->is_thread_static() ? thread_static_block(thread, owner) : static_block(thread.runtime, owner);
-    // No CIL sets this one; generated code takes it for the literal.
+    // No CIL assigns `String.Empty`; generated code uses the empty literal instead.
     if (owner->is(Known::string) && field->name() == "Empty") {
         store_reference(thread, block + field->offset(), string_literal(thread, {}));
     }

@@ -10,7 +10,8 @@
 namespace kiln::vm {
 namespace {
 
-/// The thread helps until it leaves the async method that threw the stand-in. Takes over one piece of `cleanup`'s work.
+/// Makes this thread a helper until it leaves the async method that threw the stand-in. Takes over one unit of
+/// `cleanup`'s unfinished work.
 void begin_helping(Thread& thread, std::shared_ptr<AsyncCleanup> cleanup) {
     AbortProgress& progress = thread.abort_progress;
     for (StackWalker walker(thread); progress.helping == nullptr && walker.next();) {
@@ -18,14 +19,14 @@ void begin_helping(Thread& thread, std::shared_ptr<AsyncCleanup> cleanup) {
             continue;
         progress.helping = std::move(cleanup);
         progress.helping_frame = reinterpret_cast<uintptr_t>(walker.address());
-        thread.aborted |= thread.is_host;  // it also stops helping when its call returns
+        thread.aborted |= thread.is_host;  // so that helping also ends when the host's call returns
         thread.limit.store(Thread::summoned);
         return;
     }
     cleanup->finish_work();
 }
 
-/// Each handler holds a stand-in of its own, since several methods may have awaited the task that threw this one.
+/// Gives the handler its own copy of the stand-in, since several methods may have awaited the task that threw it.
 void hold_stand_in(Thread& thread, const Handler& handler) {
     auto* thrown = static_cast<Object*>(thread.pending);
     if (!is_stand_in(thread, thrown) || as_async_handler(handler).kind != AsyncHandler::Kind::finally) return;
@@ -38,7 +39,8 @@ void hold_stand_in(Thread& thread, const Handler& handler) {
 bool enter_finally(Thread& thread, const Handler& handler) {
     if (handler.region().pad == ir::no_block) return false;  // the optimiser found that it does nothing
     const bool belongs_to_script = handler.belongs_to_script();
-    // Once the thread pool has been told to end, the framework's clean-up could wait for it in vain.
+    // At shutdown the framework's `finally` blocks get no clean-up time, since they could wait in vain for the thread
+    // pool.
     if (!belongs_to_script && thread.abort_request.load() == Abort::shutdown) return true;
     if (!begin_cleanup(thread, belongs_to_script)) return false;
     thread.abort_progress.finally_frame = handler.frame;
@@ -49,7 +51,8 @@ bool enter_finally(Thread& thread, const Handler& handler) {
 bool enter_async_handler(Thread& thread, const Handler& handler, AsyncHandler async) {
     AbortProgress& progress = thread.abort_progress;
     const bool is_finally = async.kind == AsyncHandler::Kind::finally;
-    // Completing a task takes stack, and matters little in a recursion whose callers are all being unwound.
+    // Near the end of the stack, skip completing the task: that needs stack, and the callers are all being unwound
+    // anyway.
     if (!is_finally && handler.frame < thread.stack_limit + (thread.stack_limit - thread.stack.low) / 2) return false;
     const bool has_time = begin_cleanup(thread, false) && monotonic_now() < cleanup_deadline(thread);
     Object* stand_in = has_time ? new_stand_in(thread, pending_abort(thread)) : nullptr;
@@ -58,7 +61,7 @@ bool enter_async_handler(Thread& thread, const Handler& handler, AsyncHandler as
         return false;
     }
     if (progress.async_cleanup == nullptr) {
-        // Even after an overflow there is a limit, since the continuation may have been posted to this very thread.
+        // Set a deadline even after a stack overflow, since the continuation may have been posted to this same thread.
         const Deadline limit = monotonic_now() + thread.runtime.options().cleanup_nanoseconds;
         progress.async_cleanup = std::make_shared<AsyncCleanup>(std::min(cleanup_deadline(thread), limit));
     }
@@ -70,7 +73,8 @@ bool enter_async_handler(Thread& thread, const Handler& handler, AsyncHandler as
     return true;
 }
 
-/// On a thread of the framework the abort ends with the script's frames, and the work item fails as if it had thrown.
+/// On a framework thread (thread pool or timer), an abort ends once the script's frames are unwound. The framework then
+/// catches a stand-in, as if the work item had thrown.
 bool enter_framework_catch(Thread& thread, const Handler& handler) {
     if (!thread.belongs_to_framework || thread.abort_request.load() == Abort::shutdown) return false;
     const auto* caught = static_cast<const Type*>(handler.region().selector);

@@ -11,21 +11,21 @@ namespace kiln::vm {
 
 class AsyncCleanup;
 
-/// How far a thread has come in being unwound by an abort; see aborts.cpp. Frames are named by their stack addresses.
+/// The state of a thread that an abort is unwinding; see aborts.cpp. Frames are identified by their stack addresses.
 struct AbortProgress {
     bool noticed = false;
     bool delivered = false;
-    bool skips_handlers = false;  ///< The script's; the framework's still run.
+    bool skips_handlers = false;  ///< Skip the script's handlers; the framework's still run.
     bool cleanup_was_cut = false;
     Deadline cleanup_until = no_deadline;
-    std::vector<TraceEntry> trace;  ///< Where the thread was at the first delivery.
+    std::vector<TraceEntry> trace;  ///< The stack trace when the abort was first delivered.
 
-    // The short grace periods. Clean-up that has time left keeps restarting their clock.
+    // Times the short grace periods. It is restarted for as long as clean-up code has time left.
     GraceClock clock;
     Deadline clock_started_at = 0;
-    uint64_t finally_until = 0;            ///< On that clock, when `finally` blocks are cut.
-    uint64_t next_look = 0;                ///< On that clock, when to walk the stack again.
-    uint32_t pass_length = 0;              ///< Of the last `poll_pass`.
+    uint64_t finally_until = 0;            ///< On `clock`: when `finally` blocks are aborted.
+    uint64_t next_look = 0;                ///< On `clock`: when to walk the stack again.
+    uint32_t pass_length = 0;              ///< How many polls the last `poll_pass` skipped.
     uintptr_t framework_frames = 0;        ///< The stack below this belongs to a call into the framework.
     uintptr_t outermost_script_frame = 0;  ///< Found when first needed.
 
@@ -38,10 +38,10 @@ struct AbortProgress {
     // The async method that has caught the abort in order to clean up; see async_cleanup.hpp.
     uintptr_t async_frame = 0;
     const Method* async_method = nullptr;
-    uint32_t async_offset = 0;  ///< Its clean-up comes after this offset of its CIL.
+    uint32_t async_offset = 0;  ///< The clean-up code follows this CIL offset in that method.
     std::shared_ptr<AsyncCleanup> async_cleanup;
 
-    // On a thread that is not being stopped itself, but is running the async clean-up of one that is.
+    // Set on a helper: a thread that is not being aborted itself, but runs the async clean-up of one that is.
     uintptr_t helping_frame = 0;
     std::shared_ptr<AsyncCleanup> helping;
 };

@@ -1,9 +1,10 @@
-// When a thread that has been asked to stop, or has run out of stack, is made to unwind. The thread stays summoned
-// throughout, so that its polls keep coming here.
+// Decides when to deliver an abort to a thread that was asked to stop or ran out of stack. The thread's safepoint
+// request stays set throughout, so that every poll comes here.
 //
-// Stopping has two stages. The script's own work ends at its next poll. The framework is not written to be cut short,
-// so a request first waits a few milliseconds for it to return to the script. Clean-up code then runs undisturbed for
-// `Options::cleanup_time`. After that each `finally` block is cut at its first poll, and later still they are skipped.
+// Stopping has two stages. First the script's own code is aborted at its next poll. Framework code is not written to be
+// aborted, so it gets a few milliseconds to return to the script. Then clean-up code runs undisturbed for
+// `Options::cleanup_time`. After that each `finally` block is aborted at its first poll, and later still they are
+// skipped.
 
 #include "vm/stopping/aborts.hpp"
 
@@ -24,20 +25,24 @@ namespace {
 
 constexpr uint64_t millisecond = nanoseconds_per_millisecond;
 
-// On the thread's `GraceClock`, which starts when it notices the request, and again when its clean-up time ends.
+// Grace periods, timed by the thread's `GraceClock`. It starts when the thread notices the request, and again when its
+// clean-up time ends.
 constexpr uint64_t framework_grace = 5 * millisecond * sanitizer_slowdown;
 /// For the framework's own `finally` blocks, and for framework code that a script's `finally` block calls.
 constexpr uint64_t framework_grace_once_delivered = 8 * millisecond * sanitizer_slowdown;
 
 /// Lets `finally` blocks release their locks even when there is no clean-up time.
 constexpr uint64_t finally_budget = 2 * millisecond;
-/// From the end of that. Merely entering a `finally` block takes time, and a full stack has a hundred thousand.
+/// How long after `finally_budget` the script's `finally` blocks are still entered. Even entering one takes time, and a
+/// full stack has a hundred thousand.
 constexpr uint64_t unwinding_budget = millisecond;
 
-/// The framework holds its inner locks for microseconds, so this is for a holder that has been cut short itself.
+/// How long a critical wait may delay an abort. The framework holds its internal locks for microseconds, so this runs
+/// out only if the holder was itself aborted.
 constexpr uint64_t critical_wait_patience = 250 * millisecond * sanitizer_slowdown;
 
-// Reading the clock at every poll, let alone walking the stack, would slow the framework too much for it to finish.
+// Limits how often a poll reads the clock or walks the stack. Doing so every time would slow the framework too much for
+// it to finish.
 constexpr uint64_t look_interval = 25'000;
 constexpr uint32_t longest_pass = 127;
 
@@ -51,8 +56,8 @@ uintptr_t extended_limit(const Thread& thread) {
 
 enum class Running : uint8_t { script, framework, framework_alone };
 
-/// Whose the innermost method is, and whether the script has any frame. Also notes how far up the stack the
-/// framework's frames go.
+/// Finds whether the innermost method is the script's or the framework's, and whether the script has any frame at all.
+/// Also records how far up the stack the framework's frames reach.
 Running look_at_stack(Thread& thread) {
     bool is_innermost = true;
     std::vector<TraceEntry> methods;
@@ -69,7 +74,7 @@ Running look_at_stack(Thread& thread) {
     return is_innermost && !thread.belongs_to_framework ? Running::script : Running::framework_alone;
 }
 
-/// A request gives way only to one that lasts longer.
+/// The priority of an abort: a request is replaced only by one of higher rank.
 int rank(Abort reason) { return static_cast<int>(reason == Abort::timeout ? Abort::interrupted : reason); }
 
 void restart_clock(AbortProgress& progress, Deadline now) {
@@ -79,7 +84,7 @@ void restart_clock(AbortProgress& progress, Deadline now) {
     progress.next_look = 0;
 }
 
-/// Gives the reading of the grace clock.
+/// Records that the thread has seen the request, and returns the time on its grace clock.
 uint64_t notice(Thread& thread) {
     AbortProgress& progress = thread.abort_progress;
     thread.aborted = true;
@@ -112,7 +117,7 @@ void deliver(Thread& thread, Abort reason) {
     set_abort(thread, reason);
 }
 
-/// Whether the thread is in clean-up code that has time left. If so, its next polls in that code cost little.
+/// Whether the thread is in clean-up code that has time left. If so, lets its next polls there skip the slow path.
 bool continue_cleanup(Thread& thread, Abort reason) {
     AbortProgress& progress = thread.abort_progress;
     // A recursion must end even if it is inside a `finally` block.
@@ -138,10 +143,10 @@ bool is_within_finally_budget(const AbortProgress& progress) {
     return progress.finally_frame != 0 && progress.clock.spent() < progress.finally_until;
 }
 
-/// The thread pool and the timers outlive the script's work, so their threads are stopped only while they run some.
+/// Thread pool and timer threads outlive the script's work, so they are aborted only while they run a work item.
 bool is_spared(const Thread& thread, Abort reason) { return thread.belongs_to_framework && reason != Abort::shutdown; }
 
-/// The pass grows while polls come quickly.
+/// Lets framework code skip its next polls. The number skipped doubles while polls come quickly.
 void let_framework_go_on(Thread& thread, uint64_t since_last_poll) {
     AbortProgress& progress = thread.abort_progress;
     progress.pass_length = since_last_poll < look_interval ? std::min(2 * progress.pass_length + 1, longest_pass) : 0;
@@ -169,8 +174,8 @@ void consider_abort(Thread& thread, Abort reason, uintptr_t stack) {
     deliver(thread, reason);
 }
 
-/// Within the extended limit an overflow is a request like any other. Past it, whatever is running is cut. Clean-up
-/// has no time limit unless it overflows in turn.
+/// Handles a stack overflow. Within the extended limit it is an ordinary abort request; past it, the abort is delivered
+/// at once. Clean-up has no time limit unless it overflows too.
 void overflow(Thread& thread, uintptr_t stack) {
     if (thread.abort_request.load() == Abort::none) request_abort(thread, Abort::stack_overflow);
     if (stack >= extended_limit(thread)) return;
@@ -194,7 +199,7 @@ void reset_progress(Thread& thread) {
     thread.is_cleaning_up = false;
 }
 
-/// A thread helps with another's async clean-up until it leaves the async method in which it began to.
+/// A helper's poll. It stops helping once it leaves the async method in which it started, or the work is over.
 void help(Thread& thread, uintptr_t stack) {
     AbortProgress& progress = thread.abort_progress;
     if (stack > progress.helping_frame || !progress.helping->has_work()) return stop_helping(progress);
@@ -207,7 +212,7 @@ void poll(Thread& thread, uintptr_t stack) {
     thread.poll_pass.count = 0;
     if (thread.is_summoned()) safepoint(thread);
     if (thread.abort_progress.helping != nullptr) help(thread, stack);
-    // A huge frame may have taken the address below zero.
+    // A huge frame may have wrapped the address below zero.
     if (stack < thread.stack_limit || stack > thread.stack.high)
         overflow(thread, stack > thread.stack.high ? 0 : stack);
     const Abort reason = thread.abort_request.load(std::memory_order_acquire);
@@ -225,7 +230,7 @@ void poll_while_compiling(Thread& thread, const Method* method) {
     throw PendingException();
 }
 
-/// Exceptions can keep a thread busy without a loop or a call, and so without a poll.
+/// This check is needed because exceptions can keep a thread busy without a loop or a call, and so without a poll.
 void check_abort_before_handler(Thread& thread) {
     const Abort reason = thread.abort_request.load();
     if (reason == Abort::none) return;
@@ -285,7 +290,7 @@ bool any_thread_is_cleaning_up(Runtime& runtime) {
 void abort_now(Thread& thread, Abort reason) {
     request_abort(thread, reason);
     notice(thread);
-    thread.abort_progress.finally_frame = 0;  // clean-up that ends itself has not been cut
+    thread.abort_progress.finally_frame = 0;  // clean-up that aborts itself does not count as cut short
     deliver(thread, thread.abort_request.load());
 }
 

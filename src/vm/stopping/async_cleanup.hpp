@@ -8,17 +8,17 @@
 #include "gc/handles.hpp"
 #include "vm/threads/thread.hpp"
 
-// The C# compiler turns `await using`, and a `finally` block that awaits, into a `catch` that stores the exception,
-// then the clean-up, then a rethrow. An abort therefore enters such a handler as a *stand-in*: an ordinary exception
-// that kiln recognises when it is thrown again.
+// Runs async clean-up during an abort. The C# compiler turns `await using`, and a `finally` block that awaits, into a
+// `catch` that stores the exception, then the clean-up, then a rethrow. An abort therefore enters such a handler as a
+// *stand-in*: an ordinary exception that kiln recognises when it is rethrown.
 //
-// If the clean-up suspends, it resumes on another thread, which throws the stand-in there. That thread then *helps*: it
-// skips the script's `catch` blocks in async methods, runs their clean-up and completes their tasks. The stopped thread
-// waits for its helpers before it unwinds further, so clean-up keeps its order.
+// If the clean-up suspends, it resumes on another thread, which rethrows the stand-in. That thread becomes a *helper*:
+// it skips the script's `catch` blocks in async methods, runs their clean-up and completes their tasks. The aborted
+// thread waits for its helpers before it unwinds further, so clean-up runs in order.
 
 namespace kiln::vm {
 
-/// The async clean-up that one abort has set off.
+/// Tracks the async clean-up that one abort has started.
 class AsyncCleanup {
 public:
     explicit AsyncCleanup(Deadline until) : deadline(until) {}
@@ -30,13 +30,13 @@ public:
     bool wait(Thread& thread) const;
 
     const Deadline deadline;
-    std::atomic<bool> is_unwinding{true};  ///< Whether the stopped thread still is.
+    std::atomic<bool> is_unwinding{true};  ///< Whether the aborted thread is still unwinding.
 
 private:
     std::atomic<uint32_t> unfinished_{0};  ///< Stand-ins that handlers hold, and threads that are helping.
 };
 
-/// The stand-ins of a runtime. Once its abort is over, a stand-in that a task has kept is an exception like any other.
+/// A runtime's registry of stand-ins. Once its abort is over, a stand-in stored in a task is an ordinary exception.
 class StandIns {
 public:
     explicit StandIns(Runtime& runtime) : runtime_(runtime) {}
@@ -46,15 +46,14 @@ public:
     /// With `is_held`, `cleanup` is unfinished until the stand-in has been thrown.
     void add(Object* stand_in, std::shared_ptr<AsyncCleanup> cleanup, bool is_held);
 
-    /// If `exception` is a stand-in, gives its clean-up with one more piece of unfinished work, for the caller to
-    /// finish.
+    /// If `exception` is a stand-in, returns its clean-up and adds one unit of work, which the caller must finish.
     std::shared_ptr<AsyncCleanup> note_thrown(Object* exception);
 
     /// Releases the stand-in that was added last for `cleanup`, whose handler has failed and will not throw it.
     void release_latest(const AsyncCleanup& cleanup);
 
     bool any_unfinished();
-    /// Whether some async method has begun its clean-up and not finished it, in time or not.
+    /// Whether some async method has begun its clean-up and not finished it, whatever the deadline.
     bool any_held();
 
 private:
@@ -73,9 +72,9 @@ private:
     std::atomic<size_t> count_{0};
 };
 
-/// Makes the exception that stands for an abort, without running managed code. Null if there is no memory for it.
+/// Creates the stand-in exception for an abort, without running managed code. Null if there is no memory for it.
 Object* new_stand_in(Thread& thread, Abort reason) noexcept;
-/// The same for a helper, in the likeness of the one that it has caught.
+/// Creates a helper's copy of the stand-in that it has caught.
 Object* copy_stand_in(Thread& thread, Object* original) noexcept;
 bool is_stand_in(Thread& thread, Object* exception);
 

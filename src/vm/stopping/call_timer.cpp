@@ -9,7 +9,7 @@
 namespace kiln::vm {
 namespace {
 
-/// A call may be seen this long after it began.
+/// The sampling interval: a call may be noticed this long after it began.
 constexpr int64_t tick_milliseconds = 1;
 
 constexpr size_t stack_size = size_t{512} << 10;
@@ -42,7 +42,7 @@ void CallTimer::run() {
         try {
             step(state);
         } catch (const std::exception&) {
-            // For want of memory, most likely. The calls in progress still need their timeouts.
+            // Probably out of memory. Try again, since the calls in progress still need their timeouts.
             wake();
             wait_on_word(state_, watching, deadline_after(tick_milliseconds));
         }
@@ -80,7 +80,8 @@ Deadline CallTimer::check_calls() {
     return next;
 }
 
-/// Makes the next call on any thread wake the timer. False if one may have begun unnoticed.
+/// Sets a safepoint request on every host thread, so that its next call wakes the timer. False if a call may have begun
+/// unnoticed.
 bool CallTimer::summon_idle_threads() {
     const Threads::Locked all = threads_.locked();
     for (auto& thread : all) {

@@ -9,14 +9,15 @@ namespace kiln::vm {
 
 class Threads;
 
-/// Interrupts host calls that last too long. Calls read no clock: a thread of its own watches their numbers instead,
-/// and sleeps while the runtime is idle.
+/// Implements `call_timeout`: interrupts host calls that last too long. Calls never read a clock. Instead a watchdog
+/// thread samples each thread's call counter, and sleeps while the runtime is idle.
 class CallTimer {
 public:
     CallTimer(Threads& threads, uint64_t timeout_nanoseconds);
     ~CallTimer() { stop(); }
 
-    /// A call has begun on a thread that was summoned, as all are before the timer sleeps.
+    /// Called when a call begins on a thread with a safepoint request. The timer sets one on every host thread before
+    /// it sleeps.
     void wake();
     void stop();
 
@@ -36,7 +37,7 @@ private:
     Threads& threads_;
     const uint64_t timeout_;
     std::atomic<uint32_t> state_{watching};
-    std::unordered_map<uint32_t, Call> calls_;  ///< The latest of each host thread, by its serial.
+    std::unordered_map<uint32_t, Call> calls_;  ///< Each host thread's latest call, by the thread's serial.
     OsThread thread_;
 };
 

@@ -23,7 +23,8 @@ bool is_in_finally(const TraceEntry& entry) {
     });
 }
 
-/// A `catch` that the programmer wrote pops the exception, or also sets a flag if it contains `await`.
+/// Whether a handler only stores the exception, as the compiler's handler for an async `finally` does. A `catch` that
+/// the programmer wrote pops the exception, or also sets a flag if it contains `await`.
 bool only_stores_exception(metadata::Bytes code, const ExceptionClause& clause) {
     using enum cil::Op;
     for (uint32_t offset = clause.handler_offset; offset < clause.handler_end();) {
@@ -86,7 +87,8 @@ AsyncHandler as_async_handler(const Handler& handler) {
 }
 
 uintptr_t find_cleanup_in_progress(Thread& thread) {
-    // After delivery, only a `finally` block that has begun since can be running, and its first poll is near the top.
+    // Limit the search: once the abort is delivered, only a newly entered `finally` block can be running, and its first
+    // poll is near the top of the stack.
     constexpr size_t most_frames_beyond = 32;
     size_t frames_beyond = 0;
     AbortProgress& progress = thread.abort_progress;

@@ -2,8 +2,8 @@
 
 #include "vm/exceptions/stack_walk.hpp"
 
-// Recognises clean-up code, which an abort lets run: `finally` blocks, and the handlers into which the C# compiler
-// turns those that contain `await`.
+// Recognises clean-up code, which an abort allows to run: `finally` blocks, and the `catch` handlers that the C#
+// compiler generates for a `finally` that awaits.
 
 namespace kiln::vm {
 
@@ -33,9 +33,8 @@ struct AsyncHandler {
 bool is_async_body(Method* method);
 AsyncHandler as_async_handler(const Handler& handler);
 
-/// Finds the innermost frame that is in a `finally` block of the script, or in the clean-up of the async method that
-/// `abort_progress` names. Gives the address below which the stack belongs to its callees, or 0 if there is no such
-/// frame.
+/// Finds the innermost frame that is in a `finally` block of the script, or in the clean-up of the async method in
+/// `abort_progress`. Returns the stack address below which its callees' frames lie, or 0 if there is no such frame.
 uintptr_t find_cleanup_in_progress(Thread& thread);
 
 /// The address of the outermost frame that runs the script's code, inlined or not; 0 if there is none.

@@ -11,10 +11,10 @@
 namespace kiln::vm {
 namespace {
 
-/// How long past the deadline a thread may take to be cut, unless it is in native code.
+/// How long past the deadline a thread may take to abort, unless it is in native code.
 constexpr uint64_t cutting_time = 250 * nanoseconds_per_millisecond;
 
-/// Whether every thread that was told to end has done so.
+/// Whether every aborted thread has finished unwinding.
 bool all_have_unwound(Threads& threads) {
     const Threads::Locked all = threads.locked();
     return std::none_of(all.begin(), all.end(), [](auto& thread) {
@@ -31,7 +31,7 @@ void Ending::begin(Abort reason, const Thread* caller) {
     abort_host_calls(runtime_, reason, caller);
 }
 
-/// The worker is a thread of its own because the caller's stack may be small, or a fiber's.
+/// Runs `body` on a new thread, because the caller's stack may be small, or a fiber's.
 bool Ending::start_worker(void (*body)(Thread&, void*), bool runs_handlers) {
     runs_handlers_ = runs_handlers;
     if (runtime_.threads().start({.body = body, .argument = this}) != nullptr) return true;

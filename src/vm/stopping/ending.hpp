@@ -6,15 +6,14 @@
 
 namespace kiln::vm {
 
-/// Ends the program in an embedded runtime, for `Environment.Exit` or because the runtime is being destroyed. All of
-/// these steps share one `Options::cleanup_time`:
+/// Shuts down the program in an embedded runtime, for `Environment.Exit` or because the runtime is being destroyed.
+/// These steps share one `Options::cleanup_time`:
 ///
-/// 1. The host's calls in progress are told to unwind.
-/// 2. The `ProcessExit` handlers run on a thread of their own. As on `dotnet` the script's threads are still running,
-/// so
-///    that a handler can wait for one that writes a log.
-/// 3. When the handlers have finished, or used four fifths of the time, the script's threads are told to unwind.
-/// 4. When they have, the script's `SafeHandle`s are released.
+/// 1. The host's calls in progress are aborted.
+/// 2. The `ProcessExit` handlers run on their own thread. As on `dotnet`, the script's threads are still running, so a
+///    handler can wait for one that writes a log.
+/// 3. When the handlers have finished, or used four fifths of the time, the script's threads are aborted.
+/// 4. When those have unwound, the script's `SafeHandle`s are released.
 class Ending {
 public:
     explicit Ending(Runtime& runtime) : runtime_(runtime) {}
@@ -22,10 +21,10 @@ public:
     /// Returns after step 3, with the abort pending. `FailFast` leaves out steps 2 and 4.
     void exit(Thread& thread, bool is_orderly);
 
-    /// For a host call that `exit` has unwound: waits for the other steps. False if clean-up was cut.
+    /// For a host call that `exit` aborted: waits for the remaining steps. False if clean-up was cut short.
     bool wait_for_exit(Thread& thread);
 
-    /// Steps 1 to 3, and the wait for them, for a thread outside the runtime. `shut_down` does step 4.
+    /// Runs steps 1 to 3 and waits for them, from a thread outside the runtime. `shut_down` does step 4.
     void close();
 
     Deadline deadline() const { return deadline_.load(); }
@@ -43,7 +42,7 @@ private:
     Runtime& runtime_;
     std::atomic<Deadline> deadline_{0};
     std::atomic<bool> is_ending_{false};   ///< One `exit` or `close` at a time.
-    std::atomic<bool> is_exiting_{false};  ///< It is an `exit`.
+    std::atomic<bool> is_exiting_{false};  ///< The shutdown is an `exit`, not a `close`.
     bool is_orderly_ = false;
     std::atomic<bool> runs_handlers_{false};
     std::atomic<bool> program_was_told_{false};

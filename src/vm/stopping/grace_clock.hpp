@@ -6,11 +6,11 @@
 
 namespace kiln::vm {
 
-/// Measures how long a thread has gone on since it was asked to stop. It is read at polls.
+/// Measures how long a thread has run since it was asked to stop. It is read at polls.
 ///
-/// A long gap between two readings is a collection, a page fault or another thread's turn on the processor, none of
-/// which should cost the script its chance to tidy up; or it is slow native code, in a loop that has to be cut. So a
-/// gap counts only up to a limit, which doubles whenever it is passed.
+/// A long gap between two readings may be a collection, a page fault or preemption, which should not use up the
+/// script's time to clean up. Or it may be slow native code in a loop that must be aborted. So a gap counts only up to
+/// a limit, which doubles each time it is exceeded.
 class GraceClock {
 public:
     GraceClock() = default;
@@ -31,7 +31,7 @@ public:
     /// The time since the last reading does not count.
     void skip_to(Deadline now) { last_ = now; }
 
-    /// The moment at which a thread that now goes to sleep will have spent `total`. The sleep counts in full.
+    /// The time at which the clock will read `total` if the thread sleeps from now on. The sleep counts in full.
     Deadline sleep_until_spent(uint64_t total) {
         const uint64_t left = total - std::min(total, spent_);
         longest_gap_ = std::max(longest_gap_, left);

@@ -14,15 +14,16 @@ namespace {
 /// How long to wait for threads that stay in native code.
 constexpr uint64_t native_code_patience = 1000 * nanoseconds_per_millisecond;
 
-/// And for the framework to close its native libraries' handles, which takes milliseconds on an idle machine.
+/// How long it waits for the framework to close its native libraries' handles, which takes milliseconds on an idle
+/// machine.
 constexpr uint64_t release_patience = 10 * native_code_patience;
 
 bool is_calling_thread_inside(const Runtime& runtime) {
     return current_thread_if_any() != nullptr && &current_thread().runtime == &runtime;
 }
 
-/// Managed code always comes to an end, however busy the machine, so only time in native code counts, and only once the
-/// time for clean-up is over.
+/// Ends all threads. Managed code always stops eventually, however busy the machine, so the timeout counts only time in
+/// native code, and only after the clean-up time is over.
 bool end_all_threads(Runtime& runtime) {
     Threads& threads = runtime.threads();
     threads.close();
@@ -48,8 +49,8 @@ bool end_all_threads(Runtime& runtime) {
     return !anyone_inside;
 }
 
-/// On a thread of its own, since the caller's stack may be small or a fiber's. Should the framework have been damaged,
-/// this may hang or fail, which costs only the handles. Returns whether there was such a thread.
+/// Releases the remaining handles on a new thread, since the caller's stack may be small or a fiber's. If the framework
+/// is damaged this may hang or fail, which only leaks the handles. Returns whether a thread was started.
 bool release_handles(Runtime& runtime) try {
     Threads& threads = runtime.threads();
     if (!runtime.library().holds_handles(runtime)) return false;
@@ -63,7 +64,7 @@ bool release_handles(Runtime& runtime) try {
     return false;
 }
 
-/// Destruction cannot throw, so the host's `error_output` is the one place to say so.
+/// A destructor cannot throw, so this is reported through the host's `error_output`.
 void report_cut_cleanup(Runtime& runtime) noexcept try {
     runtime.console().write_error("kiln: the script's clean-up was cut short when its runtime was destroyed\n");
 } catch (...) {

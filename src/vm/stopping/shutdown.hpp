@@ -4,9 +4,9 @@
 
 namespace kiln::vm {
 
-/// Lets the program clean up (see `Ending`), then ends the runtime's threads and forgets the host's. It must come
-/// before the heap is destroyed, and may be repeated. False if a thread is stuck in native code, or the caller is
-/// inside the runtime. The runtime must then be left to leak, since that thread may come back.
+/// Lets the program clean up (see `Ending`), then ends the runtime's threads and detaches the host's. Call it before
+/// the heap is destroyed; it may be repeated. False if a thread is stuck in native code, or the caller is inside the
+/// runtime. The runtime must then be leaked, since that thread may return to it.
 bool shut_down(Runtime& runtime);
 
 }  // namespace kiln::vm

@@ -1,4 +1,4 @@
-// How a thread finds its context in a runtime, and how the host's threads come and go.
+// Attaches host threads to a runtime and detaches them, and finds the calling thread's `Thread`.
 
 #include <unordered_map>
 #include <utility>
@@ -14,14 +14,14 @@
 
 namespace kiln::vm {
 
-/// The contexts of one thread of the process, by runtime.
+/// One OS thread's `Thread` objects, by runtime.
 struct detail::Attachments {
     struct Attachment {
         std::weak_ptr<Threads::Anchor> anchor;
         Thread* thread;
     };
 
-    /// Static destructors may use a runtime after the main thread's has run, and then get a new one.
+    /// A static destructor may use a runtime after the main thread's attachments are destroyed; it then gets new ones.
     static Attachments& of_this_thread() {
         struct Owner {
             ~Owner() {
@@ -75,8 +75,8 @@ struct detail::Attachments {
 
 constinit std::atomic<uint32_t> detail::fork_count{0};
 
-/// The child's one thread forgets its quick way into a runtime, and a host function that forked does not return to its
-/// script.
+/// Installs the `fork` handler. In the child it disables the fast path into a runtime, and keeps a host function that
+/// forked from returning to its script.
 void Threads::notice_forks() {
     static std::once_flag once;
     std::call_once(once, in_process_copy, [] {
@@ -117,7 +117,7 @@ Thread& Threads::attach() {
     return thread;
 }
 
-/// Returns whether it has started, which it has not if this thread is in the middle of starting it.
+/// Starts the class library once. Returns false only if this thread is itself in the middle of starting it.
 bool Threads::start_library(Thread& thread) {
     if (library_started_.load(std::memory_order_acquire) || !thread.is_host) return true;
     std::unique_lock lock(mutex_);

@@ -13,12 +13,12 @@ constexpr size_t smallest_table = 16;
 /// Keeps the table in the processor's cache when a program locks many objects between collections.
 constexpr size_t most_idle_monitors = 6000;
 
-/// Most locks are held briefly, so a thread tries this often, ever more patiently, before it sleeps.
+/// Most locks are held briefly, so a thread spins for this many rounds, with growing back-off, before it sleeps.
 constexpr unsigned spin_rounds = 7;
 
 }  // namespace
 
-/// Keeps a monitor in the table. The mutex must be held at both ends.
+/// Pins a monitor in the table. The mutex must be held when this is constructed and when it is destroyed.
 class Monitors::Use {
 public:
     explicit Use(Monitor& monitor) : monitor_(monitor) { ++monitor_.users; }

@@ -11,8 +11,9 @@
 
 namespace kiln::vm {
 
-/// The locks of objects, which have no header to keep them in. A table by address holds one for each object locked
-/// since the last collection, and is read without a lock, so entering and leaving cost one atomic operation each.
+/// The monitors (locks) of objects. Objects have no header, so monitors live in a hash table keyed by address, with an
+/// entry for each object locked since the last collection. Lookups take no lock, so entering and leaving cost one
+/// atomic operation each.
 class Monitors {
 public:
     Monitors();
@@ -44,10 +45,10 @@ public:
     bool wait(Thread& thread, Object* object, int32_t milliseconds);
     void pulse(Object* object, bool all);
 
-    /// For a thread that has ended or been cut short.
+    /// Releases every lock of a thread that has ended or been aborted.
     void release_all(Thread& thread);
 
-    /// Forgets the locks that are not in use, while the world is stopped.
+    /// Removes the monitors that are not in use. The world must be stopped.
     void prune(const gc::Liveness& liveness);
 
     uint64_t contention_count() const { return contention_count_.load(std::memory_order_relaxed); }
@@ -114,7 +115,7 @@ private:
     std::deque<Monitor> storage_;
     std::vector<Monitor*> active_;
     std::vector<Monitor*> spare_;
-    size_t kept_count_ = 0;  ///< By the last pruning.
+    size_t kept_count_ = 0;  ///< How many monitors the last `prune` kept.
 };
 
 }  // namespace kiln::vm

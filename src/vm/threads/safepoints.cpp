@@ -1,5 +1,6 @@
-// Stopping the world. A thread marks itself stopped or running with plain stores, and looks at its limit after the
-// latter. The collector summons it through that limit and fences every thread, so one of them always sees the other.
+// Safepoints and stopping the world. A thread marks itself stopped or running with plain stores, and checks its `limit`
+// after marking itself running. The collector requests a safepoint through `limit` and then fences every thread, so at
+// least one of the two sees the other's store.
 
 #include "vm/threads/safepoints.hpp"
 
@@ -8,17 +9,18 @@
 namespace kiln::vm {
 namespace {
 
-/// A running thread is nearly always this close to a safepoint.
+/// A running thread nearly always reaches a safepoint within this many spins.
 constexpr unsigned spins_before_sleeping = 100;
 
-/// A thread that goes into native code tells nobody, so the collector looks again this often.
+/// A thread that enters native code does not signal the collector, so the collector rechecks this often.
 constexpr uint64_t recheck_nanoseconds = 50'000;
 
-/// The next collection waits this long for threads to wake from the last, or a run of them would never let them go on.
-/// Waiting without a limit would make every collection cost a turn of the scheduler when threads outnumber processors.
+/// A collection first waits up to this long for threads to wake from the previous one, so that back-to-back collections
+/// cannot starve them. An unlimited wait would cost each collection a scheduler time slice when threads outnumber
+/// processors.
 constexpr uint64_t waking_nanoseconds = 250'000;
 
-/// Ends a summons, unless an abort still needs it. What the summons was for must be looked at afterwards.
+/// Clears the safepoint request, unless an abort still needs it. The caller must check the request's cause afterwards.
 void restore_limit(Thread& thread) {
     if (thread.abort_request.load() != Abort::none || thread.abort_progress.helping != nullptr) return;
     thread.limit.store(thread.stack_limit);
@@ -39,10 +41,11 @@ void safepoint(Thread& thread) {
     restore_limit(thread);
     if (!thread.runtime.safepoints().is_world_stopped()) return;
     thread.limit.store(Thread::summoned);
-    Blocking blocking(thread);  // waits as it ends
+    Blocking blocking(thread);  // its destructor waits for the collection
 }
 
-/// A collection may be scanning from `stopped_stack` already, so the thread stops at that same place.
+/// Waits for the collection to end. It may already be scanning from `stopped_stack`, so the thread stops at that same
+/// address.
 void Safepoints::wait_for_world(Thread& thread, uintptr_t stopped_stack) {
     held_.fetch_add(1);
     for (restore_limit(thread); world_stopped_.load() != 0; restore_limit(thread)) {

@@ -11,12 +11,13 @@ class Safepoints {
 public:
     explicit Safepoints(Threads& threads);
 
-    /// For a running thread. False if another one was stopping the world; this one has then waited for it to resume.
+    /// The caller must be running. False if another thread was already stopping the world; the caller has then waited
+    /// for the world to resume.
     bool stop_world();
     void resume_world();
     bool is_world_stopped() const { return world_stopped_.load() != 0; }
 
-    /// For a thread that has just become running again, and found itself summoned.
+    /// Waits for the world to resume. For a thread that has just become running again and found a safepoint request.
     void wait_for_world(Thread& thread, uintptr_t stopped_stack);
 
 private:
@@ -25,7 +26,7 @@ private:
     Threads& threads_;
     std::atomic<uint32_t> world_stopped_{0};
     std::atomic<uint32_t> arrivals_{0};  ///< Changes when a thread stops.
-    std::atomic<uint32_t> held_{0};      ///< The threads that wait for a collection, or have yet to see its end.
+    std::atomic<uint32_t> held_{0};      ///< Threads that are waiting for a collection, or have not yet woken from one.
     std::atomic<uint64_t> waking_until_{0};
 };
 

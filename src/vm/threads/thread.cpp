@@ -14,7 +14,7 @@ Thread::Thread(Runtime& owner, uint32_t number, bool of_host)
     stopped_stack.store(outside, std::memory_order_relaxed);
 }
 
-/// Once a thread has needed the reserve it turns there first, since each failure in the heap costs a full collection.
+/// Once a thread has needed the reserve it tries that first, since each failed heap allocation costs a full collection.
 void* Thread::allocate_with_reserve(Type* type, uint32_t length) {
     const bool has_tried_heap = reserve_ == nullptr;
     if (may_allocate_from_reserve(*this)) {

@@ -18,10 +18,11 @@
 
 namespace kiln::vm {
 
-/// One thread of the process in one runtime. It is `running` when it may touch objects, and collections then wait for
-/// it to reach a safepoint: a poll, an allocation, a wait or a `Blocking` scope. It must hold no mutex at those.
+/// The state of one OS thread in one runtime. While it is *running* it may touch objects, and a collection waits for it
+/// to reach a safepoint: a poll, an allocation, a wait or a `Blocking` scope. It must hold no mutex at a safepoint.
 struct Thread : ir::ThreadState {
-    /// The `limit` that brings the thread to `poll`.
+    /// A safepoint request: with this `limit` every stack check fails, so the thread calls `poll`. Such a thread is
+    /// called "summoned".
     static constexpr uintptr_t summoned = UINTPTR_MAX;
     /// The `stopped_stack` of a thread that is outside the runtime, and so has no stack to scan.
     static constexpr uintptr_t outside = 1;
@@ -41,47 +42,48 @@ struct Thread : ir::ThreadState {
 
     Runtime& runtime;
     const uint32_t serial;  ///< Never 0, and below 2^31.
-    const bool is_host;     ///< Otherwise the runtime started it.
+    const bool is_host;     ///< False if the runtime started the thread.
 
     bool is_service = false;  ///< See `ThreadStart`.
-    /// In an embedded runtime: the framework started it, as it does the threads of the pool and the timers.
+    /// In an embedded runtime: whether the framework started this thread, as it does for the thread pool and the
+    /// timers.
     bool belongs_to_framework = false;
 
-    /// Something has been cut short, and must be tidied when the thread leaves the runtime.
+    /// An abort has affected this thread, whose state must be reset when it leaves the runtime.
     bool aborted = false;
     /// Counts the host's outermost calls.
     std::atomic<uint32_t> calls{0};
 
     StackBounds stack;
-    uintptr_t stack_limit = 0;  ///< What `limit` holds when the thread is not summoned.
+    uintptr_t stack_limit = 0;  ///< The value of `limit` when no safepoint is requested.
     gc::Mutator mutator;
 
     /// Its `System.Threading.Thread`, or null until that is first needed. A root.
     Object* managed_thread = nullptr;
     int32_t managed_id = 0;
 
-    /// Stays set until the host's call has ended, or the thread has.
+    /// The requested abort. It stays set until the host's call, or the thread, has ended.
     std::atomic<Abort> abort_request{Abort::none};
     AbortProgress abort_progress;
     std::atomic<bool> is_cleaning_up{false};
 
-    /// The handler that the pending exception is on its way to; 0 until the first pass has found one.
+    /// The handler that will catch the pending exception; 0 until the first pass has found one.
     uint64_t unwinding_to = 0;
     TraceMode trace_mode = TraceMode::restart;
     /// Whether an exception that nothing catches is reported before any `finally` block runs.
     bool reports_unhandled = false;
     uint32_t conversions_in_progress = 0;  ///< of C++ exceptions into managed ones
-    /// It is compiling ahead of need, so it may load only what the program cannot notice.
+    /// The thread is compiling speculatively, so it may load only assemblies whose loading the program cannot observe.
     bool speculates = false;
     int32_t last_pinvoke_error = 0;
     struct TailCallChain* tail_calls = nullptr;  ///< the innermost; see tail_calls.cpp
 
     std::atomic<uint32_t> wakeup{0};   ///< See waiting.hpp.
-    std::atomic<bool> alerted{false};  ///< By `Thread.Interrupt`.
+    std::atomic<bool> alerted{false};  ///< Set by `Thread.Interrupt`.
     std::atomic<bool> in_alertable_wait{false};
     IoWaker io_waker;
 
-    Statistics compilations;  ///< Its own share of what the JIT has done.
+    Statistics compilations;  ///< The JIT's work on this thread.
 
 private:
     friend class HeapEmbedder;
@@ -95,7 +97,7 @@ private:
     };
     void* allocate_with_reserve(Type* type, uint32_t length);
 
-    std::unique_ptr<Reserve> reserve_;  ///< Made when the heap is first found full by the scheduler's code.
+    std::unique_ptr<Reserve> reserve_;  ///< Created when scheduler code first finds the heap full.
     uintptr_t scan_from_ = 0;           ///< The `stopped_stack` that the current collection saw.
     uintptr_t collecting_from_ = 0;     ///< Set during `HeapEmbedder::collect`.
     bool background_ = true;
@@ -108,10 +110,10 @@ namespace detail {
 
 struct ThreadLocal {
     Thread* current;
-    /// The context that this thread entered last, and the identity of its runtime, which may be gone.
+    /// A cache for re-entry: the `Thread` that was entered last, and the identity of its runtime, which may be gone.
     Thread* recent;
     uint64_t recent_runtime;
-    Thread* own;  ///< In the runtime that started this thread, if one did.
+    Thread* own;  ///< Its `Thread` in the runtime that started it, if one did.
     struct Attachments* attachments;
 };
 
@@ -135,8 +137,8 @@ void safepoint(Thread& thread);
 /// Overwrites the stack below the caller, so that later frames do not inherit stale references from earlier ones.
 void clear_unused_stack();
 
-/// Lets collections go ahead without this thread while it does something slow. Meanwhile it must not write references
-/// or allocate; the objects that it already refers to stay alive, and may be read.
+/// A GC-safe region: lets collections proceed without this thread while it does something slow. Meanwhile it must not
+/// write references or allocate; the objects that it already refers to stay alive, and may be read.
 class Blocking {
 public:
     /// Does nothing if the thread is not running.

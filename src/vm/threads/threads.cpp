@@ -12,11 +12,11 @@ namespace {
 
 constexpr size_t default_stack_size = size_t{16} << 20;
 
-/// A program that picks a stack size has CoreCLR's frames in mind. Interpreted ones are larger, and kiln keeps a
-/// reserve.
+/// Programs size their stacks for CoreCLR's frames. Interpreted frames are larger, and kiln keeps a reserve.
 size_t stack_size_for(size_t requested) { return requested == 0 ? default_stack_size : requested * 2 + (512 << 10); }
 
-/// Asking takes memory. Without any, half of the stack is safe to use, whatever the system keeps at its top.
+/// Querying the stack's bounds allocates. If that fails, use half of the stack, which is safe whatever the system keeps
+/// at its top.
 uintptr_t lowest_stack_address(uintptr_t top, size_t size) try {
     return current_stack_bounds().low;
 } catch (const std::exception&) {
@@ -52,7 +52,7 @@ Thread& Threads::add_thread(bool is_host, bool is_last) {
     return *threads_.emplace_back(std::move(thread));
 }
 
-/// The last thread is the one that runs after the runtime has been told to end.
+/// `is_last` marks the one thread that may start after shutdown has begun.
 Thread* Threads::launch(const ThreadStart& start, bool is_last) {
     // Destroying a thread takes the heap's lock, which a collection holds while it takes ours.
     std::unique_ptr<Thread> failed;
@@ -80,7 +80,7 @@ void* Threads::run_thread(void* argument) {
     const auto top = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
     set_stack(thread, {lowest_stack_address(top, stack_size_for(launch->start.stack_size)), top});
     threads.remember(thread);
-    clear_unused_stack();  // it may have been an earlier thread's
+    clear_unused_stack();  // the stack may hold an earlier thread's references
     {
         Entered entered(thread);
         try {
@@ -100,8 +100,8 @@ void* Threads::run_thread(void* argument) {
     return nullptr;
 }
 
-/// Must be called on the thread itself, outside the runtime. It leaves the list while running, so that no collection
-/// is using its roots.
+/// Must be called on the thread itself, outside the runtime. The thread is unlisted while it is marked running, so no
+/// collection can be scanning its roots.
 void Threads::end_thread(Thread& thread) {
     std::unique_ptr<Thread> removed;
     Entered entered(thread);

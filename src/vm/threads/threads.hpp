@@ -13,7 +13,7 @@
 namespace kiln::vm {
 
 namespace detail {
-/// How many times `fork` lies between this process and the one that first made a runtime.
+/// The number of `fork`s between the process that first made a runtime and this one.
 extern std::atomic<uint32_t> fork_count;
 }  // namespace detail
 
@@ -24,7 +24,7 @@ struct ThreadStart {
     Object* managed_thread = nullptr;
     size_t stack_size = 0;  ///< 0 for the default
     bool background = true;
-    /// Whether it works for the runtime rather than the program, so that only `shut_down` ends it.
+    /// Whether the thread serves the runtime rather than the program, so that only `shut_down` ends it.
     bool is_service = true;
     bool belongs_to_framework = false;
     bool alerted = false;
@@ -36,11 +36,12 @@ public:
     explicit Threads(Runtime& runtime);
     ~Threads();
 
-    /// Starts a thread that belongs to the runtime; null if the system has none to give, or the registry is closed.
-    /// The result is valid until `Library::thread_ended` returns.
+    /// Starts a thread owned by the runtime; null if the system refuses, or the registry is closed. The result is valid
+    /// until `Library::thread_ended` returns.
     Thread* start(const ThreadStart& start) { return launch(start, false); }
 
-    /// The list of threads. None can begin or end while this lasts, so its holder must not reach a safepoint.
+    /// Locked access to the list of threads. No thread can start or end meanwhile, and the holder must not reach a
+    /// safepoint.
     class Locked {
     public:
         explicit Locked(Threads& threads) : lock_(threads.mutex_), threads_(threads) {}
@@ -58,30 +59,30 @@ public:
 
     void set_background(Thread& thread, bool background);
 
-    /// Until every other foreground thread has ended.
+    /// Waits until every other foreground thread has ended.
     void wait_for_foreground(Thread& thread);
 
-    /// Until `condition` holds, which is tested whenever a thread ends or `announce_change` is called, and every
-    /// millisecond. No abort ends it. False at the deadline.
+    /// Waits until `condition` holds. It is tested whenever a thread ends or `announce_change` is called, and every
+    /// millisecond. An abort does not end the wait. False at the deadline.
     bool wait_until(const std::function<bool()>& condition, Deadline deadline);
     void announce_change();
 
     // The steps of `shut_down` that concern the registry, in order.
-    /// Host threads that exit no longer tell the runtime.
+    /// After this, a host thread that exits no longer notifies the runtime.
     void release_host_threads();
     /// Tells every thread to end, and starts no more.
     void close();
     bool is_closed() const { return is_closed_; }
-    /// The one exception to `close`.
+    /// Starts the one thread that is allowed after `close`.
     Thread* start_last(const ThreadStart& start) { return launch(start, true); }
-    /// Once no thread is inside the runtime.
+    /// Call only once no thread is inside the runtime.
     void join_and_clear();
 
-    /// Whether this process is a child of `fork`, and the runtime is its parent's. Its other threads are then missing,
-    /// and may have left any lock held, so nothing of it can be used or freed.
+    /// Whether the runtime was inherited through `fork`. Its other threads are then missing and may have left locks
+    /// held, so none of it can be used or freed.
     bool is_inherited() const { return forks_ != detail::fork_count.load(std::memory_order_relaxed); }
 
-    /// Unique in the process, for ever.
+    /// An identifier that no other runtime in this process will ever have.
     uint64_t identity() const { return identity_; }
 
     /// Tells kiln that the calling thread now runs on this stack, such as a fiber's.
@@ -126,12 +127,12 @@ private:
     size_t own_thread_count_ = 0;  ///< Started by the runtime, and not yet in `last_finished_`.
     bool is_closed_ = false;
     Thread* library_starter_ = nullptr;
-    WaitQueue state_changed_;  ///< The library has started, or a foreground thread has gone.
+    WaitQueue state_changed_;  ///< Signalled when the library has started, or a foreground thread ends.
     OsThread last_finished_;   ///< Each thread that ends joins the one before it.
 };
 
-/// Brings the calling thread into a runtime, as running, for a scope. Nests, also from native code that the runtime
-/// called. The first one starts the class library, which may throw.
+/// Enters a runtime for a scope, marking the calling thread as running. Scopes nest, also from native code that the
+/// runtime called. The first one starts the class library, which may throw.
 class Entered {
 public:
     [[gnu::always_inline]] explicit Entered(Runtime& runtime) {
@@ -149,8 +150,9 @@ public:
 
     Thread& thread() const { return *thread_; }
 
-    /// The first half of the cheapest way in, for a host's outermost call into the runtime of this identity, when
-    /// nothing needs attention. Null if the usual way is needed. The caller then does the rest, or adopts the thread.
+    /// The first half of the fast path for a host's outermost call into the runtime with this identity. Null if
+    /// anything needs attention, and the normal path must be used. Otherwise the caller completes the entry itself, or
+    /// adopts the thread into an `Entered`.
     [[gnu::always_inline]] static Thread* try_outermost(uint64_t identity) {
         const detail::ThreadLocal& local = detail::thread_local_state;
         if (local.recent_runtime != identity) return nullptr;

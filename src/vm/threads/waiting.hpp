@@ -5,7 +5,8 @@
 
 #include "vm/threads/thread.hpp"
 
-// Every wait inside the runtime goes through here, so that collections need not wait for it and an abort can end it.
+// Blocking primitives. Every wait inside the runtime uses these, so that it does not hold up collections and an abort
+// can end it.
 
 namespace kiln::vm {
 
@@ -13,10 +14,10 @@ namespace kiln::vm {
 enum class Wait : uint8_t {
     alertable,  ///< an abort, or `Thread.Interrupt`
     plain,      ///< an abort
-    critical,   ///< the caller cannot cope with being cut short, so an interruption lets it go on for a while
+    critical,   ///< like `plain`, but the caller cannot cope with an abort, so one is delayed for a while
 };
 
-/// Sleeps until `unpark` has been called since the last `park`. May return for no reason. False at the deadline.
+/// Sleeps until `unpark` has been called since the last `park`. May wake spuriously. False at the deadline.
 bool park(Thread& thread, Deadline deadline, Wait kind);
 
 /// Throws `ThreadInterruptedException` if `Thread.Interrupt` has been called since it was last thrown.

@@ -6,10 +6,10 @@
 
 namespace kiln::vm {
 
-/// What the addresses in one piece of code stand for.
+/// Names for the addresses that one piece of compiled code refers to, for listings.
 class AddressNames {
 public:
-    /// The first name of an address stands, and null has none. A size of 0 names the start alone.
+    /// The first name given to an address wins, and null is ignored. With a size of 0, only `start` itself is named.
     void add(const void* start, size_t size, std::string name);
     /// Makes the name of `start` cover `size` bytes.
     void extend(const void* start, size_t size);

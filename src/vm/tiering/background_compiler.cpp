@@ -26,7 +26,7 @@ public:
             lock.lock();
             if (!started) return is_running_ = false;
         }
-        // A loop that is waiting is all that its thread is doing.
+        // OSR jobs go first, since their thread is running nothing but that loop.
         jobs_.insert(loop != nullptr ? jobs_.begin() : jobs_.end(), {method, loop});
         work_arrived_.notify_one();
         return true;
@@ -38,7 +38,7 @@ private:
         LoopEntry* loop;
     };
 
-    /// The thread ends when idle for this long, so that a quiet runtime holds none.
+    /// The thread exits after being idle this long, so that an idle runtime has no compiler thread.
     static constexpr uint64_t patience = 200 * nanoseconds_per_millisecond;
 
     bool start(Runtime& runtime) try {

@@ -8,9 +8,9 @@
 
 namespace kiln::vm {
 
-/// A compiled function, with what walking its frames needs. It owns its code.
+/// A compiled function, with the tables that a stack walk needs. It owns its code.
 struct CompiledMethod {
-    /// Keeps only the sites that a return address can lead to.
+    /// Keeps only the sites that can be reached from a return address.
     CompiledMethod(const ir::Function& function, backend::CompiledCode compiled);
     CompiledMethod(const CompiledMethod&) = delete;
     CompiledMethod& operator=(const CompiledMethod&) = delete;

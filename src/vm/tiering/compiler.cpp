@@ -25,7 +25,7 @@ importer::Replacement replacement_for(Method* method, const LoopEntry& loop, Are
     std::span<const uint8_t> stays_in_frame = state_of(method).stays_in_frame;
     std::span<uint32_t> offsets = arena.array<uint32_t>(stays_in_frame.size());
     for (uint32_t i = 0; i < offsets.size(); ++i) offsets[i] = interp::slot_offset(*interp::code_of(*method), i);
-    // Each time costs a compilation.
+    // Limit deoptimisations, since each costs another compilation.
     constexpr uint32_t most_times_handed_back = 32;
     return {loop.il_offset, offsets, stays_in_frame, state_of(method).times_handed_back < most_times_handed_back};
 }

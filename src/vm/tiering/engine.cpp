@@ -24,7 +24,7 @@ namespace kiln::vm {
 
 namespace {
 
-// Enough to pay for compiling, and for a profile that can be trusted.
+// Tier-up thresholds: high enough to pay for compiling, and to give a reliable profile.
 constexpr uint32_t hot_call_count = 400;
 constexpr uint32_t hot_iteration_count = 2000;
 
@@ -96,14 +96,14 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
 void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) {
     std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
     if (progress.load(std::memory_order_relaxed) != Progress::idle) return;
-    // Compiling would only make the thread stop later.
+    // Compiling would only delay the abort.
     if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none && !thread.is_cleaning_up) return;
     if (progress.exchange(Progress::queued) != Progress::idle) return;
     LastErrorGuard keep_error;
     try {
         if (state_of(method).may_load || !promote_in_background(thread, method, loop)) promote(thread, method, loop);
     } catch (const PendingException&) {
-        if (pending_abort(thread) != Abort::none) progress = Progress::idle;  // it is as hot as ever
+        if (pending_abort(thread) != Abort::none) progress = Progress::idle;  // still hot, so try again later
         throw;
     }
 }
@@ -192,7 +192,7 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         clear_dead_values(frame, loop);
         if (runtime_.options().tier == Tier::interpreter) return false;
         request_promotion(thread, method, &loop);
-        // A method that loops long and is called again deserves an entry of its own.
+        // If the method has been called more than once, compile all of it as well as the loop.
         if (interp::call_count(*frame.code) > 1) request_promotion(thread, method, nullptr);
         // A copy, since another thread may discard the code at any time.
         const types::Callable code{loop.callable.entry.load(std::memory_order_acquire), types::CallableKind::other};

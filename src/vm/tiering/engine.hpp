@@ -13,7 +13,7 @@ namespace kiln::vm {
 class PublishedSymbols;
 struct LoopEntry;
 
-/// Runs methods, in whichever tier they have reached, and moves hot ones to the JIT.
+/// Tiered execution: runs each method in its current tier, and promotes hot methods and loops to the JIT.
 class Engine final : public interp::Host {
 public:
     explicit Engine(Runtime& runtime);
@@ -32,14 +32,14 @@ public:
         return backend_.vector_routine(operation);
     }
 
-    /// Compiles a method that has been interpreted, or one of its loops. If that fails, it stays interpreted.
+    /// Compiles an interpreted method, or one of its loops for OSR. If that fails, the method stays interpreted.
     void promote(Thread& thread, Method* method, LoopEntry* loop);
 
     const backend::Backend& backend() const { return backend_; }
     CodeMap& code_map() { return code_map_; }
     /// Names the stubs, and all code that is compiled from now on, to profilers and debuggers.
     void publish_symbols();
-    /// Null unless that has been asked for.
+    /// Null unless `publish_symbols` has been called.
     PublishedSymbols* published_symbols() const { return published_symbols_; }
     /// Calls `change(Statistics&)` under a lock.
     template <class Change>
@@ -51,7 +51,8 @@ public:
 private:
     static void* dispatch(ir::ThreadState* state, void* callable, backend::Registers* registers);
 
-    /// The method that a call of `callee` runs, ready to be entered or interpreted; null with an exception pending.
+    /// Resolves `callee` to a method that is ready to be entered or interpreted. Null if that left an exception
+    /// pending.
     Method* prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept;
     void prepare_cold(Thread& thread, Method* method);
     void translate(Thread& thread, Method* method);

@@ -115,7 +115,7 @@ const void* ImportEnvironment::pending_initialization(Type* type) {
     return vm::pending_initialization(thread_.runtime, type);
 }
 
-/// Those of the method being imported have run, or are running, by the time that it does.
+/// Removes the imported method's own module initialisers, which have run, or are running, by the time it executes.
 std::vector<Type*> ImportEnvironment::without_own(std::vector<Type*> modules) const {
     if (modules.empty()) return modules;
     for (Type* own : vm::pending_modules(thread_.runtime, method_)) std::erase(modules, own);
@@ -132,7 +132,8 @@ std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
 
 bool ImportEnvironment::set_speculating(bool speculates) { return std::exchange(thread_.speculates, speculates); }
 
-/// On dotnet precompiled code binds each reference when it gets there, so it may count on never getting there.
+/// On `dotnet`, ReadyToRun code binds each reference only when it is reached, so it may rely on a missing one never
+/// being reached.
 bool ImportEnvironment::defers_missing_assemblies(Method* method) {
     return !thread_.speculates && method->assembly()->image().pe().is_ready_to_run();
 }

@@ -8,12 +8,12 @@
 
 namespace kiln::vm {
 
-/// The runtime, as one compilation on one thread sees it.
+/// The importer's and the optimiser's interface to the runtime, for one compilation on one thread.
 class ImportEnvironment : public importer::Environment, public opt::Oracle {
 public:
     ImportEnvironment(Thread& thread, Arena& arena) : thread_(thread), arena_(arena) {}
 
-    /// Imports a method, or the filter that it stands for.
+    /// Imports a method or, for a filter's synthetic method, that filter.
     ir::Function& import(importer::Request request, importer::Outcome* outcome = nullptr);
 
     void checkpoint() override;

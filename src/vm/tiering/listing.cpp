@@ -32,7 +32,7 @@ std::string object_name(Object* object) {
     return text.size() > longest ? name + "..." : name;
 }
 
-/// Notes what each address that the importer asks for stands for, so that ordinary compilations need keep no names.
+/// Records a name for each address that the importer requests, so that ordinary compilations need not keep names.
 class NamingEnvironment final : public ImportEnvironment {
 public:
     NamingEnvironment(Thread& thread, Arena& arena, AddressNames& names)
@@ -95,7 +95,7 @@ private:
             if (!field->is_static() || field->is_literal() || field->has_rva() || field->is_thread_static()) continue;
             const std::byte* address = block + field->offset();
             names_.add(address, field->type()->size(), '&' + source_name(field));
-            // The code holds the object of a read-only field itself.
+            // Code embeds the object in a read-only field as a constant, so name that too.
             if (!field->is_init_only() || !field->type()->is_reference()) continue;
             auto* object = load_unaligned<Object*>(address);
             if (object != nullptr && !object->type->is(Known::string)) named(object, source_name(field));
@@ -144,7 +144,8 @@ void name_constant(Thread& thread, const ir::Inst& constant, AddressNames& names
     }
 }
 
-/// An address inside an object, as the optimiser makes of the first element of a constant array.
+/// Names pointers into objects, which the optimiser makes when it folds the address of a constant array's first
+/// element.
 void name_interiors(const ir::Function& function, AddressNames& names) {
     for (const ir::Inst& inst : function.insts) {
         if (inst.op != ir::Op::constant || static_cast<ir::Symbol>(inst.aux) != ir::Symbol::object) continue;
@@ -157,7 +158,7 @@ void name_interiors(const ir::Function& function, AddressNames& names) {
 void name_addresses(Thread& thread, const ir::Function& function, AddressNames& names) {
     for (const code::Symbol& stub : thread.runtime.engine().backend().stubs()) names.add(stub.start, 0, stub.name);
     names.add(thread.runtime.heap().cards().cards, 0, "kiln::card_table");
-    // The C library chooses among versions of these, which have no symbols of their own.
+    // The C library picks an implementation of these at load time, and those have no symbols.
     names.add(reinterpret_cast<const void*>(&std::memmove), 0, "memmove");
     names.add(reinterpret_cast<const void*>(&std::memset), 0, "memset");
     for (const ir::Inst& inst : function.insts) {
@@ -166,7 +167,7 @@ void name_addresses(Thread& thread, const ir::Function& function, AddressNames& 
     name_interiors(function, names);
 }
 
-/// The IR's printer writes a symbol as its kind and address: "method:0x7f31c0".
+/// Replaces addresses in IR text with names. The IR printer writes a symbol as its kind and address: "method:0x7f31c0".
 std::string with_names(std::string_view ir, const AddressNames& names) {
     constexpr std::string_view lead = ":0x";
     std::string text;

@@ -12,7 +12,7 @@ namespace kiln::vm {
 
 /// A method's optimised code, with what is needed to show it.
 struct MachineCode {
-    /// The method itself, which is the first, or a call that was inlined.
+    /// The compiled method (always the first frame), or a call inlined into it.
     struct Frame {
         Method* method;
         Method* cil;  ///< whose body the offsets refer to; null if the runtime made it
@@ -33,7 +33,7 @@ struct MachineCode {
     std::vector<Position> positions;
     std::vector<importer::InlineDecision> inlining;
     std::string ir;
-    std::vector<Method*> filters;  ///< of its exception clauses, which are compiled apart
+    std::vector<Method*> filters;  ///< its exception filters, which are compiled separately
 };
 
 /// Compiles the method as the JIT would now, without installing the result. `ir_after` names a pass, "import" or "all".

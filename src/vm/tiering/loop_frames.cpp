@@ -22,7 +22,7 @@ std::span<const Extent> needed_at(Thread& thread, Method* method, uint32_t il_of
     return method->loader().copy<Extent>(needed);
 }
 
-/// As after `unbox` of a nullable value, whose result is the address of a temporary.
+/// Whether a live slot points into a temporary of the frame, as after `unbox` of a nullable value.
 bool points_to_temporary(const interp::Frame& frame, std::span<const Extent> needed) {
     const uint32_t size = interp::size_above_base(*frame.code);
     for (const Extent holder : needed) {

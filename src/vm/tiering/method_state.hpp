@@ -8,18 +8,18 @@ namespace kiln::vm {
 
 enum class Progress : uint8_t { idle, queued, finished };
 
-/// Bytes of an interpreted frame, from its base.
+/// A byte range of an interpreted frame, relative to its base.
 struct Extent {
     uint32_t offset;
     uint32_t size;
 };
 
-/// Compiled code that finishes an interpreted activation from one of its loops.
+/// An OSR entry point: compiled code that takes over an interpreted frame at one loop's header.
 struct LoopEntry {
     types::Callable callable;  ///< has no entry until it is compiled
     uint32_t il_offset;
     std::atomic<Progress> progress;
-    std::span<const Extent> needed;  ///< what matters of the frame at the head of the loop, in order
+    std::span<const Extent> needed;  ///< the bytes that are live at the loop header, by offset
     LoopEntry* next;
 };
 
@@ -28,11 +28,11 @@ struct MethodState {
     std::atomic<const importer::Implementation*> implementation;
     std::atomic<const ir::Signature*> lowered;
     std::atomic<LoopEntry*> loop_entries;
-    std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is
+    std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is published
     std::span<const Extent> frame_slots;      ///< likewise; see `slots_kept_at_loops`
-    std::atomic<uint32_t> times_handed_back;  ///< see `importer::Replacement`
+    std::atomic<uint32_t> times_handed_back;  ///< how often OSR code has deoptimised
     std::atomic<Progress> progress;           ///< of compiling it
-    std::atomic<bool> may_load;               ///< compiling it may load an assembly, so its own thread must do that
+    std::atomic<bool> may_load;               ///< compiling may load an assembly, so not in the background
 };
 
 /// The object in a slot of types/upper_slots.hpp, made zeroed on first use.
@@ -51,12 +51,12 @@ inline MethodState& state_of(Method* method) { return attached(method->loader(),
 /// `Method::stub_kind` of the methods that vm synthesises.
 namespace stub_kind {
 inline constexpr uint32_t native = 0;   ///< the target is a `Native`
-inline constexpr uint32_t own_cil = 1;  ///< runs the CIL of the target, which a stub has replaced
+inline constexpr uint32_t own_cil = 1;  ///< runs the original CIL of a target that a stub has replaced
 inline constexpr uint32_t first_generated = 2;
-inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the clause, of the target
+inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the index of the target's clause
 }  // namespace stub_kind
 
-/// For a stub that stands in for `method` to call.
+/// A method that runs `method`'s original CIL, for the stub that replaces it to call.
 inline Method* with_own_cil(Method* method) {
     return method->loader().synthesize(method->owner(), method->name(), method->signature(), stub_kind::own_cil,
                                        method);

@@ -11,7 +11,7 @@ namespace kiln::vm {
 
 struct LoopEntry;
 
-/// Tells `perf` and debuggers of a runtime's code. Made by `Engine::publish_symbols`. Thread-safe.
+/// Publishes a runtime's code to `perf` and debuggers. Created by `Engine::publish_symbols`. Thread-safe.
 class PublishedSymbols : public Part {
 public:
     /// Publishes the backend's stubs.

@@ -19,13 +19,13 @@ namespace kiln::vm {
 
 namespace {
 
-/// `function` as one of `ir::Services`, whose parameters and result are each one word or less.
+/// Installs `function` as one of `ir::Services`. Its parameters and result must each fit in a word.
 template <auto function, class Pointer>
 void assign(Pointer& service) {
     service = reinterpret_cast<Pointer>(const_cast<void*>(native<function>({}, {}).function));
 }
 
-// Where throwing is the whole job, the exception is left pending directly: a C++ throw takes microseconds.
+// Helpers that only throw make the exception pending directly, since a C++ throw takes microseconds.
 
 void trap(Thread& thread, ir::Trap which) {
     constexpr std::string_view types[] = {"System.NullReferenceException", "System.IndexOutOfRangeException",
@@ -113,7 +113,7 @@ uintptr_t lookup(Thread& thread, Type* type, void* key) {
     DispatchKeys& keys = thread.runtime.dispatch_keys();
     uintptr_t value = keys.resolve(type, key);
     if (value == 0 && keys.contains(key)) {
-        // An object that passes for one of another class: `ldvirtftn` gives what `callvirt` would call.
+        // The object is type-punned as another class. Make `ldvirtftn` return what `callvirt` would call.
         types::Dispatch dispatch = types::dispatch_of(static_cast<Method*>(key));
         if (dispatch.kind == types::Dispatch::vtable && dispatch.slot < type->slot_count()) {
             return reinterpret_cast<uintptr_t>(types::resolve_slot(type, dispatch.slot));
@@ -139,7 +139,7 @@ bool DispatchKeys::contains(const void* key) {
 
 uintptr_t DispatchKeys::resolve(Type* type, void* key) {
     if (contains(key)) return reinterpret_cast<uintptr_t>(types::resolve_virtual(type, static_cast<Method*>(key)));
-    // `can_cast` does not remember that a type is itself.
+    // `can_cast` does not cache the cast of a type to itself.
     if (type == key) type->remember(key, 1);
     return types::can_cast(type, static_cast<Type*>(key)) ? 1 : 0;
 }

@@ -6,7 +6,7 @@
 #include "ir/execution.hpp"
 #include "vm/runtime.hpp"
 
-// What generated code calls.
+// The runtime helpers that generated code calls.
 
 namespace kiln::vm {
 
@@ -16,7 +16,7 @@ ir::Services make_services(gc::Heap& heap);
 Native helper_function(importer::Helper helper);
 const void* helper_address(importer::Helper helper);
 
-/// Tells the two kinds of key in a lookup table apart. Thread-safe.
+/// Records which lookup-table keys are methods; the others are types. Thread-safe.
 class DispatchKeys {
 public:
     void add(const Method* method);

@@ -39,7 +39,7 @@ bool store_half(VectorCall& v) {
     return v.store(v.address(0), half);
 }
 
-/// Gives `address` for a lane whose mask has its top bit set, and a harmless place for any other.
+/// Emulates a masked access: a lane whose mask has its top bit set uses the real address, and any other a dummy slot.
 class Masking {
 public:
     Masking(VectorCall& v, Value mask) : e_(v.e), bits_(v.sign_bits(mask)), spare_(v.e.temporary_bytes(8)) {

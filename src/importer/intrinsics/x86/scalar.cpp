@@ -59,7 +59,8 @@ bool multiply(VectorCall& v) {
 __extension__ using Wide = __int128;
 __extension__ using UnsignedWide = unsigned __int128;
 
-/// Of `upper:lower` by `divisor`, each of `bits` bits. Gives the quotient, or else whether that is too large.
+/// Divides `upper:lower` by `divisor`, each of `bits` bits. Returns the quotient or, with `tests_overflow`, whether it
+/// overflows.
 template <bool is_signed, bool tests_overflow>
 uint64_t divide_wide(uint64_t lower, uint64_t upper, uint64_t divisor, uint64_t bits) {
     bool negative_dividend = is_signed && static_cast<int64_t>(upper) < 0;

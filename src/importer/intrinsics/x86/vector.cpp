@@ -20,7 +20,8 @@ V for_lane(const ByLane& instructions, Lane lane) { return instructions[static_c
 
 constexpr int16_t last_argument = -1;
 
-/// One instruction whose operands are the arguments. If it needs two and has one, it takes that twice.
+/// An intrinsic that maps to one instruction. If the instruction takes two operands and there is one argument, it is
+/// used for both.
 struct Instruction {
     std::string_view name;
     ByLane ops;

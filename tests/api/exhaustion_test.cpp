@@ -68,8 +68,11 @@ TEST(Exhaustion, RunningOutAtAnyPointIsAnError) {
     for (Tier tier : {Tier::automatic, Tier::jit}) {
         for (size_t room = 16 << 10; room < 64 << 20; room *= 2) {
             const int status = status_of([&] {
-                Script script(
-                    {.output = [](std::string_view) {}, .error_output = [](std::string_view) {}, .tier = tier});
+                // A task that cannot even record its failure never completes, so its waiter needs the timeout.
+                Script script({.call_timeout = std::chrono::seconds(10),
+                               .output = [](std::string_view) {},
+                               .error_output = [](std::string_view) {},
+                               .tier = tier});
                 leave_address_space(room);
                 script.game.function<void()>("Game.Rules.Collect")();
                 script.game.function<void()>("Game.Mistakes.Churn")();

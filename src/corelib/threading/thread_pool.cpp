@@ -54,12 +54,11 @@ vm::Library::Role role_in_thread_pool(Method* method) {
         return entry.owner.substr(threading_prefix.size()) == outermost->name() && entry.name == method->name();
     };
     if (std::any_of(std::begin(work_item_entries), std::end(work_item_entries), is_method)) return Role::work_item;
-    // The finalizer's thread starts by making its `Thread` object.
     const auto is_named = [&](CoreMethod which) { return method->name() == entry_of(which).name; };
     const bool schedules =
         matches(outermost, CoreType::thread_pool) || matches(outermost, CoreType::timer_queue) ||
         (matches(outermost, CoreType::timer) && (is_named(CoreMethod::timer_fire) || method->is_class_constructor())) ||
-        matches(method, CoreMethod::thread_initialize_current);
+        matches(method, CoreMethod::thread_initialize_current);  // the finalizer thread's first step
     return schedules ? Role::scheduler : Role::other;
 }
 

@@ -162,7 +162,8 @@ void consider_abort(Thread& thread, Abort reason, uintptr_t stack) {
     const bool has_grace = (reason == Abort::stack_overflow && progress.cleanup_until == no_deadline) ||
                            spent < (progress.delivered ? framework_grace_once_delivered : framework_grace);
     Running running = Running::framework;
-    if (!has_grace || spent >= progress.next_look || stack >= progress.framework_frames) {
+    // Near the end of the stack, a recursion through the framework would use up the rest between two looks.
+    if (!has_grace || spent >= progress.next_look || stack >= progress.framework_frames || stack < thread.stack_limit) {
         progress.next_look = spent + look_interval;
         progress.framework_frames = 0;
         running = look_at_stack(thread);

@@ -58,8 +58,8 @@ void configure_process() {
 }
 
 void prefer_large_pages_for_malloc() {
-    constexpr size_t page = ReservedMemory::large_page_size, span = 8 * page;
-    if (address_space_left() != SIZE_MAX) return;  // the program may need those addresses
+    constexpr size_t page = ReservedMemory::large_page_size, span = page;  // more would raise small programs' memory
+    if (address_space_left() != SIZE_MAX) return;                          // the program may need those addresses
 
     // Grow glibc's main heap once, without touching it, and keep it from shrinking back.
     mallopt(M_MMAP_THRESHOLD, span + 2 * page);

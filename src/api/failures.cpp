@@ -36,8 +36,7 @@ constexpr std::string_view carrier_namespace = "System.Runtime.InteropServices",
     case Abort::exit: throw Exited(vm::exit_code(thread.runtime), details);
     case Abort::closing:
     case Abort::shutdown: throw Interrupted(message("the script's runtime was destroyed"), details);
-    case Abort::timeout: throw Interrupted(message("the script was interrupted by its timeout"), details, true);
-    default: throw Interrupted(message("the script was interrupted"), details);
+    default: throw Interrupted(message("the script was interrupted"), details, reason == Abort::timeout);
     }
 }
 

@@ -101,16 +101,21 @@ public static class Mistakes
 public static class FullHeap
 {
     static object?[]? hoard;
-    static int ticks;
+    static volatile int ticks;
 
     static void Fill() { try { for (; ; ) hoard = [hoard]; } catch (OutOfMemoryException) { } }
 
     /// The pool has yet to make its threads when the timer first fires.
     public static void WhileATimerRuns(bool callbackAllocates)
     {
-        using var timer = new Timer(_ => { Interlocked.Increment(ref ticks); if (callbackAllocates) GC.KeepAlive(new byte[10_000]); }, null, 300, 5);
-        for (int goal = ticks + 10; Volatile.Read(ref ticks) < goal; Thread.Sleep(5)) Fill();
-        while (hoard != null) hoard = (object?[]?)Interlocked.Exchange(ref hoard[0], null);  // a stale pointer keeps one link at most
+        using var timer = new Timer(_ => { ticks++; if (callbackAllocates) GC.KeepAlive(new byte[10_000]); }, null, 300, 5);
+        for (int goal = ticks + 10; ticks < goal;)
+        {
+            Fill();
+            try { Thread.Sleep(5); } catch (OutOfMemoryException) { }  // its first call makes string literals
+        }
+        // Link by link, so that a stale pointer keeps one at most.
+        while (hoard is { } link) { hoard = (object?[]?)link[0]; link[0] = null; }
     }
 }
 

@@ -11,9 +11,10 @@ namespace {
 /// The method that a stack trace shows for this one, or null to hide it.
 Method* visible_form(Method* method) {
     if (method->kind() == types::MethodKind::defined) return method->is_synchronized() ? nullptr : method;
-    // A synchronised method appears at its wrapped body. Other wrapped methods appear at their wrapper.
-    bool runs_target_code = method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::own_cil;
-    return runs_target_code && method->target()->is_synchronized() ? method->target() : nullptr;
+    // A synchronised method appears at its wrapped body. The methods of CoreLib that kiln wraps appear at their
+    // wrapper.
+    if (method->kind() != types::MethodKind::stub || method->stub_kind() != stub_kind::own_cil) return nullptr;
+    return method->target()->is_synchronized() || !method->assembly()->is_corelib() ? method->target() : nullptr;
 }
 
 }  // namespace

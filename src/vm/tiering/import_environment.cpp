@@ -16,6 +16,7 @@
 #include "vm/service.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
+#include "vm/tiering/lenient_versions.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/services.hpp"
 
@@ -132,10 +133,8 @@ std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
 
 bool ImportEnvironment::set_speculating(bool speculates) { return std::exchange(thread_.speculates, speculates); }
 
-/// On `dotnet`, ReadyToRun code binds each reference only when it is reached, so it may rely on a missing one never
-/// being reached.
-bool ImportEnvironment::defers_missing_assemblies(Method* method) {
-    return !thread_.speculates && method->assembly()->image().pe().is_ready_to_run();
+bool ImportEnvironment::defers_missing_assemblies(Method* /*method*/) {
+    return !thread_.speculates && LenientVersions::is_one(method_);
 }
 
 bool ImportEnvironment::lookup(void* type, void* key, uintptr_t& value) {

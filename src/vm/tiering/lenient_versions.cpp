@@ -1,0 +1,32 @@
+#include "vm/tiering/lenient_versions.hpp"
+
+#include "vm/tiering/method_state.hpp"
+
+namespace kiln::vm {
+
+bool LenientVersions::may_have_one(Method* method) {
+    return method->kind() == types::MethodKind::defined && method->has_body() && !method->is_synchronized() &&
+           method->assembly()->image().pe().is_ready_to_run();
+}
+
+bool LenientVersions::is_one(Method* method) {
+    return method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::own_cil &&
+           method->assembly()->image().pe().is_ready_to_run();
+}
+
+Method* LenientVersions::find(Method* method) {
+    std::unique_lock lock(mutex_);
+    const auto tried = failures_when_tried_.find(method);
+    if (tried == failures_when_tried_.end() || tried->second != failures_) return nullptr;
+    lock.unlock();
+    return with_own_cil(method);
+}
+
+Method* LenientVersions::add(Method* method) {
+    std::unique_lock lock(mutex_);
+    failures_when_tried_[method] = failures_;
+    lock.unlock();
+    return with_own_cil(method);
+}
+
+}  // namespace kiln::vm

@@ -44,7 +44,8 @@ class Tidy:
         self.commands = KILN.parent / "lint"
         self.commands.mkdir(exist_ok=True)
         commands = (KILN.parent / "compile_commands.json").read_text()
-        (self.commands / "compile_commands.json").write_text(re.sub(r"-include [^-]\S*cmake_pch.hxx\S*", "", commands))
+        only_for_gcc = r"-include [^-]\S*cmake_pch.hxx\S*|-fno-instrument-functions"
+        (self.commands / "compile_commands.json").write_text(re.sub(only_for_gcc, "", commands))
 
     def mark(self, source: Path) -> Path:
         return self.passed / digest(self.settings, *(file.read_bytes() for file in with_headers(source)))

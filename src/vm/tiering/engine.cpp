@@ -124,11 +124,12 @@ Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_
                 return method;
             }
             LenientVersions& versions = runtime_.part<LenientVersions>();
-            if (Method* lenient = versions.find(method)) return prepare(thread, *lenient, 0);
+            if (Method* lenient = versions.find(method))
+                return prepare(thread, *LenientVersions::enter(thread, lenient), 0);
             try {
                 prepare_cold(thread, method);
             } catch (const types::MissingAssembly&) {
-                return prepare(thread, *versions.add(method), 0);
+                return prepare(thread, *LenientVersions::enter(thread, versions.add(method)), 0);
             }
         } else if (interp::call_count(*code) >= call_threshold) {
             request_promotion(thread, method, nullptr);

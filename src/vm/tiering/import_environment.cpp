@@ -87,7 +87,7 @@ bool ImportEnvironment::catches_unwrapped(Method* method) { return vm::catches_u
 const void* ImportEnvironment::native_entry(Method* method) { return vm::native_entry(thread_.runtime, method); }
 
 const void* ImportEnvironment::native_caller(const types::Signature& signature, Method* caller) {
-    return vm::native_caller(thread_.runtime, signature, caller);
+    return vm::native_caller(thread_.runtime, signature, LenientVersions::is_one(caller) ? caller->target() : caller);
 }
 
 importer::DelegateBinding ImportEnvironment::bind_delegate(Type* delegate, Method* method) {

@@ -1,17 +1,27 @@
 #include "vm/tiering/lenient_versions.hpp"
 
+#include "vm/objects/statics.hpp"
 #include "vm/tiering/method_state.hpp"
 
 namespace kiln::vm {
 
 bool LenientVersions::may_have_one(Method* method) {
     return method->kind() == types::MethodKind::defined && method->has_body() && !method->is_synchronized() &&
-           method->assembly()->image().pe().is_ready_to_run();
+           !importer::forbids_optimization(method) && method->assembly()->image().pe().is_ready_to_run();
 }
 
 bool LenientVersions::is_one(Method* method) {
     return method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::own_cil &&
            method->assembly()->image().pe().is_ready_to_run();
+}
+
+Method* LenientVersions::enter(Thread& thread, Method* version) {
+    const Method* method = version->target();
+    Type* owner = method->owner();
+    const bool triggers =
+        method->is_static() || method->is_constructor() || owner->is_value_type() || owner->is_interface();
+    if (triggers && !owner->is_before_field_init()) initialize_class(thread, owner);
+    return version;
 }
 
 Method* LenientVersions::find(Method* method) {

@@ -18,6 +18,9 @@ public:
     static bool may_have_one(Method* method);
     static bool is_one(Method* method);
 
+    /// Runs the class constructor, if calling the method itself would. Returns `version`.
+    static Method* enter(Thread& thread, Method* version);
+
     /// Null if the method has none, or should be tried again.
     Method* find(Method* method);
     /// For a method whose import has just failed for a missing assembly.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "support/error.hpp"
 #include "support/unicode.hpp"
 #include "types/names.hpp"
 #include "vm/calls/invoke.hpp"

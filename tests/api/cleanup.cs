@@ -125,6 +125,15 @@ public static class Endless
     }
 }
 
+/// Stopped before the runtime has made any string.
+public static class StoppedTask
+{
+    static Task? task;
+
+    public static void Start() { static async Task Work() { try { Host.Loop(); } finally { await Task.Yield(); } } task = Work(); }
+    public static string Outcome() { GC.Collect(); try { task!.GetAwaiter().GetResult(); return "done"; } catch (OperationCanceledException error) { return error.Message; } }
+}
+
 public static class Overflows
 {
     static int Recurse(int depth) => Recurse(depth + 1) + 1;

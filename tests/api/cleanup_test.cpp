@@ -82,6 +82,12 @@ TEST_P(Cleanup, IsCutWhenItsTimeIsUp) {
     EXPECT_FALSE(script.runtime->is_cleaning_up());
 }
 
+TEST_P(Cleanup, AStoppedTaskIsCancelled) {
+    Tidy script(GetParam());
+    script.failure_of<Interrupted>("StoppedTask.Start");
+    EXPECT_EQ(script.assembly.function<std::string()>("StoppedTask.Outcome")(), "The script was stopped.");
+}
+
 TEST_P(Cleanup, FollowsAnOverflow) {
     Tidy script(GetParam());
     for (const char* name : {"Using", "AwaitUsing", "OfAsyncMethods"}) {

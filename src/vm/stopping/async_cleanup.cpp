@@ -94,7 +94,7 @@ Object* new_stand_in(Thread& thread, Abort reason) noexcept try {
     if (exception == nullptr) return nullptr;
     const std::u16string_view text = is_overflow ? u"The script ran out of stack." : u"The script was stopped.";
     auto* message = static_cast<String*>(
-        thread.allocate(thread.runtime.loader().known(Known::string), static_cast<uint32_t>(text.size())));
+        thread.allocate(thread.runtime.loader().known(Known::string)->complete(), static_cast<uint32_t>(text.size())));
     if (message != nullptr) text.copy(message->chars(), text.size());
     set_message(thread, exception, message);
     return exception;

@@ -130,7 +130,14 @@ public static class StoppedTask
 {
     static Task? task;
 
-    public static void Start() { static async Task Work() { try { Host.Loop(); } finally { await Task.Yield(); } } task = Work(); }
+    public static void Start()
+    {
+        var go = new TaskCompletionSource();
+        async Task Work() { await go.Task; try { Host.Loop(); } finally { await Task.Yield(); } }
+        task = Work();
+        go.SetResult();
+    }
+
     public static string Outcome() { GC.Collect(); try { task!.GetAwaiter().GetResult(); return "done"; } catch (OperationCanceledException error) { return error.Message; } }
 }
 

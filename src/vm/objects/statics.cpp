@@ -43,14 +43,17 @@ namespace {
 ClassState& state_of(Type* type) { return attached(type->loader(), type->upper().class_state); }
 
 /// Claims a class for initialisation. True if this thread must run the class constructor.
-bool claim(Thread& thread, ClassState& state) {
+bool claim(Thread& thread, Type* type) {
+    ClassState& state = state_of(type);
+    // The framework meets its class constructors in the middle of its updates, and they are short.
+    const Wait kind = type->assembly()->is_in_framework() ? Wait::critical : Wait::plain;
     Classes& classes = thread.runtime.classes();
     std::unique_lock lock(classes.mutex);
     while (state.runner != nullptr) {
         if (classes.would_deadlock(thread, &state)) return false;
         classes.waiting_for[&thread] = &state;
         try {
-            classes.finished.wait(thread, lock);
+            classes.finished.wait(thread, lock, no_deadline, kind);
         } catch (...) {
             classes.waiting_for.erase(&thread);
             throw;
@@ -117,7 +120,7 @@ const void* pending_initialization(Runtime& runtime, Type* type) {
 bool is_initialized(Runtime& runtime, Type* type) { return pending_initialization(runtime, type) == nullptr; }
 
 void initialize_class(Thread& thread, Type* type) {
-    if (is_initialized(thread.runtime, type) || !claim(thread, state_of(type))) return;
+    if (is_initialized(thread.runtime, type) || !claim(thread, type)) return;
     Object* failure = nullptr;
     try {
         failure = run_class_constructor(thread, type);

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "support/sanitizers.hpp"
+#include "types/corelib_names.hpp"
 #include "vm/console.hpp"
 #include "vm/program.hpp"
 #include "vm/stopping/async_cleanup.hpp"
@@ -145,6 +146,15 @@ bool is_within_finally_budget(const AbortProgress& progress) {
 
 /// Thread pool and timer threads outlive the script's work, so they are aborted only while they run a work item.
 bool is_spared(const Thread& thread, Abort reason) { return thread.belongs_to_framework && reason != Abort::shutdown; }
+
+/// CoreLib undoes a failed lookup of a message in a `catch` block, which an abort would skip. The next lookup would
+/// then take itself for an endless recursion, and fail fast.
+bool looks_up_resource(Thread& thread) {
+    constexpr size_t deepest_wait = 64;
+    const std::vector<TraceEntry> trace = current_trace(thread, deepest_wait);
+    return std::any_of(trace.begin(), trace.end(),
+                       [](TraceEntry at) { return types::matches(at.method->owner(), types::CoreType::resources); });
+}
 
 /// Lets framework code skip its next polls. The number skipped doubles while polls come quickly.
 void let_framework_go_on(Thread& thread, uint64_t since_last_poll) {
@@ -305,7 +315,7 @@ Deadline check_abort_in_wait(Thread& thread, bool critical) {
         return no_deadline;
     }
     if (continue_cleanup(thread, reason)) return cleanup_deadline(thread);
-    if (reason != Abort::shutdown && (critical || runs_scheduler_code(thread))) {
+    if (reason != Abort::shutdown && (critical || runs_scheduler_code(thread) || looks_up_resource(thread))) {
         const Deadline end = progress.clock_started_at + critical_wait_patience;
         if (monotonic_now() < end) return end;
         thread.runtime.note_damage();

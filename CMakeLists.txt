@@ -17,6 +17,7 @@ find_package(fmt REQUIRED)
 
 if(KILN_BUILD_TESTS)
     enable_testing()
+    enable_language(C)
     find_package(GTest REQUIRED)
 endif()
 
@@ -25,6 +26,7 @@ set(KILN_LAYERS
     support os
     code abi metadata disasm
     cil assembler ffi bench
+    c_base
     types gc ir
     importer opt interp backend
     vm

@@ -6,7 +6,7 @@ include(GNUInstallDirs)
 if(TARGET kiln)
     install(TARGETS kiln)
 endif()
-install(TARGETS kiln_toolkit kiln_runtime EXPORT kiln)
+install(TARGETS kiln_toolkit kiln_runtime kiln_shared EXPORT kiln)
 install(DIRECTORY include/kiln DESTINATION include)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
@@ -18,12 +18,13 @@ install(FILES cmake/kilnConfig.cmake ${PROJECT_BINARY_DIR}/kilnConfigVersion.cma
 
 # The .pc files find the prefix from their own place, so an installation can be moved.
 file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
-function(kiln_pkgconfig name requires libraries)
+function(kiln_pkgconfig name language requires libraries)
     configure_file(cmake/kiln.pc.in ${name}.pc @ONLY)
     install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
-kiln_pkgconfig(kiln-toolkit fmt "-lkiln_toolkit -lZydis -ldl -pthread")
-kiln_pkgconfig(kiln "kiln-toolkit zlib" -lkiln)
+kiln_pkgconfig(kiln-toolkit C++20 fmt "-lkiln_toolkit -lZydis -ldl -pthread")
+kiln_pkgconfig(kiln C++20 "kiln-toolkit zlib" -l:libkiln.a)  # -lkiln would find the shared library
+kiln_pkgconfig(kiln-c C99 "" -lkiln)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The kiln authors")

@@ -1,6 +1,7 @@
-# The two libraries that hosts link, each one archive of its layers: kiln::toolkit, and kiln::kiln on top of it.
+# The libraries that hosts link. For C++, two archives of layers: kiln::toolkit, and kiln::kiln on top of it. For C, the
+# shared kiln::c.
 
-set(toolkit_layers support os code abi disasm assembler ffi bench)
+set(toolkit_layers support os code abi disasm assembler ffi bench c_base)
 set(runtime_layers ${KILN_LAYERS})
 list(REMOVE_ITEM runtime_layers ${toolkit_layers} cli)
 
@@ -23,3 +24,28 @@ target_link_libraries(kiln_toolkit PRIVATE fmt::fmt Zydis::Zydis Threads::Thread
 find_package(ZLIB REQUIRED)
 kiln_library(kiln_runtime kiln kiln ${runtime_layers})
 target_link_libraries(kiln_runtime PUBLIC kiln_toolkit PRIVATE ZLIB::ZLIB)
+
+# kiln_shared_library(TARGET NAME FILE_NAME layer...)
+# Exports the C functions that the layers define, and links whatever of the other layers those need.
+function(kiln_shared_library target name file_name)
+    set(layers ${ARGN})
+    list(TRANSFORM layers REPLACE "^.+$" "$<TARGET_OBJECTS:kiln_\\0>" OUTPUT_VARIABLE objects)
+    list(TRANSFORM layers REPLACE "^.+$" "$<BUILD_INTERFACE:kiln_\\0>")
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    add_library(${target} SHARED ${objects})
+    add_library(kiln::${name} ALIAS ${target})
+    target_link_libraries(${target} PRIVATE ${layers})
+    # It stays loaded after dlclose, because threads that have used it run its code when they end.
+    target_link_options(${target} PRIVATE
+        LINKER:--version-script=${exports},-Bsymbolic,--gc-sections,--as-needed,--no-undefined,-z,nodelete)
+    set_target_properties(${target} PROPERTIES
+        EXPORT_NAME ${name} OUTPUT_NAME ${file_name} LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_include_directories(${target} INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+endfunction()
+
+# The layers of the C API have names that start with c_.
+set(c_layers ${KILN_LAYERS})
+list(FILTER c_layers INCLUDE REGEX "^c_")
+kiln_shared_library(kiln_shared c kiln ${c_layers})

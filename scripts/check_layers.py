@@ -19,6 +19,9 @@ STANDARD_HEADERS = set("""
     span sstream stack stdexcept stop_token streambuf string string_view syncstream system_error thread tuple
     type_traits typeindex typeinfo unordered_map unordered_set utility valarray variant vector version""".split())
 
+# Those that the public C headers use.
+C_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
+
 # Third-party libraries, by the start of their headers' names. aarch32/ and aarch64/ are VIXL's.
 LIBRARIES = ("CLI/", "Zycore/", "Zydis/", "aarch32/", "aarch64/", "fmt/", "nlohmann/", "unicode/", "xbyak/", "zlib.h")
 
@@ -46,7 +49,7 @@ class Tree:
         self.sources, self.public, self.layers = root / "src", root / "include", layers
         self.os = self.sources / "os"
         self.files = sorted(path for folder in (self.sources, self.public) for path in folder.rglob("*")
-                            if path.suffix in (".cpp", ".hpp", ".inc", ".def"))
+                            if path.suffix in (".cpp", ".hpp", ".h", ".inc", ".def"))
 
     def platform_of(self, file: Path) -> Path | None:
         """The folder of os/ whose headers `file` may use."""
@@ -68,7 +71,7 @@ class Tree:
         return self.layers.index(used) <= self.layers.index(user)
 
     def may_include_external(self, file: Path, name: str) -> bool:
-        if name in STANDARD_HEADERS or name.startswith(LIBRARIES) or name.endswith(GENERATED):
+        if name in STANDARD_HEADERS | C_HEADERS or name.startswith(LIBRARIES) or name.endswith(GENERATED):
             return True
         if file.is_relative_to(self.os):
             return file.parent != self.os or file.suffix == ".cpp"  # every layer includes the interface

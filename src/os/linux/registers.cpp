@@ -6,6 +6,7 @@
 __asm__(
     ".pushsection .text\n"
     ".globl kiln_save_registers\n"
+    ".hidden kiln_save_registers\n"
     ".type kiln_save_registers, %function\n"
     "kiln_save_registers:\n"
 #if defined(__x86_64__)

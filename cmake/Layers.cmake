@@ -16,10 +16,19 @@ set(kiln_standard_headers
     <cstring> <exception> <functional> <map> <memory> <mutex> <new> <optional> <span> <stdexcept> <string>
     <string_view> <tuple> <type_traits> <unordered_map> <unordered_set> <utility> <vector>)
 set(kiln_tests_headers ${kiln_standard_headers} <gtest/gtest.h> <random> <thread>)
+set(kiln_ir_headers ${kiln_standard_headers} <ir/builder.hpp> <ir/edit.hpp> <ir/graph.hpp>)
+set(kiln_types_headers ${kiln_standard_headers} <types/loader_state.hpp> <types/names.hpp>)
+set(kiln_importer_headers ${kiln_standard_headers} <importer/emitter.hpp> <types/names.hpp>)
+set(kiln_vm_headers ${kiln_standard_headers} <deque> <set> <variant> <support/error.hpp>
+    <vm/calls/invoke.hpp> <vm/calls/native.hpp> <vm/calls/stub_builder.hpp> <vm/objects/objects.hpp>
+    <vm/threads/threads.hpp> <vm/tiering/method_state.hpp>)
 
-# kiln_precompile(TARGET standard|tests [OPTIONS option...] [LIBRARIES library...])
-# Parsing the standard library is half the cost of a typical file. The first target to ask for a set of headers
-# builds it and the others share that, so they must all pass the same arguments.
+# CMake would mark them as system headers, which hides their warnings.
+set(CMAKE_PCH_PROLOGUE "")
+
+# kiln_precompile(TARGET SET [OPTIONS option...] [LIBRARIES library...])
+# Parsing headers is most of the cost of a typical file. The first target to ask for one of the sets above builds it
+# and the others share that, so they must all pass the same arguments.
 function(kiln_precompile target set)
     cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;LIBRARIES")
     get_property(owner GLOBAL PROPERTY KILN_PRECOMPILES_${set})
@@ -31,6 +40,7 @@ function(kiln_precompile target set)
         kiln_compile_options(${owner})
         target_compile_options(${owner} PRIVATE -fPIC ${arg_OPTIONS})
         target_link_libraries(${owner} PRIVATE fmt::fmt ${arg_LIBRARIES})
+        target_include_directories(${owner} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
         target_precompile_headers(${owner} PRIVATE ${kiln_${set}_headers})
         # GCC's output differs from run to run, so ccache hashes this instead. It reads the headers themselves anyway.
         file(CONFIGURE OUTPUT CMakeFiles/${owner}.dir/cmake_pch.hxx.gch.sum CONTENT "${set}")
@@ -39,14 +49,17 @@ function(kiln_precompile target set)
     target_precompile_headers(${target} REUSE_FROM ${owner})
 endfunction()
 
-# kiln_layer(NAME [USES layer...] [LIBRARIES library...])
+# kiln_layer(NAME [PRECOMPILED set] [USES layer...] [LIBRARIES library...])
 # Builds every source under the current folder into kiln_NAME, and those under tests/NAME into NAME_tests.
 function(kiln_layer name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" PRECOMPILED "USES;LIBRARIES")
+    if(NOT arg_PRECOMPILED)
+        set(arg_PRECOMPILED standard)
+    endif()
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     add_library(kiln_${name} STATIC ${sources})
     kiln_compile_options(kiln_${name})
-    kiln_precompile(kiln_${name} standard)
+    kiln_precompile(kiln_${name} ${arg_PRECOMPILED})
     target_include_directories(kiln_${name} PUBLIC
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     list(TRANSFORM arg_USES PREPEND kiln_)

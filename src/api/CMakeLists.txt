@@ -1,4 +1,4 @@
-kiln_layer(api USES hosting)
+kiln_layer(api PRECOMPILED vm USES hosting)
 
 if(TARGET api_tests)
     # tests/api/lookup_test.cpp stands in for the C library's resolver.

@@ -1,4 +1,4 @@
-kiln_layer(backend USES ir code abi gc)
+kiln_layer(backend PRECOMPILED ir USES ir code abi gc)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
     set_target_properties(kiln_backend PROPERTIES SOURCES "no_target.cpp;registers.cpp")

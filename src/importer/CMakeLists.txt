@@ -1,4 +1,4 @@
-kiln_layer(importer USES support abi metadata cil types ir)
+kiln_layer(importer PRECOMPILED importer USES support abi metadata cil types ir)
 
 # The text tests import against the real CoreLib, which takes a runtime.
 if(TARGET importer_tests)

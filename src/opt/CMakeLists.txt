@@ -1,1 +1,1 @@
-kiln_layer(opt USES ir)
+kiln_layer(opt PRECOMPILED ir USES ir)

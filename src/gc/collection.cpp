@@ -42,7 +42,7 @@ void Collection::scan_conservatively(const void* start, const void* end) {
     conservative_.scan(start, end);
 }
 
-void Collection::scan_slots(void* const* slots, size_t count) { embedder_slots_.emplace_back(slots, count); }
+void Collection::scan_slots(void** slots, size_t count) { embedder_slots_.emplace_back(slots, count); }
 
 /// Resolving conservative roots needs the mark bits as the last collection left them, so this marks nothing.
 void Collection::find_roots() {

@@ -15,7 +15,8 @@ public:
 
 private:
     void scan_conservatively(const void* start, const void* end) override;
-    void scan_slots(void* const* slots, size_t count) override;
+    void scan_slots(void** slots, size_t count) override;
+    bool marks_old() const override { return full_; }
     bool survives(const void* object) const override { return !marker_.is_unmarked(object); }
 
     void find_roots();

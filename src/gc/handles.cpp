@@ -118,6 +118,7 @@ size_t HandleTable::visit_strong(Marker& marker, bool full) {
     for (HandleKind kind : {HandleKind::strong, HandleKind::pinned}) {
         for_each_slot(kind, full, [&](Handle handle) { marker.visit(*handle); });
     }
+    if (!full) for_each_slot(HandleKind::keeper, full, [&](Handle handle) { marker.visit(*handle); });
     return (full ? chunks_ : written_chunks_).size() * chunk_size / sizeof(void*);
 }
 

@@ -15,8 +15,9 @@ enum class HandleKind : uint8_t {
     weak,       ///< Cleared before its object's finalizer runs.
     weak_long,  ///< Cleared when its object is freed.
     strong,
-    pinned,     ///< The same as strong, since nothing moves.
+    pinned,     ///< Strong, and keeps its object in place.
     dependent,  ///< Two slots: the first is weak_long, and keeps the second alive for as long as it lasts.
+    keeper,     ///< As weak_long, but only a full collection clears it.
 };
 
 /// Managed code can use a handle that it has freed. That must never reach one that C++ relies on, so their slots
@@ -50,7 +51,7 @@ public:
 private:
     friend class Collection;
     struct Chunk;
-    static constexpr size_t kind_count = 5;
+    static constexpr size_t kind_count = 6;
 
     Handle take_slot(HandleKind kind, HandleOwner owner);
     Chunk*& first_with_room(HandleKind kind, HandleOwner owner);

@@ -98,6 +98,17 @@ void Heap::add_roots(void** slots, size_t count) {
 
 void Heap::collect(CollectionKind kind) { state_->collect(kind); }
 
+bool Heap::step(uint64_t) {
+    collect(CollectionKind::automatic);
+    return false;
+}
+
+void Heap::pin(const void*) {}
+
+int32_t Heap::identity_hash(const void* object) {
+    return static_cast<int32_t>(hash_mix(reinterpret_cast<uintptr_t>(object), 0) >> 34) | 1;
+}
+
 void Heap::add_pressure(size_t bytes) {
     std::unique_lock lock(state_->mutex);
     if (!state_->policy.add_pressure(bytes)) return;

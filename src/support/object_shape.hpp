@@ -41,6 +41,7 @@ struct ObjectShape {
     const uint32_t* far_references = nullptr;
     uint32_t elements_offset = 0;
     Finalizer finalizer = Finalizer::none;
+    bool collectible = false;  ///< The type can be unloaded, so its objects keep `gc::Embedder::keeper_of` it alive.
 };
 static_assert(sizeof(ObjectShape) == 32);
 

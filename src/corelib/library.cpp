@@ -31,6 +31,8 @@ bool Library::finalize_eagerly(vm::Runtime& runtime, Object* object) const {
 
 void Library::finalizers_ready(vm::Runtime& runtime) const { wake_finalizer(runtime); }
 
+bool Library::is_finalizing_elsewhere(Thread& thread) const { return finalizer_is_busy_elsewhere(thread); }
+
 void Library::thread_ended(Thread& thread) const {
     abandon_mutexes(thread);
     end_managed_thread(thread);

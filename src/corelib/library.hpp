@@ -13,6 +13,7 @@ public:
     void prepare_class(vm::Thread& thread, vm::Type* type) const final;
     bool finalize_eagerly(vm::Runtime& runtime, vm::Object* object) const final;
     void finalizers_ready(vm::Runtime& runtime) const final;
+    bool is_finalizing_elsewhere(vm::Thread& thread) const final;
     void thread_ended(vm::Thread& thread) const final;
     Role role_of(vm::Method* method) const final;
     bool may_have_exit_handlers(vm::Runtime& runtime) const final;

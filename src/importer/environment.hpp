@@ -98,9 +98,11 @@ public:
     /// Stores an import error, to be thrown if the code that caused it is ever reached.
     virtual const void* defer(std::exception_ptr error) = 0;
 
-    /// These objects live as long as the runtime.
+    /// These objects live as long as the runtime, and never move.
     virtual types::Object* string_literal(metadata::Bytes utf16) = 0;
     virtual types::Object* runtime_type(types::Type* type) = 0;
+    /// Keeps an object where it is for the rest of its life, so that code may embed its address.
+    virtual void pin(types::Object* /*object*/) {}
 
     virtual std::byte* statics(types::Type* type) = 0;
     /// The type's index in `ThreadState::static_blocks`.

@@ -16,10 +16,10 @@ Arena::~Arena() {
 
 void* Arena::allocate_in_new_chunk(size_t size, size_t alignment) {
     size_t needed = sizeof(Chunk) + size + alignment;
-    size_t usual = std::clamp(reserved_, smallest_chunk, largest_chunk);
+    size_t usual = std::clamp(reserved(), smallest_chunk, largest_chunk);
     size_t chunk_size = std::max(needed, usual);
     last_ = new (::operator new(chunk_size)) Chunk{last_};
-    reserved_ += chunk_size;
+    reserved_.add(chunk_size);
     uintptr_t start = align_up(reinterpret_cast<uintptr_t>(last_ + 1), alignment);
     if (needed <= usual) {  // an oversized request leaves the current chunk in use
         next_ = start + size;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "support/bits.hpp"
+#include "support/memory_account.hpp"
 
 namespace kiln {
 
@@ -17,6 +18,8 @@ namespace kiln {
 class Arena {
 public:
     Arena() = default;
+    /// Keeps what it reserves on the account, which may be null.
+    Arena(MemoryAccount* account, MemoryKind kind) : reserved_(account, kind) {}
     Arena(const Arena&) = delete;
     Arena& operator=(const Arena&) = delete;
     ~Arena();
@@ -60,7 +63,7 @@ public:
     std::string_view copy(std::string_view text);
 
     /// Bytes taken from the system so far.
-    size_t reserved() const { return reserved_; }
+    size_t reserved() const { return reserved_.bytes(); }
 
 private:
     struct Chunk {
@@ -72,7 +75,7 @@ private:
     uintptr_t next_ = 0;
     uintptr_t end_ = 0;
     Chunk* last_ = nullptr;
-    size_t reserved_ = 0;
+    MemoryCharge reserved_;
 };
 
 }  // namespace kiln

@@ -90,7 +90,12 @@ Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string pat
       type_defs_(*image_, Table::type_def),
       type_refs_(*image_, Table::type_ref),
       member_refs_(*image_, Table::member_ref),
-      assembly_refs_(*image_, Table::assembly_ref) {}
+      assembly_refs_(*image_, Table::assembly_ref),
+      charge_(loader.options().memory, MemoryKind::types, sizeof(Assembly) + sizeof(Image)) {
+    for (Table table : {Table::type_def, Table::type_ref, Table::member_ref, Table::assembly_ref})
+        charge_.add(image_->row_count(table) * sizeof(void*));
+    if (!is_in_framework_) charge_.add(image_->pe().file().size());  // every process shares the framework's pages
+}
 
 Assembly::~Assembly() = default;
 

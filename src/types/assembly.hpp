@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "metadata/image.hpp"
+#include "support/memory_account.hpp"
 #include "types/type.hpp"
 
 namespace kiln::types {
@@ -106,6 +107,7 @@ private:
     RowCache member_refs_;
     RowCache assembly_refs_;
     AssemblySlots upper_{};
+    MemoryCharge charge_;
 };
 
 }  // namespace kiln::types

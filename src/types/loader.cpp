@@ -38,11 +38,12 @@ std::unique_ptr<Image> open_image(const LoaderOptions& options, const std::strin
 
 }  // namespace
 
-LoaderState::LoaderState() {
+LoaderState::LoaderState(MemoryAccount* memory) : arena(memory, MemoryKind::types) {
     for (auto& bucket : empty_lookup_table.buckets) bucket.store(&sentinel, std::memory_order_relaxed);
 }
 
-Loader::Loader(LoaderOptions options) : options_(std::move(options)), state_(std::make_unique<LoaderState>()) {
+Loader::Loader(LoaderOptions options)
+    : options_(std::move(options)), state_(std::make_unique<LoaderState>(options_.memory)) {
     KILN_CHECK(options_.vector_size == 16 || options_.vector_size == 32);
     state_->probing_directories.push_back(options_.framework_directory);
     corelib_ = load_file(options_.framework_directory + "/System.Private.CoreLib.dll");

@@ -31,6 +31,7 @@ struct LoaderOptions {
     uint32_t vector_size = 16;             ///< of `Vector<T>`: 16 or 32
     /// Read assemblies outside the framework instead of mapping them, so that rebuilding one in place does no harm.
     bool copies_programs = false;
+    MemoryAccount* memory = nullptr;  ///< where types and assemblies are counted, if anywhere
 
     bool is_in_framework(std::string_view path) const {
         return path.starts_with(framework_directory) && path.substr(framework_directory.size()).starts_with('/');

@@ -19,7 +19,7 @@ using metadata::Image;
 using metadata::Table;
 
 struct LoaderState {
-    LoaderState();
+    explicit LoaderState(MemoryAccount* memory);
 
     /// Finds the item that `matches`, or adds the one that `make` allocates. `make` runs under the lock.
     template <class T, class Matches, class Make>

@@ -33,6 +33,7 @@ struct Options {
     std::string framework_directory;
     Tier tier = Tier::automatic;
     size_t heap_limit = 0;             ///< in bytes; 0 for none
+    size_t memory_limit = 0;           ///< likewise
     uint64_t cleanup_nanoseconds = 0;  ///< see `kiln::Options::cleanup_time`
     /// Whether the runtime is the whole program, as under `kiln run`, and so may use signals, the terminal and `exit`.
     bool owns_process = false;

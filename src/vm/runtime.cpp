@@ -18,6 +18,7 @@ namespace kiln::vm {
 Runtime::Runtime(Options options, const Library& library)
     : options_(std::move(options)),
       library_(library),
+      memory_(options_.memory_limit),
       console_(*this),
       program_(*this),
       classes_(*this),
@@ -40,7 +41,7 @@ Runtime::Runtime(Options options, const Library& library)
     engine_ = std::make_unique<Engine>(*this);
     loader_ = std::make_unique<types::Loader>(
         types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry,
-                             ir::size_of(ir::Access::v256), !options_.owns_process});
+                             ir::size_of(ir::Access::v256), !options_.owns_process, &memory_});
 }
 
 Runtime::~Runtime() {

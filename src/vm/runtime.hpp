@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "support/memory_account.hpp"
 #include "types/corelib_names.hpp"
 #include "types/loader.hpp"
 #include "types/object.hpp"
@@ -87,6 +88,7 @@ public:
 
     const Options& options() const { return options_; }
     const Library& library() const { return library_; }
+    MemoryAccount& memory() { return memory_; }
     types::Loader& loader() const { return *loader_; }
     gc::Heap& heap() const { return *heap_; }
     Threads& threads() const { return *threads_; }
@@ -134,6 +136,7 @@ private:
     Options options_;
     const Library& library_;
     std::atomic<bool> damaged_{false};
+    MemoryAccount memory_;
 
     // The destructor first ends the threads, so that no managed code runs. The members below are then destroyed from
     // the last to the first, each before all that it depends on.

@@ -28,6 +28,11 @@ public:
         }
     }
 
+    bool is_busy_elsewhere(const Thread& thread) {
+        std::lock_guard lock(mutex_);
+        return thread_ != nullptr && thread_ != &thread && finished_ != requested_;
+    }
+
 private:
     /// If no thread can be started, the objects stay queued for the next attempt.
     void wake_locked() {
@@ -92,6 +97,8 @@ void register_again(Thread& thread, OnStack<> object) { thread.runtime.heap().fi
 }  // namespace
 
 void wake_finalizer(vm::Runtime& runtime) { runtime.part<Finalizer>().wake(); }
+
+bool finalizer_is_busy_elsewhere(Thread& thread) { return thread.runtime.part<Finalizer>().is_busy_elsewhere(thread); }
 
 void add_finalizer_natives(Natives& natives) {
     natives.add({

@@ -11,6 +11,7 @@ bool finalize_weak_reference(vm::Runtime& runtime, Object* object);
 
 /// Starts the finalizer thread if this is the first time.
 void wake_finalizer(vm::Runtime& runtime);
+bool finalizer_is_busy_elsewhere(Thread& thread);
 
 /// Releases the mutexes that an ending thread holds.
 void abandon_mutexes(Thread& thread);

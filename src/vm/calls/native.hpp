@@ -45,6 +45,8 @@ public:
     /// As in `gc::Embedder`.
     virtual bool finalize_eagerly(Runtime&, Object*) const = 0;
     virtual void finalizers_ready(Runtime&) const = 0;
+    /// Whether a thread other than this one has finalizers to run.
+    virtual bool is_finalizing_elsewhere(Thread&) const = 0;
     /// Called just before a thread leaves the runtime for good. Must not throw or run managed code.
     virtual void thread_ended(Thread&) const = 0;
 

@@ -50,18 +50,25 @@ private:
     std::span<uint32_t> inlinees_;
 };
 
+template <class... T>
+size_t bytes_in(const std::vector<T>&... tables) {
+    return ((tables.capacity() * sizeof(T)) + ...);
+}
+
 }  // namespace
 
-CompiledMethod::CompiledMethod(const ir::Function& function, backend::CompiledCode compiled)
+CompiledMethod::CompiledMethod(const ir::Function& function, backend::CompiledCode compiled, MemoryAccount& memory)
     : block(compiled.block),
       filter_context_offset(compiled.filter_context_offset),
       return_sites(std::move(compiled.return_sites)),
       pad_offsets(std::move(compiled.pad_offsets)),
-      regions(function.regions.begin(), function.regions.end()) {
+      regions(function.regions.begin(), function.regions.end()),
+      charge(&memory, MemoryKind::code) {
     SiteCopier copier(function);
     for (backend::CodeSite& entry : return_sites) entry.site = copier.copy(entry.site);
     sites.assign(copier.copied_sites.begin(), copier.copied_sites.end());
     inlinees.assign(copier.copied_inlinees.begin(), copier.copied_inlinees.end());
+    charge.set(sizeof(CompiledMethod) + block.size + bytes_in(return_sites, pad_offsets, sites, inlinees, regions));
 }
 
 CompiledMethod::~CompiledMethod() { code::release(block); }

@@ -11,7 +11,7 @@ namespace kiln::vm {
 /// A compiled function, with the tables that a stack walk needs. It owns its code.
 struct CompiledMethod {
     /// Keeps only the sites that can be reached from a return address.
-    CompiledMethod(const ir::Function& function, backend::CompiledCode compiled);
+    CompiledMethod(const ir::Function& function, backend::CompiledCode compiled, MemoryAccount& memory);
     CompiledMethod(const CompiledMethod&) = delete;
     CompiledMethod& operator=(const CompiledMethod&) = delete;
     ~CompiledMethod();
@@ -26,6 +26,7 @@ struct CompiledMethod {
     std::vector<ir::Site> sites;
     std::vector<ir::Inlinee> inlinees;
     std::vector<ir::Region> regions;
+    MemoryCharge charge;
 };
 
 /// All the compiled code of one runtime. Thread-safe.

@@ -45,7 +45,8 @@ const CompiledMethod& run_pipeline(Thread& thread, Method* method, const LoopEnt
     if (!dump.empty()) fmt::print(stderr, "{}", dump);
     Engine& engine = thread.runtime.engine();
     if (PublishedSymbols* symbols = engine.published_symbols()) symbols->add(method, loop, compiled);
-    return engine.code_map().add(std::make_unique<CompiledMethod>(function, std::move(compiled)));
+    return engine.code_map().add(
+        std::make_unique<CompiledMethod>(function, std::move(compiled), thread.runtime.memory()));
 }
 
 }  // namespace

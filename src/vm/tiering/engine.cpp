@@ -31,7 +31,10 @@ constexpr uint32_t hot_iteration_count = 2000;
 
 }  // namespace
 
-Engine::Engine(Runtime& runtime) : runtime_(runtime), backend_(make_services(runtime.heap()), dispatch) {
+Engine::Engine(Runtime& runtime)
+    : runtime_(runtime),
+      backend_(make_services(runtime.heap()), dispatch),
+      interpreter_memory_(&runtime.memory(), MemoryKind::code) {
     services = make_services(runtime.heap());
     dispatch_entry = backend_.dispatch_entry();
     bool is_eager = runtime.options().debug.eager_tiers;

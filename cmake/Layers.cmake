@@ -42,8 +42,10 @@ function(kiln_precompile target set)
         target_link_libraries(${owner} PRIVATE fmt::fmt ${arg_LIBRARIES})
         target_include_directories(${owner} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
         target_precompile_headers(${owner} PRIVATE ${kiln_${set}_headers})
-        # GCC's output differs from run to run, so ccache hashes this instead. It reads the headers themselves anyway.
-        file(CONFIGURE OUTPUT CMakeFiles/${owner}.dir/cmake_pch.hxx.gch.sum CONTENT "${set}")
+        if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES ccache)
+            set_property(TARGET ${owner} PROPERTY CXX_COMPILER_LAUNCHER
+                ${PROJECT_SOURCE_DIR}/cmake/precompile.sh ${CMAKE_CXX_COMPILER_LAUNCHER})
+        endif()
     endif()
     target_compile_options(${target} PRIVATE -fPIC ${arg_OPTIONS})
     target_precompile_headers(${target} REUSE_FROM ${owner})

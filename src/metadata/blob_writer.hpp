@@ -36,6 +36,11 @@ public:
         for (int i = size - 1; i >= 0; --i) bytes_.push_back(static_cast<uint8_t>(value >> 8 * i));
         return *this;
     }
+    /// A TypeDef, TypeRef or TypeSpec, as in a signature (II.23.2.8).
+    BlobWriter& type_token(Token type) {
+        const uint32_t tag = type.table() == Table::type_def ? 0 : type.table() == Table::type_ref ? 1 : 2;
+        return compressed(type.row() << 2 | tag);
+    }
     /// Appends zeros.
     BlobWriter& pad_to(size_t size) {
         KILN_CHECK(size >= bytes_.size());

@@ -13,8 +13,8 @@ constexpr uint32_t visibility_mask = 0x7, not_public = 0, public_ = 1, nested_pu
 constexpr uint32_t layout_mask = 0x18, auto_layout = 0, sequential_layout = 0x8, explicit_layout = 0x10;
 constexpr uint32_t string_format_mask = 0x30000, ansi = 0, unicode = 0x10000, auto_char = 0x20000;
 constexpr uint32_t interface = 0x20, abstract = 0x80, sealed = 0x100, special_name = 0x400, rt_special_name = 0x800,
-                   import = 0x1000, serializable = 0x2000, windows_runtime = 0x4000, before_field_init = 0x100000,
-                   forwarder = 0x200000;
+                   import = 0x1000, serializable = 0x2000, windows_runtime = 0x4000, has_security = 0x40000,
+                   before_field_init = 0x100000, forwarder = 0x200000;
 }  // namespace type_flags
 
 /// Of fields and methods alike.
@@ -31,7 +31,7 @@ constexpr uint32_t static_ = 0x10, init_only = 0x20, literal = 0x40, not_seriali
 namespace method_flags {
 constexpr uint32_t static_ = 0x10, final = 0x20, virtual_ = 0x40, hide_by_sig = 0x80, new_slot = 0x100,
                    strict = 0x200, abstract = 0x400, special_name = 0x800, rt_special_name = 0x1000,
-                   pinvoke = 0x2000, require_security_object = 0x8000;
+                   pinvoke = 0x2000, has_security = 0x4000, require_security_object = 0x8000;
 }  // namespace method_flags
 
 namespace method_impl_flags {
@@ -45,6 +45,11 @@ namespace param_flags {
 constexpr uint32_t in = 0x1, out = 0x2, optional = 0x10, has_default = 0x1000, has_marshal = 0x2000;
 }  // namespace param_flags
 
+/// Of properties and events alike.
+namespace property_flags {
+constexpr uint32_t special_name = 0x200, rt_special_name = 0x400, has_default = 0x1000;
+}  // namespace property_flags
+
 namespace generic_param_flags {
 constexpr uint32_t variance_mask = 0x3, covariant = 1, contravariant = 2;
 constexpr uint32_t reference_type = 0x4, value_type = 0x8, default_constructor = 0x10, allow_byref_like = 0x20;
@@ -54,7 +59,8 @@ namespace pinvoke_flags {
 constexpr uint32_t char_set_mask = 0x6, ansi = 0x2, unicode = 0x4, auto_char = 0x6;
 constexpr uint32_t convention_mask = 0x700, winapi = 0x100, c = 0x200, std_call = 0x300, this_call = 0x400,
                    fast_call = 0x500;
-constexpr uint32_t no_mangle = 0x1, set_last_error = 0x40;
+constexpr uint32_t no_mangle = 0x1, best_fit = 0x10, no_best_fit = 0x20, set_last_error = 0x40,
+                   throw_on_unmappable = 0x1000, no_throw_on_unmappable = 0x2000;
 }  // namespace pinvoke_flags
 
 namespace semantics {

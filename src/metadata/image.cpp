@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "metadata/signature.hpp"
+#include "metadata/table_builder.hpp"
 
 namespace kiln::metadata {
 namespace {
@@ -32,6 +33,12 @@ Image::Image(std::string name, MappedFile mapping, std::vector<uint8_t> owned)
     PeFile::Directory root = pe_.cli_header().metadata;
     read_root(pe_.at_rva(root.rva, root.size));
     if (row_count(Table::module) == 0) fail("damaged metadata: the Module table is empty");
+}
+
+Image::Image(std::string name, MemoryAccount* account) : Tables(std::move(name)) { make_dynamic(account); }
+
+std::unique_ptr<Image> Image::new_dynamic(std::string name, MemoryAccount* account) {
+    return std::unique_ptr<Image>(new Image(std::move(name), account));
 }
 
 std::unique_ptr<Image> Image::open(const std::string& path) {
@@ -71,16 +78,19 @@ TokenRange Image::params_of(Token method) const {
 }
 
 TokenRange Image::properties_of(Token type) const {
+    if (builder() != nullptr) return builder()->rows_of(Table::property, type);
     Token map = find_unsorted(Table::property_map, columns::PropertyMapRow::parent, type);
     return map ? list(Table::property_map, map, columns::PropertyMapRow::property_list) : TokenRange();
 }
 
 TokenRange Image::events_of(Token type) const {
+    if (builder() != nullptr) return builder()->rows_of(Table::event, type);
     Token map = find_unsorted(Table::event_map, columns::EventMapRow::parent, type);
     return map ? list(Table::event_map, map, columns::EventMapRow::event_list) : TokenRange();
 }
 
 Token Image::owner_of(Token member) const {
+    if (builder() != nullptr) return builder()->owner_of(member);
     switch (member.table()) {
     case Table::field: return list_owner(Table::type_def, columns::TypeDefRow::field_list, member);
     case Table::param: return list_owner(Table::method_def, columns::MethodDefRow::param_list, member);
@@ -184,13 +194,15 @@ bool Image::has_body(Token method) const {
 
 MethodBody Image::method_body(Token method) const {
     if (!has_body(method)) fail(fmt::format("method 0x{:08X} has no CIL body", method.value));
-    return read_method_body(pe_.from_rva(method_def(method).rva()), file_name().c_str());
+    const uint32_t rva = method_def(method).rva();
+    return read_method_body(builder() != nullptr ? builder()->data_at(rva) : pe_.from_rva(rva), file_name().c_str());
 }
 
 Bytes Image::field_data(Token field, uint32_t size) const {
     Token row = field_rva_of(field);
     if (!row) fail(fmt::format("field 0x{:08X} has no initial data", field.value));
-    return pe_.at_rva(field_rva(row).rva(), size);
+    const uint32_t rva = field_rva(row).rva();
+    return builder() != nullptr ? reader(builder()->data_at(rva)).bytes(size) : pe_.at_rva(rva, size);
 }
 
 Token Image::find_resource(std::string_view name) const {

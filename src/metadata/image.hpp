@@ -31,6 +31,10 @@ public:
     static std::unique_ptr<Image> open(const std::string& path);
     static std::unique_ptr<Image> from_bytes(std::vector<uint8_t> bytes, std::string name);
 
+    /// Has no rows until its `builder()` adds them. Its memory is charged to `account`, which may be null.
+    static std::unique_ptr<Image> new_dynamic(std::string name, MemoryAccount* account);
+
+    /// Empty for a dynamic image.
     const PeFile& pe() const { return pe_; }
     /// A MethodDef, or nil.
     Token entry_point() const;
@@ -47,7 +51,7 @@ public:
     /// The TypeDef that declares a MethodDef, Field, Property or Event; the MethodDef of a Param.
     Token owner_of(Token member) const;
 
-    // Each of these is a binary search, and gives rows of the table that it is named after.
+    // Each of these is a search by key, and gives rows of the table that it is named after.
     TokenRange interface_impls_of(Token type) const;
     TokenRange method_impls_of(Token type) const;
     TokenRange generic_params_of(Token type_or_method) const;
@@ -84,6 +88,7 @@ public:
     Bytes resource_data(Token resource) const;
 
 private:
+    Image(std::string name, MemoryAccount* account);
     Image(std::string name, MappedFile mapping, std::vector<uint8_t> owned);
 
     MappedFile mapping_;

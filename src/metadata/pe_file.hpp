@@ -26,6 +26,9 @@ public:
     /// Both arguments outlive the object. Throws `BadImage` unless the file is a whole, managed PE.
     PeFile(Bytes file, const char* name);
 
+    /// Has no bytes, sections or directories.
+    PeFile() = default;
+
     Bytes file() const { return file_; }
     uint16_t machine() const { return machine_; }
     bool is_pe32_plus() const { return pe32_plus_; }
@@ -44,7 +47,7 @@ private:
     void read_headers();
 
     Bytes file_;
-    const char* name_;
+    const char* name_ = "";
     Bytes directories_;
     Bytes sections_;
     CliHeader cli_{};

@@ -68,6 +68,25 @@ inline uint32_t encode_reference(Column kind, Token token) {
     return token.row() << coded.tag_bits | static_cast<uint32_t>(tag - coded.tables.begin());
 }
 
+/// The tables that are sorted in a file, and by which column.
+inline constexpr std::pair<Table, unsigned> sort_keys[] = {
+    {Table::interface_impl, columns::InterfaceImplRow::type},
+    {Table::constant, columns::ConstantRow::parent},
+    {Table::custom_attribute, columns::CustomAttributeRow::parent},
+    {Table::field_marshal, columns::FieldMarshalRow::parent},
+    {Table::class_layout, columns::ClassLayoutRow::parent},
+    {Table::field_layout, columns::FieldLayoutRow::field},
+    {Table::method_semantics, columns::MethodSemanticsRow::association},
+    {Table::method_impl, columns::MethodImplRow::type},
+    {Table::impl_map, columns::ImplMapRow::member},
+    {Table::field_rva, columns::FieldRvaRow::field},
+    {Table::nested_class, columns::NestedClassRow::nested},
+    {Table::generic_param, columns::GenericParamRow::owner},
+    {Table::generic_param_constraint, columns::GenericParamConstraintRow::owner},
+    {Table::local_scope, columns::LocalScopeRow::method},
+    {Table::custom_debug_information, columns::CustomDebugInformationRow::parent},
+};
+
 using RowCounts = std::array<uint32_t, table_count>;
 
 /// The width in bytes of each kind of column, which the sizes of the heaps and tables decide.

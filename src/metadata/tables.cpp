@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "metadata/table_builder.hpp"
 #include "metadata/table_layout.hpp"
 
 namespace kiln::metadata {
@@ -13,25 +14,6 @@ std::string_view table_name(Table table) {
     std::string_view row_class = schema(table).name;
     return row_class.substr(0, row_class.rfind("Row"));
 }
-
-/// The tables that are searched by bisection, and by which column.
-constexpr std::pair<Table, unsigned> sort_keys[] = {
-    {Table::interface_impl, columns::InterfaceImplRow::type},
-    {Table::constant, columns::ConstantRow::parent},
-    {Table::custom_attribute, columns::CustomAttributeRow::parent},
-    {Table::field_marshal, columns::FieldMarshalRow::parent},
-    {Table::class_layout, columns::ClassLayoutRow::parent},
-    {Table::field_layout, columns::FieldLayoutRow::field},
-    {Table::method_semantics, columns::MethodSemanticsRow::association},
-    {Table::method_impl, columns::MethodImplRow::type},
-    {Table::impl_map, columns::ImplMapRow::member},
-    {Table::field_rva, columns::FieldRvaRow::field},
-    {Table::nested_class, columns::NestedClassRow::nested},
-    {Table::generic_param, columns::GenericParamRow::owner},
-    {Table::generic_param_constraint, columns::GenericParamConstraintRow::owner},
-    {Table::local_scope, columns::LocalScopeRow::method},
-    {Table::custom_debug_information, columns::CustomDebugInformationRow::parent},
-};
 
 uint64_t bit_of(Table table) { return uint64_t{1} << static_cast<unsigned>(table); }
 
@@ -50,6 +32,18 @@ std::string_view until_nul(Bytes bytes) {
 }
 
 }  // namespace
+
+uint32_t TokenRange::search(Token token) const {
+    const Token* end = listed_ + size_;
+    const Token* found = std::ranges::lower_bound(listed_, end, token.value, {}, &Token::value);
+    return found != end && *found == token ? static_cast<uint32_t>(found - listed_) : size_;
+}
+
+Tables::Tables(std::string file_name) : file_name_(std::move(file_name)) {}
+
+Tables::~Tables() = default;
+
+void Tables::make_dynamic(MemoryAccount* account) { builder_ = std::make_unique<TableBuilder>(*this, account); }
 
 void Tables::fail(std::string_view cause) const { fail_image(file_name_, cause); }
 
@@ -76,10 +70,10 @@ void Tables::read_root(Bytes root) {
         if (offset + size > root.size()) fail("truncated: a metadata stream runs past the end");
         Bytes stream = root.subspan(offset, size);
         if (name == "#~" || name == "#-") table_stream = stream;
-        if (name == "#Strings") strings_ = stream;
-        if (name == "#Blob") blobs_ = stream;
-        if (name == "#GUID") guids_ = stream;
-        if (name == "#US") user_strings_ = stream;
+        if (name == "#Strings") strings_.publish(stream.data(), size);
+        if (name == "#Blob") blobs_.publish(stream.data(), size);
+        if (name == "#GUID") guids_.publish(stream.data(), size);
+        if (name == "#US") user_strings_.publish(stream.data(), size);
         if (name == "#Pdb") pdb_stream_ = stream;
     }
     if (table_stream.empty()) fail("damaged metadata: it has no tables");
@@ -112,8 +106,7 @@ void Tables::read_table_stream(Bytes stream) {
         Layout& layout = layouts_[table];
         unsigned column = 0;
         for (Column kind : schemas[table].columns) layout.offsets[++column] = layout.row_size += widths.of(kind);
-        layout.row_count = counts[table];
-        layout.first_row = in.bytes(size_t{layout.row_count} * layout.row_size).data();
+        layout.publish(in.bytes(size_t{counts[table]} * layout.row_size).data(), counts[table]);
     }
     for (auto [table, column] : sort_keys) {
         if (!(sorted_tables_ & bit_of(table)) && layout(table).is_sorted(column)) sorted_tables_ |= bit_of(table);
@@ -125,9 +118,9 @@ void Tables::read_table_stream(Bytes stream) {
 }
 
 std::string_view Tables::string(uint32_t offset) const {
-    if (offset < strings_.size()) {
-        std::string_view text = until_nul(strings_.subspan(offset));
-        if (offset + text.size() < strings_.size()) return text;
+    if (const Bytes heap = strings_.bytes(); offset < heap.size()) {
+        std::string_view text = until_nul(heap.subspan(offset));
+        if (offset + text.size() < heap.size()) return text;
     }
     if (offset == 0) return "";
     fail(fmt::format("damaged metadata: no string at offset 0x{:X} of the #Strings heap", offset));
@@ -140,18 +133,18 @@ Bytes Tables::heap_entry(Bytes heap, uint32_t offset, const char* heap_name) con
     return in.bytes(in.compressed());
 }
 
-Bytes Tables::blob(uint32_t offset) const { return heap_entry(blobs_, offset, "#Blob"); }
+Bytes Tables::blob(uint32_t offset) const { return heap_entry(blobs_.bytes(), offset, "#Blob"); }
 
 Bytes Tables::guid(uint32_t index) const {
     constexpr size_t size = 16;
     if (index == 0) return {};
-    if (index > guids_.size() / size) fail(fmt::format("index {} is outside the #GUID heap", index));
-    return guids_.subspan((index - 1) * size, size);
+    if (index > guids_.count() / size) fail(fmt::format("index {} is outside the #GUID heap", index));
+    return guids_.bytes().subspan((index - 1) * size, size);
 }
 
 Bytes Tables::user_string(Token token) const {
     if (token.table() != Table::user_string) fail(fmt::format("token 0x{:08X} is not a string", token.value));
-    Bytes entry = heap_entry(user_strings_, token.row(), "#US");
+    Bytes entry = heap_entry(user_strings_.bytes(), token.row(), "#US");
     return entry.first(entry.size() & ~size_t{1});  // the odd byte is a hint about the characters
 }
 
@@ -169,9 +162,10 @@ Token Tables::reference(Column kind, uint32_t cell) const {
 
 uint32_t Tables::Layout::count_below(unsigned column, uint32_t value) const {
     uint32_t low = 0;
-    for (uint32_t high = row_count; low < high;) {
+    uint32_t high = count();
+    for (const uint8_t* first = data(); low < high;) {
         uint32_t middle = (low + high) / 2;
-        if (cell(at(middle), column) < value) {
+        if (cell(first + size_t{middle} * row_size, column) < value) {
             low = middle + 1;
         } else {
             high = middle;
@@ -181,7 +175,7 @@ uint32_t Tables::Layout::count_below(unsigned column, uint32_t value) const {
 }
 
 bool Tables::Layout::is_sorted(unsigned column) const {
-    for (uint32_t i = 1; i < row_count; ++i) {
+    for (uint32_t i = 1; i < count(); ++i) {
         if (cell(at(i - 1), column) > cell(at(i), column)) return false;
     }
     return true;
@@ -191,9 +185,10 @@ TokenRange Tables::list(Table table, Token owner, unsigned column) const {
     const Layout& owners = layout(table);
     const uint8_t* row = row_data(table, owner);
     auto members = static_cast<Table>(schema(table).columns.items[column]);
+    if (builder_) return builder_->rows_of(members, owner);
     uint32_t limit = row_count(members) + 1;
     uint32_t first = owners.cell(row, column);
-    uint32_t end = owner.row() == owners.row_count ? limit : owners.cell(row + owners.row_size, column);
+    uint32_t end = owner.row() == owners.count() ? limit : owners.cell(row + owners.row_size, column);
     if (first == 0) return {};
     if (first > end || end > limit) {
         fail(fmt::format("damaged metadata: the {} list of 0x{:08X} is invalid", table_name(members), owner.value));
@@ -213,20 +208,21 @@ Token Tables::list_owner(Table table, unsigned column, Token member) const {
 TokenRange Tables::find_sorted(Table table, unsigned column, Token key) const {
     const Layout& rows = layout(table);
     if (!(sorted_tables_ & bit_of(table))) {
+        if (builder_) return builder_->rows_of(table, key);
         fail(fmt::format("damaged metadata: the {} table is not sorted", table_name(table)));
     }
     uint32_t value = encode_reference(schema(table).columns.items[column], key);
     if (value == 0) return {};
     uint32_t first = rows.count_below(column, value);
     uint32_t end = first;
-    while (end < rows.row_count && rows.cell(rows.at(end), column) == value) ++end;
+    while (end < rows.count() && rows.cell(rows.at(end), column) == value) ++end;
     return {Token(table, first + 1), end - first};
 }
 
 Token Tables::find_unsorted(Table table, unsigned column, Token key) const {
     const Layout& rows = layout(table);
     uint32_t value = encode_reference(schema(table).columns.items[column], key);
-    for (uint32_t i = 0; value != 0 && i < rows.row_count; ++i) {
+    for (uint32_t i = 0; value != 0 && i < rows.count(); ++i) {
         if (rows.cell(rows.at(i), column) == value) return {table, i + 1};
     }
     return {};

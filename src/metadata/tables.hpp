@@ -1,8 +1,14 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <string>
 
 #include "metadata/blob_reader.hpp"
+
+namespace kiln {
+class MemoryAccount;
+}
 
 namespace kiln::metadata {
 
@@ -37,8 +43,10 @@ KILN_METADATA_TABLES(KILN_TABLE, KILN_COLUMN)
 KILN_METADATA_TABLES(KILN_TABLE, )
 #undef KILN_TABLE
 
-/// The tables and heaps under one metadata root, read in place. Immutable, so any thread may read; what it returns
-/// points into the file. Every read is checked, and throws `BadImage`.
+class TableBuilder;
+
+/// The tables and heaps under one metadata root, read in place. Any thread may read, even while a `TableBuilder` adds
+/// to them, and what it is given lasts as long as they do. Every read is checked, and throws `BadImage`.
 class Tables {
 public:
     Tables(const Tables&) = delete;
@@ -49,9 +57,14 @@ public:
     /// The version string of the root, such as "v4.0.30319".
     std::string_view runtime_version() const { return runtime_version_; }
 
-    uint32_t row_count(Table table) const { return layout(table).row_count; }
+    /// Null unless the metadata is dynamic, which is to say built in memory and able to grow.
+    TableBuilder* builder() const { return builder_.get(); }
+
+    uint32_t row_count(Table table) const { return layout(table).count(); }
     TokenRange rows(Table table) const { return {Token(table, 1), row_count(table)}; }
-    bool contains(Token token) const { return token.value >> 24 < table_count && rows(token.table()).contains(token); }
+    bool contains(Token token) const {
+        return token.value >> 24 < table_count && token.row() - 1 < row_count(token.table());
+    }
 
     // One pair of accessors for each table of schema.hpp: `type_def(token).name()`, `type_def(1).extends()`.
 #define KILN_TABLE(Row, name, number, columns) \
@@ -72,10 +85,11 @@ public:
     [[noreturn, gnu::cold]] void fail(std::string_view cause) const;
 
 protected:
-    explicit Tables(std::string file_name) : file_name_(std::move(file_name)) {}
-    ~Tables() = default;
+    explicit Tables(std::string file_name);
+    ~Tables();
 
     void read_root(Bytes root);
+    void make_dynamic(MemoryAccount* account);
     Bytes pdb_stream() const { return pdb_stream_; }
 
     /// The rows of a list column: from the one that `column` of `owner` names, up to the one that the next row names.
@@ -90,12 +104,31 @@ protected:
 private:
     template <Table>
     friend class RowView;
+    friend class TableBuilder;
 
     static constexpr unsigned max_columns = 9;
 
-    struct Layout {
-        const uint8_t* first_row = nullptr;
-        uint32_t row_count = 0;
+    /// Where a table or a heap is. Dynamic metadata grows by moving to a larger copy and leaving the old one in place,
+    /// so an address that is read after a count is good for that many items.
+    class Extent {
+    public:
+        uint32_t count() const { return count_.load(std::memory_order_acquire); }
+        const uint8_t* data() const { return data_.load(std::memory_order_acquire); }
+        Bytes bytes() const {
+            const uint32_t size = count();
+            return {data(), size};
+        }
+        void publish(const uint8_t* data, size_t count) {
+            data_.store(data, std::memory_order_release);
+            count_.store(static_cast<uint32_t>(count), std::memory_order_release);
+        }
+
+    private:
+        std::atomic<const uint8_t*> data_{};
+        std::atomic<uint32_t> count_{};
+    };
+
+    struct Layout : Extent {
         uint8_t row_size = 0;
         uint8_t offsets[max_columns + 1] = {};
 
@@ -104,7 +137,7 @@ private:
             return offsets[column + 1] - offsets[column] == 2 ? load_unaligned<uint16_t>(at)
                                                               : load_unaligned<uint32_t>(at);
         }
-        const uint8_t* at(uint32_t index) const { return first_row + size_t{index} * row_size; }
+        const uint8_t* at(uint32_t index) const { return data() + size_t{index} * row_size; }
         /// In a sorted column, how many cells are below `value`.
         uint32_t count_below(unsigned column, uint32_t value) const;
         bool is_sorted(unsigned column) const;
@@ -113,7 +146,7 @@ private:
     const Layout& layout(Table table) const { return layouts_[static_cast<unsigned>(table) % table_count]; }
     const uint8_t* row_data(Table table, Token token) const {
         uint32_t index = token.value - Token(table, 1).value;
-        if (index >= layout(table).row_count) fail_row(table, token);
+        if (index >= layout(table).count()) fail_row(table, token);
         return layout(table).at(index);
     }
     Token reference(Column kind, uint32_t cell) const;
@@ -123,9 +156,11 @@ private:
 
     std::string file_name_;
     std::string_view runtime_version_;
-    Bytes strings_, blobs_, guids_, user_strings_, pdb_stream_;
+    Extent strings_, blobs_, guids_, user_strings_;
+    Bytes pdb_stream_;
     uint64_t sorted_tables_ = 0;
     Layout layouts_[table_count];
+    std::unique_ptr<TableBuilder> builder_;
 };
 
 /// A row that exists. Columns are decoded when asked for: numbers as `uint32_t`, strings as `string_view`, blobs and

@@ -32,30 +32,36 @@ struct Token {
     static constexpr uint32_t max_row = 0xFFFFFF;
 };
 
-/// Consecutive rows of one table.
+/// Rows of one table, in ascending order. In a file they are consecutive; in a dynamic image they are listed.
 class TokenRange {
 public:
     struct Iterator {
+        const Token* listed;
         uint32_t value;
-        Token operator*() const { return Token(value); }
+        Token operator*() const { return listed != nullptr ? listed[value] : Token(value); }
         void operator++() { ++value; }
-        friend bool operator==(Iterator, Iterator) = default;
+        friend bool operator==(Iterator a, Iterator b) { return a.value == b.value; }
     };
 
     constexpr TokenRange() = default;
     constexpr TokenRange(Token first, uint32_t size) : first_(first.value), size_(size) {}
+    constexpr TokenRange(const Token* listed, uint32_t size) : listed_(listed), size_(size) {}
 
-    Iterator begin() const { return {first_}; }
-    Iterator end() const { return {first_ + size_}; }
+    Iterator begin() const { return {listed_, first_}; }
+    Iterator end() const { return {listed_, first_ + size_}; }
     uint32_t size() const { return size_; }
     bool empty() const { return size_ == 0; }
-    bool contains(Token token) const { return token.value - first_ < size_; }
-    uint32_t index_of(Token token) const { return token.value - first_; }
-    Token operator[](uint32_t index) const { return Token(first_ + index); }
+    bool contains(Token token) const { return index_of(token) < size_; }
+    /// At least `size()` if the token is not in the range.
+    uint32_t index_of(Token token) const { return listed_ != nullptr ? search(token) : token.value - first_; }
+    Token operator[](uint32_t index) const { return *Iterator{listed_, first_ + index}; }
     /// Nil if the range is empty.
-    Token first() const { return size_ ? Token(first_) : Token(); }
+    Token first() const { return size_ ? *begin() : Token(); }
 
 private:
+    [[gnu::cold]] uint32_t search(Token token) const;
+
+    const Token* listed_ = nullptr;
     uint32_t first_ = 0;
     uint32_t size_ = 0;
 };

@@ -13,4 +13,4 @@ done
 # ccache would otherwise read the old one instead of the headers.
 rm -f "$output" "$output.sum"
 "$@"
-sed 's/^[^ ]*: //; s/ \\$//' "$dependencies" | xargs cat | sha256sum >"$output.sum"
+sed 's/^[^ ]*: //; s/\\$//' "$dependencies" | xargs cat | sha256sum >"$output.sum"

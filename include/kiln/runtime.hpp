@@ -4,6 +4,7 @@
 #include <kiln/detail/values.hpp>
 #include <kiln/error.hpp>
 #include <kiln/sdk.hpp>
+#include <kiln/value.hpp>
 
 // Runs .NET assemblies inside a C++ program; docs/embedding.md is the manual.
 //
@@ -13,6 +14,10 @@
 namespace kiln {
 
 class Assembly;
+class Attribute;
+class Field;
+class Method;
+class Property;
 class Type;
 
 namespace detail {
@@ -20,6 +25,7 @@ namespace detail {
 struct Access;
 struct Binding;
 struct ObjectHandle;
+struct Reflection;
 class RuntimeState;
 
 /// The result of `call_in_registers`. Its integer and floating-point arguments are each passed in order; a `float` is
@@ -128,6 +134,7 @@ public:
 
 private:
     friend class Assembly;
+    friend class Method;
     friend class Object;
     friend class Type;
     static constexpr const detail::FunctionType& type() { return detail::Described<R, Args...>::type; }
@@ -168,6 +175,18 @@ public:
     T as() const {
         return detail::receive<T>([&](void* out) { convert(detail::MarshalOf<T>::type, out); });
     }
+
+    // For types that are known only at run time; see <kiln/reflection.hpp>.
+
+    Value get(std::string_view name) const;
+    void set(std::string_view name, const Value& value) const;
+    /// Calls the overload that suits the arguments best.
+    Value call(std::string_view name, Arguments arguments = {}) const;
+
+    /// These three are for arrays.
+    size_t length() const;
+    Value element(size_t index) const;
+    void set_element(size_t index, const Value& value) const;
 
 private:
     friend struct detail::Access;
@@ -219,7 +238,59 @@ public:
         write(name, Marshal::type, detail::Addresses<1>(Marshal::give(value)).items[0]);
     }
 
+    /// Binds an instance method to no object. The signature takes the object first, as an `Object` or, for a struct,
+    /// also as a reference.
+    template <class Signature>
+    Function<Signature> method(std::string_view name) const {
+        return Function<Signature>(bind_unbound(name, Function<Signature>::type()));
+    }
+
+    // For types that are known only at run time; see <kiln/reflection.hpp>.
+
+    /// What a `Value` of this type holds, unless it is null. An `object` or an interface may hold other kinds too.
+    ValueKind kind() const;
+    bool is_public() const;
+    bool is_abstract() const;
+    bool is_interface() const;
+    bool is_value_type() const;
+    bool is_enum() const;
+    bool is_array() const;
+    bool is_nullable() const;
+    /// Whether it still needs type arguments.
+    bool is_generic() const;
+    bool is_assignable_to(const Type& other) const;
+    std::optional<Type> base() const;
+    std::vector<Type> interfaces() const;
+    /// Of an array, a pointer or a `T?`; an enum's underlying type.
+    std::optional<Type> element_type() const;
+    std::vector<Type> type_arguments() const;
+
+    /// Static and instance members of any access, a base class's first. They leave out what the compiler generated, the
+    /// accessors of properties and events, indexers, and what is inherited from `object`, `ValueType` and `Enum`.
+    std::vector<Field> fields() const;
+    std::vector<Property> properties() const;
+    std::vector<Method> methods() const;
+    std::vector<Method> constructors() const;
+    Field field(std::string_view name) const;
+    Property property(std::string_view name) const;
+    /// "Damage", or "Damage(int, string)" to choose among overloads.
+    Method method(std::string_view name) const;
+    std::vector<Attribute> attributes() const;
+    std::optional<Attribute> attribute(std::string_view name) const;
+
+    Value get(std::string_view name) const;
+    void set(std::string_view name, const Value& value) const;
+    /// These two call the overload that suits the arguments best.
+    Value call(std::string_view name, Arguments arguments = {}) const;
+    Object create_with(Arguments arguments) const;
+    /// Converts a value to this type, as for an argument, and returns it as an object.
+    Object box(const Value& value) const;
+    /// An array whose elements are of this type.
+    Object create_array(size_t length) const;
+
 private:
+    friend struct detail::Reflection;
+    std::shared_ptr<const detail::Binding> bind_unbound(std::string_view name, const detail::FunctionType& type) const;
     friend class Assembly;
     friend struct detail::Access;
     Type(std::shared_ptr<detail::RuntimeState> state, void* type) : state_(std::move(state)), type_(type) {}
@@ -238,6 +309,12 @@ class Assembly {
 public:
     std::string name() const;
     Type type(std::string_view name) const;
+
+    /// This assembly's types, nested ones included, except those that the compiler generated.
+    std::vector<Type> types() const;
+    /// A static or instance method: "Game.Rules.Add", or "Game.Rules.Add(int, int)" to choose among overloads.
+    Method method(std::string_view name) const;
+    std::vector<Attribute> attributes() const;
 
     /// This assembly's classes that derive from `base`, or implement it, and are neither abstract nor generic.
     std::vector<Type> types_derived_from(std::string_view base) const;
@@ -329,6 +406,7 @@ public:
     static void declare_stack(void* lowest, size_t size);
 
 private:
+    friend struct detail::Reflection;
     void bind_function(std::string_view name, std::shared_ptr<detail::HostFunction> function);
     detail::RuntimeState& state() const;
 
@@ -411,3 +489,6 @@ private:
 };
 
 }  // namespace kiln
+
+#include <kiln/reflection.hpp>
+#include <kiln/task.hpp>

@@ -64,6 +64,8 @@ void check_constraints(types::TypeList parameters, types::TypeList arguments, co
     if (wrong >= 0) fail("{} breaks a constraint on {}", full_name(arguments[wrong]), parameters[wrong]->name());
 }
 
+}  // namespace
+
 std::vector<Method*> methods_named(Assembly& scope, Type* type, std::string_view name, bool is_static) {
     std::vector<Type*> arguments;
     if (name.ends_with('>')) {
@@ -89,8 +91,6 @@ std::vector<Method*> methods_named(Assembly& scope, Type* type, std::string_view
     }
     return methods;
 }
-
-}  // namespace
 
 Type* try_find_type(Assembly& scope, std::string_view name) {
     const Name parsed(name);
@@ -120,6 +120,15 @@ Type* find_type(Assembly& scope, std::string_view name) {
 
 std::vector<Method*> methods_named(Type* type, std::string_view name, bool is_static) {
     return methods_named(*type->assembly(), type, name, is_static);
+}
+
+std::vector<Method*> instance_methods_named(Type* type, std::string_view name) {
+    std::vector<Method*> found = methods_named(type, name, false);
+    if (!found.empty()) return found;
+    for (Type* interface : type->interfaces()) {
+        for (Method* method : methods_named(interface, name, false)) found.push_back(method);
+    }
+    return found;
 }
 
 std::vector<Method*> find_functions(Assembly& scope, std::string_view name) {

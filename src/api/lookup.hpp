@@ -18,6 +18,12 @@ types::Type* try_find_type(types::Assembly& scope, std::string_view name);
 
 /// The overloads that `name` ("Add", "Parse<int>") stands for in a type and its bases, most derived first.
 std::vector<types::Method*> methods_named(types::Type* type, std::string_view name, bool is_static);
+/// The same with type arguments looked up in `scope`. `type` may be null.
+std::vector<types::Method*> methods_named(types::Assembly& scope, types::Type* type, std::string_view name,
+                                          bool is_static);
+
+/// If the type has no method of this name, searches its interfaces, to find explicit and default implementations.
+std::vector<types::Method*> instance_methods_named(types::Type* type, std::string_view name);
 
 /// The static overloads of "Namespace.Type.Method", of which there is at least one.
 std::vector<types::Method*> find_functions(types::Assembly& scope, std::string_view name);

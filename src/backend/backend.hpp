@@ -49,8 +49,8 @@ struct CompiledCode {
 
 struct Options {
     const void* self = nullptr;  // the Callable being compiled, for direct recursion
-    /// The code of a Callable that will never change again, or null.
-    const void* (*final_code)(const void* callable) = nullptr;
+    /// The code of a Callable, if it may be called directly; else null.
+    std::function<const void*(const void* callable)> final_code;
     bool source_map = false;
     bool few_registers = false;  // stresses the allocator
     /// Called between the long phases, if set. It may end the compilation by throwing.

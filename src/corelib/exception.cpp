@@ -18,8 +18,9 @@ void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object*
         std::span<const vm::TraceEntry> recorded = vm::exception_trace(thread, exception);
         trace.assign(recorded.begin(), recorded.end());
     } else {
-        trace = vm::current_trace(thread);
+        trace = vm::shown_trace(thread);
     }
+    set_reference(thread, helper, CoreField::frames_keep_alive, vm::keepers_of_trace(thread, trace, nullptr));
     auto column = [&](CoreField field, Known element) {
         Array* array =
             vm::new_vector(thread, thread.runtime.loader().known(element), static_cast<int64_t>(trace.size()));
@@ -38,8 +39,9 @@ void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object*
         native_offsets->elements<int32_t>()[i] = -1;
         il_offsets->elements<uint32_t>()[i] = trace[i].il_offset;
         foreign->elements<bool>()[i] = trace[i].ends_foreign_part;
-        const vm::SourcePosition position =
-            needs_lines ? vm::locate_source(thread.runtime, trace[i]) : vm::SourcePosition{};
+        const vm::SourcePosition position = needs_lines && trace[i].method->token()
+                                                ? vm::locate_source(thread.runtime, trace[i])
+                                                : vm::SourcePosition{};
         if (position.line == 0) continue;
         vm::store_reference(thread, files->elements<String*>() + i, vm::new_string(thread, position.file));
         lines->elements<uint32_t>()[i] = position.line;

@@ -40,6 +40,7 @@ Item guard(Emitter& e, Value selector, ir::Symbol symbol, std::span<Item> argume
         auto count = static_cast<float>(guess.count);
         void* value = const_cast<void*>(guess.value);
         if (count < least_guess_share * static_cast<float>(seen->observed) || !usable(value)) continue;
+        e.environment.assumptions.emplace_back(Assumption::Kind::guard, value);
         Value matches = e.compare(Condition::eq, selector, e.address(value, symbol));
         e.divert(matches, std::min(count / remaining, 1 - never), [&] { result.add(specialized(value)); });
         remaining = std::max(remaining - count, 1.0F);
@@ -113,6 +114,13 @@ Value find_callable(Emitter& e, Value type, const types::Dispatch& dispatch) {
     return e.load(Access::i64, type, Type::vtable_offset + int64_t{8} * dispatch.slot, Space::invariant);
 }
 
+/// The owner that a delegate must keep alive; null if its target does that, or there is no need.
+types::Owner* owner_for_delegate(Method* method, const DelegateBinding& binding) {
+    types::Owner& owner = owner_of(method);
+    const bool has_instance = !method->is_static() && binding.auxiliary == nullptr;
+    return !owner.is_collectible() || (has_instance && !method->is_generic()) ? nullptr : &owner;
+}
+
 Item construct_delegate(Emitter& e, Type* type, Item target, Item function) {
     Value target_value = e.coerce(target, Kind::object);
     Value callable = e.coerce(function, Kind::native);
@@ -129,6 +137,10 @@ Item construct_delegate(Emitter& e, Type* type, Item target, Item function) {
                 Space::field);
     } else if (!method->is_static() && !target.non_null) {
         e.divert(e.is_zero(target_value), never, [&] { e.throw_through(Helper::throw_null_target); });
+    }
+    if (types::Owner* owner = owner_for_delegate(method, binding)) {
+        Value keeper = e.object_constant(e.environment.keeper(*owner)).value;
+        e.store(Access::ref, delegate.value, Delegate::method_base_offset, keeper, Space::field);
     }
     e.store(Access::ref, delegate.value, Delegate::target_offset, target_value, Space::field);
     e.store(Access::i64, delegate.value, Delegate::method_offset, e.method_constant(binding.method), Space::field);

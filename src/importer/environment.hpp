@@ -3,6 +3,7 @@
 #include <exception>
 #include <vector>
 
+#include "importer/assumption.hpp"
 #include "ir/profile.hpp"
 #include "types/loader.hpp"
 #include "types/object.hpp"
@@ -98,9 +99,11 @@ public:
     /// Stores an import error, to be thrown if the code that caused it is ever reached.
     virtual const void* defer(std::exception_ptr error) = 0;
 
-    /// These objects live as long as the runtime, and never move.
+    /// These objects live as long as the code, and never move.
     virtual types::Object* string_literal(metadata::Bytes utf16) = 0;
     virtual types::Object* runtime_type(types::Type* type) = 0;
+    /// The object that keeps a collectible owner alive.
+    virtual types::Object* keeper(types::Owner& /*owner*/) { return nullptr; }
     /// Keeps an object where it is for the rest of its life, so that code may embed its address.
     virtual void pin(types::Object* /*object*/) {}
 
@@ -121,6 +124,8 @@ public:
 
     /// Callees that this import does not inline, because their CIL needs an assembly that is not loaded yet.
     std::vector<const types::Method*> unready_callees;
+    /// What compiling has assumed so far, apart from the bodies of inlinees and `unready_callees`.
+    std::vector<Assumption> assumptions;
 
 protected:
     ~Environment() = default;

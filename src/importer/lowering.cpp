@@ -84,9 +84,9 @@ const ir::Layout* make_struct_layout(Type* type) {
     } else {
         leaves.add_fields(type, 0);
     }
-    types::Loader& loader = type->loader();
-    return loader.keep(
-        ir::Layout{bytes.size, bytes.alignment, !bytes.references.empty(), loader.copy(leaves.finish())});
+    types::Owner& memory = owner_of(type);
+    return memory.keep(
+        ir::Layout{bytes.size, bytes.alignment, !bytes.references.empty(), memory.copy(leaves.finish())});
 }
 
 }  // namespace

@@ -78,8 +78,9 @@ void call_through_runtime(Emitter& e, const ir::Signature& signature, std::span<
         e.store(ir::access_of(e.type_of(operands[i])), block, static_cast<int64_t>(8 * (i - 1)), operands[i]);
     }
     Value returned = e.temporary_bytes(8 * ir::max_results);
-    const TailCallSite* site = e.loader.keep(TailCallSite{
-        {e.loader.copy(signature.parameters), e.loader.copy(signature.results)}, size, e.loader.copy<uint32_t>(words)});
+    types::Owner& memory = owner_of(e.request.method);
+    const TailCallSite* site = memory.keep(TailCallSite{
+        {memory.copy(signature.parameters), memory.copy(signature.results)}, size, memory.copy<uint32_t>(words)});
     e.call_helper(Helper::tail_call, {operands[0], e.address(site, ir::Symbol::none), block, returned});
     for (size_t i = 0; i < signature.results.size(); ++i) {
         results[i] = e.load(ir::access_of(signature.results[i]), returned, static_cast<int64_t>(8 * i));

@@ -79,4 +79,19 @@ ir::Profile profile(const Code& code) {
     return result;
 }
 
+bool observes_values(const Code& code) { return std::ranges::count(code.probes, ir::Op::observe, &Probe::op) != 0; }
+
+void forget_values(Code& code, const std::function<bool(const void*)>& is_stale) {
+    for (const Probe& probe : code.probes) {
+        if (probe.op != ir::Op::observe) continue;
+        Observations& seen = *code.instructions[probe.instruction].wide<Observations*>();
+        for (Observations::Entry& entry : seen.entries) {
+            const uint64_t value = entry.value.load(std::memory_order_relaxed);
+            if (value == 0 || !is_stale(reinterpret_cast<const void*>(value))) continue;
+            entry.value.store(0, std::memory_order_relaxed);
+            entry.count.set(0);
+        }
+    }
+}
+
 }  // namespace kiln::interp

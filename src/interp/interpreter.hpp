@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <functional>
 #include "ir/execution.hpp"
 #include "ir/function.hpp"
 #include "ir/profile.hpp"
@@ -85,5 +86,9 @@ uint32_t slot_offset(const Code& code, uint32_t slot);
 uint32_t size_above_base(const Code& code);
 uint32_t call_count(const Code& code);
 ir::Profile profile(const Code& code);
+/// Whether the profile holds addresses: of receivers' types, and of the targets of indirect calls.
+bool observes_values(const Code& code);
+/// Removes such addresses; their calls still count in the total. No thread may be running.
+void forget_values(Code& code, const std::function<bool(const void*)>& is_stale);
 
 }  // namespace kiln::interp

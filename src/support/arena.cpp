@@ -6,6 +6,7 @@ namespace kiln {
 
 namespace {
 constexpr size_t smallest_chunk = 16 << 10;
+constexpr size_t smallest_chunk_of_many = 1 << 10;
 /// After glibc frees a large block it retains up to twice that much, so the next arena finds its pages still mapped.
 constexpr size_t largest_chunk = 4 << 20;
 }  // namespace
@@ -16,10 +17,12 @@ Arena::~Arena() {
 
 void* Arena::allocate_in_new_chunk(size_t size, size_t alignment) {
     size_t needed = sizeof(Chunk) + size + alignment;
-    size_t usual = std::clamp(reserved(), smallest_chunk, largest_chunk);
+    size_t usual =
+        std::clamp(reserved(), listener_ != nullptr ? smallest_chunk_of_many : smallest_chunk, largest_chunk);
     size_t chunk_size = std::max(needed, usual);
     last_ = new (::operator new(chunk_size)) Chunk{last_};
     reserved_.add(chunk_size);
+    if (listener_ != nullptr) listener_->chunk_added(last_, chunk_size);
     uintptr_t start = align_up(reinterpret_cast<uintptr_t>(last_ + 1), alignment);
     if (needed <= usual) {  // an oversized request leaves the current chunk in use
         next_ = start + size;

@@ -17,9 +17,19 @@ namespace kiln {
 /// Bump allocation, freed all at once. Runs no destructors, and is not synchronised.
 class Arena {
 public:
+    class Listener {
+    public:
+        virtual void chunk_added(const void* start, size_t size) = 0;
+
+    protected:
+        ~Listener() = default;
+    };
+
     Arena() = default;
-    /// Keeps what it reserves on the account, which may be null.
-    Arena(MemoryAccount* account, MemoryKind kind) : reserved_(account, kind) {}
+    /// Keeps what it reserves on the account, which may be null. An arena with a listener is one of many, so it starts
+    /// small.
+    Arena(MemoryAccount* account, MemoryKind kind, Listener* listener = nullptr)
+        : reserved_(account, kind), listener_(listener) {}
     Arena(const Arena&) = delete;
     Arena& operator=(const Arena&) = delete;
     ~Arena();
@@ -76,6 +86,7 @@ private:
     uintptr_t end_ = 0;
     Chunk* last_ = nullptr;
     MemoryCharge reserved_;
+    Listener* listener_ = nullptr;
 };
 
 }  // namespace kiln

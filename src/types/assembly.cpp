@@ -13,11 +13,11 @@ namespace kiln::types {
 /// An image's top-level TypeDefs and ExportedTypes, by name.
 class NameIndex {
 public:
-    NameIndex(Loader& loader, const Image& image) {
+    NameIndex(Owner& owner, const Image& image) {
         size_t count = image.row_count(Table::type_def) + image.row_count(Table::exported_type);
         mask_ = std::bit_ceil(count) - 1;
-        buckets_ = static_cast<uint32_t*>(loader.allocate((mask_ + 1) * sizeof(uint32_t)));
-        entries_ = static_cast<Entry*>(loader.allocate((count + 1) * sizeof(Entry)));
+        buckets_ = static_cast<uint32_t*>(owner.allocate((mask_ + 1) * sizeof(uint32_t)));
+        entries_ = static_cast<Entry*>(owner.allocate((count + 1) * sizeof(Entry)));
         // Later entries shadow earlier ones.
         for (Token token : image.rows(Table::exported_type)) {
             auto row = image.exported_type(token);
@@ -79,8 +79,9 @@ std::atomic<void*>& Assembly::RowCache::operator[](Token token) const {
     return cells_[rows_.index_of(token)];
 }
 
-Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string path, LoadContext context)
+Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string path, LoadContext context, Owner& owner)
     : loader_(loader),
+      owner_(owner),
       image_(std::move(image)),
       path_(std::move(path)),
       name_(image_->identity().name),
@@ -116,7 +117,7 @@ Assembly* Assembly::find_dependency(std::string_view name) {
 
 const NameIndex& Assembly::names() {
     const NameIndex* index = names_.load(std::memory_order_acquire);
-    return *(index != nullptr ? index : publish(names_, loader_.keep(NameIndex(loader_, *image_))));
+    return *(index != nullptr ? index : publish(names_, owner_.keep(NameIndex(owner_, *image_))));
 }
 
 Type* Assembly::find_type(std::string_view name_space, std::string_view name) { return find_type(name_space, name, 0); }
@@ -174,6 +175,9 @@ Assembly* Assembly::resolve_assembly(Token assembly_ref) {
         fail<MissingAssembly>("Could not load file or assembly '{}, Version={}.{}.{}.{}', which '{}' needs.",
                               wanted.name, wanted.version[0], wanted.version[1], wanted.version[2], wanted.version[3],
                               name_);
+    }
+    if (!owner_.depend_on(owner_of(found))) {
+        fail<TypeLoadError>("'{}' is not collectible, so it may not refer to '{}', which is.", name_, found->name());
     }
     return static_cast<Assembly*>(publish(cell, found));
 }

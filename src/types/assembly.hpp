@@ -16,7 +16,8 @@ using LoadContext = const void*;
 /// A loaded assembly: its image, and the resolution of its metadata tokens.
 class Assembly {
 public:
-    Assembly(Loader& loader, std::unique_ptr<metadata::Image> image, std::string path, LoadContext context);
+    Assembly(Loader& loader, std::unique_ptr<metadata::Image> image, std::string path, LoadContext context,
+             Owner& owner);
     ~Assembly();
 
     Loader& loader() const { return loader_; }
@@ -68,6 +69,7 @@ public:
 
 private:
     friend class TypeFactory;
+    friend Owner& owner_of(const Assembly* assembly) { return assembly->owner_; }
 
     /// One pointer for each row of a table, in memory that is not touched until it is used.
     class RowCache {
@@ -93,8 +95,11 @@ private:
     Method* method_ref(Token token, const GenericContext& context);
     Method* method_spec(Token token, const GenericContext& context);
     const NameIndex& names();
+    template <class Member>
+    void remember_member(Token member_ref, Member* found);
 
     Loader& loader_;
+    Owner& owner_;
     std::unique_ptr<metadata::Image> image_;
     std::string path_;
     std::string_view name_;
@@ -109,5 +114,7 @@ private:
     AssemblySlots upper_{};
     MemoryCharge charge_;
 };
+
+Owner& owner_of(const Assembly* assembly);
 
 }  // namespace kiln::types

@@ -88,6 +88,7 @@ Description describe(Type* type) {
                          : type->is(Known::string) ? describe_string()
                                                    : describe_instance(type);
     if (!result.references.empty()) result.flags |= MethodTable::contains_references;
+    if (owner_of(type).is_collectible()) result.flags |= MethodTable::collectible;
     if (type->is_open()) result.flags |= MethodTable::contains_generic_parameters;
     return result;
 }
@@ -101,16 +102,17 @@ ObjectShape shape_from(const Type& type, const Description& description, Arena& 
     return ObjectShape::array(description.instance_size, element_size, description.references, arena);
 }
 
-SlotResolver* resolver_for(Loader& loader, uint32_t slot) {
+void add_resolvers(Loader& loader, uint32_t count) {
     std::vector<SlotResolver*>& resolvers = loader.state().slot_resolvers;
-    while (resolvers.size() <= slot) {
-        auto* resolver = loader.state().arena.make<SlotResolver>();
-        resolver->entry.store(loader.options().resolver_entry, std::memory_order_relaxed);
-        resolver->callable_kind = CallableKind::resolver;
-        resolver->slot = static_cast<uint32_t>(resolvers.size());
-        resolvers.push_back(resolver);
-    }
-    return resolvers[slot];
+    loader.owners().permanent().with_arena([&](Arena& arena) {
+        while (resolvers.size() < count) {
+            auto* resolver = arena.make<SlotResolver>();
+            resolver->entry.store(loader.options().resolver_entry, std::memory_order_relaxed);
+            resolver->callable_kind = CallableKind::resolver;
+            resolver->slot = static_cast<uint32_t>(resolvers.size());
+            resolvers.push_back(resolver);
+        }
+    });
 }
 
 }  // namespace
@@ -129,23 +131,25 @@ Type* Type::finish() {
     if (wrapped != nullptr)
         nullable = {get_field(entry_of(CoreField::nullable_value).name)->offset(), wrapped[0]->complete()->size()};
 
-    LoaderState& state = loader().state();
-    std::lock_guard lock(state.mutex);
-    if (is_complete()) return this;
-    table_.flags = description.flags;
-    table_.base_size = description.base_size;
-    table_.parent = base;
-    table_.auxiliary = &auxiliary_;
-    table_.element_handle = element_handle;
-    table_.nullable = nullable;
-    nullable_arguments_ = wrapped;
-    if (wrapped != nullptr) table_.instantiation = &nullable_arguments_;
-    shape_ = shape_from(*this, description, state.arena);
-    for (uint32_t slot = 0; slot < slot_count_; ++slot) {
-        new (vtable() + slot) std::atomic<Callable*>(resolver_for(loader(), slot));
-    }
-    complete_.store(true, std::memory_order_release);
-    return this;
+    add_resolvers(loader(), slot_count_);
+    return owner_of(this).with_arena([&](Arena& arena) {
+        if (is_complete()) return this;
+        table_.flags = description.flags;
+        table_.base_size = description.base_size;
+        table_.parent = base;
+        table_.auxiliary = &auxiliary_;
+        table_.element_handle = element_handle;
+        table_.nullable = nullable;
+        nullable_arguments_ = wrapped;
+        if (wrapped != nullptr) table_.instantiation = &nullable_arguments_;
+        shape_ = shape_from(*this, description, arena);
+        shape_.collectible = owner_of(this).is_collectible();
+        for (uint32_t slot = 0; slot < slot_count_; ++slot) {
+            new (vtable() + slot) std::atomic<Callable*>(loader().state().slot_resolvers[slot]);
+        }
+        complete_.store(true, std::memory_order_release);
+        return this;
+    });
 }
 
 namespace {

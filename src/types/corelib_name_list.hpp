@@ -94,6 +94,7 @@
       FIELD(frames, methods, "rgMethodHandle", "IntPtr[]") \
       FIELD(frames, native_offsets, "rgiOffset", "Int32[]") \
       FIELD(frames, il_offsets, "rgiILOffset", "Int32[]") \
+      FIELD(frames, keep_alive, "dynamicMethods", "Object") \
       FIELD(frames, files, "rgFilename", "String[]") \
       FIELD(frames, lines, "rgiLineNumber", "Int32[]") \
       FIELD(frames, columns, "rgiColumnNumber", "Int32[]") \
@@ -160,6 +161,9 @@
     /* Assemblies and load contexts */ \
     TYPE(assembly, "System.Reflection.RuntimeAssembly") \
       FIELD(assembly, handle, "m_assembly", "IntPtr") \
+      FIELD(assembly, keep_alive, "m_syncRoot", "Object") \
+    TYPE(keeper, "System.Reflection.LoaderAllocator") \
+      FIELD(keeper, objects, "m_slots", "Object[]") \
     TYPE(module, "System.Reflection.RuntimeModule") \
       FIELD(module, handle, "m_pData", "IntPtr") \
       FIELD(module, assembly, "m_runtimeAssembly", "RuntimeAssembly") \
@@ -177,6 +181,7 @@
       FIXED(name_parts, flags, "_flags", "AssemblyNameFlags:4", 36) \
     TYPE(context, "System.Runtime.Loader.AssemblyLoadContext") \
       FIELD(context, handle, "_nativeAssemblyLoadContext", "IntPtr") \
+      FIELD(context, name, "_name", "String") \
       FIELD(context, is_collectible, "_isCollectible", "Boolean") \
       FIELD(context, assembly_load, "AssemblyLoad", "static AssemblyLoadEventHandler") \
       METHOD(context, initialize_default, "InitializeDefaultContext", "static Void()") \
@@ -190,12 +195,14 @@
       METHOD(context, on_process_exit, "OnProcessExit", "static Void()") \
     /* Reflection */ \
     TYPE(method_stub, "System.RuntimeMethodInfoStub") \
+      FIELD(method_stub, keep_alive, "m_keepalive", "Object") \
       FIXED(method_stub, handle, "m_value", "RuntimeMethodHandleInternal:8", 80) \
     TYPE(method_info, "System.Reflection.RuntimeMethodInfo") \
       FIXED(method_info, handle, "m_handle", "IntPtr", 80) \
     TYPE(constructor_info, "System.Reflection.RuntimeConstructorInfo") \
       FIXED(constructor_info, handle, "m_handle", "IntPtr", 80) \
     TYPE(field_stub, "System.RuntimeFieldInfoStub") \
+      FIELD(field_stub, keep_alive, "m_keepalive", "Object") \
       FIELD(field_stub, handle, "m_fieldHandle", "RuntimeFieldHandleInternal:8") \
     TYPE(field_info, "System.Reflection.RtFieldInfo") \
       FIELD(field_info, handle, "m_fieldHandle", "IntPtr") \
@@ -239,6 +246,7 @@
              "static RuntimeType(String,RuntimeModule)") \
       METHOD(name_resolver, get_type, "GetTypeHelper", \
              "static RuntimeType(Char*,RuntimeAssembly,Boolean,Boolean,IntPtr)") \
+    TYPE(dynamic_method, "System.Reflection.Emit.DynamicMethod") \
     TYPE(resolver, "System.Reflection.Emit.DynamicResolver") \
       METHOD(resolver, code, "GetCodeInfo", "Byte[](Int32&,Int32&,Int32&)") \
       METHOD(resolver, raw_clauses, "GetRawEHInfo", "Byte[]()") \

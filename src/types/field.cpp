@@ -13,10 +13,10 @@ Field::Field(Type* owner, Token token)
       thread_static_(is_static() && !is_literal() && has_attribute("System", "ThreadStaticAttribute")) {}
 
 Field* Type::field(Token declared) {
-    LoaderState& state = loader().state();
+    Owner& owner = owner_of(this);
     auto matches = [&](Field* field) { return field->owner() == this && field->token() == declared; };
-    return state.intern(state.fields, hash_of_member(this, declared), matches,
-                        [&] { return state.arena.make<Field>(this, declared); });
+    return owner.intern(owner.fields, hash_of_member(this, declared), matches,
+                        [&](Arena& arena) { return arena.make<Field>(this, declared); });
 }
 
 std::string_view Field::name() const { return image_of(owner_).field(token_).name(); }

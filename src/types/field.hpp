@@ -37,4 +37,6 @@ private:
     std::atomic<Type*> type_{};
 };
 
+inline Owner& owner_of(const Field* field) { return owner_of(field->owner()); }
+
 }  // namespace kiln::types

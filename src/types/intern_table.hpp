@@ -44,7 +44,7 @@ private:
 
     /// The old slots stay in the arena, since a reader may still be in them.
     const Slots* grow(Arena& arena, const Slots* old) {
-        const Slots* grown = arena.make<Slots>(arena.array<Slot>(old != nullptr ? old->size() * 4 : 256));
+        const Slots* grown = arena.make<Slots>(arena.array<Slot>(old != nullptr ? old->size() * 4 : 16));
         for (const Slot& slot : old != nullptr ? *old : Slots()) {
             if (T* item = slot.item.load(std::memory_order_relaxed)) place(*grown, slot.hash, item);
         }

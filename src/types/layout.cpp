@@ -72,13 +72,13 @@ public:
     LayoutBuilder(Type& type, unsigned depth, size_t& spent)
         : type_(type), image_(image_of(&type)), tokens_(type.field_tokens()), depth_(depth), spent_(spent) {
         spend(cost_of_type, tokens_.size());
-        offsets_ = static_cast<uint32_t*>(type.loader().allocate(tokens_.size() * sizeof(uint32_t)));
+        offsets_ = static_cast<uint32_t*>(owner_of(&type).allocate(tokens_.size() * sizeof(uint32_t)));
     }
 
     static const FieldLayout& lay_out(Type& type, unsigned depth, size_t& spent) {
         if (const FieldLayout* known = type.field_layout_.load(std::memory_order_acquire)) return *known;
         validate_definition(&type);
-        return *publish(type.field_layout_, type.loader().keep(LayoutBuilder(type, depth, spent).instance()));
+        return *publish(type.field_layout_, owner_of(&type).keep(LayoutBuilder(type, depth, spent).instance()));
     }
 
     FieldLayout instance() {
@@ -359,7 +359,7 @@ private:
             result_.has_padding |= used < end_;
         }
         result_.size = base + end_;
-        result_.references = type_.loader().copy<uint32_t>(references_);
+        result_.references = owner_of(&type_).copy<uint32_t>(references_);
         return {result_, offsets_, length};
     }
 
@@ -374,7 +374,7 @@ private:
             }
         }
         record_members(0);
-        return {align_up(end_, word), type_.loader().copy<uint32_t>(references_)};
+        return {align_up(end_, word), owner_of(&type_).copy<uint32_t>(references_)};
     }
 
     Type& type_;
@@ -403,7 +403,7 @@ const ValueLayout& Type::value_layout() { return is_struct() ? field_layout().by
 const StaticLayout& Type::static_layout() {
     if (const StaticLayout* known = static_layout_.load(std::memory_order_acquire)) return *known;
     size_t spent = 0;
-    return *publish(static_layout_, loader().keep(LayoutBuilder(*this, 0, spent).statics()));
+    return *publish(static_layout_, owner_of(this).keep(LayoutBuilder(*this, 0, spent).statics()));
 }
 
 }  // namespace kiln::types

@@ -38,7 +38,7 @@ std::unique_ptr<Image> open_image(const LoaderOptions& options, const std::strin
 
 }  // namespace
 
-LoaderState::LoaderState(MemoryAccount* memory) : arena(memory, MemoryKind::types) {
+LoaderState::LoaderState(MemoryAccount* memory) : owners(mutex, memory) {
     for (auto& bucket : empty_lookup_table.buckets) bucket.store(&sentinel, std::memory_order_relaxed);
 }
 
@@ -62,10 +62,49 @@ Assembly* Loader::load_bytes(std::vector<uint8_t> bytes, LoadContext context, co
 
 Assembly* Loader::add(std::unique_ptr<Image> image, std::string path, LoadContext context) {
     if (image->is_reference_assembly()) image->fail("this is a reference assembly, which has no code to run");
-    auto assembly = std::make_unique<Assembly>(*this, std::move(image), std::move(path), context);
+    Owner& owner = context_owner(context);
+    return enlist(std::make_unique<Assembly>(*this, std::move(image), std::move(path), context, owner), true);
+}
+
+Assembly* Loader::enlist(std::unique_ptr<Assembly> assembly, bool is_unique) {
+    Assembly* added = assembly.get();
+    {
+        std::lock_guard lock(state_->mutex);
+        Assembly* existing =
+            is_unique ? find_in(*state_, added->name(), added->load_context(), added->culture()) : nullptr;
+        if (existing != nullptr) return existing;
+        state_->assemblies.push_back(std::move(assembly));
+    }
+    Owner& owner = owner_of(added);
+    if (!owner.is_collectible()) return added;
+    // The action takes the assembly over, so that it is destroyed with the owner's memory, after every other action.
+    owner.on_free([this, added, removed = std::shared_ptr<Assembly>()]() mutable {
+        std::lock_guard lock(state_->mutex);
+        const auto place = std::ranges::find(state_->assemblies, added, &std::unique_ptr<Assembly>::get);
+        removed = std::move(*place);
+        state_->assemblies.erase(place);
+    });
+    const metadata::Bytes file = added->image().pe().file();
+    owners().add_range(owner, added, sizeof(Assembly));
+    owners().add_range(owner, file.data(), file.size());
+    return added;
+}
+
+Owners& Loader::owners() const { return state_->owners; }
+
+void Loader::set_context_owner(LoadContext context, Owner& owner) {
+    owner.on_free([this, context] {
+        std::lock_guard lock(state_->mutex);
+        state_->context_owners.erase(context);
+    });
     std::lock_guard lock(state_->mutex);
-    if (Assembly* existing = find_in(*state_, assembly->name(), context, assembly->culture())) return existing;
-    return state_->assemblies.emplace_back(std::move(assembly)).get();
+    state_->context_owners[context] = &owner;
+}
+
+Owner& Loader::context_owner(LoadContext context) {
+    std::lock_guard lock(state_->mutex);
+    const auto found = state_->context_owners.find(context);
+    return found != state_->context_owners.end() ? *found->second : state_->owners.permanent();
 }
 
 Assembly* Loader::find_loaded(std::string_view name, LoadContext context, std::string_view culture) {
@@ -122,10 +161,7 @@ Type* Loader::load_known(Known which) {
     return publish(known_[index], corelib_type(known_names[index].name_space, known_names[index].name));
 }
 
-void* Loader::allocate(size_t size, size_t alignment) {
-    std::lock_guard lock(state_->mutex);
-    return state_->arena.allocate_zeroed(size, alignment);
-}
+void* Loader::allocate(size_t size, size_t alignment) { return owners().permanent().allocate(size, alignment); }
 
 Known known_type_named(const metadata::TypeName& name) {
     return static_cast<Known>(std::find(std::begin(known_names), std::end(known_names), name) - known_names);

@@ -11,6 +11,7 @@
 
 namespace kiln::types {
 
+class Owners;
 struct LoaderState;
 
 /// The hook through which vm resolves assembly references, for `AssemblyLoadContext` and its events.
@@ -38,7 +39,7 @@ struct LoaderOptions {
     }
 };
 
-/// Owns the assemblies, types and members of one runtime, and frees them together.
+/// The assemblies, types and members of one runtime. Each lives as long as its `Owner`.
 ///
 /// Any thread may call anything. Lazy work is done without a lock and published once; the one lock guards only
 /// allocation and publication, so it is never held for long or while calling out.
@@ -54,6 +55,11 @@ public:
     void set_resolver(AssemblyResolver* resolver) { resolver_ = resolver; }
     AssemblyResolver* resolver() const { return resolver_; }
 
+    Owners& owners() const;
+    /// Makes the assemblies that are loaded into a new context belong to a collectible owner.
+    void set_context_owner(LoadContext context, Owner& owner);
+    Owner& context_owner(LoadContext context);
+
     // Assemblies. Loading a name that the context already has returns the existing assembly.
 
     Assembly* corelib() const { return corelib_; }
@@ -66,6 +72,7 @@ public:
     Assembly* probe(std::string_view name);
     void add_assembly_path(std::string name, std::string path);
     void add_probing_directory(std::string directory);
+    /// A collectible one may be freed at the next safepoint, unless its owner is held by then.
     std::vector<Assembly*> assemblies();
 
     // Types
@@ -89,6 +96,8 @@ public:
     /// Does not check constraints: see constraints.hpp.
     Type* instantiate(Type* definition, TypeList arguments);
     Type* instantiate(Type* definition, Type* argument) { return instantiate(definition, TypeList(&argument, 1)); }
+    /// A new, complete class whose instances hold a block of `type`'s statics as their data. Its `element()` is `type`.
+    Type* statics_holder(Type* type, const StaticBlock& block);
     /// Replaces the generic parameters in `type` by position.
     Type* substitute(Type* type, const GenericContext& context);
     /// Returns the canonical copy of a signature, making one if needed.
@@ -102,11 +111,14 @@ public:
     /// The unboxing stub of a value type's instance method: the target of a virtual call on a box.
     Method* unboxing_entry(Method* method);
     /// Makes a method without a body, for vm to implement. It is interned by every argument except `name`, and is
-    /// static unless `signature.has_this`.
+    /// static unless `signature.has_this`. If `target` is in an owner's memory, the method does not outlive that.
     Method* synthesize(Type* owner, std::string_view name, const Signature& signature, uint32_t stub_kind,
                        void* target = nullptr);
+    /// As `synthesize`, but in the memory of `memory`, which must keep every type of the signature alive.
+    Method* synthesize_in(Owner& memory, Type* owner, std::string_view name, const Signature& signature,
+                          uint32_t stub_kind, void* target);
 
-    /// Zeroed memory that lives as long as the loader.
+    /// Zeroed memory that is never freed. What belongs to a type or a method goes in the memory of its `Owner`.
     void* allocate(size_t size, size_t alignment = alignof(void*));
     template <class T>
     std::span<T> copy(std::span<const T> items) {
@@ -125,6 +137,8 @@ public:
 private:
     Type* load_known(Known which);
     Assembly* add(std::unique_ptr<metadata::Image> image, std::string path, LoadContext context);
+    /// Lists an assembly until its owner dies. Returns the one that is there already, if `is_unique` and there is one.
+    Assembly* enlist(std::unique_ptr<Assembly> assembly, bool is_unique);
 
     LoaderOptions options_;
     std::unique_ptr<LoaderState> state_;

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <mutex>
 
+#include <unordered_map>
 #include "support/arena.hpp"
 #include "support/error.hpp"
 #include "support/sanitizers.hpp"
 #include "types/corelib_names.hpp"
-#include "types/intern_table.hpp"
 #include "types/loader.hpp"
+#include "types/owners.hpp"
 
 // The loader's private state and helpers, shared by the files of this layer only.
 
@@ -21,29 +22,15 @@ using metadata::Table;
 struct LoaderState {
     explicit LoaderState(MemoryAccount* memory);
 
-    /// Finds the item that `matches`, or adds the one that `make` allocates. `make` runs under the lock.
-    template <class T, class Matches, class Make>
-    T* intern(InternTable<T>& table, uint64_t hash, const Matches& matches, const Make& make) {
-        if (T* found = table.find(hash, matches)) return found;
-        std::lock_guard lock(mutex);
-        if (T* found = table.find(hash, matches)) return found;
-        T* made = make_unchecked(make);
-        table.insert(arena, hash, made);
-        return made;
-    }
-
     // The entries of corelib_name_list.hpp that have been resolved.
     std::atomic<Type*> core_types[std::size(kiln::types::core_types)]{};
     std::atomic<Field*> core_fields[std::size(kiln::types::core_fields)]{};
     std::atomic<Method*> core_methods[std::size(kiln::types::core_methods)]{};
 
-    /// Guards all that follows, except for reads of the intern tables.
+    /// Guards all that follows, and the owners.
     std::mutex mutex;
-    Arena arena;
-    InternTable<Type> types;
-    InternTable<Method> methods;
-    InternTable<Field> fields;
-    InternTable<const Signature> signatures;
+    Owners owners;
+    std::unordered_map<LoadContext, Owner*> context_owners;
     std::vector<SlotResolver*> slot_resolvers;
 
     std::vector<std::unique_ptr<Assembly>> assemblies;

@@ -5,7 +5,7 @@
 
 namespace kiln::types {
 
-/// Immutable once published. Every chain ends in a shared sentinel whose key and `next` are null.
+/// Changes only while the world is stopped. Every chain ends in a shared sentinel whose key and `next` are null.
 struct LookupCell {
     const void* key;  ///< a `Method*` (an interface or generic virtual declaration) or a `Type*` (a cast target)
     uintptr_t value;  ///< the `Callable*` to call, or 1 if the cast succeeds and 0 if not

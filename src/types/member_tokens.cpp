@@ -66,6 +66,21 @@ Type* Assembly::member_ref_owner(Token member_ref, const GenericContext& context
     return parent.table() == Table::module_ref ? global_type() : resolve_type(parent, context);
 }
 
+/// A generic context may have led to a member that dies before this assembly. Its definition's member serves instead.
+template <class Member>
+void Assembly::remember_member(Token member_ref, Member* found) {
+    if (!owner_.keeps(owner_of(found))) {
+        Type* definition = found->owner()->definition();
+        if (!found->token() || !owner_.keeps(owner_of(definition))) return;
+        if constexpr (std::is_same_v<Member, Field>) {
+            found = definition->field(found->token());
+        } else {
+            found = definition->method(found->token());
+        }
+    }
+    publish(member_refs_[member_ref], found);
+}
+
 // A MemberRef caches the member that it first resolved to. In another generic context the owner differs but the
 // MethodDef or Field does not, so the search by name and signature runs only once.
 Method* Assembly::method_ref(Token token, const GenericContext& context) {
@@ -87,7 +102,7 @@ Method* Assembly::method_ref(Token token, const GenericContext& context) {
         fail<MissingMethodError>("Method not found: '{}.{}' with {} parameter{}, as '{}' declares it.",
                                  full_name(owner), row.name(), parameter_count, parameter_count == 1 ? "" : "s", name_);
     }
-    publish(member_refs_[token], found);
+    remember_member(token, found);
     return found;
 }
 
@@ -104,14 +119,14 @@ Method* Assembly::resolve_method(Token token, const GenericContext& context) {
     if (token.table() == Table::member_ref) return method_ref(token, context);
     if (token.table() == Table::method_spec) return method_spec(token, context);
     image_->method_def(token);
-    if (Method* known = find_interned(loader_.state().methods, this, token)) return known->definition();
+    if (Method* known = find_interned(owner_.methods, this, token)) return known->definition();
     return type_def(image_->owner_of(token))->method(token);
 }
 
 Field* Assembly::resolve_field(Token token, const GenericContext& context) {
     if (!is_field_token(token)) image_->fail(fmt::format("token {:#010x} is not that of a field", token.value));
     if (token.table() == Table::field) {
-        Field* known = find_interned(loader_.state().fields, this, token);
+        Field* known = find_interned(owner_.fields, this, token);
         return known != nullptr ? known : type_def(image_->owner_of(token))->field(token);
     }
 
@@ -123,7 +138,7 @@ Field* Assembly::resolve_field(Token token, const GenericContext& context) {
     }
     Field* found = find_referenced_field(owner, row.name(), {this, row.signature()});
     if (found == nullptr) fail<MissingFieldError>("Field not found: '{}.{}'.", full_name(owner), row.name());
-    publish(member_refs_[token], found);
+    remember_member(token, found);
     return found;
 }
 

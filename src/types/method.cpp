@@ -10,12 +10,12 @@ namespace kiln::types {
 class MemberFactory {
 public:
     static Method* define(Type* owner, Token token) {
-        LoaderState& state = owner->loader().state();
+        Owner& memory = owner_of(owner);
         auto matches = [&](Method* m) { return m->owner_ == owner && m->token_ == token && m->definition_ == m; };
-        return state.intern(state.methods, hash_of_member(owner, token), matches, [&] {
+        return memory.intern(memory.methods, hash_of_member(owner, token), matches, [&](Arena& arena) {
             const Image& image = image_of(owner);
             auto row = image.method_def(token);
-            Method* method = allocate(owner, row.name(), row.flags());
+            Method* method = allocate(memory, arena, owner, row.name(), row.flags());
             method->token_ = token;
             method->impl_flags_ = static_cast<uint16_t>(row.impl_flags());
             check_generic_count(image.reader(row.signature()), row.name());
@@ -29,34 +29,39 @@ public:
     }
 
     static Method* instantiate(Method* definition, TypeList arguments) {
-        LoaderState& state = definition->loader().state();
+        Owner& memory = join(owner_of(definition), arguments);
         auto matches = [&](Method* m) {
             return m->definition_ == definition && m != definition && same_types(m->arguments(), arguments);
         };
-        return state.intern(state.methods, hash_of(arguments, hash_of(definition)), matches, [&] {
-            Method* method = allocate(definition->owner_, definition->name_, definition->flags_);
+        return memory.intern(memory.methods, hash_of(arguments, hash_of(definition)), matches, [&](Arena& arena) {
+            Method* method = allocate(memory, arena, definition->owner_, definition->name_, definition->flags_);
             method->token_ = definition->token_;
             method->impl_flags_ = definition->impl_flags_;
             method->generic_count_ = definition->generic_count_;
             method->definition_ = definition;
-            method->arguments_.store(state.arena.copy(arguments).data(), std::memory_order_relaxed);
+            method->arguments_.store(arena.copy(arguments).data(), std::memory_order_relaxed);
             return method;
         });
     }
 
     static Method* synthesize(Type* owner, std::string_view name, const Signature* signature, MethodKind kind,
                               uint32_t stub_kind, void* target) {
-        LoaderState& state = owner->loader().state();
+        Owner& memory = join(join(owner_of(owner), owner_of(*signature)), owner->loader().owners().at(target));
+        return synthesize(memory, owner, name, signature, kind, stub_kind, target);
+    }
+
+    static Method* synthesize(Owner& memory, Type* owner, std::string_view name, const Signature* signature,
+                              MethodKind kind, uint32_t stub_kind, void* target) {
         auto matches = [&](Method* m) {
             return m->kind_ == kind && m->owner_ == owner && m->stub_kind_ == stub_kind && m->target_ == target &&
                    &m->signature() == signature;
         };
         uint64_t hash =
             hash_of(owner, hash_of(signature, hash_of(target, stub_kind << 8 | static_cast<uint8_t>(kind))));
-        return state.intern(state.methods, hash, matches, [&] {
+        return memory.intern(memory.methods, hash, matches, [&](Arena& arena) {
             uint32_t flags = metadata::access::public_ | (signature->has_this ? 0 : metadata::method_flags::static_);
             if (kind == MethodKind::array_constructor) flags |= metadata::method_flags::rt_special_name;
-            Method* method = allocate(owner, state.arena.copy(name), flags);
+            Method* method = allocate(memory, arena, owner, arena.copy(name), flags);
             method->kind_ = kind;
             method->stub_kind_ = stub_kind;
             method->target_ = target;
@@ -72,12 +77,13 @@ private:
         }
     }
 
-    static Method* allocate(Type* owner, std::string_view name, uint32_t flags) {
+    static Method* allocate(Owner& memory, Arena& arena, Type* owner, std::string_view name, uint32_t flags) {
         Loader& loader = owner->loader();
-        auto* method = new (loader.state().arena.allocate(sizeof(Method))) Method;
+        auto* method = new (arena.allocate(sizeof(Method))) Method;
         method->entry.store(loader.options().initial_entry, std::memory_order_relaxed);
         method->callable_kind = CallableKind::method;
         method->owner_ = owner;
+        method->memory_ = &memory;
         method->name_ = name;
         method->flags_ = static_cast<uint16_t>(flags);
         return method;
@@ -135,6 +141,11 @@ Method* Loader::synthesize(Type* owner, std::string_view name, const Signature& 
     return MemberFactory::synthesize(owner, name, intern(signature), MethodKind::stub, stub_kind, target);
 }
 
+Method* Loader::synthesize_in(Owner& memory, Type* owner, std::string_view name, const Signature& signature,
+                              uint32_t stub_kind, void* target) {
+    return MemberFactory::synthesize(memory, owner, name, intern(signature), MethodKind::stub, stub_kind, target);
+}
+
 bool Method::has_attribute(std::string_view name_space, std::string_view name) const {
     return attribute(name_space, name).has_value();
 }
@@ -185,14 +196,14 @@ std::span<const Local> Method::locals() {
     BlobReader reader = image.reader(image.stand_alone_sig(token).signature());
     if (!is_locals_signature(reader)) reader.fail("a method's locals have another kind of signature");
     uint32_t count = read_locals_header(reader);
-    std::span<Local> list(static_cast<Local*>(loader().allocate(count * sizeof(Local))), count);
+    std::span<Local> list(static_cast<Local*>(memory_->allocate(count * sizeof(Local))), count);
     GenericContext own = context();
     for (Local& local : list) {
         local.pinned = peek_pinned(reader);
         local.type = assembly()->read_type(reader, own);
         if (local.type->is_void()) reader.fail("a local is of type void");
     }
-    return *publish(locals_, loader().keep<std::span<const Local>>(list));
+    return *publish(locals_, memory_->keep<std::span<const Local>>(list));
 }
 
 PInvokeImport Method::pinvoke_import() const {

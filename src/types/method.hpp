@@ -102,6 +102,7 @@ public:
 
 private:
     friend class MemberFactory;
+    friend Owner& owner_of(const Method* method) { return *method->memory_; }
     friend Method* root_declaration(Method* method);
 
     Method() = default;
@@ -115,6 +116,7 @@ private:
     Token token_;
     uint32_t stub_kind_ = 0;
     Type* owner_ = nullptr;
+    Owner* memory_ = nullptr;
     Method* definition_ = this;
     void* target_ = nullptr;
     std::string_view name_;
@@ -124,6 +126,9 @@ private:
     std::atomic<Method*> root_{};
     MethodSlots upper_{};
 };
+
+/// Whose memory holds the method. `Method::owner` is the type that declares it.
+Owner& owner_of(const Method* method);
 
 /// A vector's constructor takes a length for each level of a jagged array that it is to allocate.
 bool has_array_constructor(Type* array, uint32_t parameter_count);

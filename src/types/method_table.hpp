@@ -6,6 +6,7 @@
 namespace kiln::types {
 
 class Assembly;
+class Owner;
 class Type;
 
 /// CoreLib's `MethodTableAuxiliaryData`.
@@ -34,6 +35,7 @@ struct MethodTable {
     static constexpr uint32_t category_vector = 0xA0000;
     static constexpr uint32_t category_interface = 0xC0000;
     static constexpr uint32_t has_finalizer = 0x100000;
+    static constexpr uint32_t collectible = 0x200000;
     static constexpr uint32_t contains_references = 0x1000000;
     static constexpr uint32_t contains_generic_parameters = 0x20000000;
     static constexpr uint32_t has_component_size = 0x80000000;
@@ -49,7 +51,7 @@ struct MethodTable {
     Type* parent;
     Assembly* assembly;
     AuxiliaryData* auxiliary;
-    void* unused;
+    Owner* owner;  ///< CoreLib does not read this
     union {
         uintptr_t element_handle;           ///< arrays
         Type* const* const* instantiation;  ///< `Nullable<T>`

@@ -60,6 +60,7 @@ struct String : Object {
 /// `System.MulticastDelegate`, the base of every delegate type.
 struct Delegate : Object {
     static constexpr uint32_t target_offset = 8;
+    static constexpr uint32_t method_base_offset = 16;
     static constexpr uint32_t method_offset = 24;
     static constexpr uint32_t auxiliary_method_offset = 32;
     static constexpr uint32_t invocation_list_offset = 40;

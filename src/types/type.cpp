@@ -134,8 +134,8 @@ TypeList Type::load_interfaces(unsigned depth) {
         for (Type* base : listed->load_interfaces(depth + 1)) all.add(base);
         if (all.list().size() > UINT16_MAX) fail<TypeLoadError>("'{}' has more than 65,535 interfaces.", name_);
     }
-    TypeList stored = all.list().size() == inherited.size() ? inherited : loader().copy(all.list());
-    return *publish(interfaces_, loader().keep(stored));
+    TypeList stored = all.list().size() == inherited.size() ? inherited : owner_of(this).copy(all.list());
+    return *publish(interfaces_, owner_of(this).keep(stored));
 }
 
 metadata::TokenRange Type::field_tokens() const {
@@ -152,7 +152,8 @@ std::span<Field* const> Type::instance_fields() {
     for (Token token : field_tokens()) {
         if ((image_of(this).field(token).flags() & metadata::field_flags::static_) == 0) fields.push_back(field(token));
     }
-    return *publish(instance_fields_, loader().keep<std::span<Field* const>>(loader().copy<Field*>(fields)));
+    return *publish(instance_fields_,
+                    owner_of(this).keep<std::span<Field* const>>(owner_of(this).copy<Field*>(fields)));
 }
 
 Field* Type::find_field(std::string_view name) {
@@ -204,19 +205,39 @@ Method* Type::default_constructor() {
     return token ? method(token) : nullptr;
 }
 
+namespace {
+
+void unlink(std::atomic<const LookupCell*>& bucket, const LookupCell* cell) {
+    const LookupCell* before = bucket.load(std::memory_order_relaxed);
+    if (before == cell) return bucket.store(cell->next, std::memory_order_relaxed);
+    while (before->next != cell) before = before->next;
+    const_cast<LookupCell*>(before)->next = cell->next;
+}
+
+}  // namespace
+
+// The cell lives only as long as both the type and the key, and keeps neither alive.
 void Type::remember(const void* key, uintptr_t value) {
     LoaderState& state = loader().state();
-    std::lock_guard lock(state.mutex);
-    LookupTable* table = lookup_.load(std::memory_order_relaxed);
-    if (table == &state.empty_lookup_table) {
-        table = state.arena.make<LookupTable>();
-        for (auto& bucket : table->buckets) bucket.store(&state.sentinel, std::memory_order_relaxed);
-        lookup_.store(table, std::memory_order_release);
+    Owner& own = owner_of(this);
+    if (lookup_.load(std::memory_order_acquire) == &state.empty_lookup_table) {
+        own.with_arena([&](Arena& arena) {
+            if (lookup_.load(std::memory_order_relaxed) != &state.empty_lookup_table) return;
+            auto* table = arena.make<LookupTable>();
+            for (auto& bucket : table->buckets) bucket.store(&state.sentinel, std::memory_order_relaxed);
+            lookup_.store(table, std::memory_order_release);
+        });
     }
-    if (table->find(key) != nullptr) return;
+    LookupTable* table = lookup_.load(std::memory_order_acquire);
     auto& bucket = table->buckets[LookupTable::bucket_of(key)];
-    bucket.store(state.arena.make<LookupCell>(key, value, bucket.load(std::memory_order_relaxed)),
-                 std::memory_order_release);
+    Owner& shared = join(own, state.owners.at(key));
+    const LookupCell* added = shared.with_arena([&](Arena& arena) -> const LookupCell* {
+        if (table->find(key) != nullptr) return nullptr;
+        const auto* cell = arena.make<LookupCell>(key, value, bucket.load(std::memory_order_relaxed));
+        bucket.store(cell, std::memory_order_release);
+        return cell;
+    });
+    if (added != nullptr && &shared != &own) shared.on_free([&bucket, added] { unlink(bucket, added); });
 }
 
 }  // namespace kiln::types

@@ -11,6 +11,7 @@
 #include "types/known_types.hpp"
 #include "types/lookup_table.hpp"
 #include "types/method_table.hpp"
+#include "types/owner.hpp"
 #include "types/signature.hpp"
 #include "types/upper_slots.hpp"
 
@@ -218,6 +219,7 @@ public:
 private:
     friend class LayoutBuilder;
     friend class TypeFactory;
+    friend Owner& owner_of(const Type* type) { return *type->table_.owner; }
 
     enum Trait : uint8_t {
         value_type_trait = 1,
@@ -269,6 +271,17 @@ private:
 };
 
 static_assert(sizeof(Type) == Type::vtable_offset);
+
+Owner& owner_of(const Type* type);
+
+/// The owner of something that is made from `types` and a part of `first`.
+inline Owner& join(Owner& first, TypeList types) {
+    Owner* result = &first;
+    for (const Type* type : types) result = &join(*result, owner_of(type));
+    return *result;
+}
+
+inline Owner& owner_of(const Signature& signature) { return join(owner_of(signature.result), signature.parameters); }
 
 /// `RuntimeHelpers.IsBitwiseEquatable`: whether `Equals` is known to be a comparison of bytes.
 bool is_bitwise_equatable(Type* type);

@@ -4,6 +4,7 @@
 
 #include "metadata/signature.hpp"
 #include "types/names.hpp"
+#include "types/object.hpp"
 #include "types/slots.hpp"
 
 namespace kiln::types {
@@ -98,12 +99,14 @@ void check_generic_argument(Type* argument) {
     }
 }
 
-Type* TypeFactory::allocate(Assembly& assembly, ElementType kind, ElementType storage, uint32_t slot_count) {
+Type* TypeFactory::allocate(Owner& owner, Arena& arena, Assembly& assembly, ElementType kind, ElementType storage,
+                            uint32_t slot_count) {
     static_assert(offsetof(Type, shape_) == object_shape_offset);
     static_assert(offsetof(Type, lookup_) == Type::lookup_table_offset);
     LoaderState& state = assembly.loader().state();
-    auto* type = new (state.arena.allocate(sizeof(Type) + slot_count * sizeof(void*))) Type;
+    auto* type = new (arena.allocate(sizeof(Type) + slot_count * sizeof(void*))) Type;
     type->table_.assembly = &assembly;
+    type->table_.owner = &owner;
     type->lookup_.store(&state.empty_lookup_table, std::memory_order_relaxed);
     type->kind_ = kind;
     type->storage_ = storage;
@@ -186,9 +189,10 @@ Type* TypeFactory::define(Assembly& assembly, Token type_def, unsigned depth) {
     }
 
     return make_unchecked([&] {
-        std::unique_lock lock(assembly.loader().state().mutex);
-        Type* type = allocate(assembly, ElementType::class_, ElementType::object, slot_count);
-        lock.unlock();
+        Owner& owner = owner_of(&assembly);
+        Type* type = owner.with_arena([&](Arena& arena) {
+            return allocate(owner, arena, assembly, ElementType::class_, ElementType::object, slot_count);
+        });
         type->token_ = type_def;
         type->flags_ = row.flags();
         type->name_ = row.name();
@@ -204,12 +208,12 @@ Type* TypeFactory::define(Assembly& assembly, Token type_def, unsigned depth) {
 }
 
 Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {
-    LoaderState& state = definition->loader().state();
+    Owner& owner = join(owner_of(definition), arguments);
     uint64_t hash = hash_of(arguments, hash_of(definition));
     auto matches = [&](Type* type) {
         return type->definition_ == definition && same_types(type->arguments(), arguments);
     };
-    if (Type* found = state.types.find(hash, matches)) return found;
+    if (Type* found = owner.types.find(hash, matches)) return found;
 
     if (!definition->is_generic_definition() || definition->count_ != arguments.size()) {
         fail<TypeLoadError>("'{}' does not take {} generic arguments.", full_name(definition), arguments.size());
@@ -218,9 +222,9 @@ Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {
     bool is_open = any_open(arguments);
     if (is_open && same_types(arguments, definition->arguments())) return definition;
     uint16_t nesting = nesting_around(arguments);
-    return state.intern(state.types, hash, matches, [&] {
-        Type* type =
-            allocate(*definition->assembly(), definition->kind_, definition->storage_, definition->slot_count_);
+    return owner.intern(owner.types, hash, matches, [&](Arena& arena) {
+        Type* type = allocate(owner, arena, *definition->assembly(), definition->kind_, definition->storage_,
+                              definition->slot_count_);
         type->definition_ = definition;
         type->element_ = definition->element_;
         type->name_ = definition->name_;
@@ -231,7 +235,7 @@ Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {
         type->traits_ = is_open ? definition->traits_ : definition->traits_ & ~Type::open_trait;
         type->nesting_ = nesting;
         type->ancestry_ = definition->ancestry_;
-        type->arguments_.store(state.arena.copy(arguments).data(), std::memory_order_relaxed);
+        type->arguments_.store(arena.copy(arguments).data(), std::memory_order_relaxed);
         return type;
     });
 }
@@ -248,8 +252,9 @@ Type* TypeFactory::compose(ElementType kind, Type* element, uint32_t rank) {
     uint16_t nesting = nesting_around({&element, 1});
     auto matches = [&](Type* type) { return type->kind_ == kind && type->element_ == element && type->count_ == rank; };
     uint64_t hash = hash_of(element, rank << 8 | static_cast<uint8_t>(kind));
-    return loader.state().intern(loader.state().types, hash, matches, [&] {
-        Type* type = allocate(*element->assembly(), kind, storage, is_array ? parent->slot_count_ : 0);
+    Owner& owner = owner_of(element);
+    return owner.intern(owner.types, hash, matches, [&](Arena& arena) {
+        Type* type = allocate(owner, arena, *element->assembly(), kind, storage, is_array ? parent->slot_count_ : 0);
         type->element_ = element;
         type->count_ = static_cast<uint16_t>(rank);
         type->traits_ = element->traits_ & Type::open_trait;
@@ -272,8 +277,9 @@ Type* TypeFactory::byref_to(Type* element) {
 Type* TypeFactory::function_pointer(Loader& loader, const Signature* signature) {
     uint16_t nesting = std::max(nesting_around(signature->parameters), nesting_around({&signature->result, 1}));
     auto matches = [&](Type* type) { return type->signature_ == signature; };
-    return loader.state().intern(loader.state().types, hash_of(signature), matches, [&] {
-        Type* type = allocate(*loader.corelib(), ElementType::fn_ptr, ElementType::u, 0);
+    Owner& owner = owner_of(*signature);
+    return owner.intern(owner.types, hash_of(signature), matches, [&](Arena& arena) {
+        Type* type = allocate(owner, arena, *loader.corelib(), ElementType::fn_ptr, ElementType::u, 0);
         type->signature_ = signature;
         type->nesting_ = nesting;
         if (signature->result->is_open() || any_open(signature->parameters)) type->traits_ = Type::open_trait;
@@ -281,25 +287,44 @@ Type* TypeFactory::function_pointer(Loader& loader, const Signature* signature) 
     });
 }
 
+Type* TypeFactory::statics_holder(Type* type, const StaticBlock& block) {
+    Type* object = type->loader().known(Known::object)->complete();
+    std::vector<uint32_t> references(block.references.begin(), block.references.end());
+    for (uint32_t& offset : references) offset += Object::data_offset;
+    Owner& owner = owner_of(type);
+    return owner.with_arena([&](Arena& arena) {
+        Type* holder = allocate(owner, arena, *object->assembly(), ElementType::class_, ElementType::object, 0);
+        holder->token_ = object->token_;
+        holder->name_ = object->name_;
+        holder->element_ = type;
+        // The spare byte keeps a pointer past the last field inside the object.
+        holder->shape_ = ObjectShape::instance(Object::data_offset + block.size + 1, references, arena);
+        holder->shape_.collectible = owner.is_collectible();
+        holder->complete_.store(true, std::memory_order_release);
+        return holder;
+    });
+}
+
 TypeList TypeFactory::parameters_of(Assembly& assembly, Token owner) {
-    LoaderState& state = assembly.loader().state();
+    Owner& memory = owner_of(&assembly);
     metadata::TokenRange tokens = assembly.image().generic_params_of(owner);
     ElementType kind = owner.table() == Table::type_def ? ElementType::var : ElementType::mvar;
     TypeBuffer parameters(tokens.size());
     for (Token token : tokens) {
         auto row = assembly.image().generic_param(token);
         auto matches = [&](Type* type) { return type->token_ == token && type->assembly() == &assembly; };
-        parameters[tokens.index_of(token)] = state.intern(state.types, hash_of(&assembly, token.value), matches, [&] {
-            Type* type = allocate(assembly, kind, ElementType::object, 0);
-            type->token_ = token;
-            type->name_ = row.name();
-            type->flags_ = row.flags();
-            type->count_ = static_cast<uint16_t>(tokens.index_of(token));
-            type->traits_ = Type::open_trait;
-            return type;
-        });
+        parameters[tokens.index_of(token)] =
+            memory.intern(memory.types, hash_of(&assembly, token.value), matches, [&](Arena& arena) {
+                Type* type = allocate(memory, arena, assembly, kind, ElementType::object, 0);
+                type->token_ = token;
+                type->name_ = row.name();
+                type->flags_ = row.flags();
+                type->count_ = static_cast<uint16_t>(tokens.index_of(token));
+                type->traits_ = Type::open_trait;
+                return type;
+            });
     }
-    return assembly.loader().copy(parameters.list());
+    return memory.copy(parameters.list());
 }
 
 Type* Loader::primitive(ElementType kind) {
@@ -318,6 +343,8 @@ Type* Loader::byref_to(Type* element) { return TypeFactory::byref_to(element); }
 Type* Loader::instantiate(Type* definition, TypeList arguments) {
     return TypeFactory::instantiate(definition, arguments);
 }
+
+Type* Loader::statics_holder(Type* type, const StaticBlock& block) { return TypeFactory::statics_holder(type, block); }
 
 Type* Loader::array_of(Type* element, uint32_t rank) {
     if (rank == 0 || rank > Type::max_rank) {
@@ -344,9 +371,10 @@ const Signature* Loader::intern(const Signature& signature) {
                same_types(other->parameters, signature.parameters);
     };
     uint64_t hash = hash_of(signature.parameters, hash_of(signature.result, traits(signature)));
-    return state_->intern(state_->signatures, hash, matches, [&] {
-        auto* stored = state_->arena.make<Signature>(signature);
-        stored->parameters = state_->arena.copy(signature.parameters);
+    Owner& owner = owner_of(signature);
+    return owner.intern(owner.signatures, hash, matches, [&](Arena& arena) {
+        auto* stored = arena.make<Signature>(signature);
+        stored->parameters = arena.copy(signature.parameters);
         return stored;
     });
 }

@@ -22,12 +22,14 @@ public:
     /// An array, pointer or byref.
     static Type* compose(ElementType kind, Type* element, uint32_t rank);
     static Type* function_pointer(Loader& loader, const Signature* signature);
-    /// The generic parameters of a TypeDef or MethodDef, in the loader's memory.
+    static Type* statics_holder(Type* type, const StaticBlock& block);
+    /// The generic parameters of a TypeDef or MethodDef, in the memory of the assembly's owner.
     static TypeList parameters_of(Assembly& assembly, Token owner);
 
 private:
-    /// The caller holds the lock.
-    static Type* allocate(Assembly& assembly, ElementType kind, ElementType storage, uint32_t slot_count);
+    /// `arena` is the owner's.
+    static Type* allocate(Owner& owner, Arena& arena, Assembly& assembly, ElementType kind, ElementType storage,
+                          uint32_t slot_count);
     static Type* parent_definition(Assembly& assembly, Token type_def, unsigned depth);
     static void classify(Type& type, const Type* parent);
     static uint16_t nesting_around(TypeList parts);

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
-// What the layers above keep with each type, method and assembly. Every slot starts null and is filled on first use, by
-// any thread. This layer never reads one, so it only declares their types.
+// What the layers above keep with each type, method, assembly and owner. Every slot starts null and is filled on first
+// use, by any thread. This layer never reads one, so it only declares their types.
 
 namespace kiln::ir {
 struct Layout;
@@ -17,6 +17,7 @@ struct Code;
 namespace kiln::vm {
 struct ClassState;
 struct MethodState;
+struct OwnerState;
 }  // namespace kiln::vm
 
 namespace kiln::vm::marshal {
@@ -45,8 +46,13 @@ struct MethodSlots {
 
 struct AssemblySlots {
     std::atomic<bool> is_initialized;      ///< vm: the module initialiser has run
+    std::atomic<bool> is_announced;        ///< corelib: `AppDomain.AssemblyLoad` has been raised
     std::atomic<Object*> assembly_object;  ///< corelib: the one `RuntimeAssembly`
     std::atomic<Object*> module_object;    ///< corelib: the one `RuntimeModule`
+};
+
+struct OwnerSlots {
+    std::atomic<vm::OwnerState*> state;  ///< vm: the objects and the code of a collectible owner
 };
 
 }  // namespace kiln::types

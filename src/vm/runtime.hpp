@@ -26,6 +26,7 @@ using types::Field;
 using types::Known;
 using types::Method;
 using types::Object;
+using types::owner_of;
 using types::String;
 using types::Type;
 
@@ -43,6 +44,7 @@ class Safepoints;
 class StandIns;
 class StubGenerators;
 class Threads;
+class Unloader;
 struct Classes;
 struct DeferredErrors;
 struct ExceptionReserve;
@@ -69,6 +71,8 @@ public:
 private:
     T* object_;
 };
+
+extern template class Service<Unloader>;
 
 /// State that only some runs need, and only one area knows of; see `Runtime::part`.
 class Part {
@@ -107,6 +111,7 @@ public:
     DeferredErrors& deferred_errors() const { return *deferred_errors_; }
     ImportedLibraries& imported_libraries() const { return *imported_libraries_; }
     marshal::Targets& call_targets() const { return *call_targets_; }
+    Unloader& unloader() const { return *unloader_; }
 
     /// Interrupts each host call that lasts longer. Call it before any thread has entered.
     void set_call_timeout(uint64_t nanoseconds);
@@ -168,6 +173,7 @@ private:
     Service<DeferredErrors> deferred_errors_;
     Service<ImportedLibraries> imported_libraries_;
     Service<marshal::Targets> call_targets_;
+    Service<Unloader> unloader_{*this};
 
     // Parts may use everything above, and release the host's resources: its functions, descriptors and child processes.
     std::recursive_mutex parts_lock_;

@@ -4,6 +4,7 @@
 #include "types/casting.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/objects/statics.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -18,7 +19,7 @@ Field* field_from(Object* info) { return vm::field_of<Field*>(info, CoreField::f
 uint32_t get_attributes(Field* field) { return field->flags(); }
 uint32_t get_token(Field* field) { return field->token().value; }
 bool acquires_context_from_this(Field*) { return false; }
-Object* get_loader_allocator(Field*) { return nullptr; }
+Object* get_keeper(Thread& thread, Field* field) { return vm::keeper_of(thread, owner_of(field)); }
 
 const char* get_name(Thread&, Field* field) { return field->name().data(); }
 Type* get_owner(Thread&, Field* field) { return field->owner()->complete(); }
@@ -171,7 +172,7 @@ void add_field_handle_natives(Natives& natives) {
         leaf(owner, "GetAttributes", get_attributes),
         leaf(owner, "GetToken(IntPtr)", get_token),
         leaf(owner, "AcquiresContextFromThis", acquires_context_from_this),
-        leaf(owner, "GetLoaderAllocatorInternal", get_loader_allocator),
+        native<get_keeper>(owner, "GetLoaderAllocatorInternal"),
         native<get_name>(owner, "GetUtf8NameInternal"),
         native<get_owner>(owner, "GetApproxDeclaringMethodTable"),
         native<get_for_instantiation>(owner, "GetStaticFieldForGenericType(RuntimeFieldHandleInternal,MethodTable*)"),

@@ -3,6 +3,7 @@
 #include "corelib/reflection/reflection.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/objects/modules.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -15,11 +16,11 @@ bool is_generic(Method* method) { return method->is_generic(); }
 bool is_generic_definition(Method* method) { return method->is_generic_definition(); }
 uint32_t get_generic_count(Method* method) { return method->generic_count(); }
 bool is_constructor(Method* method) { return method->is_constructor() || method->is_class_constructor(); }
-Object* get_loader_allocator(Method*) { return nullptr; }
+Object* get_keeper(Thread& thread, Method* method) { return vm::keeper_of(thread, owner_of(method)); }
 
 Type* get_owner(Thread&, Method* method) { return method->owner()->complete(); }
 uint32_t get_slot(Thread&, Method* method) { return reflection_slot(method); }
-Bool is_collectible(Thread&, Method*) { return false; }
+Bool is_collectible(Thread&, Method* method) { return owner_of(method).is_collectible(); }
 
 /// The compiler has already checked that an attribute's constructor is accessible where it is applied.
 Bool is_attribute_visible(Thread&, QCallTypeHandle, Method*, QCallTypeHandle, QCallAssembly) { return true; }
@@ -85,7 +86,7 @@ const void* get_function_pointer(Thread& thread, Method* method) {
 }
 
 Method* get_current_method(Thread& thread, const int32_t* mark) {
-    Method* method = marked_method(thread, mark);
+    Method* method = marked_method(thread, mark, true);
     return method != nullptr ? typical(method) : nullptr;
 }
 
@@ -149,7 +150,7 @@ void add_method_handle_natives(Natives& natives) {
         leaf(owner, "IsGenericMethodDefinition(RuntimeMethodHandleInternal)", is_generic_definition),
         leaf(owner, "GetGenericParameterCount(RuntimeMethodHandleInternal)", get_generic_count),
         leaf(owner, "IsConstructor", is_constructor),
-        leaf(owner, "GetLoaderAllocatorInternal", get_loader_allocator),
+        native<get_keeper>(owner, "GetLoaderAllocatorInternal"),
         leaf(owner, "GetStubIfNeededInternal", get_exact_quickly),
         leaf(owner, "IsTypicalMethodDefinition", is_typical),
         native<get_owner>(owner, "GetMethodTable"),

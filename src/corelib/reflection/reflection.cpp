@@ -7,6 +7,7 @@
 #include "support/unicode.hpp"
 #include "types/constraints.hpp"
 #include "vm/exceptions/stack_walk.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -17,11 +18,11 @@ static_assert(fixed_offset(CoreField::method_info_handle) == method_handle_offse
 static_assert(fixed_offset(CoreField::constructor_info_handle) == method_handle_offset);
 
 template <class Make>
-Object* unique_object(Thread& thread, std::atomic<Object*>& slot, const Make& make) {
+Object* unique_object(Thread& thread, Assembly* assembly, std::atomic<Object*>& slot, const Make& make) {
     Object* existing = slot.load(std::memory_order_acquire);
     if (existing != nullptr) return existing;
     Object* made = make();
-    vm::keep_forever(thread, made);
+    vm::keep_with(thread, owner_of(assembly), made);
     return slot.compare_exchange_strong(existing, made, std::memory_order_acq_rel) ? made : existing;
 }
 
@@ -44,15 +45,16 @@ bool is_reflection_plumbing(Method* method) {
 }  // namespace
 
 Object* assembly_object(Thread& thread, Assembly* assembly) {
-    return unique_object(thread, assembly->upper().assembly_object, [&] {
+    return unique_object(thread, assembly, assembly->upper().assembly_object, [&] {
         Object* object = new_corelib_object(thread, CoreType::assembly);
         vm::field_of<Assembly*>(object, CoreField::assembly_handle) = assembly;
+        set_reference(thread, object, CoreField::assembly_keep_alive, vm::keeper_of(thread, owner_of(assembly)));
         return object;
     });
 }
 
 Object* module_object(Thread& thread, Assembly* assembly) {
-    return unique_object(thread, assembly->upper().module_object, [&] {
+    return unique_object(thread, assembly, assembly->upper().module_object, [&] {
         Object* object = new_corelib_object(thread, CoreType::module);
         vm::field_of<Assembly*>(object, CoreField::module_handle) = assembly;
         set_reference(thread, object, CoreField::module_assembly, assembly_object(thread, assembly));
@@ -116,11 +118,11 @@ void raise_resource(Thread& thread, std::string_view type, std::string_view key,
     vm::raise(thread, type, filled);
 }
 
-Method* marked_method(Thread& thread, const int32_t* mark) {
+Method* marked_method(Thread& thread, const int32_t* mark, bool with_dynamic) {
     constexpr size_t deep_enough = 32;
     if (mark == nullptr) return nullptr;
     int32_t remaining = -1;
-    for (const vm::TraceEntry& entry : vm::current_trace(thread, deep_enough)) {
+    for (const vm::TraceEntry& entry : (with_dynamic ? vm::shown_trace : vm::current_trace)(thread, deep_enough)) {
         if (remaining < 0) {
             if ((entry.method->flags() & metadata::method_flags::require_security_object) != 0) remaining = *mark;
         } else if (!is_reflection_plumbing(entry.method)) {

@@ -67,8 +67,8 @@ bool equal_ignoring_case(Thread& thread, std::string_view a, std::string_view b)
                                  std::initializer_list<std::string_view> arguments = {});
 
 /// The method that a `StackCrawlMark` designates: the one that holds the mark, or a caller of it. Null if there is
-/// none.
-Method* marked_method(Thread& thread, const int32_t* mark);
+/// none. A dynamic method has no assembly, so it is passed over unless asked for.
+Method* marked_method(Thread& thread, const int32_t* mark, bool with_dynamic = false);
 
 /// Formats as `Type.ToString` and related members do; `flags` are `TypeNameFormatFlags`.
 std::string format_type(Thread& thread, Type* type, uint32_t flags);

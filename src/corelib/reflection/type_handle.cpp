@@ -7,6 +7,7 @@
 #include "gc/heap.hpp"
 #include "support/bits.hpp"
 #include "types/constraints.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -142,20 +143,27 @@ void make_from_element(Thread& thread, QCallTypeHandle element, OnStack<> result
     *result = vm::runtime_type(thread, (thread.runtime.loader().*make)(element.type()));
 }
 
-/// Nothing is ever unloaded.
-Bool is_collectible(Thread&, QCallTypeHandle) { return false; }
-void register_dependency(Thread&, QCallTypeHandle, QCallAssembly) {}
+Bool is_collectible(Thread&, QCallTypeHandle type) { return owner_of(type.type()).is_collectible(); }
 
-gc::Handle new_gc_handle(Thread& thread, QCallTypeHandle, int32_t kind) {
-    return thread.runtime.heap().handles().create(static_cast<gc::HandleKind>(kind), nullptr);
+/// An assembly has named a type in an attribute or a descriptor.
+void register_dependency(Thread& thread, QCallTypeHandle type, QCallAssembly assembly) {
+    types::Owner& named = owner_of(type.type());
+    if (assembly.assembly != nullptr ? owner_of(assembly.assembly).depend_on(named) : !named.is_collectible()) return;
+    raise_resource(thread, "System.NotSupportedException", "NotSupported_CollectibleBoundNonCollectible");
 }
 
-uintptr_t free_gc_handle(Thread& thread, QCallTypeHandle, gc::Handle handle) {
-    thread.runtime.heap().handles().destroy(handle);
+gc::Handle new_gc_handle(Thread& thread, QCallTypeHandle type, int32_t kind) {
+    const gc::Handle handle = thread.runtime.heap().handles().create(static_cast<gc::HandleKind>(kind), nullptr);
+    vm::destroy_with(thread.runtime, owner_of(type.type()), handle);
+    return handle;
+}
+
+uintptr_t free_gc_handle(Thread& thread, QCallTypeHandle type, gc::Handle handle) {
+    if (!owner_of(type.type()).is_collectible()) thread.runtime.heap().handles().destroy(handle);
     return 0;
 }
 
-void* allocate_memory(Thread& thread, QCallTypeHandle, uint32_t size) { return thread.runtime.loader().allocate(size); }
+void* allocate_memory(Thread&, QCallTypeHandle type, uint32_t size) { return owner_of(type.type()).allocate(size); }
 
 /// The `[Guid]` if there is one, else a stable hash of the name.
 void get_guid(Thread& thread, Type* type, uint8_t* result) {

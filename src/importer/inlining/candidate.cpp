@@ -54,10 +54,10 @@ Facts Candidate::facts(uint32_t size_of_interest) {
 const Body& Candidate::body() {
     if (body_ == nullptr) body_ = arena_.make<Body>(method_, implementation_, arena_);
     if (is_kept_ || !body_->clauses.empty()) return *body_;
-    types::Loader& loader = method_->loader();
-    Body* kept = loader.keep(*body_);
-    kept->blocks = loader.copy<IlBlock>(kept->blocks);
-    kept->variables = loader.copy<VariableUse>(kept->variables);
+    types::Owner& memory = owner_of(method_);
+    Body* kept = memory.keep(*body_);
+    kept->blocks = memory.copy<IlBlock>(kept->blocks);
+    kept->variables = memory.copy<VariableUse>(kept->variables);
     method_->upper().inlining.store(reinterpret_cast<uintptr_t>(kept), std::memory_order_release);
     is_kept_ = true;
     return *body_;

@@ -19,7 +19,7 @@ uint64_t read_scalar(ir::Access access, const std::byte* at) {
 
 }  // namespace
 
-const ir::Signature& lowered_signature(Runtime& runtime, Method* method) {
+const ir::Signature& lowered_signature(Runtime& /*runtime*/, Method* method) {
     std::atomic<const ir::Signature*>& cached = state_of(method).lowered;
     if (const ir::Signature* known = cached.load(std::memory_order_acquire)) return *known;
     static constexpr ir::Type words[] = {ir::Type::i64, ir::Type::i64, ir::Type::i32};
@@ -28,7 +28,7 @@ const ir::Signature& lowered_signature(Runtime& runtime, Method* method) {
     if (!is_filter(method)) {
         Arena scratch;
         const ir::Signature& lowered = *importer::lower(method->signature(), scratch);
-        types::Loader& memory = runtime.loader();
+        types::Owner& memory = owner_of(method);
         made = memory.keep(ir::Signature{memory.copy(lowered.parameters), memory.copy(lowered.results)});
     }
     cached.store(made, std::memory_order_release);

@@ -59,8 +59,8 @@ StubBuilder& StubBuilder::emit(cil::Op op, const types::Signature& signature) {
 
 StubBuilder& StubBuilder::load_string(std::u16string_view text) {
     metadata::Bytes bytes =
-        loader().copy(metadata::Bytes(reinterpret_cast<const uint8_t*>(text.data()), 2 * text.size()));
-    emit(cil::Op::ldstr, add_entity(Table::user_string, loader().keep(bytes)));
+        owner_of(method).copy(metadata::Bytes(reinterpret_cast<const uint8_t*>(text.data()), 2 * text.size()));
+    emit(cil::Op::ldstr, add_entity(Table::user_string, owner_of(method).keep(bytes)));
     return *this;
 }
 
@@ -87,7 +87,7 @@ uint32_t StubBuilder::add_local(Type* type, bool pinned) {
 
 const importer::StubBody* StubBuilder::build() {
     cil::Code code = finish(cil::BranchForms::shortest);
-    types::Loader& memory = loader();
+    types::Owner& memory = owner_of(method);
     return memory.keep(importer::StubBody{memory.copy<uint8_t>(code.bytes),
                                           memory.copy<metadata::ExceptionClause>(code.clauses),
                                           memory.copy<types::Local>(locals_), memory.copy<const void*>(entities_)});
@@ -96,6 +96,12 @@ const importer::StubBody* StubBuilder::build() {
 Method* make_stub(Runtime& runtime, Type* owner, std::string_view name, const types::Signature& signature,
                   StubGenerator generate, void* target) {
     return runtime.loader().synthesize(owner, name, signature, runtime.stub_generators().kind_of(generate), target);
+}
+
+Method* make_stub_in(types::Owner& memory, Runtime& runtime, Type* owner, std::string_view name,
+                     const types::Signature& signature, StubGenerator generate, void* target) {
+    const uint32_t kind = runtime.stub_generators().kind_of(generate);
+    return runtime.loader().synthesize_in(memory, owner, name, signature, kind, target);
 }
 
 Method* make_native_method(Runtime& runtime, Type* owner, const types::Signature& signature, const Native& native) {

@@ -51,6 +51,10 @@ using StubGenerator = void (*)(StubBuilder&);
 Method* make_stub(Runtime& runtime, Type* owner, std::string_view name, const types::Signature& signature,
                   StubGenerator generate, void* target = nullptr);
 
+/// As `make_stub`, for a method that belongs to `memory`; see `Loader::synthesize_in`.
+Method* make_stub_in(types::Owner& memory, Runtime& runtime, Type* owner, std::string_view name,
+                     const types::Signature& signature, StubGenerator generate, void* target);
+
 /// Makes a method that is implemented by `native`, which must outlive the runtime.
 Method* make_native_method(Runtime& runtime, Type* owner, const types::Signature& signature, const Native& native);
 

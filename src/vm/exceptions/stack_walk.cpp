@@ -1,16 +1,20 @@
 #include "vm/exceptions/stack_walk.hpp"
 
+#include <algorithm>
+#include "vm/objects/objects.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
 #include "vm/tiering/method_state.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::vm {
 
 namespace {
 
 /// The method that a stack trace shows for this one, or null to hide it.
-Method* visible_form(Method* method) {
+Method* visible_form(Method* method, bool with_dynamic) {
     if (method->kind() == types::MethodKind::defined) return method->is_synchronized() ? nullptr : method;
+    if (is_dynamic(method)) return with_dynamic ? method : nullptr;
     // A synchronised method appears at its wrapped body. The methods of CoreLib that kiln wraps appear at their
     // wrapper.
     if (method->kind() != types::MethodKind::stub || method->stub_kind() != stub_kind::own_cil) return nullptr;
@@ -84,20 +88,45 @@ const void* StackWalker::pad_address(ir::RegionId region) const {
     return compiled_->start() + compiled_->pad_offsets[region];
 }
 
-void StackWalker::append_trace(std::vector<TraceEntry>& trace) const {
+void StackWalker::append_trace(std::vector<TraceEntry>& trace, bool with_dynamic) const {
     for (const ir::Site* at = position_.site;; at = position_.caller_of(*at)) {
-        Method* method = visible_form(static_cast<Method*>(position_.inlinees[at->inlinee].method));
+        Method* method = visible_form(static_cast<Method*>(position_.inlinees[at->inlinee].method), with_dynamic);
         if (method != nullptr) trace.push_back({method, at->il_offset});
         if (at->inlinee == 0) return;
     }
 }
 
-std::vector<TraceEntry> current_trace(Thread& thread, size_t most) {
+namespace {
+
+std::vector<TraceEntry> trace_of(Thread& thread, size_t most, bool with_dynamic) {
     std::vector<TraceEntry> trace;
     for (StackWalker walker(thread); trace.size() < most && walker.next();) {
-        if (walker.is_managed()) walker.append_trace(trace);
+        if (walker.is_managed()) walker.append_trace(trace, with_dynamic);
     }
     return trace;
+}
+
+}  // namespace
+
+std::vector<TraceEntry> current_trace(Thread& thread, size_t most) { return trace_of(thread, most, false); }
+std::vector<TraceEntry> shown_trace(Thread& thread, size_t most) { return trace_of(thread, most, true); }
+
+Array* keepers_of_trace(Thread& thread, std::span<const TraceEntry> trace, Object* first) {
+    std::vector<Owner*> owners;
+    for (const TraceEntry& entry : trace) {
+        for (Owner* part : owner_of(entry.method).parts()) {
+            if (std::ranges::count(owners, part) == 0) owners.push_back(part);
+        }
+    }
+    if (owners.empty()) return nullptr;
+    types::Loader& loader = thread.runtime.loader();
+    auto* array = static_cast<Array*>(thread.allocate(loader.vector_of(loader.known(Known::object))->complete(),
+                                                      static_cast<uint32_t>(owners.size() + 1)));
+    if (array == nullptr) return nullptr;
+    Object** slot = array->elements<Object*>();
+    store_reference(thread, slot, first);
+    for (Owner* owner : owners) store_reference(thread, ++slot, keeper_of(thread, *owner));
+    return array;
 }
 
 }  // namespace kiln::vm

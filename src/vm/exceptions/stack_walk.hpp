@@ -55,8 +55,9 @@ public:
     void* filter_context() const;
     /// Of a compiled frame.
     const void* pad_address(ir::RegionId region) const;
-    /// Appends the frame's method and its inlinees, innermost first, leaving out the runtime's own stubs.
-    void append_trace(std::vector<TraceEntry>& trace) const;
+    /// Appends the frame's method and its inlinees, innermost first, leaving out the runtime's own stubs. Dynamic
+    /// methods are left out too unless asked for, since they belong neither to the framework nor to the program.
+    void append_trace(std::vector<TraceEntry>& trace, bool with_dynamic = false) const;
 
 private:
     bool enter_link();
@@ -83,10 +84,15 @@ private:
 
 /// The calling thread's managed methods, innermost first.
 std::vector<TraceEntry> current_trace(Thread& thread, size_t most = SIZE_MAX);
+/// The same with dynamic methods, as a user is shown it.
+std::vector<TraceEntry> shown_trace(Thread& thread, size_t most = SIZE_MAX);
 
 /// The methods that an exception has passed through since it was thrown.
 std::span<const TraceEntry> exception_trace(Thread& thread, Object* exception);
-/// The same, from the value of its `_stackTrace`.
+/// Null if none of the methods is collectible, or memory runs out. Otherwise an `object[]` that keeps them alive, and
+/// whose first element is `first`.
+Array* keepers_of_trace(Thread& thread, std::span<const TraceEntry> trace, Object* first);
+/// As `exception_trace`, from the value of its `_stackTrace`.
 std::span<const TraceEntry> trace_in(Array* stored);
 
 }  // namespace kiln::vm

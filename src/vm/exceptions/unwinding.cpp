@@ -1,5 +1,6 @@
 #include "vm/exceptions/unwinding.hpp"
 
+#include <algorithm>
 #include "support/error.hpp"
 #include "types/casting.hpp"
 #include "types/names.hpp"
@@ -100,7 +101,7 @@ private:
         for (StackWalker walker(thread_); walker.next();) {
             if (walker.kind() == StackWalker::Kind::boundary) return reach_boundary(walker.link());
             if (!walker.is_managed()) continue;
-            if (!std::exchange(is_recorded, false)) walker.append_trace(trace_);
+            if (!std::exchange(is_recorded, false)) walker.append_trace(trace_, true);
             const FramePosition& position = walker.position();
             const auto frame = reinterpret_cast<uintptr_t>(walker.address());
             for (ir::RegionId id = position.site->region; id != ir::no_region; id = position.regions[id].parent) {
@@ -156,6 +157,9 @@ private:
         size_t size = trace_.size() * sizeof(TraceEntry);
         auto* stored = static_cast<Array*>(thread_.allocate(layout_.trace_type, static_cast<uint32_t>(size / 8)));
         if (stored != nullptr && size != 0) std::memcpy(stored->elements<std::byte>(), trace_.data(), size);
+        const auto is_collectible = [](const TraceEntry& entry) { return owner_of(entry.method).is_collectible(); };
+        if (stored != nullptr && std::ranges::any_of(trace_, is_collectible))
+            stored = keepers_of_trace(thread_, trace_, stored);
         store_reference(thread_, &exception_->at<Object*>(layout_.trace_offset), stored);
         exception_->at<Object*>(layout_.text_offset) = nullptr;
     }
@@ -164,7 +168,7 @@ private:
         bool has_message = exception_->type->derives_from(layout_.type);
         fmt::print(stderr, "kiln: throwing {}: {}\n", types::full_name(exception_->type),
                    has_message ? to_utf8(field_of<String*>(exception_, CoreField::exception_message)) : "");
-        for (const TraceEntry& entry : current_trace(thread_, 12)) {
+        for (const TraceEntry& entry : shown_trace(thread_, 12)) {
             fmt::print(stderr, "    at {} IL_{:04x}\n", types::qualified_name(entry.method), entry.il_offset);
         }
     }
@@ -244,6 +248,7 @@ ir::RegionId unwind_interpreted(Thread& thread, interp::Frame& frame) {
 
 std::span<const TraceEntry> trace_in(Array* stored) {
     if (stored == nullptr) return {};
+    if (stored->type->element()->is_reference()) stored = stored->elements<Array*>()[0];  // see `keepers_of_trace`
     return {stored->elements<TraceEntry>(), size_t{stored->length} * 8 / sizeof(TraceEntry)};
 }
 

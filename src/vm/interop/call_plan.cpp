@@ -70,7 +70,7 @@ Parameter plan_result(Type* type, const Declaration& declaration) {
 }
 
 /// `values` is the result, then the parameters.
-const CallPlan& finish(std::vector<Parameter>& values, const Directives& directives, types::Loader& loader) {
+const CallPlan& finish(std::vector<Parameter>& values, const Directives& directives, types::Owner& memory) {
     if (values.size() > abi::max_parameters) fail<Unmarshallable>("it has too many parameters");
     uint32_t size = 0;
     for (Parameter& value : values) {
@@ -89,7 +89,7 @@ const CallPlan& finish(std::vector<Parameter>& values, const Directives& directi
     }
     if (size > abi::max_argument_bytes)
         fail<Unmarshallable>("its values take more than {} bytes", abi::max_argument_bytes);
-    CallPlan& plan = *loader.keep(CallPlan{loader.copy<Parameter>(std::span(values).subspan(1)), values[0], size,
+    CallPlan& plan = *memory.keep(CallPlan{memory.copy<Parameter>(std::span(values).subspan(1)), values[0], size,
                                            directives.sets_last_error, directives.returns_status});
     for (const Parameter& parameter : plan.parameters) {
         plan.copies_back |= parameter.is_out && !parameter.is_direct();
@@ -111,7 +111,7 @@ const CallPlan& plan_method(Method* method, const Directives& directives) {
     if (marshalling_is_off(*method->assembly())) {
         if (directives.sets_last_error) fail<Unmarshallable>("SetLastError needs marshalling, which is off");
         if (directives.returns_status) fail<Unmarshallable>("PreserveSig = false needs marshalling, which is off");
-        return plan_unconverted(signature);
+        return plan_unconverted(signature, method);
     }
 
     const metadata::Image& image = method->assembly()->image();
@@ -120,7 +120,8 @@ const CallPlan& plan_method(Method* method, const Directives& directives) {
         if (image.param(row).sequence() < rows.size()) rows[image.param(row).sequence()] = row;
     }
     auto declaration = [&](size_t n) {
-        return Declaration{rows[n] ? descriptor_of(image, rows[n]) : metadata::Bytes(), directives.is_wide};
+        return Declaration{rows[n] ? descriptor_of(image, rows[n]) : metadata::Bytes(), directives.is_wide, false, 0,
+                           &owner_of(method)};
     };
     std::vector<Parameter> values(rows.size());
     for (size_t n = 1; n < rows.size(); ++n) {
@@ -134,7 +135,7 @@ const CallPlan& plan_method(Method* method, const Directives& directives) {
         }
     }
     values[0] = plan_result(signature.result, declaration(0));
-    return finish(values, directives, method->loader());
+    return finish(values, directives, owner_of(method));
 }
 
 Directives directives_of(Type* delegate) {
@@ -184,18 +185,20 @@ const CallPlan& plan_delegate(Type* delegate) {
 }
 
 const CallPlan& plan_indirect(const types::Signature& signature) {
+    types::Owner& memory = owner_of(signature);
     std::vector<Parameter> values(1);
     add_implicit_this(signature, values);
-    for (Type* type : signature.parameters) values.push_back(plan_parameter(type, {}, 0));
-    values[0] = plan_result(signature.result, {});
-    return finish(values, {}, signature.result->loader());
+    for (Type* type : signature.parameters) values.push_back(plan_parameter(type, {.memory = &memory}, 0));
+    values[0] = plan_result(signature.result, {.memory = &memory});
+    return finish(values, {}, memory);
 }
 
-const CallPlan& plan_unconverted(const types::Signature& signature) {
-    std::vector<Parameter> values{{&unconverted(signature.result)}};
+const CallPlan& plan_unconverted(const types::Signature& signature, Method* method) {
+    types::Owner& memory = method != nullptr ? owner_of(method) : owner_of(signature);
+    std::vector<Parameter> values{{&unconverted(signature.result, &memory)}};
     add_implicit_this(signature, values);
-    for (Type* type : signature.parameters) values.push_back({&unconverted(type)});
-    return finish(values, {}, signature.result->loader());
+    for (Type* type : signature.parameters) values.push_back({&unconverted(type, &memory)});
+    return finish(values, {}, memory);
 }
 
 abi::Signature CallPlan::native_signature() const {

@@ -41,7 +41,7 @@ struct CallPlan {
 const CallPlan& plan_import(Method* import);
 const CallPlan& plan_delegate(Type* delegate);
 const CallPlan& plan_indirect(const types::Signature& signature);
-const CallPlan& plan_unconverted(const types::Signature& signature);
+const CallPlan& plan_unconverted(const types::Signature& signature, Method* method = nullptr);
 
 /// Whether the assembly has `DisableRuntimeMarshalling`.
 bool marshalling_is_off(const types::Assembly& assembly);

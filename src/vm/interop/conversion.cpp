@@ -79,7 +79,9 @@ public:
 private:
     using enum Unmanaged;
 
-    const Conversion& keep(const Conversion& conversion) const { return *type_->loader().keep(conversion); }
+    const Conversion& keep(const Conversion& conversion) const {
+        return *(declaration_.memory != nullptr ? *declaration_.memory : owner_of(type_)).keep(conversion);
+    }
     [[noreturn]] void refuse(std::string_view reason) const { refuse_type(type_, reason); }
 
     template <class... Names>
@@ -271,18 +273,19 @@ metadata::Bytes descriptor_of(const metadata::Image& image, metadata::Token fiel
 }
 
 const Conversion& conversion_of(Type* type, const Declaration& declaration) {
-    return type->is_void() ? unconverted(type) : Chooser(type, declaration).choose();
+    return type->is_void() ? unconverted(type, declaration.memory) : Chooser(type, declaration).choose();
 }
 
-const Conversion& unconverted(Type* type) {
-    if (type->is_void()) return *type->loader().keep(Conversion{Kind::copy, type, 0, 1});
+const Conversion& unconverted(Type* type, types::Owner* memory) {
+    if (memory == nullptr) memory = &owner_of(type);
+    if (type->is_void()) return *memory->keep(Conversion{Kind::copy, type, 0, 1});
     if (type->is_byref() || !type->value_layout().references.empty()) {
         refuse_type(type, "it holds a reference, and marshalling is off");
     }
     if (type->value_layout().has_auto_layout) refuse_type(type, "it or a field of it has automatic layout");
     check_generic_argument(type);
     check_passes_by_value(type);
-    return *type->loader().keep(Conversion{Kind::copy, type, type->size(), type->alignment()});
+    return *memory->keep(Conversion{Kind::copy, type, type->size(), type->alignment()});
 }
 
 void check_passes_by_value(Type* type) {

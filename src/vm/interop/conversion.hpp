@@ -31,7 +31,7 @@ enum class TextFormat : uint8_t {
     ansi_bstr,
 };
 
-/// How one value is marshalled. Lives as long as the loader.
+/// How one value is marshalled. Lives as long as what declares it.
 struct Conversion {
     enum class Kind : uint8_t {
         copy,  ///< the same bytes on both sides: "blittable"
@@ -81,7 +81,8 @@ struct Declaration {
     metadata::Bytes descriptor;  ///< of its `MarshalAs`, if it has one
     bool is_wide = false;        ///< `CharSet.Unicode`
     bool is_field = false;
-    unsigned depth = 0;  ///< how many layouts enclose it
+    unsigned depth = 0;              ///< how many layouts enclose it
+    types::Owner* memory = nullptr;  ///< of what is declared; by default, of its type
 };
 
 metadata::Bytes descriptor_of(const metadata::Image& image, metadata::Token field_or_parameter);
@@ -90,7 +91,7 @@ metadata::Bytes descriptor_of(const metadata::Image& image, metadata::Token fiel
 const Conversion& conversion_of(Type* type, const Declaration& declaration);
 
 /// The bytes of a value as they are, for code that has turned marshalling off. Throws `Unmarshallable`.
-const Conversion& unconverted(Type* type);
+const Conversion& unconverted(Type* type, types::Owner* memory = nullptr);
 
 /// Throws `Unmarshallable` for the structs that .NET passes by reference only.
 void check_passes_by_value(Type* type);

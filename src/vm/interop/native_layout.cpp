@@ -38,7 +38,7 @@ public:
         for (const FieldConversion& field : fields_) {
             if (data.refusal.empty()) data.refusal = field.conversion->refusal;
         }
-        data.fields = type_->loader().copy<FieldConversion>(fields_);
+        data.fields = owner_of(type_).copy<FieldConversion>(fields_);
         return data;
     }
 
@@ -87,13 +87,14 @@ private:
         using namespace metadata::type_flags;
         Type* owner = field->owner();
         try {
-            return conversion_of(field->type(), {descriptor_of(owner->assembly()->image(), field->token()),
-                                                 (owner->flags() & string_format_mask) == unicode, true, depth_ + 1});
+            return conversion_of(
+                field->type(), {descriptor_of(owner->assembly()->image(), field->token()),
+                                (owner->flags() & string_format_mask) == unicode, true, depth_ + 1, &owner_of(owner)});
         } catch (const Unmarshallable& error) {
             std::string message = fmt::format("Cannot marshal field '{}' of type '{}': {}", field->name(),
                                               types::full_name(owner), error.what());
-            std::string_view kept(owner->loader().copy<char>(message).data(), message.size());
-            return *owner->loader().keep(
+            std::string_view kept(owner_of(owner).copy<char>(message).data(), message.size());
+            return *owner_of(owner).keep(
                 Conversion{.kind = Kind::refused, .type = field->type(), .size = 1, .alignment = 1, .refusal = kept});
         }
     }
@@ -143,7 +144,7 @@ const Layout& layout_of(Type* type, unsigned depth) {
     if (depth > Type::max_depth) {
         fail<types::TypeLoadError>("{} cannot be marshalled: it contains itself.", types::full_name(type));
     }
-    Layout* made = type->loader().keep(Layout{FieldPlacer(type, depth).result(), {Kind::object, type}});
+    Layout* made = owner_of(type).keep(Layout{FieldPlacer(type, depth).result(), {Kind::object, type}});
     made->pointer.element = &made->data;
     made->pointer.refusal = made->data.refusal;
     cached.store(made, std::memory_order_release);

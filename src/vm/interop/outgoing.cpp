@@ -6,6 +6,7 @@
 
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "types/owners.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/calls/stub_builder.hpp"
@@ -45,14 +46,19 @@ Target make_target(const CallPlan& plan) {
 
 class Targets {
 public:
-    /// Returns the cached target for `key` and `variant`, calling `make()` if there is none.
+    /// Returns the cached target for `key` and `variant`, calling `make()` if there is none. It lives as long as
+    /// `owner`, whose memory holds the key.
     template <class Make>
-    const Target* get(const void* key, bool variant, Make make) {
+    const Target* get(types::Owner& owner, const void* key, bool variant, Make make) {
         std::unique_lock lock(mutex_);
         if (auto found = targets_[variant].find(key); found != targets_[variant].end()) return &found->second;
         lock.unlock();
         Target made = make();
         lock.lock();
+        owner.on_free([this, key, variant] {
+            const std::lock_guard guard(mutex_);
+            targets_[variant].erase(key);
+        });
         return &targets_[variant].try_emplace(key, std::move(made)).first->second;
     }
 
@@ -177,7 +183,8 @@ private:
         uint32_t addresses = write_argument_addresses();
 
         cil::Label guarded = il_.here();
-        il_.load_pointer(runtime.call_targets().get(&plan_, false, [&] { return make_target(plan_); }));
+        il_.load_pointer(runtime.call_targets().get(il_.loader().owners().at(&plan_), &plan_, false,
+                                                    [&] { return make_target(plan_); }));
         load_function();
         il_.emit(ldloc, addresses).emit(ldloca, result).emit(conv_u).emit(ldloca, leases).emit(conv_u);
         Type* const words[] = {word_, word_, word_, word_, word_};
@@ -247,7 +254,7 @@ void generate_foreign_invoke(StubBuilder& il) {
 const void* native_caller(Runtime& runtime, const types::Signature& signature, Method* caller) {
     // A generated stub has converted its values already.
     bool converts = caller->has_body() && !marshal::marshalling_is_off(*caller->assembly());
-    return runtime.call_targets().get(&signature, converts, [&] {
+    return runtime.call_targets().get(owner_of(signature), &signature, converts, [&] {
         return converts ? marshal::make_indirect_target(runtime, signature)
                         : marshal::make_target(marshal::plan_unconverted(signature));
     });

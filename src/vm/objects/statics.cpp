@@ -2,13 +2,18 @@
 
 #include <unordered_map>
 
+#include <algorithm>
+#include "types/held_types.hpp"
 #include "types/names.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/service.hpp"
+#include "vm/threads/safepoints.hpp"
+#include "vm/threads/threads.hpp"
 #include "vm/threads/waiting.hpp"
 #include "vm/tiering/method_state.hpp"
+#include "vm/unloading/unloader.hpp"
 
 namespace kiln::vm {
 
@@ -16,6 +21,7 @@ struct ClassState {
     std::atomic<uint8_t> initialized;    ///< generated code tests this
     std::atomic<uint32_t> thread_index;  ///< plus one
     std::atomic<std::byte*> statics;
+    std::atomic<Type*> thread_holder;  ///< of a collectible type's thread statics
     // Guarded by `Classes::mutex`.
     Thread* runner;
     Object* failure;
@@ -35,12 +41,14 @@ struct Classes {
     std::mutex mutex;
     WaitQueue finished;
     std::unordered_map<const Thread*, const ClassState*> waiting_for;
-    uint32_t thread_block_count = 0;
+    std::vector<Type*> with_roots;       ///< the permanent types whose shared statics have references
+    std::vector<Type*> by_thread_index;  ///< null where an index is free
+    std::vector<uint32_t> free_thread_indexes;
 };
 
 namespace {
 
-ClassState& state_of(Type* type) { return attached(type->loader(), type->upper().class_state); }
+ClassState& state_of(Type* type) { return attached(owner_of(type), type->upper().class_state); }
 
 /// Claims a class for initialisation. True if this thread must run the class constructor.
 bool claim(Thread& thread, Type* type) {
@@ -88,7 +96,7 @@ Object* wrap_failure(Thread& thread, Type* type, Object* cause) {
     std::string name = type->enclosing() != nullptr ? std::string(type->name()) : types::full_name(type->definition());
     call(thread, wrapper->find_method(".ctor", parameters), failure, new_string(thread, name.substr(0, name.find('['))),
          cause);
-    keep_forever(thread, failure);
+    keep_with(thread, owner_of(type), failure);
     return failure;
 }
 
@@ -107,6 +115,49 @@ Object* run_class_constructor(Thread& thread, Type* type) {
         if (lacked_memory && type->assembly()->is_in_framework()) throw;
         return wrap_failure(thread, type, take_pending(thread));
     }
+}
+
+std::byte* collectible_block(Thread& thread, Type* type) {
+    Object* holder = new_object(thread, type->loader().statics_holder(type, type->static_layout().shared));
+    keep_with(thread, owner_of(type), holder);
+    std::byte* first = nullptr;
+    return state_of(type).statics.compare_exchange_strong(first, holder->data()) ? holder->data() : first;
+}
+
+std::byte* collectible_thread_block(Thread& thread, Type* type, uint32_t index) {
+    std::atomic<Type*>& holder_type = state_of(type).thread_holder;
+    if (holder_type.load() == nullptr) {
+        Type* none = nullptr;
+        holder_type.compare_exchange_strong(none,
+                                            type->loader().statics_holder(type, type->static_layout().per_thread));
+    }
+    Object* keeper = keeper_of(thread, owner_of(type));
+    Object* holder = new_object(thread, holder_type.load());
+    thread.runtime.heap().pin(holder);
+    thread.runtime.unloader().keep_with_thread(thread, owner_of(type), keeper, holder);
+    if (index >= thread.static_block_count) thread.add_static_block(index, {});  // grows the table
+    thread.static_blocks[index] = holder->data();
+    return holder->data();
+}
+
+void free_thread_index(Runtime& runtime, uint32_t index) {
+    for (auto& thread : runtime.threads().locked()) {
+        if (index < thread->static_block_count) thread->static_blocks[index] = nullptr;
+    }
+    Classes& classes = runtime.classes();
+    std::lock_guard lock(classes.mutex);
+    classes.by_thread_index[index] = nullptr;
+    classes.free_thread_indexes.push_back(index);
+}
+
+Field* static_field_of(Type* type, bool per_thread, size_t offset) {
+    for (metadata::Token token : type->field_tokens()) {
+        Field* field = type->field(token);
+        if (!field->is_static() || field->is_literal() || field->has_rva() || field->is_thread_static() != per_thread)
+            continue;
+        if (offset - field->offset() < types::held_type(field)->size()) return field;
+    }
+    return nullptr;
 }
 
 }  // namespace
@@ -147,6 +198,7 @@ void initialize_module(Thread& thread, types::Assembly* assembly) {
 std::byte* static_block(Runtime& runtime, Type* type) {
     ClassState& state = state_of(type);
     if (std::byte* block = state.statics.load(std::memory_order_acquire)) return block;
+    if (owner_of(type).is_collectible()) return collectible_block(current_thread(), type);
     const types::StaticBlock& layout = type->static_layout().shared;
     std::lock_guard lock(runtime.classes().mutex);
     if (std::byte* block = state.statics.load(std::memory_order_relaxed)) return block;
@@ -157,6 +209,7 @@ std::byte* static_block(Runtime& runtime, Type* type) {
         runtime.heap().add_roots(reinterpret_cast<void**>(block + rest[0]), run);
         rest = rest.subspan(run);
     }
+    if (!layout.references.empty()) runtime.classes().with_roots.push_back(type);
     state.statics.store(block, std::memory_order_release);
     return block;
 }
@@ -166,7 +219,17 @@ uint32_t thread_statics_index(Runtime& runtime, Type* type) {
     if (index.load(std::memory_order_acquire) == 0) {
         Classes& classes = runtime.classes();
         std::lock_guard lock(classes.mutex);
-        if (index.load(std::memory_order_relaxed) == 0) index.store(++classes.thread_block_count);
+        if (index.load(std::memory_order_relaxed) == 0) {
+            if (classes.free_thread_indexes.empty()) {
+                classes.free_thread_indexes.push_back(static_cast<uint32_t>(classes.by_thread_index.size()));
+                classes.by_thread_index.push_back(nullptr);
+            }
+            const uint32_t taken = classes.free_thread_indexes.back();
+            classes.free_thread_indexes.pop_back();
+            classes.by_thread_index[taken] = type;
+            owner_of(type).on_free([&runtime, taken] { free_thread_index(runtime, taken); });
+            index.store(taken + 1);
+        }
     }
     return index.load(std::memory_order_relaxed) - 1;
 }
@@ -174,8 +237,41 @@ uint32_t thread_statics_index(Runtime& runtime, Type* type) {
 std::byte* thread_static_block(Thread& thread, Type* type) {
     uint32_t index = thread_statics_index(thread.runtime, type);
     void* block = index < thread.static_block_count ? thread.static_blocks[index] : nullptr;
-    return block != nullptr ? static_cast<std::byte*>(block)
-                            : thread.add_static_block(index, type->static_layout().per_thread);
+    if (block != nullptr) return static_cast<std::byte*>(block);
+    return owner_of(type).is_collectible() ? collectible_thread_block(thread, type, index)
+                                           : thread.add_static_block(index, type->static_layout().per_thread);
+}
+
+Field* static_field_at(Runtime& runtime, const void* slot) {
+    const auto offset_in = [&](const void* block) {
+        return reinterpret_cast<uintptr_t>(slot) - reinterpret_cast<uintptr_t>(block);
+    };
+    std::unique_lock lock(runtime.classes().mutex);
+    const std::vector<Type*> shared = runtime.classes().with_roots;
+    const std::vector<Type*> per_thread = runtime.classes().by_thread_index;
+    lock.unlock();
+    for (Type* type : shared) {
+        const size_t offset = offset_in(state_of(type).statics.load());
+        if (offset < type->static_layout().shared.size) return static_field_of(type, false, offset);
+    }
+    // The block that holds the slot is the nearest one below it.
+    Type* nearest = nullptr;
+    size_t distance = SIZE_MAX;
+    while (!runtime.safepoints().stop_world()) continue;
+    for (auto& thread : runtime.threads().locked()) {
+        for (size_t i = 0; i < std::min<size_t>(per_thread.size(), thread->static_block_count); ++i) {
+            if (thread->static_blocks[i] == nullptr || offset_in(thread->static_blocks[i]) >= distance) continue;
+            distance = offset_in(thread->static_blocks[i]);
+            nearest = runtime.classes().by_thread_index[i];
+        }
+    }
+    runtime.safepoints().resume_world();
+    return nearest != nullptr ? static_field_of(nearest, true, distance) : nullptr;
+}
+
+Field* static_field_in(Type* holder, size_t offset) {
+    Type* type = holder->element();
+    return static_field_of(type, state_of(type).thread_holder.load() == holder, offset - Object::data_offset);
 }
 
 std::byte* static_address(Thread& thread, Field* field) {

@@ -12,11 +12,17 @@ bool is_initialized(Runtime& runtime, Type* type);
 void initialize_module(Thread& thread, types::Assembly* assembly);
 bool is_module_initialized(Runtime& runtime, types::Assembly* assembly);
 
-/// Zeroed on first use. Their references are roots, so stores to them need no barrier.
+/// Zeroed on first use. Their references are roots, so stores to them need no barrier, unless the type is collectible:
+/// its blocks are inside pinned objects, which the calling thread allocates.
 std::byte* static_block(Runtime& runtime, Type* type);
 std::byte* thread_static_block(Thread& thread, Type* type);
 /// Of any static field but a literal. Does not initialise its class.
 std::byte* static_address(Thread& thread, Field* field);
+
+/// The field that holds this root, for reports; null if there is none.
+Field* static_field_at(Runtime& runtime, const void* slot);
+/// The same, for an offset in an object of a `Loader::statics_holder`.
+Field* static_field_in(Type* holder, size_t offset);
 
 /// For generated code; see `importer::Environment`.
 uint32_t thread_statics_index(Runtime& runtime, Type* type);

@@ -2,9 +2,12 @@
 
 #include <deque>
 
+#include <condition_variable>
+#include "types/owners.hpp"
 #include "vm/threads/threads.hpp"
 #include "vm/tiering/compiler.hpp"
 #include "vm/tiering/engine.hpp"
+#include "vm/tiering/method_state.hpp"
 
 namespace kiln::vm {
 
@@ -19,6 +22,7 @@ public:
 
     bool add(Thread& thread, Method* method, LoopEntry* loop) {
         if (!is_wanted_) return false;
+        types::OwnerHold hold = owner_of(method).hold();
         std::unique_lock lock(mutex_);
         if (!std::exchange(is_running_, true)) {
             lock.unlock();
@@ -27,15 +31,31 @@ public:
             if (!started) return is_running_ = false;
         }
         // OSR jobs go first, since their thread is running nothing but that loop.
-        jobs_.insert(loop != nullptr ? jobs_.begin() : jobs_.end(), {method, loop});
+        jobs_.insert(loop != nullptr ? jobs_.begin() : jobs_.end(), {method, loop, std::move(hold)});
         work_arrived_.notify_one();
         return true;
+    }
+
+    /// The methods are queued again if they are called again.
+    void withdraw_collectible(Thread& thread) {
+        std::unique_lock lock(mutex_);
+        std::erase_if(jobs_, [](const Job& job) {
+            if (job.hold == nullptr) return false;
+            (job.loop != nullptr ? job.loop->progress : state_of(job.method).progress) = Progress::idle;
+            return true;
+        });
+        if (!has_collectible_job_ || thread.speculates) return;
+        lock.unlock();
+        const Blocking blocking(thread);
+        std::unique_lock waiting(mutex_);
+        job_done_.wait_for(waiting, std::chrono::seconds(sanitizer_slowdown), [&] { return !has_collectible_job_; });
     }
 
 private:
     struct Job {
         Method* method;
         LoopEntry* loop;
+        types::OwnerHold hold;
     };
 
     /// The thread exits after being idle this long, so that an idle runtime has no compiler thread.
@@ -51,13 +71,32 @@ private:
         thread.speculates = true;
         auto& compiler = *static_cast<BackgroundCompiler*>(self);
         try {
-            for (Job job{}; compiler.take(thread, job); safepoint(thread)) run(thread, job);
+            while (compiler.run_next(thread)) {
+                compiler.finish_job();
+                safepoint(thread);
+            }
         } catch (...) {
             // The thread has been aborted. Unless the runtime is ending, the next job starts another.
             take_pending(thread);
+            compiler.finish_job();
             std::lock_guard lock(compiler.mutex_);
             compiler.is_running_ = false;
         }
+    }
+
+    /// Not inlined, so that the job leaves no address in the caller's frame.
+    [[gnu::noinline]] bool run_next(Thread& thread) {
+        Job job{};
+        if (!take(thread, job)) return false;
+        run(thread, job);
+        return true;
+    }
+
+    void finish_job() {
+        std::lock_guard lock(mutex_);
+        if (!std::exchange(has_collectible_job_, false)) return;
+        clear_unused_stack();
+        job_done_.notify_all();
     }
 
     /// Throws only if the thread must end.
@@ -79,7 +118,8 @@ private:
             if (!work_arrived_.wait(thread, lock, monotonic_now() + patience) && jobs_.empty())
                 return is_running_ = false;
         }
-        job = jobs_.front();
+        job = std::move(jobs_.front());
+        has_collectible_job_ = job.hold != nullptr;
         jobs_.pop_front();
         return true;
     }
@@ -87,6 +127,8 @@ private:
     bool is_wanted_;
     std::mutex mutex_;  ///< Guards what follows.
     bool is_running_ = false;
+    bool has_collectible_job_ = false;  ///< Of the job that is being compiled.
+    std::condition_variable job_done_;
     std::deque<Job> jobs_;
     WaitQueue work_arrived_;
 };
@@ -95,6 +137,11 @@ private:
 
 bool promote_in_background(Thread& thread, Method* method, LoopEntry* loop) {
     return thread.runtime.part<BackgroundCompiler>().add(thread, method, loop);
+}
+
+void withdraw_collectible_jobs(Thread& thread) {
+    if (thread.runtime.loader().owners().has_collectible())
+        thread.runtime.part<BackgroundCompiler>().withdraw_collectible(thread);
 }
 
 }  // namespace kiln::vm

@@ -71,7 +71,10 @@ CompiledMethod::CompiledMethod(const ir::Function& function, backend::CompiledCo
     charge.set(sizeof(CompiledMethod) + block.size + bytes_in(return_sites, pad_offsets, sites, inlinees, regions));
 }
 
-CompiledMethod::~CompiledMethod() { code::release(block); }
+CompiledMethod::~CompiledMethod() {
+    symbols.reset();
+    code::release(block);
+}
 
 ir::SiteId CompiledMethod::site_at(const void* return_address) const {
     auto offset = static_cast<uint32_t>(static_cast<const std::byte*>(return_address) - start());
@@ -86,18 +89,37 @@ size_t CodeMap::count_starting_before(const void* address) const {
     return static_cast<size_t>(std::partition_point(entries_.begin(), entries_.end(), is_before) - entries_.begin());
 }
 
-const CompiledMethod& CodeMap::add(std::unique_ptr<CompiledMethod> method) {
+CompiledMethod& CodeMap::add(std::unique_ptr<CompiledMethod> method) {
     std::lock_guard lock(mutex_);
     auto position = entries_.begin() + static_cast<ptrdiff_t>(count_starting_before(method->start()));
     return *entries_.insert(position, {method->start(), std::move(method)})->method;
 }
 
-const CompiledMethod* CodeMap::find(const void* return_address) const {
+CompiledMethod* CodeMap::find(const void* return_address) const {
     std::lock_guard lock(mutex_);
     size_t count = count_starting_before(return_address);
     if (count == 0) return nullptr;
-    const CompiledMethod* method = entries_[count - 1].method.get();
+    CompiledMethod* method = entries_[count - 1].method.get();
     return return_address <= method->start() + method->block.size ? method : nullptr;
+}
+
+std::vector<CompiledMethod*> CodeMap::find_all(std::span<const uintptr_t> words) const {
+    std::vector<CompiledMethod*> found;
+    std::lock_guard lock(mutex_);
+    if (entries_.empty()) return found;
+    const auto lowest = reinterpret_cast<uintptr_t>(entries_.front().start);
+    const auto highest = reinterpret_cast<uintptr_t>(entries_.back().start) + entries_.back().method->block.size;
+    for (const uintptr_t word : words) {
+        if (word < lowest || word > highest) continue;
+        // The word may be both a return address at the end of one function, and the start of the next.
+        const auto* address = reinterpret_cast<const std::byte*>(word);
+        for (size_t count = count_starting_before(address + 1); count > 0; --count) {
+            CompiledMethod* method = entries_[count - 1].method.get();
+            if (address > method->start() + method->block.size) break;
+            if (found.empty() || found.back() != method) found.push_back(method);
+        }
+    }
+    return found;
 }
 
 }  // namespace kiln::vm

@@ -4,9 +4,17 @@
 #include <mutex>
 #include <vector>
 
+#include <atomic>
 #include "backend/backend.hpp"
+#include "importer/assumption.hpp"
+#include "support/memory_account.hpp"
+#include "types/method.hpp"
 
 namespace kiln::vm {
+
+using importer::Assumption;
+
+struct LoopEntry;
 
 /// A compiled function, with the tables that a stack walk needs. It owns its code.
 struct CompiledMethod {
@@ -27,14 +35,37 @@ struct CompiledMethod {
     std::vector<ir::Inlinee> inlinees;
     std::vector<ir::Region> regions;
     MemoryCharge charge;
+
+    types::Method* method = nullptr;      ///< whose owner is the code's
+    LoopEntry* loop = nullptr;            ///< of OSR code
+    std::vector<Assumption> assumptions;  ///< sorted
+    /// The owners that the code refers to although its own does not keep them alive. Its running frames do, and it is
+    /// freed when one dies. So that this affects no other code, none calls it directly.
+    std::vector<types::Owner*> borrowed;
+    std::atomic<bool> is_retired{false};
+    std::shared_ptr<void> symbols;  ///< what debuggers have been told, if anything
 };
 
 /// All the compiled code of one runtime. Thread-safe.
 class CodeMap {
 public:
-    const CompiledMethod& add(std::unique_ptr<CompiledMethod> method);
+    CompiledMethod& add(std::unique_ptr<CompiledMethod> method);
     /// Null if the address is in no compiled method.
-    const CompiledMethod* find(const void* return_address) const;
+    CompiledMethod* find(const void* return_address) const;
+    /// The functions that any of these words points into, or at. Some may be listed twice.
+    std::vector<CompiledMethod*> find_all(std::span<const uintptr_t> words) const;
+
+    /// These two hold the map's lock throughout.
+    template <class Visit>
+    void for_each(const Visit& visit) {
+        std::lock_guard lock(mutex_);
+        for (const Entry& entry : entries_) visit(*entry.method);
+    }
+    template <class Predicate>
+    void erase_if(const Predicate& predicate) {
+        std::lock_guard lock(mutex_);
+        std::erase_if(entries_, [&](const Entry& entry) { return predicate(*entry.method); });
+    }
 
 private:
     struct Entry {

@@ -2,10 +2,12 @@
 
 #include "vm/tiering/compiler.hpp"
 
+#include <algorithm>
 #include "ir/text.hpp"
 #include "ir/verifier.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "types/owners.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
@@ -30,7 +32,29 @@ importer::Replacement replacement_for(Method* method, const LoopEntry& loop, Are
     return {loop.il_offset, offsets, stays_in_frame, state_of(method).times_handed_back < most_times_handed_back};
 }
 
-const CompiledMethod& run_pipeline(Thread& thread, Method* method, const LoopEntry* loop) {
+std::vector<Assumption> assumptions_of(const ir::Function& function, const ImportEnvironment& environment) {
+    using enum Assumption::Kind;
+    std::vector<Assumption> all = environment.assumptions;
+    for (const ir::Inlinee& inlinee : function.inlinees) all.emplace_back(body, inlinee.method);
+    for (const Method* callee : environment.unready_callees) all.emplace_back(failed_load, callee);
+    std::ranges::sort(all);
+    return {all.begin(), std::unique(all.begin(), all.end())};
+}
+
+std::vector<types::Owner*> borrowed_by(const CompiledMethod& code, types::Owners& owners) {
+    std::vector<types::Owner*> borrowed;
+    for (const Assumption assumption : code.assumptions) {
+        types::Owner& owner = owners.at(assumption.subject());
+        if (std::ranges::count(borrowed, &owner) == 0 && !owner_of(code.method).keeps(owner))
+            borrowed.push_back(&owner);
+    }
+    return borrowed;
+}
+
+/// Null if other code was retired meanwhile, which may have made the result stale.
+const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* loop) {
+    Engine& engine = thread.runtime.engine();
+    const uint64_t epoch = engine.retired_code().epoch();
     Arena arena;
     ImportEnvironment environment(thread, arena);
     importer::Request request{.method = method, .optimize = true};
@@ -43,10 +67,18 @@ const CompiledMethod& run_pipeline(Thread& thread, Method* method, const LoopEnt
     const Generation generation{loop == nullptr ? method : nullptr, is_dumped(debug, method) ? "all" : "", &dump};
     backend::CompiledCode compiled = generate_code(thread, environment, function, generation);
     if (!dump.empty()) fmt::print(stderr, "{}", dump);
-    Engine& engine = thread.runtime.engine();
-    if (PublishedSymbols* symbols = engine.published_symbols()) symbols->add(method, loop, compiled);
-    return engine.code_map().add(
-        std::make_unique<CompiledMethod>(function, std::move(compiled), thread.runtime.memory()));
+    std::shared_ptr<void> symbols;
+    if (engine.published_symbols() != nullptr) symbols = PublishedSymbols::add(method, loop, compiled);
+    auto code = std::make_unique<CompiledMethod>(function, std::move(compiled), thread.runtime.memory());
+    code->symbols = std::move(symbols);
+    if (engine.retired_code().epoch() != epoch) return nullptr;
+    code->method = method;
+    code->loop = loop;
+    code->assumptions = assumptions_of(function, environment);
+    code->charge.add(code->assumptions.size() * sizeof(Assumption));
+    code->borrowed = borrowed_by(*code, thread.runtime.loader().owners());
+    if (loop == nullptr) state_of(method).borrows = !code->borrowed.empty();
+    return &engine.code_map().add(std::move(code));
 }
 
 }  // namespace
@@ -54,7 +86,9 @@ const CompiledMethod& run_pipeline(Thread& thread, Method* method, const LoopEnt
 const void* final_code(const void* callable) {
     const auto* method = static_cast<const Method*>(callable);
     const void* entry = method->entry.load(std::memory_order_acquire);
-    return entry != method->loader().options().initial_entry ? entry : nullptr;
+    if (entry == method->loader().options().initial_entry) return nullptr;
+    const MethodState* state = const_cast<Method*>(method)->upper().state.load(std::memory_order_acquire);
+    return state == nullptr || !state->borrows ? entry : nullptr;
 }
 
 backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environment, ir::Function& function,
@@ -63,7 +97,12 @@ backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environme
     bool minimal = importer::forbids_optimization(static_cast<Method*>(function.inlinees[0].method));
     opt::optimize(function,
                   {&environment, debug.verify, debug.skip_pass, generation.dump_after, generation.dump, minimal});
-    const backend::Options options{generation.self, final_code, generation.source_map, debug.few_registers,
+    const auto call_directly = [&](const void* callable) {
+        const void* code = final_code(callable);
+        if (code != nullptr) environment.assumptions.emplace_back(Assumption::Kind::direct_call, code);
+        return code;
+    };
+    const backend::Options options{generation.self, call_directly, generation.source_map, debug.few_registers,
                                    [&] { environment.checkpoint(); }};
     return thread.runtime.engine().backend().compile(function, options);
 }
@@ -73,24 +112,25 @@ void check_import(const DebugOptions& debug, Method* method, const ir::Function&
     if (debug.verify) ir::verify(function, "importing " + types::full_name(method));
 }
 
-const void* compile(Thread& thread, Method* method, const LoopEntry* loop) {
+const void* compile(Thread& thread, Method* method, LoopEntry* loop) {
     bool logs = thread.runtime.options().debug.log_methods;
     if (logs)
         fmt::print(stderr, "kiln: compiling {}{}\n", types::full_name(method), loop != nullptr ? " from a loop" : "");
     const ExcusedTime excused(thread);
     uint64_t start = thread_cpu_nanoseconds();
-    const CompiledMethod& compiled = run_pipeline(thread, method, loop);
+    const CompiledMethod* compiled = nullptr;
+    while (compiled == nullptr) compiled = run_pipeline(thread, method, loop);
     uint64_t duration = thread_cpu_nanoseconds() - start;
     size_t il_size = method->has_body() ? method->body().code.size() : 0;
     const auto count = [&](Statistics& statistics) {
         ++(loop != nullptr ? statistics.replaced_loops : statistics.compiled_methods);
         statistics.compiled_il_bytes += il_size;
-        statistics.code_bytes += compiled.block.size;
+        statistics.code_bytes += compiled->block.size;
         statistics.compile_nanoseconds += duration;
     };
     count(thread.compilations);
     thread.runtime.engine().update_statistics(count);
-    return compiled.start();
+    return compiled->start();
 }
 
 }  // namespace kiln::vm

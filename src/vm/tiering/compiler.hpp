@@ -8,9 +8,9 @@ namespace kiln::vm {
 class ImportEnvironment;
 struct LoopEntry;
 
-/// Compiles a method or, with `loop`, an OSR version that starts there. The code lives as long as the runtime, and is
-/// not installed.
-const void* compile(Thread& thread, Method* method, const LoopEntry* loop);
+/// Compiles a method or, with `loop`, an OSR version that starts there. The caller must install the
+/// code before its next safepoint.
+const void* compile(Thread& thread, Method* method, LoopEntry* loop);
 
 struct Generation {
     Method* self;  ///< null for OSR code
@@ -28,6 +28,9 @@ const void* final_code(const void* callable);
 
 /// Queues `Engine::promote` on the background compiler thread. False if there is none to use.
 bool promote_in_background(Thread& thread, Method* method, LoopEntry* loop);
+
+/// Makes the background compiler let go of collectible methods, so that a collection can free them.
+void withdraw_collectible_jobs(Thread& thread);
 
 /// Verifies and prints what the importer made, as far as the options ask.
 void check_import(const DebugOptions& debug, Method* method, const ir::Function& function);

@@ -8,6 +8,7 @@
 #include "types/dispatch.hpp"
 #include "types/missing_assembly.hpp"
 #include "types/names.hpp"
+#include "types/owners.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/tail_calls.hpp"
 #include "vm/exceptions/unwinding.hpp"
@@ -51,14 +52,31 @@ void Engine::translate(Thread& thread, Method* method) {
     importer::Outcome outcome;
     ir::Function& function = ImportEnvironment(thread, arena).import({method}, &outcome);
     check_import(debug, method, function);
+    MethodState& state = state_of(method);
     std::lock_guard lock(mutex_);
     if (interp::code_of(*method) != nullptr) return;
-    state_of(method).stays_in_frame = interpreter_memory_.copy(outcome.stays_in_frame);
-    interp::Code* code = interp::translate(function, interpreter_memory_);
-    state_of(method).frame_slots = slots_kept_at_loops(function, *code, outcome, interpreter_memory_);
+    const auto translate_into = [&](Arena& memory) {
+        state.stays_in_frame = memory.copy(outcome.stays_in_frame);
+        interp::Code* made = interp::translate(function, memory);
+        state.frame_slots = slots_kept_at_loops(function, *made, outcome, memory);
+        return made;
+    };
+    types::Owner& owner = owner_of(method);
+    interp::Code* code =
+        owner.is_collectible() ? owner.with_arena(translate_into) : translate_into(interpreter_memory_);
+    if (interp::observes_values(*code)) observers_.push_back(code);
     interp::set_code(*method, code);
     ++statistics_.interpreted_methods;
     statistics_.prepare_nanoseconds += monotonic_now() - start;
+}
+
+void Engine::forget(const types::DeadOwners& dead) {
+    retired_code_.sweep(dead);
+    if (dead.owners.empty()) return;
+    const std::function<bool(const void*)> is_dead = [&](const void* address) { return dead.contains(address); };
+    std::lock_guard lock(mutex_);
+    std::erase_if(observers_, is_dead);
+    for (interp::Code* code : observers_) interp::forget_values(*code, is_dead);
 }
 
 void Engine::prepare_cold(Thread& thread, Method* method) {
@@ -218,7 +236,7 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         frame.replaced = true;
         clear_stack<4096>();
         enter(thread, code, signature, &base, results);
-        if (thread.pending == nullptr && take_back(frame, method, loop)) return false;
+        if (thread.pending == nullptr && take_back(thread, frame, method, loop)) return false;
     } catch (...) {
         make_pending(thread);
     }

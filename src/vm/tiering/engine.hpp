@@ -6,6 +6,7 @@
 #include "interp/interpreter.hpp"
 #include "vm/runtime.hpp"
 #include "vm/tiering/code_map.hpp"
+#include "vm/tiering/retiring.hpp"
 #include "vm/tiering/statistics.hpp"
 
 namespace kiln::vm {
@@ -37,6 +38,9 @@ public:
 
     const backend::Backend& backend() const { return backend_; }
     CodeMap& code_map() { return code_map_; }
+    RetiredCode& retired_code() { return retired_code_; }
+    /// Removes the dead from every profile, and frees code as `RetiredCode::sweep` does. The world must be stopped.
+    void forget(const types::DeadOwners& dead);
     /// Names the stubs, and all code that is compiled from now on, to profilers and debuggers.
     void publish_symbols();
     /// Null unless `publish_symbols` has been called.
@@ -71,10 +75,12 @@ private:
     Runtime& runtime_;
     backend::Backend backend_;
     CodeMap code_map_;
+    RetiredCode retired_code_{code_map_};
     PublishedSymbols* published_symbols_ = nullptr;
     std::atomic<uint32_t> compilations_{0};
-    std::mutex mutex_;  ///< Guards what follows.
-    Arena interpreter_memory_;
+    std::mutex mutex_;                      ///< Guards what follows.
+    Arena interpreter_memory_;              ///< for the permanent owner's methods
+    std::vector<interp::Code*> observers_;  ///< the code that has value profiles
     Statistics statistics_;
 };
 

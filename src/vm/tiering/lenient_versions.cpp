@@ -34,8 +34,14 @@ Method* LenientVersions::find(Method* method) {
 
 Method* LenientVersions::add(Method* method) {
     std::unique_lock lock(mutex_);
-    failures_when_tried_[method] = failures_;
+    const bool is_new = failures_when_tried_.insert_or_assign(method, failures_.load()).second;
     lock.unlock();
+    if (is_new) {
+        owner_of(method).on_free([this, method] {
+            const std::lock_guard guard(mutex_);
+            failures_when_tried_.erase(method);
+        });
+    }
     return with_own_cil(method);
 }
 

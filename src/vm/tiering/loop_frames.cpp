@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "importer/lifetimes.hpp"
+#include "vm/threads/thread.hpp"
+#include "vm/tiering/engine.hpp"
 
 namespace kiln::vm {
 
@@ -19,7 +21,7 @@ std::span<const Extent> needed_at(Thread& thread, Method* method, uint32_t il_of
             needed.push_back(slots[i]);
     }
     std::ranges::sort(needed, {}, &Extent::offset);
-    return method->loader().copy<Extent>(needed);
+    return owner_of(method).copy<Extent>(needed);
 }
 
 /// Whether a live slot points into a temporary of the frame, as after `unbox` of a nullable value.
@@ -63,7 +65,7 @@ LoopEntry& loop_entry_at(Thread& thread, Method* method, const interp::Frame& fr
         for (LoopEntry* entry = first; entry != nullptr; entry = entry->next) {
             if (entry->il_offset == il_offset) return *entry;
         }
-        auto* made = new (method->loader().allocate(sizeof(LoopEntry))) LoopEntry{{nullptr, types::CallableKind::other},
+        auto* made = new (owner_of(method).allocate(sizeof(LoopEntry))) LoopEntry{{nullptr, types::CallableKind::other},
                                                                                   il_offset,
                                                                                   Progress::idle,
                                                                                   needed_at(thread, method, il_offset),
@@ -82,13 +84,17 @@ void clear_dead_values(interp::Frame& frame, const LoopEntry& loop) {
     std::fill(next, frame.base + interp::size_above_base(*frame.code), std::byte{0});
 }
 
-bool take_back(interp::Frame& frame, Method* method, LoopEntry& loop) {
+bool take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& loop) {
     MethodState& state = state_of(method);
     auto last_slot = static_cast<uint32_t>(state.stays_in_frame.size() - 1);
     auto mark = load_unaligned<uint32_t>(frame.base + interp::slot_offset(*frame.code, last_slot));
     if (mark == 0) return false;
     ++state.times_handed_back;
-    if (loop.callable.entry.exchange(nullptr) != nullptr) loop.progress = Progress::idle;
+    if (const void* discarded = loop.callable.entry.exchange(nullptr)) {
+        Engine& engine = thread.runtime.engine();
+        engine.retired_code().add(*engine.code_map().find(static_cast<const std::byte*>(discarded) + 1));
+        loop.progress = Progress::idle;
+    }
     frame.replaced = false;
     interp::move_to_loop(frame, mark - 1);
     return true;

@@ -23,6 +23,6 @@ void clear_dead_values(interp::Frame& frame, const LoopEntry& loop);
 
 /// Returns whether the OSR code deoptimised. If so, moves the frame to the loop at which it stopped and discards the
 /// code, which is recompiled when next needed.
-bool take_back(interp::Frame& frame, Method* method, LoopEntry& loop);
+bool take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& loop);
 
 }  // namespace kiln::vm

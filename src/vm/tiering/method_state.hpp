@@ -33,20 +33,21 @@ struct MethodState {
     std::atomic<uint32_t> times_handed_back;  ///< how often OSR code has deoptimised
     std::atomic<Progress> progress;           ///< of compiling it
     std::atomic<bool> may_load;               ///< compiling may load an assembly, so not in the background
+    std::atomic<bool> borrows;                ///< see `CompiledMethod::borrowed`; set before the code is installed
 };
 
 /// The object in a slot of types/upper_slots.hpp, made zeroed on first use.
 template <class T>
-T& attached(types::Loader& loader, std::atomic<T*>& slot) {
+T& attached(types::Owner& owner, std::atomic<T*>& slot) {
     T* found = slot.load(std::memory_order_acquire);
     if (found == nullptr) [[unlikely]] {
-        T* made = new (loader.allocate(sizeof(T), alignof(T))) T{};
+        T* made = new (owner.allocate(sizeof(T), alignof(T))) T{};
         if (slot.compare_exchange_strong(found, made, std::memory_order_acq_rel)) found = made;
     }
     return *found;
 }
 
-inline MethodState& state_of(Method* method) { return attached(method->loader(), method->upper().state); }
+inline MethodState& state_of(Method* method) { return attached(owner_of(method), method->upper().state); }
 
 /// `Method::stub_kind` of the methods that vm synthesises.
 namespace stub_kind {
@@ -60,6 +61,12 @@ inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the index of the ta
 inline Method* with_own_cil(Method* method) {
     return method->loader().synthesize(method->owner(), method->name(), method->signature(), stub_kind::own_cil,
                                        method);
+}
+
+/// Whether this is the method behind a `DynamicMethod`. Its target is then the `DynamicResolver`.
+inline bool is_dynamic(const Method* method) {
+    return method->kind() == types::MethodKind::stub && method->stub_kind() < stub_kind::first_filter &&
+           types::matches(method->owner(), CoreType::dynamic_method);
 }
 
 inline bool is_filter(const Method* method) {

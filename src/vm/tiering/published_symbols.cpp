@@ -34,17 +34,18 @@ PublishedSymbols::PublishedSymbols(Runtime& runtime) {
     for (const code::Symbol& stub : stubs) {
         if (!stub.name.ends_with(backend::shared_tail_suffix)) entries.push_back(distance(stubs[0].start, stub.start));
     }
-    publish(stubs, distance(stubs[0].start, stubs.back().start) + stubs.back().size, entries);
+    stubs_ = publish(stubs, distance(stubs[0].start, stubs.back().start) + stubs.back().size, entries);
 }
 
-void PublishedSymbols::add(Method* method, const LoopEntry* loop, const backend::CompiledCode& compiled) {
+std::shared_ptr<DebuggerEntry> PublishedSymbols::add(Method* method, const LoopEntry* loop,
+                                                     const backend::CompiledCode& compiled) {
     const code::Symbol symbols[] = {{symbol_name(method, loop), compiled.block.executable, compiled.code_size}};
     constexpr uint32_t entries[] = {0};
-    publish(symbols, compiled.block.size, entries);
+    return publish(symbols, compiled.block.size, entries);
 }
 
-void PublishedSymbols::publish(std::span<const code::Symbol> symbols, size_t block_size,
-                               std::span<const uint32_t> entries) {
+std::shared_ptr<DebuggerEntry> PublishedSymbols::publish(std::span<const code::Symbol> symbols, size_t block_size,
+                                                         std::span<const uint32_t> entries) {
     std::vector<DebuggerEntry::Function> functions;
     for (const auto& [name, start, size] : symbols) {
         name_code_for_profiler(start, size, name);
@@ -54,8 +55,7 @@ void PublishedSymbols::publish(std::span<const code::Symbol> symbols, size_t blo
     const size_t code_size = distance(start, symbols.back().start) + symbols.back().size;
     std::string rules;
     if constexpr (host_abi == Abi::sysv) rules = disasm::derive_frame_rules({start, block_size}, code_size, entries);
-    const std::lock_guard lock(mutex_);
-    entries_.emplace_back(functions, rules);
+    return std::make_shared<DebuggerEntry>(functions, rules);
 }
 
 void Engine::publish_symbols() { published_symbols_ = &runtime_.part<PublishedSymbols>(); }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <list>
-#include <mutex>
+#include <memory>
 
 #include "backend/backend.hpp"
 #include "os/debugger_entry.hpp"
@@ -17,14 +16,16 @@ public:
     /// Publishes the backend's stubs.
     explicit PublishedSymbols(Runtime& runtime);
 
-    void add(Method* method, const LoopEntry* loop, const backend::CompiledCode& compiled);
+    /// Debuggers know the code for as long as the result lives.
+    static std::shared_ptr<DebuggerEntry> add(Method* method, const LoopEntry* loop,
+                                              const backend::CompiledCode& compiled);
 
 private:
     /// `symbols` cover the code at the start of `block`; `entries` are the offsets that are called.
-    void publish(std::span<const code::Symbol> symbols, size_t block_size, std::span<const uint32_t> entries);
+    static std::shared_ptr<DebuggerEntry> publish(std::span<const code::Symbol> symbols, size_t block_size,
+                                                  std::span<const uint32_t> entries);
 
-    std::mutex mutex_;
-    std::list<DebuggerEntry> entries_;
+    std::shared_ptr<DebuggerEntry> stubs_;
 };
 
 }  // namespace kiln::vm

@@ -136,7 +136,11 @@ uintptr_t lookup(Thread& thread, Type* type, void* key) {
 
 void DispatchKeys::add(const Method* method) {
     std::lock_guard lock(mutex_);
-    methods_.insert(method);
+    if (!methods_.insert(method).second) return;
+    owner_of(method).on_free([this, method] {
+        std::lock_guard guard(mutex_);
+        methods_.erase(method);
+    });
 }
 
 bool DispatchKeys::contains(const void* key) {

@@ -1,0 +1,86 @@
+#include "vm/tiering/retiring.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "types/owners.hpp"
+#include "vm/threads/safepoints.hpp"
+#include "vm/threads/thread.hpp"
+#include "vm/tiering/engine.hpp"
+#include "vm/tiering/method_state.hpp"
+
+namespace kiln::vm {
+
+namespace {
+
+/// Resets the cell that leads to the code, unless newer code is in it.
+void unlink(const CompiledMethod& code) {
+    Method* method = code.method;
+    types::Callable& cell = code.loop != nullptr ? code.loop->callable : *method;
+    const void* expected = code.start();
+    if (cell.entry.compare_exchange_strong(expected,
+                                           code.loop != nullptr ? nullptr : method->loader().options().initial_entry)) {
+        // A method that has compiled code has a state; looking it up here must not allocate.
+        (code.loop != nullptr ? code.loop->progress : method->upper().state.load()->progress) = Progress::idle;
+    }
+}
+
+}  // namespace
+
+size_t retire_code(Thread& thread, Assumption broken) {
+    struct StoppedWorld {
+        explicit StoppedWorld(Safepoints& all) : safepoints(all) {
+            while (!safepoints.stop_world()) continue;
+        }
+        ~StoppedWorld() { safepoints.resume_world(); }
+        Safepoints& safepoints;
+    } const stopped(thread.runtime.safepoints());
+    return thread.runtime.engine().retired_code().retire(broken);
+}
+
+void RetiredCode::add(CompiledMethod& code) {
+    if (!code.is_retired.exchange(true)) ++count_;
+}
+
+size_t RetiredCode::retire(Assumption broken) {
+    ++epoch_;
+    const size_t before = count_;
+    for (std::vector<Assumption> stale{broken}; !stale.empty();) {
+        std::vector<Assumption> callees;
+        code_map_.for_each([&](CompiledMethod& code) {
+            const auto is_assumed = [&](Assumption each) { return std::ranges::binary_search(code.assumptions, each); };
+            if (code.is_retired || std::ranges::none_of(stale, is_assumed)) return;
+            callees.emplace_back(Assumption::Kind::direct_call, code.start());
+            unlink(code);
+            add(code);
+        });
+        stale = std::move(callees);
+    }
+    return count_ - before;
+}
+
+void RetiredCode::sweep(const types::DeadOwners& dead) {
+    if (empty() && dead.owners.empty()) return;
+    // Running code can still reach what it calls directly. Only retired code calls retired code in that way.
+    std::unordered_set<const CompiledMethod*> reachable;
+    while (!running_.empty()) {
+        const CompiledMethod* code = running_.back();
+        running_.pop_back();
+        if (!code->is_retired || !reachable.insert(code).second) continue;
+        for (const Assumption assumption : code->assumptions) {
+            if (assumption.kind() != Assumption::Kind::direct_call) continue;
+            running_.push_back(code_map_.find(static_cast<const std::byte*>(assumption.subject()) + 1));
+        }
+    }
+    // A frame keeps alive the owner of its code and those that the code borrows from, so none of this is running.
+    code_map_.erase_if([&](const CompiledMethod& code) {
+        const bool is_dead = owner_of(code.method).is_dead();
+        const bool is_stale = std::ranges::any_of(code.borrowed, &types::Owner::is_dead);
+        if (is_stale && !is_dead) unlink(code);
+        const bool is_freed = is_dead || is_stale || (code.is_retired && !reachable.contains(&code));
+        if (is_freed && code.is_retired) --count_;
+        return is_freed;
+    });
+}
+
+}  // namespace kiln::vm

@@ -46,6 +46,7 @@ Body::Body(Method* method, const Implementation& implementation, Arena& arena) {
         metadata::MethodBody body = source->body();
         assembly_ = source->assembly();
         context_ = source->context();
+        if (assembly_->dynamic() != nullptr) emitted = source;
         code = body.code;
         clauses = arena.copy<metadata::ExceptionClause>(body.clauses);
         locals = source->locals();

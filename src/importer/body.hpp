@@ -71,6 +71,7 @@ public:
     std::span<IlBlock> blocks;
     std::span<VariableUse> variables;  ///< the arguments, then the locals
     Facts facts;
+    Method* emitted = nullptr;  ///< whose CIL it is, if that is in a dynamic assembly
 
 private:
     struct Mark;

@@ -4,6 +4,7 @@
 
 #include "importer/object_model.hpp"
 #include "support/error.hpp"
+#include "types/access.hpp"
 #include "types/missing_assembly.hpp"
 
 namespace kiln::importer {
@@ -125,6 +126,7 @@ void MethodImporter::import_guarded(const cil::Instruction& instruction) {
     ir::BlockId first_block = e_.block;
     ir::BlockId first_new_block = e_.function.blocks.size();
     try {
+        if (body_.emitted != nullptr) types::check_access(body_.emitted, instruction);
         import_instruction(instruction);
     } catch (const cil::InvalidProgram&) {
         throw;

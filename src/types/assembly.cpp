@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "os/files.hpp"
+#include "types/dynamic_assembly.hpp"
 #include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 #include "types/type_factory.hpp"
@@ -65,9 +66,9 @@ namespace {
 
 }  // namespace
 
-Assembly::RowCache::RowCache(const Image& image, Table table)
-    : image_(image),
-      rows_(image.rows(table)),
+Assembly::RowCache::RowCache(const Assembly& assembly, Table table)
+    : assembly_(assembly),
+      rows_(assembly.image().rows(table)),
       cells_(static_cast<std::atomic<void*>*>(std::calloc(rows_.size() + 1, sizeof(void*)))) {
     if (cells_ == nullptr) throw std::bad_alloc();
 }
@@ -75,23 +76,31 @@ Assembly::RowCache::RowCache(const Image& image, Table table)
 Assembly::RowCache::~RowCache() { std::free(cells_); }
 
 std::atomic<void*>& Assembly::RowCache::operator[](Token token) const {
-    if (!rows_.contains(token)) image_.fail(fmt::format("token {:#010x} is out of place or range", token.value));
-    return cells_[rows_.index_of(token)];
+    return rows_.contains(token) ? cells_[rows_.index_of(token)] : added_later(token);
+}
+
+std::atomic<void*>& Assembly::RowCache::added_later(Token token) const {
+    const Image& image = assembly_.image();
+    if (token.table() != rows_[0].table() || !image.contains(token)) {
+        image.fail(fmt::format("token {:#010x} is out of place or range", token.value));
+    }
+    return assembly_.dynamic_->cache_cell(token);
 }
 
 Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string path, LoadContext context, Owner& owner)
     : loader_(loader),
       owner_(owner),
       image_(std::move(image)),
+      dynamic_(image_->builder() != nullptr ? std::make_unique<DynamicAssembly>(*this) : nullptr),
       path_(std::move(path)),
       name_(image_->identity().name),
       culture_(image_->identity().culture),
       context_(context),
       is_in_framework_(loader.options().is_in_framework(path_)),
-      type_defs_(*image_, Table::type_def),
-      type_refs_(*image_, Table::type_ref),
-      member_refs_(*image_, Table::member_ref),
-      assembly_refs_(*image_, Table::assembly_ref),
+      type_defs_(*this, Table::type_def),
+      type_refs_(*this, Table::type_ref),
+      member_refs_(*this, Table::member_ref),
+      assembly_refs_(*this, Table::assembly_ref),
       charge_(loader.options().memory, MemoryKind::types, sizeof(Assembly) + sizeof(Image)) {
     for (Table table : {Table::type_def, Table::type_ref, Table::member_ref, Table::assembly_ref})
         charge_.add(image_->row_count(table) * sizeof(void*));
@@ -120,12 +129,16 @@ const NameIndex& Assembly::names() {
     return *(index != nullptr ? index : publish(names_, owner_.keep(NameIndex(owner_, *image_))));
 }
 
-Type* Assembly::find_type(std::string_view name_space, std::string_view name) { return find_type(name_space, name, 0); }
+Type* Assembly::find_type(std::string_view name_space, std::string_view name) {
+    if (dynamic_ && !dynamic_->is_created(dynamic_->find_type({name_space, name}))) return nullptr;
+    return find_type(name_space, name, 0);
+}
 
 Type* Assembly::find_type(std::string_view name_space, std::string_view name, unsigned depth) {
     Assembly* home = this;
     for (unsigned hops = 0; hops < Type::max_depth; ++hops) {
-        Token token = home->names().find(home->image(), {name_space, name});
+        Token token = home->dynamic_ ? home->dynamic_->find_type({name_space, name})
+                                     : home->names().find(home->image(), {name_space, name});
         if (!token) return nullptr;
         if (token.table() == Table::type_def) return home->type_def(token, depth);
         home = home->resolve_assembly(home->image().exported_type(token).implementation());
@@ -185,7 +198,9 @@ Assembly* Assembly::resolve_assembly(Token assembly_ref) {
 Type* Assembly::type_def(Token token, unsigned depth) {
     std::atomic<void*>& cell = type_defs_[token];
     void* cached = cell.load(std::memory_order_acquire);
-    return static_cast<Type*>(cached != nullptr ? cached : publish(cell, TypeFactory::define(*this, token, depth)));
+    if (cached != nullptr) return static_cast<Type*>(cached);
+    if (dynamic_) dynamic_->require_created(token);
+    return static_cast<Type*>(publish(cell, TypeFactory::define(*this, token, depth)));
 }
 
 Type* Assembly::type_ref(Token token, unsigned depth) {

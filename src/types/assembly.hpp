@@ -8,6 +8,7 @@
 
 namespace kiln::types {
 
+class DynamicAssembly;
 class NameIndex;
 
 /// Identifies a load context: a set of assemblies within which simple names are unique. Null is the default context.
@@ -31,6 +32,8 @@ public:
     bool is_corelib() const;
     /// Whether its file is in the folder of CoreLib.
     bool is_in_framework() const { return is_in_framework_; }
+    /// Null unless Reflection.Emit builds it.
+    DynamicAssembly* dynamic() const { return dynamic_.get(); }
     /// Null for a library.
     Method* entry_point();
     /// `<Module>`, whose class constructor is the module initialiser.
@@ -68,20 +71,23 @@ public:
     AssemblySlots& upper() { return upper_; }
 
 private:
+    friend class DynamicAssembly;
     friend class TypeFactory;
     friend Owner& owner_of(const Assembly* assembly) { return assembly->owner_; }
 
     /// One pointer for each row of a table, in memory that is not touched until it is used.
     class RowCache {
     public:
-        explicit RowCache(const metadata::Image& image, metadata::Table table);
+        RowCache(const Assembly& assembly, metadata::Table table);
         RowCache(const RowCache&) = delete;
         ~RowCache();
         /// Throws unless the row exists.
         std::atomic<void*>& operator[](Token token) const;
 
     private:
-        const metadata::Image& image_;
+        [[gnu::cold]] std::atomic<void*>& added_later(Token token) const;
+
+        const Assembly& assembly_;
         metadata::TokenRange rows_;
         std::atomic<void*>* cells_;
     };
@@ -101,6 +107,7 @@ private:
     Loader& loader_;
     Owner& owner_;
     std::unique_ptr<metadata::Image> image_;
+    std::unique_ptr<DynamicAssembly> dynamic_;
     std::string path_;
     std::string_view name_;
     std::string_view culture_;

@@ -192,6 +192,7 @@
       METHOD(context, on_assembly_resolve, "OnAssemblyResolve", "static RuntimeAssembly(RuntimeAssembly,String)") \
       METHOD(context, on_assembly_load, "OnAssemblyLoad", "static Void(RuntimeAssembly)") \
       METHOD(context, on_resource_resolve, "OnResourceResolve", "static RuntimeAssembly(RuntimeAssembly,String)") \
+      METHOD(context, on_type_resolve, "OnTypeResolve", "static RuntimeAssembly(RuntimeAssembly,String)") \
       METHOD(context, on_process_exit, "OnProcessExit", "static Void()") \
     /* Reflection */ \
     TYPE(method_stub, "System.RuntimeMethodInfoStub") \
@@ -246,7 +247,6 @@
              "static RuntimeType(String,RuntimeModule)") \
       METHOD(name_resolver, get_type, "GetTypeHelper", \
              "static RuntimeType(Char*,RuntimeAssembly,Boolean,Boolean,IntPtr)") \
-    TYPE(dynamic_method, "System.Reflection.Emit.DynamicMethod") \
     TYPE(resolver, "System.Reflection.Emit.DynamicResolver") \
       METHOD(resolver, code, "GetCodeInfo", "Byte[](Int32&,Int32&,Int32&)") \
       METHOD(resolver, raw_clauses, "GetRawEHInfo", "Byte[]()") \

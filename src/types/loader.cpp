@@ -16,7 +16,8 @@ constexpr metadata::TypeName known_names[] = {
 
 Assembly* find_in(const LoaderState& state, std::string_view name, LoadContext context, std::string_view culture = {}) {
     for (const auto& assembly : state.assemblies) {
-        if (assembly->load_context() == context && equal_ignoring_ascii_case(assembly->name(), name) &&
+        if (assembly->load_context() == context && assembly->dynamic() == nullptr &&
+            equal_ignoring_ascii_case(assembly->name(), name) &&
             equal_ignoring_ascii_case(assembly->culture(), culture)) {
             return assembly.get();
         }
@@ -105,6 +106,10 @@ Owner& Loader::context_owner(LoadContext context) {
     std::lock_guard lock(state_->mutex);
     const auto found = state_->context_owners.find(context);
     return found != state_->context_owners.end() ? *found->second : state_->owners.permanent();
+}
+
+Assembly* Loader::load_dynamic(std::unique_ptr<Image> image, LoadContext context, Owner& owner) {
+    return enlist(std::make_unique<Assembly>(*this, std::move(image), "", context, owner), false);
 }
 
 Assembly* Loader::find_loaded(std::string_view name, LoadContext context, std::string_view culture) {

@@ -66,6 +66,8 @@ public:
     Assembly* load_file(const std::string& path, LoadContext context = nullptr);
     /// `path` is where the bytes were read from, if anywhere.
     Assembly* load_bytes(std::vector<uint8_t> bytes, LoadContext context = nullptr, const std::string& path = {});
+    /// Takes an image from `DynamicAssembly::new_image`. It is never found by name, so its name need not be unique.
+    Assembly* load_dynamic(std::unique_ptr<metadata::Image> image, LoadContext context, Owner& owner);
     /// By simple name, ignoring case; null if the context has none.
     Assembly* find_loaded(std::string_view name, LoadContext context = nullptr, std::string_view culture = {});
     /// Looks in the default context, the known paths, the framework and then the probing directories; null for none.

@@ -11,4 +11,10 @@ public:
     using FileNotFoundError::FileNotFoundError;
 };
 
+/// An emitted type has not been created yet. It too may appear later, but the program sees a `TypeLoadException`.
+class UncreatedType : public MissingAssembly {
+public:
+    using MissingAssembly::MissingAssembly;
+};
+
 }  // namespace kiln::types

@@ -22,7 +22,7 @@ public:
 
     StubGenerator of_kind(uint32_t kind) {
         std::lock_guard lock(mutex_);
-        return all_[kind - stub_kind::first_generated];
+        return all_[(kind & ~stub_kind::dynamic) - stub_kind::first_generated];
     }
 
 private:
@@ -100,7 +100,7 @@ Method* make_stub(Runtime& runtime, Type* owner, std::string_view name, const ty
 
 Method* make_stub_in(types::Owner& memory, Runtime& runtime, Type* owner, std::string_view name,
                      const types::Signature& signature, StubGenerator generate, void* target) {
-    const uint32_t kind = runtime.stub_generators().kind_of(generate);
+    const uint32_t kind = stub_kind::dynamic | runtime.stub_generators().kind_of(generate);
     return runtime.loader().synthesize_in(memory, owner, name, signature, kind, target);
 }
 

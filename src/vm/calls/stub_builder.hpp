@@ -51,7 +51,7 @@ using StubGenerator = void (*)(StubBuilder&);
 Method* make_stub(Runtime& runtime, Type* owner, std::string_view name, const types::Signature& signature,
                   StubGenerator generate, void* target = nullptr);
 
-/// As `make_stub`, for a method that belongs to `memory`; see `Loader::synthesize_in`.
+/// As `make_stub`, for a `DynamicMethod` that belongs to `memory`; see `Loader::synthesize_in`.
 Method* make_stub_in(types::Owner& memory, Runtime& runtime, Type* owner, std::string_view name,
                      const types::Signature& signature, StubGenerator generate, void* target);
 

@@ -5,7 +5,9 @@
 #include "cil/decoder.hpp"
 #include "importer/environment.hpp"
 #include "support/error.hpp"
+#include "types/access.hpp"
 #include "types/dispatch.hpp"
+#include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/interop/conversion.hpp"
@@ -52,7 +54,8 @@ bool is(const std::exception& error) {
 }
 
 std::string_view managed_type_for(const std::exception& error) {
-    if (is<types::TypeLoadError>(error)) return "System.TypeLoadException";
+    if (const auto* denied = dynamic_cast<const types::AccessError*>(&error)) return denied->exception;
+    if (is<types::TypeLoadError>(error) || is<types::UncreatedType>(error)) return "System.TypeLoadException";
     if (is<types::FileNotFoundError>(error)) return "System.IO.FileNotFoundException";
     if (is<types::MissingMethodError>(error)) return "System.MissingMethodException";
     if (is<types::MissingFieldError>(error)) return "System.MissingFieldException";
@@ -82,7 +85,8 @@ void convert(Thread& thread, const std::exception& error) {
     ++thread.conversions_in_progress;
     try {
         Object* exception = new_exception(thread, managed_type_for(error), error.what());
-        if (is<types::FileNotFoundError>(error)) set_file_name(thread, exception, error.what());
+        if (is<types::FileNotFoundError>(error) && !is<types::UncreatedType>(error))
+            set_file_name(thread, exception, error.what());
         set_pending(thread, exception);
     } catch (...) {
         make_pending(thread);

@@ -40,7 +40,8 @@ Object* unwrap_thrown(Thread& /*thread*/, Object* exception) {
 
 bool catches_unwrapped(Method* method) {
     bool is_generated = method->kind() == types::MethodKind::stub && method->stub_kind() != stub_kind::own_cil;
-    return !is_generated && !is_in_framework(method) && !asks_for_wrapping(method->assembly()->image());
+    if (is_generated && !is_dynamic(method)) return false;
+    return !is_in_framework(method) && !asks_for_wrapping(method->assembly()->image());
 }
 
 Object* exception_seen_by(Thread& thread, Method* method, Object* exception) {

@@ -79,6 +79,11 @@ void Engine::forget(const types::DeadOwners& dead) {
     for (interp::Code* code : observers_) interp::forget_values(*code, is_dead);
 }
 
+void Engine::prepare_ahead(Thread& thread, Method* method) {
+    if (is_compiled(*method) || interp::code_of(*method) != nullptr) return;
+    if (prepare(thread, *method, 0) == nullptr) throw PendingException();
+}
+
 void Engine::prepare_cold(Thread& thread, Method* method) {
     LastErrorGuard keep_error;
     initialize_modules(thread, method);

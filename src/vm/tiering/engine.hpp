@@ -33,6 +33,9 @@ public:
         return backend_.vector_routine(operation);
     }
 
+    /// Does now what the method's first call would, so that invalid CIL throws here.
+    void prepare_ahead(Thread& thread, Method* method);
+
     /// Compiles an interpreted method, or one of its loops for OSR. If that fails, the method stays interpreted.
     void promote(Thread& thread, Method* method, LoopEntry* loop);
 

@@ -54,6 +54,7 @@ namespace stub_kind {
 inline constexpr uint32_t native = 0;   ///< the target is a `Native`
 inline constexpr uint32_t own_cil = 1;  ///< runs the original CIL of a target that a stub has replaced
 inline constexpr uint32_t first_generated = 2;
+inline constexpr uint32_t dynamic = 1 << 15;       ///< added to a generated stub's kind, for a `DynamicMethod`
 inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the index of the target's clause
 }  // namespace stub_kind
 
@@ -63,10 +64,11 @@ inline Method* with_own_cil(Method* method) {
                                        method);
 }
 
-/// Whether this is the method behind a `DynamicMethod`. Its target is then the `DynamicResolver`.
+/// Whether this is the method behind a `DynamicMethod`. Its target is then the `DynamicResolver`, and its owner
+/// the `<Module>` type of the module that it was given.
 inline bool is_dynamic(const Method* method) {
     return method->kind() == types::MethodKind::stub && method->stub_kind() < stub_kind::first_filter &&
-           types::matches(method->owner(), CoreType::dynamic_method);
+           method->stub_kind() >= stub_kind::dynamic;
 }
 
 inline bool is_filter(const Method* method) {

@@ -122,11 +122,12 @@ private:
         if (type->is_byref() || type->is_pointer() || type->is_function_pointer() || type->is_byref_like()) {
             fail("{} returns a {}, which cannot be shown as text", qualified_name(method), full_name(type));
         }
-        std::vector<void*> addresses;
+        // On the stack, where they pin the boxes that they point into.
+        auto** addresses = static_cast<void**>(__builtin_alloca((values->length + 1) * sizeof(void*)));
         for (size_t at = 0; at < values->length; ++at) {
-            addresses.push_back(content_of(signature.parameters[at], values->elements<vm::Object*>()[at]));
+            addresses[at] = content_of(signature.parameters[at], values->elements<vm::Object*>()[at]);
         }
-        vm::Object* result = invoke(method, addresses.data());
+        vm::Object* result = invoke(method, addresses);
         if (result != nullptr && type->name_space() == "System.Threading.Tasks" && type->find_method("GetAwaiter", 0)) {
             if (type->is_value_type()) result = ask(result, "AsTask");
             Method* get_awaiter = (type->is_value_type() ? type->get_method("AsTask")->signature().result : type)

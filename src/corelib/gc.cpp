@@ -126,9 +126,11 @@ void memory_info(Thread& thread, Object* data, int32_t kind) {
     old.fragmentation_after = last.used_bytes - last.old_bytes;
 }
 
-/// The flags are ignored: arrays never move, and are always zeroed.
-void allocate_array(Thread& thread, TypeHandle type, int32_t length, int32_t, OnStack<> result) {
+/// The array is zeroed even where the flags say that it need not be.
+void allocate_array(Thread& thread, TypeHandle type, int32_t length, int32_t flags, OnStack<> result) {
+    constexpr int32_t pinned = 64;
     *result = vm::new_vector(thread, type.type()->element(), length);
+    if ((flags & pinned) != 0) thread.runtime.heap().pin(*result);
 }
 
 void add_pressure(Thread& thread, uint64_t bytes) { thread.runtime.heap().add_pressure(bytes); }

@@ -17,11 +17,13 @@ namespace {
 constexpr std::string_view helpers = "System.Runtime.CompilerServices.RuntimeHelpers";
 constexpr std::string_view method_table = "System.Runtime.CompilerServices.MethodTable";
 
-/// Hashes the address, since objects never move. Like .NET's, the result is positive and has 26 bits.
-int32_t identity_hash(Object* object) {
-    if (object == nullptr) return 0;
-    auto hash = static_cast<int32_t>(reinterpret_cast<uintptr_t>(object) * 0x9E3779B97F4A7C15ULL >> 38);
-    return hash != 0 ? hash : 1;
+int32_t identity_hash(Thread& thread, OnStack<> object) { return thread.runtime.heap().identity_hash(*object); }
+
+/// After 0, CoreLib asks `identity_hash`, which may throw.
+int32_t try_identity_hash(Object* object) try {
+    return object != nullptr ? identity_hash(vm::current_thread(), &object) : 0;
+} catch (const std::bad_alloc&) {
+    return 0;
 }
 
 uint32_t field_bytes(TypeHandle handle) {
@@ -136,8 +138,8 @@ HashStrategy hash_strategy(Thread& /*thread*/, TypeHandle handle, OnStack<> box,
 
 void add_object_natives(Natives& natives) {
     natives.add({
-        pure(helpers, "GetHashCode", identity_hash),
-        pure(helpers, "TryGetHashCode", identity_hash),
+        pure(helpers, "TryGetHashCode", try_identity_hash),
+        qcall<identity_hash>("ObjectNative_GetHashCodeSlow"),
         leaf(helpers, "ContentEquals", have_equal_contents),
         native<has_sufficient_stack>(helpers, "TryEnsureSufficientExecutionStack"),
         qcall<allocate_clone>("ObjectNative_AllocateUninitializedClone"),

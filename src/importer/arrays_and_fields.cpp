@@ -54,10 +54,16 @@ Value thread_statics(Emitter& e, Type* type) {
         .value;
 }
 
+Item read_constant_reference(Emitter& e, const std::byte* at) {
+    auto* object = load_unaligned<Object*>(at);
+    e.environment.pin(object);
+    return e.object_constant(object);
+}
+
 Value read_constant(Emitter& e, Access access, const std::byte* at) {
     ir::Type type = ir::type_of(access);
     if (ir::is_vector(type)) return e.function.vector_constant(type, at);
-    if (access == Access::ref) return e.object_constant(load_unaligned<Object*>(at)).value;
+    if (access == Access::ref) return read_constant_reference(e, at).value;
     int64_t bits = 0;
     std::memcpy(&bits, at, ir::size_of(access));
     return type == ir::Type::i32 ? e.narrow(e.integer(type, bits), access) : e.function.constant(type, bits);
@@ -65,7 +71,7 @@ Value read_constant(Emitter& e, Access access, const std::byte* at) {
 
 /// Constant-folds a `static readonly` field whose class constructor has finished.
 Item fold_static(Emitter& e, Type* type, const std::byte* at) {
-    if (type->is_reference()) return e.object_constant(load_unaligned<Object*>(at));
+    if (type->is_reference()) return read_constant_reference(e, at);
     ArenaVector<Value> leaves;
     for (ir::Leaf leaf : layout_of(type)->leaves) {
         leaves.push_back(e.arena(), read_constant(e, leaf.access, at + leaf.offset));

@@ -206,7 +206,13 @@ Item call_unmanaged(Emitter& e, Value function, const types::Signature& signatur
             e.environment.native_caller(signature, e.scope->method);
         }
         Op op = signature.suppress_gc_transition ? Op::call_leaf : Op::call_native;
-        return call_scalar_function(e, op, function, signature, arguments);
+        const Item returned = call_scalar_function(e, op, function, signature, arguments);
+        // The collector does not scan the callee's frames, so this frame must pin what a byref points into.
+        for (size_t i = 0; op == Op::call_native && i < arguments.size(); ++i) {
+            const Type* type = parameter_type(signature, i);
+            if (type != nullptr && type->is_byref()) e.emit(Op::keep_alive, ir::Type::none, e.value(arguments[i]));
+        }
+        return returned;
     }
     Value addresses = e.temporary_bytes(8 * static_cast<uint32_t>(arguments.size() + 1));
     for (size_t i = 0; i < arguments.size(); ++i) {

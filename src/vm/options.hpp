@@ -2,10 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+namespace kiln::gc {
+struct Pause;
+}
 
 namespace kiln::vm {
 
@@ -40,6 +45,9 @@ struct Options {
     /// For `AppContext`, on top of kiln's defaults.
     std::vector<std::pair<std::string, std::string>> properties;
     DebugOptions debug;
+    uint64_t max_pause_nanoseconds = 2'000'000;  ///< see `gc::HeapOptions`
+    /// Called outside the runtime, and must not enter it or throw.
+    std::function<void(const gc::Pause&)> on_pause;
 };
 
 }  // namespace kiln::vm

@@ -33,11 +33,15 @@ Runtime::Runtime(Options options, const Library& library)
     if (host_abi == Abi::aarch64 && options_.tier == Tier::automatic) options_.tier = Tier::interpreter;
     threads_ = std::make_unique<Threads>(*this);
     safepoints_ = std::make_unique<Safepoints>(*threads_);
-    monitors_ = std::make_unique<Monitors>();
+    monitors_ = std::make_unique<Monitors>(memory_);
     ending_ = std::make_unique<Ending>(*this);
     heap_embedder_ = std::make_unique<HeapEmbedder>(*this);
-    uint32_t stress_interval = options_.debug.gc_stress ? 16 : 0;
-    heap_ = std::make_unique<gc::Heap>(*heap_embedder_, gc::HeapOptions{options_.heap_limit, stress_interval});
+    heap_ = std::make_unique<gc::Heap>(*heap_embedder_,
+                                       gc::HeapOptions{.limit = options_.heap_limit,
+                                                       .stress_interval = options_.debug.gc_stress ? 16U : 0U,
+                                                       .max_pause_nanoseconds = options_.max_pause_nanoseconds,
+                                                       .account = &memory_,
+                                                       .moves = true});
     engine_ = std::make_unique<Engine>(*this);
     loader_ = std::make_unique<types::Loader>(
         types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry,

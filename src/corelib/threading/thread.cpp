@@ -23,7 +23,7 @@ enum State : int32_t { background = 4, unstarted = 8, stopped = 16, wait_sleep_j
 
 /// What a `ThreadHandle` points to. It lasts as long as its `Thread` object.
 struct ThreadRecord {
-    Object* object;  ///< not a root
+    Object* object;  ///< Pinned, and not a root.
     int32_t id;
     int32_t state = unstarted;
     Thread* running = nullptr;
@@ -61,6 +61,7 @@ ThreadRecord*& record_of(Object* object) { return vm::field_of<ThreadRecord*>(ob
 }
 
 ThreadRecord& attach_record(Thread& thread, Object* object, bool first_thread) {
+    thread.runtime.heap().pin(object);
     ThreadRecords& all = records(thread);
     std::lock_guard lock(all.mutex);
     ThreadRecord& record = all.add(object, first_thread);

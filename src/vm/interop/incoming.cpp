@@ -217,10 +217,10 @@ std::unique_ptr<Entry> make_entry(Runtime& runtime, Method* method, Type* delega
     return make_unchecked([&] { return fill_entry(runtime, method, delegate); });
 }
 
-/// The entry points of a runtime, by method or delegate. Objects never move, so their addresses serve as keys.
+/// The entry points of a runtime, by method or delegate. A delegate is pinned, so that its address serves as a key.
 class Entries : public Part {
 public:
-    explicit Entries(Runtime& runtime) : runtime_(runtime) {}
+    explicit Entries(Runtime& runtime) : runtime_(runtime), charge_(&runtime.memory(), MemoryKind::code) {}
 
     /// `key` is a method or a delegate. Null if it has no entry yet.
     void* function_of(const void* key) {
@@ -236,9 +236,12 @@ public:
         std::unique_ptr<Entry>& place = by_key_[key];
         if (place == nullptr || forget_if_dead(*place)) {
             place = std::move(entry);
-            if (delegate != nullptr)
+            if (delegate != nullptr) {
+                runtime_.heap().pin(delegate);
                 place->delegate = runtime_.heap().handles().create(gc::HandleKind::weak_long, delegate);
+            }
             by_function_[place->code.entry()] = place.get();
+            charge_.set(by_key_.size() * bytes_per_entry);
         }
         return place->code.entry();
     }
@@ -266,12 +269,14 @@ private:
     }
 
     static constexpr size_t first_sweep = 64;
+    static constexpr size_t bytes_per_entry = 512;  ///< With its code, and its places in the tables.
 
     Runtime& runtime_;
     std::mutex mutex_;
     std::unordered_map<const void*, std::unique_ptr<Entry>> by_key_;
     std::unordered_map<const void*, const Entry*> by_function_;
     size_t sweep_at_ = first_sweep;
+    MemoryCharge charge_;
 };
 
 }  // namespace

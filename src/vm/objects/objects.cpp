@@ -10,9 +10,10 @@
 namespace kiln::vm {
 
 /// The objects that live as long as the runtime: literals, types and whatever else code refers to by address.
+/// They never move.
 class Immortals {
 public:
-    explicit Immortals(Runtime& runtime) : runtime_(runtime) {}
+    explicit Immortals(Runtime& runtime) : runtime_(runtime), charge_(&runtime.memory(), MemoryKind::handles) {}
 
     void keep(Object* object) {
         std::lock_guard lock(mutex_);
@@ -28,18 +29,23 @@ public:
     String* intern(String* string) {
         std::lock_guard lock(mutex_);
         auto [entry, added] = strings_.try_emplace(string->view(), string);
-        if (added) keep_locked(string);
+        if (added) {
+            keep_locked(string);
+            charge_.add(bytes_per_interned_string);
+        }
         return entry->second;
     }
 
 private:
     static constexpr size_t chunk_size = 128;
+    static constexpr size_t bytes_per_interned_string = 64;
 
     void keep_locked(Object* object) {
         if (free_.empty()) {
             free_ = {static_cast<void**>(runtime_.loader().allocate(chunk_size * sizeof(void*))), chunk_size};
             runtime_.heap().add_roots(free_.data(), chunk_size);
         }
+        runtime_.heap().pin(object);
         free_[0] = object;
         free_ = free_.subspan(1);
     }
@@ -48,6 +54,7 @@ private:
     std::mutex mutex_;
     std::span<void*> free_;
     std::unordered_map<std::u16string_view, String*> strings_;
+    MemoryCharge charge_;
 };
 
 namespace {

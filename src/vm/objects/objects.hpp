@@ -36,7 +36,7 @@ void copy_value(Thread& thread, Type* type, void* to, const void* from);
 /// `memmove` with the write barrier. Copies whole words, so that other threads never see a torn reference.
 void move_references(Thread& thread, void* to, const void* from, size_t size);
 
-/// Keeps an object alive as long as the runtime.
+/// Keeps an object alive, and in place, as long as the runtime.
 void keep_forever(Thread& thread, Object* object);
 /// The type's one `System.RuntimeType`.
 Object* runtime_type(Thread& thread, Type* type);

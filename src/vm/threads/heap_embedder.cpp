@@ -8,15 +8,26 @@
 
 namespace kiln::vm {
 
-void HeapEmbedder::collect(Thread& thread, gc::CollectionKind kind) {
+template <class Action>
+void HeapEmbedder::with_stack_marked(Thread& thread, Action action) {
     struct Scope {
         Thread& thread;
         ~Scope() { thread.collecting_from_ = 0; }
     } scope{thread};
     uintptr_t registers[saved_register_count] = {};
     thread.collecting_from_ = save_registers(registers);
-    thread.runtime.heap().collect(kind);
+    action();
     clear_unused_stack();
+}
+
+void HeapEmbedder::collect(Thread& thread, gc::CollectionKind kind) {
+    with_stack_marked(thread, [&] { thread.runtime.heap().collect(kind); });
+}
+
+bool HeapEmbedder::step(Thread& thread, uint64_t nanoseconds) {
+    bool is_unfinished = false;
+    with_stack_marked(thread, [&] { is_unfinished = thread.runtime.heap().step(nanoseconds); });
+    return is_unfinished;
 }
 
 bool HeapEmbedder::stop_world() { return runtime_.safepoints().stop_world(); }
@@ -46,5 +57,11 @@ bool HeapEmbedder::finalize_eagerly(void* object) {
 void HeapEmbedder::drop_dead(const gc::Liveness& liveness) { runtime_.monitors().prune(liveness); }
 
 void HeapEmbedder::finalizers_ready() { runtime_.library().finalizers_ready(runtime_); }
+
+void HeapEmbedder::pause_ended(const gc::Pause& pause) {
+    if (!runtime_.options().on_pause) return;
+    const Blocking blocking(current_thread());
+    runtime_.options().on_pause(pause);
+}
 
 }  // namespace kiln::vm

@@ -13,14 +13,20 @@ public:
 
     /// Like `Heap::collect`, but stale words in the collector's own frames keep nothing alive, now or later.
     static void collect(Thread& thread, gc::CollectionKind kind);
+    /// The same for `Heap::step`.
+    static bool step(Thread& thread, uint64_t nanoseconds);
 
 private:
+    template <class Action>
+    static void with_stack_marked(Thread& thread, Action action);
+
     bool stop_world() override;
     void scan_roots(gc::RootVisitor& visitor) override;
     bool finalize_eagerly(void* object) override;
     void drop_dead(const gc::Liveness& liveness) override;
     void resume_world() override;
     void finalizers_ready() override;
+    void pause_ended(const gc::Pause& pause) override;
 
     Runtime& runtime_;
 };

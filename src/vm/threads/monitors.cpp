@@ -1,5 +1,6 @@
 #include "vm/threads/monitors.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -15,6 +16,8 @@ constexpr size_t most_idle_monitors = 6000;
 
 /// Most locks are held briefly, so a thread spins for this many rounds, with growing back-off, before it sleeps.
 constexpr unsigned spin_rounds = 7;
+
+size_t table_size_for(size_t count) { return std::bit_ceil(2 * count + smallest_table); }
 
 }  // namespace
 
@@ -35,14 +38,28 @@ void Monitors::Table::insert(Monitor& monitor) {
     slots[index].store(&monitor, std::memory_order_release);
 }
 
-Monitors::Monitors() { rebuild_table(0); }
+Monitors::Monitors(MemoryAccount& memory) : charge_(&memory, MemoryKind::handles) { rebuild_table(0); }
 
 Monitors::~Monitors() = default;
 
 void Monitors::rebuild_table(size_t expected_count) {
-    Table& table = *tables_.emplace_back(std::make_unique<Table>(std::bit_ceil(2 * expected_count + smallest_table)));
+    Table& table = *tables_.emplace_back(std::make_unique<Table>(table_size_for(expected_count)));
     for (Monitor* monitor : active_) table.insert(*monitor);
     table_.store(&table, std::memory_order_release);
+}
+
+/// Reuses the current table, unless that is too large and a smaller one can be had. The world must be stopped.
+void Monitors::refill_table(size_t expected_count) noexcept {
+    Table& table = *tables_.back();
+    try {
+        if (table.mask >= 2 * table_size_for(expected_count)) rebuild_table(expected_count);
+    } catch (const std::bad_alloc&) {
+    }
+    if (&table == tables_.back().get()) {
+        for (size_t i = 0; i <= table.mask; ++i) table.slots[i].store(nullptr, std::memory_order_relaxed);
+        for (Monitor* monitor : active_) table.insert(*monitor);
+    }
+    tables_.erase(tables_.begin(), tables_.end() - 1);
 }
 
 Monitors::Monitor& Monitors::add(Thread& thread, Object* object) {
@@ -54,7 +71,11 @@ Monitors::Monitor& Monitors::add(Thread& thread, Object* object) {
     }
     if (Monitor* found = find(object)) return *found;
     if (2 * active_.size() > tables_.back()->mask) rebuild_table(active_.size());
-    if (spare_.empty()) spare_.push_back(&storage_.emplace_back());
+    if (spare_.empty()) {
+        spare_.reserve(std::bit_ceil(storage_.size() + 1));  // so that `prune` need not allocate
+        spare_.push_back(&storage_.emplace_back());
+        charge_.add(sizeof(Monitor) + 8 * sizeof(Monitor*));  // with its places in the lists and the tables
+    }
     Monitor& monitor = *active_.emplace_back(spare_.back());
     spare_.pop_back();
     monitor.object = object;
@@ -142,21 +163,25 @@ void Monitors::release_all(Thread& thread) {
     }
 }
 
-void Monitors::prune(const gc::Liveness& liveness) {
+void Monitors::prune(const gc::Liveness& liveness) noexcept {
     std::lock_guard lock(mutex_);
     size_t count = active_.size();
     if (count == 0) return;
     std::erase_if(active_, [&](Monitor* monitor) {
         bool held = monitor->state.load(std::memory_order_relaxed) != 0;
-        if (monitor->users != 0 || (held && liveness.survives(monitor->object))) return false;
+        if (held || monitor->users != 0) {
+            const bool survives = monitor->object != nullptr && liveness.survives(monitor->object);
+            monitor->object = survives ? static_cast<Object*>(liveness.new_address(monitor->object)) : nullptr;
+            if (survives || monitor->users != 0) return false;
+        }
         monitor->state.store(0, std::memory_order_relaxed);
         monitor->recursion = 0;
         spare_.push_back(monitor);
         return true;
     });
     kept_count_ = active_.size();
-    tables_.clear();
-    rebuild_table(count);
+    usual_count_ = std::max(count, usual_count_ / 2);
+    refill_table(usual_count_);
 }
 
 }  // namespace kiln::vm

@@ -16,7 +16,7 @@ namespace kiln::vm {
 /// atomic operation each.
 class Monitors {
 public:
-    Monitors();
+    explicit Monitors(MemoryAccount& memory);
     ~Monitors();
 
     /// False if the time runs out; a negative timeout never does.
@@ -48,8 +48,8 @@ public:
     /// Releases every lock of a thread that has ended or been aborted.
     void release_all(Thread& thread);
 
-    /// Removes the monitors that are not in use. The world must be stopped.
-    void prune(const gc::Liveness& liveness);
+    /// Removes the monitors that are not in use, and follows the objects that have moved. The world must be stopped.
+    void prune(const gc::Liveness& liveness) noexcept;
 
     uint64_t contention_count() const { return contention_count_.load(std::memory_order_relaxed); }
 
@@ -102,6 +102,7 @@ private:
     Monitor& add(Thread& thread, Object* object);
     void prune_without_collecting(Thread& thread);
     void rebuild_table(size_t expected_count);
+    void refill_table(size_t expected_count) noexcept;
     bool enter_slowly(Thread& thread, Monitor& monitor, int32_t milliseconds);
     bool acquire(Thread& thread, Monitor& monitor, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind);
     void wake_next(Monitor& monitor);
@@ -115,7 +116,9 @@ private:
     std::deque<Monitor> storage_;
     std::vector<Monitor*> active_;
     std::vector<Monitor*> spare_;
-    size_t kept_count_ = 0;  ///< How many monitors the last `prune` kept.
+    size_t kept_count_ = 0;   ///< How many monitors the last `prune` kept.
+    size_t usual_count_ = 0;  ///< The most that there were lately.
+    MemoryCharge charge_;
 };
 
 }  // namespace kiln::vm

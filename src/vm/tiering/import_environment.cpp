@@ -108,6 +108,8 @@ Object* ImportEnvironment::string_literal(metadata::Bytes utf16) {
 
 Object* ImportEnvironment::runtime_type(Type* type) { return vm::runtime_type(thread_, type); }
 
+void ImportEnvironment::pin(Object* object) { thread_.runtime.heap().pin(object); }
+
 std::byte* ImportEnvironment::statics(Type* type) { return static_block(thread_.runtime, type); }
 
 uint32_t ImportEnvironment::thread_statics_index(Type* type) { return vm::thread_statics_index(thread_.runtime, type); }

@@ -31,6 +31,7 @@ public:
     const void* defer(std::exception_ptr error) override;
     Object* string_literal(metadata::Bytes utf16) override;
     Object* runtime_type(Type* type) override;
+    void pin(Object* object) override;
     std::byte* statics(Type* type) override;
     uint32_t thread_statics_index(Type* type) override;
     const void* pending_initialization(Type* type) override;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <kiln/detail/values.hpp>
 #include <kiln/error.hpp>
+#include <kiln/memory.hpp>
 #include <kiln/sdk.hpp>
 #include <kiln/value.hpp>
 
@@ -104,6 +105,12 @@ struct Options {
     /// How long a script that is being stopped has for its clean-up: `finally` blocks, `using`, `await using` and, when
     /// it exits or its runtime is destroyed, `ProcessExit` handlers and the release of its `SafeHandle`s.
     std::chrono::duration<double> cleanup_time = std::chrono::seconds(1);
+    /// As `heap_limit`, but for all that `MemoryUse` counts.
+    size_t memory_limit = 0;
+    /// The length that the collector aims for when it stops the script; 0 to do each full collection in one pause.
+    std::chrono::duration<double> max_pause = std::chrono::milliseconds(2);
+    /// Called after each pause, on any thread of the script's. It must not call the script. What it throws is ignored.
+    std::function<void(const Pause&)> on_pause = {};
 };
 
 /// A C# method, with the object that it is called on, if any.
@@ -401,6 +408,11 @@ public:
     bool damaged() const;
 
     Statistics statistics() const;
+    MemoryUse memory_use() const;
+
+    /// Gives the collector up to about this long for work that would otherwise pause the script later, as at the end of
+    /// a frame. Returns whether a full collection is still under way.
+    bool collect_step(std::chrono::duration<double> time);
 
     /// Tells kiln that the calling thread has switched to this stack, such as a fiber's.
     static void declare_stack(void* lowest, size_t size);

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "api/host_functions.hpp"
+#include "api/memory.hpp"
 #include "hosting/host_policy.hpp"
 #include "support/error.hpp"
 #include "vm/console.hpp"
@@ -31,7 +32,7 @@ vm::Options vm_options(const Options& options) {
     vm::Options converted;
     converted.framework_directory = find_framework(options.framework);
     converted.tier = vm_tier(options.tier);
-    converted.heap_limit = options.heap_limit;
+    api::set_memory_options(options, converted);
     converted.cleanup_nanoseconds = uint64_t(std::min(cleanup_time, longest_time) * 1e9);
     converted.owns_process = options.owns_process;
     converted.properties = options.properties;

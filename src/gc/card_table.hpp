@@ -24,8 +24,11 @@ struct CardTable {
 
     void record_store(const void* address) const {
         size_t index = index_of(address);
-        if (__atomic_load_n(cards + index, __ATOMIC_RELAXED) != clean) [[likely]]
-            return;
+        if (__atomic_load_n(cards + index, __ATOMIC_RELAXED) == clean) [[unlikely]]
+            make_dirty(index);
+    }
+
+    void make_dirty(size_t index) const {
         __atomic_store_n(cards + index, dirty, __ATOMIC_RELAXED);
         __atomic_store_n(summary + (index >> summary_shift), dirty, __ATOMIC_RELAXED);
     }

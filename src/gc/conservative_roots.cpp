@@ -19,13 +19,8 @@ namespace kiln::gc {
 }
 
 void ConservativeRoots::consider(Candidate candidate) {
-    size_t index = space_.index_of(candidate.address);
-    const Block& block = space_.blocks()[index];
-    if (block.kind == Block::Kind::free) return;
-    if (block.kind != Block::Kind::small) {
-        char* object = space_.large_object_of(index);
-        if (candidate.address < object + size_of(object)) accept(candidate, object);
-    } else if (char* object = block.marked_bytes == 0 ? nullptr : space_.marks().object_at(candidate.address)) {
+    if (!space_.has(space_.index_of(candidate.address), BlockFlags::used)) return;
+    if (char* object = space_.old().object_at(candidate.address)) {
         accept(candidate, object);
     } else {
         unresolved_.push_back(candidate);
@@ -55,5 +50,7 @@ void ConservativeRoots::resolve(std::span<const Range> runs) {
         }
     }
 }
+
+void ConservativeRoots::finish() { std::sort(neighbours_.begin(), neighbours_.end()); }
 
 }  // namespace kiln::gc

@@ -19,10 +19,12 @@ public:
     /// Looks for the remaining words in `runs`, each a sequence of objects without gaps.
     void resolve(std::span<const Range> runs);
 
+    void finish();
+
     const std::vector<char*>& objects() const { return objects_; }
 
     /// Non-array objects that only a one-past-the-end pointer refers to, which most likely means the next object. Their
-    /// memory is kept, but they count as dead for finalizers and weak references.
+    /// memory is kept in place, but they count as dead for finalizers and weak references. Sorted.
     const std::vector<char*>& neighbours() const { return neighbours_; }
 
 private:

@@ -29,6 +29,9 @@ public:
     /// False if this collection frees the object.
     virtual bool survives(const void* object) const = 0;
 
+    /// Whether old objects may die, and not only young ones and those that are being moved.
+    virtual bool is_full() const { return false; }
+
     /// Where a survivor is now.
     virtual void* new_address(void* object) const { return object; }
 

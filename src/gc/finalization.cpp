@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "gc/embedder.hpp"
-#include "gc/marker.hpp"
+#include "gc/space.hpp"
+#include "gc/tracer.hpp"
+#include "gc/try_allocating.hpp"
 
 namespace kiln::gc {
 namespace {
@@ -71,29 +73,37 @@ std::vector<void*> FinalizationQueue::pending() {
     return objects;
 }
 
-void FinalizationQueue::visit_ready(Marker& marker) {
+void FinalizationQueue::visit_ready(Tracer& tracer) {
     std::lock_guard lock(mutex_);
-    for (void* object : ready_) marker.visit(object);
-    for (void* object : ready_critical_) marker.visit(object);
+    for (void*& object : ready_) tracer.visit(&object);
+    for (void*& object : ready_critical_) tracer.visit(&object);
 }
 
-size_t FinalizationQueue::queue_dead(Marker& marker, Embedder& embedder, bool full) {
+void FinalizationQueue::visit_young(Tracer& tracer) {
     std::lock_guard lock(mutex_);
-    size_t kept = full ? 0 : old_count_, queued = 0;
-    for (size_t i = kept; i < registered_.size(); ++i) {
+    for (; old_count_ < registered_.size(); ++old_count_) tracer.visit(&registered_[old_count_]);
+}
+
+size_t FinalizationQueue::queue_dead(Tracer& tracer, Embedder& embedder, bool all) {
+    std::lock_guard lock(mutex_);
+    const size_t first = all ? 0 : old_count_, ready = ready_.size(), ready_critical = ready_critical_.size();
+    size_t kept = first;
+    for (size_t i = first; i < registered_.size(); ++i) {
         void* object = registered_[i];
-        if (!marker.is_unmarked(object)) {
-            registered_[kept++] = object;
-        } else if (!embedder.finalize_eagerly(object) && !exchange_suppressed(object, false)) {
+        if (tracer.survivor(object) == nullptr) {
+            if (embedder.finalize_eagerly(object) || exchange_suppressed(object, false)) continue;
             bool critical = shape_of(object).finalizer == ObjectShape::Finalizer::critical;
-            (critical ? ready_critical_ : ready_).push_back(object);
-            marker.visit(object);
-            ++queued;
+            if (try_allocating([&] { (critical ? ready_critical_ : ready_).push_back(object); })) continue;
         }
+        registered_[kept++] = object;
     }
     registered_.resize(kept);
     old_count_ = kept;
-    return queued;
+    // Only now, because an object may be registered twice.
+    for (size_t i = first; i < kept; ++i) tracer.visit(&registered_[i]);
+    for (size_t i = ready; i < ready_.size(); ++i) tracer.visit(&ready_[i]);
+    for (size_t i = ready_critical; i < ready_critical_.size(); ++i) tracer.visit(&ready_critical_[i]);
+    return ready_.size() - ready + ready_critical_.size() - ready_critical;
 }
 
 }  // namespace kiln::gc

@@ -8,8 +8,8 @@
 namespace kiln::gc {
 
 class Embedder;
-class Marker;
 class Space;
+class Tracer;
 
 /// Objects with a finalizer to run. Except for `ready_count`, callable only by threads that a collection must stop.
 class FinalizationQueue {
@@ -33,15 +33,19 @@ public:
     /// Every object whose finalizer has yet to run, reachable or not.
     std::vector<void*> pending();
 
-private:
-    friend class Collection;
+    // The collector's side.
 
+    void visit_ready(Tracer& tracer);
+    /// Makes the objects that were not reached ready, and visits them. Returns how many. Unless `all`, only those that
+    /// were added since the last collection are looked at.
+    size_t queue_dead(Tracer& tracer, Embedder& embedder, bool all);
+    /// Instead of `queue_dead`, which a full collection in the same pause will call.
+    void visit_young(Tracer& tracer);
+    void note_move(const void* from, const void* to) { exchange_suppressed(to, is_suppressed(from)); }
+
+private:
     bool is_suppressed(const void* object) const;
     bool exchange_suppressed(const void* object, bool suppressed);
-
-    void visit_ready(Marker& marker);
-    /// Makes the unmarked objects ready, and queues them for marking. Returns how many.
-    size_t queue_dead(Marker& marker, Embedder& embedder, bool full);
 
     const Space& space_;
     std::mutex mutex_;

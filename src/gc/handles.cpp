@@ -5,12 +5,15 @@
 #include <bit>
 #include <utility>
 
-#include "gc/marker.hpp"
+#include "gc/tracer.hpp"
+#include "gc/try_allocating.hpp"
 
 namespace kiln::gc {
 namespace {
 
 constexpr size_t chunk_size = 1024;
+constexpr size_t chunks_outside_slabs = 16;
+constexpr size_t chunks_per_slab = 1024;
 
 size_t slots_per_handle(HandleKind kind) { return kind == HandleKind::dependent ? 2 : 1; }
 
@@ -44,7 +47,27 @@ struct alignas(chunk_size) HandleTable::Chunk {
 };
 
 HandleTable::~HandleTable() {
-    for (Chunk* chunk : chunks_) delete chunk;
+    for (size_t i = 0; i < std::min(chunks_.size(), chunks_outside_slabs); ++i) delete chunks_[i];
+}
+
+HandleTable::Chunk* HandleTable::new_chunk(HandleKind kind, HandleOwner owner) {
+    if (chunks_.size() == chunks_.capacity()) {
+        written_chunks_.reserve(2 * chunks_.size() + 4);  // so that noting a write cannot fail
+        chunks_.reserve(2 * chunks_.size() + 4);
+    }
+    Chunk* chunk = nullptr;
+    if (chunks_.size() < chunks_outside_slabs) {
+        chunk = new Chunk{.kind = kind, .owner = owner};
+    } else {
+        const size_t position = (chunks_.size() - chunks_outside_slabs) % chunks_per_slab;
+        if (position == 0 && !slabs_.emplace_back().reserve(chunks_per_slab * chunk_size)) {
+            slabs_.pop_back();
+            throw std::bad_alloc();
+        }
+        chunk = new (slabs_.back().data() + position * chunk_size) Chunk{.kind = kind, .owner = owner};
+    }
+    charge_.add(chunk_size);
+    return chunks_.emplace_back(chunk);
 }
 
 HandleKind HandleTable::kind_of(Handle handle) { return Chunk::of(handle).kind; }
@@ -70,7 +93,7 @@ Handle HandleTable::take_slot(HandleKind kind, HandleOwner owner) {
     std::lock_guard lock(mutex_);
     Chunk*& first = first_with_room(kind, owner);
     if (first == nullptr) {
-        first = chunks_.emplace_back(new Chunk{.kind = kind, .owner = owner});
+        first = new_chunk(kind, owner);
         for (size_t i = 0; i < first->slots.size(); i += slots_per_handle(kind)) first->set_free(i);
     }
     Handle handle = first->take();
@@ -105,48 +128,58 @@ void HandleTable::note_write(Handle handle) {
 }
 
 template <class Visit>
-void HandleTable::for_each_slot(HandleKind kind, bool full, Visit visit) {
-    for (Chunk* chunk : full ? chunks_ : written_chunks_) {
+void HandleTable::for_each_slot(HandleKind kind, bool all, Visit visit) {
+    for (Chunk* chunk : all ? chunks_ : written_chunks_) {
         if (chunk->kind != kind) continue;
         for (size_t i = 0; i < chunk->slots.size(); i += slots_per_handle(kind)) visit(&chunk->slots[i]);
     }
 }
 
-/// Returns the number of slots that the collection has to look at.
-size_t HandleTable::visit_strong(Marker& marker, bool full) {
+void HandleTable::for_each(HandleKind kind, bool all, const std::function<void(Handle)>& visit) {
     std::lock_guard lock(mutex_);
-    for (HandleKind kind : {HandleKind::strong, HandleKind::pinned}) {
-        for_each_slot(kind, full, [&](Handle handle) { marker.visit(*handle); });
-    }
-    if (!full) for_each_slot(HandleKind::keeper, full, [&](Handle handle) { marker.visit(*handle); });
-    return (full ? chunks_ : written_chunks_).size() * chunk_size / sizeof(void*);
+    for_each_slot(kind, all, [&](Handle handle) {
+        if (*handle != nullptr) visit(handle);
+    });
 }
 
-void HandleTable::mark_dependents(Marker& marker, bool full) {
+size_t HandleTable::bytes(bool all) {
+    std::lock_guard lock(mutex_);
+    return (all ? chunks_ : written_chunks_).size() * chunk_size;
+}
+
+bool HandleTable::trace_dependents(Tracer& tracer, bool all) {
     std::lock_guard lock(mutex_);
     std::vector<Handle> waiting;
-    for_each_slot(HandleKind::dependent, full, [&](Handle handle) {
-        if (handle[0] != nullptr && marker.is_unmarked(handle[1])) waiting.push_back(handle);
+    for_each_slot(HandleKind::dependent, all, [&](Handle handle) {
+        if (handle[0] == nullptr || handle[1] == nullptr || tracer.survivor(handle[1]) != nullptr) return;
+        if (!try_allocating([&] { waiting.push_back(handle); })) tracer.visit(handle + 1);
     });
     // Iterates to a fixed point, as ephemerons need. Marking at once, and reversing the list after each pass, resolves
     // a chain in either order within two passes.
-    for (size_t before = 0; before != waiting.size();) {
+    bool in_time = tracer.drain();
+    for (size_t before = 0; in_time && before != waiting.size();) {
         before = waiting.size();
         std::erase_if(waiting, [&](Handle handle) {
-            if (marker.is_unmarked(handle[0])) return false;
-            marker.visit(handle[1]);
-            marker.drain();
+            if (tracer.survivor(handle[0]) == nullptr) return false;
+            tracer.visit(handle + 1);
+            in_time = in_time && tracer.drain();
             return true;
         });
         std::reverse(waiting.begin(), waiting.end());
     }
+    return in_time;
 }
 
-void HandleTable::clear_dead(HandleKind kind, const Marker& marker, bool full) {
+void HandleTable::clear_dead(HandleKind kind, const Tracer& tracer, bool all) {
     std::lock_guard lock(mutex_);
-    for_each_slot(kind, full, [&](Handle handle) {
-        if (marker.is_unmarked(*handle)) *handle = nullptr;
-        if (kind == HandleKind::dependent && *handle == nullptr) handle[1] = nullptr;
+    auto update = [&](void*& slot) {
+        if (void* now = slot != nullptr ? tracer.survivor(slot) : nullptr; now != slot) slot = now;
+    };
+    for_each_slot(kind, all, [&](Handle handle) {
+        update(handle[0]);
+        if (kind != HandleKind::dependent) return;
+        if (handle[0] == nullptr) handle[1] = nullptr;
+        update(handle[1]);
     });
 }
 

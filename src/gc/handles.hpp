@@ -3,12 +3,17 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <list>
 #include <mutex>
 #include <vector>
 
+#include "os/reserved_memory.hpp"
+#include "support/memory_account.hpp"
+
 namespace kiln::gc {
 
-class Marker;
+class Tracer;
 
 /// The first four have the values of `GCHandleType`.
 enum class HandleKind : uint8_t {
@@ -30,7 +35,7 @@ using Handle = void**;
 /// Thread-safe. `destroy` may be called at any time; the rest only by a thread that a collection would wait for.
 class HandleTable {
 public:
-    HandleTable() = default;
+    explicit HandleTable(MemoryAccount* account = nullptr) : charge_(account, MemoryKind::handles) {}
     HandleTable(const HandleTable&) = delete;
     HandleTable& operator=(const HandleTable&) = delete;
     ~HandleTable();
@@ -48,8 +53,19 @@ public:
 
     static HandleKind kind_of(Handle handle);
 
+    // The collector's side. Unless `all`, only the chunks written since `forget_writes` are looked at.
+
+    /// Leaves out empty handles. `visit` must not use the table.
+    void for_each(HandleKind kind, bool all, const std::function<void(Handle)>& visit);
+    /// Follows dependent handles until no more can be. False if the tracer runs out of time.
+    bool trace_dependents(Tracer& tracer, bool all);
+    /// Clears the handles whose objects were not reached, and updates the others.
+    void clear_dead(HandleKind kind, const Tracer& tracer, bool all);
+    void forget_writes();
+    /// A measure of the time that they take.
+    size_t bytes(bool all);
+
 private:
-    friend class Collection;
     struct Chunk;
     static constexpr size_t kind_count = 6;
 
@@ -57,16 +73,14 @@ private:
     Chunk*& first_with_room(HandleKind kind, HandleOwner owner);
     void note_write(Handle handle);
 
-    // The collector's side, in order. Unless `full`, only the chunks written since the last collection are looked at.
-    size_t visit_strong(Marker& marker, bool full);
-    void mark_dependents(Marker& marker, bool full);
-    void clear_dead(HandleKind kind, const Marker& marker, bool full);
-    void forget_writes();
+    Chunk* new_chunk(HandleKind kind, HandleOwner owner);
 
     template <class Visit>
-    void for_each_slot(HandleKind kind, bool full, Visit visit);
+    void for_each_slot(HandleKind kind, bool all, Visit visit);
 
     std::mutex mutex_;
+    MemoryCharge charge_;
+    std::list<ReservedMemory> slabs_;  ///< Hold all but the first few chunks, and go back to the system with the table.
     std::vector<Chunk*> chunks_;
     std::vector<Chunk*> written_chunks_;
     std::array<std::array<Chunk*, kind_count>, 2> with_room_{};  ///< Lists, by owner and kind.

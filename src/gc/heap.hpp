@@ -136,6 +136,9 @@ public:
     /// Lets `bytes` be allocated before the next automatic collection; 0 takes that back. False if they would not fit.
     bool postpone_collection(size_t bytes);
 
+    /// Gives every free block back to the system, without collecting.
+    void release_spare_memory();
+
     bool contains(const void* address) const;
 
     /// Whether the object has survived a collection, or is outside the heap.
@@ -144,7 +147,7 @@ public:
     Statistics statistics() const;
 
 private:
-    friend class Mutator;
+    friend class Allocator;
 
     std::unique_ptr<HeapState> state_;
     CardTable cards_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -12,33 +15,88 @@ namespace kiln::gc {
 inline constexpr unsigned block_shift = 15;
 inline constexpr size_t block_size = size_t{1} << block_shift;
 
-/// One bit for each word of the heap, set for the first and the last word of every marked object. Small objects never
-/// cross a block, so its set bits alternate between starts and ends, which locates its old objects and its holes
-/// without reading any object. Marks are sticky: they last until a full collection, so a marked object is old.
+struct BlockNotes;
+
+/// What is kept for each block, besides its flags. It starts as zeros.
+struct Block {
+    /// For each of the two `MarkBits`. The low 16 bits count the block's marked bytes. The rest is the distance back
+    /// to a marked object that reaches into it from an earlier block, if there is one.
+    std::array<uint64_t, 2> tallies;
+    BlockNotes* notes;
+    uint32_t next_in_bin;
+    uint32_t next_young;
+};
+
+/// One bit for each word of the heap, set for the first and the last word of every marked object. Set bits alternate
+/// between starts and ends, which locates a block's marked objects and its holes without reading any object.
 class MarkBits {
 public:
     static constexpr size_t bytes_per_word = 64 * 8;  ///< Heap bytes that one word of the bitmap covers.
     static constexpr size_t words_per_block = block_size / bytes_per_word;
 
     MarkBits() = default;
-    MarkBits(char* heap, uint64_t* words) : heap_(heap), words_(words) {}
+    MarkBits(char* heap, uint64_t* words, Block* blocks, size_t which)
+        : heap_(heap), words_(words), blocks_(blocks), which_(which) {}
 
     uint64_t* word_of(const void* address) const { return words_ + offset_of(address) / bytes_per_word; }
-    bool test(const void* address) const { return (*word_of(address) >> bit_of(address) & 1) != 0; }
+    bool test(const void* address) const { return (*word_of(address) & mask_of(address)) != 0; }
 
     void mark(const char* object, size_t size) const {
-        set(object);
-        set(object + size - 8);
+        *word_of(object) |= mask_of(object);
+        *word_of(object + size - 8) |= mask_of(object + size - 8);
+        for_each_share(object, size, [](uint64_t& tally, uint64_t share) { tally += share; });
     }
 
-    /// The marked object that covers `address`, which is in a block of small objects; otherwise null.
-    char* object_at(const void* address) const {
-        const uint64_t* word = word_of(address);
-        uint64_t before = *word & ((uint64_t{1} << bit_of(address)) - 1);
-        uint64_t parity = before;
-        for (const uint64_t* earlier = word - (word - words_) % words_per_block; earlier != word; ++earlier) {
-            parity ^= *earlier;
+    void unmark(const char* object, size_t size) const {
+        *word_of(object) &= ~mask_of(object);
+        *word_of(object + size - 8) &= ~mask_of(object + size - 8);
+        for_each_share(object, size, [](uint64_t& tally, uint64_t share) { tally -= share; });
+    }
+
+    /// These two are for when several threads mark. `mark_shared` is false if another has marked the object.
+    bool test_shared(const void* address) const {
+        return (std::atomic_ref(*word_of(address)).load(std::memory_order_relaxed) & mask_of(address)) != 0;
+    }
+    bool mark_shared(const char* object, size_t size) const {
+        const char* last = object + size - 8;
+        const bool one_word = word_of(last) == word_of(object);
+        const uint64_t bits = mask_of(object) | (one_word ? mask_of(last) : 0);
+        if ((std::atomic_ref(*word_of(object)).fetch_or(bits, std::memory_order_relaxed) & bits) != 0) return false;
+        if (!one_word) std::atomic_ref(*word_of(last)).fetch_or(mask_of(last), std::memory_order_relaxed);
+        for_each_share(object, size, [](uint64_t& tally, uint64_t share) {
+            std::atomic_ref(tally).fetch_add(share, std::memory_order_relaxed);
+        });
+        return true;
+    }
+
+    void clear_block(size_t index) const {
+        if (tally(index) == 0) return;
+        tally(index) = 0;
+        // The bits inside a large object were never written, and take no memory while that stays so.
+        uint64_t* words = words_ + index * words_per_block;
+        if (std::any_of(words, words + words_per_block, [](uint64_t word) { return word != 0; })) {
+            std::fill_n(words, words_per_block, 0);
         }
+    }
+
+    size_t marked_bytes(size_t index) const { return tally(index) & 0xFFFF; }
+
+    /// The marked object that starts in an earlier block and reaches into this one, or null.
+    char* entering(size_t index) const {
+        const uint64_t distance = tally(index) >> 16;
+        return distance == 0 ? nullptr : heap_ + (index << block_shift) - distance;
+    }
+
+    /// The marked object that covers `address`, or null.
+    char* object_at(const void* address) const {
+        const size_t index = offset_of(address) >> block_shift;
+        if (tally(index) == 0) return nullptr;
+        char* first = entering(index);
+        if (first != nullptr && address < first + size_of(first)) return first;
+        const uint64_t* word = word_of(address);
+        uint64_t before = *word & (mask_of(address) - 1);
+        uint64_t parity = before ^ (first != nullptr ? 1 : 0);
+        for (const uint64_t* earlier = words_ + index * words_per_block; earlier != word; ++earlier) parity ^= *earlier;
         if (__builtin_parityll(parity) == 0) return test(address) ? heap_ + (offset_of(address) & ~size_t{7}) : nullptr;
         while (before == 0) before = *--word;
         return address_of(word, 63 - std::countl_zero(before));
@@ -49,7 +107,7 @@ public:
         if (range.start >= range.end) return nullptr;
         const uint64_t* word = word_of(range.start);
         const uint64_t* last = word_of(range.end - 1);
-        uint64_t bits = *word & (~uint64_t{0} << bit_of(range.start));
+        uint64_t bits = *word & (0 - mask_of(range.start));
         while (bits == 0) {
             if (word == last) return nullptr;
             bits = *++word;
@@ -58,21 +116,52 @@ public:
         return object < range.end ? object : nullptr;
     }
 
+    /// Calls `visit(object, size)` for each marked object that starts in a block. It may unmark that object.
+    template <class Visit>
+    void for_each_object(size_t index, Visit visit) const {
+        if (tally(index) == 0) return;
+        Range rest{heap_ + (index << block_shift), heap_ + ((index + 1) << block_shift)};
+        if (char* first = entering(index)) rest.start = first + size_of(first);
+        while (char* object = first_object_in(rest)) {
+            rest.start = object + size_of(object);
+            visit(object, static_cast<size_t>(rest.start - object));
+        }
+    }
+
 private:
     size_t offset_of(const void* address) const { return static_cast<const char*>(address) - heap_; }
-    static unsigned bit_of(const void* address) { return reinterpret_cast<uintptr_t>(address) / 8 % 64; }
+    static uint64_t mask_of(const void* address) {
+        return uint64_t{1} << reinterpret_cast<uintptr_t>(address) / 8 % 64;
+    }
     char* address_of(const uint64_t* word, int bit) const { return heap_ + ((word - words_) * 64 + bit) * 8; }
-    void set(const void* address) const { *word_of(address) |= uint64_t{1} << bit_of(address); }
+    uint64_t& tally(size_t index) const { return blocks_[index].tallies[which_]; }
+
+    /// Calls `apply(tally, share)` with what the object adds to the tally of each block that it lies in.
+    template <class Apply>
+    void for_each_share(const char* object, size_t size, Apply apply) const {
+        size_t index = offset_of(object) >> block_shift;
+        size_t done = block_size - offset_of(object) % block_size;
+        if (size <= done) [[likely]]
+            return apply(tally(index), size);
+        apply(tally(index), done);
+        for (; done < size; done += block_size) apply(tally(++index), std::min(size - done, block_size) + (done << 16));
+    }
 
     char* heap_ = nullptr;
     uint64_t* words_ = nullptr;
+    Block* blocks_ = nullptr;
+    size_t which_ = 0;
 };
 
-/// The gaps between the marked objects of one block, lowest first.
+/// The gaps between the marked objects of one block, lowest first. Objects may be marked in those already returned.
 class Holes {
 public:
     Holes() = default;
-    Holes(const MarkBits& marks, char* block) : words_(marks.word_of(block)), block_(block), index_(0) {}
+    Holes(const MarkBits& marks, size_t index, char* block)
+        : words_(marks.word_of(block)),
+          block_(block),
+          index_(0),
+          carry_(marks.entering(index) != nullptr ? ~uint64_t{0} : 0) {}
 
     /// The next hole of at least `size` bytes; empty if there is none.
     Range next(size_t size) {

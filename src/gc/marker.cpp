@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
+
+#include "gc/try_allocating.hpp"
 
 namespace kiln::gc {
 namespace {
@@ -11,146 +14,189 @@ constexpr size_t prefetch_depth = 16;
 
 constexpr size_t array_piece_bytes = 2048;
 
-/// The most references that one object pushes without checking the mark stack's capacity.
-constexpr size_t stack_headroom = 64;
+/// The work between two looks at the clock.
+constexpr size_t batch_bytes = size_t{16} << 10;
+
+/// An instance without far references has no more than this.
+constexpr size_t most_near_references = 64;
+
+constexpr size_t most_shared_objects = 256;
+
+/// The whole elements in about `bytes`.
+size_t piece_of(const ObjectShape& shape, size_t bytes) {
+    return std::max<size_t>(bytes / shape.element_size, 1) * shape.element_size;
+}
 
 }  // namespace
 
-void Marker::grow_stack() {
-    stack_.resize(std::max(stack_.size() * 2, 4 * stack_headroom));
-    roomy_until_ = stack_.data() + stack_.size() - stack_headroom;
+bool Marker::grow(size_t count) {
+    const size_t capacity = std::max(2 * capacity_, size_ + count + 1024);
+    failed_ |= !try_allocating([&] {
+        auto larger = std::make_unique_for_overwrite<char*[]>(capacity);
+        std::copy_n(stack_.get(), size_, larger.get());
+        stack_ = std::move(larger);
+        capacity_ = capacity;
+    });
+    return size_ + count <= capacity_;
 }
 
-void Marker::drain() {
-    drain_stack();
-    while (!long_arrays_.empty()) {
-        auto [shape, rest] = long_arrays_.back();
-        size_t piece = std::max<size_t>(array_piece_bytes / shape->element_size, 1) * shape->element_size;
-        if (piece < rest.size()) {
-            rest.end = long_arrays_.back().range.start += piece;
-        } else {
-            long_arrays_.pop_back();
+void Marker::add_long_array(Elements elements) {
+    failed_ |= !try_allocating([&] { long_arrays_.push_back(elements); });
+}
+
+void Marker::work(bool in_parallel) {
+    for (const size_t end = traced_bytes() + batch_bytes; traced_bytes() < end && has_work();) {
+        if (size_ == 0) {
+            scan_array_piece();
+            continue;
         }
-        visit_elements(*shape, rest);
-        drain_stack();
+        const size_t before = traced_bytes();
+        in_parallel ? mark_queued<true>(end - before) : mark_queued<false>(end - before);
+        if (size_ != 0) break;
     }
+    if (!failed_) return;
+    size_ = 0;
+    long_arrays_.clear();
 }
 
 /// The hot loop, with its state in locals. Objects pass from the mark stack through a short FIFO, which gives each
 /// prefetch time to finish. Children are pushed without testing their mark bits: that load would stall on the stores
 /// just made to the same words of the bitmap.
-void Marker::drain_stack() {
-    if (size_ == 0) return;
-    const MarkBits marks = space_.marks();
-    Block* const blocks = space_.blocks().data();
-    const auto base = reinterpret_cast<uintptr_t>(space_.start_of(0));
-    const size_t heap_size = space_.blocks().size() << block_shift;
+template <bool in_parallel>
+void Marker::mark_queued(size_t most_bytes) {
+    constexpr size_t headroom = most_near_references + prefetch_depth;
+    if (!make_room(headroom)) return;
+    const Space& space = shared_.space;
+    const MarkBits marks = space.traced();
+    const auto base = reinterpret_cast<uintptr_t>(space.start_of(0));
+    const size_t heap_size = space.block_count() << block_shift;
+    const uint8_t* const flags = shared_.evacuation.has_candidates() ? space.flags() : nullptr;
 
     std::array<char*, prefetch_depth> queue{};
     size_t taken = 0, added = 0, marked_bytes = 0;
-    char** top = stack_.data() + size_;
-    for (;;) {
-        for (; top != stack_.data() && added - taken < prefetch_depth; ++added) {
+    char** bottom = stack_.get();
+    char** top = bottom + size_;
+    char** roomy_until = bottom + capacity_ - headroom;
+    for (size_t cost = 0; cost < most_bytes;) {
+        for (; top != bottom && added - taken < prefetch_depth; ++added) {
             char* upcoming = queue[added % prefetch_depth] = *--top;
             __builtin_prefetch(upcoming);
             __builtin_prefetch(marks.word_of(upcoming));
         }
         if (taken == added) break;
         char* object = queue[taken++ % prefetch_depth];
-        if (marks.test(object)) continue;
+        cost += 24;
+        if (in_parallel ? marks.test_shared(object) : marks.test(object)) continue;
 
         const ObjectShape& shape = shape_of(object);
-        size_t size = shape.fixed_size;
-        if (shape.element_size != 0 || shape.far_references != nullptr || top > roomy_until_) [[unlikely]] {
-            size = size_of(object);
-            size_ = top - stack_.data();
-            visit_irregular(object);
-            top = stack_.data() + size_;
-        } else {
-            for (uint64_t rest = shape.near_references; rest != 0; rest &= rest - 1) {
-                char* child = *top = reinterpret_cast<char**>(object)[static_cast<unsigned>(std::countr_zero(rest))];
-                top += reinterpret_cast<uintptr_t>(child) - base < heap_size ? 1 : 0;
+        const size_t size = shape.size_for(length_of(object));
+        if (!in_parallel) {
+            marks.mark(object, size);
+        } else if (!marks.mark_shared(object, size)) {
+            continue;
+        }
+        marked_bytes += size;
+        if (shape.element_size != 0 || shape.far_references != nullptr || shape.collectible || top > roomy_until)
+            [[unlikely]] {
+            size_ = top - bottom;
+            scan_irregular(object);
+            if (!make_room(headroom)) return;
+            cost += shape.has_references() ? std::min(size, array_piece_bytes) : size / 1024;
+            bottom = stack_.get();
+            top = bottom + size_;
+            roomy_until = bottom + capacity_ - headroom;
+            continue;
+        }
+        for (uint64_t rest = shape.near_references; rest != 0; rest &= rest - 1) {
+            char** slot = reinterpret_cast<char**>(object) + static_cast<unsigned>(std::countr_zero(rest));
+            const uintptr_t offset = reinterpret_cast<uintptr_t>(*top = *slot) - base;
+            top += offset < heap_size ? 1 : 0;
+            if (flags != nullptr && offset < heap_size && (flags[offset >> block_shift] & BlockFlags::candidate) != 0) {
+                remember(slot, *slot);
             }
         }
-        marks.mark(object, size);
-        blocks[(reinterpret_cast<uintptr_t>(object) - base) >> block_shift].marked_bytes += size;
-        marked_bytes += size;
     }
-    size_ = 0;
+    size_ = top - bottom;
+    while (added != taken) push(queue[--added % prefetch_depth]);
     marked_bytes_ += marked_bytes;
 }
 
-void Marker::visit_irregular(char* object) {
+void Marker::scan_irregular(char* object) {
     const ObjectShape& shape = shape_of(object);
-    if (shape.element_size == 0) {
-        if (size_ + stack_headroom > stack_.size()) grow_stack();
-        for_each_slot(shape, object, [&](void** slot) { visit(*slot); });
-        return;
+    if (shape.collectible) {
+        if (void* keeper = shared_.embedder.keeper_of(type_of(object)); shared_.space.contains(keeper)) push(keeper);
     }
-    Range elements = elements_of(object);
-    if (!shape.has_references()) {
-        skipped_bytes_ += elements.size();
-    } else if (elements.size() <= array_piece_bytes) {
-        visit_elements(shape, elements);
-    } else {
-        long_arrays_.push_back({&shape, elements});
-    }
-}
-
-void Marker::visit_elements(const ObjectShape& shape, Range elements) {
-    if (shape.element_size == sizeof(void*)) {
-        for (char* slot = elements.start; slot < elements.end; slot += sizeof(void*)) {
-            visit(*reinterpret_cast<void**>(slot));
-        }
-        return;
-    }
-    for (char* element = elements.start; element < elements.end; element += shape.element_size) {
-        for_each_slot(shape, element, [&](void** slot) { visit(*slot); });
-    }
-}
-
-/// Visits at least the references of `object` that lie in `part`.
-void Marker::visit_part(char* object, Range part) {
-    const ObjectShape& shape = shape_of(object);
-    if (shape.element_size == 0) {
-        for_each_slot(shape, object, [&](void** slot) { visit(*slot); });
-    } else if (shape.has_references()) {
+    if (shape.element_size != 0) {
         Range elements = elements_of(object);
-        if (part.start > elements.start) {
-            elements.start += (part.start - elements.start) / shape.element_size * shape.element_size;
+        if (!shape.has_references() || elements.size() > array_piece_bytes) {
+            unscanned_bytes_ += elements.size();
+            if (shape.has_references()) add_long_array({&shape, elements});
+            return;
         }
-        visit_elements(shape, {elements.start, std::min(elements.end, part.end)});
     }
+    for_each_slot(object, [&](void** slot) { visit(slot); });
 }
 
-size_t Marker::visit_dirty_cards(size_t block_index) {
-    Block::Kind kind = space_.blocks()[block_index].kind;
-    if (kind == Block::Kind::free) return 0;
-    char* large = kind == Block::Kind::small ? nullptr : space_.large_object_of(block_index);
-    const MarkBits& marks = space_.marks();
-    if (large != nullptr && !marks.test(large)) return 0;
-
-    char* block = space_.start_of(block_index);
-    const uint8_t* cards = space_.cards().cards + space_.cards().index_of(block);
-    const uint8_t* end = cards + cards_per_block;
-    size_t count = 0;
-    for (const uint8_t* card = cards; card != end;) {
-        card = static_cast<const uint8_t*>(std::memchr(card, CardTable::dirty, end - card));
-        if (card == nullptr) break;
-        Range part{block + (card - cards) * card_size, nullptr};
-        for (; card != end && *card == CardTable::dirty; ++card) ++count;
-        part.end = block + (card - cards) * card_size;
-        if (large != nullptr) {
-            visit_part(large, part);
-            continue;
-        }
-        char* object = marks.object_at(part.start);
-        if (object == nullptr) object = marks.first_object_in(part);
-        for (; object != nullptr; object = marks.first_object_in({object + size_of(object), part.end})) {
-            visit_part(object, part);
-        }
+void Marker::scan_array_piece() {
+    auto [shape, rest] = long_arrays_.back();
+    if (size_t piece = piece_of(*shape, array_piece_bytes); piece < rest.size()) {
+        rest.end = long_arrays_.back().range.start += piece;
+    } else {
+        long_arrays_.pop_back();
     }
-    return count;
+    unscanned_bytes_ -= rest.size();
+    for_each_slot(*shape, rest, [&](void** slot) { visit(slot); });
+}
+
+[[gnu::always_inline]] inline void Marker::visit(void** slot) {
+    const Space& space = shared_.space;
+    void* object = *slot;
+    if (!space.contains(object)) return;
+    push(object);
+    if (space.has(space.index_of(object), BlockFlags::candidate)) remember(slot, object);
+}
+
+[[gnu::noinline]] void Marker::remember(const void* slot, const void* object) {
+    if (shared_.space.index_of(slot) == shared_.space.index_of(object)) return;
+    std::lock_guard lock(shared_.evacuation_mutex);
+    shared_.evacuation.remember(slot, object);
+}
+
+void Marker::share_with(Marker& other) {
+    if (!long_arrays_.empty()) {
+        Elements& last = long_arrays_.back();
+        Elements given = last;
+        if (last.range.size() > 4 * std::max<size_t>(array_piece_bytes, last.shape->element_size)) {
+            given.range.start = last.range.end = last.range.start + piece_of(*last.shape, last.range.size() / 2);
+        } else {
+            long_arrays_.pop_back();
+        }
+        // The count goes with the elements, so that neither marker's `traced_bytes` changes.
+        hand_over_counts(other, given.range.size(), given.range.size());
+        return other.add_long_array(given);
+    }
+    // The oldest entries tend to lead to the most objects.
+    const size_t count = std::min((size_ + 1) / 2, most_shared_objects);
+    for (size_t i = 0; i < count; ++i) other.push(stack_[i]);
+    size_ -= count;
+    const size_t gap = std::min(count, size_);
+    std::copy_n(stack_.get() + size_ + count - gap, gap, stack_.get());
+}
+
+void Marker::hand_over_counts(Marker& other, size_t marked_bytes, size_t unscanned_bytes) {
+    marked_bytes_ -= marked_bytes;
+    other.marked_bytes_ += marked_bytes;
+    unscanned_bytes_ -= unscanned_bytes;
+    other.unscanned_bytes_ += unscanned_bytes;
+}
+
+void Marker::hand_over_to(Marker& other) {
+    for (size_t i = 0; i < size_; ++i) other.push(stack_[i]);
+    size_ = 0;
+    for (Elements elements : long_arrays_) other.add_long_array(elements);
+    long_arrays_.clear();
+    hand_over_counts(other, marked_bytes_, unscanned_bytes_);
+    other.failed_ |= failed_;
 }
 
 }  // namespace kiln::gc

@@ -1,35 +1,49 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <mutex>
 #include <vector>
 
+#include "gc/embedder.hpp"
+#include "gc/evacuation.hpp"
 #include "gc/space.hpp"
 
 namespace kiln::gc {
 
-/// Marks all that is reachable from the references it is given, without entering objects that are marked already.
-class Marker {
+/// One thread's part in tracing old objects: those that it has yet to mark, and the loop that does so. It never throws:
+/// if the process runs out of memory it drops work, and says that it has `failed`.
+class alignas(64) Marker {
 public:
-    explicit Marker(Space& space) : space_(space) {}
+    struct Shared {
+        Space& space;
+        Embedder& embedder;
+        Evacuation& evacuation;
+        std::mutex evacuation_mutex;
+    };
 
-    /// Queues an object, unless it is marked, null or outside the heap.
-    void visit(void* reference) {
-        if (!is_unmarked(reference)) return;
-        if (size_ == stack_.size()) grow_stack();
-        stack_[size_++] = static_cast<char*>(reference);
+    explicit Marker(Shared& shared) : shared_(shared) {}
+
+    /// Queues an old object.
+    void push(void* object) {
+        if (make_room(1)) stack_[size_++] = static_cast<char*>(object);
     }
 
-    /// Queues what the old objects under a block's dirty cards refer to. Returns the number of such cards.
-    size_t visit_dirty_cards(size_t block_index);
+    /// Does some tens of microseconds of work. `in_parallel` says whether other markers are running.
+    void work(bool in_parallel);
 
-    /// Marks everything that is queued, and all that it reaches.
-    void drain();
+    bool has_work() const { return size_ != 0 || !long_arrays_.empty(); }
+    bool has_work_to_share() const { return size_ > 1 || !long_arrays_.empty(); }
 
-    bool is_unmarked(const void* reference) const { return space_.is_unmarked(reference); }
+    /// Gives up to half of its work, and at least something.
+    void share_with(Marker& other);
+    /// Gives all of it, with the counts.
+    void hand_over_to(Marker& other);
 
+    bool failed() const { return failed_; }
     size_t marked_bytes() const { return marked_bytes_; }
-    /// As `marked_bytes`, less the contents of arrays without references: a measure of the time taken.
-    size_t traced_bytes() const { return marked_bytes_ - skipped_bytes_; }
+    /// As `marked_bytes`, but counts the elements of an array only as they are scanned: a measure of the time taken.
+    size_t traced_bytes() const { return marked_bytes_ - unscanned_bytes_; }
 
 private:
     struct Elements {
@@ -37,20 +51,26 @@ private:
         Range range;
     };
 
-    void drain_stack();
-    void visit_irregular(char* object);
-    void visit_part(char* object, Range part);
-    void visit_elements(const ObjectShape& shape, Range elements);
-    void grow_stack();
+    bool make_room(size_t count) { return size_ + count <= capacity_ || grow(count); }
+    bool grow(size_t count);
+    void add_long_array(Elements elements);
+    void hand_over_counts(Marker& other, size_t marked_bytes, size_t unscanned_bytes);
 
-    Space& space_;
-    std::vector<char*> stack_;
+    template <bool in_parallel>
+    void mark_queued(size_t most_bytes);
+    void scan_irregular(char* object);
+    void scan_array_piece();
+    void visit(void** slot);
+    void remember(const void* slot, const void* object);
+
+    Shared& shared_;
+    std::unique_ptr<char*[]> stack_;
     size_t size_ = 0;
-    /// While the top of the stack is at or below this, there is room for the references of any small instance.
-    char** roomy_until_ = nullptr;
-    std::vector<Elements> long_arrays_;  ///< Scanned a piece at a time, to keep the stack short.
+    size_t capacity_ = 0;
+    std::vector<Elements> long_arrays_;  ///< Scanned a piece at a time, to keep the stack and the pause short.
     size_t marked_bytes_ = 0;
-    size_t skipped_bytes_ = 0;
+    size_t unscanned_bytes_ = 0;
+    bool failed_ = false;
 };
 
 }  // namespace kiln::gc

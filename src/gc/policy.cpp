@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gc/mark_bits.hpp"
+#include "gc/young_collection.hpp"
 
 namespace kiln::gc {
 namespace {
@@ -11,46 +12,105 @@ namespace {
 constexpr size_t mebibyte = size_t{1} << 20;
 
 /// The nursery stays small enough for the processor's caches while little survives. Otherwise it grows, to keep the
-/// bytes that a young collection visits near 1 / `allocation_per_work` of those allocated. The cap bounds pauses and
-/// memory.
+/// bytes that a young collection visits near 1 / `allocation_per_work` of those allocated. The cap bounds memory.
 constexpr size_t smallest_nursery = mebibyte;
-constexpr size_t largest_nursery = 16 * mebibyte;
+constexpr size_t largest_nursery = 8 * mebibyte;
 constexpr size_t allocation_per_work = 64;
+
+/// The aim and the pace of marking may take it down to this.
+constexpr size_t smallest_paced_nursery = mebibyte / 4;
 
 /// Whatever survives, the nursery shrinks while the program runs this many times longer than it pauses.
 constexpr uint64_t negligible_pause_ratio = 50;
 
+/// Survivors are moved while fewer than this share of the young bytes survive.
+constexpr double sparse_survival = 1.0 / 3;
+
+// Shares of the aim. What is left over is a margin for the work that cannot be cut short.
+constexpr double pause_share = 0.75;
+constexpr double young_share = 0.6;
+constexpr double young_share_while_marking = 0.3;
+constexpr double slice_share = pause_share - young_share_while_marking;
+
+/// However short the aim is, a slice gets somewhere.
+constexpr size_t smallest_quota = size_t{32} << 10;
+
+/// A slow estimate, for objects that are in no cache.
+constexpr uint64_t nanoseconds_per_evacuated_byte = 2;
+
 constexpr size_t smallest_old_allowance = 4 * mebibyte;
+
+/// Marking is paced to end within this share of the allowance.
+constexpr size_t allowance_per_runway = 3;
+
+/// A heap with less to trace than this never starts a thread.
+constexpr size_t least_work_for_helpers = 16 * mebibyte;
 
 /// Even if nothing is promoted, a full collection runs once this many times the old allowance has been allocated.
 constexpr size_t allocation_per_idle_full = 128;
 
 constexpr size_t smallest_pressure_allowance = 16 * mebibyte;
 
+size_t to_bytes(double bytes) { return static_cast<size_t>(std::min(bytes, 1e18)); }
+
+double real(uint64_t number) { return static_cast<double>(number); }
+
 }  // namespace
 
-Policy::Policy(size_t limit)
-    : limit_(limit == 0 ? SIZE_MAX : limit),
-      nursery_bytes_(std::min(smallest_nursery, limit_ / 2)),
+Policy::Policy(const HeapOptions& options)
+    : aim_(options.max_pause_nanoseconds),
+      may_move_(options.moves),
+      limit_(options.limit == 0 ? SIZE_MAX : options.limit),
+      nursery_bytes_(smallest_nursery),
+      budget_(std::min(smallest_nursery, limit_ / 2)),
+      moves_survivors_(may_move_),
       old_allowance_(smallest_old_allowance) {}
 
 void Policy::note_allocation(size_t bytes) {
     young_bytes_ += bytes;
+    allocated_since_step_ += bytes;
     allocated_since_full_ += bytes;
     largest_allocation_since_full_ = std::max(largest_allocation_since_full_, bytes);
 }
 
-bool Policy::full_collection_due() const {
-    // Blocks count as well as bytes, because a few scattered survivors can hold many.
-    return old_bytes_ > old_bytes_after_full_ + old_allowance_ ||
-           used_bytes_ > used_bytes_after_full_ + old_allowance_ + largest_nursery ||
-           allocated_since_full_ / allocation_per_idle_full > old_allowance_;
+bool Policy::step_due(uint64_t nanoseconds, bool is_collecting) {
+    const size_t until_next_step = std::exchange(allocated_since_step_, 0);
+    const double cost = young_cost_ * real(young_bytes_);
+    if (nanoseconds == 0 || postponed_bytes_ != 0 || cost > real(nanoseconds)) return false;
+    if (is_collecting || full_collection_due() || collection_due(2 * until_next_step)) return true;
+    return 2 * (cost + young_cost_ * real(until_next_step)) > real(nanoseconds);  // or the next step would be too short
 }
 
-bool Policy::add_pressure(size_t bytes) {
+/// Near the limit, half of the room is left for what is promoted while marking.
+size_t Policy::old_allowance() const {
+    const size_t room_after_full = limit_ - std::min(limit_, old_bytes_after_full_);
+    return std::min(old_allowance_, std::max(room_after_full / 2, limit_ / 32));
+}
+
+bool Policy::full_collection_due() const {
+    const size_t allowance = old_allowance();
+    const size_t runway = std::min(to_bytes((slices_for(old_work_) - 1) * survival_ * real(nursery_bytes_)),
+                                   allowance / allowance_per_runway);
+    // Blocks count as well as bytes, because a few scattered survivors can hold many.
+    return old_bytes_ + runway > old_bytes_after_full_ + allowance ||
+           used_bytes_ > used_bytes_after_full_ + allowance + std::min(largest_nursery, allowance / 2) ||
+           allocated_since_full_ / allocation_per_idle_full > old_allowance_ ||
+           pressure_ > pressure_after_full_ + pressure_allowance();
+}
+
+bool Policy::compaction_may_help(size_t bytes) const {
+    const size_t gaps = used_bytes_ - std::min(used_bytes_, old_bytes_);
+    return bytes <= room() && gaps > std::min(limit_ / 16, std::max(bytes / 4, limit_ / 32) + 2 * block_size);
+}
+
+size_t Policy::pressure_allowance() const {
+    return std::max({smallest_pressure_allowance, old_allowance_, pressure_after_full_});
+}
+
+Policy::Urgency Policy::add_pressure(size_t bytes) {
     pressure_ += std::min(bytes, SIZE_MAX / 4 - pressure_);
-    size_t allowance = std::max({smallest_pressure_allowance, old_allowance_, pressure_after_full_});
-    return pressure_ > pressure_after_full_ + allowance;
+    const size_t growth = pressure_ - pressure_after_full_, allowance = pressure_allowance();
+    return growth > 2 * allowance ? Urgency::overdue : growth > allowance ? Urgency::due : Urgency::none;
 }
 
 void Policy::remove_pressure(size_t bytes) {
@@ -58,43 +118,115 @@ void Policy::remove_pressure(size_t bytes) {
     pressure_after_full_ = std::min(pressure_after_full_, pressure_);
 }
 
-void Policy::note_collection(const CollectionResult& result) {
-    limit_ = result.limit;
-    used_bytes_ = result.used_bytes;
-    if (result.full) {
-        plan_next_full(result);
-    } else {
-        old_bytes_ += result.marked_bytes;
-        adapt_nursery(result);
+Deadline Policy::deadline_of_pause(uint64_t start) const {
+    return has_aim() ? start + to_bytes(real(aim_) * pause_share) : no_deadline;
+}
+
+size_t Policy::evacuated_bytes(Deadline deadline) const {
+    const uint64_t start = monotonic_now() + to_bytes(young_cost_ * real(young_bytes_));
+    return 1 + (deadline - std::min(deadline, start)) / nanoseconds_per_evacuated_byte;
+}
+
+void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
+    old_bytes_ = old_bytes_ + result.promoted_bytes - result.evacuated_bytes;
+    if (cycle_.is_active) {
+        cycle_.promoted_bytes += cycle_.last_promoted_bytes = result.promoted_bytes;
+        cycle_.promoted_work += result.traced_bytes;
     }
-    // Near the limit, young collections must still come before the heap is full.
-    nursery_bytes_ = std::min(nursery_bytes_, std::max((limit_ - std::min(limit_, old_bytes_)) / 2, 2 * block_size));
-    young_bytes_ = postponed_bytes_ = 0;
-    last_ended_at_ = result.ended_at;
+    if (result.evacuated_bytes == 0) {
+        old_work_ += result.traced_bytes;
+        // A few objects say little.
+        if (young_bytes_ >= smallest_paced_nursery / 2) adapt_nursery(result, paused_at, nanoseconds);
+    }
+    last_young_bytes_ = std::exchange(young_bytes_, 0);
+    postponed_bytes_ = 0;
 }
 
-size_t Policy::reserve_bytes() const {
-    return std::min(nursery_bytes_ + old_allowance_ + largest_recent_allocation_, limit_ - used_bytes_);
-}
+void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
+    survival_ = real(result.promoted_bytes) / real(young_bytes_);
+    moves_survivors_ = may_move_ && survival_ < sparse_survival;
+    // Follows a rise at once and a fall by halves.
+    const double cost = real(nanoseconds) / real(young_bytes_);
+    young_cost_ = std::max(cost, (young_cost_ + cost) / 2);
 
-void Policy::adapt_nursery(const CollectionResult& result) {
-    size_t wanted = (result.marked_bytes + result.root_bytes / 2) * allocation_per_work;
-    if (result.started_at > last_ended_at_ + (result.ended_at - result.started_at) * negligible_pause_ratio) wanted = 0;
+    size_t wanted = (result.promoted_bytes + result.root_bytes / 2) * allocation_per_work;
+    if (paused_at > last_ended_at_ + (monotonic_now() - paused_at) * negligible_pause_ratio) wanted = 0;
     wanted = std::clamp(wanted, nursery_bytes_ - nursery_bytes_ / 8, nursery_bytes_ * 2);
     nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest_nursery);
+}
+
+void Policy::note_marking_started(size_t root_bytes) {
+    const size_t runway = std::min(std::max(old_allowance_, 2 * largest_nursery), room() - room() / 4);
+    cycle_ = {.is_active = true, .root_bytes = root_bytes, .expected_work = old_work_, .longest_runway = runway};
+}
+
+bool Policy::is_worth_helpers() const { return cycle_.expected_work >= least_work_for_helpers; }
+
+size_t Policy::work_left() const {
+    return std::max(cycle_.expected_work - std::min(cycle_.expected_work, cycle_.work_done), cycle_.expected_work / 32);
+}
+
+double Policy::slices_for(size_t work) const {
+    return has_aim() ? std::max(1.0, real(work) / (marking_speed_ * real(aim_) * slice_share)) : 1;
+}
+
+/// The quota is what keeps the heap from outgrowing the collector, whatever the aim. Helpers join only a marking that
+/// is behind: the pause must wait for one that loses its processor.
+Slice Policy::plan_slice(Deadline deadline, bool is_marking) const {
+    if (!is_marking) return {.deadline = deadline, .quota = 2 * last_young_bytes_};
+    const size_t before = cycle_.promoted_bytes - cycle_.last_promoted_bytes;
+    const size_t runway = cycle_.longest_runway - std::min(cycle_.longest_runway, before);
+    if (cycle_.last_promoted_bytes >= runway) return {.uses_helpers = is_worth_helpers()};
+    const size_t quota = to_bytes(real(work_left()) * real(cycle_.last_promoted_bytes) / real(runway));
+    return {.deadline = deadline,
+            .quota = std::max(quota, smallest_quota),
+            .uses_helpers = is_worth_helpers() && (deadline == no_deadline || slices_for(quota) > 1.5)};
+}
+
+void Policy::note_slice(size_t traced_bytes, uint64_t nanoseconds) {
+    cycle_.work_done += traced_bytes;
+    if (traced_bytes > 2 * smallest_quota) marking_speed_ += (real(traced_bytes) / real(nanoseconds + 1) - marking_speed_) / 4;
 }
 
 /// The old generation may grow in proportion to the work of this full collection before the next, which amortises that
 /// work. Arrays without references cost nothing to mark, so a heap of mostly such arrays stays much closer to its live
 /// size.
-void Policy::plan_next_full(const CollectionResult& result) {
-    old_bytes_ = old_bytes_after_full_ = result.marked_bytes;
-    used_bytes_after_full_ = result.used_bytes;
-    size_t work = result.traced_bytes + result.root_bytes;
+void Policy::note_marking_finished(size_t marked_bytes, size_t traced_bytes) {
+    old_bytes_ = old_bytes_after_full_ = marked_bytes + cycle_.promoted_bytes;
+    old_work_ = traced_bytes + cycle_.promoted_work;
+    const size_t work = traced_bytes + cycle_.root_bytes;
     old_allowance_ = std::max({smallest_old_allowance, work - work / 4, old_bytes_ / 8});
     allocated_since_full_ = 0;
     largest_recent_allocation_ = std::exchange(largest_allocation_since_full_, 0);
     pressure_after_full_ = pressure_;
+    cycle_ = {};
+}
+
+/// Pauses come often enough that slices within the aim finish the marking on its runway.
+size_t Policy::paced_nursery() const {
+    size_t runway = std::min(old_allowance() / allowance_per_runway, cycle_.longest_runway);
+    runway -= std::min(runway, cycle_.promoted_bytes);
+    runway = std::max(runway, (cycle_.longest_runway - std::min(cycle_.longest_runway, cycle_.promoted_bytes)) / 8);
+    return to_bytes(real(runway) / slices_for(work_left()) / std::max(survival_, 0.01));
+}
+
+void Policy::note_pause_ended(size_t used_bytes, bool is_sweeping) {
+    used_bytes_ = used_bytes;
+    size_t budget = nursery_bytes_;
+    if (has_aim()) {
+        const double share = cycle_.is_active || is_sweeping ? young_share_while_marking : young_share;
+        budget = std::min(budget, to_bytes(real(aim_) * share / std::max(young_cost_, 1e-6)));
+        if (cycle_.is_active) budget = std::min(budget, paced_nursery());
+        if (is_sweeping) budget = std::min(budget, budget_);  // little can be reused until that ends
+    }
+    // Near the limit, young collections must still come before the heap is full.
+    budget_ = std::min(std::max(budget, smallest_paced_nursery), std::max(room() / 2, 2 * block_size));
+    last_ended_at_ = monotonic_now();
+}
+
+size_t Policy::reserve_bytes() const {
+    return std::min(nursery_bytes_ + old_allowance_ + largest_recent_allocation_,
+                    limit_ - std::min(limit_, used_bytes_after_full_));
 }
 
 }  // namespace kiln::gc

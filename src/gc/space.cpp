@@ -22,20 +22,31 @@ constexpr size_t smallest_container_heap = size_t{20} << 20;
 /// A heap that stays below this never pays for a large page.
 constexpr size_t small_page_bytes = ReservedMemory::large_page_size;
 
+/// The two bitmaps and the cards.
+constexpr size_t table_bytes_per_block = 2 * block_size / 64 + cards_per_block;
+
 /// A block with less free space than this is left alone.
 constexpr size_t smallest_useful_space = block_size / 8;
 
-/// Bump allocation is slow in a block whose holes are smaller than this on average; see `file_for_reuse`.
+/// Bump allocation is slow in a block whose holes are smaller than this on average.
 constexpr size_t comfortable_hole = 1024;
 
 constexpr size_t reserve_size = size_t{1} << 20;
+
+constexpr size_t blocks_released_at_once = ReservedMemory::large_page_size >> block_shift;
 
 constexpr int poison_byte = 0xDB;
 
 }  // namespace
 
-Space::Space(size_t limit) : follows_container_(limit == 0) {
-    // Objects never move, so large ones need spare addresses to find a contiguous range.
+Space::Space(size_t limit, MemoryAccount* account, bool poisons)
+    : follows_container_(limit == 0),
+      poisons_(poisons),
+      account_(account != nullptr && account->has_limit() ? account : nullptr),
+      charge_(account, MemoryKind::heap),
+      notes_(account) {
+    if (limit == 0 && account_ != nullptr) limit = account_->limit();
+    // Large objects never move, so they need spare addresses to find a contiguous range.
     size_t wanted = limit == 0 ? default_capacity : std::bit_ceil(std::min(limit, largest_capacity) * 4);
     // Of a limited address space, most is left to stacks, code and native libraries, unless the heap is to have more.
     size_t room = address_space_left();
@@ -43,249 +54,271 @@ Space::Space(size_t limit) : follows_container_(limit == 0) {
     capacity_ = align_up(std::clamp(wanted, smallest_capacity, largest_capacity), smallest_capacity);
     reserve();
     limit_ = limit == 0 ? capacity_ : std::min(limit, capacity_);
+    empty_bins();
+}
+
+Space::~Space() {
+    for (size_t index = 0; index < block_count_; ++index) notes_.prune(index, nullptr);
+}
+
+size_t Space::limit_outside_container() const {
+    if (account_ == nullptr) return limit_;
+    size_t share = account_->limit_of(MemoryKind::heap);
+    share -= std::min(share, notes_.bytes());
+    return std::min(limit_, share / (block_size + table_bytes_per_block) * block_size);
 }
 
 size_t Space::limit() const {
     std::optional<size_t> container = follows_container_ ? container_memory_limit() : std::nullopt;
-    return container ? std::min(limit_, std::max(*container / 4 * 3, smallest_container_heap)) : limit_;
+    size_t own = limit_outside_container();
+    return container ? std::min(own, std::max(*container / 4 * 3, smallest_container_heap)) : own;
 }
 
 // A small heap need not find out about its container.
-bool Space::allows(size_t bytes) const { return bytes <= (bytes <= smallest_container_heap ? limit_ : limit()); }
+bool Space::allows(size_t bytes) const {
+    return bytes <= (bytes <= smallest_container_heap ? limit_outside_container() : limit());
+}
 
 void Space::reserve() {
-    // The side tables take 1/64 + 1/128 of the capacity, and 1/256 + 1/32768 of the next power of two.
-    while (!memory_.reserve(capacity_ + capacity_ / 31 + ReservedMemory::large_page_size)) {
+    // The side tables take 2/64 + 1/128 + 33/32768 of the capacity, and 1/256 + 1/32768 of the next power of two.
+    while (!memory_.reserve(capacity_ + capacity_ / 20 + ReservedMemory::large_page_size)) {
         if (capacity_ == smallest_capacity) fail("cannot create a heap: the process is out of address space");
         capacity_ = align_up(capacity_ / 2, smallest_capacity);
     }
     char* next = memory_.data();
     auto carve = [&](size_t size) { return reinterpret_cast<uint8_t*>(std::exchange(next, next + size)); };
-    auto* mark_words = reinterpret_cast<uint64_t*>(carve(capacity_ / 64));
+    auto* old_words = reinterpret_cast<uint64_t*>(carve(capacity_ / 64));
+    auto* traced_words = reinterpret_cast<uint64_t*>(carve(capacity_ / 64));
     object_flags_ = carve(capacity_ / 128);
     size_t card_count = std::bit_ceil(capacity_) >> CardTable::card_shift;
     cards_.cards = carve(card_count);
     cards_.summary = carve(card_count / cards_per_block);
     cards_.card_mask = static_cast<uint32_t>(card_count - 1);
+    flags_ = carve(capacity_ >> block_shift);
+    blocks_ = reinterpret_cast<Block*>(carve((capacity_ >> block_shift) * sizeof(Block)));
     base_ = reinterpret_cast<char*>(align_up(reinterpret_cast<uintptr_t>(next), ReservedMemory::large_page_size));
-    marks_ = MarkBits(base_, mark_words);
+    old_ = MarkBits(base_, old_words, blocks_, 0);
+    traced_ = MarkBits(base_, traced_words, blocks_, 1);
+    notes_.attach(base_, blocks_);
     exempt_from_race_checks(base_, capacity_);
 }
 
-BlockLease Space::take_small(size_t size) {
-    size_t index = take_recyclable(recyclable_, size);
-    return lease(index != no_block ? index : take_free(1));
+Lease Space::take(size_t size, Use use, size_t most_blocks) {
+    Lease lease;
+    auto found = [&](const Lease& offer) { return !(lease = offer).hole.empty(); };
+    if (use == Use::reserve) return found(take_holes(reserved_, size)) ? lease : take_free(size, use, 1);
+    if (use != Use::nursery && found(take_holes(cramped_, size))) return lease;
+    if (found(take_holes(roomy_, size)) || found(take_free(size, use, most_blocks))) return lease;
+    return take_holes(cramped_, size);
 }
 
-BlockLease Space::take_from_reserve(size_t size) {
-    size_t index = take_recyclable(recyclable_in_reserve_, size);
-    if (index == no_block && reserve_blocks_ < reserve_size >> block_shift && (index = claim_free_run(1)) != no_block) {
-        blocks_[index].in_reserve = true;
-        ++reserve_blocks_;
+/// Blocks are never unlinked from the middle of a bin, so an entry may be out of date.
+Lease Space::take_holes(Bins& bins, size_t size) {
+    size = std::max(size, smallest_hole);
+    constexpr uint8_t checked = BlockFlags::used | BlockFlags::young | BlockFlags::candidate | BlockFlags::in_reserve;
+    const uint8_t wanted = BlockFlags::used | (&bins == &reserved_ ? BlockFlags::in_reserve : 0);
+    for (size_t bin = std::bit_width(size - 1); bin < bins.size(); ++bin) {
+        while (bins[bin] != no_block) {
+            size_t index = std::exchange(bins[bin], blocks_[bins[bin]].next_in_bin);
+            set(index, BlockFlags::in_bin, false);
+            if ((flags_[index] & checked) != wanted) continue;
+            Holes holes(old_, index, start_of(index));
+            Range hole = holes.next(size);
+            if (hole.empty()) continue;
+            add_young(index, BlockFlags::young_cards);
+            return {hole, holes, block_size - old_.marked_bytes(index)};
+        }
     }
-    return lease(index);
+    return {};
 }
 
-BlockLease Space::lease(size_t index) {
-    if (index == no_block) return {};
-    bool zeroed = false;
-    if (blocks_[index].kind == Block::Kind::free) {
-        zeroed = !note_written(index);
-        blocks_[index].kind = Block::Kind::small;
-        blocks_[index].extent = block_size;
+Lease Space::take_free(size_t size, Use use, size_t most_blocks) {
+    Span span = span_for(size, most_blocks);
+    size_t first = claim(span.blocks, use);
+    while (first == no_block && (span.blocks - 1) << block_shift >= size) {
+        span = span_for(size, span.blocks / 2);
+        first = claim(span.blocks, use);
     }
-    young_blocks_.push_back({index, blocks_[index].marked_bytes});
-    return {start_of(index), blocks_[index].extent, zeroed};
+    if (first == no_block) return {};
+    bool zeroed = true;
+    for (size_t index = first; index < first + span.blocks; ++index) {
+        zeroed &= !note_written(index);
+        add_young(index, BlockFlags::young_cards);
+    }
+    size_t offset = span.slack == 0 ? 0 : colour_offset(span.slack, colour_++);
+    return {{start_of(first) + offset, start_of(first + span.blocks)}, {}, span.blocks << block_shift, zeroed};
 }
 
-char* Space::take_large(size_t size, std::vector<Range>& written) {
-    size_t count = align_up(size, block_size) >> block_shift;
-    size_t first = take_free(count);
+char* Space::take_large(size_t size, bool has_references, std::vector<Range>& written) {
+    Span span = span_for(size, 0);
+    size_t first = claim(span.blocks, Use::nursery);
     if (first == no_block) return nullptr;
-    char* object = start_of(first);
-    for (size_t i = 0; i < count; ++i) {
-        blocks_[first + i].kind = i == 0 ? Block::Kind::large : Block::Kind::large_tail;
-        blocks_[first + i].extent = static_cast<uint32_t>(i == 0 ? count : i);
-        if (!note_written(first + i)) continue;
-        char* start = start_of(first + i);
+    // First, so that the blocks are freed again if the list cannot grow.
+    for (size_t i = 0; i < span.blocks; ++i) add_young(first + i, has_references ? BlockFlags::young_cards : 0);
+    char* object = start_of(first) + colour_offset(span.slack, colour_++);
+    for (size_t index = first; index < first + span.blocks; ++index) {
+        if (!note_written(index)) continue;
+        char* start = std::max(object, start_of(index));
         if (written.empty() || written.back().end != start) written.push_back({start, start});
-        written.back().end = std::min(start + block_size, object + size);
+        written.back().end = std::min(start_of(index + 1), object + size);
     }
-    young_blocks_.push_back({first, 0});
     return object;
+}
+
+size_t Space::claim(size_t count, Use use) {
+    const bool is_reserve = use == Use::reserve;
+    if (is_reserve ? (reserve_blocks_ + count) << block_shift > reserve_size
+                   : use != Use::compacting && !allows((used_blocks_ + count) << block_shift)) {
+        return no_block;
+    }
+    const size_t first = free_.find_run(count), end = first + count;
+    if (end << block_shift > capacity_) return no_block;
+    if (end > block_count_) {
+        if (!free_.grow(end)) return no_block;
+        constexpr size_t small_page_blocks = small_page_bytes >> block_shift;
+        if (block_count_ <= small_page_blocks && end > small_page_blocks) {
+            ReservedMemory::prefer_large_pages(base_ + small_page_bytes, capacity_ - small_page_bytes);
+        }
+        block_count_ = end;
+    }
+    size_t unwritten = 0;
+    for (size_t index = first; index < end; ++index) {
+        free_.remove(index);
+        set(index, BlockFlags::used | (is_reserve ? BlockFlags::in_reserve : 0), true);
+        unwritten += has(index, BlockFlags::written) ? 0 : 1;
+    }
+    (is_reserve ? reserve_blocks_ : used_blocks_) += count;
+    // Free blocks that were passed over must not keep the heap's real size above its limit.
+    if (count > 1 && unwritten != 0 && !allows((written_blocks_ + unwritten) << block_shift)) release_all();
+    return first;
+}
+
+void Space::add_young(size_t index, uint8_t flags) {
+    if (!has(index, BlockFlags::young)) {
+        blocks_[index].next_young = std::exchange(first_young_, static_cast<uint32_t>(index));
+    }
+    set(index, BlockFlags::young | flags, true);
 }
 
 /// Returns whether the block had been written before.
 bool Space::note_written(size_t index) {
-    if (std::exchange(blocks_[index].written, true)) return true;
-    ++written_blocks_;
+    if (has(index, BlockFlags::written)) return true;
+    set(index, BlockFlags::written, true);
+    set_written_blocks(written_blocks_ + 1);
     return false;
 }
 
-size_t Space::take_recyclable(Bins& bins, size_t size) {
-    for (size_t bin = std::bit_width(size - 1); bin < bins.size(); ++bin) {
-        if (bins[bin].empty()) continue;
-        size_t index = bins[bin].back();
-        bins[bin].pop_back();
-        return index;
-    }
-    return no_block;
+void Space::set_written_blocks(size_t count) {
+    written_blocks_ = count;
+    charge_.set(count * (block_size + table_bytes_per_block));
 }
 
-size_t Space::take_free(size_t count) {
-    size_t first = allows((used_blocks_ + count) << block_shift) ? claim_free_run(count) : no_block;
-    if (first != no_block) used_blocks_ += count;
-    return first;
+void Space::make_young(char* object, size_t size) {
+    old_.unmark(object, size);
+    for (size_t index = index_of(object); index <= index_of(object + size - 1); ++index) add_young(index, 0);
 }
 
-size_t Space::claim_free_run(size_t count) {
-    size_t first = find_free_run(count);
-    if ((first + count) << block_shift > capacity_) return no_block;
-    if (first + count > blocks_.size()) grow(first + count);
-    for (size_t index = first; index < first + count; ++index) free_set_[index / 64] &= ~(uint64_t{1} << index % 64);
-    return first;
-}
-
-/// The run may reach past the blocks that exist so far.
-size_t Space::find_free_run(size_t count) {
-    size_t& hint = free_run_hints_[std::min(count, hinted_run_lengths) - 1];
-    size_t first = next_with_freedom(hint, true);
-    while (count > 1) {
-        size_t end = next_with_freedom(first, false);
-        if (end - first >= count || end == blocks_.size()) break;
-        first = next_with_freedom(end, true);
-    }
-    if (count <= hinted_run_lengths) hint = first;
-    return first;
-}
-
-/// The first block from `index` on that is free, or that is not; the number of blocks if there is none.
-size_t Space::next_with_freedom(size_t index, bool free) const {
-    while (index < blocks_.size()) {
-        uint64_t bits = (free ? free_set_[index / 64] : ~free_set_[index / 64]) >> index % 64;
-        if (bits != 0) return std::min(index + std::countr_zero(bits), blocks_.size());
-        index = (index | 63) + 1;
-    }
-    return blocks_.size();
-}
-
-void Space::grow(size_t block_count) {
-    constexpr size_t small_page_blocks = small_page_bytes >> block_shift;
-    if (blocks_.size() <= small_page_blocks && block_count > small_page_blocks) {
-        ReservedMemory::prefer_large_pages(base_ + small_page_bytes, capacity_ - small_page_bytes);
-    }
-    free_set_.resize((block_count + 63) / 64);
-    blocks_.resize(block_count);
-}
-
-void Space::clear_marks() {
-    for (size_t index = 0; index < blocks_.size(); ++index) {
-        Block& block = blocks_[index];
-        if (std::exchange(block.marked_bytes, 0) == 0) continue;
-        char* start = start_of(index);
-        if (block.kind == Block::Kind::small) {
-            std::fill_n(marks_.word_of(start), MarkBits::words_per_block, 0);
-        } else {
-            *marks_.word_of(start) = 0;
-            *marks_.word_of(start + size_of(start) - 8) = 0;
-        }
+void Space::sweep_young() {
+    while (first_young_ != no_block) {
+        size_t index = std::exchange(first_young_, blocks_[first_young_].next_young);
+        if (has(index, BlockFlags::young_cards)) clean_cards(index);
+        set(index, BlockFlags::young | BlockFlags::young_cards, false);
+        sweep_used(index);
     }
 }
 
-void Space::forget_holes() {
-    for (auto& bin : recyclable_) bin.clear();
-    for (auto& bin : recyclable_in_reserve_) bin.clear();
+void Space::adopt_traced() {
+    std::swap(old_, traced_);
+    empty_bins();
 }
 
-void Space::sweep(bool full, bool poison) {
-    for (auto [index, marked_bytes_before] : young_blocks_) {
-        size_t count = blocks_[index].kind == Block::Kind::large ? blocks_[index].extent : 1;
-        bool has_young_cards = blocks_[index].kind == Block::Kind::small || shape_of(start_of(index)).has_references();
-        for (size_t i = 0; has_young_cards && i < count; ++i) clean_cards(index + i);
-        if (!full) sweep_block(index, blocks_[index].marked_bytes != marked_bytes_before, poison);
-    }
-    young_blocks_.clear();
-    if (full) {
-        forget_holes();
-        // Downwards, so that the lowest blocks are reused first and the top of the heap can empty.
-        for (size_t index = blocks_.size(); index-- > 0;) sweep_block(index, true, poison);
-    }
-    free_run_hints_.fill(0);
+void Space::empty_bins() {
+    for (Bins* bins : {&roomy_, &cramped_, &reserved_}) bins->fill(no_block);
+    std::for_each_n(flags_, block_count_, [](uint8_t& flags) { flags &= ~BlockFlags::in_bin; });
 }
 
-void Space::sweep_block(size_t index, bool gained_objects, bool poison) {
-    const Block& block = blocks_[index];
-    if (block.kind == Block::Kind::large && block.marked_bytes == 0) {
-        if (poison) std::memset(start_of(index), poison_byte, block_size);
-        free_blocks(index, block.extent);
-    }
-    if (block.kind != Block::Kind::small) return;
-    if (poison) {
-        Holes holes(marks_, start_of(index));
-        for (Range hole = holes.next(8); !hole.empty(); hole = holes.next(8)) {
-            std::memset(hole.start, poison_byte, hole.size());
-        }
-    }
-    if (block.marked_bytes == 0) {
-        free_blocks(index, 1);
-    } else if (block_size - block.marked_bytes >= smallest_useful_space) {
-        file_for_reuse(index, gained_objects);
+void Space::sweep(size_t index) {
+    traced_.clear_block(index);
+    if (has(index, BlockFlags::used)) sweep_used(index);
+}
+
+void Space::sweep_used(size_t index) {
+    const size_t marked_bytes = old_.marked_bytes(index);
+    if (blocks_[index].notes != nullptr) notes_.prune(index, &old_);
+    if (poisons_ && marked_bytes != block_size) poison(index);
+    if (marked_bytes == 0) {
+        --(has(index, BlockFlags::in_reserve) ? reserve_blocks_ : used_blocks_);
+        set(index, BlockFlags::used | BlockFlags::in_reserve | BlockFlags::candidate, false);
+        free_.add(index);
+    } else if (block_size - marked_bytes >= smallest_useful_space) {
+        if (!has(index, BlockFlags::in_bin | BlockFlags::candidate)) file_for_reuse(index);
     }
 }
 
-/// Lists a partly used block for reuse. One with small holes is listed only if it gained survivors in this cycle.
-/// Otherwise every cycle would allocate slowly through the same holes, so it is left out until the next full
-/// collection.
-void Space::file_for_reuse(size_t index, bool gained_objects) {
+void Space::poison(size_t index) const {
+    Holes holes(old_, index, start_of(index));
+    for (Range hole = holes.next(8); !hole.empty(); hole = holes.next(8)) {
+        std::memset(hole.start, poison_byte, hole.size());
+    }
+}
+
+void Space::file_for_reuse(size_t index) {
     size_t count = 0, usable = 0, largest = 0;
-    Holes holes(marks_, start_of(index));
+    Holes holes(old_, index, start_of(index));
     for (Range hole = holes.next(smallest_hole); !hole.empty(); hole = holes.next(smallest_hole)) {
         ++count;
         usable += hole.size();
         largest = std::max(largest, hole.size());
     }
-    if (usable < smallest_useful_space || (!gained_objects && usable < count * comfortable_hole)) return;
-    blocks_[index].extent = static_cast<uint32_t>(usable);
-    Bins& bins = blocks_[index].in_reserve ? recyclable_in_reserve_ : recyclable_;
-    bins[std::bit_width(largest) - 1].push_back(static_cast<uint32_t>(index));
+    if (usable < smallest_useful_space) return;
+    Bins& bins = has(index, BlockFlags::in_reserve) ? reserved_ : usable < count * comfortable_hole ? cramped_ : roomy_;
+    blocks_[index].next_in_bin = std::exchange(bins[std::bit_width(largest) - 1], static_cast<uint32_t>(index));
+    set(index, BlockFlags::in_bin, true);
 }
 
-void Space::free_blocks(size_t index, size_t count) {
-    for (size_t i = index; i < index + count; ++i) {
-        blocks_[i].kind = Block::Kind::free;
-        free_set_[i / 64] |= uint64_t{1} << i % 64;
+size_t Space::skip_free(size_t bytes) const {
+    size_t index = 0;
+    for (size_t left = bytes >> block_shift; left != 0 && index < block_count_;) {
+        size_t first = free_.next(index, true);
+        index = std::min(free_.next(first, false), first + left);
+        left -= index - first;
     }
-    (std::exchange(blocks_[index].in_reserve, false) ? reserve_blocks_ : used_blocks_) -= count;
+    return index;
 }
 
-void Space::release_free_blocks(size_t kept_bytes) {
-    size_t to_keep = kept_bytes >> block_shift;
-    for (size_t first = next_with_freedom(0, true); first < blocks_.size();) {
-        size_t end = next_with_freedom(first, false);
-        size_t kept = std::min(to_keep, end - first);
-        to_keep -= kept;
-        release(first + kept, end - first - kept);
-        first = next_with_freedom(end, true);
-    }
-}
-
-void Space::release(size_t index, size_t count) {
+size_t Space::release_some(size_t index) {
     constexpr size_t blocks_per_page = (size_t{64} << 10) >> block_shift;  // the largest page of any supported system
-    size_t first = align_up(index, blocks_per_page), end = (index + count) / blocks_per_page * blocks_per_page;
+    const size_t start = free_.next(index, true);
+    size_t stop = start;
+    while (stop < std::min(block_count_, align_up(start + 1, blocks_released_at_once)) && !has(stop, BlockFlags::used)) {
+        ++stop;
+    }
+    const size_t first = align_up(start, blocks_per_page), end = stop / blocks_per_page * blocks_per_page;
     size_t written = 0;
-    for (size_t i = first; i < end; ++i) written += std::exchange(blocks_[i].written, false) ? 1 : 0;
-    if (written == 0) return;
-    written_blocks_ -= written;
-    size_t size = (end - first) << block_shift;
-    ReservedMemory::discard(start_of(first), size);
-    ReservedMemory::discard(marks_.word_of(start_of(first)), size / 64);
+    for (size_t i = first; i < end; ++i) {
+        written += has(i, BlockFlags::written) ? 1 : 0;
+        set(i, BlockFlags::written, false);
+    }
+    if (written != 0) {
+        set_written_blocks(written_blocks_ - written);
+        const size_t size = (end - first) << block_shift;
+        ReservedMemory::discard(start_of(first), size);
+        for (const MarkBits* marks : {&old_, &traced_}) {
+            ReservedMemory::discard(marks->word_of(start_of(first)), size / 64);
+        }
+    }
+    return stop;
+}
+
+void Space::release_all() {
+    for (size_t index = 0; index < block_count_;) index = release_some(index);
 }
 
 size_t Space::next_dirty_block(size_t index) const {
     size_t summary_size = (size_t{cards_.card_mask} + 1) / cards_per_block;
-    while (index < blocks_.size()) {
+    while (index < block_count_) {
         size_t position = cards_.index_of(start_of(index)) >> CardTable::summary_shift;
-        size_t count = std::min(blocks_.size() - index, summary_size - position);  // the table wraps around
+        size_t count = std::min(block_count_ - index, summary_size - position);  // the table wraps around
         const uint8_t* from = cards_.summary + position;
         if (const void* found = std::memchr(from, CardTable::dirty, count)) {
             return index + (static_cast<const uint8_t*>(found) - from);
@@ -293,6 +326,17 @@ size_t Space::next_dirty_block(size_t index) const {
         index += count;
     }
     return index;
+}
+
+/// The first run of dirty cards in a part of one block.
+Range Space::next_dirty_cards(Range range) const {
+    const uint8_t* cards = cards_.cards + cards_.index_of(range.start);
+    const uint8_t* end = cards + range.size() / card_size;
+    const auto* first = static_cast<const uint8_t*>(std::memchr(cards, CardTable::dirty, end - cards));
+    if (first == nullptr) return {};
+    const uint8_t* last = first + 1;
+    while (last != end && *last == CardTable::dirty) ++last;
+    return {range.start + (first - cards) * card_size, range.start + (last - cards) * card_size};
 }
 
 void Space::clean_cards(size_t index) const {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include "gc/embedder.hpp"
@@ -12,6 +13,8 @@
 #include "support/arena.hpp"
 
 namespace kiln::gc::testing {
+
+inline constexpr size_t mebibyte = 1 << 20;
 
 struct FakeType {
     std::array<char, object_shape_offset> method_table{};
@@ -28,7 +31,7 @@ struct Node {
 /// A heap with one thread, whose roots are exactly what the test puts in `slots` and `stack`.
 class TestHeap final : public Embedder {
 public:
-    explicit TestHeap(HeapOptions options = {}) : heap(*this, options), mutator(heap, buffer) {}
+    explicit TestHeap(HeapOptions options = {}) : heap(*this, (options.moves = true, options)), mutator(heap, buffer) {}
 
     const FakeType* instance_type(uint32_t size, std::initializer_list<uint32_t> references,
                                   ObjectShape::Finalizer finalizer = ObjectShape::Finalizer::none) {
@@ -37,6 +40,22 @@ public:
 
     const FakeType* array_type(uint32_t element_size, std::initializer_list<uint32_t> references) {
         return arena_.make<FakeType>(FakeType{.shape = ObjectShape::array(16, element_size, references, arena_)});
+    }
+
+    /// Its keeper is in `keeper`.
+    const FakeType* collectible_type() {
+        FakeType* type = arena_.make<FakeType>(*node_type);
+        type->shape.collectible = true;
+        return type;
+    }
+
+    Node* slot(size_t index) const { return static_cast<Node*>(slots[index]); }
+
+    /// Puts a new node at the front of the list in a slot.
+    Node* push(size_t index, uint64_t value = 0) {
+        Node* result = node(value);
+        if (result != nullptr) result->left = static_cast<Node*>(std::exchange(slots[index], result));
+        return result;
     }
 
     Node* node(uint64_t value = 0, const FakeType* type = nullptr) {
@@ -58,6 +77,27 @@ public:
     void young() { heap.collect(CollectionKind::young); }
     void full() { heap.collect(CollectionKind::full); }
 
+    /// Does the first slice of a full collection, by adding just enough pressure.
+    void start_full() {
+        size_t pressure = 0;
+        for (const size_t before = pauses.size(); pauses.size() == before; pressure += mebibyte) {
+            heap.add_pressure(mebibyte);
+        }
+        heap.remove_pressure(pressure);
+    }
+
+    void finish_full() {
+        while (heap.step(0)) heap.collect(CollectionKind::automatic);
+    }
+
+    size_t moved_bytes() const {
+        size_t total = 0;
+        for (const Pause& pause : pauses) total += pause.moved_bytes;
+        return total;
+    }
+
+    void pause_ended(const Pause& pause) override { pauses.push_back(pause); }
+    void* keeper_of(const void*) override { return *keeper; }
     bool stop_world() override { return true; }
     void resume_world() override {}
     void finalizers_ready() override { ++finalizer_wakeups; }
@@ -71,6 +111,7 @@ public:
     void drop_dead(const Liveness& liveness) override {
         if (runs_out_of_memory) throw std::bad_alloc();
         std::erase_if(side_table, [&](void* object) { return !liveness.survives(object); });
+        for (void*& object : side_table) object = liveness.new_address(object);
     }
 
 private:
@@ -85,6 +126,8 @@ public:
     std::vector<void*> slots;
     std::vector<void*> stack;
     std::vector<void*> side_table;
+    std::vector<Pause> pauses;
+    Handle keeper = nullptr;
     int finalizer_wakeups = 0;
     bool runs_out_of_memory = false;  ///< between marking and sweeping
 

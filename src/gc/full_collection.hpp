@@ -1,0 +1,59 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+
+#include "gc/evacuation.hpp"
+#include "gc/helper_threads.hpp"
+#include "gc/marking.hpp"
+#include "gc/roots.hpp"
+
+namespace kiln::gc {
+
+struct HeapState;
+
+/// The collection of old objects, which goes through its phases over any number of pauses. Its work is done just after
+/// a young collection, except for evacuating, which is a part of one.
+class FullCollection {
+public:
+    enum class Phase : uint8_t { idle, marking, sweeping, evacuating, releasing };
+    enum class Moves : uint8_t { none, sparse, compacting, all };
+
+    struct Progress {
+        bool finished_marking = false;
+        size_t queued_finalizers = 0;
+        std::exception_ptr error;
+    };
+
+    FullCollection(HeapState& heap, Space& space) : heap_(heap), space_(space), evacuation_(space) {}
+
+    Phase phase() const { return phase_; }
+    /// Null in other phases.
+    Marking* marking() const { return marking_.get(); }
+    Evacuation& evacuation() { return evacuation_; }
+
+    /// Stops marking and evacuating. There may still be blocks to sweep.
+    void abandon();
+
+    /// Finishes any sweeping, and starts to mark.
+    void start(const Roots& roots, Moves moves);
+
+    /// Goes on until the slice is over, or there are blocks to evacuate. Keeps `kept_bytes` of free memory, or else
+    /// what the policy wants.
+    Progress advance(const Roots& roots, const Slice& slice, std::optional<size_t> kept_bytes = {});
+
+private:
+    bool mark(const Roots& roots, Progress& progress);
+    void begin_sweeping();
+    bool sweep(const Slice& slice);
+
+    HeapState& heap_;
+    Space& space_;
+    Phase phase_ = Phase::idle;
+    Evacuation evacuation_;
+    HelperThreads helpers_;
+    std::unique_ptr<Marking> marking_;
+    size_t next_block_ = 0;  ///< Sweeping goes down from just below it, and releasing goes up.
+};
+
+}  // namespace kiln::gc

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gc/helper_threads.hpp"
+#include "gc/marker.hpp"
+#include "gc/slice.hpp"
+#include "gc/tracer.hpp"
+
+namespace kiln::gc {
+
+/// The marking of one full collection, which goes on from pause to pause. It runs only just after a young collection,
+/// so it meets only old objects. That collection tells it of every reference that was stored since the last slice.
+class Marking final : public Tracer {
+public:
+    Marking(Space& space, Embedder& embedder, Evacuation& evacuation, HelperThreads& helpers)
+        : shared_{space, embedder, evacuation}, helpers_(helpers), marker_(shared_) {}
+
+    /// Queues an old object, unless it is marked.
+    void shade(void* object) {
+        if (!shared_.space.traced().test(object)) marker_.push(object);
+    }
+
+    /// Bounds the calls of `drain` from now on.
+    void begin(const Slice& slice);
+
+    void visit(void** slot) override;
+    bool drain() override;
+    void* survivor(void* reference) const override;
+
+    /// The process ran out of memory, so the marks will never be complete.
+    bool failed() const { return marker_.failed(); }
+    size_t marked_bytes() const { return marker_.marked_bytes(); }
+    size_t traced_bytes() const { return marker_.traced_bytes(); }
+
+private:
+    class Team;
+
+    Marker::Shared shared_;
+    HelperThreads& helpers_;
+    Marker marker_;
+    Slice slice_;
+    size_t traced_before_slice_ = 0;
+};
+
+}  // namespace kiln::gc

@@ -1,0 +1,223 @@
+#include "gc/scavenger.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kiln::gc {
+namespace {
+
+/// Set in the first word of an object that has moved, where the rest is its new address. On the stack, it marks the
+/// position in a long array that the entry below is to be resumed at.
+constexpr uintptr_t tag = 1;
+
+/// The elements of a long array are followed a few at a time, so that each lands near what it refers to.
+constexpr size_t array_piece_bytes = 256;
+
+/// Outside evacuation, a larger survivor stays where it is: it has no neighbours in a cache line to gain.
+constexpr size_t largest_moved_survivor = 2048;
+
+bool is_tagged(const void* word) { return (reinterpret_cast<uintptr_t>(word) & tag) != 0; }
+
+/// Most objects are a few words, for which a call costs more than the copy. Each has at least two.
+void copy_object(char* to, const char* from, size_t size) {
+    if (size > 64) return void(std::memcpy(to, from, size));
+    std::memcpy(to, from, 16);
+    if (size > 32) std::memcpy(to + 16, from + 16, 16);
+    if (size > 48) std::memcpy(to + 32, from + 32, 16);
+    std::memcpy(to + size - 16, from + size - 16, 16);
+}
+
+}  // namespace
+
+Scavenger::Scavenger(HeapState& heap, const Plan& plan)
+    : heap_(heap),
+      plan_(plan),
+      marking_(heap.full.marking()),
+      reports_(marking_ != nullptr || heap.full.evacuation().has_candidates()),
+      base_(reinterpret_cast<uintptr_t>(heap.space.start_of(0))),
+      heap_size_(heap.space.capacity()),
+      flags_(heap.space.flags()),
+      old_(heap.space.old()),
+      traced_(heap.space.traced()),
+      top_(plan.stack),
+      most_moved_bytes_(plan.most_moved_bytes) {
+    for (char* object : plan_.neighbours) heap_.space.set(heap_.space.index_of(object), BlockFlags::guarded, true);
+}
+
+Scavenger::~Scavenger() {
+    for (char* object : plan_.neighbours) heap_.space.set(heap_.space.index_of(object), BlockFlags::guarded, false);
+}
+
+/// Returns the object's address from now on.
+[[gnu::always_inline]] inline char* Scavenger::promote(char* object, bool may_move) {
+    const ObjectShape& shape = shape_of(object);
+    const size_t size = shape.size_for(length_of(object));
+    if (may_move && moved_bytes_ < most_moved_bytes_) {
+        const size_t index = (reinterpret_cast<uintptr_t>(object) - base_) >> block_shift;
+        char* to = small_.hole.start;
+        if (size <= std::min(small_.hole.size(), largest_small_object) && (flags_[index] & BlockFlags::guarded) == 0 &&
+            !heap_.space.notes().may_have_any(index) && shape.finalizer == ObjectShape::Finalizer::none) [[likely]] {
+            small_.hole.start += size;
+        } else {
+            to = move_slowly(object, size, shape);
+        }
+        if (to != nullptr) {
+            copy_object(to, object, size);
+            store_unaligned(object, to + tag);
+            moved_bytes_ += size;
+            object = to;
+        }
+    }
+    old_.mark(object, size);
+    promoted_bytes_ += size;
+    if (marking_ != nullptr) [[unlikely]] {
+        traced_.mark(object, size);
+        if (shape.collectible) shade_keeper(object);
+    }
+    if (shape.has_references()) {
+        *top_++ = object;
+    } else {
+        skipped_bytes_ += size - std::min<size_t>(size, 32);
+    }
+    return object;
+}
+
+/// Finds the object a new place, and gives that its notes. Null if it is to stay.
+char* Scavenger::move_slowly(char* object, size_t size, const ObjectShape& shape) {
+    ObjectNotes& notes = heap_.space.notes();
+    if (size > (plan_.use == Space::Use::compacting ? largest_medium_object : largest_moved_survivor)) return nullptr;
+    if (notes.is_pinned(object)) return nullptr;
+    if (heap_.space.has(heap_.space.index_of(object), BlockFlags::guarded) &&
+        std::binary_search(plan_.neighbours.begin(), plan_.neighbours.end(), object)) {
+        return nullptr;
+    }
+    char* to = allocate(size <= largest_small_object || size <= small_.hole.size() ? small_ : medium_, size);
+    if (to == nullptr || !notes.copy(object, to)) return nullptr;
+    if (shape.finalizer != ObjectShape::Finalizer::none) heap_.finalization.note_move(object, to);
+    return to;
+}
+
+char* Scavenger::allocate(Cursor& cursor, size_t size) {
+    if (size > cursor.hole.size()) cursor.hole = cursor.holes.next(std::max(size, smallest_hole));
+    if (cursor.hole.empty()) {
+        Lease lease = heap_.space.take(size, plan_.use);
+        cursor = {lease.hole, lease.holes};
+        if (cursor.hole.empty()) {
+            most_moved_bytes_ = 0;
+            return nullptr;
+        }
+    }
+    return std::exchange(cursor.hole.start, cursor.hole.start + size);
+}
+
+/// A young keeper needs nothing, since its handle is a root here.
+void Scavenger::shade_keeper(const char* object) {
+    void* keeper = heap_.embedder.keeper_of(type_of(object));
+    if (heap_.space.contains(keeper) && old_.test(keeper)) marking_->shade(keeper);
+}
+
+template <bool reports>
+[[gnu::always_inline]] inline void Scavenger::trace(void** slot, bool remembers) {
+    char* object = static_cast<char*>(*slot);
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(object) - base_;
+    if (offset >= heap_size_) return;
+    const uint8_t flags = flags_[offset >> block_shift];
+    if ((flags & BlockFlags::young) != 0 && !old_.test(object)) {
+        char* first_word = load_unaligned<char*>(object);
+        char* moved = is_tagged(first_word) ? first_word - tag : promote(object, true);
+        if (moved != object) *slot = moved;
+    } else if (reports) {
+        if (marking_ != nullptr) marking_->shade(object);
+        if ((flags & BlockFlags::candidate) != 0 && remembers) heap_.full.evacuation().remember(slot, object);
+    }
+}
+
+template <bool reports>
+[[gnu::noinline]] void Scavenger::trace_queued() {
+    auto visit_slot = [&](void** slot) __attribute__((always_inline)) { trace<reports>(slot, true); };
+    while (top_ != plan_.stack) {
+        char* object = *--top_;
+        char* resume_at = nullptr;
+        if (is_tagged(object)) [[unlikely]] {
+            resume_at = object - tag;
+            object = *--top_;
+        }
+        const ObjectShape& shape = shape_of(object);
+        if (shape.element_size == 0) [[likely]] {
+            for_each_slot(shape, object, visit_slot);
+            continue;
+        }
+        Range elements = elements_of(object);
+        if (resume_at != nullptr) elements.start = resume_at;
+        if (elements.size() > array_piece_bytes) {
+            elements.end = elements.start + std::max(uint32_t{array_piece_bytes} / shape.element_size, 1U) * shape.element_size;
+            *top_++ = object;
+            *top_++ = elements.end + tag;
+        }
+        char** first = top_;
+        for_each_slot(shape, elements, visit_slot);
+        std::reverse(first, top_);
+    }
+}
+
+template <bool reports>
+void Scavenger::trace_cards(Range part, bool remembers) {
+    auto visit_slot = [&](void** slot) __attribute__((always_inline)) {
+        trace<reports>(slot, remembers);
+        if (top_ != plan_.stack) trace_queued<reports>();
+    };
+    char* object = old_.object_at(part.start);
+    if (object == nullptr) object = old_.first_object_in(part);
+    for (; object != nullptr; object = old_.first_object_in({object + size_of(object), part.end})) {
+        const ObjectShape& shape = shape_of(object);
+        if (shape.element_size == 0) {
+            for_each_slot(shape, object, visit_slot);
+        } else if (shape.has_references()) {
+            Range elements = elements_of(object);
+            if (part.start > elements.start) {
+                elements.start += (part.start - elements.start) / shape.element_size * shape.element_size;
+            }
+            for_each_slot(shape, Range{elements.start, std::min(elements.end, part.end)}, visit_slot);
+        }
+    }
+}
+
+void Scavenger::visit_dirty_cards(bool remembers) {
+    heap_.space.take_dirty_cards([&](Range part) {
+        card_bytes_ += part.size();
+        reports_ ? trace_cards<true>(part, remembers) : trace_cards<false>(part, remembers);
+    });
+}
+
+void Scavenger::pin(char* object) {
+    if (!heap_.space.contains(object)) return;
+    if (!old_.test(object)) {
+        promote(object, false);
+    } else if (marking_ != nullptr) {
+        marking_->shade(object);
+    }
+}
+
+void Scavenger::visit(void** slot) {
+    trace<true>(slot, false);
+    if (top_ != plan_.stack) drain();
+}
+
+void Scavenger::visit_if_young(void** slot) {
+    if (heap_.space.is_young(*slot)) visit(slot);
+}
+
+bool Scavenger::drain() {
+    reports_ ? trace_queued<true>() : trace_queued<false>();
+    return true;
+}
+
+void* Scavenger::survivor(void* reference) const {
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(reference) - base_;
+    if (offset >= heap_size_ || (flags_[offset >> block_shift] & BlockFlags::young) == 0) return reference;
+    if (old_.test(reference)) return reference;
+    char* first_word = load_unaligned<char*>(reference);
+    return is_tagged(first_word) ? first_word - tag : nullptr;
+}
+
+}  // namespace kiln::gc

@@ -1,19 +1,29 @@
 #!/usr/bin/env python3
-"""Prints young pauses beside two sizes of live heap, and the costs of allocation and locks, on kiln and on dotnet."""
+"""Measures the collector beside dotnet's: pauses, costs, frames, locality, and how full a limited heap gets."""
 
 import argparse
+import os
 import subprocess
+import time
 from pathlib import Path
 
 from project import KILN, ROOT, compile_csharp, dotnet
 
 SOURCES = ROOT / "benchmarks/collector"
 LIVE_MEBIBYTES = [20, 200]
+ENGINES = ["kiln", "dotnet"]
+LIMIT_MEBIBYTES = 64
+ARRAY_LENGTHS = [100, 3000, 16384, 32768, 100_000, 600_000]
 
 
-def run(engine: str, assembly: Path, *arguments: str) -> str:
+def run(engine: str, assembly: Path, *arguments: str, limited: bool = False) -> str:
     command: list[str | Path] = [KILN, "run"] if engine == "kiln" else [dotnet()]
-    return subprocess.run([*command, assembly, *arguments], capture_output=True, text=True, check=True).stdout
+    environment = dict(os.environ)
+    if limited and engine == "kiln":
+        command += ["--heap-limit", str(LIMIT_MEBIBYTES)]
+    elif limited:
+        environment["DOTNET_GCHeapHardLimit"] = hex(LIMIT_MEBIBYTES << 20)
+    return subprocess.check_output([*command, assembly, *arguments], text=True, env=environment)
 
 
 def print_pauses() -> None:
@@ -21,7 +31,7 @@ def print_pauses() -> None:
     print("| Live heap | Runtime | Young collections | Median pause | Worst pause | All pauses |")
     print("|--:|---|--:|--:|--:|--:|")
     for size in LIVE_MEBIBYTES:
-        for engine in ("kiln", "dotnet"):
+        for engine in ENGINES:
             count, median, worst, total = map(int, run(engine, assembly, str(size)).split())
             print(f"| {size} MiB | {engine} | {count} | {median} µs | {worst} µs | {total / 1000:.0f} ms |")
 
@@ -29,22 +39,60 @@ def print_pauses() -> None:
 def print_costs() -> None:
     assembly = compile_csharp(SOURCES / "costs.cs")
     ours, theirs = (dict(line.split(": ") for line in run(engine, assembly).splitlines())
-                    for engine in ("kiln", "dotnet"))
+                    for engine in ENGINES)
     print("| Operation | kiln, ns | dotnet, ns | Ratio |")
     print("|---|--:|--:|--:|")
     for name, cost in ours.items():
         print(f"| {name} | {cost} | {theirs[name]} | {float(cost) / float(theirs[name]):.2f} |")
 
 
+def print_frames() -> None:
+    assembly = compile_csharp(SOURCES / "frames.cs")
+    print("| World | Size | Runtime | Median frame | Worst frame | Full collections |")
+    print("|---|--:|---|--:|--:|--:|")
+    for world in ("trees", "dictionary"):
+        for scale in ("1", "10"):
+            for engine in ENGINES:
+                median, worst, full = run(engine, assembly, world, scale).split()
+                print(f"| {world} | {scale} | {engine} | {median} ms | {worst} ms | {full} |")
+
+
+def seconds_of(engine: str, assembly: Path) -> float:
+    start = time.perf_counter()
+    run(engine, assembly)
+    return time.perf_counter() - start
+
+
+def print_locality() -> None:
+    print("| Program | kiln s | dotnet s | Ratio |")
+    print("|---|--:|--:|--:|")
+    for name in ("scattered.cs", "columns.cs"):
+        assembly = compile_csharp(SOURCES / name)
+        ours, theirs = (min(seconds_of(engine, assembly) for _ in range(2)) for engine in ENGINES)
+        print(f"| `{name}` | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
+
+
+def print_fill() -> None:
+    assembly = compile_csharp(SOURCES / "fill.cs")
+    print("| Array length | kiln | dotnet | kiln, after sparse survivors | dotnet, after sparse survivors |")
+    print("|--:|--:|--:|--:|--:|")
+    for length in ARRAY_LENGTHS:
+        shares = [run(engine, assembly, str(length), *phase, limited=True).strip()
+                  for phase in ([], ["sparse"]) for engine in ENGINES]
+        print(f"| {length:,} | " + " | ".join(f"{share}%" for share in shares) + " |")
+
+
+TABLES = {"pauses": print_pauses, "costs": print_costs, "frames": print_frames, "locality": print_locality,
+          "fill": print_fill}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=["pauses", "costs"], help="only this one")
+    parser.add_argument("table", nargs="?", choices=list(TABLES), help="only this one")
     table = parser.parse_args().table
-    if table != "costs":
-        print_pauses()
+    for name in [table] if table else TABLES:
+        TABLES[name]()
         print()
-    if table != "pauses":
-        print_costs()
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@
 namespace kiln::gc {
 
 /// Empties fragmented old blocks, a few in each pause. Candidates are chosen before marking, which remembers the cards
-/// that refer to each. To evacuate one, its objects are made young again and those cards dirty, and the young collection
-/// does the rest. Not synchronised.
+/// that refer to each. To evacuate one, its objects are made young again and those cards dirty, and the young
+/// collection does the rest. Not synchronised.
 class Evacuation {
 public:
     explicit Evacuation(Space& space) : space_(space) {}

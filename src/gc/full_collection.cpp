@@ -54,7 +54,7 @@ FullCollection::Progress FullCollection::advance(const Roots& roots, const Slice
         heap_.policy.note_marking_finished(marking_->marked_bytes(), marking_->traced_bytes());
         space_.adopt_traced();
         begin_sweeping();
-        rest.quota = 0;
+        rest.quota = heap_.policy.plan_slice(slice.deadline, false).quota;
     }
     if (phase_ == Phase::sweeping) {
         if (!sweep(rest)) return progress;

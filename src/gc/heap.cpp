@@ -57,7 +57,8 @@ void Heap::pin(const void* object) {
 
 int32_t Heap::identity_hash(const void* object) {
     if (!contains(object)) return static_cast<int32_t>(ObjectNotes::make_hash(object, 0));
-    return static_cast<int32_t>(state_->space.notes().hash(object, state_->pause_count.load(std::memory_order_relaxed)));
+    return static_cast<int32_t>(
+        state_->space.notes().hash(object, state_->pause_count.load(std::memory_order_relaxed)));
 }
 
 void Heap::add_pressure(size_t bytes) {

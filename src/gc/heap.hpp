@@ -28,7 +28,7 @@ struct HeapOptions {
     /// The aim for a pause that the heap starts by itself. With 0 there is none, and old objects are marked at once.
     uint64_t max_pause_nanoseconds = 2'000'000;
     MemoryAccount* account = nullptr;  ///< Pays for blocks in use, handles and hashes. Must outlive the heap.
-    bool moves = false;
+    bool moves = true;                 ///< If false, every object stays where it was allocated.
 };
 
 enum class CollectionKind : uint8_t {

@@ -156,7 +156,7 @@ void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64
 }
 
 void Policy::note_marking_started(size_t root_bytes) {
-    const size_t runway = std::min(std::max(old_allowance_, 2 * largest_nursery), room() - room() / 4);
+    const size_t runway = std::min(std::max(old_allowance_, 2 * largest_nursery), room() / 2);
     cycle_ = {.is_active = true, .root_bytes = root_bytes, .expected_work = old_work_, .longest_runway = runway};
 }
 
@@ -173,7 +173,11 @@ double Policy::slices_for(size_t work) const {
 /// The quota is what keeps the heap from outgrowing the collector, whatever the aim. Helpers join only a marking that
 /// is behind: the pause must wait for one that loses its processor.
 Slice Policy::plan_slice(Deadline deadline, bool is_marking) const {
-    if (!is_marking) return {.deadline = deadline, .quota = 2 * last_young_bytes_};
+    if (!is_marking) {
+        const double share = real(last_young_bytes_) / real(limit_ - std::min(limit_, used_bytes_) + 1);
+        return {.deadline = deadline,
+                .quota = std::max(2 * last_young_bytes_, to_bytes(4 * share * real(used_bytes_)))};
+    }
     const size_t before = cycle_.promoted_bytes - cycle_.last_promoted_bytes;
     const size_t runway = cycle_.longest_runway - std::min(cycle_.longest_runway, before);
     if (cycle_.last_promoted_bytes >= runway) return {.uses_helpers = is_worth_helpers()};
@@ -185,7 +189,8 @@ Slice Policy::plan_slice(Deadline deadline, bool is_marking) const {
 
 void Policy::note_slice(size_t traced_bytes, uint64_t nanoseconds) {
     cycle_.work_done += traced_bytes;
-    if (traced_bytes > 2 * smallest_quota) marking_speed_ += (real(traced_bytes) / real(nanoseconds + 1) - marking_speed_) / 4;
+    if (traced_bytes > 2 * smallest_quota)
+        marking_speed_ += (real(traced_bytes) / real(nanoseconds + 1) - marking_speed_) / 4;
 }
 
 /// The old generation may grow in proportion to the work of this full collection before the next, which amortises that

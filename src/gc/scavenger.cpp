@@ -150,7 +150,8 @@ template <bool reports>
         Range elements = elements_of(object);
         if (resume_at != nullptr) elements.start = resume_at;
         if (elements.size() > array_piece_bytes) {
-            elements.end = elements.start + std::max(uint32_t{array_piece_bytes} / shape.element_size, 1U) * shape.element_size;
+            elements.end =
+                elements.start + std::max(uint32_t{array_piece_bytes} / shape.element_size, 1U) * shape.element_size;
             *top_++ = object;
             *top_++ = elements.end + tag;
         }

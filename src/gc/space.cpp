@@ -167,10 +167,9 @@ char* Space::take_large(size_t size, bool has_references, std::vector<Range>& wr
 
 size_t Space::claim(size_t count, Use use) {
     const bool is_reserve = use == Use::reserve;
-    if (is_reserve ? (reserve_blocks_ + count) << block_shift > reserve_size
-                   : use != Use::compacting && !allows((used_blocks_ + count) << block_shift)) {
+    const size_t bytes = ((is_reserve ? reserve_blocks_ : used_blocks_) + count) << block_shift;
+    if (is_reserve ? bytes > reserve_size : !allows(use == Use::compacting ? bytes - bytes / 8 : bytes))
         return no_block;
-    }
     const size_t first = free_.find_run(count), end = first + count;
     if (end << block_shift > capacity_) return no_block;
     if (end > block_count_) {
@@ -290,7 +289,8 @@ size_t Space::release_some(size_t index) {
     constexpr size_t blocks_per_page = (size_t{64} << 10) >> block_shift;  // the largest page of any supported system
     const size_t start = free_.next(index, true);
     size_t stop = start;
-    while (stop < std::min(block_count_, align_up(start + 1, blocks_released_at_once)) && !has(stop, BlockFlags::used)) {
+    while (stop < std::min(block_count_, align_up(start + 1, blocks_released_at_once)) &&
+           !has(stop, BlockFlags::used)) {
         ++stop;
     }
     const size_t first = align_up(start, blocks_per_page), end = stop / blocks_per_page * blocks_per_page;

@@ -47,7 +47,7 @@ public:
     enum class Use : uint8_t {
         nursery,     ///< For objects that will die or move out: prefers a free block to one with small holes.
         filling,     ///< For objects that will stay: uses up small holes first.
-        compacting,  ///< The same, but may pass the limit, since more is about to be freed.
+        compacting,  ///< The same, but may pass the limit a little, since more is about to be freed.
         reserve,     ///< A few blocks that do not count against the limit, and whose holes no one else gets.
     };
 

@@ -38,11 +38,13 @@ Scavenger::Plan plan_moves(HeapState& heap, const Roots& roots, Evacuation::Batc
 YoungResult collect_young(HeapState& heap, const Roots& roots, const YoungPlan& plan) {
     Evacuation& evacuation = heap.full.evacuation();
     HandleTable& handles = heap.handles;
-    const Evacuation::Batch batch = plan.evacuated_bytes != 0 ? evacuation.plan(plan.evacuated_bytes) : Evacuation::Batch{};
+    const Evacuation::Batch batch =
+        plan.evacuated_bytes != 0 ? evacuation.plan(plan.evacuated_bytes) : Evacuation::Batch{};
     const bool all = batch.count != 0;  // any handle may then refer to a young object
     Scavenger scavenger(heap, plan_moves(heap, roots, batch));
 
-    YoungResult result{.evacuated_bytes = evacuation.make_young(batch), .root_bytes = roots.bytes() + handles.bytes(all)};
+    YoungResult result{.evacuated_bytes = evacuation.make_young(batch),
+                       .root_bytes = roots.bytes() + handles.bytes(all)};
     for (Allocator* allocator : heap.allocators) allocator->runs().clear();
     heap.orphaned_runs.clear();
 

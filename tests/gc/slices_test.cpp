@@ -44,7 +44,8 @@ TEST(Slices, AnObjectCannotHideWhereMarkingHasBeen) {
 
 TEST(Slices, ALongArrayIsMarkedInPieces) {
     TestHeap h(shortest_slices);
-    h.slots = {h.allocate(h.references_type, 200000), h.node()};
+    h.slots = {h.allocate(h.references_type, 200000)};
+    h.slots.push_back(h.node());
     Handle dead = h.watch(h.slots[1]);
     h.full();
     h.slots.pop_back();
@@ -92,7 +93,7 @@ TEST(Slices, MarkingEndsBeforeMemoryRunsOut) {
         for (int i = 0; i < 4096; ++i) ASSERT_NE(h.push(turn % 64), nullptr);
     }
     EXPECT_GT(h.heap.statistics().full.count, 5U);
-    for (const Pause& pause : h.pauses) EXPECT_EQ(pause.cause, Pause::Cause::allocation);
+    for (const Pause& pause : h.pauses) ASSERT_EQ(pause.cause, Pause::Cause::allocation);
 }
 
 TEST(Slices, StepsTakeThePlaceOfPausesInAllocation) {
@@ -104,7 +105,7 @@ TEST(Slices, StepsTakeThePlaceOfPausesInAllocation) {
         h.heap.step(UINT64_MAX);
     }
     EXPECT_GT(h.heap.statistics().full.count, 0U);
-    for (const Pause& pause : h.pauses) EXPECT_EQ(pause.cause, Pause::Cause::step);
+    for (const Pause& pause : h.pauses) ASSERT_EQ(pause.cause, Pause::Cause::step);
     const size_t count = h.pauses.size();
     EXPECT_FALSE(h.heap.step(UINT64_MAX));
     EXPECT_EQ(h.pauses.size(), count) << "there was nothing to do";

@@ -31,7 +31,7 @@ struct Node {
 /// A heap with one thread, whose roots are exactly what the test puts in `slots` and `stack`.
 class TestHeap final : public Embedder {
 public:
-    explicit TestHeap(HeapOptions options = {}) : heap(*this, (options.moves = true, options)), mutator(heap, buffer) {}
+    explicit TestHeap(HeapOptions options = {}) : heap(*this, options), mutator(heap, buffer) {}
 
     const FakeType* instance_type(uint32_t size, std::initializer_list<uint32_t> references,
                                   ObjectShape::Finalizer finalizer = ObjectShape::Finalizer::none) {

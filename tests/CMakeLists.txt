@@ -60,7 +60,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 add_test(NAME applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/applications_test.py)
-set_tests_properties(applications PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+add_test(NAME projects COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/projects_test.py)
+set_tests_properties(applications projects PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(limits_options --no-caps)

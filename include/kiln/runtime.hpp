@@ -4,6 +4,7 @@
 #include <kiln/detail/values.hpp>
 #include <kiln/error.hpp>
 #include <kiln/memory.hpp>
+#include <kiln/project.hpp>
 #include <kiln/sdk.hpp>
 #include <kiln/value.hpp>
 
@@ -19,6 +20,7 @@ class Attribute;
 class Field;
 class Method;
 class Property;
+class ScriptError;
 class Type;
 
 namespace detail {
@@ -111,6 +113,12 @@ struct Options {
     std::chrono::duration<double> max_pause = std::chrono::milliseconds(2);
     /// Called after each pause, on any thread of the script's. It must not call the script. What it throws is ignored.
     std::function<void(const Pause&)> on_pause = {};
+    /// The folder that has the C# compiler's assemblies, for `Runtime::compile`. By default it is `compiler` in the
+    /// framework's folder, where `kiln pack` puts them, or else the SDK's.
+    std::string compiler = {};
+    /// Receives each exception that ends one of the script's threads, work items or callbacks, on that thread. Without
+    /// it, the exception is written to `error_output`.
+    std::function<void(const ScriptError&)> unhandled_exception = {};
 };
 
 /// A C# method, with the object that it is called on, if any.
@@ -345,6 +353,9 @@ public:
     /// Runs `Main`, waits for the program's foreground threads, and returns its exit code.
     int run(std::span<const std::string> arguments = {}) const;
 
+    /// What the compiler warned of, if `Runtime::compile` made this assembly.
+    std::vector<Diagnostic> warnings() const;
+
 private:
     friend struct detail::Access;
     Assembly(std::shared_ptr<detail::RuntimeState> state, void* assembly)
@@ -383,11 +394,15 @@ public:
     /// script may call host functions meanwhile. Runs no finalizers but those of `SafeHandle`s.
     ~Runtime();
 
-    /// A `.dll`, or a `.cs` file as for `assembly_for`. Its dependencies are looked for beside it, and in its
+    /// A `.dll`, or source as for `assembly_for`. Its dependencies are looked for beside it, and in its
     /// `deps.json`. A runtime holds one assembly of each name: to reload, make a new runtime.
     Assembly load(const std::string& path);
-    Assembly load(std::span<const uint8_t> image);
-    Assembly load(std::span<const std::byte> image);
+    /// The image's portable PDB, if it is given, puts line numbers in stack traces.
+    Assembly load(std::span<const uint8_t> image, std::span<const uint8_t> pdb = {});
+    Assembly load(std::span<const std::byte> image, std::span<const std::byte> pdb = {});
+
+    /// Compiles C# in this process, and loads the result. Throws `CompileError` if there are errors.
+    Assembly compile(const Project& project);
 
     /// Makes a lambda or function the body of `[DllImport("host")] static extern ... name(...)`, replacing any earlier
     /// binding. The callable lives as long as the runtime.
@@ -414,11 +429,13 @@ public:
     /// a frame. Returns whether a full collection is still under way.
     bool collect_step(std::chrono::duration<double> time);
 
-    /// Tells kiln that the calling thread has switched to this stack, such as a fiber's.
+    /// Tells kiln of a fiber's stack, before the calling thread makes a call on it. A size of 0 forgets the stacks that
+    /// have no call in progress.
     static void declare_stack(void* lowest, size_t size);
 
 private:
     friend struct detail::Reflection;
+    friend class CallLimit;
     void bind_function(std::string_view name, std::shared_ptr<detail::HostFunction> function);
     detail::RuntimeState& state() const;
 
@@ -465,13 +482,13 @@ private:
     Details details_;
 };
 
-/// By `Runtime::interrupt`, `Options::call_timeout` or the runtime's destruction.
+/// By `Runtime::interrupt`, `Options::call_timeout`, a `CallLimit` or the runtime's destruction.
 class Interrupted : public Stopped {
 public:
     explicit Interrupted(const std::string& message, Details details = {"", false}, bool timed_out = false)
         : Stopped(message, std::move(details)), timed_out_(timed_out) {}
 
-    /// Whether `Options::call_timeout` was the cause.
+    /// Whether `Options::call_timeout` or the deadline of a `CallLimit` was the cause.
     bool timed_out() const { return timed_out_; }
 
 private:

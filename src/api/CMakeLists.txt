@@ -1,5 +1,11 @@
 kiln_layer(api PRECOMPILED vm USES hosting)
 
+# The C# that drives Roslyn, as one string literal.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS projects/Build.cs)
+file(READ projects/Build.cs driver)
+file(CONFIGURE OUTPUT compiler_driver.inc CONTENT "R\"driver(@driver@)driver\"\n" @ONLY)
+set_source_files_properties(projects/compiler.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
 if(TARGET api_tests)
     # tests/api/lookup_test.cpp stands in for the C library's resolver.
     target_link_options(api_tests PRIVATE LINKER:--export-dynamic-symbol=get*info,--export-dynamic-symbol=freeaddrinfo)

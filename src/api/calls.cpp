@@ -110,12 +110,12 @@ detail::Registers detail::call_in_registers(uint64_t a, uint64_t b, uint64_t c, 
     if constexpr (backend::has_direct_entry) {
         if (binding != nullptr && binding->state->is_open()) [[likely]] {
             if (vm::Thread* thread = vm::Entered::try_outermost(binding->direct_identity)) [[likely]] {
-                vm::Thread* outer = std::exchange(vm::detail::thread_local_state.current, thread);
+                vm::Thread* outer = std::exchange(*thread->current_slot, thread);
                 if (binding->self != nullptr) [[unlikely]]
                     d = std::exchange(c, std::exchange(b, std::exchange(a, uint64_t(binding->self))));
                 backend::DirectResult result;
                 const bool returned = vm::invoke_outermost(*thread, binding->method, result, a, b, c, d, w, x, y, z);
-                vm::detail::thread_local_state.current = outer;
+                *thread->current_slot = outer;
                 if (!returned || thread->aborted) [[unlikely]]
                     return finish_slowly(*thread, {result.integer, result.floating});
                 thread->stopped_stack.store(vm::Thread::outside, std::memory_order_release);

@@ -36,6 +36,10 @@ constexpr std::string_view carrier_namespace = "System.Runtime.InteropServices",
     case Abort::exit: throw Exited(vm::exit_code(thread.runtime), details);
     case Abort::closing:
     case Abort::shutdown: throw Interrupted(message("the script's runtime was destroyed"), details);
+    case Abort::call_limit:
+        if (thread.limit_reached != vm::LimitReached::deadline)
+            throw Interrupted(message("the call was stopped"), details);
+        throw Interrupted(message("the call passed its deadline"), details, true);
     default: throw Interrupted(message("the script was interrupted"), details, reason == Abort::timeout);
     }
 }

@@ -1,8 +1,12 @@
 #include "api/host_functions.hpp"
+#include "api/projects/projects.hpp"
 #include "api/runtime_state.hpp"
+#include "api/unhandled.hpp"
 #include "hosting/application.hpp"
+#include "metadata/pdb.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
+#include "vm/exceptions/source_positions.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/tiering/statistics.hpp"
 
@@ -24,7 +28,10 @@ types::Assembly* load_copy(types::Loader& loader, std::span<const uint8_t> image
 
 }  // namespace
 
-Runtime::Runtime(const Options& options) : state_(std::make_shared<detail::RuntimeState>(options)) {}
+Runtime::Runtime(const Options& options) : state_(std::make_shared<detail::RuntimeState>(options)) {
+    if (!options.compiler.empty()) api::set_compiler_folder(state_->runtime(), options.compiler);
+    if (options.unhandled_exception) api::send_unhandled_to(state_->runtime(), options.unhandled_exception);
+}
 
 Runtime& Runtime::operator=(Runtime&& other) noexcept {
     Runtime old(std::move(other));
@@ -54,15 +61,26 @@ Assembly Runtime::load(const std::string& path) {
     }
     hosting::Application(file, loader.options().framework_directory).add_to(loader);
     if (files::has_extension(path, ".cs")) loader.add_probing_directory(files::parent(files::real_path(path)));
+    if (files::is_directory(path)) loader.add_probing_directory(files::real_path(path));
     return Access::wrap(*state_, assembly);
 }
 
-Assembly Runtime::load(std::span<const uint8_t> image) {
-    return Access::wrap(state(), load_copy(state().runtime().loader(), image, ""));
+Assembly Runtime::load(std::span<const uint8_t> image, std::span<const uint8_t> pdb) {
+    vm::Runtime& runtime = state().runtime();
+    std::unique_ptr<metadata::Pdb> symbols;
+    if (!pdb.empty()) {
+        symbols = metadata::Pdb::from_bytes({pdb.begin(), pdb.end()}, "the PDB");
+        if (!symbols->belongs_to(*metadata::Image::from_bytes({image.begin(), image.end()}, "the assembly")))
+            fail("the PDB is from another build of the assembly");
+    }
+    types::Assembly* assembly = load_copy(runtime.loader(), image, "");
+    if (symbols) vm::attach_pdb(runtime, *assembly, std::move(symbols));
+    return Access::wrap(*state_, assembly);
 }
 
-Assembly Runtime::load(std::span<const std::byte> image) {
-    return load(std::span(reinterpret_cast<const uint8_t*>(image.data()), image.size()));
+Assembly Runtime::load(std::span<const std::byte> image, std::span<const std::byte> pdb) {
+    return load(std::span(reinterpret_cast<const uint8_t*>(image.data()), image.size()),
+                std::span(reinterpret_cast<const uint8_t*>(pdb.data()), pdb.size()));
 }
 
 void Runtime::bind_function(std::string_view name, std::shared_ptr<detail::HostFunction> function) {

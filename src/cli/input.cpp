@@ -27,14 +27,15 @@ std::string text_from(const std::string& argument) {
 }
 
 bool is_program(std::string_view argument) {
-    return files::has_extension(argument, ".dll") || files::has_extension(argument, ".cs");
+    return files::has_extension(argument, ".dll") || files::has_extension(argument, ".cs") ||
+           files::has_extension(argument, ".csproj");
 }
 
 std::string assembly_from(const std::string& program) {
-    if (files::is_directory(program)) fail("{} is a folder: give a .dll or a .cs file", program);
-    for (const char* suffix : {".csproj", ".fsproj", ".vbproj", ".sln", ".slnx", ".fs", ".fsx", ".vb"}) {
+    if (files::is_directory(program)) return assembly_for(program);
+    for (const char* suffix : {".sln", ".slnx", ".fs", ".fsx", ".vb"}) {
         if (files::has_extension(program, suffix))
-            fail("kiln does not build {} files: run `dotnet build`, and give the .dll that it writes", suffix);
+            fail("kiln does not build {} files: give a project file, or the .dll that `dotnet build` writes", suffix);
     }
     if (!is_program(program) && files::is_file(program + ".dll"))
         fail("{0} is not the assembly: give {0}.dll", program);

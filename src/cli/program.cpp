@@ -58,6 +58,11 @@ void start_watchdog(const Runtime& runtime, double seconds) {
     }).detach();
 }
 
+bool has_packed_compiler() {
+    const std::string framework = packed_framework();
+    return !framework.empty() && files::is_directory(framework + "/compiler");
+}
+
 }  // namespace
 
 std::string packed_framework() {
@@ -72,7 +77,7 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
     arguments.add("--heap-limit MIB", &heap_mebibytes_, "The most that the managed heap may use");
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
     arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
-    arguments.add("PROGRAM", &program_, "A .dll, or a .cs file").required();
+    arguments.add("PROGRAM", &program_, program_help).required();
 }
 
 Options ProgramRunner::options_for(const std::string& assembly) const {
@@ -91,9 +96,15 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
 
 void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
     prefer_large_pages_for_malloc();
-    Runtime runtime(options_for(assembly_from(application_.empty() ? program_ : application_)));
+    const bool is_file_of_source = files::has_extension(program_, ".cs");
+    const bool compiles_itself = (is_file_of_source || files::is_directory(program_)) && has_packed_compiler();
+    const std::string path = compiles_itself ? program_ : assembly_from(program_);
+    Runtime runtime(options_for(application_.empty() ? path : application_));
     if (!application_.empty()) runtime.load(application_);
-    const Assembly assembly = runtime.load(program_);
+    // Loading a file of source by its own name makes the assemblies beside it available.
+    const Assembly assembly =
+        compiles_itself ? runtime.compile({.sources = {path}}) : runtime.load(is_file_of_source ? program_ : path);
+    if (compiles_itself) release_compiler();
     if (timeout_ > 0) start_watchdog(runtime, timeout_);
     reported_runtime = &runtime;
     if (statistics_) {

@@ -6,6 +6,7 @@
 
 #include "hosting/installation.hpp"
 #include "support/error.hpp"
+#include "support/unicode.hpp"
 
 namespace kiln::hosting {
 namespace {
@@ -128,24 +129,45 @@ bool apply_property(FileSettings& settings, std::string_view name, std::string v
     return (is(value, "true") || is(value, "false")) && apply_flag(settings, name, is(value, "true"));
 }
 
-bool apply_directive(FileSettings& settings, std::string_view directive) {
-    const std::string_view kind = directive.substr(0, directive.find_first_of(blanks));
-    const std::string_view rest = trimmed(directive.substr(kind.size()));
-    if (kind == "#:sdk") return is(rest, "Microsoft.NET.Sdk");
-    const size_t equals = rest.find('=');
-    return kind == "#:property" && equals != std::string_view::npos &&
-           apply_property(settings, trimmed(rest.substr(0, equals)), std::string(trimmed(rest.substr(equals + 1))));
+constexpr std::string_view advice_to_build = "make a project of it, and give the .csproj";
+
+/// False if it is malformed, or of an unknown kind.
+bool apply_directive(FileSettings& settings, Directive& directive) {
+    const std::string_view text = std::string_view(directive.text).substr(2);
+    directive.kind = text.substr(0, text.find_first_of(blanks));
+    const std::string_view kind = directive.kind, rest = trimmed(text.substr(kind.size()));
+    const size_t separator = kind == "project" ? std::string_view::npos : rest.find(kind == "property" ? '=' : '@');
+    directive.name = trimmed(rest.substr(0, separator));
+    if (separator != std::string_view::npos) directive.value = trimmed(rest.substr(separator + 1));
+    if (directive.name.empty()) return false;
+    if (kind == "property") {
+        if (separator == std::string_view::npos) return false;
+        directive.is_honoured = apply_property(settings, directive.name, directive.value);
+        directive.is_for_runtime = std::ranges::any_of(
+            runtime_properties, [&](const Translation& known) { return is(known.property, directive.name); });
+    } else if (kind == "sdk") {
+        directive.is_honoured = is(rest, "Microsoft.NET.Sdk");
+    } else if (kind == "project") {
+        std::ranges::replace(directive.name, '\\', '/');
+    }
+    return kind == "property" || kind == "sdk" || kind == "project" || kind == "package";
 }
 
 }  // namespace
 
-FileSettings read_directives(const std::string& path, std::string_view text) {
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-        std::string narrowed(text.substr(2));  // UTF-16, of which the ASCII is enough
-        std::erase(narrowed, '\0');
-        return read_directives(path, ' ' + narrowed);
+bool FileSettings::needs_project() const { return std::ranges::any_of(directives, &Directive::needs_project); }
+
+bool FileSettings::refers_to_projects() const {
+    return std::ranges::any_of(directives, [](const Directive& directive) { return directive.kind == "project"; });
+}
+
+void read_directives(FileSettings& settings, const std::string& path, std::string_view text) {
+    if (const bool is_little_endian = text.starts_with("\xFF\xFE"); is_little_endian || text.starts_with("\xFE\xFF")) {
+        std::u16string units;
+        for (size_t at = 2; at + 1 < text.size(); at += 2)
+            units += char16_t(uint8_t(text[at + is_little_endian]) << 8 | uint8_t(text[at + !is_little_endian]));
+        return read_directives(settings, path, unicode::to_utf8(units));
     }
-    FileSettings settings;
     // The compiler refuses a directive that comes after the first token.
     size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
     while ((at = text.find_first_not_of(blanks, at)) != std::string_view::npos) {
@@ -155,13 +177,28 @@ FileSettings read_directives(const std::string& path, std::string_view text) {
             continue;
         }
         if (!line.starts_with('#') && !line.starts_with("//")) break;
-        if (line.starts_with("#:") && !apply_directive(settings, line)) {
-            fail<CompileError>("{}({}): kiln does not support `{}`: run `dotnet build`, and give the .dll", path,
-                               std::ranges::count(text.substr(0, at), '\n') + 1, trimmed(line));
+        if (line.starts_with("#:")) {
+            Directive directive{.text = std::string(trimmed(line)),
+                                .path = path,
+                                .line = int(std::ranges::count(text.substr(0, at), '\n')) + 1};
+            if (!apply_directive(settings, directive)) refuse(directive, advice_to_build);
+            settings.directives.push_back(std::move(directive));
         }
         at += line.size();
     }
-    return settings;
+}
+
+void refuse_unsupported(const FileSettings& settings) {
+    for (const Directive& directive : settings.directives) {
+        if (!directive.is_honoured) refuse(directive, advice_to_build);
+    }
+}
+
+void refuse(const Directive& directive, std::string_view advice) {
+    const std::string message = fmt::format("kiln does not support `{}`: {}", directive.text, advice);
+    throw CompileError(
+        fmt::format("{}({}): {}", directive.path, directive.line, message),
+        {{Diagnostic::Severity::error, "KILN1", message, directive.path, directive.line, 1, directive.line, 1}});
 }
 
 }  // namespace kiln::hosting

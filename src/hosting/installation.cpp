@@ -9,6 +9,7 @@
 
 #include "metadata/image.hpp"
 #include "os/files.hpp"
+#include "support/ascii.hpp"
 #include "support/error.hpp"
 
 namespace kiln::hosting {
@@ -94,6 +95,22 @@ Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::
 
 Sdk find_sdk() { return search_roots("SDK", sdk_in); }
 
+RoslynFolders find_roslyn(const std::string& framework, const std::string& folder) {
+    const std::string place = folder.empty() ? framework + "/compiler" : folder;
+    if (!folder.empty() || files::is_directory(place)) {
+        for (const char* name : roslyn_assemblies) {
+            if (!files::is_file(place + '/' + name)) fail("there is no C# compiler in {}: {} is missing", place, name);
+        }
+        return {files::real_path(place), files::real_path(place)};
+    }
+    try {
+        const Sdk sdk = find_sdk();
+        return {files::parent(sdk.compiler), sdk.generators()};
+    } catch (const Error& error) {
+        fail("there is no C# compiler in {}, where `kiln pack --compiler` puts one, and {}", place, error.what());
+    }
+}
+
 std::string find_host_resolver(const std::string& sdk) {
     constexpr char library[] = "/libhostfxr.so";
     const auto folder = newest_version(files::parent(files::parent(sdk)) + "/host/fxr", library);
@@ -117,6 +134,22 @@ std::vector<std::string> manifests_in(const std::string& framework) {
 }
 
 }  // namespace kiln::hosting
+
+std::vector<std::string> kiln::framework_notices(const std::string& framework) {
+    const std::string folder = find_framework(framework);
+    std::vector<std::string> paths;
+    // An installation has them at its root, three levels up. A packed or self-contained framework has them inside.
+    for (const std::string& place : {folder, files::parent(files::parent(files::parent(folder)))}) {
+        if (place != folder && !files::is_directory(place + hosting::frameworks_folder)) break;
+        for (const std::string& name : files::list(place)) {
+            for (const char* notice : {"LICENSE.txt", "ThirdPartyNotices.txt", "THIRD-PARTY-NOTICES.txt"}) {
+                if (equal_ignoring_ascii_case(name, notice)) paths.push_back(place + '/' + name);
+            }
+        }
+        if (!paths.empty()) break;
+    }
+    return paths;
+}
 
 std::string kiln::find_framework(const std::string& location) {
     if (location.empty()) return files::real_path(hosting::search_roots("framework", hosting::framework_in));

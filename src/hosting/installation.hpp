@@ -20,9 +20,25 @@ struct Sdk {
     std::string dotnet;          ///< The host executable.
     std::string compiler;        ///< csc.dll.
     std::string reference_pack;  ///< Holds `ref` and `analyzers`.
+
+    /// The folder of the class library's source generators.
+    std::string generators() const { return reference_pack + "/analyzers/dotnet/cs"; }
 };
 
 Sdk find_sdk();
+
+/// The assemblies of the C# compiler as a library.
+inline constexpr const char* roslyn_assemblies[] = {"Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll"};
+
+struct RoslynFolders {
+    bool operator==(const RoslynFolders&) const = default;
+
+    std::string assemblies;
+    std::string generators;
+};
+
+/// In `folder` if that is given, else in the framework's folder "compiler" if there is one, else in the SDK.
+RoslynFolders find_roslyn(const std::string& framework, const std::string& folder = {});
 
 /// libhostfxr.so in the installation that has the SDK folder `sdk`; empty if there is none.
 std::string find_host_resolver(const std::string& sdk);

@@ -7,6 +7,7 @@
 
 #include "hosting/application.hpp"
 #include "hosting/installation.hpp"
+#include "hosting/sources.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
 #include "types/loader.hpp"
@@ -89,6 +90,21 @@ RequiredFiles required_files(const std::string& assembly, const std::string& fra
         }
     }
     return required;
+}
+
+CompilerFiles compiler_files(const std::string& framework) {
+    const std::string folder = find_framework(framework);
+    const hosting::RoslynFolders roslyn = hosting::find_roslyn(folder);
+    std::set<std::string> compiler;
+    for (const char* name : hosting::roslyn_assemblies) compiler.insert(roslyn.assemblies + '/' + name);
+    for (const std::string& name : hosting::all_generators()) add_if_present(compiler, roslyn.generators + '/' + name);
+
+    CompilerFiles needed{{compiler.begin(), compiler.end()}, hosting::manifests_in(folder)};
+    for (const std::string& name : files::list(folder)) {
+        if (name.ends_with(".dll") || name.starts_with("libSystem."))
+            needed.of_framework.push_back(folder + '/' + name);
+    }
+    return needed;
 }
 
 }  // namespace kiln

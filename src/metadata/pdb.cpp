@@ -109,8 +109,13 @@ std::unique_ptr<Pdb> Pdb::open_for(const Image& image) {
     const std::string content = files::read(path);
     if (content.starts_with("Microsoft")) return nullptr;
     std::unique_ptr<Pdb> pdb = from_bytes({content.begin(), content.end()}, path);
-    Bytes build_id = image.reader(code_view.subspan(4)).bytes(guid_size);
-    return same(pdb->pdb_stream().first(guid_size), build_id) ? std::move(pdb) : nullptr;
+    return pdb->belongs_to(image) ? std::move(pdb) : nullptr;
+}
+
+bool Pdb::belongs_to(const Image& image) const {
+    Bytes code_view = image.pe().debug_data(code_view_entry);
+    return starts_with(code_view, "RSDS") &&
+           same(pdb_stream().first(guid_size), image.reader(code_view.subspan(4)).bytes(guid_size));
 }
 
 std::vector<SequencePoint> Pdb::sequence_points(Token method) const {

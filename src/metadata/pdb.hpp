@@ -31,6 +31,9 @@ public:
     static std::unique_ptr<Pdb> open_for(const Image& image);
     static std::unique_ptr<Pdb> from_bytes(std::vector<uint8_t> bytes, std::string name);
 
+    /// Whether the same build wrote both.
+    bool belongs_to(const Image& image) const;
+
     /// By rising offset.
     std::vector<SequencePoint> sequence_points(Token method) const;
     /// The last visible point at or before an offset: what a stack trace shows.

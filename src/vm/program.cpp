@@ -19,6 +19,7 @@ namespace kiln::vm {
 struct Program {
     std::atomic<types::Assembly*> assembly{nullptr};
     std::atomic<int32_t> exit_code{0};
+    std::function<void(Thread&, Object*)> unhandled_receiver;
 
     std::mutex mutex;  ///< Guards what follows.
     bool has_raised_exit = false;
@@ -150,8 +151,16 @@ void report_unhandled(Thread& thread, Object* exception) {
     } catch (const PendingException&) {
         take_pending(thread);
     }
-    print_error(thread, "Unhandled exception. " + exception_text(thread, exception));
+    if (const auto& receiver = thread.runtime.program().unhandled_receiver) {
+        receiver(thread, exception);
+    } else {
+        print_error(thread, "Unhandled exception. " + exception_text(thread, exception));
+    }
     if (thread.runtime.options().owns_process) crash_process();
+}
+
+void redirect_unhandled(Runtime& runtime, std::function<void(Thread&, Object*)> receiver) {
+    runtime.program().unhandled_receiver = std::move(receiver);
 }
 
 void drop_uncaught(Thread& thread) {

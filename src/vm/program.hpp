@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -16,6 +17,9 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
 
 /// Raises `AppDomain.UnhandledException` and prints the exception. A runtime that owns the process then ends it.
 void report_unhandled(Thread& thread, Object* exception);
+
+/// Has `report_unhandled` call this instead of printing. Call it before any thread has entered.
+void redirect_unhandled(Runtime& runtime, std::function<void(Thread&, Object* exception)> receiver);
 
 /// Clears the pending exception or abort when there is no caller to receive it. An exception or a stack overflow is
 /// reported as unhandled.

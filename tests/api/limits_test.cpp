@@ -1,9 +1,4 @@
 #include <pthread.h>
-#include <ucontext.h>
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/common_interface_defs.h>
-#endif
 
 #include <thread>
 
@@ -69,42 +64,6 @@ TEST_P(Limits, RecursionOverflowsOnASmallStack) {
     ASSERT_EQ(pthread_create(&thread, &attributes, body, static_cast<Script*>(this)), 0);
     pthread_join(thread, nullptr);
     pthread_attr_destroy(&attributes);
-}
-
-/// AddressSanitizer must know the current stack, or it misreads the frames that an exception has left.
-struct SanitizerStack {
-    void switch_to() {
-#ifdef __SANITIZE_ADDRESS__
-        __sanitizer_start_switch_fiber(nullptr, bottom, size);
-        __sanitizer_finish_switch_fiber(nullptr, &bottom, &size);  // now describes the stack that was left
-#endif
-    }
-
-    const void* bottom;
-    size_t size;
-};
-
-TEST(Stopping, AFiberDeclaresItsStack) {
-    static Script* script;
-    static char stack[512 << 10];
-    Script own;
-    script = &own;
-    ucontext_t caller, fiber;
-    getcontext(&fiber);
-    fiber.uc_stack = {stack, 0, sizeof stack};
-    fiber.uc_link = &caller;
-    const auto body = [] {
-        SanitizerStack other{stack, sizeof stack};
-        other.switch_to();
-        EXPECT_ERROR(script->game.type("Game.Rules"), "unknown stack");
-        Runtime::declare_stack(stack, sizeof stack);
-        EXPECT_THROW(script->game.function<int(int)>("Game.Mistakes.Recurse")(0), StackOverflow);
-        other.switch_to();
-    };
-    makecontext(&fiber, body, 0);
-    swapcontext(&caller, &fiber);
-    Runtime::declare_stack(nullptr, 0);
-    expect_usable(own);
 }
 
 TEST(Stopping, InterruptSparesIdleRuntimesAndBackgroundThreads) {

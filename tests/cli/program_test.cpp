@@ -105,7 +105,7 @@ TEST_F(Program, NamesTheCauseOfBadInput) {
         {{"run", "--heap-limit", "-1", assembly},
          2,
          "--heap-limit takes a whole number that is not negative, not `-1`"},
-        {{"run", write("app.csproj", "<Project/>")}, 2, "run `dotnet build`"},
+        {{"run", write("app.sln", "")}, 2, "give a project file"},
         {{"run", assembly.substr(0, assembly.rfind('.'))}, 2, "give " + assembly},
         {{"exec", "--depsfile", "a.deps.json", assembly}, 2, "NAME.runtimeconfig.json"},
         {{"run"}, 2, "PROGRAM is required"},
@@ -116,7 +116,7 @@ TEST_F(Program, NamesTheCauseOfBadInput) {
         {{"run", "absent.dll"}, 2, "absent.dll: No such file"},
         {{"run", "absent.cs"}, 2, "absent.cs: No such file"},
         {{"run", write("a\"b.cs", "")}, 2, "has a quotation mark"},
-        {{"run", "tests"}, 2, "tests is a folder"},
+        {{"run", "include"}, 2, "no .cs files in the folder include"},
         {{"run", write("empty.dll", "")}, 2, "empty.dll"},
         {{"run", write("cut.dll", image.substr(0, image.size() / 3))}, 2, "truncated"},
         {{"run", "/bin/sh"}, 2, "not a .NET assembly"},
@@ -181,9 +181,8 @@ class Second {
 
 TEST_F(Program, RefusesOtherDirectivesByName) {
     for (const std::string directive :
-         {"#:package Y@1", "#:project ../a", "#:sdk Microsoft.NET.Sdk.Web", "#:include b.cs", "#:property Colour=red",
-          "#:property Optimize", "#:property Optimize=perhaps", "#:property TargetFramework=net11.0",
-          "#:property LangVersion=$(Other)"}) {
+         {"#:package", "#:include b.cs", "#:property Colour=red", "#:property Optimize", "#:property Optimize=perhaps",
+          "#:property TargetFramework=net11.0", "#:property LangVersion=$(Other)"}) {
         const std::string path = write("refused.cs", "#!/usr/bin/env kiln\n" + directive + "\r\nreturn;");
         check({{{"run", path}, 2, path + "(2): kiln does not support `" + directive + '`'}}, with_own_cache());
     }
@@ -227,6 +226,16 @@ TEST_F(Program, TakesPathsWithSpacesAndAccents) {
     EXPECT_NE(files::read(page).find("pr og é.dll"), std::string::npos);
 }
 
+TEST_F(Program, FindsTheNoticesOfAnInstallation) {
+    const std::string framework = folder.path() + "/shared/Microsoft.NETCore.App/10.0.1";
+    files::make_directories(framework);
+    std::filesystem::create_symlink(find_framework() + "/System.Private.CoreLib.dll",
+                                    framework + "/System.Private.CoreLib.dll");
+    EXPECT_EQ(framework_notices(framework), Words());
+    const Words notices = {write("LICENSE.txt", ""), write("ThirdPartyNotices.txt", "")};
+    EXPECT_EQ(framework_notices(framework), notices);
+}
+
 TEST_F(Program, PacksAFolderThatNeedsNoInstallation) {
     const std::string packed = folder.path() + "/packed app";
     check({{{"pack", source, "-o", packed}, 0, "Run: '" + packed + "/kiln' run '" + packed + "/program.dll'"},
@@ -237,6 +246,8 @@ TEST_F(Program, PacksAFolderThatNeedsNoInstallation) {
     EXPECT_TRUE(files::is_file(packed + "/framework/libSystem.Native.so"));
     EXPECT_FALSE(files::is_file(packed + "/framework/System.Private.Xml.dll"));
     EXPECT_FALSE(files::is_file(packed + "/framework/libcoreclr.so"));
+    EXPECT_NE(run_process({"nm", packed + "/kiln"}).output.find("no symbols"), std::string::npos);
+    EXPECT_EQ(framework_notices(packed + "/framework").size(), framework_notices().size());
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <iostream>
 #include <kiln/assembler.hpp>
 #include <kiln/bench.hpp>
+#include <kiln/control.hpp>
 #include <kiln/disassembler.hpp>
 #include <kiln/ffi.hpp>
 #include <kiln/inspect.hpp>

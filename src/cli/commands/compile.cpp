@@ -1,23 +1,23 @@
 #include <kiln/sdk.hpp>
 
 #include "cli/command.hpp"
-#include "os/files.hpp"
 
 namespace kiln::cli {
 namespace {
 
 int compile(Arguments& arguments) {
     std::string file;
-    arguments.add("FILE", &file, "A .cs file").required();
+    arguments.add("SOURCE", &file, "A .cs file, a folder of them, or a .csproj").required();
     arguments.parse();
 
-    if (!files::has_extension(file, ".cs")) throw Error(file + " is not a .cs file");
-    print(assembly_for(file) + '\n');
+    const std::string assembly = assembly_for(file);
+    if (assembly == file) throw Error(file + " is not a .cs file, a folder or a project");
+    print(assembly + '\n');
     return 0;
 }
 
 }  // namespace
 
-extern const Command compile_command{"Compile a C# file into the cache and print the assembly's path", compile};
+extern const Command compile_command{"Compile C# and print the assembly's path", compile};
 
 }  // namespace kiln::cli

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <cctype>
+#include <cstdio>
 #include <cstring>
+#include <set>
 
 #include "cli/input.hpp"
 #include "cli/program.hpp"
 #include "os/files.hpp"
 #include "os/loaded_code.hpp"
+#include "os/strip.hpp"
 #include "support/error.hpp"
 
 namespace kiln::cli {
@@ -34,26 +37,52 @@ std::string shell_word(const std::string& path) {
     return quoted + '\'';
 }
 
-int pack(Arguments& arguments) {
-    std::string program, output;
-    std::vector<std::string> further;
-    arguments.add("PROGRAM", &program, "A .dll, or a .cs file").required();
-    arguments.add("-o,--output DIR", &output, "The folder to write").required();
-    arguments.add("--include NAME", &further, "Assemblies that the program loads only by reflection");
-    arguments.parse();
-
-    const std::string assembly = files::real_path(assembly_from(program));
-    const RequiredFiles required = required_files(assembly, packed_framework(), further);
-    files::make_directories(output);
-    for (const std::string& file : required.of_program)
-        copy_to(files::parent(assembly) + '/' + file, output + '/' + file);
-    for (const std::string& file : required.of_framework) copy_to(file, output + "/framework/" + files::name(file));
-    copy_to(files::executable_path(), output + "/kiln");
+void pack_command_itself(const std::string& output) {
+    const std::string self = files::executable_path(), packed = output + "/kiln";
+    if (files::is_file(packed) && files::real_path(packed) == self) return;
+    files::copy(self, packed);  // for its permissions
+    files::write(packed, stripped(files::read(self)));
     for (const std::string& library : loaded_libraries()) {
         if (!is_part_of_libc(files::name(library))) copy_to(library, output + '/' + files::name(library));
     }
-    print(fmt::format("Packed with {} framework files. Run: {} run {}\n", required.of_framework.size(),
-                      shell_word(output + "/kiln"), shell_word(output + '/' + files::name(assembly))));
+}
+
+void pack_notices(const std::string& folder) {
+    const std::vector<std::string> notices = framework_notices(packed_framework());
+    for (const std::string& file : notices) copy_to(file, folder + files::name(file));
+    if (notices.empty())
+        fmt::print(stderr, "kiln: this .NET has no LICENSE.txt: add its licence and notices to {} yourself\n", folder);
+}
+
+int pack(Arguments& arguments) {
+    std::string program, output;
+    std::vector<std::string> further;
+    bool with_compiler = false;
+    arguments.add("PROGRAM", &program, program_help);
+    arguments.add("-o,--output DIR", &output, "The folder to write").required();
+    arguments.add("--include NAME", &further, "Assemblies that the program loads only by reflection");
+    arguments.add("--compiler", &with_compiler, "Add the C# compiler and the whole class library; PROGRAM is optional");
+    arguments.parse();
+    if (program.empty() && !with_compiler) fail("PROGRAM is required, unless --compiler is given");
+
+    const std::string assembly = program.empty() ? "" : files::real_path(assembly_from(program));
+    const RequiredFiles required =
+        program.empty() ? RequiredFiles() : required_files(assembly, packed_framework(), further);
+    const CompilerFiles compiler = with_compiler ? compiler_files(packed_framework()) : CompilerFiles();
+    std::set<std::string> of_framework(required.of_framework.begin(), required.of_framework.end());
+    of_framework.insert(compiler.of_framework.begin(), compiler.of_framework.end());
+
+    const std::string framework = output + "/framework/";
+    files::make_directories(output);
+    for (const std::string& file : required.of_program)
+        copy_to(files::parent(assembly) + '/' + file, output + '/' + file);
+    for (const std::string& file : of_framework) copy_to(file, framework + files::name(file));
+    for (const std::string& file : compiler.of_compiler) copy_to(file, framework + "compiler/" + files::name(file));
+    pack_notices(framework);
+    pack_command_itself(output);
+    print(fmt::format("Packed with {} framework files. Run: {} run {}\n", of_framework.size(),
+                      shell_word(output + "/kiln"),
+                      program.empty() ? "PROGRAM" : shell_word(output + '/' + files::name(assembly))));
     return 0;
 }
 

@@ -8,6 +8,7 @@
 #include "corelib/reflection/assembly_name.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
+#include "vm/exceptions/source_positions.hpp"
 #include "vm/interop/native_libraries.hpp"
 #include "vm/objects/statics.hpp"
 
@@ -219,9 +220,11 @@ void load_from_path(Thread& thread, LoadContext context, const char16_t* path, c
     }
 }
 
-void load_from_bytes(Thread& thread, LoadContext context, const uint8_t* bytes, uint32_t size, const uint8_t*, uint32_t,
-                     OnStack<> result) {
-    *result = loaded(thread, thread.runtime.loader().load_bytes({bytes, bytes + size}, context));
+void load_from_bytes(Thread& thread, LoadContext context, const uint8_t* bytes, uint32_t size, const uint8_t* pdb,
+                     uint32_t pdb_size, OnStack<> result) {
+    Assembly* assembly = thread.runtime.loader().load_bytes({bytes, bytes + size}, context);
+    if (pdb != nullptr) vm::offer_pdb(thread.runtime, *assembly, {pdb, pdb_size});
+    *result = loaded(thread, assembly);
 }
 
 void get_loaded(Thread& thread, OnStack<> result) {

@@ -16,6 +16,7 @@ struct PendingException {};
 enum class Abort : uint8_t {
     none,
     stack_overflow,
+    call_limit,  ///< See call_limits.hpp.
     interrupted,
     timeout,
     exit,

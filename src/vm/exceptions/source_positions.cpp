@@ -23,6 +23,13 @@ public:
         return pdb.get();
     }
 
+    void attach(types::Assembly& assembly, std::unique_ptr<metadata::Pdb> pdb) {
+        std::lock_guard lock(mutex_);
+        std::erase_if(opened_, [&](const auto& entry) { return entry.first == &assembly && entry.second == nullptr; });
+        if (std::ranges::none_of(opened_, [&](const auto& entry) { return entry.first == &assembly; }))
+            opened_.emplace_back(&assembly, std::move(pdb));
+    }
+
 private:
     std::mutex mutex_;
     std::vector<std::pair<types::Assembly*, std::unique_ptr<metadata::Pdb>>> opened_;
@@ -36,6 +43,16 @@ std::string describe(Method* method) try {
 }
 
 }  // namespace
+
+void attach_pdb(Runtime& runtime, types::Assembly& assembly, std::unique_ptr<metadata::Pdb> pdb) {
+    runtime.part<Symbols>().attach(assembly, std::move(pdb));
+}
+
+void offer_pdb(Runtime& runtime, types::Assembly& assembly, std::span<const uint8_t> bytes) try {
+    auto pdb = metadata::Pdb::from_bytes({bytes.begin(), bytes.end()}, "the PDB");
+    if (pdb->belongs_to(assembly.image())) attach_pdb(runtime, assembly, std::move(pdb));
+} catch (const Error&) {
+}
 
 SourcePosition locate_source(Runtime& runtime, const TraceEntry& entry) try {
     const metadata::Pdb* pdb = runtime.part<Symbols>().pdb_of(*entry.method->assembly());

@@ -5,6 +5,10 @@
 
 #include "vm/exceptions/exceptions.hpp"
 
+namespace kiln::metadata {
+class Pdb;
+}
+
 namespace kiln::vm {
 
 struct SourcePosition {
@@ -12,6 +16,12 @@ struct SourcePosition {
     uint32_t line = 0;  ///< 0 if it is unknown.
     uint32_t column = 0;
 };
+
+/// Gives an assembly its PDB, unless it has one.
+void attach_pdb(Runtime& runtime, types::Assembly& assembly, std::unique_ptr<metadata::Pdb> pdb);
+
+/// The same, but ignores one that is damaged or from another build, as .NET does.
+void offer_pdb(Runtime& runtime, types::Assembly& assembly, std::span<const uint8_t> bytes);
 
 /// From the assembly's PDB, which is opened at most once. A damaged one gives no position.
 SourcePosition locate_source(Runtime& runtime, const TraceEntry& entry);

@@ -18,8 +18,15 @@
 
 namespace kiln::vm {
 
+class CallLimit;
+class Fibers;
+
+enum class LimitReached : uint8_t { no, stop, deadline };
+
 /// The state of one OS thread in one runtime. While it is *running* it may touch objects, and a collection waits for it
 /// to reach a safepoint: a poll, an allocation, a wait or a `Blocking` scope. It must hold no mutex at a safepoint.
+///
+/// An OS thread whose fibers yield inside calls has one of these for each call in progress.
 struct Thread : ir::ThreadState {
     /// A safepoint request: with this `limit` every stack check fails, so the thread calls `poll`. Such a thread is
     /// called "summoned".
@@ -55,6 +62,8 @@ struct Thread : ir::ThreadState {
     std::atomic<uint32_t> calls{0};
 
     StackBounds stack;
+    /// Where `current_thread` is kept for that stack. Entering stores this thread there, and leaving puts it back.
+    Thread** current_slot = nullptr;
     uintptr_t stack_limit = 0;  ///< The value of `limit` when no safepoint is requested.
     gc::Mutator mutator;
 
@@ -66,6 +75,9 @@ struct Thread : ir::ThreadState {
     std::atomic<Abort> abort_request{Abort::none};
     AbortProgress abort_progress;
     std::atomic<bool> is_cleaning_up{false};
+    /// Whether any of its `CallLimit`s has been reached.
+    std::atomic<LimitReached> limit_reached{LimitReached::no};
+    CallLimit* call_limit = nullptr;  ///< The innermost.
 
     /// The handler that will catch the pending exception; 0 until the first pass has found one.
     uint64_t unwinding_to = 0;
@@ -109,7 +121,8 @@ private:
 namespace detail {
 
 struct ThreadLocal {
-    Thread* current;
+    Thread* current_on_system_stack;
+    Fibers* fibers;  ///< Null until a stack is declared.
     /// A cache for re-entry: the `Thread` that was entered last, and the identity of its runtime, which may be gone.
     Thread* recent;
     uint64_t recent_runtime;
@@ -119,13 +132,19 @@ struct ThreadLocal {
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadLocal thread_local_state;
 
+Thread* current_among_fibers();
+
 }  // namespace detail
 
-/// The calling thread in the runtime that it entered last and has not left.
-inline Thread& current_thread() { return *detail::thread_local_state.current; }
-
 /// Null outside every runtime.
-inline Thread* current_thread_if_any() { return detail::thread_local_state.current; }
+inline Thread* current_thread_if_any() {
+    if (detail::thread_local_state.fibers != nullptr) [[unlikely]]
+        return detail::current_among_fibers();
+    return detail::thread_local_state.current_on_system_stack;
+}
+
+/// The calling thread in the runtime that it entered last and has not left.
+inline Thread& current_thread() { return *current_thread_if_any(); }
 
 /// The body of `Services::poll`. Waits for any collection, and leaves an abort pending if the stack is exhausted or the
 /// thread has been asked to stop.

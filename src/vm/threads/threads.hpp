@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "gc/heap.hpp"
@@ -85,7 +86,8 @@ public:
     /// An identifier that no other runtime in this process will ever have.
     uint64_t identity() const { return identity_; }
 
-    /// Tells kiln that the calling thread now runs on this stack, such as a fiber's.
+    /// Tells kiln of a stack on which the calling thread runs, such as a fiber's. An empty one forgets those that have
+    /// no call in progress.
     static void declare_stack(StackBounds stack);
 
 private:
@@ -101,7 +103,7 @@ private:
     struct Launch;
 
     // Host threads: entering.cpp
-    Thread& attach();
+    Thread& attach(uintptr_t stack_pointer);
     void remember(Thread& thread);
     static void forget(Thread& thread);
     bool start_library(Thread& thread);
@@ -168,9 +170,9 @@ public:
         return nullptr;
     }
     [[gnu::always_inline]] Entered(std::adopt_lock_t, Thread& thread)
-        : thread_(&thread), outer_thread_(detail::thread_local_state.current), outer_stack_(Thread::outside) {
-        detail::thread_local_state.current = &thread;
-    }
+        : thread_(&thread),
+          outer_thread_(std::exchange(*thread.current_slot, &thread)),
+          outer_stack_(Thread::outside) {}
 
 private:
     friend class Threads;
@@ -180,8 +182,7 @@ private:
 
     [[gnu::always_inline]] void enter(Thread& thread) {
         thread_ = &thread;
-        outer_thread_ = detail::thread_local_state.current;
-        detail::thread_local_state.current = &thread;
+        outer_thread_ = std::exchange(*thread.current_slot, &thread);
         outer_stack_ = thread.stopped_stack.load(std::memory_order_relaxed);
         if (outer_stack_ == Thread::outside) {
             thread.calls.store(thread.calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -195,8 +196,8 @@ private:
     [[gnu::always_inline]] void leave() {
         if (thread_->aborted) [[unlikely]]
             tidy_after_abort();
+        *thread_->current_slot = outer_thread_;
         thread_->stopped_stack.store(outer_stack_, std::memory_order_release);
-        detail::thread_local_state.current = outer_thread_;
     }
 
     void enter_slowly(Runtime& runtime);

@@ -4,6 +4,7 @@
 
 namespace kiln::gc {
 
+class Tracer;
 struct Pause;
 
 class RootVisitor {
@@ -49,9 +50,13 @@ public:
 
     virtual void scan_roots(RootVisitor& visitor) = 0;
 
-    /// For a type whose shape is `collectible`: the object that its instances keep alive, or null. That object must be
-    /// in a handle of kind `keeper`. Called often and on several threads at once, so it must only read.
-    virtual void* keeper_of(const void* /*type*/) { return nullptr; }
+    /// For a type whose shape is `collectible`: the objects that its instances keep alive, from index 0 up to a null.
+    /// Each must be in a handle of kind `keeper`. Called often and on several threads at once, so it must only read.
+    virtual void* keeper_of(const void* /*type*/, size_t /*index*/) { return nullptr; }
+
+    /// In a full collection: visits the unreached objects that must live because of those that have been reached.
+    /// Returns whether there were any.
+    virtual bool mark_implied(Tracer& /*tracer*/) { return false; }
 
     /// Offers an unreachable object that has a finalizer. Returns true if it has been dealt with on the spot, and need
     /// not be queued. May destroy handles. Must not follow the object's references.

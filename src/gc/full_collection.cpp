@@ -79,15 +79,23 @@ FullCollection::Progress FullCollection::advance(const Roots& roots, const Slice
 bool FullCollection::mark(const Roots& roots, Progress& progress) {
     Marking& marking = *marking_;
     HandleTable& handles = heap_.handles;
-    if (!marking.drain() || !handles.trace_dependents(marking, true)) return false;
+    const auto trace_implied = [&] {
+        do {
+            if (!marking.drain() || !handles.trace_dependents(marking, true)) return false;
+        } while (heap_.embedder.mark_implied(marking));
+        return true;
+    };
+    if (!trace_implied()) return false;
     handles.clear_dead(HandleKind::weak, marking, true);
     progress.queued_finalizers = heap_.finalization.queue_dead(marking, heap_.embedder, true);
     if (!marking.drain()) return false;
-    if (progress.queued_finalizers != 0 && !handles.trace_dependents(marking, true)) return false;
+    if (progress.queued_finalizers != 0 && !trace_implied()) return false;
     handles.clear_dead(HandleKind::weak_long, marking, true);
     handles.clear_dead(HandleKind::dependent, marking, true);
     for (char* object : roots.conservative().neighbours()) marking.shade(object);
-    if (!marking.drain()) return false;
+    do {
+        if (!marking.drain()) return false;
+    } while (heap_.embedder.mark_implied(marking));
     handles.clear_dead(HandleKind::keeper, marking, true);  // last, since a neighbour needs its type
     progress.error = report_survivors(heap_.embedder, marking, true);
     return true;

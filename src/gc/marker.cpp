@@ -124,7 +124,9 @@ void Marker::mark_queued(size_t most_bytes) {
 void Marker::scan_irregular(char* object) {
     const ObjectShape& shape = shape_of(object);
     if (shape.collectible) {
-        if (void* keeper = shared_.embedder.keeper_of(type_of(object)); shared_.space.contains(keeper)) push(keeper);
+        for (size_t i = 0; void* keeper = shared_.embedder.keeper_of(type_of(object), i); ++i) {
+            if (shared_.space.contains(keeper)) push(keeper);
+        }
     }
     if (shape.element_size != 0) {
         Range elements = elements_of(object);

@@ -59,7 +59,8 @@ private:
                 add(*slot, {object, static_cast<size_t>(reinterpret_cast<char*>(slot) - object)});
             });
             if (shape_of(object).collectible) {
-                add(heap_.embedder.keeper_of(type_of(object)), {object, RootPath::Link::through_type});
+                for (size_t i = 0; void* keeper = heap_.embedder.keeper_of(type_of(object), i); ++i)
+                    add(keeper, {object, RootPath::Link::through_type});
             }
             for (auto [next, end] = dependents_.equal_range(object); next != end; ++next) {
                 add(next->second, {object, RootPath::Link::through_handle});

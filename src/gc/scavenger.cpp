@@ -112,8 +112,9 @@ char* Scavenger::allocate(Cursor& cursor, size_t size) {
 
 /// A young keeper needs nothing, since its handle is a root here.
 void Scavenger::shade_keeper(const char* object) {
-    void* keeper = heap_.embedder.keeper_of(type_of(object));
-    if (heap_.space.contains(keeper) && old_.test(keeper)) marking_->shade(keeper);
+    for (size_t i = 0; void* keeper = heap_.embedder.keeper_of(type_of(object), i); ++i) {
+        if (heap_.space.contains(keeper) && old_.test(keeper)) marking_->shade(keeper);
+    }
 }
 
 template <bool reports>

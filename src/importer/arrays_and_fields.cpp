@@ -8,6 +8,7 @@
 #include "support/object_shape.hpp"
 #include "types/casting.hpp"
 #include "types/corelib_names.hpp"
+#include "types/held_types.hpp"
 
 namespace kiln::importer {
 
@@ -197,7 +198,10 @@ Place static_place(Emitter& e, Field* field) {
     uint32_t offset = field->offset();
     ensure_initialized(e, owner);
     if (field->is_thread_static()) return {thread_statics(e, owner), offset};
-    return {e.address(e.environment.statics(owner) + offset, ir::Symbol::static_data), 0, Space::statics};
+    // A collectible type's statics are in the heap, where storing a reference needs the barrier.
+    const bool needs_barrier = owner_of(owner).is_collectible() && types::held_type(field)->contains_references();
+    return {e.address(e.environment.statics(owner) + offset, ir::Symbol::static_data), 0,
+            needs_barrier ? Space::unknown : Space::statics};
 }
 
 Item read_static(Emitter& e, Field* field, bool is_volatile) {
@@ -206,6 +210,7 @@ Item read_static(Emitter& e, Field* field, bool is_volatile) {
         return e.object_constant(e.environment.string_literal({}));
     }
     if (e.optimizing() && is_settled(e, field) && !layout_of(type)->leaves.empty()) {
+        e.environment.assumptions.emplace_back(Assumption::Kind::statics, field->owner());
         return fold_static(e, type, e.environment.statics(field->owner()) + field->offset());
     }
     Place place = static_place(e, field);

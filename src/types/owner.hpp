@@ -41,7 +41,7 @@ public:
     /// The owners whose death ends this one: none if it is permanent, several if it is joint, and otherwise itself.
     std::span<Owner* const> parts() const { return parts_; }
 
-    /// True from the collection in which it dies until its memory is freed. It then has one part, which died too.
+    /// True only during the pause that frees it.
     bool is_dead() const { return is_dead_; }
 
     /// Zeroed.

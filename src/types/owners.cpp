@@ -158,8 +158,6 @@ DeadOwners Owners::remove_dead(const std::function<bool(Owner&)>& has_died) {
         for (auto& owner : collectible_) {
             if (!owner->is_dead_) continue;
             if (owner->kind_ == Owner::Kind::joint) joint_.erase(owner->parts_);
-            owner->parts_[0] = *std::ranges::find_if(owner->parts_, &Owner::is_dead_);
-            owner->parts_.resize(1);
             for (const uintptr_t start : owner->ranges_) {
                 const auto range = ranges_.extract(start);
                 if (range.empty()) continue;

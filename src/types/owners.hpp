@@ -27,8 +27,6 @@ struct DeadOwners {
 /// All the owners of one loader, and the addresses that the collectible ones occupy. Thread-safe.
 class Owners {
 public:
-    using List = std::vector<std::unique_ptr<Owner>>;
-
     /// `mutex` is the loader's.
     Owners(std::mutex& mutex, MemoryAccount* account);
 
@@ -75,7 +73,7 @@ private:
     DependencyListener* listener_ = nullptr;
     std::atomic<size_t> bytes_{0};
     Owner permanent_;
-    List collectible_;
+    std::vector<std::unique_ptr<Owner>> collectible_;
     std::map<std::vector<Owner*>, Owner*> joint_;
     std::map<uintptr_t, Range> ranges_;
 };

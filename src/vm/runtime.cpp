@@ -29,7 +29,8 @@ Runtime::Runtime(Options options, const Library& library)
       dispatch_keys_(*this),
       deferred_errors_(*this),
       imported_libraries_(*this),
-      call_targets_(*this) {
+      call_targets_(*this),
+      unloader_(*this) {
     if (host_abi == Abi::aarch64 && options_.tier == Tier::automatic) options_.tier = Tier::interpreter;
     threads_ = std::make_unique<Threads>(*this);
     safepoints_ = std::make_unique<Safepoints>(*threads_);

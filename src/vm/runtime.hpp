@@ -72,8 +72,6 @@ private:
     T* object_;
 };
 
-extern template class Service<Unloader>;
-
 /// State that only some runs need, and only one area knows of; see `Runtime::part`.
 class Part {
 public:
@@ -173,7 +171,7 @@ private:
     Service<DeferredErrors> deferred_errors_;
     Service<ImportedLibraries> imported_libraries_;
     Service<marshal::Targets> call_targets_;
-    Service<Unloader> unloader_{*this};
+    Service<Unloader> unloader_;
 
     // Parts may use everything above, and release the host's resources: its functions, descriptors and child processes.
     std::recursive_mutex parts_lock_;

@@ -97,7 +97,7 @@ public:
     }
 
     void pause_ended(const Pause& pause) override { pauses.push_back(pause); }
-    void* keeper_of(const void*) override { return *keeper; }
+    void* keeper_of(const void*, size_t index) override { return index == 0 ? *keeper : nullptr; }
     bool stop_world() override { return true; }
     void resume_world() override {}
     void finalizers_ready() override { ++finalizer_wakeups; }

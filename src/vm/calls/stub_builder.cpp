@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "types/owners.hpp"
 #include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/method_state.hpp"
@@ -30,7 +31,18 @@ private:
     std::vector<StubGenerator> all_;
 };
 
+namespace {
+
+/// A dynamic method may name anything. What any other stub names follows from its signature and its target.
+void depend_on(Method* stub, const void* entity) {
+    types::Owner& own = owner_of(stub);
+    if (own.kind() == types::Owner::Kind::dynamic_method) own.depend_on(stub->loader().owners().at(entity));
+}
+
+}  // namespace
+
 metadata::Token StubBuilder::add_entity(Table table, const void* entity) {
+    depend_on(method, entity);
     entities_.push_back(entity);
     return {table, static_cast<uint32_t>(entities_.size())};
 }
@@ -82,6 +94,7 @@ StubBuilder& StubBuilder::call_native(const Native& native, const types::Signatu
 
 uint32_t StubBuilder::add_local(Type* type, bool pinned) {
     locals_.push_back({type, pinned});
+    depend_on(method, type);
     return static_cast<uint32_t>(locals_.size() - 1);
 }
 

@@ -2,10 +2,12 @@
 
 #include <unordered_map>
 
+#include "gc/handles.hpp"
 #include "support/unicode.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::vm {
 
@@ -20,14 +22,38 @@ public:
         keep_locked(object);
     }
 
-    String* find(std::u16string_view text) {
+    String* find(std::u16string_view text, bool may_be_temporary = false) {
         std::lock_guard lock(mutex_);
-        auto found = strings_.find(text);
-        return found != strings_.end() ? found->second : nullptr;
+        if (const auto found = strings_.find(text); found != strings_.end()) return found->second;
+        const auto found = may_be_temporary ? temporary_.find(text) : temporary_.end();
+        return found != temporary_.end() ? found->second.string : nullptr;
+    }
+
+    /// Interns a string only for as long as `owner` lives.
+    String* intern_for(Owner& owner, String* string) {
+        std::lock_guard lock(mutex_);
+        if (const auto found = strings_.find(string->view()); found != strings_.end()) return found->second;
+        gc::HandleTable& handles = runtime_.heap().handles();
+        auto found = temporary_.find(string->view());
+        if (found == temporary_.end()) {
+            const Temporary made{string, handles.create(gc::HandleKind::pinned, string)};
+            found = temporary_.emplace(string->view(), made).first;
+        }
+        Temporary& entry = found->second;
+        ++entry.uses;
+        owner.on_free([this, &entry] {
+            std::lock_guard guard(mutex_);
+            if (--entry.uses != 0) return;
+            runtime_.heap().handles().destroy(entry.handle);
+            temporary_.erase(entry.string->view());
+        });
+        return entry.string;
     }
 
     String* intern(String* string) {
         std::lock_guard lock(mutex_);
+        if (const auto found = temporary_.find(string->view()); found != temporary_.end())
+            string = found->second.string;
         auto [entry, added] = strings_.try_emplace(string->view(), string);
         if (added) {
             keep_locked(string);
@@ -37,6 +63,12 @@ public:
     }
 
 private:
+    struct Temporary {
+        String* string;
+        gc::Handle handle;
+        size_t uses = 0;
+    };
+
     static constexpr size_t chunk_size = 128;
     static constexpr size_t bytes_per_interned_string = 64;
 
@@ -54,6 +86,7 @@ private:
     std::mutex mutex_;
     std::span<void*> free_;
     std::unordered_map<std::u16string_view, String*> strings_;
+    std::unordered_map<std::u16string_view, Temporary> temporary_;  ///< the literals of collectible code
     MemoryCharge charge_;
 };
 
@@ -119,13 +152,20 @@ std::string to_utf8(String* string) { return string != nullptr ? unicode::to_utf
 
 String* intern(Thread& thread, String* string, bool add) {
     Immortals& immortals = thread.runtime.immortals();
-    return add ? immortals.intern(string) : immortals.find(string->view());
+    return add ? immortals.intern(string) : immortals.find(string->view(), true);
 }
 
 String* string_literal(Thread& thread, std::u16string_view text) {
     Immortals& immortals = thread.runtime.immortals();
     String* known = immortals.find(text);
     return known != nullptr ? known : immortals.intern(new_string(thread, text));
+}
+
+String* literal_of(Thread& thread, Owner& owner, std::u16string_view text) {
+    if (!owner.is_collectible()) return string_literal(thread, text);
+    Immortals& immortals = thread.runtime.immortals();
+    String* known = immortals.find(text, true);
+    return immortals.intern_for(owner, known != nullptr ? known : new_string(thread, text));
 }
 
 Object* box(Thread& thread, Type* type, const void* value) {
@@ -178,19 +218,24 @@ Object* runtime_type(Thread& thread, Type* type) {
     uintptr_t handle = type->handle();
     auto* made = allocate<types::RuntimeType>(thread, thread.runtime.loader().known(Known::runtime_type), 0);
     made->handle = handle;
-    keep_forever(thread, made);
+    store_reference(thread, &made->keep_alive, keeper_of(thread, owner_of(type)));
+    keep_with(thread, owner_of(type), made);
     return slot.compare_exchange_strong(known, made, std::memory_order_acq_rel) ? made : static_cast<Object*>(known);
 }
 
 Object* method_info(Thread& thread, Method* method) {
     Object* info = new_object(thread, corelib_type(thread.runtime, CoreType::method_stub));
     field_of<Method*>(info, CoreField::method_stub_handle) = method;
+    if (Object* keeper = keeper_of(thread, owner_of(method)))
+        store_reference(thread, &field_of<Object*>(info, CoreField::method_stub_keep_alive), keeper);
     return info;
 }
 
 Object* field_info(Thread& thread, Field* field) {
     Object* info = new_object(thread, corelib_type(thread.runtime, CoreType::field_stub));
     field_of<Field*>(info, CoreField::field_stub_handle) = field;
+    if (Object* keeper = keeper_of(thread, owner_of(field)))
+        store_reference(thread, &field_of<Object*>(info, CoreField::field_stub_keep_alive), keeper);
     return info;
 }
 

@@ -13,7 +13,7 @@
 #include "vm/threads/threads.hpp"
 #include "vm/threads/waiting.hpp"
 #include "vm/tiering/method_state.hpp"
-#include "vm/unloading/unloader.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::vm {
 
@@ -131,10 +131,8 @@ std::byte* collectible_thread_block(Thread& thread, Type* type, uint32_t index) 
         holder_type.compare_exchange_strong(none,
                                             type->loader().statics_holder(type, type->static_layout().per_thread));
     }
-    Object* keeper = keeper_of(thread, owner_of(type));
     Object* holder = new_object(thread, holder_type.load());
-    thread.runtime.heap().pin(holder);
-    thread.runtime.unloader().keep_with_thread(thread, owner_of(type), keeper, holder);
+    keep_with_thread(thread, owner_of(type), holder);
     if (index >= thread.static_block_count) thread.add_static_block(index, {});  // grows the table
     thread.static_blocks[index] = holder->data();
     return holder->data();

@@ -5,6 +5,8 @@
 #include "vm/threads/monitors.hpp"
 #include "vm/threads/safepoints.hpp"
 #include "vm/threads/threads.hpp"
+#include "vm/tiering/compiler.hpp"
+#include "vm/unloading/unloader.hpp"
 
 namespace kiln::vm {
 
@@ -21,6 +23,7 @@ void HeapEmbedder::with_stack_marked(Thread& thread, Action action) {
 }
 
 void HeapEmbedder::collect(Thread& thread, gc::CollectionKind kind) {
+    if (kind == gc::CollectionKind::full) withdraw_collectible_jobs(thread);
     with_stack_marked(thread, [&] { thread.runtime.heap().collect(kind); });
 }
 
@@ -28,6 +31,12 @@ bool HeapEmbedder::step(Thread& thread, uint64_t nanoseconds) {
     bool is_unfinished = false;
     with_stack_marked(thread, [&] { is_unfinished = thread.runtime.heap().step(nanoseconds); });
     return is_unfinished;
+}
+
+std::optional<gc::RootPath> HeapEmbedder::find_path(Thread& thread, void* const* handle) {
+    std::optional<gc::RootPath> path;
+    with_stack_marked(thread, [&] { path = thread.runtime.heap().find_path(handle); });
+    return path;
 }
 
 bool HeapEmbedder::stop_world() { return runtime_.safepoints().stop_world(); }
@@ -48,13 +57,27 @@ void HeapEmbedder::scan_roots(gc::RootVisitor& visitor) {
         visitor.scan_slots(reinterpret_cast<void**>(&thread->managed_thread), 1);
         for (std::span<void*> slots : thread->static_roots_) visitor.scan_slots(slots.data(), slots.size());
     }
+    runtime_.unloader().scan_roots(visitor, [](const Thread& thread) -> std::span<const uintptr_t> {
+        if (thread.scan_from_ <= Thread::outside) return {};
+        return {reinterpret_cast<const uintptr_t*>(thread.scan_from_),
+                reinterpret_cast<const uintptr_t*>(thread.stack.high)};
+    });
 }
+
+void* HeapEmbedder::keeper_of(const void* type, size_t index) {
+    return Unloader::keeper_of(static_cast<const Type*>(type), index);
+}
+
+bool HeapEmbedder::mark_implied(gc::Tracer& tracer) { return runtime_.unloader().mark_implied(tracer); }
 
 bool HeapEmbedder::finalize_eagerly(void* object) {
     return runtime_.library().finalize_eagerly(runtime_, static_cast<Object*>(object));
 }
 
-void HeapEmbedder::drop_dead(const gc::Liveness& liveness) { runtime_.monitors().prune(liveness); }
+void HeapEmbedder::drop_dead(const gc::Liveness& liveness) {
+    runtime_.monitors().prune(liveness);
+    runtime_.unloader().drop_dead(liveness);
+}
 
 void HeapEmbedder::finalizers_ready() { runtime_.library().finalizers_ready(runtime_); }
 

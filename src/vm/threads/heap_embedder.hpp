@@ -15,6 +15,8 @@ public:
     static void collect(Thread& thread, gc::CollectionKind kind);
     /// The same for `Heap::step`.
     static bool step(Thread& thread, uint64_t nanoseconds);
+    /// The same for `Heap::find_path`.
+    static std::optional<gc::RootPath> find_path(Thread& thread, void* const* handle);
 
 private:
     template <class Action>
@@ -22,6 +24,8 @@ private:
 
     bool stop_world() override;
     void scan_roots(gc::RootVisitor& visitor) override;
+    void* keeper_of(const void* type, size_t index) override;
+    bool mark_implied(gc::Tracer& tracer) override;
     bool finalize_eagerly(void* object) override;
     void drop_dead(const gc::Liveness& liveness) override;
     void resume_world() override;

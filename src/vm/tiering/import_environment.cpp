@@ -2,6 +2,7 @@
 
 #include <forward_list>
 
+#include <algorithm>
 #include "cil/decoder.hpp"
 #include "importer/lowering.hpp"
 #include "interp/interpreter.hpp"
@@ -19,6 +20,7 @@
 #include "vm/tiering/lenient_versions.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/services.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::vm {
 
@@ -49,6 +51,7 @@ ir::Function& ImportEnvironment::import(importer::Request request, importer::Out
         request.method = request.method->target();
     }
     method_ = request.method;
+    if (owner_of(method_).is_collectible()) holds_.push_back(owner_of(method_).hold());
     try {
         if (request.method->is_open()) throw cil::InvalidProgram(0, "the method has open generic parameters");
         return importer::import(*this, request, arena_, outcome);
@@ -71,8 +74,32 @@ const ir::Profile* ImportEnvironment::profile(Method* method) {
     const interp::Code* code = interp::code_of(*method);
     if (code == nullptr) return nullptr;
     auto [entry, is_new] = profiles_.try_emplace(method);
-    if (is_new) entry->second = interp::profile(*code);
+    if (is_new) {
+        entry->second = interp::profile(*code);
+        if (loader().owners().has_collectible()) drop_unusable_guesses(entry->second);
+    }
     return &entry->second;
+}
+
+/// A running frame keeps alive all that its code guards on, and may run for ever. That is harmless for a dynamic
+/// method, but would stop a context or an assembly from unloading.
+void ImportEnvironment::drop_unusable_guesses(ir::Profile& profile) {
+    const Owner& own = owner_of(method_);
+    const auto may_be_kept = [&](Owner* part) {
+        return part->kind() == Owner::Kind::dynamic_method || own.keeps(*part);
+    };
+    for (ir::SiteProfile& site : profile.sites) {
+        for (ir::SiteProfile::Sample& guess : site.commonest) {
+            if (guess.count == 0) continue;
+            Owner& owner = loader().owners().at(guess.value);
+            if (own.keeps(owner)) continue;
+            if (std::ranges::all_of(owner.kept(), may_be_kept)) {
+                holds_.push_back(owner.hold());
+            } else {
+                guess = {};
+            }
+        }
+    }
 }
 
 void ImportEnvironment::add_dispatch_key(Method* method) { thread_.runtime.dispatch_keys().add(method); }
@@ -95,6 +122,11 @@ importer::DelegateBinding ImportEnvironment::bind_delegate(Type* delegate, Metho
 }
 
 const void* ImportEnvironment::defer(std::exception_ptr error) {
+    if (Owner& owner = owner_of(method_); owner.is_collectible()) {
+        const auto kept = std::make_shared<std::exception_ptr>(std::move(error));
+        owner.on_free([kept] {});
+        return kept.get();
+    }
     DeferredErrors& deferred = thread_.runtime.deferred_errors();
     std::lock_guard lock(deferred.mutex);
     return &deferred.errors.emplace_front(std::move(error));
@@ -103,12 +135,14 @@ const void* ImportEnvironment::defer(std::exception_ptr error) {
 Object* ImportEnvironment::string_literal(metadata::Bytes utf16) {
     std::span<char16_t> aligned = arena_.array<char16_t>(utf16.size() / 2);
     if (!aligned.empty()) std::memcpy(aligned.data(), utf16.data(), aligned.size_bytes());
-    return vm::string_literal(thread_, {aligned.data(), aligned.size()});
+    return literal_of(thread_, owner_of(method_), {aligned.data(), aligned.size()});
 }
 
 Object* ImportEnvironment::runtime_type(Type* type) { return vm::runtime_type(thread_, type); }
 
 void ImportEnvironment::pin(Object* object) { thread_.runtime.heap().pin(object); }
+
+Object* ImportEnvironment::keeper(Owner& owner) { return keeper_of(thread_, owner); }
 
 std::byte* ImportEnvironment::statics(Type* type) { return static_block(thread_.runtime, type); }
 

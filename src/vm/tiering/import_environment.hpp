@@ -32,6 +32,7 @@ public:
     Object* string_literal(metadata::Bytes utf16) override;
     Object* runtime_type(Type* type) override;
     void pin(Object* object) override;
+    Object* keeper(types::Owner& owner) override;
     std::byte* statics(Type* type) override;
     uint32_t thread_statics_index(Type* type) override;
     const void* pending_initialization(Type* type) override;
@@ -45,11 +46,13 @@ public:
 
 private:
     std::vector<Type*> without_own(std::vector<Type*> modules) const;
+    void drop_unusable_guesses(ir::Profile& profile);
 
     Thread& thread_;
     Arena& arena_;
     Method* method_ = nullptr;
     std::unordered_map<Method*, ir::Profile> profiles_;
+    std::vector<types::OwnerHold> holds_;  ///< of the method, and of what the profiles name
 };
 
 }  // namespace kiln::vm

@@ -20,6 +20,12 @@ Object* keeper_of(Thread& thread, Owner& owner);
 /// Pins an object, and keeps it alive for as long as `owner` lives. The object may refer to the keeper.
 void keep_with(Thread& thread, Owner& owner, Object* object);
 
+/// The same, but only for as long as the thread lives too.
+void keep_with_thread(Thread& thread, Owner& owner, Object* object);
+
+/// As `string_literal`, but the string is only certain to last as long as `owner`.
+String* literal_of(Thread& thread, Owner& owner, std::u16string_view text);
+
 /// Destroys a handle when `owner` dies.
 void destroy_with(Runtime& runtime, Owner& owner, void** handle);
 

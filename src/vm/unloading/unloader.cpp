@@ -2,11 +2,25 @@
 
 #include <algorithm>
 
+#include "gc/tracer.hpp"
 #include "vm/service.hpp"
 #include "vm/threads/threads.hpp"
 #include "vm/tiering/engine.hpp"
 
 namespace kiln::vm {
+
+namespace {
+
+template <class Visit>
+void for_each_keeper(std::span<Owner* const> owners, const Visit& visit) {
+    for (Owner* owner : owners) {
+        for (Owner* part : owner->parts()) {
+            if (const OwnerState* state = state_of(*part)) visit(state->handle);
+        }
+    }
+}
+
+}  // namespace
 
 Object* Unloader::adopt(Owner& owner, Object* keeper, std::string_view name) {
     const std::span<char> kept_name = owner.copy<char>(name);
@@ -23,8 +37,7 @@ Object* Unloader::adopt(Owner& owner, Object* keeper, std::string_view name) {
 
 void Unloader::dependency_added(Owner& from, Owner& to) {
     const Entered entered(runtime_);
-    destroy_with(runtime_, from,
-                 runtime_.heap().handles().create_dependent(state_of(from)->keeper, state_of(to)->keeper));
+    keep_with(entered.thread(), from, state_of(to)->keeper);
 }
 
 void Unloader::report_memory() {
@@ -35,10 +48,19 @@ void Unloader::report_memory() {
     if (bytes < before) runtime_.heap().remove_pressure(before - bytes);
 }
 
-void Unloader::keep_with_thread(Thread& thread, Owner& owner, Object* keeper, Object* object) {
+void Unloader::add_thread_slot(Thread& thread, Owner& owner, Object** slot) {
     const std::lock_guard lock(mutex_);
-    ThreadHandle& added = thread_handles_.emplace_back(ThreadHandle{thread.serial, &owner, nullptr});
-    added.handle = runtime_.heap().handles().create_dependent(keeper, object);
+    thread_slots_.push_back({thread.serial, &owner, slot});
+}
+
+Object** Unloader::reuse_thread_slot(Thread& thread, Owner& owner) {
+    const std::lock_guard lock(mutex_);
+    for (ThreadSlot& entry : thread_slots_) {
+        if (entry.thread != 0 || entry.owner != &owner) continue;
+        entry.thread = thread.serial;
+        return entry.slot;
+    }
+    return nullptr;
 }
 
 std::vector<Unloader::Use> Unloader::record_uses(const std::function<void()>& action) {
@@ -75,7 +97,7 @@ void Unloader::note_uses(const Thread* thread, std::span<const uintptr_t> words,
 void Unloader::scan_roots(gc::RootVisitor& visitor, std::span<const uintptr_t> (*stack)(const Thread&)) {
     types::Owners& owners = runtime_.loader().owners();
     RetiredCode& retired = runtime_.engine().retired_code();
-    has_scanned_ = visitor.marks_old() && (owners.has_collectible() || !retired.empty() || !unfreed_.empty());
+    has_scanned_ = visitor.marks_old() && (owners.has_collectible() || !retired.empty());
     if (!has_scanned_) return;
     const std::lock_guard lock(mutex_);
     forget_ended_threads();
@@ -84,35 +106,33 @@ void Unloader::scan_roots(gc::RootVisitor& visitor, std::span<const uintptr_t> (
     std::vector<CompiledMethod*> running;
     owners.find_held(found);
     if (records_uses_) note_uses(nullptr, {}, found);
+    for_each_keeper(found, [&](gc::Handle keeper) { visitor.scan_slots(keeper, 1); });
     for (auto& thread : runtime_.threads().locked()) {
         const std::span<const uintptr_t> words = stack(*thread);
-        const size_t earlier = found.size();
+        found.clear();
         owners.find_pointed_to(words, found);
+        for (const TraceEntry& entry : thread->abort_progress.trace) found.push_back(&owner_of(entry.method));
         for (CompiledMethod* code : runtime_.engine().code_map().find_all(words)) {
             running.push_back(code);
             found.push_back(&owner_of(code->method));
             found.insert(found.end(), code->borrowed.begin(), code->borrowed.end());
         }
-        if (records_uses_ && !words.empty()) note_uses(thread.get(), words, std::span(found).subspan(earlier));
+        if (records_uses_ && !words.empty()) note_uses(thread.get(), words, found);
+        for_each_keeper(found, [&](gc::Handle keeper) { visitor.scan_conservatively(keeper, keeper + 1); });
     }
     retired.set_running(std::move(running));
-    for (Owner* owner : found) {
-        for (Owner* part : owner->parts()) {
-            if (const OwnerState* state = state_of(*part)) visitor.scan_slots(state->handle, 1);
-        }
-    }
 }
 
 void Unloader::forget_ended_threads() {
-    if (thread_handles_.empty()) return;
+    if (thread_slots_.empty()) return;
     std::vector<uint32_t> serials;
     for (auto& thread : runtime_.threads().locked()) serials.push_back(thread->serial);
     std::ranges::sort(serials);
-    std::erase_if(thread_handles_, [&](const ThreadHandle& entry) {
-        if (std::ranges::binary_search(serials, entry.thread)) return false;
-        runtime_.heap().handles().destroy(entry.handle);
-        return true;
-    });
+    for (ThreadSlot& entry : thread_slots_) {
+        if (std::ranges::binary_search(serials, entry.thread)) continue;
+        entry.thread = 0;
+        *entry.slot = nullptr;
+    }
 }
 
 void* Unloader::keeper_of(const Type* type, size_t index) {
@@ -120,31 +140,31 @@ void* Unloader::keeper_of(const Type* type, size_t index) {
     return index < parts.size() ? state_of(*parts[index])->keeper : nullptr;
 }
 
+bool Unloader::mark_implied(gc::Tracer& tracer) {
+    const std::lock_guard lock(mutex_);
+    const auto is_reached = [&](Owner* owner) { return tracer.survivor(state_of(*owner)->keeper) != nullptr; };
+    bool has_marked = false;
+    for (Owner* joint : joint_with_keepers_) {
+        if (is_reached(joint) || !std::ranges::all_of(joint->parts(), is_reached)) continue;
+        tracer.visit(state_of(*joint)->handle);
+        has_marked = true;
+    }
+    return has_marked;
+}
+
 void Unloader::drop_dead(const gc::Liveness& liveness) {
-    if (!std::exchange(has_scanned_, false)) return;
-    types::DeadOwners dead = runtime_.loader().owners().remove_dead([&](Owner& owner) {
+    if (!liveness.is_full() || !std::exchange(has_scanned_, false)) return;
+    const types::DeadOwners dead = runtime_.loader().owners().remove_dead([&](Owner& owner) {
         const OwnerState* state = state_of(owner);
         return state == nullptr || *state->handle == nullptr;
     });
     runtime_.engine().forget(dead);
-    {
-        const std::lock_guard lock(mutex_);
-        std::erase_if(joint_with_keepers_, [](Owner* owner) { return owner->is_dead(); });
-        std::erase_if(thread_handles_, [&](const ThreadHandle& entry) {
-            if (entry.owner->is_dead()) runtime_.heap().handles().destroy(entry.handle);
-            return entry.owner->is_dead();
-        });
-    }
-    for (auto& owner : dead.owners) {
+    for (const auto& owner : dead.owners) {
         if (const OwnerState* state = state_of(*owner)) runtime_.heap().handles().destroy(state->handle);
-        unfreed_.push_back(std::move(owner));
     }
-    // A stack word just past an object keeps it in the heap, with its keeper, although the program has lost both.
-    const auto freed = std::ranges::partition(unfreed_, [&](const std::unique_ptr<Owner>& owner) {
-        const OwnerState* state = state_of(*owner->parts()[0]);
-        return state != nullptr && liveness.survives(state->keeper);
-    });
-    unfreed_.erase(freed.begin(), freed.end());
+    const std::lock_guard lock(mutex_);
+    std::erase_if(joint_with_keepers_, [](Owner* owner) { return owner->is_dead(); });
+    std::erase_if(thread_slots_, [](const ThreadSlot& entry) { return entry.owner->is_dead(); });
 }
 
 template class Service<Unloader>;

@@ -25,8 +25,9 @@ public:
     /// Gives `owner` its keeper, unless another thread has. Returns the one that it has now.
     Object* adopt(Owner& owner, Object* keeper, std::string_view name);
     void report_memory();
-    /// Keeps `object` alive while both the thread and `owner` live.
-    void keep_with_thread(Thread& thread, Owner& owner, Object* keeper, Object* object);
+    /// A slot in the list of `owner`'s keeper is cleared once its thread has ended, and can then serve another.
+    void add_thread_slot(Thread& thread, Owner& owner, Object** slot);
+    Object** reuse_thread_slot(Thread& thread, Owner& owner);
 
     /// Why a pause reported an owner as a root.
     struct Use {
@@ -43,13 +44,14 @@ public:
     /// `stack` gives the words of a thread's stack that are in use.
     void scan_roots(gc::RootVisitor& visitor, std::span<const uintptr_t> (*stack)(const Thread&));
     static void* keeper_of(const Type* type, size_t index);
+    bool mark_implied(gc::Tracer& tracer);
     void drop_dead(const gc::Liveness& liveness);
 
 private:
-    struct ThreadHandle {
-        uint32_t thread;  ///< its serial
+    struct ThreadSlot {
+        uint32_t thread;  ///< its serial; 0 if the slot is free
         Owner* owner;
-        gc::Handle handle;
+        Object** slot;
     };
 
     void dependency_added(Owner& from, Owner& to) override;
@@ -60,12 +62,10 @@ private:
     std::atomic<size_t> reported_bytes_{0};
     std::mutex mutex_;  ///< Guards what follows.
     std::vector<Owner*> joint_with_keepers_;
-    std::vector<ThreadHandle> thread_handles_;
+    std::vector<ThreadSlot> thread_slots_;
     bool records_uses_ = false;
     std::vector<Use> uses_;
-    // Used only while the world is stopped.
-    bool has_scanned_ = false;
-    types::Owners::List unfreed_;  ///< dead, but the heap may still have objects of their types
+    bool has_scanned_ = false;  ///< in this pause
 };
 
 }  // namespace kiln::vm

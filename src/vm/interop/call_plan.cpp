@@ -53,15 +53,16 @@ Parameter plan_parameter(Type* type, const Declaration& declaration, uint32_t fl
         parameter.is_out = is_byref || conversion.kind == Kind::text_buffer;
     }
     check_direction(parameter);
-    if (!is_byref && !conversion.has_contents()) return {&conversion};
+    if (!is_byref && !conversion.has_contents() && conversion.kind != Kind::custom) return {&conversion};
     if (conversion.is_handle() && parameter.is_out) check_can_make_handle(conversion.type);
     return parameter;
 }
 
 Parameter plan_result(Type* type, const Declaration& declaration) {
-    if (type->is_byref() || type->is_array()) fail<Unmarshallable>("native code cannot return an array or a reference");
+    if (type->is_byref()) fail<Unmarshallable>("native code cannot return a reference");
     Parameter result = plan_parameter(type, declaration, 0);
     const Kind kind = result.conversion->kind;
+    if (kind == Kind::array) fail<Unmarshallable>("native code cannot return an array");
     if (kind == Kind::handle_ref || kind == Kind::currency) {
         fail<Unmarshallable>("native code cannot return a HandleRef or a Currency");
     }
@@ -91,6 +92,7 @@ const CallPlan& finish(std::vector<Parameter>& values, const Directives& directi
         fail<Unmarshallable>("its values take more than {} bytes", abi::max_argument_bytes);
     CallPlan& plan = *memory.keep(CallPlan{memory.copy<Parameter>(std::span(values).subspan(1)), values[0], size,
                                            directives.sets_last_error, directives.returns_status});
+    plan.has_custom = std::ranges::any_of(values, &Parameter::is_custom);
     for (const Parameter& parameter : plan.parameters) {
         plan.copies_back |= parameter.is_out && !parameter.is_direct();
         if (parameter.is_byref && parameter.is_out) plan.check_length_parameter(*parameter.conversion);
@@ -120,8 +122,10 @@ const CallPlan& plan_method(Method* method, const Directives& directives) {
         if (image.param(row).sequence() < rows.size()) rows[image.param(row).sequence()] = row;
     }
     auto declaration = [&](size_t n) {
-        return Declaration{rows[n] ? descriptor_of(image, rows[n]) : metadata::Bytes(), directives.is_wide, false, 0,
-                           &owner_of(method)};
+        return Declaration{.descriptor = rows[n] ? descriptor_of(image, rows[n]) : metadata::Bytes(),
+                           .is_wide = directives.is_wide,
+                           .memory = &owner_of(method),
+                           .declarer = method->owner()};
     };
     std::vector<Parameter> values(rows.size());
     for (size_t n = 1; n < rows.size(); ++n) {

@@ -15,6 +15,7 @@ struct Parameter {
 
     /// Whether both sides can use the same bytes.
     bool is_direct() const { return conversion->is_copy(); }
+    bool is_custom() const { return conversion->kind == Conversion::Kind::custom; }
 };
 
 /// The marshalling plan of a call, in either direction: the conversion of each value. Lives as long as the loader.
@@ -26,6 +27,7 @@ struct CallPlan {
     /// `PreserveSig = false`: the function returns an HRESULT, and the result through a last parameter.
     bool returns_status = false;
     bool copies_back = false;  ///< a converted parameter `is_out`
+    bool has_custom = false;
 
     abi::Signature native_signature() const;
 

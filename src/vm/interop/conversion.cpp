@@ -40,6 +40,7 @@ enum class Unmanaged : uint8_t {
     function = 0x26,
     array = 0x2A,
     struct_address = 0x2B,
+    custom = 0x2C,
     hresult = 0x2D,
     utf8_text = 0x30,
     unspecified = 0x50,
@@ -164,7 +165,17 @@ private:
         return layout();
     }
 
+    Conversion of_custom() {
+        if (declaration_.declarer == nullptr) refuse("only a parameter or a result can have a custom marshaler");
+        reader_.serialized_string();  // a GUID and a native type's name, which .NET ignores
+        reader_.serialized_string();
+        const CustomMarshaler marshaler{reader_.serialized_string(), reader_.serialized_string(),
+                                        declaration_.declarer};
+        return {.kind = Kind::custom, .type = type_, .custom = declaration_.memory->keep(marshaler)};
+    }
+
     Conversion of_reference() {
+        if (is_as(custom)) return of_custom();
         if (type_->is(Known::string)) return of_string();
         if (type_->is_array()) return of_array();
         if (type_->is_generic()) refuse("it is generic");

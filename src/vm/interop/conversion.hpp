@@ -31,6 +31,13 @@ enum class TextFormat : uint8_t {
     ansi_bstr,
 };
 
+/// An `ICustomMarshaler`, as a `MarshalAs` names it.
+struct CustomMarshaler {
+    std::string_view class_name, cookie;
+    Type* declarer;              ///< in whose assembly the name is looked up first
+    Object* instance = nullptr;  ///< found on first use
+};
+
 /// How one value is marshalled. Lives as long as what declares it.
 struct Conversion {
     enum class Kind : uint8_t {
@@ -53,6 +60,7 @@ struct Conversion {
         safe_handle,
         critical_handle,
         handle_ref,
+        custom,
         refused,  ///< a field that cannot be marshalled; it takes one byte
     };
     static constexpr uint32_t no_parameter = UINT32_MAX;
@@ -69,6 +77,7 @@ struct Conversion {
     std::span<const FieldConversion> fields;
     /// Why a field, at any depth, is `refused`. Such a type may have a size, but cannot be converted.
     std::string_view refusal;
+    CustomMarshaler* custom = nullptr;
 
     bool is_copy() const { return kind == Kind::copy; }
     bool is_handle() const { return kind == Kind::safe_handle || kind == Kind::critical_handle; }
@@ -83,6 +92,7 @@ struct Declaration {
     bool is_field = false;
     unsigned depth = 0;              ///< how many layouts enclose it
     types::Owner* memory = nullptr;  ///< of what is declared; by default, of its type
+    Type* declarer = nullptr;        ///< of a parameter's method
 };
 
 metadata::Bytes descriptor_of(const metadata::Image& image, metadata::Token field_or_parameter);

@@ -9,6 +9,7 @@
 #include "types/names.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/exceptions/exceptions.hpp"
+#include "vm/interop/custom_marshalers.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/interop/native_text.hpp"
 #include "vm/objects/objects.hpp"
@@ -117,6 +118,7 @@ void Converter::reference_to_native(const Conversion& conversion, Object* object
     if (object == nullptr) return;
     switch (conversion.kind) {
     case Kind::text: return store_unaligned(native, new_text(static_cast<String*>(object)->view(), conversion.format));
+    case Kind::custom: return store_unaligned(native, custom_to_native(thread_, conversion, object));
     case Kind::inline_text:
         return write_inline_text(thread_, static_cast<String*>(object)->view(), native, conversion.length,
                                  conversion.format);
@@ -211,6 +213,7 @@ Object* Converter::reference_from(const Conversion& conversion, const void* nati
         return read_inline_text(thread_, native, conversion.length, conversion.format);
     void* pointer = load_unaligned<void*>(native);
     if (pointer == nullptr) return nullptr;
+    if (conversion.kind == Kind::custom) return custom_to_managed(thread_, conversion, pointer);
     if (conversion.kind == Kind::delegate) return delegate_for(thread_, conversion.type, pointer);
     if (conversion.kind == Kind::text) return read_text(thread_, pointer, conversion.format);
     Object* object = conversion.kind == Kind::text_buffer

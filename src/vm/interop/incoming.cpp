@@ -13,6 +13,7 @@
 #include "vm/calls/stub_builder.hpp"
 #include "vm/interop/call_plan.hpp"
 #include "vm/interop/converter.hpp"
+#include "vm/interop/custom_marshalers.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/program.hpp"
@@ -84,7 +85,7 @@ public:
         store_unaligned(room + sizeof(void*) + conversion.type->size(), *length);
         if (parameter.is_in) {
             converter_.to_managed(conversion, native, value, *length);
-        } else if (load_unaligned<void*>(native) != nullptr) {
+        } else if (load_unaligned<void*>(native) != nullptr && !parameter.is_custom()) {
             store_unaligned(value, converter_.new_empty(conversion, *length));
         }
     }
@@ -97,6 +98,7 @@ public:
         const auto* value =
             static_cast<const std::byte*>(parameter.is_byref ? load_unaligned<void*>(managed_[n]) : managed_[n]);
         const auto length = load_unaligned<size_t>(value + conversion.type->size());
+        if (parameter.is_custom()) return copy_back_custom(parameter, load_unaligned<Object*>(value), native);
         if (parameter.is_byref) {
             if (parameter.is_in) Converter::release(conversion, native, length);
             return converter_.hand_over(conversion_for(conversion, value), value, native);
@@ -114,7 +116,26 @@ public:
         converter_.hand_over(conversion_for(*plan_.result.conversion, managed), managed, native);
     }
 
+    /// Tells the custom marshalers that the callback is done with their objects.
+    void clean_up_custom(const void* result) {
+        for (size_t n = 0; n < plan_.parameters.size(); ++n) {
+            const Parameter& parameter = plan_.parameters[n];
+            if (!parameter.is_custom() || native_value(n) == nullptr) continue;
+            const void* value = parameter.is_byref ? load_unaligned<void*>(managed_[n]) : managed_[n];
+            clean_up_managed(thread_, *parameter.conversion, load_unaligned<Object*>(value));
+        }
+        if (plan_.result.is_custom())
+            clean_up_managed(thread_, *plan_.result.conversion, load_unaligned<Object*>(result));
+    }
+
 private:
+    void copy_back_custom(const Parameter& parameter, Object* object, void* native) {
+        const Conversion& conversion = *parameter.conversion;
+        if (parameter.is_byref && parameter.is_in) clean_up_native(thread_, conversion, load_unaligned<void*>(native));
+        void* converted = custom_to_native(thread_, conversion, object);
+        if (parameter.is_byref) store_unaligned(native, converted);
+    }
+
     void* native_value(size_t n) const {
         return plan_.parameters[n].is_byref ? load_unaligned<void*>(natives_[n]) : natives_[n];
     }
@@ -139,8 +160,9 @@ void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, voi
     Type* result_type = entry.plan->result.conversion->type;
     void* returned = __builtin_alloca(result_type->is_void() ? 1 : result_type->size());
     invoke(thread, entry.method, addresses + (delegate != nullptr ? 0 : 1), returned);
-    for (size_t n = 0; n < parameters.size(); ++n) call.copy_back(n);
     call.give(returned, result);
+    for (size_t n = 0; n < parameters.size(); ++n) call.copy_back(n);
+    if (entry.plan->has_custom) call.clean_up_custom(returned);
 }
 
 /// Handles an exception that escapes a callback. It cannot unwind through C frames, so it counts as unhandled. If the

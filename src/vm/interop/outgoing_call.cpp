@@ -5,6 +5,7 @@
 #include "os/last_error.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/interop/converter.hpp"
+#include "vm/interop/custom_marshalers.hpp"
 #include "vm/interop/native_text.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/threads/thread.hpp"
@@ -83,7 +84,33 @@ public:
         }
     }
 
+    /// `run`, for a plan with custom marshalers. Their clean-up is managed code, which the destructor cannot call.
+    void run_with_custom(ffi::CallerEntry caller, void* function, void* result) {
+        for_each_custom([&](const Parameter& value) { prepare_custom(thread_, *value.conversion); });
+        Object* failure = nullptr;
+        try {
+            run(caller, function, result);
+        } catch (const PendingException&) {
+            if (pending_abort(thread_) != Abort::none) throw;
+            failure = take_pending(thread_);
+        }
+        for_each_custom([&](const Parameter& value) {
+            clean_up_native(thread_, *value.conversion, load_unaligned<void*>(native(value)));
+        });
+        if (failure == nullptr) return;
+        thread_.trace_mode = TraceMode::rethrow;
+        raise(thread_, failure);
+    }
+
 private:
+    template <class Visit>
+    void for_each_custom(const Visit& visit) const {
+        for (const Parameter& parameter : plan_.parameters) {
+            if (parameter.is_custom()) visit(parameter);
+        }
+        if (plan_.result.is_custom()) visit(plan_.result);
+    }
+
     std::byte* native(const Parameter& parameter) const { return scratch_ + parameter.offset; }
     Slot& result_slot() const { return slots_[plan_.parameters.size()]; }
 
@@ -125,6 +152,7 @@ private:
         }
         take_ownership(conversion, argument, slot);
         if (parameter.is_in) return converter_.to_native(*slot.owner, argument, native(parameter));
+        if (parameter.is_custom()) return;
         store_unaligned(native(parameter), converter_.allocate_for(*slot.owner, load_unaligned<Object*>(argument)));
     }
 
@@ -179,6 +207,10 @@ private:
 
     void copy_back(const Parameter& parameter, const void* argument, const Slot& slot) {
         if (slot.owner == nullptr || slot.handle != nullptr) return;
+        if (!parameter.is_byref && parameter.is_custom()) {  // the marshaler may update the object that it was given
+            custom_to_managed(thread_, *slot.owner, load_unaligned<void*>(native(parameter)));
+            return;
+        }
         if (!parameter.is_byref) {
             return converter_.contents_to_managed(*slot.owner, load_unaligned<void*>(native(parameter)),
                                                   load_unaligned<Object*>(argument));
@@ -188,6 +220,8 @@ private:
             load_unaligned<void*>(native(parameter)) == nullptr) {
             return;  // .NET keeps the builder
         }
+        if (parameter.is_custom() && parameter.is_in)
+            clean_up_managed(thread_, *slot.owner, load_unaligned<Object*>(variable));
         if (slot.owner->kind == Kind::fields) return copy_back_struct(parameter, variable);
         converter_.to_managed(*slot.owner, native(parameter), variable, slot.length);
     }
@@ -234,8 +268,9 @@ void call_converting(Thread& thread, const Target* target, void* function, void*
     size_t slots_size = (plan.parameters.size() + 1) * sizeof(Slot);
     auto* memory = static_cast<std::byte*>(__builtin_alloca(slots_size + plan.scratch_size));
     std::memset(memory, 0, slots_size + plan.scratch_size);
-    OutgoingCall(thread, plan, arguments, leases, reinterpret_cast<Slot*>(memory), memory + slots_size)
-        .run(target->caller(), function, result);
+    OutgoingCall call(thread, plan, arguments, leases, reinterpret_cast<Slot*>(memory), memory + slots_size);
+    if (plan.has_custom) return call.run_with_custom(target->caller(), function, result);
+    call.run(target->caller(), function, result);
 }
 
 }  // namespace kiln::vm::marshal

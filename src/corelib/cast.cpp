@@ -2,6 +2,7 @@
 
 #include "corelib/natives.hpp"
 #include "types/casting.hpp"
+#include "vm/objects/dynamic_casts.hpp"
 
 namespace kiln::corelib {
 
@@ -10,13 +11,12 @@ namespace {
 constexpr std::string_view cast_helpers = "System.Runtime.CompilerServices.CastHelpers";
 constexpr std::string_view type_handle = "System.Runtime.CompilerServices.TypeHandle";
 
-Object* is_instance(Thread& /*thread*/, TypeHandle to, Object* object) {
-    return object != nullptr && types::can_cast(object->type, to.type()) ? object : nullptr;
+Object* is_instance(Thread& thread, TypeHandle to, Object* object) {
+    return object != nullptr && vm::is_instance_of(thread, object, to.type()) ? object : nullptr;
 }
 
 Object* cast(Thread& thread, TypeHandle to, Object* object) {
-    if (object != nullptr && !types::can_cast(object->type, to.type()))
-        vm::raise_invalid_cast(thread, object->type, to.type());
+    if (object != nullptr) vm::is_instance_of(thread, object, to.type(), true);
     return object;
 }
 

@@ -55,16 +55,27 @@ Type* proven_class(Type* type) { return type->is_nullable() ? type->arguments()[
 /// Folds a cast of a non-null object, if its statically known class decides the result.
 std::optional<bool> decide_cast(Type* type, const Item& object) {
     if (object.type == nullptr) return std::nullopt;
-    if (types::can_cast(proven_class(object.type), type)) return true;
-    return has_exact_type(object) ? std::optional(false) : std::nullopt;
+    const types::Cast known = types::cast_of(proven_class(object.type), type);
+    if (known == types::Cast::passes) return true;
+    return known == types::Cast::fails && has_exact_type(object) ? std::optional(false) : std::nullopt;
 }
 
-Value passes_cast(Emitter& e, Type* type, Item object) {
-    object.non_null = true;
-    Value actual = type_of_object(e, object);
-    if (types::is_exact(type) || type->is_value_type()) return e.compare(Condition::eq, actual, e.type_constant(type));
-    return e.is_non_zero(e.emit(Op::lookup, ir::Type::i64, actual, e.type_constant(type)));
-}
+/// The run-time test of a non-null object's class.
+struct ClassTest {
+    ClassTest(Emitter& e, Type* type, Item object) {
+        object.non_null = true;
+        Value actual = type_of_object(e, object);
+        if (types::is_exact(type) || type->is_value_type()) {
+            passes = e.compare(Condition::eq, actual, e.type_constant(type));
+            return;
+        }
+        answer = e.emit(Op::lookup, ir::Type::i64, actual, e.type_constant(type));
+        passes = e.compare(Condition::eq, answer, e.i64(static_cast<int64_t>(types::Cast::passes)));
+    }
+
+    Value passes;
+    Value answer = ir::no_value;  ///< A `types::Cast`, if the type is an interface.
+};
 
 Value is_null(Emitter& e, Item& object) { return object.non_null ? e.i32(0) : e.is_zero(e.value(object)); }
 
@@ -186,7 +197,15 @@ Item is_instance(Emitter& e, Type* type, Item object) {
     if (type->is_byref_like()) return e.null();
     Merge result(e);
     e.divert(is_null(e, object), seldom, [&] { result.add(e.null()); });
-    e.divert(passes_cast(e, type, object), even, [&] { result.add({Kind::object, object.value, type}); });
+    const ClassTest test(e, type, object);
+    e.divert(test.passes, even, [&] { result.add({Kind::object, object.value, type}); });
+    if (type->is_interface() && e.live()) {
+        e.divert(e.is_non_zero(test.answer), never, [&] {
+            Value found = e.call_helper(Helper::claims, {object.value, e.type_constant(type)}, ir::Type::i32);
+            e.divert(e.is_non_zero(found), even, [&] { result.add({Kind::object, object.value, type}); });
+            result.add(e.null());
+        });
+    }
     return result.finish(e.null());
 }
 
@@ -196,8 +215,10 @@ Item cast(Emitter& e, Type* type, Item object) {
     if (decide_cast(type, object) == true) return object;
     e.realize(object);
     when(e, e.is_zero(is_null(e, object)), mostly, [&] {
-        e.divert(e.is_zero(passes_cast(e, type, object)), never, [&] {
-            e.throw_through(Helper::throw_invalid_cast, {object.value, e.type_constant(type)});
+        when(e, e.is_zero(ClassTest(e, type, object).passes), never, [&] {
+            if (!type->is_interface())
+                return e.throw_through(Helper::throw_invalid_cast, {object.value, e.type_constant(type)});
+            e.call_helper(Helper::check_cast, {object.value, e.type_constant(type)});
         });
     });
     return {.kind = Kind::object, .value = object.value, .type = type, .non_null = object.non_null};

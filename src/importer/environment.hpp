@@ -55,6 +55,8 @@ enum class Helper : uint8_t {
     throw_invalid_cast,    // (object, type)
     throw_null_target,     // ()
     allocate_finalizable,  // (type) -> object
+    claims,                // (object, interface) -> whether it passes `isinst`
+    check_cast,            // (object, interface)
     check_unbox,           // (object, type)
     check_array_store,     // (array, value)
     new_array,             // (constructor, address of its i32 arguments) -> array

@@ -107,12 +107,20 @@ bool decide(const Question& question) {
     return std::any_of(all.begin(), all.end(), [&](Type* each) { return casts_by_variance(each, to, question); });
 }
 
+bool is_dynamically_castable(Type* type) {
+    if (!type->is_reference() || type->is_interface() || type->is_array() || type->is_type_desc()) return false;
+    return std::ranges::any_of(type->interfaces(), [](const Type* each) {
+        return each->is_corelib("System.Runtime.InteropServices", "IDynamicInterfaceCastable");
+    });
+}
+
 }  // namespace
 
-bool compute_cast(Type* from, Type* to) {
-    if (from == to || (to->is_nullable() && to->arguments()[0] == from && !from->is_type_desc())) return true;
+Cast compute_cast(Type* from, Type* to) {
+    if (from == to || (to->is_nullable() && to->arguments()[0] == from && !from->is_type_desc())) return Cast::passes;
     unsigned steps = 0;
-    return decide({from, to, nullptr, 0, steps});
+    if (decide({from, to, nullptr, 0, steps})) return Cast::passes;
+    return to->is_interface() && is_dynamically_castable(from) ? Cast::ask_object : Cast::fails;
 }
 
 bool is_exact(Type* type) {

@@ -4,18 +4,24 @@
 
 namespace kiln::types {
 
-/// `can_cast` without the cache.
-bool compute_cast(Type* from, Type* to);
+/// What `isinst` does with an object. It must ask one whose class is an `IDynamicInterfaceCastable` about any interface
+/// that the class lacks.
+enum class Cast : uint8_t { fails, passes, ask_object };
 
-/// Whether an object of exactly type `from` (boxed, for a value type) passes `isinst to`. `T` casts to `Nullable<T>`.
-/// The result is cached in `from`'s lookup table, keyed by `to`.
-inline bool can_cast(Type* from, Type* to) {
-    if (from == to) return true;
-    if (const LookupCell* cell = from->lookup(to)) return cell->value != 0;
-    bool result = compute_cast(from, to);
-    from->remember(to, result);
+/// `cast_of` without the cache.
+Cast compute_cast(Type* from, Type* to);
+
+/// For an object of exactly type `from` (boxed, for a value type) and `isinst to`. `T` casts to `Nullable<T>`. The
+/// result is cached in `from`'s lookup table, keyed by `to`.
+inline Cast cast_of(Type* from, Type* to) {
+    if (from == to) return Cast::passes;
+    if (const LookupCell* cell = from->lookup(to)) return static_cast<Cast>(cell->value);
+    const Cast result = compute_cast(from, to);
+    from->remember(to, static_cast<uintptr_t>(result));
     return result;
 }
+
+inline bool can_cast(Type* from, Type* to) { return cast_of(from, to) == Cast::passes; }
 
 /// Whether `unbox to` accepts a box of `from`: the same type, or enums and primitives of one underlying type. The
 /// caller must handle `Nullable`.

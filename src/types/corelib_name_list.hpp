@@ -126,9 +126,14 @@
       FIELD(thread, id, "_managedThreadId", "Int32") \
       FIELD(thread, priority, "_priority", "Int32") \
       FIELD(thread, name, "_name", "String") \
+      FIELD(thread, context, "_synchronizationContext", "SynchronizationContext") \
       FIELD(thread, is_dead, "_isDead", "Boolean") \
       METHOD(thread, start_callback, "StartCallback", "Void()") \
       METHOD(thread, initialize_current, "InitializeCurrentThread", "static Thread()") \
+    TYPE(wait_context, "System.Threading.SynchronizationContext") \
+      FIELD(wait_context, is_notified, "_requireWaitNotification", "Boolean") \
+      METHOD(wait_context, wait, "InvokeWaitMethodHelper", \
+             "static Int32(SynchronizationContext,IntPtr[],Boolean,Int32)") \
     TYPE(monitor, "System.Threading.Monitor") \
       METHOD(monitor, throw_lock_taken, "ThrowLockTakenException", "static Void()") \
     TYPE(thread_pool, "System.Threading.PortableThreadPool") \
@@ -267,6 +272,11 @@
     TYPE(array_with_offset, "System.Runtime.InteropServices.ArrayWithOffset") \
       FIELD(array_with_offset, array, "m_array", "Object") \
       FIELD(array_with_offset, offset, "m_offset", "Int32") \
+    TYPE(castable, "System.Runtime.InteropServices.DynamicInterfaceCastableHelpers") \
+      METHOD(castable, test, "IsInterfaceImplemented", \
+             "static Boolean(IDynamicInterfaceCastable,RuntimeType,Boolean)") \
+      METHOD(castable, get, "GetInterfaceImplementation", \
+             "static RuntimeType(IDynamicInterfaceCastable,RuntimeType)") \
     TYPE(native_library, "System.Runtime.InteropServices.NativeLibrary") \
       METHOD(native_library, ask_resolver, "LoadLibraryCallbackStub", "static IntPtr(String,Assembly,Boolean,UInt32)") \
     TYPE(stub_helpers, "System.StubHelpers.StubHelpers") \

@@ -12,6 +12,7 @@
 #include "vm/exceptions/unwinding.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/objects/delegates.hpp"
+#include "vm/objects/dynamic_casts.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/objects/statics.hpp"
 #include "vm/service.hpp"
@@ -67,12 +68,16 @@ void throw_null_target(Thread& thread) {
     raise(thread, "System.ArgumentException", "Delegate to an instance method cannot have null 'this'.");
 }
 
+int32_t claims(Thread& thread, Object* object, Type* type) { return is_instance_of(thread, object, type) ? 1 : 0; }
+
+void check_cast(Thread& thread, Object* object, Type* type) { is_instance_of(thread, object, type, true); }
+
 void check_unbox(Thread& thread, Object* object, Type* type) {
     if (!types::can_unbox(object->type, type)) raise_invalid_cast(thread, object->type, type);
 }
 
 void check_array_store(Thread& thread, Array* array, Object* value) {
-    if (value != nullptr && !types::can_cast(value->type, array->type->element()))
+    if (value != nullptr && !is_instance_of(thread, value, array->type->element()))
         trap(thread, ir::Trap::array_mismatch);
 }
 
@@ -120,6 +125,8 @@ uintptr_t lookup(Thread& thread, Type* type, void* key) {
     DispatchKeys& keys = thread.runtime.dispatch_keys();
     uintptr_t value = keys.resolve(type, key);
     if (value == 0 && keys.contains(key)) {
+        if (Method* target = dynamic_target(thread.runtime, type, static_cast<Method*>(key)))
+            return reinterpret_cast<uintptr_t>(target);
         // The object is type-punned as another class. Make `ldvirtftn` return what `callvirt` would call.
         types::Dispatch dispatch = types::dispatch_of(static_cast<Method*>(key));
         if (dispatch.kind == types::Dispatch::vtable && dispatch.slot < type->slot_count()) {
@@ -150,9 +157,9 @@ bool DispatchKeys::contains(const void* key) {
 
 uintptr_t DispatchKeys::resolve(Type* type, void* key) {
     if (contains(key)) return reinterpret_cast<uintptr_t>(types::resolve_virtual(type, static_cast<Method*>(key)));
-    // `can_cast` does not cache the cast of a type to itself.
-    if (type == key) type->remember(key, 1);
-    return types::can_cast(type, static_cast<Type*>(key)) ? 1 : 0;
+    const auto answer = static_cast<uintptr_t>(types::cast_of(type, static_cast<Type*>(key)));
+    if (type == key) type->remember(key, answer);  // `cast_of` does not cache this one
+    return answer;
 }
 
 ir::Services make_services(gc::Heap& heap) {
@@ -180,6 +187,8 @@ Native helper_function(importer::Helper helper) {
         KILN_HELPER(throw_invalid_cast, throw_invalid_cast)
         KILN_HELPER(throw_null_target, throw_null_target)
         KILN_HELPER(allocate_finalizable, new_object)
+        KILN_HELPER(claims, claims)
+        KILN_HELPER(check_cast, check_cast)
         KILN_HELPER(check_unbox, check_unbox)
         KILN_HELPER(check_array_store, check_array_store)
         KILN_HELPER(new_array, construct_array)

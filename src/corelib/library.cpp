@@ -38,6 +38,10 @@ void Library::thread_ended(Thread& thread) const {
     end_managed_thread(thread);
 }
 
+std::unique_ptr<vm::Library::ContextWait> Library::context_wait(Thread& thread) const {
+    return corelib::context_wait(thread);
+}
+
 vm::Library::Role Library::role_of(Method* method) const { return role_in_thread_pool(method); }
 
 bool Library::may_have_exit_handlers(vm::Runtime& runtime) const { return corelib::may_have_exit_handlers(runtime); }

@@ -15,6 +15,7 @@ public:
     void finalizers_ready(vm::Runtime& runtime) const final;
     bool is_finalizing_elsewhere(vm::Thread& thread) const final;
     void thread_ended(vm::Thread& thread) const final;
+    std::unique_ptr<ContextWait> context_wait(vm::Thread& thread) const final;
     Role role_of(vm::Method* method) const final;
     bool may_have_exit_handlers(vm::Runtime& runtime) const final;
     void run_exit_handlers(vm::Thread& thread, void (*run)(vm::Thread&, const std::function<void()>&)) const final;

@@ -1,6 +1,8 @@
 using System.Diagnostics;
+using System.Globalization;
 using System.Net;
 using System.Net.Sockets;
+using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
@@ -18,6 +20,78 @@ public static class Health
         Task receiving = socket.ReceiveAsync(new byte[1]);
         socket.Send(new byte[1]);
         receiving.Wait();
+    }
+}
+
+public static class Locks
+{
+    [DllImport("host")] static extern void Started();
+
+    const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance;
+
+    static void Hold(object gate, int milliseconds) => Elsewhere(held =>
+    {
+        lock (gate)
+        {
+            held.Set();
+            Thread.Sleep(milliseconds);
+        }
+    });
+
+    /// Starts `hold` on another thread, and calls `Started` once that has set the event.
+    static void Elsewhere(Action<ManualResetEvent> hold)
+    {
+        var held = new ManualResetEvent(false);
+        new Thread(() => hold(held)) { IsBackground = true }.Start();
+        held.WaitOne();
+        Started();
+    }
+
+    /// CoreLib takes this lock in the middle of a lookup. If it is aborted there, its next lookup fails fast.
+    static object ResourceSets()
+    {
+        object manager = Type.GetType("System.SR")!.GetProperty("ResourceManager", Private)!.GetValue(null)!;
+        return manager.GetType().GetField("_resourceSets", Private)!.GetValue(manager)!;
+    }
+
+    static void LookUpMessageWhileHeld(int milliseconds)
+    {
+        GC.KeepAlive(new TimeoutException().Message);
+        CultureInfo.CurrentUICulture = new CultureInfo("fr");  // the last culture's resources are kept at hand
+        Hold(ResourceSets(), milliseconds);
+        LookUpMessageAgain();
+        Thread.Sleep(Timeout.Infinite);
+    }
+
+    public static void LookUpMessage() => LookUpMessageWhileHeld(40);
+
+    public static void LookUpMessageInVain() => LookUpMessageWhileHeld(Timeout.Infinite);
+
+    public static void LookUpMessageAgain() => GC.KeepAlive(new NotSupportedException().Message);
+
+    public static void WaitForLazy()
+    {
+        Lazy<bool>? lazy = null;
+        Elsewhere(held => GC.KeepAlive((lazy = new(() => held.Set() && new ManualResetEvent(false).WaitOne())).Value));
+        GC.KeepAlive(lazy!.Value);
+    }
+
+    public static void WaitForMonitor()
+    {
+        var gate = new object();
+        Hold(gate, Timeout.Infinite);
+        Monitor.Enter(gate);
+    }
+
+    public static void WaitForLock()
+    {
+        var gate = new Lock();
+        Elsewhere(held =>
+        {
+            gate.Enter();
+            held.Set();
+        });
+        gate.Enter();
     }
 }
 

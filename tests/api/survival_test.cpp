@@ -6,9 +6,12 @@
 #include <optional>
 
 #include "api/fixture.hpp"
+#include "api/interrupting.hpp"
 
 namespace kiln {
 namespace {
+
+using namespace std::chrono_literals;
 
 struct Survivor {
     explicit Survivor(Options options)
@@ -54,6 +57,24 @@ TEST_P(Survival, AnOverflowLetsFrameworkCodeFinish) {
     const Survivor script({.tier = GetParam()});
     EXPECT_THROW(script.call("Mistakes.OverflowWhileQueueing"), StackOverflow);
     script.expect_healthy();
+}
+
+TEST_P(Survival, AWaitForAFrameworkLockFinishesOrCountsAsDamage) {
+    Survivor script({.tier = GetParam()});
+    expect_interrupted(script.runtime, script.assembly, "Locks.LookUpMessage", 5ms);
+    if (!script.runtime.damaged()) script.call("Locks.LookUpMessageAgain");
+
+    Survivor stuck({.tier = GetParam()});
+    expect_interrupted(stuck.runtime, stuck.assembly, "Locks.LookUpMessageInVain", 5ms);
+    EXPECT_TRUE(stuck.runtime.damaged());
+}
+
+TEST_P(Survival, AWaitForALockOfTheScriptsOwnIsNoDamage) {
+    Survivor script({.tier = GetParam()});
+    for (const char* name : {"Locks.WaitForLazy", "Locks.WaitForMonitor", "Locks.WaitForLock"}) {
+        expect_interrupted(script.runtime, script.assembly, name, 5ms);
+        script.expect_healthy();
+    }
 }
 
 TEST_P(Survival, TimersOutliveAFullHeap) {

@@ -161,7 +161,7 @@ Bool join(Thread& thread, OnStack<> object, int32_t milliseconds) {
         raise_state(thread, "Thread has not been started.");
     }
     while ((record->state & stopped) == 0) {
-        if (!record->joiners.wait(thread, lock, deadline, vm::Wait::alertable)) return false;
+        if (!record->joiners.wait_in_context(thread, lock, deadline, vm::Wait::alertable)) return false;
     }
     return true;
 }
@@ -223,7 +223,7 @@ void sleep(Thread& thread, int32_t milliseconds) {
 void spin(Thread& thread, int32_t iterations) {
     constexpr int32_t stretch = 2048;
     for (int32_t left = iterations; left > 0; left -= stretch) {
-        if (left != iterations) vm::check_abort_in_wait(thread, false);
+        if (left != iterations) vm::check_abort_in_wait(thread, vm::Wait::plain);
         vm::Blocking blocking(thread);
         for (int32_t i = 0; i < 2 * std::min(left, stretch); ++i) pause_processor();
     }

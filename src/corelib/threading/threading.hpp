@@ -16,6 +16,8 @@ bool finalizer_is_busy_elsewhere(Thread& thread);
 /// Releases the mutexes that an ending thread holds.
 void abandon_mutexes(Thread& thread);
 
+std::unique_ptr<vm::Library::ContextWait> context_wait(Thread& thread);
+
 /// Marks an ending thread's `Thread` object as stopped, and wakes the threads that joined it.
 void end_managed_thread(Thread& thread);
 

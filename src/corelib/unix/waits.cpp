@@ -24,7 +24,7 @@ constexpr int32_t dont_wait_flag = 0x1000;
 
 /// A retry checks for an abort even if the descriptor is ready, so that every loop here can be stopped.
 bool wait_for(Thread& thread, intptr_t descriptor, bool sending, bool is_retry = false) {
-    if (is_retry) vm::check_abort_in_wait(thread, false);
+    if (is_retry) vm::check_abort_in_wait(thread, vm::Wait::plain);
     DescriptorWait wait{static_cast<int32_t>(descriptor),
                         sending ? DescriptorWait::writable : DescriptorWait::readable};
     if (poll_descriptors({&wait, 1}, 0)) return true;
@@ -123,7 +123,7 @@ int32_t copy_file(Thread& thread, intptr_t source, intptr_t destination, int64_t
         return call_shim<"CopyFile", int32_t>(thread, source, destination, length);
     std::vector<char> buffer(size_t{64} << 10);
     for (;;) {
-        vm::check_abort_in_wait(thread, false);
+        vm::check_abort_in_wait(thread, vm::Wait::plain);
         const int32_t count = read(thread, source, buffer.data(), static_cast<int32_t>(buffer.size()));
         if (count <= 0) return count;
         for (int32_t done = 0, written = 0; done < count; done += written) {

@@ -50,6 +50,18 @@ public:
     /// Called just before a thread leaves the runtime for good. Must not throw or run managed code.
     virtual void thread_ended(Thread&) const = 0;
 
+    /// One wait that a `SynchronizationContext` makes for the runtime.
+    class ContextWait {
+    public:
+        virtual ~ContextWait() = default;
+        /// Runs managed code. False if the context reports a timeout.
+        virtual bool wait(Deadline deadline) = 0;
+        /// May be called by any thread in the runtime.
+        virtual void wake() = 0;
+    };
+    /// Null unless the thread's context has asked to be told of waits. No safepoint.
+    virtual std::unique_ptr<ContextWait> context_wait(Thread& thread) const = 0;
+
     /// Whether a framework method is the thread pool's or timers' own code, or runs a work item; see
     /// `runs_scheduler_code`.
     enum class Role : uint8_t { other, scheduler, work_item };

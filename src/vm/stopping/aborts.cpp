@@ -12,12 +12,12 @@
 #include <utility>
 
 #include "support/sanitizers.hpp"
-#include "types/corelib_names.hpp"
 #include "vm/console.hpp"
 #include "vm/program.hpp"
 #include "vm/stopping/async_cleanup.hpp"
 #include "vm/stopping/cleanup_code.hpp"
 #include "vm/stopping/ending.hpp"
+#include "vm/stopping/framework_locks.hpp"
 #include "vm/stopping/scheduler_code.hpp"
 #include "vm/threads/threads.hpp"
 
@@ -147,13 +147,8 @@ bool is_within_finally_budget(const AbortProgress& progress) {
 /// Thread pool and timer threads outlive the script's work, so they are aborted only while they run a work item.
 bool is_spared(const Thread& thread, Abort reason) { return thread.belongs_to_framework && reason != Abort::shutdown; }
 
-/// CoreLib undoes a failed lookup of a message in a `catch` block, which an abort would skip. The next lookup would
-/// then take itself for an endless recursion, and fail fast.
-bool looks_up_resource(Thread& thread) {
-    constexpr size_t deepest_wait = 64;
-    const std::vector<TraceEntry> trace = current_trace(thread, deepest_wait);
-    return std::any_of(trace.begin(), trace.end(),
-                       [](TraceEntry at) { return types::matches(at.method->owner(), types::CoreType::resources); });
+bool must_finish_wait(Thread& thread, Wait kind) {
+    return kind == Wait::critical || runs_scheduler_code(thread) || waits_for_framework_lock(thread, kind);
 }
 
 /// Lets framework code skip its next polls. The number skipped doubles while polls come quickly.
@@ -305,7 +300,7 @@ void abort_now(Thread& thread, Abort reason) {
     deliver(thread, thread.abort_request.load());
 }
 
-Deadline check_abort_in_wait(Thread& thread, bool critical) {
+Deadline check_abort_in_wait(Thread& thread, Wait kind) {
     const Abort reason = thread.abort_request.load();
     if (reason == Abort::none) return no_deadline;
     AbortProgress& progress = thread.abort_progress;
@@ -315,7 +310,7 @@ Deadline check_abort_in_wait(Thread& thread, bool critical) {
         return no_deadline;
     }
     if (continue_cleanup(thread, reason)) return cleanup_deadline(thread);
-    if (reason != Abort::shutdown && (critical || runs_scheduler_code(thread) || looks_up_resource(thread))) {
+    if (reason != Abort::shutdown && must_finish_wait(thread, kind)) {
         const Deadline end = progress.clock_started_at + critical_wait_patience;
         if (monotonic_now() < end) return end;
         thread.runtime.note_damage();

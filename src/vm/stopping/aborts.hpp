@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "vm/threads/thread.hpp"
+#include "vm/threads/waiting.hpp"
 
 namespace kiln::vm {
 
@@ -19,7 +19,7 @@ bool any_thread_is_cleaning_up(Runtime& runtime);
 void abort_now(Thread& thread, Abort reason);
 
 /// Call before a thread sleeps. Throws if it should abort instead; otherwise returns the time at which to check again.
-Deadline check_abort_in_wait(Thread& thread, bool critical);
+Deadline check_abort_in_wait(Thread& thread, Wait kind);
 
 /// A safepoint for a thread that is compiling `method`. Throws if the thread should abort.
 void poll_while_compiling(Thread& thread, const Method* method);

@@ -107,7 +107,7 @@ bool Monitors::enter_slowly(Thread& thread, Monitor& monitor, int32_t millisecon
     contention_count_.fetch_add(1, std::memory_order_relaxed);
     std::unique_lock lock(mutex_);
     Use use(monitor);
-    return acquire(thread, monitor, lock, deadline_after(milliseconds), Wait::alertable);
+    return acquire(thread, monitor, lock, deadline_after(milliseconds), Wait::lock);
 }
 
 bool Monitors::acquire(Thread& thread, Monitor& monitor, std::unique_lock<std::mutex>& lock, Deadline deadline,
@@ -118,7 +118,9 @@ bool Monitors::acquire(Thread& thread, Monitor& monitor, std::unique_lock<std::m
             state != 0 ? state | contended : owned_by(thread) | (monitor.entering.empty() ? 0 : contended);
         if (!monitor.state.compare_exchange_weak(state, wanted)) continue;
         if (state == 0) return true;
-        if (!monitor.entering.wait(thread, lock, deadline, kind)) return false;
+        const bool woken = kind == Wait::lock ? monitor.entering.wait_in_context(thread, lock, deadline, kind)
+                                              : monitor.entering.wait(thread, lock, deadline, kind);
+        if (!woken) return false;
     }
 }
 
@@ -139,7 +141,7 @@ bool Monitors::wait(Thread& thread, Object* object, int32_t milliseconds) {
     };
     bool pulsed = false;
     try {
-        pulsed = monitor.waiting.wait(thread, lock, deadline_after(milliseconds), Wait::alertable);
+        pulsed = monitor.waiting.wait_in_context(thread, lock, deadline_after(milliseconds), Wait::alertable);
     } catch (...) {
         reacquire();
         throw;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/calls/native.hpp"
 #include "vm/stopping/aborts.hpp"
 
 namespace kiln::vm {
@@ -9,10 +10,12 @@ namespace {
 
 enum Wakeup : uint32_t { none, posted, sleeping, polling };
 
+bool is_alertable(Wait kind) { return kind == Wait::alertable || kind == Wait::lock; }
+
 /// Throws if the wait must end now. Otherwise gives the time at which to ask again.
 Deadline check_wait(Thread& thread, Wait kind) {
-    Deadline again = check_abort_in_wait(thread, kind == Wait::critical);
-    if (kind == Wait::alertable) check_alert(thread);
+    Deadline again = check_abort_in_wait(thread, kind);
+    if (is_alertable(kind)) check_alert(thread);
     return again;
 }
 
@@ -20,7 +23,7 @@ void sleep_until_posted(Thread& thread, Deadline deadline, Wait kind) {
     uint32_t expected = none;
     if (thread.wakeup.compare_exchange_strong(expected, sleeping)) {
         Blocking blocking(thread);
-        thread.in_alertable_wait.store(kind == Wait::alertable, std::memory_order_relaxed);
+        thread.in_alertable_wait.store(is_alertable(kind), std::memory_order_relaxed);
         wait_on_word(thread.wakeup, sleeping, deadline);
         thread.in_alertable_wait.store(false, std::memory_order_relaxed);
     }
@@ -66,13 +69,22 @@ bool wait_for_io(Thread& thread, const IoWait& wait, Deadline deadline) {
 
 struct WaitQueue::Waiter {
     Thread& thread;
+    Library::ContextWait* context;
     Waiter* previous;
     Waiter* next = nullptr;
     bool notified = false;
 };
 
 bool WaitQueue::wait(Thread& thread, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind) {
-    Waiter waiter{thread, last_};
+    return wait({thread, nullptr, last_}, lock, deadline, kind);
+}
+
+bool WaitQueue::wait_in_context(Thread& thread, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind) {
+    const auto context = thread.runtime.library().context_wait(thread);
+    return wait({thread, context.get(), last_}, lock, deadline, kind);
+}
+
+bool WaitQueue::wait(Waiter waiter, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpragmas"
 #pragma GCC diagnostic ignored "-Wunknown-warning-option"
@@ -83,7 +95,8 @@ bool WaitQueue::wait(Thread& thread, std::unique_lock<std::mutex>& lock, Deadlin
     for (bool in_time = true; in_time && !waiter.notified; lock.lock()) {
         lock.unlock();
         try {
-            in_time = park(thread, deadline, kind);
+            in_time = waiter.context != nullptr ? waiter.context->wait(deadline) || deadline == no_deadline
+                                                : park(waiter.thread, deadline, kind);
         } catch (...) {
             lock.lock();
             waiter.notified ? notify_one() : remove(waiter);  // a notification must not be lost with this thread
@@ -104,7 +117,7 @@ void WaitQueue::notify_one() {
     Waiter& waiter = *first_;
     remove(waiter);
     waiter.notified = true;
-    unpark(waiter.thread);
+    waiter.context != nullptr ? waiter.context->wake() : unpark(waiter.thread);
 }
 
 void WaitQueue::notify_all() {

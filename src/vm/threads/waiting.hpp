@@ -13,6 +13,7 @@ namespace kiln::vm {
 /// What may end a wait early. Each does so by throwing `PendingException`.
 enum class Wait : uint8_t {
     alertable,  ///< an abort, or `Thread.Interrupt`
+    lock,       ///< the same, for the wait to enter a monitor
     plain,      ///< an abort
     critical,   ///< like `plain`, but the caller cannot cope with an abort, so one is delayed for a while
 };
@@ -40,6 +41,10 @@ public:
     bool wait(Thread& thread, std::unique_lock<std::mutex>& lock, Deadline deadline = no_deadline,
               Wait kind = Wait::plain);
 
+    /// `wait`, through the thread's `SynchronizationContext` if that has asked to be told of waits. The context may run
+    /// any managed code meanwhile.
+    bool wait_in_context(Thread& thread, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind);
+
     /// Wakes the thread that has waited longest.
     void notify_one();
     void notify_all();
@@ -49,6 +54,7 @@ public:
 private:
     struct Waiter;
 
+    bool wait(Waiter waiter, std::unique_lock<std::mutex>& lock, Deadline deadline, Wait kind);
     void remove(Waiter& waiter);
 
     Waiter* first_ = nullptr;

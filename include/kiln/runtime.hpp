@@ -1,7 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <kiln/detail/values.hpp>
+#include <kiln/classes.hpp>
 #include <kiln/error.hpp>
 #include <kiln/memory.hpp>
 #include <kiln/project.hpp>
@@ -27,9 +27,7 @@ namespace detail {
 
 struct Access;
 struct Binding;
-struct ObjectHandle;
 struct Reflection;
-class RuntimeState;
 
 /// The result of `call_in_registers`. Its integer and floating-point arguments are each passed in order; a `float` is
 /// the low half of a `double`.
@@ -48,13 +46,6 @@ inline constexpr bool fit_registers = (is_scalar<Args> && ...) && (is_floating<A
                                       (!is_floating<Args> + ... + 0U) <= register_count;
 
 void call(const Binding* binding, const void* const* arguments, void* result);
-
-/// The addresses of converted arguments, which last until the end of the full expression.
-template <size_t count>
-struct Addresses {
-    explicit Addresses(const auto&... values) : items{&values..., nullptr} {}
-    const void* items[count + 1];
-};
 
 template <class T>
 inline constexpr bool is_view =
@@ -142,7 +133,8 @@ public:
                 const uint64_t word = is_floating<R> ? to_word(result.floating) : result.integer;
                 std::memcpy(out, &word, MarshalOf<R>::type.size);
             } else {
-                call(binding_.get(), Addresses<sizeof...(Args)>(MarshalOf<Args>::give(arguments)...).items, out);
+                call(binding_.get(),
+                     Addresses<sizeof...(Args)>(MarshalOf<Args>::give(std::forward<Args>(arguments))...).items, out);
             }
         });
     }
@@ -162,7 +154,7 @@ private:
 class Object {
 public:
     Object() = default;
-    explicit operator bool() const { return handle_ != nullptr; }
+    explicit operator bool() const { return bool(handle_); }
     /// Whether both refer to the same object.
     bool operator==(const Object& other) const;
 
@@ -210,7 +202,23 @@ private:
     void write(std::string_view name, const detail::ValueType& type, const void* in) const;
     void convert(const detail::ValueType& type, void* out) const;
 
-    std::shared_ptr<const detail::ObjectHandle> handle_;
+    friend struct detail::Marshal<Object>;
+    Object(std::in_place_t, uintptr_t bits) : handle_(bits) {}
+
+    detail::ObjectPointer handle_;
+};
+
+/// Refers to a managed object without keeping it alive, so that a cycle through the host can be collected.
+class WeakObject {
+public:
+    WeakObject() = default;
+    WeakObject(const Object& object);
+
+    /// Empty once the object is unreachable, or its runtime is gone.
+    Object lock() const;
+
+private:
+    detail::ObjectPointer handle_;
 };
 
 template <>
@@ -220,6 +228,7 @@ struct detail::Marshal<Object> {
     using Out = Object;
     static const Object& give(const Object& object) { return object; }
     static Object&& take(Object& out) { return std::move(out); }
+    static Object adopt(uintptr_t bits) { return {std::in_place, bits}; }
 };
 
 class Type {
@@ -405,11 +414,55 @@ public:
     Assembly compile(const Project& project);
 
     /// Makes a lambda or function the body of `[DllImport("host")] static extern ... name(...)`, replacing any earlier
-    /// binding. The callable lives as long as the runtime.
+    /// binding. With a class before it, as in "Audio.Play", the name stands only for that class's import. The callable
+    /// lives as long as the runtime.
     template <class F>
     void bind(std::string_view name, F callable) {
         bind_function(name, detail::CallableMarshalOf<F>::give(std::move(callable)));
     }
+
+    /// Gives scripts a class that stands for `T`. `name` includes the namespace, and `Base` must be bound already.
+    template <class T, class Base = void>
+    Class<T> bind_class(const std::string& name) {
+        return {state(), detail::class_of<T, Base>(name.c_str())};
+    }
+
+    /// Gives scripts a struct with the bytes of `T`.
+    template <class T>
+    Struct<T> bind_struct(const std::string& name) {
+        return {state(), detail::struct_of<T>(name.c_str())};
+    }
+
+    template <class T>
+    Enum<T> bind_enum(const std::string& name) {
+        return {state(), detail::enum_of<T>(name.c_str(), false)};
+    }
+
+    /// An enum with `[Flags]`.
+    template <class T>
+    Enum<T> bind_flags(const std::string& name) {
+        return {state(), detail::enum_of<T>(name.c_str(), true)};
+    }
+
+    /// Lets a struct or enum of .NET, such as "System.Numerics.Vector3", stand for `T` in bound members.
+    template <class T>
+    void bind_existing(const std::string& name) {
+        detail::add_class(state(), detail::existing_of<T>(name.c_str()));
+    }
+
+    /// Takes an object of a bound class away from the scripts, which get `ObjectDisposedException` if they use it.
+    /// Call it before destroying an object that a script may have kept. Does nothing if no script knows the object, or
+    /// the runtime is gone.
+    template <class T>
+    void revoke(const T& object) {
+        static_assert(std::is_class_v<T> && detail::HostClass<T>,
+                      "revoke takes the object itself, not a pointer to it");
+        if (state_) detail::revoke(*state_, &detail::identity_of<T>, std::addressof(object));
+    }
+
+    /// The bytes of `HostApi.dll`, a reference assembly that declares all that is bound, for IDEs and build tools.
+    /// Empty if no type is bound.
+    std::vector<uint8_t> api_assembly() const;
 
     /// Makes every call in progress throw `Interrupted`. The script's own threads keep running. Does nothing if no call
     /// is in progress.

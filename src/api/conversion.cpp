@@ -2,6 +2,7 @@
 
 #include "api/host_functions.hpp"
 #include "support/error.hpp"
+#include "support/unicode.hpp"
 #include "types/casting.hpp"
 #include "types/names.hpp"
 #include "vm/objects/objects.hpp"
@@ -40,27 +41,30 @@ void store_object(vm::Thread& thread, vm::Object* object, vm::Type* managed, voi
 }
 
 /// `value` is an element of a vector or an optional.
-void store_element(vm::Thread& thread, const ValueType& element, const void* value, vm::Type* managed, void* to) {
+void store_element(vm::Thread& thread, const ValueType& element, const void* value, vm::Type* managed, void* to,
+                   Wrapper* origin) {
     const Items items = element.items != nullptr ? element.items(value) : Items{};
-    store_value(thread, element, element.items != nullptr ? &items : value, managed, to);
+    store_value(thread, element, element.items != nullptr ? &items : value, managed, to, origin);
 }
 
-vm::Array* array_from(vm::Thread& thread, const ValueType& element, Items items, vm::Type* managed) {
+vm::Array* array_from(vm::Thread& thread, const ValueType& element, Items items, vm::Type* managed, Wrapper* origin) {
     vm::Array* array = vm::new_vector(thread, managed, managed_length(items.count));
-    if (element.kind <= Kind::structure) {
+    if (has_same_bytes(element, managed)) {
         if (items.count != 0) std::memcpy(vm::elements_of(array), items.data, items.count * element.size);
         return array;
     }
     for (size_t index = 0; index < items.count; ++index) {
         const void* value = static_cast<const std::byte*>(items.data) + index * element.size;
-        store_element(thread, element, value, managed, vm::elements_of(array) + index * managed->size());
+        store_element(thread, element, value, managed, vm::elements_of(array) + index * managed->size(), origin);
     }
     return array;
 }
 
 vm::String* string_from(vm::Thread& thread, Items text) {
     if (text.data == nullptr) return nullptr;
-    return vm::new_string(thread, std::string_view(static_cast<const char*>(text.data), text.count));
+    const std::string_view utf8(static_cast<const char*>(text.data), text.count);
+    vm::String* string = vm::new_string(thread, unicode::utf16_length(utf8));
+    return unicode::write_utf16(utf8, string->chars()) ? string : vm::new_string(thread, unicode::to_utf16(utf8));
 }
 
 /// Word by word, so that no other thread sees part of a reference.
@@ -69,9 +73,10 @@ void store_null(vm::Thread& thread, vm::Type* managed, void* to) {
     vm::copy_value(thread, managed, to, zeros.data());
 }
 
-void store_optional(vm::Thread& thread, const ValueType& element, Items value, vm::Type* managed, void* to) {
+void store_optional(vm::Thread& thread, const ValueType& element, Items value, vm::Type* managed, void* to,
+                    Wrapper* origin) {
     if (value.count == 0) return store_null(thread, managed, to);
-    if (!managed->is_nullable()) return store_element(thread, element, value.data, managed, to);
+    if (!managed->is_nullable()) return store_element(thread, element, value.data, managed, to, origin);
     at<bool>(to) = true;
     std::memcpy(value_in(managed, to), value.data, element.size);
 }
@@ -84,21 +89,10 @@ void load_optional(vm::Thread& thread, vm::Type* managed, const void* from, cons
     std::memcpy(value, value_in(managed, from), native.element->size);
 }
 
-void load_string(vm::String* text, const ValueType& native, void* out) {
-    if (native.resize != nullptr) out = native.resize(out, text != nullptr ? 1 : 0);
-    if (out != nullptr) at<std::string>(out) = vm::to_utf8(text);
-}
-
-Items items_of(vm::Type* managed, const void* from) {
-    if (!managed->is_vector()) return {at<types::Span<void>>(from).items, size_t(at<types::Span<void>>(from).length)};
-    auto* array = at<vm::Array*>(from);
-    return array ? Items{vm::elements_of(array), array->length} : Items{};
-}
-
 void load_vector(vm::Thread& thread, vm::Type* managed, Items items, const ValueType& native, void* out) {
     const ValueType& element = *native.element;
     auto* elements = static_cast<std::byte*>(native.resize(out, items.count));
-    if (element.kind <= Kind::structure) {
+    if (has_same_bytes(element, managed)) {
         if (items.count != 0) std::memcpy(elements, items.data, items.count * element.size);
         return;
     }
@@ -110,22 +104,32 @@ void load_vector(vm::Thread& thread, vm::Type* managed, Items items, const Value
 
 }  // namespace
 
-void store_value(vm::Thread& thread, const ValueType& native, const void* in, vm::Type* managed, void* to) {
+void store_value(vm::Thread& thread, const ValueType& native, const void* in, vm::Type* managed, void* to,
+                 Wrapper* origin) {
     switch (native.kind) {
     case Kind::string: return vm::store_reference(thread, to, string_from(thread, at<Items>(in)));
     case Kind::null: return store_null(thread, managed, to);
-    case Kind::optional: return store_optional(thread, *native.element, at<Items>(in), managed, to);
+    case Kind::optional: return store_optional(thread, *native.element, at<Items>(in), managed, to, origin);
     case Kind::object: return store_object(thread, Access::unwrap(thread, at<Object>(in)), managed, to);
     case Kind::vector:
-        return vm::store_reference(thread, to, array_from(thread, *native.element, at<Items>(in), managed->element()));
+        return vm::store_reference(thread, to,
+                                   array_from(thread, *native.element, at<Items>(in), managed->element(), origin));
     case Kind::callable:
         return vm::store_reference(thread, to, new_delegate(thread, managed, at<HostFunctionPointer>(in)));
     case Kind::span:
     case Kind::read_only_span:
         at<types::Span<void>>(to) = {at<Items>(in).data, managed_length(at<Items>(in).count)};
         break;
-    default: std::memcpy(to, in, native.size);
+    default:
+        if (managed->is_reference()) return vm::store_reference(thread, to, wrap_instance(thread, native, in, origin));
+        std::memcpy(to, in, native.size);
     }
+}
+
+void load_string(vm::String* text, const ValueType& native, void* out) {
+    if (text == nullptr) return;
+    const size_t size = unicode::utf8_size(text->view());
+    unicode::write_utf8(text->view(), static_cast<char*>(native.resize(out, size)));
 }
 
 void load_value(vm::Thread& thread, vm::Type* managed, const void* from, const ValueType& native, void* out) {
@@ -133,11 +137,16 @@ void load_value(vm::Thread& thread, vm::Type* managed, const void* from, const V
     case Kind::string: return load_string(at<vm::String*>(from), native, out);
     case Kind::optional: return load_optional(thread, managed, from, native, out);
     case Kind::object:
-    case Kind::callable: at<Object>(out) = Access::wrap(thread, vm::box(thread, managed, from)); break;
+    case Kind::callable:
+        at<Object>(out) =
+            Access::wrap(thread, managed->is_reference() ? at<vm::Object*>(from) : vm::box(thread, managed, from));
+        break;
     case Kind::span:
     case Kind::read_only_span: at<Items>(out) = items_of(managed, from); break;
     case Kind::vector: return load_vector(thread, managed->element(), items_of(managed, from), native, out);
-    default: std::memcpy(out, from, native.size);
+    default:
+        if (managed->is_reference()) return load_instance(thread, at<Wrapper*>(from), native, out);
+        std::memcpy(out, from, native.size);
     }
 }
 

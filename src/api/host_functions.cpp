@@ -1,5 +1,4 @@
-// Calls from C# into the host. A host function is called like any C function, from generated CIL that the JIT can
-// inline. Its C++ template converts the arguments that need it, and catches what it throws.
+// Host functions as the bodies of imports and delegates.
 
 #include "api/host_functions.hpp"
 
@@ -7,7 +6,7 @@
 #include <map>
 
 #include "api/attachments.hpp"
-#include "api/conversion.hpp"
+#include "api/host_calls.hpp"
 #include "api/matching.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
@@ -20,7 +19,6 @@ namespace {
 
 using cil::Op;
 using detail::HostFunction;
-using types::ElementType;
 using vm::Known;
 using vm::StubBuilder;
 
@@ -38,100 +36,63 @@ public:
 
     void bind(std::string_view name, HostFunctionPointer function) {
         const std::lock_guard lock(mutex_);
-        Name& entry = names_[std::string(name)];
-        entry.functions.push_back(std::move(function));
-        for (Import& import : entry.imports) import.function = nullptr;
+        functions_[std::string(name)].push_back(std::move(function));
+        ++version_;
+        for (auto& [entry_point, imports] : imports_) {
+            if (!name.ends_with(entry_point)) continue;
+            for (Import& import : imports) import.function = nullptr;
+        }
     }
 
     Import& add_import(vm::Method* method) {
         const std::lock_guard lock(mutex_);
-        return entry_of(method).imports.emplace_back(method);
+        return imports_[std::string(method->pinvoke_import().entry_point)].emplace_back(method);
     }
 
-    /// Links the import to the most recently bound function that has its name and fits its signature. Several may share
-    /// a name, as overloads.
+    /// Links the import to a function that has its name and fits its signature; several may share a name, as overloads.
+    /// The most fully qualified name wins, and then the latest binding.
     HostFunction* link(vm::Thread& thread, Import& import) {
         const std::string_view name = import.method->pinvoke_import().entry_point;
+        std::string qualified = fmt::format(".{}.", types::definition_name(import.method->owner()));
+        std::ranges::replace(qualified, '+', '.');
+        const size_t last_dot = qualified.size() - 1;
+        qualified += name;
+
         std::unique_lock lock(mutex_);
-        const std::vector<HostFunctionPointer> functions = entry_of(import.method).functions;
+        const uint64_t version = version_;
+        std::vector<HostFunction*> functions;
+        for (size_t dot = last_dot;; dot = qualified.rfind('.', dot - 1)) {
+            if (const auto found = functions_.find(qualified.substr(dot + 1)); found != functions_.end()) {
+                for (const HostFunctionPointer& function : found->second) functions.push_back(function.get());
+            }
+            if (dot == 0) break;
+        }
         lock.unlock();
         if (functions.empty()) {
             vm::raise(thread, "System.EntryPointNotFoundException", fmt::format("The host has not bound `{}`.", name));
         }
         for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
-            if (cost_of((*function)->type, import.method->signature(), Direction::to_host) >= no_match) continue;
+            if (cost_of(*(*function)->type, import.method->signature(), Direction::to_host) >= no_match) continue;
             lock.lock();
-            if (entry_of(import.method).functions.size() == functions.size()) import.function = function->get();
-            return function->get();
+            if (version_ == version) import.function = *function;
+            return *function;
         }
         vm::raise(thread, "System.Runtime.InteropServices.MarshalDirectiveException",
                   fmt::format("The host has bound `{}` as {}, which does not fit {}{}.", name,
-                              describe(functions.back()->type), full_name(import.method),
-                              explain_mismatch(functions.back()->type, import.method->signature())));
+                              describe(*functions.back()->type), full_name(import.method),
+                              explain_mismatch(*functions.back()->type, import.method->signature())));
     }
 
 private:
-    struct Name {
-        std::vector<HostFunctionPointer> functions;  ///< Replaced ones are kept, since they may still be running.
-        std::deque<Import> imports;
-    };
-
-    Name& entry_of(vm::Method* method) { return names_[std::string(method->pinvoke_import().entry_point)]; }
-
     std::mutex mutex_;
-    std::map<std::string, Name> names_;
+    /// Replaced functions are kept, since they may still be running.
+    std::map<std::string, std::vector<HostFunctionPointer>> functions_;
+    std::map<std::string, std::deque<Import>> imports_;  ///< By entry point.
+    uint64_t version_ = 0;
 };
 
 HostFunction* link_import(vm::Thread& thread, Import* import) {
     return thread.runtime.part<HostImports>().link(thread, *import);
-}
-
-/// Calls a native that takes one pointer.
-template <auto function>
-void emit_native_call(StubBuilder& stub, Known result) {
-    static const vm::Native native = vm::native<function>("", "");
-    vm::Type* parameters[] = {stub.loader().known(Known::native_int)};
-    stub.call_native(native, *stub.loader().intern({stub.loader().known(result), parameters}));
-}
-
-/// Pushes an argument as `detail::Wire` has it, and returns its type. A value that is not a scalar goes by its address,
-/// which also keeps what it refers to alive.
-vm::Type* emit_argument(StubBuilder& stub, uint32_t index, vm::Type* type) {
-    vm::Type* word = stub.loader().known(Known::native_int);
-    if (type->is_struct() || type->is_reference()) {
-        stub.emit(Op::ldarga, index).emit(Op::conv_u);
-        return word;
-    }
-    stub.emit(Op::ldarg, index);
-    if (type->storage() == ElementType::r4 || type->storage() == ElementType::r8) return type;
-    if (type->is_byref()) stub.emit(Op::dup).emit(Op::stloc, stub.add_local(type, true));
-    stub.emit(Op::conv_i);
-    return word;
-}
-
-/// Calls the `HostFunction*` on the stack with the method's arguments from `first` on, and pushes the result.
-void emit_host_call(StubBuilder& stub, const types::Signature& site, uint32_t first) {
-    types::Loader& loader = stub.loader();
-    vm::Type* word = loader.known(Known::native_int);
-    const uint32_t function = stub.add_local(word);
-    const uint32_t failure = stub.add_local(word);
-    const uint32_t result = site.result->is_void() ? failure : stub.add_local(site.result);
-
-    stub.emit(Op::dup).emit(Op::stloc, function);
-    stub.load_pointer(&site).emit(Op::ldloca, result).emit(Op::conv_u).emit(Op::ldloca, failure).emit(Op::conv_u);
-    std::vector<vm::Type*> parameters(4, word);
-    for (vm::Type* type : site.parameters) parameters.push_back(emit_argument(stub, first++, type));
-    constexpr int64_t entry_offset = 2 * sizeof(void*);  // after the virtual table and `type`
-    stub.emit(Op::ldloc, function).emit(Op::ldc_i4, entry_offset).emit(Op::add).emit(Op::ldind_i);
-    stub.emit(Op::calli, *loader.intern({.result = loader.known(Known::void_),
-                                         .parameters = parameters,
-                                         .convention = types::Convention::c}));
-
-    const cil::Label succeeded = stub.new_label();
-    stub.emit(Op::ldloc, failure).emit(Op::brfalse, succeeded).emit(Op::ldloc, failure);
-    emit_native_call<raise_failure>(stub, Known::void_);
-    stub.bind(succeeded);
-    if (!site.result->is_void()) stub.emit(Op::ldloc, result);
 }
 
 void generate_import(StubBuilder& stub) {
@@ -140,9 +101,9 @@ void generate_import(StubBuilder& stub) {
     stub.load_pointer(&import.function).emit(Op::volatile_).emit(Op::ldind_i);
     stub.emit(Op::dup).emit(Op::brtrue, linked).emit(Op::pop);
     stub.load_pointer(&import);
-    emit_native_call<link_import>(stub, Known::native_int);
+    emit_native_call<link_import>(stub, Known::native_int, {Known::native_int});
     stub.bind(linked);
-    emit_host_call(stub, stub.method->signature(), 0);
+    emit_host_call(stub, {stub.method->signature()});
     stub.emit(Op::ret);
 }
 
@@ -150,19 +111,9 @@ void generate_import(StubBuilder& stub) {
 void generate_delegate_body(StubBuilder& stub) {
     stub.emit(Op::ldarg_0);
     stub.emit(Op::unbox_any, stub.loader().known(Known::native_int));
-    emit_host_call(stub, *static_cast<const types::Signature*>(vm::stub_target(stub.method)), 1);
+    emit_host_call(stub, {*static_cast<const types::Signature*>(vm::stub_target(stub.method)), 1});
     stub.emit(Op::ldarg_0);
     stub.emit(Op::call, stub.loader().corelib_type("System", "GC")->get_method("KeepAlive")).emit(Op::ret);
-}
-
-const types::Signature& signature_at(const detail::CallSite* site) {
-    return *reinterpret_cast<const types::Signature*>(site);
-}
-
-/// Runs `action` inside the runtime that called the current host function. Host functions themselves run outside it.
-template <class Action>
-void inside_caller(Action action) {
-    inside(detail::RuntimeState::of(vm::current_thread()), action);
 }
 
 }  // namespace
@@ -195,19 +146,3 @@ vm::Object* new_delegate(vm::Thread& thread, vm::Type* type, HostFunctionPointer
 }
 
 }  // namespace kiln::api
-
-namespace kiln::detail {
-
-void load_argument(const CallSite* site, size_t index, const ValueType& type, uint64_t address, void* out) {
-    vm::Type* managed = api::signature_at(site).parameters[index];
-    api::inside_caller([&](vm::Thread& thread) {
-        api::load_value(thread, managed, reinterpret_cast<const void*>(address), type, out);
-    });
-}
-
-void store_result(const CallSite* site, const ValueType& type, const void* in, void* result) {
-    api::inside_caller(
-        [&](vm::Thread& thread) { api::store_value(thread, type, in, api::signature_at(site).result, result); });
-}
-
-}  // namespace kiln::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/detail/values.hpp>
+#include <kiln/detail/closures.hpp>
 
 #include "vm/calls/native.hpp"
 
@@ -13,6 +13,7 @@ using HostFunctionPointer = std::shared_ptr<detail::HostFunction>;
 /// The natives that implement every `[DllImport("host")]` method.
 std::span<const vm::Native* const> host_import_natives();
 
+/// `name` may start with the class of the import, with or without its namespace.
 void bind_host_function(vm::Runtime& runtime, std::string_view name, HostFunctionPointer function);
 
 /// A delegate that keeps the function alive; null for none.

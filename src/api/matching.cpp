@@ -1,5 +1,6 @@
 #include "api/matching.hpp"
 
+#include "api/classes/registry.hpp"
 #include "api/lookup.hpp"
 #include "api/struct_matching.hpp"
 #include "support/error.hpp"
@@ -51,21 +52,58 @@ bool is_native_integer(Type* type) { return type->is(Known::native_int) || type-
 Cost cost_of_number(const ValueType& native, Type* managed) {
     const Kind kind = primitive_kind(managed);
     if (kind == Kind::structure || managed->size() != native.size) return no_match;
+    if (native.identity != nullptr && managed->is_enum()) {
+        if (const BoundType* bound = Registry::current().find(managed))
+            return when(bound->type->identity == native.identity);
+    }
     if (native.kind != Kind::enumeration)
         return when(kind == native.kind, managed->is_enum() || is_native_integer(managed));
     return when(kind == Kind::signed_integer || kind == Kind::unsigned_integer, managed->is_enum() ? 0 : loose);
 }
 
+/// For a value that both sides use where it lies, so that it cannot be converted.
+Cost cost_in_place(const ValueType& native, Type* managed, Direction direction) {
+    return managed->is_reference() ? no_match : cost_of(native, managed, direction);
+}
+
+/// The closer two bound classes are in their hierarchy, the less it costs.
+Cost cost_of_instance(const ValueType& native, Type* managed, Direction direction) {
+    if (native.identity == nullptr || !managed->is_reference()) return no_match;
+    const Registry& registry = Registry::current();
+    const BoundType* own = registry.find(native.identity);
+    if (own == nullptr || !own->is_class()) return no_match;
+    if (direction == Direction::to_host) {
+        Cost distance = 0;
+        for (; managed != nullptr; managed = managed->parent(), ++distance) {
+            if (registry.find(managed) == own) return distance;
+        }
+        return no_match;
+    }
+    if (native.kind == Kind::structure && !native.is_borrowed && own->copy == nullptr) return no_match;
+    const BoundType* wanted = registry.find(managed);
+    Cost distance = 0;
+    for (; own != nullptr; own = own->base, ++distance) {
+        if (own == wanted) return distance;
+    }
+    if (managed->is(Known::object)) return distance + loosest;
+    return when(managed == registry.host_object() || managed->is_corelib("System", "IDisposable"), distance);
+}
+
 Cost cost_of_pointer(const ValueType& native, Type* managed, Direction direction) {
+    if (managed->is_reference()) return cost_of_instance(native, managed, direction);
     const bool has_target = managed->is_byref() || managed->is_pointer();
     if (native.element != nullptr)
-        return has_target ? cost_of(*native.element, managed->element(), direction) : no_match;
+        return has_target ? cost_in_place(*native.element, managed->element(), direction) : no_match;
     if (managed->is_pointer() || managed->is_function_pointer()) return 0;
     return when(is_native_integer(managed) || (managed->is_byref() && !managed->element()->contains_references()),
                 loose);
 }
 
 bool is_blittable_as(const ValueType& native, Type* managed) {
+    if (native.identity != nullptr && managed->is_struct()) {
+        const BoundType* bound = Registry::current().find(managed);
+        if (bound != nullptr) return bound->type->identity == native.identity && managed->size() == native.size;
+    }
     return managed->is_struct() && !managed->contains_references() && !managed->value_layout().has_auto_layout &&
            managed->size() == native.size && first_difference(native, managed).empty();
 }
@@ -83,10 +121,11 @@ Cost cost_of_null(Type* managed, Direction direction) {
 
 Cost cost_of_span(const ValueType& native, Type* managed, Direction direction) {
     if (managed->is_vector()) {
-        return when(direction == Direction::to_host, loose + cost_of(*native.element, managed->element(), direction));
+        return when(direction == Direction::to_host,
+                    loose + cost_in_place(*native.element, managed->element(), direction));
     }
     if (!managed->is(Known::span) && !managed->is(Known::read_only_span)) return no_match;
-    const Cost element = cost_of(*native.element, managed->arguments()[0], direction);
+    const Cost element = cost_in_place(*native.element, managed->arguments()[0], direction);
     const bool writable = native.kind == Kind::span;
     if (writable == managed->is(Known::span)) return element;
     return when(writable == (direction == Direction::to_script), loose + element);
@@ -104,7 +143,12 @@ Cost cost_of(const ValueType& native, Type* managed, Direction direction) {
     if (managed->is_void() || native.kind == Kind::none) return when(managed->is_void() && native.kind == Kind::none);
     switch (native.kind) {
     case Kind::pointer: return cost_of_pointer(native, managed, direction);
-    case Kind::structure: return when(is_blittable_as(native, managed));
+    case Kind::structure:
+        if (!managed->is_reference()) return when(is_blittable_as(native, managed));
+        return cost_of_instance(native, managed, direction);
+    case Kind::instance:
+    case Kind::unique:
+    case Kind::shared: return cost_of_instance(native, managed, direction);
     case Kind::string:
         if (managed->is(Known::string)) return 0;
         return when(direction == Direction::to_script && managed->is(Known::object), loose);
@@ -154,6 +198,14 @@ Method* choose_overload(const std::vector<Method*>& overloads, const FunctionTyp
 }
 
 std::string explain_mismatch(const ValueType& native, Type* managed) {
+    if (native.identity != nullptr && native.kind != Kind::enumeration && managed->is_reference()) {
+        const std::string name = name_of(*native.identity);
+        const BoundType* bound = Registry::current().find(native.identity);
+        if (bound == nullptr) return fmt::format(" (bind_class has not bound {})", name);
+        const bool fits = std::min(cost_of(native, managed, Direction::to_host),
+                                   cost_of(native, managed, Direction::to_script)) < no_match;
+        return fits ? "" : fmt::format(" ({} is bound as {})", name, bound->name);
+    }
     if (native.function != nullptr && managed->is_delegate()) {
         return explain_mismatch(*native.function, managed->get_method("Invoke")->signature());
     }
@@ -200,8 +252,19 @@ std::string describe(const ValueType& type) {
     case Kind::optional: return "optional<" + describe(*type.element) + '>';
     case Kind::null: return "null";
     case Kind::foreign: return "a standard library type";
+    case Kind::instance: return name_of(*type.identity);
+    case Kind::unique: return "unique_ptr<" + name_of(*type.identity) + '>';
+    case Kind::shared: return "shared_ptr<" + name_of(*type.identity) + '>';
     }
     KILN_UNREACHABLE();
+}
+
+std::string name_of(const detail::Identity& identity) {
+    std::string_view name = identity.name;
+    if (const size_t at = name.find("T = "); at != std::string_view::npos && name.ends_with(']')) {
+        name = name.substr(at + 4, name.size() - at - 5);
+    }
+    return std::string(name);
 }
 
 std::string describe(const FunctionType& type) {

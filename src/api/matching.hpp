@@ -30,5 +30,6 @@ std::string explain_mismatch(const detail::FunctionType& native, const types::Si
 /// In C++'s notation.
 std::string describe(const detail::ValueType& type);
 std::string describe(const detail::FunctionType& type);
+std::string name_of(const detail::Identity& identity);
 
 }  // namespace kiln::api

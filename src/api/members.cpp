@@ -26,7 +26,7 @@ constexpr const ValueType* no_result = &detail::Marshal<void>::type;
 class Members {
 public:
     Members(vm::Thread& thread, const Object& object)
-        : thread_(thread), object_(object), type_(Access::handle_of(object).object->type) {}
+        : thread_(thread), object_(object), type_(Access::handle_of(object).object()->type) {}
     Members(vm::Thread& thread, void* type) : thread_(thread), type_(static_cast<vm::Type*>(type)) {
         if (type_->is_open()) fail("{} needs type arguments, as in Name<int>", full_name(type_));
     }
@@ -82,7 +82,7 @@ private:
             vm::initialize_with_modules(thread_, field->owner());
             return vm::static_address(thread_, field);
         }
-        vm::Object* object = Access::handle_of(object_).object;
+        vm::Object* object = Access::handle_of(object_).object();
         return field->owner()->is_value_type() ? object->data() + field->offset()
                                                : &object->at<std::byte>(field->offset());
     }
@@ -124,13 +124,8 @@ const detail::RuntimeState& state_of(const Object& object) { return *Access::han
 
 }  // namespace
 
-bool Object::operator==(const Object& other) const {
-    if (!handle_ || !other.handle_) return handle_ == other.handle_;
-    return handle_->state == other.handle_->state && handle_->object == other.handle_->object;
-}
-
 Type Object::type() const {
-    return inside(state_of(*this), [&](vm::Thread&) { return Access::wrap(*handle_->state, handle_->object->type); });
+    return inside(state_of(*this), [&](vm::Thread&) { return Access::wrap(*handle_->state, handle_->object()->type); });
 }
 
 std::shared_ptr<const Binding> Object::bind(std::string_view name, const FunctionType& type) const {
@@ -151,7 +146,7 @@ void Object::convert(const ValueType& wanted, void* out) const {
     const ValueType& type = wanted.kind == optional ? *wanted.element : wanted;
     if (wanted.kind == optional) out = wanted.resize(out, 1);
     inside(state_of(*this), [&](vm::Thread& thread) {
-        vm::Object* object = handle_->object;
+        vm::Object* object = handle_->object();
         if (api::cost_of(type, object->type, Direction::to_host) >= api::no_match) {
             fail("this object is a {}, not {}{}", full_name(object->type), api::describe(type),
                  api::explain_mismatch(type, object->type));

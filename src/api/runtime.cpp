@@ -1,3 +1,4 @@
+#include "api/classes/host_api.hpp"
 #include "api/host_functions.hpp"
 #include "api/projects/projects.hpp"
 #include "api/runtime_state.hpp"
@@ -87,6 +88,8 @@ void Runtime::bind_function(std::string_view name, std::shared_ptr<detail::HostF
     if (!function) fail("cannot bind {} to an empty function", name);
     api::bind_host_function(state().runtime(), name, std::move(function));
 }
+
+std::vector<uint8_t> Runtime::api_assembly() const { return api::host_api_image(state().runtime()); }
 
 void Runtime::interrupt() {
     if (!state().is_inherited()) vm::abort_host_calls(state().runtime(), vm::Abort::interrupted);

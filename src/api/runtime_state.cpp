@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "api/classes/members.hpp"
 #include "api/host_functions.hpp"
 #include "api/memory.hpp"
 #include "hosting/host_policy.hpp"
@@ -72,6 +73,7 @@ void RuntimeState::close() noexcept {
     std::unique_lock lock(closing_, std::defer_lock);
     if (!is_inherited()) lock.lock();
     vm::Runtime* runtime = runtime_.exchange(nullptr);
+    if (runtime != nullptr && lock) wait_for_watched();
     lock = {};
     if (runtime == nullptr) return;
     if (vm::shut_down(*runtime)) {
@@ -88,6 +90,12 @@ void RuntimeState::release(gc::Handle handle) noexcept {
     if (vm::Runtime* runtime = runtime_.load()) runtime->heap().handles().destroy(handle);
 }
 
+bool RuntimeState::is_usable() const {
+    if (is_open()) return !is_inherited();
+    const vm::Thread* thread = vm::current_thread_if_any();
+    return thread != nullptr && &of(*thread) == this;
+}
+
 vm::Runtime& RuntimeState::closing_runtime() const {
     const vm::Thread* thread = vm::current_thread_if_any();
     if (thread == nullptr || &of(*thread) != this) fail("this handle's runtime has been destroyed");
@@ -100,29 +108,8 @@ void RuntimeState::fail_inherited() {
 
 std::span<const vm::Native* const> RuntimeState::find(std::string_view owner, std::string_view name) const {
     if (hosting::is_host_policy(owner)) return hosting::host_policy_natives(name);
+    if (owner == vm::host_members) return api::bound_member_natives();
     return owner == "host" ? api::host_import_natives() : Library::find(owner, name);
-}
-
-ObjectHandle::ObjectHandle(vm::Thread& thread, vm::Object* held)
-    : state(RuntimeState::of(thread).shared_from_this()),
-      object(held),
-      slot(thread.runtime.heap().handles().create(gc::HandleKind::strong, held)) {}
-
-Object Access::wrap(vm::Thread& thread, vm::Object* object) {
-    Object wrapped;
-    if (object != nullptr) wrapped.handle_ = std::make_shared<ObjectHandle>(thread, object);
-    return wrapped;
-}
-
-vm::Object* Access::unwrap(const vm::Thread& thread, const Object& object) {
-    if (!object) return nullptr;
-    if (!belongs_to(object, RuntimeState::of(thread))) fail("this object belongs to another runtime");
-    return object.handle_->object;
-}
-
-const ObjectHandle& Access::handle_of(const Object& object) {
-    if (!object) fail("this object handle is empty, like a null reference");
-    return *object.handle_;
 }
 
 }  // namespace kiln::detail

@@ -2,6 +2,7 @@
 
 #include <kiln/runtime.hpp>
 #include <mutex>
+#include <thread>
 
 #include "corelib/library.hpp"
 #include "gc/handles.hpp"
@@ -31,10 +32,16 @@ public:
     }
 
     bool is_open() const { return runtime_.load(std::memory_order_relaxed) != nullptr; }
+    /// Whether `runtime` would succeed.
+    bool is_usable() const;
     void close() noexcept;
 
     /// Safe to call from any thread, at any time.
     void release(gc::Handle handle) noexcept;
+
+    /// While the calling thread has this flag set, and has then seen `is_open`, closing waits. It needs no fence.
+    void watch(const std::atomic<bool>& is_busy);
+    void forget(const std::atomic<bool>& is_busy);
 
     std::span<const vm::Native* const> find(std::string_view owner, std::string_view name) const override;
 
@@ -44,25 +51,29 @@ public:
 
 private:
     vm::Runtime& closing_runtime() const;
+    void wait_for_watched() const;
 
     const uint32_t forks_ = vm::detail::fork_count;
     std::atomic<vm::Runtime*> runtime_{nullptr};
     std::mutex closing_;
+    std::vector<std::pair<const std::atomic<bool>*, std::thread::id>> watched_;
 };
 
 struct ObjectHandle {
-    ObjectHandle(vm::Thread& thread, vm::Object* held);
-    ObjectHandle(const ObjectHandle&) = delete;
-    ~ObjectHandle() { state->release(slot); }
+    /// Call it only inside the runtime, since objects move.
+    vm::Object* object() const { return static_cast<vm::Object*>(*slot); }
 
-    const std::shared_ptr<RuntimeState> state;
-    vm::Object* const object;  ///< Objects never move.
-    const gc::Handle slot;
+    RuntimeState* state;
+    gc::Handle slot;  ///< For a borrowed handle, a word of the caller's stack.
 };
 
 /// Wraps vm objects in the public handles, and unwraps them.
 struct Access {
-    static Object wrap(vm::Thread& thread, vm::Object* object);
+    static Object wrap(vm::Thread& thread, vm::Object* object) {
+        return Marshal<Object>::adopt(new_handle(thread, object));
+    }
+    /// The bits of a new `ObjectPointer`; 0 for null.
+    static uintptr_t new_handle(vm::Thread& thread, vm::Object* object);
     static Type wrap(RuntimeState& state, vm::Type* type) { return {state.shared_from_this(), type}; }
     static Assembly wrap(RuntimeState& state, types::Assembly* assembly) {
         return {state.shared_from_this(), assembly};
@@ -76,9 +87,10 @@ struct Access {
 
     /// Throws for an empty object.
     static const ObjectHandle& handle_of(const Object& object);
+    static const ObjectHandle* handle_if_any(const Object& object) { return object.handle_.get(); }
     static RuntimeState& state_of(const Assembly& assembly) { return *assembly.state_; }
     static bool belongs_to(const Object& object, const RuntimeState& state) {
-        return object && object.handle_->state.get() == &state;
+        return object && object.handle_->state == &state;
     }
 };
 

@@ -29,9 +29,15 @@ struct Run {
 
 using Runs = std::vector<Run>;
 
+std::vector<detail::Member> members_of(const ValueType& type) {
+    std::vector<detail::Member> members(detail::most_members);
+    members.resize(type.members != nullptr ? type.members(members.data()) : 0);
+    return members;
+}
+
 void add_native(Runs& runs, const ValueType& type, size_t offset, size_t count) {
     if (type.kind != Kind::structure) return runs.push_back({offset, type.size, count, &type});
-    const std::vector<detail::Member> members = type.members();
+    const std::vector<detail::Member> members = members_of(type);
     if (members.empty()) return runs.push_back({offset, type.size, count});
     for (size_t index = 0; index < count; ++index, offset += type.size) {
         for (const detail::Member& member : members)
@@ -126,7 +132,7 @@ std::string describe_difference(const Run* native, const Run* managed, size_t of
 }  // namespace
 
 std::string first_difference(const ValueType& native, Type* managed) {
-    if (managed->is_nullable() && native.members().empty()) return "a nullable value needs std::optional";
+    if (managed->is_nullable() && members_of(native).empty()) return "a nullable value needs std::optional";
     Runs in_native, in_managed;
     add_native(in_native, native, 0, 1);
     add_managed(in_managed, managed, 0, 1, full_name(managed));

@@ -8,7 +8,8 @@ namespace {
 
 uint32_t encode_cell(Column kind, const ImageWriter::Cell& cell, BlobWriter& strings, BlobWriter& blobs) {
     if (const auto* number = std::get_if<uint32_t>(&cell)) {
-        KILN_CHECK(*number == 0 || kind == Column::u32 || (kind == Column::u16 && *number <= UINT16_MAX));
+        KILN_CHECK(*number == 0 || kind == Column::u32 || (kind == Column::u16 && *number <= UINT16_MAX) ||
+                   (kind == Column::guid && *number == ImageWriter::version_guid));
         return *number;
     }
     if (const auto* text = std::get_if<std::string_view>(&cell)) {
@@ -63,16 +64,26 @@ BlobWriter pe_file(const BlobWriter& root) {
     constexpr uint16_t i386_machine = 0x14C, section_count = 1, optional_size = 224, pe32_magic = 0x10B;
     constexpr uint32_t pe_header = 0x40, optional_header = pe_header + 24, cli_directory = optional_header + 208;
     constexpr uint32_t section = 0x200, cli_size = sizeof(PeFile::CliHeader);
+    constexpr uint16_t executable_library = 0x2022, console = 3, relocatable = 0x8540;
+    constexpr uint32_t image_base = 0x10000000, directory_count = 16, readable_code = 0x60000020;
     const uint32_t section_size = cli_size + root.size();
+    const auto padded_size = static_cast<uint32_t>(align_up(section_size, section));
     const PeFile::CliHeader cli{cli_size, 2, 5, {section + cli_size, root.size()}, PeFile::CliHeader::il_only};
 
     BlobWriter file;
     file.text("MZ").pad_to(pe_header - sizeof(pe_header)).put(pe_header);
-    file.text("PE").put(uint16_t{0}, i386_machine, section_count).pad_to(pe_header + 20).put(optional_size);
-    file.pad_to(optional_header).put(pe32_magic).pad_to(cli_directory).put(section, cli_size);
+    file.text("PE")
+        .put(uint16_t{0}, i386_machine, section_count)
+        .pad_to(pe_header + 20)
+        .put(optional_size, executable_library);
+    file.put(pe32_magic).pad_to(optional_header + 28).put(image_base, section, section);  // the two alignments
+    file.put(std::array<uint16_t, 8>{4, 0, 0, 0, 4}, section + padded_size, section, uint32_t{0}, console, relocatable);
+    file.put(std::array<uint32_t, 5>{0x100000, 0x1000, 0x100000, 0x1000}, directory_count);  // stack and heap sizes
+    file.pad_to(cli_directory).put(section, cli_size);
     file.pad_to(optional_header + optional_size).put(std::array<char, 8>{".text"});
-    file.put(section_size, section, section_size, section);  // in memory, then in the file
-    file.pad_to(section).put(cli).append(root.bytes());
+    file.put(section_size, section, padded_size, section);  // in memory, then in the file
+    file.put(std::array<uint32_t, 3>{}, readable_code);
+    file.pad_to(section).put(cli).append(root.bytes()).pad_to(section + padded_size);
     return file;
 }
 
@@ -116,8 +127,12 @@ BlobWriter ImageWriter::table_stream() const {
 
 std::vector<uint8_t> ImageWriter::to_bytes() const {
     const BlobWriter tables = table_stream();
-    const BlobWriter file =
-        pe_file(metadata_root({{"#~", tables.bytes()}, {"#Strings", strings_.bytes()}, {"#Blob", blobs_.bytes()}}));
+    const auto hash = [](Bytes bytes) {
+        return uint64_t{std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()})};
+    };
+    const BlobWriter guids = BlobWriter().put(hash(tables.bytes()) + hash(blobs_.bytes()), hash(strings_.bytes()));
+    const BlobWriter file = pe_file(metadata_root(
+        {{"#~", tables.bytes()}, {"#Strings", strings_.bytes()}, {"#GUID", guids.bytes()}, {"#Blob", blobs_.bytes()}}));
     return {file.bytes().begin(), file.bytes().end()};
 }
 

@@ -7,12 +7,14 @@
 
 namespace kiln::metadata {
 
-/// Writes a module that `Image::from_bytes` can read: tables, the string and blob heaps, and a PE file around them.
-/// It has no method bodies or GUIDs, and only those PE headers that kiln reads.
+/// Writes a library without method bodies, which kiln and compilers can read: tables, heaps, and a PE file around them.
 class ImageWriter {
 public:
     /// A number; a row, or nil; a string; a blob. The number 0 is also nil, empty or absent in any column.
     using Cell = std::variant<uint32_t, Token, std::string_view, Bytes>;
+
+    /// The cell for the only GUID, a hash of the module that serves as its version.
+    static constexpr uint32_t version_guid = 1;
 
     /// Takes a cell for each column in schema.hpp. Rows stay in the order of adding, so the caller adds those of a
     /// sorted table in order.

@@ -7,6 +7,7 @@
 #include "types/dynamic_assembly.hpp"
 #include "types/missing_assembly.hpp"
 #include "types/names.hpp"
+#include "types/on_demand.hpp"
 #include "types/type_factory.hpp"
 
 namespace kiln::types {
@@ -139,7 +140,7 @@ Type* Assembly::find_type(std::string_view name_space, std::string_view name, un
     for (unsigned hops = 0; hops < Type::max_depth; ++hops) {
         Token token = home->dynamic_ ? home->dynamic_->find_type({name_space, name})
                                      : home->names().find(home->image(), {name_space, name});
-        if (!token) return nullptr;
+        if (!token) return find_on_demand(*home, name_space, name);
         if (token.table() == Table::type_def) return home->type_def(token, depth);
         home = home->resolve_assembly(home->image().exported_type(token).implementation());
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 
 #include <unordered_map>
@@ -26,6 +27,10 @@ struct LoaderState {
     std::atomic<Type*> core_types[std::size(kiln::types::core_types)]{};
     std::atomic<Field*> core_fields[std::size(kiln::types::core_fields)]{};
     std::atomic<Method*> core_methods[std::size(kiln::types::core_methods)]{};
+
+    // See on_demand.hpp.
+    std::atomic<const Assembly*> on_demand_assembly{nullptr};
+    std::function<Type*(std::string_view, std::string_view)> on_demand_supplier;
 
     /// Guards all that follows, and the owners.
     std::mutex mutex;

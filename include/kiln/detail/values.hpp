@@ -1,6 +1,6 @@
 #pragma once
 
-// How the templates of <kiln/runtime.hpp> describe C++ values to the library. Not for direct use.
+// The templates that describe C++ values to the library, and convert them. Not for direct use.
 
 #include <array>
 #include <bit>
@@ -8,6 +8,7 @@
 #include <cstring>
 #include <functional>
 #include <kiln/detail/aggregates.hpp>
+#include <kiln/detail/descriptions.hpp>
 #include <kiln/error.hpp>
 #include <memory>
 #include <optional>
@@ -26,89 +27,55 @@ class Function;
 
 namespace detail {
 
-/// The kinds up to `pointer` are scalars, which fit a word and need no conversion.
-enum class Kind : uint8_t {
-    none,
-    boolean,
-    character,
-    signed_integer,
-    unsigned_integer,
-    enumeration,
-    floating,
-    pointer,
-    structure,
-    string,
-    object,
-    span,
-    read_only_span,
-    vector,
-    callable,
-    optional,
-    null,
-    foreign,  ///< Can be copied as bytes, but C# would misread them.
+template <class T>
+constexpr const char* signature_naming() {
+#ifdef _MSC_VER
+    return __FUNCSIG__;
+#else
+    return __PRETTY_FUNCTION__;
+#endif
+}
+
+template <class T>
+inline constexpr Identity identity_of{signature_naming<T>()};
+
+template <class T>
+inline constexpr bool is_named_std =
+    std::string_view(signature_naming<T>()).find("T = std::") != std::string_view::npos;
+
+template <class T>
+inline constexpr bool is_plain = std::is_trivially_copyable_v<T>&& std::is_copy_constructible_v<T>;
+
+template <class T>
+concept Callable = std::is_class_v<T> && requires {
+    &T::operator();
 };
 
-struct FunctionType;
-struct ValueType;
+template <class T, template <class...> class Template>
+inline constexpr bool is_a = false;
+template <class... Args, template <class...> class Template>
+inline constexpr bool is_a<Template<Args...>, Template> = true;
 
-struct Items {
-    void* data = nullptr;
-    size_t count = 0;
-};
-
-/// A member of a struct. For an array, the count is that of its innermost elements.
-struct Member {
-    const ValueType* type;
-    size_t offset;
-    size_t count;
-};
-
-struct ValueType {
-    Kind kind;
-    uint32_t size = 0;
-    uint32_t alignment = 0;
-    const ValueType* element = nullptr;
-    const FunctionType* function = nullptr;
-    /// Resizes the `Out` of a vector, or of an optional (one element or none), and returns its elements.
-    void* (*resize)(void* out, size_t count) = nullptr;
-    /// Gives the `In` of an element, where that is not the element itself.
-    Items (*items)(const void* value) = nullptr;
-    /// Lists the members of a struct; empty if they cannot be discovered.
-    std::vector<Member> (*members)() = nullptr;
-};
-
-struct FunctionType {
-    const ValueType* result;
-    std::span<const ValueType* const> parameters;
-};
-
-/// A C++ callable that C# can call.
-struct HostFunction {
-    HostFunction(const FunctionType& described, void (*code)()) : type(described), entry(code) {}
-    virtual ~HostFunction() = default;
-
-    const FunctionType& type;
-    void (*const entry)();  ///< `Closure::enter`.
-};
-
-/// The C# signature through which a host function is being called.
-struct CallSite;
-
-void load_argument(const CallSite* site, size_t index, const ValueType& type, uint64_t address, void* out);
-void store_result(const CallSite* site, const ValueType& type, const void* in, void* result);
-/// For a `catch` block: turns the exception in flight into one that C# can throw.
-void store_failure(void** failure) noexcept;
+/// A class of the host's own, which `bind_class` or `bind_struct` may have bound.
+template <class T>
+concept HostClass = std::is_class_v<T> && !is_named_std<T> && !std::is_same_v<T, Object> && !is_a<T, Function> &&
+                    !is_a<T, std::basic_string> && !is_a<T, std::basic_string_view> && !is_a<T, std::vector> &&
+                    !is_a<T, std::optional> && !is_a<T, std::unique_ptr> && !is_a<T, std::shared_ptr>;
 
 /// Converts a `T` for a call. Each specialisation has a `type` descriptor; an `In`, which `give` makes for the library
 /// to read; and an `Out`, which the library fills and `take` turns into a `T`.
 template <class T>
 struct Marshal;
 
-/// A mutable reference maps to a `ref` or `out` parameter. Any other reference is passed by value.
+/// A mutable reference maps to a `ref` or `out` parameter, or to a bound class.
 template <class T>
 inline constexpr bool is_ref = std::is_lvalue_reference_v<T> && !std::is_const_v<std::remove_reference_t<T>>;
+/// Any other reference is passed by value, unless its class turns out to be bound.
 template <class T>
-using MarshalOf = Marshal<std::conditional_t<is_ref<T>, T, std::decay_t<T>>>;
+concept ConstantView = std::is_lvalue_reference_v<T> && !is_ref<T> && HostClass<std::remove_cvref_t<T>> &&
+                       !Callable<std::remove_cvref_t<T>>;
+template <class T>
+using MarshalOf = Marshal<std::conditional_t<is_ref<T> || ConstantView<T>, T, std::decay_t<T>>>;
 template <class T>
 inline constexpr bool is_scalar = MarshalOf<T>::type.kind <= Kind::pointer;
 
@@ -148,23 +115,49 @@ constexpr Kind plain_kind() {
 }
 
 template <class T>
-std::vector<Member> members_of();
+constexpr const Identity* identity_in() {
+    using Target = std::remove_cv_t<std::remove_pointer_t<T>>;
+    if constexpr (std::is_class_v<Target> || (std::is_enum_v<T> && !std::is_same_v<T, std::byte>)) {
+        return &identity_of<Target>;
+    } else {
+        return nullptr;
+    }
+}
+
+/// Whether `T` is, or points to, a class.
+template <class T>
+inline constexpr bool involves_class = std::is_class_v<std::remove_pointer_t<std::remove_cvref_t<T>>>;
 
 template <class T>
-inline constexpr ValueType plain_type{plain_kind<T>(), sizeof(T[1]), alignof(T), nullptr,
-                                      nullptr,         nullptr,      nullptr,    members_of<T>};
+size_t members_of(Member* found);
+
+template <class T>
+inline constexpr ValueType plain_type{.kind = plain_kind<T>(),
+                                      .size = sizeof(T[1]),
+                                      .alignment = alignof(T),
+                                      .members = members_of<T>,
+                                      .identity = identity_in<T>()};
+
+template <class T>
+constexpr ValueType class_type(bool is_borrowed) {
+    ValueType type{.kind = Kind::instance, .size = sizeof(T), .alignment = alignof(T), .identity = &identity_of<T>};
+    if constexpr (is_plain<T>) type = plain_type<T>;
+    type.is_borrowed = is_borrowed;
+    return type;
+}
 
 /// Notes where the members of one object lie.
 struct MemberFinder {
     template <class... Types>
     KILN_MISALIGNED void operator()(const Types&... members) {
-        found = {{&plain_type<std::remove_cv_t<std::remove_all_extents_t<Types>>>,
-                  reinterpret_cast<uintptr_t>(std::addressof(members)) - start,
-                  sizeof(Types[1]) / sizeof(std::remove_all_extents_t<Types>[1])}...};
+        ((*next++ = {&plain_type<std::remove_cv_t<std::remove_all_extents_t<Types>>>,
+                     reinterpret_cast<uintptr_t>(std::addressof(members)) - start,
+                     sizeof(Types[1]) / sizeof(std::remove_all_extents_t<Types>[1])}),
+         ...);
     }
 
     uintptr_t start;
-    std::vector<Member> found;
+    Member* next;
 };
 
 template <class T>
@@ -173,36 +166,32 @@ template <class T, size_t count>
 inline constexpr bool is_std_array<std::array<T, count>> = count != 0;
 
 template <class T>
-std::vector<Member> members_of() {
+size_t members_of([[maybe_unused]] Member* found) {
     if constexpr (is_std_array<T> || Complex<T>) {
         using Element = std::remove_cv_t<std::remove_all_extents_t<typename T::value_type>>;
-        return {{&plain_type<Element>, 0, sizeof(T) / sizeof(Element[1])}};
+        *found = {&plain_type<Element>, 0, sizeof(T) / sizeof(Element[1])};
+        return 1;
     } else if constexpr (constexpr size_t count = member_count<T>(); count != 0) {
         struct Storage {
             alignas(T) unsigned char bytes[sizeof(T)];
         };
         const auto storage = std::make_unique<Storage>();  // raw bytes, since constructing a `T` could run initialisers
-        MemberFinder finder{reinterpret_cast<uintptr_t>(storage.get()), {}};
+        MemberFinder finder{reinterpret_cast<uintptr_t>(storage.get()), found};
         Members<count>::visit(*reinterpret_cast<const T*>(storage.get()), finder);
-        for (const Member& member : finder.found) {
-            if (member.offset >= sizeof(T)) return {};  // bound to a copy, as a bit-field is
+        for (const Member& member : std::span(found, count)) {
+            if (member.offset >= sizeof(T)) return 0;  // bound to a copy, as a bit-field is
         }
-        return std::move(finder.found);
+        return count;
     } else {
-        return {};
+        return 0;
     }
 }
-
-template <class T>
-concept Callable = std::is_class_v<T> && requires {
-    &T::operator();
-};
 
 /// Numbers, enums, pointers and structs of them: the same bytes on both sides.
 template <class T>
 struct Marshal {
     static_assert(std::is_trivially_copyable_v<T>, "kiln cannot pass this type to or from C#");
-    static_assert(plain_kind<T>() != Kind::foreign,
+    static_assert(plain_kind<T>() != Kind::foreign || !std::is_trivially_copyable_v<T>,
                   "C# would misread the bytes of this standard library type: pass a struct of plain fields");
     static constexpr ValueType type = plain_type<std::remove_cv_t<T>>;
     using In = T;
@@ -222,16 +211,127 @@ struct Marshal<void> {
 
 template <class T>
 struct Marshal<T&> {
-    static_assert(Marshal<T>::type.kind <= Kind::structure,
-                  "only plain values can be passed by reference: a string, vector or optional has to be converted");
-    static constexpr ValueType type{Kind::pointer, sizeof(void*), alignof(void*), &Marshal<T>::type};
+    static constexpr ValueType target = [] {
+        if constexpr (HostClass<T>) {
+            return class_type<T>(false);
+        } else {
+            static_assert(Marshal<T>::type.kind <= Kind::structure,
+                          "only plain values and classes can be passed by reference: a string, vector, optional or "
+                          "smart pointer has to be converted");
+            return Marshal<T>::type;
+        }
+    }();
+    static constexpr ValueType type{.kind = Kind::pointer,
+                                    .size = sizeof(void*),
+                                    .alignment = alignof(void*),
+                                    .element = &target,
+                                    .identity = identity_in<T*>()};
     using In = T*;
     using Out = T*;
-    static T* give(T& value) { return &value; }
+    static T* give(T& value) { return std::addressof(value); }
     static T& take(T* out) {
         if (out == nullptr) throw Error("null cannot be passed as a C++ reference");
         return *out;
     }
+};
+
+template <class T>
+struct Marshal<const T&> {
+    static constexpr ValueType type = class_type<T>(true);
+    static_assert(type.kind != Kind::foreign,
+                  "C# would misread the bytes of this standard library type: pass a struct of plain fields");
+    static const T& give(const T& value) { return value; }
+};
+
+template <class T>
+void destroy_object(void* object) {
+    std::default_delete<T>()(static_cast<T*>(object));
+}
+
+/// The `In` and `Out` of an object that changes its owner. The library clears `object` when it takes over.
+template <class T>
+struct Owned {
+    Owned() = default;
+    explicit Owned(const T* owned) : object(const_cast<T*>(owned)) {}
+    Owned(const Owned&) = delete;
+    ~Owned() {
+        if (object != nullptr) destroy_object<T>(object);
+    }
+    static constexpr Ownership ownership{destroy_object<T>, std::has_virtual_destructor_v<T>};
+
+    void* object = nullptr;
+};
+
+/// An object of a bound class, by value. The script gets a copy of its own.
+template <HostClass T>
+requires(!is_plain<T> && !Callable<T>) struct Marshal<T> {
+    static constexpr ValueType type{
+        .kind = Kind::instance, .identity = &identity_of<T>, .ownership = &Owned<T>::ownership};
+    using In = Owned<T>;
+    struct Out {};
+    template <class Source>
+    static In give(Source&& value) {
+        static_assert(std::is_constructible_v<T, Source>, "this object cannot be copied: pass a pointer to it");
+        return In(new T(std::forward<Source>(value)));
+    }
+    template <class Never>
+    static T take(const Never&) {
+        static_assert(sizeof(Never) == 0, "C# cannot return this class by value: ask for a pointer or a smart pointer");
+    }
+};
+
+template <class T>
+struct Marshal<std::unique_ptr<T>> {
+    static_assert(HostClass<std::remove_cv_t<T>>, "a unique_ptr must point to a class that bind_class can bind");
+    using In = Owned<std::remove_cv_t<T>>;
+    using Out = In;
+    static constexpr ValueType type{.kind = Kind::unique, .identity = identity_in<T>(), .ownership = &In::ownership};
+    template <class Source>
+    static In give(Source&& pointer) {
+        static_assert(!std::is_const_v<std::remove_reference_t<Source>>,
+                      "a const unique_ptr cannot give its object away: pass the pointer that get() returns");
+        return In(pointer.release());
+    }
+    static std::unique_ptr<T> take(Out& out) {
+        return std::unique_ptr<T>(static_cast<T*>(std::exchange(out.object, nullptr)));
+    }
+};
+
+template <class T>
+struct Marshal<std::shared_ptr<T>> {
+    static_assert(HostClass<std::remove_cv_t<T>>, "a shared_ptr must point to a class that bind_class can bind");
+    using In = Items;  ///< The address of the pointer.
+    using Out = std::shared_ptr<T>;
+    using Erased = std::shared_ptr<const void>;
+
+    static void* target(const void* pointer) {
+        return const_cast<std::remove_cv_t<T>*>(static_cast<const Out*>(pointer)->get());
+    }
+    static Holder holder_of(Erased* erased) {
+        return {erased, destroy_object<Erased>, true,
+                [](void* own) { return static_cast<Erased*>(own)->use_count() == 1; }};
+    }
+    static Holder share(const void* pointer) { return holder_of(new Erased(*static_cast<const Out*>(pointer))); }
+    static void receive(Holder* holder, void* object, void* out) {
+        if (!holder->is_shared) {
+            // Nothing is released if an allocation fails.
+            auto erased = std::make_unique<Erased>();
+            auto held = std::make_shared<Holder>(Holder{nullptr, [](void*) {}, false});
+            *erased = Out(static_cast<T*>(object), [held](T*) { held->release(held->handle); });
+            *held = std::exchange(*holder, holder_of(erased.release()));
+        }
+        *static_cast<Out*>(out) = Out(*static_cast<const Erased*>(holder->handle), static_cast<T*>(object));
+    }
+    static Items items(const void* pointer) { return {const_cast<void*>(pointer), 1}; }
+
+    static constexpr Ownership ownership{.target = target, .share = share, .receive = receive};
+    static constexpr ValueType type{.kind = Kind::shared,
+                                    .size = sizeof(Out),
+                                    .items = items,
+                                    .identity = identity_in<T>(),
+                                    .ownership = &ownership};
+    static In give(const Out& pointer) { return items(&pointer); }
+    static Out&& take(Out& out) { return std::move(out); }
 };
 
 template <>
@@ -263,9 +363,15 @@ void* resize_optional(void* out, size_t count) {
     return std::addressof(optional.emplace(Marshal<T>::take(blank)));
 }
 
+inline void* resize_text(void* out, size_t size) {
+    auto& text = *static_cast<std::string*>(out);
+    text.resize(size);
+    return text.data();
+}
+
 template <class Text>
 struct TextMarshal {
-    static constexpr ValueType type{Kind::string, sizeof(Text), 0, nullptr, nullptr, nullptr, items_in<Text>};
+    static constexpr ValueType type{Kind::string, sizeof(Text), 0, nullptr, nullptr, resize_text, items_in<Text>};
     using In = Items;  ///< Without `data` for null.
     using Out = std::string;
     static In give(std::string_view text) { return {const_cast<char*>(text.empty() ? "" : text.data()), text.size()}; }
@@ -280,9 +386,10 @@ struct Marshal<std::string_view> : TextMarshal<std::string_view> {};
 
 template <>
 struct Marshal<const char*> {
-    static constexpr ValueType type{Kind::string, 0, 0, nullptr, nullptr, resize_optional<std::string>};
     using In = Items;
     using Out = std::optional<std::string>;
+    static void* resize(void* out, size_t size) { return static_cast<Out*>(out)->emplace(size, '\0').data(); }
+    static constexpr ValueType type{Kind::string, 0, 0, nullptr, nullptr, resize};
     static In give(const char* text) { return text ? Marshal<std::string_view>::give(text) : Items{}; }
     static const char* take(const Out& out) { return out ? out->c_str() : nullptr; }
 };
@@ -318,7 +425,8 @@ template <class T>
 struct Marshal<std::vector<T>> {
     static_assert((Marshal<T>::type.kind <= Kind::structure && !std::is_same_v<T, bool>) ||
                       std::is_same_v<T, typename Marshal<T>::Out>,
-                  "a vector must hold std::string, kiln::Object, optionals, vectors or plain values other than bool");
+                  "a vector must hold std::string, kiln::Object, shared_ptr, optionals, vectors, or plain values other "
+                  "than bool");
     using In = Items;
     using Out = std::vector<T>;
     static void* resize(void* vector, size_t count) {
@@ -328,6 +436,13 @@ struct Marshal<std::vector<T>> {
     static constexpr ValueType type{Kind::vector, sizeof(Out), 0, &Marshal<T>::type, nullptr, resize, items_in<Out>};
     static Items give(const Out& items) { return {const_cast<T*>(items.data()), items.size()}; }
     static Out&& take(Out& out) { return std::move(out); }
+};
+
+/// The addresses of converted arguments, which last until the end of the full expression.
+template <size_t count>
+struct Addresses {
+    explicit Addresses(const auto&... values) : items{std::addressof(values)..., nullptr} {}
+    const void* items[count + 1];
 };
 
 /// Integers are extended as their own type would be.
@@ -341,106 +456,6 @@ uint64_t to_word(T value) {
         return word;
     }
 }
-
-/// How C# passes an argument to a host function: a scalar as itself, anything else by its address.
-template <class T>
-using Wire = std::conditional_t<std::is_floating_point_v<std::decay_t<T>> && !is_ref<T>, std::decay_t<T>, uint64_t>;
-
-template <class T>
-struct Received {
-    Received([[maybe_unused]] const CallSite* site, [[maybe_unused]] size_t index, Wire<T> wire) {
-        if constexpr (is_scalar<T>) {
-            std::memcpy(&out, &wire, MarshalOf<T>::type.size);
-        } else {
-            load_argument(site, index, MarshalOf<T>::type, wire, &out);
-        }
-    }
-    decltype(auto) get() { return MarshalOf<T>::take(out); }
-
-    typename MarshalOf<T>::Out out;
-};
-
-template <class F, class R, class... Args>
-struct Closure final : HostFunction {
-    explicit Closure(F callable)
-        : HostFunction(Described<R, Args...>::type, reinterpret_cast<void (*)()>(&enter)), body(std::move(callable)) {}
-
-    template <size_t... indices>
-    void call(std::index_sequence<indices...>, [[maybe_unused]] const CallSite* site, [[maybe_unused]] void* result,
-              Wire<Args>... wires) {
-        if constexpr (std::is_void_v<R>) {
-            body(Received<Args>(site, indices, wires).get()...);
-        } else {
-            // One expression, since the result may be a view of an argument.
-            deliver(site, result, MarshalOf<R>::give(body(Received<Args>(site, indices, wires).get()...)));
-        }
-    }
-
-    static void deliver([[maybe_unused]] const CallSite* site, void* result, const auto& in) {
-        if constexpr (is_scalar<R>) {
-            std::memcpy(result, &in, MarshalOf<R>::type.size);
-        } else {
-            store_result(site, MarshalOf<R>::type, &in, result);
-        }
-    }
-
-    static void enter(HostFunction* self, const CallSite* site, void* result, void** failure,
-                      Wire<Args>... wires) noexcept {
-        try {
-            static_cast<Closure*>(self)->call(std::index_sequence_for<Args...>(), site, result, wires...);
-        } catch (...) {
-            store_failure(failure);
-        }
-    }
-
-    F body;
-};
-
-template <class Signature>
-struct CallableMarshal;
-
-template <class R, class... Args>
-struct CallableMarshal<R(Args...)> {
-    static constexpr ValueType type{Kind::callable, 0, 0, nullptr, &Described<R, Args...>::type};
-    using In = std::shared_ptr<HostFunction>;
-    using Out = Object;
-    template <class F>
-    static In give(F callable) {
-        if constexpr (std::is_constructible_v<bool, F> && !std::is_empty_v<F>) {
-            if (!callable) return nullptr;
-        }
-        return std::make_shared<Closure<F, R, Args...>>(std::move(callable));
-    }
-    template <class Handle>
-    static Function<R(Args...)> take(const Handle& out) {
-        return out ? out.template method<R(Args...)>("Invoke") : Function<R(Args...)>();
-    }
-};
-
-// Unlike std::function's own deduction, these also take a callable that cannot be copied.
-template <class R, class... Args>
-std::type_identity<R(Args...)> signature_of(R (*)(Args...));
-template <class R, class Class, class... Args>
-std::type_identity<R(Args...)> signature_of(R (Class::*)(Args...));
-template <class R, class Class, class... Args>
-std::type_identity<R(Args...)> signature_of(R (Class::*)(Args...) const);
-template <Callable F>
-decltype(signature_of(&F::operator())) signature_of(const F&);
-
-template <class F>
-using CallableMarshalOf = CallableMarshal<typename decltype(signature_of(std::declval<F>()))::type>;
-
-template <Callable F>
-struct Marshal<F> : CallableMarshalOf<F> {};
-
-template <class Signature>
-struct Marshal<std::function<Signature>> : CallableMarshal<Signature> {
-    template <class Handle>
-    static std::function<Signature> take(const Handle& out) {
-        if (!out) return nullptr;
-        return out.template method<Signature>("Invoke");
-    }
-};
 
 }  // namespace detail
 }  // namespace kiln

@@ -3,6 +3,7 @@
 #include "importer/lowering.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/calls/host_members.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/calls/stub_builder.hpp"
@@ -123,6 +124,8 @@ const Native* find_native(Runtime& runtime, Method* method) {
         candidates = runtime.library().find(import.library, import.entry_point);
     } else if (may_have_natives(*method->assembly())) {
         candidates = runtime.library().find(types::definition_name(method->owner()), method->name());
+    } else if (method->is_internal_call()) {
+        candidates = runtime.library().find(host_members, method->name());
     }
     for (const Native* native : candidates) {
         if (native->kind == Native::Kind::import) {

@@ -4,6 +4,7 @@
 #include "api/runtime_state.hpp"
 #include "api/unhandled.hpp"
 #include "hosting/application.hpp"
+#include "hosting/source_cache.hpp"
 #include "metadata/pdb.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
@@ -52,7 +53,8 @@ detail::RuntimeState& Runtime::state() const {
 Assembly Runtime::load(const std::string& path) {
     vm::Runtime& runtime = state().runtime();
     types::Loader& loader = runtime.loader();
-    const std::string file = files::real_path(assembly_for(path));
+    const bool is_compiled = files::has_extension(path, ".dll");
+    const std::string file = files::real_path(is_compiled ? path : hosting::assembly_for(path, api_assembly()));
     types::Assembly* assembly = nullptr;
     if (runtime.options().owns_process || loader.options().is_in_framework(file)) {
         assembly = loader.load_file(file);

@@ -7,10 +7,10 @@
     X(app_context) \
     X(array) \
     X(assembly) \
+    X(assembly_builder) \
     X(cast) \
     X(comparer) \
     X(custom_attribute) \
-    X(custom_delegate) \
     X(delegate) \
     X(delegate_binding) \
     X(dynamic_method) \
@@ -32,6 +32,7 @@
     X(metadata_import) \
     X(method_handle) \
     X(module) \
+    X(module_builder) \
     X(monitor) \
     X(object) \
     X(shim_lookups) \
@@ -43,6 +44,7 @@
     X(string) \
     X(thread) \
     X(thread_pool) \
+    X(type_builder) \
     X(type_handle) \
     X(type_members) \
     X(unsafe_accessor) \

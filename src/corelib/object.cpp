@@ -9,6 +9,8 @@
 #include "vm/objects/modules.hpp"
 #include "vm/objects/statics.hpp"
 #include "vm/program.hpp"
+#include "vm/tiering/engine.hpp"
+#include "vm/tiering/method_state.hpp"
 
 namespace kiln::corelib {
 
@@ -57,10 +59,13 @@ void run_class_constructor(Thread& thread, QCallTypeHandle handle) {
 
 void run_module_constructor(Thread& thread, QCallAssembly module) { vm::initialize_module(thread, module.assembly); }
 
-// Compiling is left to the first call.
-void prepare(void* /*method*/) {}
+void prepare_delegate(void* /*delegate*/) {}
+void prepare_dynamic_method(Thread& thread, Method* method) { thread.runtime.engine().prepare_ahead(thread, method); }
+
 void prepare_method(Thread& thread, Method* method, void* /*arguments*/, int32_t /*count*/) {
     vm::initialize_modules(thread, method);
+    if (!method->is_open() && (method->has_body() || vm::is_dynamic(method)))
+        thread.runtime.engine().prepare_ahead(thread, method);
 }
 
 bool has_sufficient_stack(Thread& thread) {
@@ -145,8 +150,8 @@ void add_object_natives(Natives& natives) {
         qcall<allocate_clone>("ObjectNative_AllocateUninitializedClone"),
         qcall<run_class_constructor>("ReflectionInvocation_RunClassConstructor"),
         qcall<run_module_constructor>("ReflectionInvocation_RunModuleConstructor"),
-        leaf("QCall", "ReflectionInvocation_CompileMethod", prepare),
-        leaf("QCall", "ReflectionInvocation_PrepareDelegate", prepare),
+        qcall<prepare_dynamic_method>("ReflectionInvocation_CompileMethod"),
+        leaf("QCall", "ReflectionInvocation_PrepareDelegate", prepare_delegate),
         qcall<prepare_method>("ReflectionInvocation_PrepareMethod"),
         qcall<size_of>("ReflectionInvocation_SizeOf"),
         qcall<entry_assembly>("AssemblyNative_GetEntryAssembly"),

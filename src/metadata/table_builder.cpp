@@ -32,7 +32,6 @@ TableBuilder::TableBuilder(Tables& tables, MemoryAccount* account)
       blobs_{tables.blobs_},
       guids_{tables.guids_},
       user_strings_{tables.user_strings_} {
-    tables.runtime_version_ = "v4.0.30319";
     for (unsigned table = 0; table < table_count; ++table) {
         Tables::Layout& layout = tables.layouts_[table];
         for (unsigned column = 1; column <= schemas[table].columns.size; ++column) {

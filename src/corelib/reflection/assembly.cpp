@@ -36,7 +36,7 @@ void get_public_key(Thread& thread, QCallAssembly assembly, OnStack<> result) {
 uint32_t get_flags(Thread&, QCallAssembly assembly) { return assembly->image().identity().flags; }
 uint32_t get_hash_algorithm(Thread&, QCallAssembly assembly) { return assembly->image().assembly(1).hash_algorithm(); }
 uint32_t get_token(Object*) { return Token(Table::assembly, 1).value; }
-bool is_dynamic(Assembly*) { return false; }
+bool is_dynamic(Assembly* assembly) { return assembly->dynamic() != nullptr; }
 
 void get_location(Thread& thread, QCallAssembly assembly, OnStack<String> result) {
     *result = vm::new_string(thread, assembly->path());
@@ -121,6 +121,7 @@ int32_t get_resource_info(Thread& thread, QCallAssembly assembly, const char16_t
 }
 
 Bool get_raw_metadata(Thread&, QCallAssembly assembly, const uint8_t** data, uint32_t* size) {
+    if (is_dynamic(assembly.assembly)) return false;
     const metadata::PeFile& pe = assembly->image().pe();
     *size = pe.cli_header().metadata.size;
     *data = pe.at_rva(pe.cli_header().metadata.rva, *size).data();

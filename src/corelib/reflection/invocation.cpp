@@ -94,12 +94,17 @@ void generate_invoke_method(StubBuilder& code) {
     code.emit(Op::calli, invoker_signature(code.loader())).emit(Op::ret);
 }
 
+/// The stubs that CoreLib emits for `Invoke` call this and drop the result, to keep their target's frame in stack
+/// traces. kiln's traces show inlined methods anyway.
+void generate_no_address(StubBuilder& code) { code.load_pointer(nullptr).emit(Op::ret); }
+
 }  // namespace
 
 void add_invocation_natives(Natives& natives) {
     natives.add({
         generated("System.RuntimeMethodHandle", "InvokeMethod(Object,Void**,Signature,Boolean)",
                   generate_invoke_method),
+        generated("System.StubHelpers.StubHelpers", "NextCallReturnAddress", generate_no_address),
     });
 }
 

@@ -1,6 +1,7 @@
 // System.RuntimeMethodHandle.
 
 #include "corelib/reflection/reflection.hpp"
+#include "types/access.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/unloading/keepers.hpp"
@@ -22,8 +23,13 @@ Type* get_owner(Thread&, Method* method) { return method->owner()->complete(); }
 uint32_t get_slot(Thread&, Method* method) { return reflection_slot(method); }
 Bool is_collectible(Thread&, Method* method) { return owner_of(method).is_collectible(); }
 
-/// The compiler has already checked that an attribute's constructor is accessible where it is applied.
-Bool is_attribute_visible(Thread&, QCallTypeHandle, Method*, QCallTypeHandle, QCallAssembly) { return true; }
+/// Whether an attribute's constructor is accessible where it is applied. A compiler has checked that for a file.
+Bool is_attribute_visible(Thread&, QCallTypeHandle attribute, Method* constructor, QCallTypeHandle target,
+                          QCallAssembly module) {
+    if (module->dynamic() == nullptr) return true;
+    Type* user = target.handle != 0 && target.type()->is_defined() ? target.type() : module->global_type();
+    return constructor != nullptr ? can_access(user, constructor) : can_access(user, attribute.type());
+}
 
 /// The same MethodDef in another instantiation of its owner, without generic arguments of its own.
 Method* declared_in(Type* owner, Method* method) {

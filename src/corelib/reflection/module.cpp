@@ -2,6 +2,7 @@
 
 #include "corelib/reflection/reflection.hpp"
 #include "support/error.hpp"
+#include "types/dynamic_assembly.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -12,6 +13,8 @@ uint32_t get_token(Thread&, QCallAssembly) { return Token(Table::module, 1).valu
 uint32_t get_stream_version(Thread&, QCallAssembly) { return 0x20000; }
 
 void get_global_type(Thread& thread, QCallAssembly module, OnStack<> result) {
+    const types::DynamicAssembly* dynamic = module->dynamic();
+    if (dynamic != nullptr && !dynamic->is_created(Token(Table::type_def, 1))) return;
     *result = vm::runtime_type(thread, module->global_type());
 }
 
@@ -19,6 +22,8 @@ void get_global_type(Thread& thread, QCallAssembly module, OnStack<> result) {
 void get_pe_kind(Thread&, QCallAssembly module, uint32_t* kind, uint32_t* machine) {
     constexpr uint32_t il_only = 1, pe32_plus = 4, any_machine = 0x14C;
     const metadata::PeFile& pe = module->image().pe();
+    *kind = *machine = 0;
+    if (module->dynamic() != nullptr) return;
     *kind = il_only | (pe.is_pe32_plus() && !pe.is_ready_to_run() ? pe32_plus : 0);
     *machine = pe.is_ready_to_run() ? any_machine : pe.machine();
 }
@@ -28,7 +33,9 @@ void get_scope_name(Thread& thread, QCallAssembly module, OnStack<String> result
 }
 
 void get_path(Thread& thread, QCallAssembly module, OnStack<String> result) {
-    *result = vm::new_string(thread, module->path().empty() ? "<Unknown>" : module->path());
+    *result = vm::new_string(thread, module->dynamic() != nullptr ? "<In Memory Module>"
+                                     : module->path().empty()     ? "<Unknown>"
+                                                                  : module->path());
 }
 
 struct Context {

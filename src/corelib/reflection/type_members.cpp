@@ -52,10 +52,11 @@ Method* next_array_method(Method* method) {
 
 void get_next_method(Thread&, Method** current) {
     Type* owner = (*current)->owner();
-    Token next((*current)->token().value + 1);
-    *current = owner->is_array()                       ? next_array_method(*current)
-               : owner->method_tokens().contains(next) ? owner->method(next)
-                                                       : nullptr;
+    const metadata::TokenRange tokens = owner->method_tokens();
+    const uint32_t next = tokens.index_of((*current)->token()) + 1;
+    *current = owner->is_array()      ? next_array_method(*current)
+               : next < tokens.size() ? owner->method(tokens[next])
+                                      : nullptr;
 }
 
 /// Lists instance fields, then static ones; literals have no handle. If `count` is too small, sets it to the number

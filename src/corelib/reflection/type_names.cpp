@@ -54,13 +54,17 @@ private:
         }
     }
 
+    /// Loads no enclosing type: an emitted one may not have been created yet.
     void write_path(Type* type) {
-        std::vector<Type*> path;
-        for (; type != nullptr && path.size() < Type::max_nesting; type = type->enclosing()) path.push_back(type);
+        const metadata::Image& image = type->assembly()->image();
+        std::vector<metadata::TypeName> path;
+        for (Token at = type->token(); at && path.size() < Type::max_nesting; at = image.enclosing_type_of(at)) {
+            path.push_back(image.type_name(at));
+        }
         for (size_t i = path.size(); i-- > 0;) {
-            write_escaped(path[i]->name_space());
-            if (!path[i]->name_space().empty()) text += '.';
-            write_escaped(path[i]->name());
+            write_escaped(path[i].name_space);
+            if (!path[i].name_space.empty()) text += '.';
+            write_escaped(path[i].name);
             if (i != 0) text += '+';
         }
     }

@@ -146,15 +146,6 @@ bool create_instance(Emitter& e, Call& call) {
 
 constexpr Intrinsic activator_methods[] = {{"CreateInstance", create_instance}};
 
-/// Reports dynamic code as compiled to the regex library only. The feature is otherwise off, since it implies
-/// `TypeBuilder`, but `RegexOptions.Compiled` needs only `DynamicMethod`.
-bool is_dynamic_code_compiled(Emitter& e, Call& call) {
-    return e.scope->method->assembly()->name() == "System.Text.RegularExpressions" &&
-           give(call, e.boolean_constant(true));
-}
-
-constexpr Intrinsic runtime_feature_methods[] = {{"get_IsDynamicCodeCompiled", is_dynamic_code_compiled}};
-
 constexpr IntrinsicType table[] = {
     {"System", "Type", type_methods},
     {"System", "RuntimeType", runtime_type_methods},
@@ -162,7 +153,6 @@ constexpr IntrinsicType table[] = {
     {"System", "Object", object_methods},
     {"System", "Enum", enum_methods},
     {"System", "Activator", activator_methods},
-    {"System.Runtime.CompilerServices", "RuntimeFeature", runtime_feature_methods},
     {"System.Runtime.CompilerServices", "RuntimeHelpers", runtime_helpers_methods},
 };
 

@@ -2,6 +2,7 @@
 
 #include "importer/lowering.hpp"
 #include "support/error.hpp"
+#include "types/access.hpp"
 #include "types/names.hpp"
 #include "vm/calls/host_members.hpp"
 #include "vm/calls/invoke.hpp"
@@ -23,11 +24,6 @@ Implementation from_generator(Thread& thread, Method* method, StubGenerator gene
     StubBuilder builder(thread, method);
     generate(builder);
     return {Implementation::Kind::stub, builder.build()};
-}
-
-/// Besides CoreLib, only the assembly of expression trees has methods that kiln replaces.
-bool may_have_natives(const types::Assembly& assembly) {
-    return assembly.is_corelib() || assembly.name() == "System.Linq.Expressions";
 }
 
 Implementation from_native(Thread& thread, Method* method, const Native& native) {
@@ -78,7 +74,19 @@ Implementation of_stub(Thread& thread, Method* method) {
     }
 }
 
+[[noreturn]] void refuse_internal_call(Method* method) {
+    throw types::AccessError(
+        "System.Security.SecurityException",
+        fmt::format("The method {} is an internal call, which only CoreLib may have.", types::full_name(method)));
+}
+
+/// A P/Invoke method that names no library counts as an internal call.
+bool is_import(Method* method) {
+    return method->is_pinvoke() && method->assembly()->image().impl_map_of(method->token());
+}
+
 Implementation of_bodiless(Thread& thread, Method* method) {
+    if (method->is_pinvoke() && !is_import(method)) refuse_internal_call(method);
     if (method->is_pinvoke() && method->pinvoke_import().library != "QCall") {
         return from_generator(thread, method, generate_pinvoke);
     }
@@ -92,7 +100,11 @@ Implementation of_bodiless(Thread& thread, Method* method) {
         return from_native(thread, method, *thread.runtime.library().find("", "UnsafeAccessor").front());
     }
     if (method->is_abstract()) fail<metadata::BadImage>("The abstract method {} was called.", types::full_name(method));
-    fail<importer::Unsupported>("kiln does not support {}.", types::full_name(method));
+    if (method->assembly()->is_corelib() || method->is_runtime_implemented()) {
+        fail<importer::Unsupported>("kiln does not support {}.", types::full_name(method));
+    }
+    if (method->is_internal_call()) refuse_internal_call(method);
+    fail<metadata::BadImage>("The method {} has no body.", types::full_name(method));
 }
 
 Implementation choose(Thread& thread, Method* method, bool needed) {
@@ -119,10 +131,10 @@ bool fits(const Native& native, Method* method) {
 
 const Native* find_native(Runtime& runtime, Method* method) {
     std::span<const Native* const> candidates;
-    if (method->is_pinvoke()) {
+    if (is_import(method)) {
         types::PInvokeImport import = method->pinvoke_import();
         candidates = runtime.library().find(import.library, import.entry_point);
-    } else if (may_have_natives(*method->assembly())) {
+    } else if (method->assembly()->is_corelib()) {
         candidates = runtime.library().find(types::definition_name(method->owner()), method->name());
     } else if (method->is_internal_call()) {
         candidates = runtime.library().find(host_members, method->name());

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "corelib/reflection/assembly_name.hpp"
+#include "corelib/reflection/binding.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
 #include "vm/exceptions/source_positions.hpp"
@@ -26,6 +27,10 @@ struct Request {
     std::string_view culture;
     LoadContext context;
     Assembly* requester;  ///< may be null
+    const uint16_t* version;
+
+    /// Null for an assembly that is too old.
+    Assembly* accept(Assembly* found) const { return found != nullptr && satisfies(*found, version) ? found : nullptr; }
 };
 
 /// The exception's type is chosen from the cause's `HResult`, which it keeps.
@@ -52,20 +57,20 @@ public:
 
     // Managed resolvers are consulted only if the thread is running inside this runtime.
     Assembly* resolve(Assembly& requester, const metadata::AssemblyIdentity& reference) override {
-        Request request{reference.name, reference.culture, requester.load_context(), &requester};
+        Request request{reference.name, reference.culture, requester.load_context(), &requester, reference.version};
         Thread* thread = vm::current_thread_if_any();
         if (thread != nullptr && &thread->runtime == &runtime_ && thread->stopped_stack.load() == 0) {
             if (thread->speculates) return load_unnoticed(*thread, request);
             return load(*thread, request, [&] { return new_assembly_name(*thread, reference); });
         }
         Assembly* loaded = loader_.find_loaded(request.name, request.context, request.culture);
-        return loaded != nullptr || request.context != nullptr ? loaded : probe(request);
+        return loaded != nullptr || request.context != nullptr ? request.accept(loaded) : probe(request);
     }
 
     /// `make_name` gives the `AssemblyName`, which is made only if managed code has to be asked.
     template <class MakeName>
     Assembly* load(Thread& thread, const Request& request, const MakeName& make_name) {
-        Assembly* found = loader_.find_loaded(request.name, request.context, request.culture);
+        Assembly* found = request.accept(loader_.find_loaded(request.name, request.context, request.culture));
         try {
             if (found == nullptr && request.context != nullptr)
                 found = ask(thread, CoreMethod::context_resolve, request.context, make_name());
@@ -103,7 +108,8 @@ private:
     /// Loads an assembly only if the program cannot observe that: it is loaded already, or is the framework's. Runs no
     /// managed code.
     Assembly* load_unnoticed(Thread& thread, const Request& request) {
-        if (Assembly* loaded = loader_.find_loaded(request.name, request.context, request.culture)) return loaded;
+        if (Assembly* loaded = loader_.find_loaded(request.name, request.context, request.culture))
+            return request.accept(loaded);
         if (request.context != nullptr || !request.culture.empty() || has_listener(thread)) return nullptr;
         if (!files::is_file(fmt::format("{}/{}.dll", loader_.options().framework_directory, request.name)))
             return nullptr;
@@ -116,7 +122,8 @@ private:
     Assembly* probe(const Request& request) {
         if (!request.culture.empty()) return probe_satellite(request);
         bool looks_beside = request.requester != nullptr && request.context == nullptr;
-        return looks_beside ? request.requester->find_dependency(request.name) : loader_.probe(request.name);
+        return request.accept(looks_beside ? request.requester->find_dependency(request.name)
+                                           : loader_.probe(request.name));
     }
 
     /// Finds a satellite assembly. CoreLib looks only beside the parent assembly, which may be in a package's
@@ -191,7 +198,7 @@ void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requ
     std::string name = utf8_from(parts->name);
     std::string culture = utf8_from(parts->culture);
     if (name.empty()) vm::raise(thread, "System.ArgumentException", "String cannot have zero length.");
-    Request request{name, culture, nullptr, assembly_from(*requesting)};
+    Request request{name, culture, nullptr, assembly_from(*requesting), parts->version};
     if (*context != nullptr) {
         request.context = vm::field_of<LoadContext>(*context, CoreField::context_handle);
     } else {
@@ -214,7 +221,7 @@ void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requ
 
 void load_from_path(Thread& thread, LoadContext context, const char16_t* path, const char16_t*, OnStack<> result) {
     try {
-        *result = loaded(thread, thread.runtime.loader().load_file(utf8_from(path), context));
+        *result = loaded(thread, load_named_file(thread, utf8_from(path), context));
     } catch (const types::FileNotFoundError&) {
         raise_not_found(thread, vm::new_string(thread, std::u16string_view(path)));
     }
@@ -222,7 +229,7 @@ void load_from_path(Thread& thread, LoadContext context, const char16_t* path, c
 
 void load_from_bytes(Thread& thread, LoadContext context, const uint8_t* bytes, uint32_t size, const uint8_t* pdb,
                      uint32_t pdb_size, OnStack<> result) {
-    Assembly* assembly = thread.runtime.loader().load_bytes({bytes, bytes + size}, context);
+    Assembly* assembly = load_given_bytes(thread, {bytes, size}, context);
     if (pdb != nullptr) vm::offer_pdb(thread.runtime, *assembly, {pdb, pdb_size});
     *result = loaded(thread, assembly);
 }

@@ -63,6 +63,9 @@ add_test(NAME applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_D
 add_test(NAME projects COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/projects_test.py)
 set_tests_properties(applications projects PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 
+add_test(NAME packages COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/packages/packages_test.py)
+set_tests_properties(packages PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(limits_options --no-caps)
 endif()

@@ -38,9 +38,16 @@ void Monitors::Table::insert(Monitor& monitor) {
     slots[index].store(&monitor, std::memory_order_release);
 }
 
-Monitors::Monitors(MemoryAccount& memory) : charge_(&memory, MemoryKind::handles) { rebuild_table(0); }
+Monitors::Monitors(MemoryAccount& memory) : charge_(&memory, MemoryKind::handles) {
+    rebuild_table(0);
+    forget_recent();
+}
 
 Monitors::~Monitors() = default;
+
+void Monitors::forget_recent() {
+    for (Recent& recent : recent_) recent.monitor.store(&no_monitor_, std::memory_order_relaxed);
+}
 
 void Monitors::rebuild_table(size_t expected_count) {
     Table& table = *tables_.emplace_back(std::make_unique<Table>(table_size_for(expected_count)));
@@ -94,10 +101,6 @@ void Monitors::prune_without_collecting(Thread& thread) {
 }
 
 bool Monitors::enter_slowly(Thread& thread, Monitor& monitor, int32_t milliseconds) {
-    if (holds(thread, monitor)) {
-        ++monitor.recursion;
-        return true;
-    }
     for (unsigned round = 0; round < spin_rounds; ++round) {
         uint32_t state = monitor.state.load(std::memory_order_relaxed);
         if (state == 0 && monitor.state.compare_exchange_strong(state, owned_by(thread))) return true;
@@ -169,6 +172,7 @@ void Monitors::prune(const gc::Liveness& liveness) noexcept {
     std::lock_guard lock(mutex_);
     size_t count = active_.size();
     if (count == 0) return;
+    forget_recent();
     std::erase_if(active_, [&](Monitor* monitor) {
         bool held = monitor->state.load(std::memory_order_relaxed) != 0;
         if (held || monitor->users != 0) {

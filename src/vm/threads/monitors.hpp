@@ -21,10 +21,19 @@ public:
 
     /// False if the time runs out; a negative timeout never does.
     bool enter(Thread& thread, Object* object, int32_t milliseconds = -1) {
-        Monitor* monitor = find(object);
+        Monitor* monitor = recent_of(thread).load(std::memory_order_acquire);
+        if (monitor->object != object) {
+            monitor = find(object);
+            if (monitor == nullptr) monitor = &add(thread, object);
+            recent_of(thread).store(monitor, std::memory_order_release);
+        }
+        if (holds(thread, *monitor)) {
+            ++monitor->recursion;
+            return true;
+        }
         uint32_t state = 0;
-        if (monitor != nullptr && monitor->state.compare_exchange_strong(state, owned_by(thread))) return true;
-        return enter_slowly(thread, monitor != nullptr ? *monitor : add(thread, object), milliseconds);
+        return monitor->state.compare_exchange_strong(state, owned_by(thread)) ||
+               enter_slowly(thread, *monitor, milliseconds);
     }
 
     /// False unless the thread holds the lock.
@@ -75,11 +84,20 @@ private:
         std::unique_ptr<std::atomic<Monitor*>[]> slots;
     };
 
+    /// The monitor that a thread entered last, which is usually the next that it needs. Threads may share one.
+    struct alignas(64) Recent {
+        std::atomic<Monitor*> monitor;
+    };
+
     class Use;
 
     static uint32_t owned_by(const Thread& thread) { return thread.serial << 1; }
     static bool holds(const Thread& thread, const Monitor& monitor) {
         return (monitor.state.load(std::memory_order_relaxed) & ~contended) == owned_by(thread);
+    }
+
+    std::atomic<Monitor*>& recent_of(const Thread& thread) const {
+        return recent_[thread.serial % std::size(recent_)].monitor;
     }
 
     Monitor* find(const Object* object) const {
@@ -91,7 +109,8 @@ private:
     }
 
     Monitor* find_held(const Thread& thread, const Object* object) const {
-        Monitor* monitor = find(object);
+        Monitor* monitor = recent_of(thread).load(std::memory_order_acquire);
+        if (monitor->object != object) monitor = find(object);
         return monitor != nullptr && holds(thread, *monitor) ? monitor : nullptr;
     }
 
@@ -100,6 +119,7 @@ private:
     }
 
     Monitor& add(Thread& thread, Object* object);
+    void forget_recent();
     void prune_without_collecting(Thread& thread);
     void rebuild_table(size_t expected_count);
     void refill_table(size_t expected_count) noexcept;
@@ -109,6 +129,8 @@ private:
 
     std::atomic<Table*> table_{nullptr};
     std::atomic<uint64_t> contention_count_{0};
+    Monitor no_monitor_;
+    mutable Recent recent_[32];
 
     std::mutex mutex_;  ///< Guards what follows, and each monitor's queues and `users`.
     /// The last is current. Threads may still be reading the others until the next collection.

@@ -117,6 +117,10 @@ bool Flow::enter_next() {
     target.is_entered = true;
     e_.scope->il_offset = body_.blocks[target.index].offset;
     region_ = region_at(target.context, e_.scope->il_offset);
+    if (body_.emitted != nullptr && !target.arrivals.empty() && !target.arrivals[0].items.empty() &&
+        std::ranges::count(body_.clauses, e_.scope->il_offset, &metadata::ExceptionClause::try_offset) != 0) {
+        throw cil::InvalidProgram(e_.scope->il_offset, "the stack is not empty at the start of a try block");
+    }
 
     stack_.clear();
     bool is_closed = has_all_arrivals(target);

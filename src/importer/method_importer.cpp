@@ -121,7 +121,8 @@ void MethodImporter::import_block() {
 }
 
 /// Imports one instruction, turning a load failure into code that throws when reached. A missing assembly may appear
-/// later, so that failure ends the import instead, and the next call tries again.
+/// later, so that failure ends the import instead, and the next call tries again. So does an invalid token in emitted
+/// code, whose author expects to hear of it at the first call.
 void MethodImporter::import_guarded(const cil::Instruction& instruction) {
     ir::BlockId first_block = e_.block;
     ir::BlockId first_new_block = e_.function.blocks.size();
@@ -135,6 +136,8 @@ void MethodImporter::import_guarded(const cil::Instruction& instruction) {
     } catch (const Error& error) {
         bool is_missing = dynamic_cast<const types::MissingAssembly*>(&error) != nullptr;
         if (is_missing && (scope_.depth != 0 || !e_.environment.defers_missing_assemblies(scope_.method))) throw;
+        const bool is_damaged = dynamic_cast<const metadata::BadImage*>(&error) != nullptr;
+        if (is_damaged && body_.emitted != nullptr && scope_.depth == 0) throw;
         auto close = [&](ir::BlockId block) {
             const ArenaVector<Value>& insts = e_.function.blocks[block].insts;
             if (!insts.empty() && ir::has_any(e_.function[insts.back()].op, ir::terminator)) return;

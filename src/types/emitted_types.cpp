@@ -32,6 +32,15 @@ public:
 
     void check() {
         check_kind();
+        try {
+            check_contents();
+        } catch (const metadata::BadImage& error) {
+            refuse_if(true, "{}", error.what());
+        }
+    }
+
+private:
+    void check_contents() {
         for (Token token : type_->field_tokens()) check_field(type_->field(token));
         for (Token token : type_->method_tokens()) check_method(type_->method(token));
         check_parameters(type_->arguments());
@@ -46,7 +55,6 @@ public:
         if (!type_->is_abstract()) check_implementations();
     }
 
-private:
     void refuse_if(bool is_broken, std::string_view cause, std::string_view member = {}) const {
         if (!is_broken) return;
         fail<TypeLoadError>("Could not load type '{}' from assembly '{}': {}.", full_name(type_),
@@ -140,7 +148,8 @@ private:
         BlobReader signature = image_.reader(image_.method_def(method->token()).signature());
         const metadata::MethodSignatureHeader header = signature.method_header();
         const bool fits = method->is_constructor() ? !method->is_static() && !type_->is_interface()
-                                                   : method->is_static() && header.parameter_count == 0;
+                                                   : method->is_static() && header.parameter_count == 0 &&
+                                                         header.kind == metadata::SignatureKind::managed;
         refuse_if(!fits || method->is_virtual() || peek_type_kind(signature) != ElementType::void_,
                   "its '{}' has the wrong signature or flags", method->name());
     }
@@ -158,6 +167,7 @@ private:
         Method* body = method_impl_body(type_, image_.method_impl(row).body(), declaration);
         refuse_if(body->is_virtual() == body->is_static(), "the override '{}' must be either virtual or static",
                   body->name());
+        refuse_if(body == declaration, "'{}' overrides itself", name);
         refuse_if(bodies_.emplace(declaration, body).first->second != body, "it overrides '{}' twice", name);
         refuse_if(!is_compatible(body, declaration), "the override '{}' has another signature than its declaration",
                   body->name());

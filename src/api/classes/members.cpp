@@ -7,6 +7,7 @@
 #include "api/conversion.hpp"
 #include "api/host_calls.hpp"
 #include "support/error.hpp"
+#include "types/access.hpp"
 #include "types/names.hpp"
 
 namespace kiln::api {
@@ -128,7 +129,9 @@ void generate_member(StubBuilder& stub) {
     } else if (const BoundType* type = registry_of(stub).find(owner)) {
         emit_bound_method(stub, *type);
     } else {
-        fail<importer::Unsupported>("kiln does not support {}.", types::full_name(stub.method));
+        throw types::AccessError("System.Security.SecurityException",
+                                 fmt::format("The method {} is an internal call that the host has not bound.",
+                                             types::full_name(stub.method)));
     }
     stub.emit(Op::ret);
 }

@@ -48,6 +48,7 @@ void create(Thread& thread, OnStack<> context, const AssemblyNameParts* parts, u
     assembly->dynamic()->set_type_resolver(raise_type_resolve);
     assembly->upper().is_initialized = true;  // it has no module initialiser
     *result = assembly_object(thread, assembly);
+    announce_new_assemblies(thread);
 }
 
 }  // namespace

@@ -78,6 +78,9 @@ std::vector<ExceptionClause> read_section(metadata::Bytes section, int32_t count
     constexpr uint8_t fat_format = 0x40;
     BlobReader in(section);
     const bool is_fat = (in.bytes(4)[0] & fat_format) != 0;
+    constexpr size_t fat_size = 24, small_size = 12;
+    if (in.rest().size() < count * (is_fat ? fat_size : small_size))
+        throw cil::InvalidProgram(0, "the exception clauses are cut short");
     const auto offset = [&] { return is_fat ? in.read<uint32_t>() : in.read<uint16_t>(); };
     const auto length = [&] { return is_fat ? in.read<uint32_t>() : in.byte(); };
     std::vector<ExceptionClause> clauses;
@@ -101,9 +104,9 @@ public:
         int32_t stack_size = 0, zeroes_locals = 0, clause_count = 0;
         const std::vector<uint8_t> cil =
             bytes_of(ask<Array*>(CoreMethod::resolver_code, &stack_size, &zeroes_locals, &clause_count));
+        add_locals();
         std::vector<ExceptionClause> clauses = read_clauses(clause_count);
         cil::Body body = cil::decode_body(cil, clauses);
-        add_locals();
         labels_.resize(cil.size() + 1);
         for (const cil::Instruction& instruction : body.instructions) labels_[instruction.offset] = code_.new_label();
         labels_.back() = code_.new_label();
@@ -140,15 +143,27 @@ private:
     void add_locals() {
         const std::vector<uint8_t> signature = bytes_of(ask<Array*>(CoreMethod::resolver_locals));
         BlobReader reader(signature);
+        if (!is_locals_signature(reader)) reader.fail("a dynamic method's locals have another kind of signature");
         for (uint32_t count = read_locals_header(reader); count > 0; --count) {
             bool pinned = peek_pinned(reader);
             code_.add_local(read_variable(module_, reader), pinned);
         }
     }
 
+    [[noreturn]] static void fail_token(Token token) {
+        fail<metadata::BadImage>("The token {:#010x} of a dynamic method is of the wrong kind.", token.value);
+    }
+
     Entity resolve(Token token) {
         Entity entity{};
         ask(CoreMethod::resolver_token, token, &entity.type, &entity.method, &entity.field);
+        const Table table = token.table();
+        const bool fits = entity.method != nullptr
+                              ? table == Table::method_def || table == Table::method_spec || table == Table::member_ref
+                          : entity.field != nullptr
+                              ? table == Table::field || table == Table::member_ref
+                              : table == Table::type_def || table == Table::type_ref || table == Table::type_spec;
+        if (!fits) fail_token(token);
         return entity;
     }
 
@@ -163,13 +178,13 @@ private:
         } else if (entity.type.value != 0 && (kind == type || kind == token)) {
             code_.emit(instruction.op, entity.type.type());
         } else {
-            throw cil::InvalidProgram(instruction.offset, "the token is of the wrong kind");
+            fail_token(instruction.token());
         }
     }
 
     template <class T>
     static T* present(T* found, const cil::Instruction& instruction) {
-        if (found == nullptr) throw cil::InvalidProgram(instruction.offset, "the token is of the wrong kind");
+        if (found == nullptr) fail_token(instruction.token());
         return found;
     }
 
@@ -201,7 +216,7 @@ private:
         if (clause.kind == metadata::ClauseKind::filter) labels.filter_begin = labels_[clause.filter_offset()];
         if (clause.kind == metadata::ClauseKind::catch_) {
             Type* caught = resolve(clause.catch_type()).type.type();
-            if (caught == nullptr) throw cil::InvalidProgram(clause.handler_offset, "a catch clause names no type");
+            if (caught == nullptr) fail_token(clause.catch_type());
             labels.catch_type = code_.token_of(caught);
         }
         code_.add_clause(labels);

@@ -62,7 +62,8 @@ Token define_field(Thread&, QCallBuilder module, Token type, const char16_t* utf
     return field;
 }
 
-void set_field_offset(Thread&, QCallBuilder module, Token field, uint32_t offset) {
+void set_field_offset(Thread& thread, QCallBuilder module, Token field, uint32_t offset) {
+    if (offset == UINT32_MAX) vm::raise(thread, "System.ArgumentException", "A field's offset cannot be -1.");
     module.tables().put_row(Table::field_layout, {offset, field});
 }
 
@@ -144,6 +145,7 @@ Token define_property(Thread&, QCallBuilder module, Token type, const char16_t* 
 }
 
 Token define_event(Thread&, QCallBuilder module, Token type, const char16_t* name, uint32_t flags, Token handler_type) {
+    flags = flags != UINT32_MAX ? flags & ~property_flags::rt_special_name : 0;
     const Token event = module.tables().add_row(Table::event, {flags, utf8_from(name), handler_type});
     module.tables().add_member(type, event);
     return event;

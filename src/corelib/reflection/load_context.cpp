@@ -246,6 +246,8 @@ uint32_t get_loaded_count(Thread& thread) { return static_cast<uint32_t>(thread.
 
 void install_load_contexts(vm::Runtime& runtime) { runtime.loader().set_resolver(&runtime.part<LoadContexts>()); }
 
+void announce_new_assemblies(Thread& thread) { contexts_of(thread).announce_new_assemblies(thread); }
+
 void add_load_context_natives(Natives& natives) {
     natives.add({
         qcall<initialize_context>("AssemblyNative_InitializeAssemblyLoadContext"),

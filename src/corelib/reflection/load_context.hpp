@@ -7,4 +7,7 @@ namespace kiln::corelib {
 /// Makes the loader resolve references through `AssemblyLoadContext`s and their events from now on.
 void install_load_contexts(vm::Runtime& runtime);
 
+/// Raises `AppDomain.AssemblyLoad` for each assembly that has not been announced yet.
+void announce_new_assemblies(vm::Thread& thread);
+
 }  // namespace kiln::corelib

@@ -63,6 +63,7 @@ void get_next_method(Thread&, Method** current) {
 /// needed and returns false.
 Bool get_fields(Thread&, Type* type, Field** result, int32_t* count) {
     std::vector<Field*> fields(type->instance_fields().begin(), type->instance_fields().end());
+    std::erase_if(fields, [](const Field* field) { return field->is_literal(); });
     for (Token token : type->field_tokens()) {
         namespace flags = metadata::field_flags;
         uint32_t kind = type->assembly()->image().field(token).flags() & (flags::static_ | flags::literal);

@@ -253,7 +253,7 @@ void generate_foreign_invoke(StubBuilder& il) {
 
 const void* native_caller(Runtime& runtime, const types::Signature& signature, Method* caller) {
     // A generated stub has converted its values already.
-    bool converts = caller->has_body() && !marshal::marshalling_is_off(*caller->assembly());
+    bool converts = (caller->has_body() || is_dynamic(caller)) && !marshal::marshalling_is_off(*caller->assembly());
     return runtime.call_targets().get(owner_of(signature), &signature, converts, [&] {
         return converts ? marshal::make_indirect_target(runtime, signature)
                         : marshal::make_target(marshal::plan_unconverted(signature));

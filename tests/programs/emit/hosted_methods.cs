@@ -64,14 +64,21 @@ Try("in CoreLib", () => Caught(new("M", typeof(object), [], typeof(object))));
 Try("in a dynamic module", () => Caught(new("M", typeof(object), [], bare)));
 Try("host", () => new DynamicMethod("M", null, []).Module.Assembly);
 
-Try("unmanaged calli", () =>
+Try("invalid, at CreateDelegate", () =>
+{
+    var method = new DynamicMethod("M", typeof(int), [], restrictedSkipVisibility: true);
+    method.GetILGenerator().Emit(Ret);
+    return method.CreateDelegate<Func<int>>();
+});
+
+Try("calli that marshals", () =>
 {
     var method = new DynamicMethod("M", typeof(int), []);
     var il = method.GetILGenerator();
-    il.Emit(Ldc_I4, -3);
-    il.Emit(Ldc_I8, (long)System.Runtime.InteropServices.NativeLibrary.GetExport(System.Runtime.InteropServices.NativeLibrary.Load("libc.so.6"), "abs"));
+    il.Emit(Ldstr, "four");
+    il.Emit(Ldc_I8, (long)System.Runtime.InteropServices.NativeLibrary.GetExport(System.Runtime.InteropServices.NativeLibrary.Load("libc.so.6"), "strlen"));
     il.Emit(Conv_I);
-    il.EmitCalli(Calli, System.Runtime.InteropServices.CallingConvention.Cdecl, typeof(int), [typeof(int)]);
+    il.EmitCalli(Calli, System.Runtime.InteropServices.CallingConvention.Cdecl, typeof(int), [typeof(string)]);
     il.Emit(Ret);
     return method.Invoke(null, []);
 });

@@ -45,6 +45,7 @@ Case("derives from itself", Class, null, t => { t.SetParent(t); NoBase(t); });
 Case("interface with a base", Interface, typeof(Base));
 Case("implements a class", Class, null, t => t.AddInterfaceImplementation(typeof(Base)));
 Case("implements a hidden interface", Class, null, t => t.AddInterfaceImplementation(typeof(ISecret)));
+Case("implements an open interface", Class, null, t => t.AddInterfaceImplementation(typeof(IComparable<>)));
 Case("unsealed struct", Class, typeof(ValueType));
 Case("abstract struct", AbstractClass, typeof(ValueType));
 Case("delegate", Sealed, typeof(MulticastDelegate), Runtime);
@@ -67,6 +68,7 @@ Case("static span", Class, null, t => Field(t, typeof(Span<int>), FieldAttribute
 Case("byref field", Class, null, t => Field(t, typeof(int).MakeByRefType()));
 Case("field without an offset", Sealed | TypeAttributes.ExplicitLayout, typeof(ValueType), t => Field(t, typeof(int)));
 Case("misaligned reference", Sealed | TypeAttributes.ExplicitLayout, typeof(ValueType), t => t.DefineField("F", typeof(object), FieldAttributes.Public).SetOffset(2));
+Case("offset of -1", Class, null, t => t.DefineField("F", typeof(int), FieldAttributes.Public).SetOffset(-1));
 Case("two equal fields", Class, null, t => { Field(t, typeof(int)); Field(t, typeof(int)); });
 
 Case("two equal methods", Class, null, t => { Method(t, "M", Public); Method(t, "M", Public); });
@@ -103,6 +105,7 @@ Case("overridden is not virtual", Class, typeof(Base), t => Override(t, Method(t
 Case("overridden is final", Class, typeof(Base), t => Override(t, Method(t, "M", Public | Virtual, typeof(string)), typeof(Base), "ToString"));
 Case("overridden is unrelated", Class, null, t => Override(t, Method(t, "M", Public | Virtual, typeof(object)), typeof(Base), "Open"));
 Case("interface is not listed", Class, null, t => Override(t, Method(t, "M", Public | Virtual), typeof(IDisposable), "Dispose"));
+Case("overrides itself", Class, null, t => { var method = Method(t, "M", Public | Virtual); t.DefineMethodOverride(method, method); });
 Case("overridden twice", Class, null, t =>
 {
     t.AddInterfaceImplementation(typeof(IDisposable));

@@ -7,6 +7,7 @@ using static System.Reflection.Emit.OpCodes;
 using static System.Reflection.MethodAttributes;
 
 Console.WriteLine($"{RuntimeFeature.IsDynamicCodeSupported} {RuntimeFeature.IsDynamicCodeCompiled}");
+AppDomain.CurrentDomain.AssemblyLoad += (_, e) => { if (e.LoadedAssembly.IsDynamic) Console.WriteLine($"loaded {e.LoadedAssembly}"); };
 var assembly = AssemblyBuilder.DefineDynamicAssembly(new("Made, Version=1.2, Culture=de"), AssemblyBuilderAccess.Run);
 var module = assembly.DefineDynamicModule("Part");
 

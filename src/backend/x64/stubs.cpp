@@ -1,6 +1,7 @@
 #include "backend/x64/stubs.hpp"
 
 #include "gc/heap.hpp"
+#include "os/x86_features.hpp"
 #include "support/error.hpp"
 
 namespace kiln::backend::target {
@@ -15,10 +16,16 @@ namespace {
 
 void require_processor() {
     __builtin_cpu_init();
+    // Without it, `lzcnt` runs as `bsr` and gives another result. GCC has the answer cached; clang has no name for it.
+#if defined(__clang__)
+    const bool has_lzcnt = (read_cpuid(0x8000'0001, 0)[2] >> 5 & 1) != 0;
+#else
+    const bool has_lzcnt = __builtin_cpu_supports("lzcnt");
+#endif
     const std::pair<const char*, bool> extensions[] = {
         {"AVX2", __builtin_cpu_supports("avx2")},     {"FMA", __builtin_cpu_supports("fma")},
         {"BMI1", __builtin_cpu_supports("bmi")},      {"BMI2", __builtin_cpu_supports("bmi2")},
-        {"POPCNT", __builtin_cpu_supports("popcnt")},
+        {"POPCNT", __builtin_cpu_supports("popcnt")}, {"LZCNT", has_lzcnt},
     };
     for (auto [name, present] : extensions) {
         if (!present) fail("kiln needs an x86-64-v3 processor, and this one lacks {}", name);

@@ -26,7 +26,7 @@ set(KILN_LAYERS
     support os
     code abi metadata disasm
     cil assembler ffi bench
-    c_base
+    c_base c_toolkit
     types gc ir
     importer opt interp backend
     vm
@@ -41,6 +41,7 @@ foreach(layer IN LISTS KILN_LAYERS)
 endforeach()
 
 include(cmake/Libraries.cmake)
+add_subdirectory(dotnet)
 if(PROJECT_IS_TOP_LEVEL)
     include(cmake/Install.cmake)
 endif()

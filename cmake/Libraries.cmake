@@ -1,7 +1,7 @@
 # The libraries that hosts link. For C++, two archives of layers: kiln::toolkit, and kiln::kiln on top of it. For C, the
 # shared kiln::c.
 
-set(toolkit_layers support os code abi disasm assembler ffi bench c_base)
+set(toolkit_layers support os code abi disasm assembler ffi bench c_base c_toolkit)
 set(runtime_layers ${KILN_LAYERS})
 list(REMOVE_ITEM runtime_layers ${toolkit_layers} cli)
 

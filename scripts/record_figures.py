@@ -15,6 +15,8 @@ COMMANDS = {
     "embedding": "scripts/benchmark_embedding.py",
     "collector": "scripts/benchmark_collector.py",
     "compiler": "scripts/benchmark_compiler.py",
+    "assembling": "scripts/benchmark_toolkit.py assembling",
+    "methods": "scripts/benchmark_toolkit.py methods",
 }
 
 

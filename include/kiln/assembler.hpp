@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -58,7 +60,10 @@ public:
 #include <kiln/x86/mnemonics.def>
 #undef KILN_OP
 
-    void emit(Mnemonic mnemonic, std::initializer_list<Operand> operands = {});
+    void emit(Mnemonic mnemonic, std::initializer_list<Operand> operands = {}) {
+        emit(mnemonic, std::span(operands.begin(), operands.size()));
+    }
+    void emit(Mnemonic mnemonic, std::span<const Operand> operands);
 
     /// Prefixes for the next instruction: `a.lock().xadd(qword[rdi], rax)`.
     Assembler& lock();
@@ -86,6 +91,11 @@ public:
     /// Defines a name that later `parse` calls can use, for an integer or for a function or variable of the host.
     void define(std::string_view name, Operand value);
 
+    /// The convention that the parsed text was written for, if it shows one: Win64 for MASM's and other Windows tools'.
+    std::optional<Abi> implied_abi() const;
+    /// Where the code differs from the parsed text, as it must for a listing of code that needs a .NET runtime.
+    const std::vector<std::string>& notes() const;
+
     /// The code as written, unchecked, to run at `address`.
     std::vector<uint8_t> to_bytes(uint64_t address = 0) const;
 
@@ -99,6 +109,10 @@ public:
     Function<Signature, abi> to_function(const FunctionOptions& options = {}) const {
         return Function<Signature, abi>(install(abi, Function<Signature, abi>::stack_argument_bytes, options));
     }
+
+    /// The same for a signature that is known only at run time. Only the host's convention takes structures.
+    DynamicFunction to_dynamic_function(Abi abi, ValueShape result, std::span<const ValueShape> parameters,
+                                        const FunctionOptions& options = {}) const;
 
 private:
     struct State;

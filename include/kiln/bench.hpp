@@ -2,12 +2,15 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
+#include <kiln/abi.hpp>
 #include <kiln/error.hpp>
 
 namespace kiln::bench {
@@ -33,7 +36,7 @@ struct SnippetOptions {
     Options sampling{};
 };
 
-/// A median, and its 95% confidence interval.
+/// A median or a mean, and its 95% confidence interval.
 struct Estimate {
     double value = 0;
     double low = 0;
@@ -52,7 +55,9 @@ struct Result {
     std::vector<double> samples{};  ///< In cycles, sorted.
     size_t discarded = 0;           ///< Samples dropped because something else used the core.
     Clock clock = Clock::calibrated;
-    std::string noise{};  ///< Why the result should not be trusted; empty if it can be.
+    std::string noise{};   ///< Why the result should not be trusted; empty if it can be.
+    bool is_mean = false;  ///< The estimates are means, not medians.
+    std::optional<double> allocated_bytes{};
 
     bool noisy() const { return !noise.empty(); }
 };
@@ -61,6 +66,32 @@ struct Result {
 /// their own MiB of memory, and other registers start as zero. It runs in a child process: a fault or a hang throws
 /// `Error`, as bad text does.
 Result measure_snippet(std::string_view text, const SnippetOptions& options = {});
+
+struct FunctionOptions {
+    Abi abi = host_abi;
+    Seconds timeout{3};  ///< As for a snippet.
+    Options sampling{};
+};
+
+/// Times calls of x86-64 code with up to 16 integers, less calls of a function that only returns. It runs in a child
+/// process, as a snippet does.
+Result measure_function(const void* function, std::span<const int64_t> arguments, const FunctionOptions& options = {});
+
+/// Work whose occasional costs matter, such as managed code, which collects garbage and may wait.
+struct Calls {
+    /// Each makes that many calls: of the subject, and of an empty function in the same way.
+    std::function<void(uint64_t count)> run{}, run_empty{};
+    /// Untimed, around every call. With either, each call is timed alone.
+    std::function<void()> before{}, after{};
+    /// The bytes allocated so far, if they can be counted.
+    std::function<uint64_t()> allocated{};
+    /// How many executions one call stands for.
+    uint64_t operations = 1;
+};
+
+/// The mean time of an execution, in this thread, less that of the empty function. Waiting counts; time that the system
+/// gave to other processes does not.
+Result measure_calls(const Calls& calls, const Options& options = {});
 
 /// Times `run(context, count)`, which does the work `count` times, in this thread.
 Result measure_loop(void (*run)(void* context, uint64_t count), void* context, const Options& options = {});
@@ -98,9 +129,10 @@ std::string report(const Result& result);
 struct Row {
     std::string name;
     Result result;
+    size_t baseline = 0;  ///< The index of the row to compare it with.
 };
 
-/// One line for each row, with its cost relative to the first.
+/// One line for each row, with its cost relative to its baseline.
 std::string compare(std::span<const Row> rows);
 
 }  // namespace kiln::bench

@@ -259,6 +259,9 @@ struct CompileOptions {
 std::vector<Compilation> compile(const kiln::Assembly& assembly, std::string_view pattern = "*",
                                  const CompileOptions& options = {});
 
+/// Lets the C# in this assembly's runtime list methods, with `Kiln.Jit.Listing`. `kiln run` does this.
+void offer_listings(const kiln::Assembly& assembly);
+
 struct CompilationTextOptions {
     bool show_bytes = false;
     bool show_source = false;

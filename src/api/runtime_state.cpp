@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "api/built_in_imports.hpp"
 #include "api/classes/members.hpp"
 #include "api/host_functions.hpp"
 #include "api/memory.hpp"
@@ -107,6 +108,7 @@ void RuntimeState::fail_inherited() {
 }
 
 std::span<const vm::Native* const> RuntimeState::find(std::string_view owner, std::string_view name) const {
+    if (owner == api::built_in_library_name) return api::built_in_natives(name);
     if (hosting::is_host_policy(owner)) return hosting::host_policy_natives(name);
     if (owner == vm::host_members) return api::bound_member_natives();
     return owner == "host" ? api::host_import_natives() : Library::find(owner, name);

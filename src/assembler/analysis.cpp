@@ -60,6 +60,7 @@ private:
             }
             if (check_processor_) check_support(decoded, offset);
             note_writes(decoded);
+            note_stack_use(decoded);
             check_relative_address(decoded, offset);
             Flow flow = decoded.flow();
             if (flow == Flow::call || flow == Flow::jump || flow == Flow::branch) note_branch(decoded, offset);
@@ -97,6 +98,16 @@ private:
         case ZYDIS_MNEMONIC_STD: effects_.sets_direction = true; break;
         case ZYDIS_MNEMONIC_PUSH: branches_indirectly_ = true; break;  // a return goes to whatever was pushed
         default: break;
+        }
+    }
+
+    void note_stack_use(const Decoded& decoded) {
+        if (decoded.info.mnemonic == ZYDIS_MNEMONIC_RET) return;
+        for (const ZydisDecodedOperand& operand : decoded.all()) {
+            const ZydisRegister reg = operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? operand.reg.value
+                                      : operand.type == ZYDIS_OPERAND_TYPE_MEMORY ? operand.mem.base
+                                                                                  : ZYDIS_REGISTER_NONE;
+            effects_.uses_stack |= reg == ZYDIS_REGISTER_RSP || reg == ZYDIS_REGISTER_ESP;
         }
     }
 

@@ -20,7 +20,8 @@ struct RegisterSet {
 struct Effects {
     RegisterSet written;
     bool sets_direction = false;
-    bool leaves = false;  ///< It calls or jumps to code that is not its own.
+    bool uses_stack = false;  ///< Other than to return.
+    bool leaves = false;      ///< It calls or jumps to code that is not its own.
 };
 
 /// Walks every path through the final bytes, so that instructions written as data count too. Throws `Error` if a path

@@ -26,13 +26,14 @@ struct Assembler::State {
 
     assembler::Program program;
     assembler::Constants constants;
+    assembler::TextFacts facts;
     ZydisInstructionAttributes prefixes = 0;
 };
 
 Assembler::Assembler() : state_(new State) {}
 Assembler::~Assembler() { delete state_; }
 
-void Assembler::emit(Mnemonic mnemonic, std::initializer_list<Operand> operands) {
+void Assembler::emit(Mnemonic mnemonic, std::span<const Operand> operands) {
     assembler::Statement statement;
     statement.prefixes.attributes = std::exchange(state_->prefixes, 0);
     statement.spelling = assembler::spelling_of(mnemonic);
@@ -77,7 +78,14 @@ void Assembler::data(const void* bytes, size_t size) {
 
 void Assembler::align(size_t boundary) { state_->unprefixed().add_padding(boundary); }
 
-void Assembler::parse(std::string_view text) { assembler::parse(text, state_->unprefixed(), state_->constants); }
+void Assembler::parse(std::string_view text) {
+    const assembler::TextFacts facts = assembler::parse(text, state_->unprefixed(), state_->constants);
+    if (facts.abi) state_->facts.abi = facts.abi;
+    state_->facts.notes.insert(state_->facts.notes.end(), facts.notes.begin(), facts.notes.end());
+}
+
+std::optional<Abi> Assembler::implied_abi() const { return state_->facts.abi; }
+const std::vector<std::string>& Assembler::notes() const { return state_->facts.notes; }
 
 void Assembler::define(std::string_view name, Operand value) {
     if (value.kind != Operand::Kind::immediate) fail("`{}` must stand for an integer or a pointer", name);
@@ -99,6 +107,12 @@ size_t Assembler::offset_of(std::string_view function, uint64_t address) const {
 
 detail::OwnedCode Assembler::install(Abi abi, size_t stack_argument_bytes, const FunctionOptions& options) const {
     return assembler::install(state_->unprefixed(), abi, stack_argument_bytes, options);
+}
+
+DynamicFunction Assembler::to_dynamic_function(Abi abi, ValueShape result, std::span<const ValueShape> parameters,
+                                               const FunctionOptions& options) const {
+    auto [code, adapter_size] = assembler::install(state_->unprefixed(), {abi, result, parameters}, options);
+    return {std::move(code), adapter_size};
 }
 
 }  // namespace kiln::x86

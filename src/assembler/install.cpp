@@ -146,24 +146,43 @@ x86::detail::OwnedCode publish(std::span<const uint8_t> wrapper, const Layout& l
     return owner;
 }
 
+/// A checked program, and what must come before it.
+struct Prepared {
+    Prepared(const Program& program, Abi abi, size_t stack_argument_bytes, const FunctionOptions& options)
+        : layout(program, std::nullopt) {
+        for (Abi used : {host_abi, abi}) {
+            if (used != Abi::sysv && used != Abi::win64) fail("x86-64 code cannot be called as {}", abi::name_of(used));
+        }
+        size_t entry = find_entry(program, layout, options.entry);
+        effects = analyse(layout, options.check_processor, entry);
+        RegisterSet saved = registers_to_save(effects, abi);
+        if (options.preserve_registers && (saved.general != 0 || saved.vector != 0 || effects.sets_direction)) {
+            lead = Wrapper(saved, abi, stack_argument_bytes).build(effects.sets_direction, entry, layout.alignment());
+        } else if (entry != 0) {
+            lead = jump_to_entry(entry, layout.alignment());
+        }
+    }
+
+    Layout layout;
+    Effects effects;
+    std::vector<uint8_t> lead;
+};
+
 }  // namespace
 
 x86::detail::OwnedCode install(const Program& program, Abi abi, size_t stack_argument_bytes,
                                const FunctionOptions& options) {
-    for (Abi used : {host_abi, abi}) {
-        if (used != Abi::sysv && used != Abi::win64) fail("x86-64 code cannot be called as {}", abi::name_of(used));
-    }
-    Layout layout(program, std::nullopt);
-    size_t entry = find_entry(program, layout, options.entry);
-    Effects effects = analyse(layout, options.check_processor, entry);
-    RegisterSet saved = registers_to_save(effects, abi);
-    std::vector<uint8_t> wrapper;
-    if (options.preserve_registers && (saved.general != 0 || saved.vector != 0 || effects.sets_direction)) {
-        wrapper = Wrapper(saved, abi, stack_argument_bytes).build(effects.sets_direction, entry, layout.alignment());
-    } else if (entry != 0) {
-        wrapper = jump_to_entry(entry, layout.alignment());
-    }
-    return publish(wrapper, layout, options.name);
+    const Prepared prepared(program, abi, stack_argument_bytes, options);
+    return publish(prepared.lead, prepared.layout, options.name);
+}
+
+Adapted install(const Program& program, const CallShape& shape, const FunctionOptions& options) {
+    const Prepared prepared(program, shape.abi, shape.stack_argument_bytes(), options);
+    const bool needs_frame = prepared.effects.uses_stack || prepared.effects.leaves;
+    std::vector<uint8_t> lead = adapter_from_host(shape, needs_frame, prepared.layout.alignment());
+    const size_t adapter_size = lead.size();
+    lead.insert(lead.end(), prepared.lead.begin(), prepared.lead.end());
+    return {publish(lead, prepared.layout, options.name), adapter_size};
 }
 
 }  // namespace kiln::assembler

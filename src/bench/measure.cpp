@@ -1,6 +1,7 @@
 #include <cstring>
 #include <optional>
 
+#include "bench/function_loop.hpp"
 #include "bench/snippet.hpp"
 #include "os/core_timing.hpp"
 #include "os/isolation.hpp"
@@ -22,6 +23,7 @@ public:
     uint64_t ticks() override { return read_ticks(); }
     uint64_t nanoseconds() override { return monotonic_now(); }
     uint64_t thread_nanoseconds() override { return thread_cpu_nanoseconds(); }
+    ProcessorUse processor_use() override { return read_processor_use(); }
 
 private:
     // The operand is loaded, because some processors add small known constants while renaming, in no time at all.
@@ -96,16 +98,34 @@ Result unpack(std::string_view bytes) {
     return {header.cycles, header.ns, std::move(samples), header.discarded, header.clock, std::string(bytes)};
 }
 
+Result sample_in_child(Subject& subject, std::string_view role, const Options& options, Seconds timeout) {
+    check(options);
+    check_duration(timeout, "the timeout");
+    Machine machine;
+    const double limit = (options.warmup + options.duration + timeout).count();
+    return unpack(run_isolated(role, limit, [&] { return pack(sample_here(subject, machine, options)); }));
+}
+
 }  // namespace
 
 Result measure_snippet(std::string_view text, const SnippetOptions& options) {
-    const Options& sampling = options.sampling;
-    check(sampling);
-    check_duration(options.timeout, "the timeout");
     Snippet snippet(text, options.init, options.unroll);
+    return sample_in_child(snippet, "the snippet", options.sampling, options.timeout);
+}
+
+Result measure_function(const void* function, std::span<const int64_t> arguments, const FunctionOptions& options) {
+    FunctionLoop loop(function, options.abi, arguments);
+    return sample_in_child(loop, "the function", options.sampling, options.timeout);
+}
+
+Result measure_calls(const Calls& calls, const Options& options) {
+    check(options);
+    if (!calls.run || !calls.run_empty) fail("timing calls needs both `run` and `run_empty`");
+    if (calls.operations == 0) fail("a call must stand for at least one operation");
     Machine machine;
-    const double limit = (sampling.warmup + sampling.duration + options.timeout).count();
-    return unpack(run_isolated("the snippet", limit, [&] { return pack(sample_here(snippet, machine, sampling)); }));
+    std::optional<CorePin> pin;
+    if (options.pin) pin.emplace();
+    return sample_calls(calls, machine, options);
 }
 
 Result measure_loop(void (*run)(void* context, uint64_t count), void* context, const Options& options) {

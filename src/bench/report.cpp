@@ -1,15 +1,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <kiln/bench.hpp>
 
 namespace kiln::bench {
 namespace {
 
+/// In cycles. A ratio to less would be all noise.
+constexpr double least_base = 0.05;
+
 int decimals_for(double value) { return value < 100 ? 2 : value < 1000 ? 1 : 0; }
 
 std::string number(double value) { return fmt::format("{:.{}f}", value, decimals_for(value)); }
+
+/// A count of bytes, which is fractional where only some executions allocate.
+std::string amount(double bytes) { return fmt::format("{:.{}f}", bytes, bytes >= 0.005 && bytes < 10 ? 2 : 0); }
 
 std::string interval(Estimate estimate) { return fmt::format("[{}, {}]", number(estimate.low), number(estimate.high)); }
 
@@ -70,25 +77,40 @@ std::string one_line(std::string_view name) {
 }  // namespace
 
 std::string report(const Result& result) {
-    std::string text = fmt::format("{} cycles {}, {} ns {}\n\n", number(result.cycles.value), interval(result.cycles),
+    std::string text = fmt::format("{} cycles {}, {} ns {}", number(result.cycles.value), interval(result.cycles),
                                    number(result.ns.value), interval(result.ns));
-    text += histogram(result.samples);
-    text += fmt::format("\nMedian and 95% interval of {} samples ({} more were disturbed); {}.\n",
-                        result.samples.size(), result.discarded,
+    if (result.allocated_bytes) text += fmt::format(", {} bytes allocated", amount(*result.allocated_bytes));
+    text += "\n\n" + histogram(result.samples);
+    text += fmt::format("\n{} and 95% interval of {} samples ({} more were disturbed); {}.\n",
+                        result.is_mean ? "Mean" : "Median", result.samples.size(), result.discarded,
                         result.clock == Clock::counter ? "cycle counter" : "calibrated time-stamp counter");
     return result.noisy() ? text + "Too noisy to trust: " + result.noise + ".\n" : text;
 }
 
 std::string compare(std::span<const Row> rows) {
-    constexpr std::string_view layout = "{:>9}  {:<20}{:>9}{:>10}  {}\n";
-    std::string text = fmt::format(layout, "cycles", "95% interval", "ns", "relative", "name");
+    using Line = std::array<std::string, 6>;
+    const bool has_bytes =
+        std::ranges::any_of(rows, [](const Row& row) { return row.result.allocated_bytes.has_value(); });
+    std::vector<Line> lines{{"cycles", "95% interval", "ns", "relative", "bytes", "name"}};
     std::string warnings;
-    for (const auto& [name, result] : rows) {
-        double base = rows[0].result.cycles.value;
-        std::string relative = base > 0 ? number(result.cycles.value / base) + 'x' : "-";
-        text += fmt::format(layout, number(result.cycles.value), interval(result.cycles), number(result.ns.value),
-                            relative, one_line(name));
+    for (const auto& [name, result, baseline] : rows) {
+        if (baseline >= rows.size()) throw Error("the baseline of `" + name + "` is not one of the rows");
+        const double base = rows[baseline].result.cycles.value;
+        lines.push_back({number(result.cycles.value), interval(result.cycles), number(result.ns.value),
+                         base >= least_base ? number(result.cycles.value / base) + 'x' : "-",
+                         result.allocated_bytes ? amount(*result.allocated_bytes) : "-", one_line(name)});
         if (result.noisy()) warnings += fmt::format("`{}` was too noisy to trust: {}.\n", one_line(name), result.noise);
+    }
+    size_t widths[] = {9, 18, 9, 8, 6};
+    for (const Line& line : lines) {
+        for (size_t i = 0; i < std::size(widths); ++i) widths[i] = std::max(widths[i], line[i].size());
+    }
+    std::string text;
+    for (const Line& line : lines) {
+        text += fmt::format("{:>{}}  {:<{}}  {:>{}}  {:>{}}  ", line[0], widths[0], line[1], widths[1], line[2],
+                            widths[2], line[3], widths[3]);
+        if (has_bytes) text += fmt::format("{:>{}}  ", line[4], widths[4]);
+        text += line[5] + '\n';
     }
     return text + warnings;
 }

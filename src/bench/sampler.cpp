@@ -92,9 +92,6 @@ std::vector<double> column(const std::vector<Sample>& samples, double Cost::*uni
     return values;
 }
 
-/// Half the confidence interval, relative to the value, or to one cycle if the value is smaller.
-double uncertainty(Estimate cycles) { return (cycles.high - cycles.low) / 2 / std::max(cycles.value, 1.0); }
-
 /// Both clocks at one moment.
 struct Moment {
     explicit Moment(Instruments& instruments) {
@@ -229,6 +226,8 @@ private:
 };
 
 }  // namespace
+
+double uncertainty(Estimate estimate) { return (estimate.high - estimate.low) / 2 / std::max(estimate.value, 1.0); }
 
 Estimate estimate(std::span<const double> values) {
     size_t count = values.size();

@@ -2,6 +2,8 @@
 
 #include <kiln/bench.hpp>
 
+#include "os/core_timing.hpp"
+
 namespace kiln::bench {
 
 /// Work that runs in a short and a long version. They differ only in the executions that the long one adds, so the
@@ -40,10 +42,17 @@ public:
     virtual uint64_t ticks() = 0;
     virtual uint64_t nanoseconds() = 0;
     virtual uint64_t thread_nanoseconds() = 0;
+    virtual ProcessorUse processor_use() = 0;
 };
 
 /// Warms up, samples and summarises.
 Result sample(Subject& subject, Instruments& instruments, const Options& options);
+
+/// The same for `measure_calls`, which times batches of calls and takes their mean.
+Result sample_calls(const Calls& calls, Instruments& instruments, const Options& options);
+
+/// Half the confidence interval, relative to the value, or to 1 if the value is smaller.
+double uncertainty(Estimate estimate);
 
 /// `values` are sorted, and there is at least one.
 Estimate estimate(std::span<const double> values);

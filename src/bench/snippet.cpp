@@ -58,7 +58,8 @@ Survey survey(std::string_view text, assembler::Constants& constants, std::strin
         if (valid) survey.add(decoded);
         rest = rest.subspan(valid ? decoded.info.length : 1);
     }
-    if (survey.returns && !survey.calls) fail("{} must fall through at its end: leave out the `ret`", role);
+    if (survey.returns && !survey.calls)
+        fail("{} must fall through at its end: leave out the `ret`, or time a function with `--call`", role);
     return survey;
 }
 

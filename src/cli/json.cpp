@@ -53,6 +53,7 @@ void fill_measurement(const bench::Row& row, Json& json) {
     json["cycles"] = result.cycles.value;
     json["ns"] = result.ns.value;
     json["name"] = row.name;
+    if (result.allocated_bytes) json["allocated_bytes"] = *result.allocated_bytes;
     json["cycles_interval"] = {result.cycles.low, result.cycles.high};
     json["ns_interval"] = {result.ns.low, result.ns.high};
     json["clock"] = result.clock == bench::Clock::counter ? "counter" : "calibrated";

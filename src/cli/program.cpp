@@ -1,6 +1,7 @@
 #include "cli/program.hpp"
 
 #include <cstdio>
+#include <kiln/inspect.hpp>
 #include <thread>
 
 #include "cli/input.hpp"
@@ -105,6 +106,7 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
     const Assembly assembly =
         compiles_itself ? runtime.compile({.sources = {path}}) : runtime.load(is_file_of_source ? program_ : path);
     if (compiles_itself) release_compiler();
+    inspect::offer_listings(assembly);
     if (timeout_ > 0) start_watchdog(runtime, timeout_);
     reported_runtime = &runtime;
     if (statistics_) {

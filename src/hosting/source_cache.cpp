@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <kiln/sdk.hpp>
 
+#include "hosting/built_in_libraries.hpp"
 #include "hosting/diagnostics.hpp"
 #include "hosting/msbuild.hpp"
 #include "os/subprocess.hpp"
@@ -151,7 +152,7 @@ std::string assembly_for(const std::string& program, std::span<const uint8_t> ho
         return program;
     }
     const Sources sources(assembly_name_for(program), read_sources({program}));
-    return cached_assembly(sources, files::real_path(program), {.host_api = host_api});
+    return cached_assembly(sources, files::real_path(program), {built_in_references(sources), host_api});
 }
 
 }  // namespace kiln::hosting

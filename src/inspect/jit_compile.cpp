@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "api/built_in_imports.hpp"
 #include "api/runtime_state.hpp"
 #include "inspect/il_module.hpp"
 #include "inspect/jit_lines.hpp"
@@ -143,7 +144,25 @@ private:
     std::map<const types::Assembly*, Sources> sources_;
 };
 
+std::string list_method(vm::Thread& thread, types::Method* method, uint32_t details) {
+    const CompileOptions options;
+    Compiler compiler(thread, options);
+    if (!method->has_body() && method->kind() != types::MethodKind::stub)
+        fail("{} is abstract or external, and has no code", source_name(method));
+    compiler.add({method, ""});
+    if (!compiler.results[0].error.empty()) throw Error(compiler.results[0].error);
+    const auto has = [&](int bit) { return (details >> bit & 1) != 0; };
+    std::string text;
+    for (const Compilation& part : compiler.results)
+        text += (text.empty() ? "" : "\n") + text_of(part, {has(0), has(1), has(2), has(3)});
+    return text;
+}
+
 }  // namespace
+
+void offer_listings(const kiln::Assembly& assembly) {
+    api::set_method_lister(kiln::detail::Access::state_of(assembly).runtime(), list_method);
+}
 
 std::vector<Compilation> compile(const kiln::Assembly& assembly, std::string_view pattern,
                                  const CompileOptions& options) {

@@ -36,6 +36,14 @@ private:
     OsHandle handle_;
 };
 
+/// What tells waiting for something from being preempted.
+struct ProcessorUse {
+    uint64_t process_nanoseconds = 0;  ///< That all threads have run for.
+    uint64_t waits = 0;                ///< How often the calling thread has blocked.
+};
+
+ProcessorUse read_processor_use();
+
 /// The time-stamp counter, once every earlier instruction has finished. Nanoseconds on other processors.
 uint64_t read_ticks();
 

@@ -9,4 +9,8 @@ namespace kiln {
 /// outlasts `seconds`, throws `Error`; `subject` ("the snippet") starts the message.
 std::string run_isolated(std::string_view subject, double seconds, const std::function<std::string()>& body);
 
+/// For code that no exception can pass through. Makes the `run_isolated` around it throw this message; where there is
+/// none, prints it and aborts.
+[[noreturn]] void give_up(const char* message);
+
 }  // namespace kiln

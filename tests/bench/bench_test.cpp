@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <cmath>
+#include <kiln/assembler.hpp>
 #include <random>
 
 #include "bench/sampler.hpp"
@@ -52,14 +53,75 @@ struct SimulatedMachine : Instruments {
     uint64_t ticks() override { return static_cast<uint64_t>(2 * now); }
     uint64_t nanoseconds() override { return static_cast<uint64_t>(now); }
     uint64_t thread_nanoseconds() override { return static_cast<uint64_t>(own); }
+    ProcessorUse processor_use() override { return {static_cast<uint64_t>(own), waits}; }
 
     Result measure(Options options = {}) { return sample(subject, *this, options); }
 
     Work add{*this, 1, 1.05}, multiply{*this, 3, 3}, nop{*this, 0.25, 0.5}, subject{*this, 7, 11};
     double shared_part = 0, interruptions = 0, drift = 0, counter_scale = 0;
     double now = 0, own = 0, counted = 0;
+    uint64_t waits = 0;
     std::mt19937 random{1};
 };
+
+/// Calls that cost 6 cycles when empty, and `extra()` nanoseconds more otherwise.
+template <class Extra>
+Calls simulated_calls(SimulatedMachine& machine, Extra extra) {
+    const auto run = [&machine, extra](uint64_t count) mutable {
+        double cycles = 0;
+        for (uint64_t i = 0; i < count; ++i) cycles += 6 + 3 * extra();
+        machine.spend(90 + cycles);
+    };
+    return {.run = run,
+            .run_empty = [&machine](uint64_t count) { machine.spend(90 + 6 * static_cast<double>(count)); }};
+}
+
+TEST(CallSampler, CountsOccasionalCostsButNotPreemption) {
+    SimulatedMachine machine;
+    machine.interruptions = 0.5;
+    uint64_t made = 0;
+    Calls calls = simulated_calls(machine, [&] { return ++made % 20'000 == 0 ? 1e7 : 1000; });
+    calls.allocated = [&] { return 48 * made; };
+    calls.operations = 2;
+    Result result = sample_calls(calls, machine, {.duration = Seconds(2)});
+    EXPECT_NEAR(result.ns.value, 750, 15);
+    EXPECT_NEAR(result.cycles.value, 2250, 45);
+    EXPECT_EQ(result.allocated_bytes, 24);
+}
+
+TEST(CallSampler, CountsWaitingButNotSetUp) {
+    SimulatedMachine machine;
+    int depth = 0;
+    Calls calls = simulated_calls(machine, [&] {
+        EXPECT_EQ(depth, 1);
+        ++machine.waits;
+        machine.now += 2e7;
+        return 0;
+    });
+    calls.before = [&] { machine.spend(1e7 * ++depth); };
+    calls.after = [&] { --depth; };
+    EXPECT_NEAR(sample_calls(calls, machine, {}).ns.value, 2e7, 10);
+}
+
+TEST(CallSampler, WaitsForACostThatIsStillFalling) {
+    SimulatedMachine machine;
+    const Calls calls = simulated_calls(machine, [&] { return std::max(2e4 * std::exp(-machine.now / 1e8), 1e3); });
+    EXPECT_NEAR(sample_calls(calls, machine, {.warmup = Seconds(0.15)}).ns.value, 1000, 10);
+}
+
+TEST(Function, GetsItsArgumentsInEitherConvention) {
+    const Options briefly{.duration = Seconds(0)};
+    const int64_t arguments[] = {1, 2, 3, 4, 5, 6, 7, 8};
+    for (const auto& [abi, text] : {std::pair(Abi::sysv, "lea rax, [rdi+r9]; add rax, [rsp+16]"),
+                                    std::pair(Abi::win64, "lea rax, [rcx+r9+2]; add rax, [rsp+64]")}) {
+        const auto check = assemble<void()>(std::string(text) + "; cmp rax, 15; jne 1f; ret; 1: ud2");
+        const FunctionOptions options{abi, Seconds(60), briefly};
+        EXPECT_EQ(error_of([&] { measure_function(check.bytes().data(), arguments, options); }), "no error");
+    }
+    const auto trap = assemble<void()>("ud2");
+    EXPECT_NE(error_of([&] { measure_function(trap.bytes().data(), {}); }).find("the function faulted"),
+              std::string::npos);
+}
 
 TEST(Sampler, CancelsOverheadAndStopsOncePrecise) {
     SimulatedMachine machine;

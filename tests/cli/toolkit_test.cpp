@@ -58,6 +58,8 @@ TEST(ToolkitCommands, PrintJson) {
         {{"asm", "ret"}, R"({"bytes":"c3","instructions":[)"},
         {{"asm", "mov eax, 1; ret", "--call"}, R"({"result":1})"},
         {{"bench", "nop", "--seconds", "0", "--timeout", "60"}, R"({"cycles":)"},
+        {{"bench", "lea rax, [rdi+rsi]; ret", "--seconds", "0", "--timeout", "60", "--call", "1", "2"},
+         R"({"cycles":)"},
         {{"bench", "nop", "pause", "--seconds", "0", "--timeout", "60"}, R"({"results":[{"cycles":)"},
     };
     for (auto [words, expected] : cases) {
@@ -83,6 +85,8 @@ TEST(ToolkitCommands, FailWithACauseAndStatus2) {
         {{"disasm", "--hex", "000000 8948 c3f8"}, "shows words"},
         {{"disasm", "--hex", "ret"}, "not hexadecimal"},
         {{"disasm", "no such file"}, "no such file"},
+        {{"bench", "mov rax, [rdi]; ret", "--call", "0"}, "the function faulted"},
+        {{"bench", "nop", "--args", "1"}, "for C# methods"},
         {{"bench", "nop", "--init", "mov rax, [0]"}, "faulted"},
         {{"bench", "ud2", "nop", "--seconds", "0", "--timeout", "60"}, "  nop\n"},
     };
@@ -93,14 +97,36 @@ TEST(ToolkitCommands, FailWithACauseAndStatus2) {
     }
 }
 
-TEST(ToolkitCommands, TimeCSharpMethods) {
-    ProcessResult result = run_kiln({"bench", "tests/cli/timed.cs", "Timed.Nothing", "Timed.Sum", "Timed.Text",
-                                     "Timed.Fail", "Timed.Absent", "--warmup", "0.01", "--seconds", "0"});
-    EXPECT_EQ(result.status, 2);
-    for (const char* part :
-         {"  Timed.Nothing\n", "  Timed.Sum\n", "  Timed.Text\n", "`Timed.Absent`: ", "is static, has no parameters",
-          "`Timed.Fail`: System.InvalidOperationException: on purpose"}) {
-        EXPECT_NE(result.output.find(part), std::string::npos) << result.output;
+TEST(ToolkitCommands, AWindowsToolsTextIsCalledInItsConvention) {
+    const char* masm = ".code\nf PROC\n  lea rax, [rcx+rdx]\n  ret\nf ENDP\nEND\n";
+    EXPECT_EQ(run_kiln({"asm", masm, "--call", "31", "13"}).output, "44\n");
+    EXPECT_EQ(run_kiln({"asm", masm, "--abi", "sysv", "--call", "0", "0", "2", "3"}).output, "5\n");
+    const char* ryujit = "; Emitting BLENDED_CODE for X64 with AVX - Windows\nG_M000_IG01:\n  mov eax, ecx\n  ret\n";
+    EXPECT_EQ(run_kiln({"asm", ryujit, "--call", "7"}).output, "7\n");
+    const char* mingw = ".intel_syntax noprefix\n.seh_proc f\nf: mov eax, ecx\nret\n.seh_endproc\n";
+    EXPECT_EQ(run_kiln({"asm", mingw, "--call", "7"}).output, "7\n");
+}
+
+TEST(ToolkitCommands, TheJitsListingsRunUntilTheyNeedTheRuntime) {
+    for (const char* option : {"--source", "--bytes"}) {
+        const std::string listing = run_kiln({"jit", "tests/cli/listed.cs", "Listed.*", option}).output;
+        const std::pair<Words, const char*> cases[] = {
+            {{"Listed.Add", "--call", "2", "3"}, "5\n"},
+            {{"Listed.Add", "--call", "0x7fffffff", "1"}, "kiln::throw_overflow`, which needs the runtime"},
+            {{"Listed.Fibonacci", "--call", "20"}, "6765\n"},
+            {{"Listed.Scale", "--call", "10"}, "25\n"},
+            {{"Listed.Lanes", "--call", "1"}, "13\n"},
+            {{"Listed.Choose", "--call", "3"}, "14\n"},
+            {{"Listed.Check", "--call", "4"}, "8\n"},
+            {{"Listed.Check", "--call", "-1"}, "needs the runtime"},
+            {{"Listed.Count", "--call", "1"}, "Listed.count`, which needs the runtime"},
+            {{"Listed.Add"}, "kiln: the code stops where it would need the runtime: "},
+        };
+        for (auto [words, expected] : cases) {
+            words.insert(words.begin(), {"asm", listing, "--entry"});
+            const std::string output = run_kiln(words).output;
+            EXPECT_NE(output.find(expected), std::string::npos) << words[3] << ": " << output;
+        }
     }
 }
 

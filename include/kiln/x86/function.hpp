@@ -111,4 +111,33 @@ private:
     detail::OwnedCode code_;
 };
 
+/// How a value is passed, for a signature that is known only at run time.
+struct ValueShape {
+    enum class Kind : uint8_t { integer, floating, structure };
+
+    Kind kind = Kind::integer;  ///< Also of a pointer, and of no result.
+    uint32_t size = 0;          ///< Needed only for a structure, which may be aligned to at most 16 bytes.
+};
+
+/// Like `Function`, for a signature that is known only at run time.
+class DynamicFunction {
+public:
+    DynamicFunction() = default;
+
+    /// Where to call it in its own convention.
+    const void* address() const { return bytes().data(); }
+    /// Where to call it in the host's. That is `address()`, or an adapter that moves the arguments.
+    const void* host_address() const { return code_.bytes().data(); }
+    std::span<const uint8_t> bytes() const { return code_.bytes().subspan(adapter_size_); }
+
+private:
+    friend class Assembler;
+
+    DynamicFunction(detail::OwnedCode code, size_t adapter_size)
+        : code_(std::move(code)), adapter_size_(adapter_size) {}
+
+    detail::OwnedCode code_;
+    size_t adapter_size_ = 0;
+};
+
 }  // namespace kiln::x86

@@ -7,6 +7,7 @@
 
 #include "api/projects/compiler.hpp"
 #include "api/runtime_state.hpp"
+#include "hosting/built_in_libraries.hpp"
 #include "hosting/diagnostics.hpp"
 #include "os/files.hpp"
 #include "support/ascii.hpp"
@@ -103,6 +104,15 @@ std::vector<std::span<const uint8_t>> visible_images(types::Loader& loader, std:
     return images;
 }
 
+std::vector<uint8_t> built_in_image(std::string_view library, api::Compiler& compiler) {
+    try {
+        const std::string cached = files::read(hosting::built_in_library(library));
+        return {cached.begin(), cached.end()};
+    } catch (const Error&) {  // a host that was shipped has the compiler, but no SDK
+        return compiler.compile(hosting::built_in_sources(library), {}).image;
+    }
+}
+
 }  // namespace
 
 void api::set_compiler_folder(vm::Runtime& runtime, std::string folder) {
@@ -119,6 +129,9 @@ Assembly Runtime::compile(const Project& project) {
 
     Projects& projects = runtime.part<Projects>();
     const auto compiler = api::Compiler::shared(framework, hosting::find_roslyn(framework, projects.compiler_folder));
+    for (const std::string_view library : hosting::built_in_libraries_named_in(sources)) {
+        if (runtime.loader().probe(library) == nullptr) load(built_in_image(library, *compiler));
+    }
     api::Compiled compiled = compiler->compile(sources, visible_images(runtime.loader(), sources.name));
     if (compiled.image.empty()) hosting::fail_to_compile(sources.name, std::move(compiled.diagnostics));
 

@@ -67,4 +67,16 @@ Dialect detect_dialect(std::string_view text, bool is_listing) {
     return dialect;
 }
 
+bool is_from_windows_tool(std::string_view text) {
+    while (!text.empty()) {
+        const std::string_view line = trimmed(take_line(text));
+        if (line.starts_with(".seh_proc") || line.ends_with("file format pe-x86-64") ||
+            line.ends_with("file format pei-x86-64") ||
+            (line.starts_with("; Emitting ") && line.ends_with("Windows"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 }  // namespace kiln::assembler

@@ -22,4 +22,7 @@ struct Dialect {
 /// Judges by the directives that start lines.
 Dialect detect_dialect(std::string_view text, bool is_listing);
 
+/// Whether a compiler or a disassembler says in the text that the code is for Windows.
+bool is_from_windows_tool(std::string_view text);
+
 }  // namespace kiln::assembler

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "assembler/registers.hpp"
+#include "assembler/text/jit_listing.hpp"
 #include "assembler/text/lexer.hpp"
 #include "assembler/text/lines.hpp"
 #include "support/error.hpp"
@@ -215,11 +216,11 @@ bool is_kiln_row(std::string_view line) {
 /// The listings of `kiln disasm`, which names functions in comments, and of `kiln jit`, which gives their signatures.
 class Own {
 public:
-    explicit Own(const Lines& lines) : lines_(lines) {}
+    Own(const Lines& lines, JitListing& jit) : lines_(lines), jit_(jit) {}
 
     std::string convert(std::string_view line) {
         size_t next = ++count_;
-        if (is_kiln_row(line)) return std::string(line.substr(0, line.find("  ; ")));
+        if (is_kiln_row(line)) return is_jit_ ? jit_.convert(line) : std::string(line.substr(0, line.find("  ; ")));
         if (line.starts_with(';')) return {};
         while (!line.empty() && next < lines_.size() && lines_[next].starts_with(';')) ++next;
         if (next == lines_.size() || !is_kiln_row(lines_[next])) return std::string(line);
@@ -229,11 +230,14 @@ public:
         }
         size_t parameters = line.rfind('(');
         if (!line.ends_with(')') || parameters == npos || !lines_[next].starts_with("L0000:")) return std::string(line);
+        is_jit_ = true;
         return headings_.label(line.substr(line.rfind(' ', parameters) + 1));
     }
 
 private:
     const Lines& lines_;
+    JitListing& jit_;
+    bool is_jit_ = false;  // only its listings start with a signature
     size_t count_ = 0;
     Headings headings_;
 };
@@ -253,12 +257,16 @@ std::string convert(const Lines& lines, Format format) {
 
 }  // namespace
 
-std::optional<std::string> source_of_listing(std::string_view text) {
+std::optional<std::string> source_of_listing(std::string_view text, std::vector<std::string>& notes) {
     if (!has(text, ":")) return std::nullopt;
     Lines lines;
     while (!text.empty()) lines.push_back(take_line(text));
     for (std::string_view line : lines) {
-        if (is_kiln_row(line)) return convert(lines, Own(lines));
+        if (is_kiln_row(line)) {
+            JitListing jit;
+            const std::string source = convert(lines, Own(lines, jit));
+            return source + jit.finish(notes);
+        }
         if (trimmed(line).starts_with("G_M") && has(line, "_IG")) return convert(lines, RyuJit());
         if (starts_dump(line)) return convert(lines, Dump(lines));
     }

@@ -166,11 +166,13 @@ bool read(std::string_view text, const Dialect& dialect, Program& program, Const
 
 }  // namespace
 
-void parse(std::string_view text, Program& program, Constants& constants) {
+TextFacts parse(std::string_view text, Program& program, Constants& constants) {
     if (text.size() > max_program_size) fail("the text is longer than {} MiB", max_program_size >> 20);
-    const std::optional<std::string> listed = source_of_listing(text);
+    TextFacts facts;
+    const std::optional<std::string> listed = source_of_listing(text, facts.notes);
+    const Dialect dialect = detect_dialect(listed ? *listed : text, listed.has_value());
+    if (dialect.is(Dialect::Family::masm) || is_from_windows_tool(text)) facts.abi = Abi::win64;
     if (listed) text = *listed;
-    const Dialect dialect = detect_dialect(text, listed.has_value());
     Program::Mark start = program.mark();
     Constants extended = constants;
     try {
@@ -189,6 +191,7 @@ void parse(std::string_view text, Program& program, Constants& constants) {
         throw;
     }
     constants = std::move(extended);
+    return facts;
 }
 
 }  // namespace kiln::assembler

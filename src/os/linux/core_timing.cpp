@@ -2,8 +2,11 @@
 
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include <ctime>
 
 #include "os/thread.hpp"
 
@@ -42,6 +45,15 @@ CycleCounter::~CycleCounter() {
 uint64_t CycleCounter::read() const {
     uint64_t count = 0;
     return ::read(handle_, &count, sizeof count) == sizeof count ? count : 0;
+}
+
+ProcessorUse read_processor_use() {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    timespec time{};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return {static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec),
+            static_cast<uint64_t>(usage.ru_nvcsw)};
 }
 
 uint64_t read_ticks() {

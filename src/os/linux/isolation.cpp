@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -37,7 +38,19 @@ constexpr Fault faults[] = {
     {SIGTRAP, "a breakpoint (SIGTRAP)"},
 };
 
+int parent_pipe = -1;  // set only in a child
+
+[[noreturn]] void reply(const std::string& message) {
+    std::fflush(stdout);
+    if (FILE* stream = fdopen(parent_pipe, "w")) {
+        std::fwrite(message.data(), 1, message.size(), stream);
+        std::fclose(stream);
+    }
+    _exit(0);
+}
+
 [[noreturn]] void run_child(int output, const std::function<std::string()>& body) {
+    parent_pipe = output;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
@@ -49,12 +62,7 @@ constexpr Fault faults[] = {
     } catch (const std::exception& error) {
         message = std::string(error.what()) + threw;
     }
-    std::fflush(stdout);
-    if (FILE* stream = fdopen(output, "w")) {
-        std::fwrite(message.data(), 1, message.size(), stream);
-        std::fclose(stream);
-    }
-    _exit(0);
+    reply(message);
 }
 
 /// Nothing if the deadline passes first.
@@ -107,6 +115,12 @@ std::string run_isolated(std::string_view subject, double seconds, const std::fu
     message->pop_back();
     if (outcome == threw) throw Error(*message);
     return *message;
+}
+
+void give_up(const char* message) {
+    if (parent_pipe >= 0) reply(std::string(message) + threw);
+    std::fprintf(stderr, "kiln: %s\n", message);
+    std::abort();
 }
 
 }  // namespace kiln

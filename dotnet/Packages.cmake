@@ -1,0 +1,39 @@
+# Kiln.Toolkit.nupkg and Kiln.Toolkit.FSharp.nupkg. They are built with the tests, or else on request.
+
+# It needs only the C library and Zydis, which the package has beside it.
+kiln_shared_library(kiln_toolkit_shared toolkit_c kiln_toolkit_c c_base c_toolkit)
+target_sources(kiln_toolkit_shared PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/static_fmt.cpp)
+target_link_options(kiln_toolkit_shared PRIVATE -static-libstdc++ -static-libgcc -s)
+set_target_properties(kiln_toolkit_shared PROPERTIES
+    EXCLUDE_FROM_ALL ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN LIBRARY_OUTPUT_DIRECTORY ${generated})
+
+string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
+string(REGEX REPLACE "x86_64|amd64" x64 platform ${platform})
+string(REPLACE windows win platform ${platform})
+
+set(script ${PROJECT_SOURCE_DIR}/scripts/build_packages.py)
+set(csharp ${generated}/Kiln.Toolkit.dll)
+set(fsharp ${generated}/Kiln.Toolkit.FSharp.dll)
+set(fsharp_sources
+    ${CMAKE_CURRENT_SOURCE_DIR}/Kiln.Toolkit.FSharp/Block.fs
+    ${generated}/Instructions.fs ${generated}/Registers.fs ${generated}/Functions.fs
+    ${CMAKE_CURRENT_SOURCE_DIR}/Kiln.Toolkit.FSharp/Builder.fs)
+set(folder ${PROJECT_BINARY_DIR}/packages)
+set(packages ${folder}/Kiln.Toolkit.${PROJECT_VERSION}.nupkg ${folder}/Kiln.Toolkit.FSharp.${PROJECT_VERSION}.nupkg)
+
+add_custom_command(OUTPUT ${csharp} DEPENDS ${Kiln.Toolkit} VERBATIM
+    COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} csharp ${csharp} ${Kiln.Toolkit})
+add_custom_command(OUTPUT ${fsharp} DEPENDS ${fsharp_sources} ${csharp} VERBATIM
+    COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} fsharp ${fsharp} ${fsharp_sources})
+add_custom_command(OUTPUT ${packages} DEPENDS ${script} ${csharp} ${fsharp} kiln_toolkit_shared VERBATIM
+    COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} pack ${folder} ${generated}
+        --native ${platform} $<TARGET_LINKER_FILE:kiln_toolkit_shared>
+        --native ${platform} $<TARGET_SONAME_FILE:Zydis::Zydis>)
+add_custom_target(packages DEPENDS ${packages})
+
+if(KILN_BUILD_TESTS)
+    set_target_properties(packages PROPERTIES EXCLUDE_FROM_ALL OFF)
+    add_test(NAME packages COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/dotnet/packages_test.py)
+    set_tests_properties(packages PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+endif()
+install(FILES ${packages} DESTINATION share/kiln/packages OPTIONAL)

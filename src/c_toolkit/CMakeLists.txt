@@ -1,0 +1,1 @@
+kiln_layer(c_toolkit USES c_base bench)

@@ -166,21 +166,23 @@ b0:
   v1 = param.i64 imm=0
   v2 = compare.eq v1, 0L
   v3 = compare.ne v1, 0L
-  branch v3, b1, b4 likely=0.95
+  branch v3, b1, b5 likely=0.95
 b1:
   v4 = load.i64 [v1] invariant
   v5 = lookup.i64 v4, type:System.IDisposable
-  v6 = compare.ne v5, 0L
-  v7 = compare.eq v5, 0L
+  v6 = compare.eq v5, 1L
+  v7 = compare.ne v5, 1L
   branch v7, b2, b3 likely=9.16e-05
 b2:
-  call_runtime function:throw_invalid_cast, v1, type:System.IDisposable
-  unreachable
+  call_runtime function:check_cast, v1, type:System.IDisposable
+  jump b4
 b3:
-  jump b5
+  jump b4
 b4:
-  jump b5
+  jump b6
 b5:
+  jump b6
+b6:
   ret v1
 
 === A string literal is a constant

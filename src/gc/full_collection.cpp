@@ -64,6 +64,7 @@ FullCollection::Progress FullCollection::advance(const Roots& roots, const Slice
         heap_.policy.note_sweeping_finished(space_.used_bytes());
         if (evacuation_.has_candidates()) return progress;
         next_block_ = space_.skip_free(kept_bytes.value_or(heap_.policy.reserve_bytes()));
+        if (kept_bytes) helpers_.cancel_touching();
         phase_ = Phase::releasing;
     }
     if (phase_ == Phase::releasing) {

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <memory>
+#include <optional>
 
 #include "gc/evacuation.hpp"
 #include "gc/helper_threads.hpp"
@@ -25,7 +26,8 @@ public:
         std::exception_ptr error;
     };
 
-    FullCollection(HeapState& heap, Space& space) : heap_(heap), space_(space), evacuation_(space) {}
+    FullCollection(HeapState& heap, Space& space, HelperThreads& helpers)
+        : heap_(heap), space_(space), helpers_(helpers), evacuation_(space) {}
 
     Phase phase() const { return phase_; }
     /// Null in other phases.
@@ -49,9 +51,9 @@ private:
 
     HeapState& heap_;
     Space& space_;
+    HelperThreads& helpers_;
     Phase phase_ = Phase::idle;
     Evacuation evacuation_;
-    HelperThreads helpers_;
     std::unique_ptr<Marking> marking_;
     size_t next_block_ = 0;  ///< Sweeping goes down from just below it, and releasing goes up.
 };

@@ -85,6 +85,7 @@ bool Heap::postpone_collection(size_t bytes) {
 
 void Heap::release_spare_memory() {
     std::lock_guard lock(state_->mutex);
+    state_->helpers.cancel_touching();
     state_->space.release_all();
 }
 

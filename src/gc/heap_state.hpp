@@ -39,7 +39,7 @@ struct HeapState {
           options(heap_options),
           space(options.limit, options.account, options.stress_interval != 0),
           policy(options),
-          full(*this, space),
+          full(*this, space, helpers),
           handles(options.account),
           finalization(space) {}
 
@@ -58,6 +58,7 @@ struct HeapState {
     std::mutex mutex;
     Space space;
     Policy policy;
+    HelperThreads helpers;
     FullCollection full;
     std::vector<Allocator*> allocators;
     std::vector<Range> orphaned_runs;  ///< Allocated by threads that have gone since the last collection.

@@ -13,6 +13,9 @@ namespace {
 constexpr unsigned most_helpers = 7;
 constexpr size_t stack_size = size_t{256} << 10;
 
+constexpr size_t smallest_page = 4096;
+constexpr size_t bytes_touched_at_once = size_t{256} << 10;
+
 /// Differs in a copy of the process.
 uint32_t process_number() {
     static std::atomic<uint32_t> number = 0;
@@ -57,6 +60,37 @@ void HelperThreads::run(const std::function<void()>& own, const std::function<vo
     while (uint32_t working = working_.load()) wait_on_word(working_, working);
 }
 
+void HelperThreads::touch_later(Range range) {
+    std::unique_lock lock(mutex_);
+    try_allocating([&] { untouched_.push_back(range); });
+    lock.unlock();
+    ++job_number_;
+    wake_word(job_number_);
+}
+
+void HelperThreads::cancel_touching() {
+    if (threads_.empty() || is_inherited()) return;
+    std::lock_guard lock(mutex_);
+    untouched_.clear();
+}
+
+bool HelperThreads::touch_some() {
+    std::unique_lock lock(mutex_);
+    if (untouched_.empty()) return false;
+    Range& rest = untouched_.front();
+    const Range part{rest.start, rest.start + std::min(rest.size(), bytes_touched_at_once)};
+    rest.start = part.end;
+    if (rest.empty()) untouched_.erase(untouched_.begin());
+    lock.unlock();
+    // The program may be using the memory by now, so this replaces a zero with a zero. A compiler may turn an addition
+    // of zero into a load, which would fault in nothing.
+    for (char* page = part.start; page < part.end; page += smallest_page) {
+        char zero = 0;
+        std::atomic_ref(*page).compare_exchange_strong(zero, 0, std::memory_order_relaxed);
+    }
+    return true;
+}
+
 void HelperThreads::serve() {
     name_current_thread("kiln collector");
     for (uint32_t seen = 0; !ending_;) {
@@ -65,6 +99,7 @@ void HelperThreads::serve() {
         ++working_;
         if (const auto* job = job_.load()) (*job)();
         if (--working_ == 0) wake_word(working_);
+        while (job_number_ == seen && touch_some()) continue;
     }
 }
 

@@ -41,6 +41,7 @@ public:
             run_paced();
         }
         policy_.note_pause_ended(heap_.space.used_bytes(), full_.phase() == Phase::sweeping);
+        if (request_.effort == Effort::paced) prepare_memory();
         if (stress_) verify_marks(heap_.space);
         record();
     }
@@ -120,6 +121,13 @@ private:
         pause_.finished_full |= progress.finished_marking;
         queued_finalizers_ += progress.queued_finalizers;
         if (progress.error) error_ = progress.error;
+    }
+
+    /// A fault on a large page can take milliseconds, so a helper takes those of the memory that is needed next.
+    void prepare_memory() {
+        const size_t bytes = policy_.prepared_bytes();
+        if (bytes == 0 || full_.phase() == Phase::releasing || heap_.helpers.count() == 0) return;
+        if (Range range = heap_.space.take_unwritten(bytes); !range.empty()) heap_.helpers.touch_later(range);
     }
 
     void record() {

@@ -18,7 +18,7 @@ constexpr size_t largest_nursery = 8 * mebibyte;
 constexpr size_t allocation_per_work = 64;
 
 /// The aim and the pace of marking may take it down to this.
-constexpr size_t smallest_paced_nursery = mebibyte / 4;
+constexpr size_t smallest_paced_nursery = mebibyte / 2;
 
 /// Whatever survives, the nursery shrinks while the program runs this many times longer than it pauses.
 constexpr uint64_t negligible_pause_ratio = 50;
@@ -27,7 +27,7 @@ constexpr uint64_t negligible_pause_ratio = 50;
 constexpr double sparse_survival = 1.0 / 3;
 
 // Shares of the aim. What is left over is a margin for the work that cannot be cut short.
-constexpr double pause_share = 0.75;
+constexpr double pause_share = 0.7;
 constexpr double young_share = 0.6;
 constexpr double young_share_while_marking = 0.3;
 constexpr double slice_share = pause_share - young_share_while_marking;
@@ -45,6 +45,7 @@ constexpr size_t allowance_per_runway = 3;
 
 /// A heap with less to trace than this never starts a thread.
 constexpr size_t least_work_for_helpers = 16 * mebibyte;
+constexpr size_t least_work_for_prepared_memory = 48 * mebibyte;
 
 /// Even if nothing is promoted, a full collection runs once this many times the old allowance has been allocated.
 constexpr size_t allocation_per_idle_full = 128;
@@ -136,7 +137,7 @@ void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at
     if (result.evacuated_bytes == 0) {
         old_work_ += result.traced_bytes;
         // A few objects say little.
-        if (young_bytes_ >= smallest_paced_nursery / 2) adapt_nursery(result, paused_at, nanoseconds);
+        if (young_bytes_ >= smallest_paced_nursery / 4) adapt_nursery(result, paused_at, nanoseconds);
     }
     last_young_bytes_ = std::exchange(young_bytes_, 0);
     postponed_bytes_ = 0;
@@ -227,6 +228,11 @@ void Policy::note_pause_ended(size_t used_bytes, bool is_sweeping) {
     // Near the limit, young collections must still come before the heap is full.
     budget_ = std::min(std::max(budget, smallest_paced_nursery), std::max(room() / 2, 2 * block_size));
     last_ended_at_ = monotonic_now();
+}
+
+size_t Policy::prepared_bytes() const {
+    if (!has_aim() || old_work_ < least_work_for_prepared_memory) return 0;
+    return budget_ + std::min(old_work_ / 16, 32 * mebibyte);
 }
 
 size_t Policy::reserve_bytes() const {

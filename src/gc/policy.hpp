@@ -60,6 +60,8 @@ public:
     bool moves_survivors() const { return moves_survivors_; }
     /// Free memory worth keeping, because the program is about to use it again.
     size_t reserve_bytes() const;
+    /// Free memory worth faulting in ahead of its use.
+    size_t prepared_bytes() const;
     size_t nursery_bytes() const { return budget_; }
     size_t young_bytes() const { return young_bytes_; }
     size_t old_bytes() const { return old_bytes_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
+#include <utility>
 
 #include "gc/heap_state.hpp"
 #include "gc/roots.hpp"

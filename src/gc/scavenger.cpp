@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace kiln::gc {
 namespace {
@@ -83,7 +84,7 @@ Scavenger::~Scavenger() {
 }
 
 /// Finds the object a new place, and gives that its notes. Null if it is to stay.
-char* Scavenger::move_slowly(char* object, size_t size, const ObjectShape& shape) {
+[[gnu::noinline]] char* Scavenger::move_slowly(char* object, size_t size, const ObjectShape& shape) {
     ObjectNotes& notes = heap_.space.notes();
     if (size > (plan_.use == Space::Use::compacting ? largest_medium_object : largest_moved_survivor)) return nullptr;
     if (notes.is_pinned(object)) return nullptr;
@@ -111,7 +112,7 @@ char* Scavenger::allocate(Cursor& cursor, size_t size) {
 }
 
 /// A young keeper needs nothing, since its handle is a root here.
-void Scavenger::shade_keeper(const char* object) {
+[[gnu::noinline]] void Scavenger::shade_keeper(const char* object) {
     for (size_t i = 0; void* keeper = heap_.embedder.keeper_of(type_of(object), i); ++i) {
         if (heap_.space.contains(keeper) && old_.test(keeper)) marking_->shade(keeper);
     }
@@ -134,8 +135,8 @@ template <bool reports>
 }
 
 template <bool reports>
-[[gnu::noinline]] void Scavenger::trace_queued() {
-    auto visit_slot = [&](void** slot) __attribute__((always_inline)) { trace<reports>(slot, true); };
+[[gnu::noinline, gnu::flatten]] void Scavenger::trace_queued() {
+    auto visit_slot = [&](void** slot) { trace<reports>(slot, true); };
     while (top_ != plan_.stack) {
         char* object = *--top_;
         char* resume_at = nullptr;
@@ -163,8 +164,8 @@ template <bool reports>
 }
 
 template <bool reports>
-void Scavenger::trace_cards(Range part, bool remembers) {
-    auto visit_slot = [&](void** slot) __attribute__((always_inline)) {
+[[gnu::flatten]] void Scavenger::trace_cards(Range part, bool remembers) {
+    auto visit_slot = [&](void** slot) {
         trace<reports>(slot, remembers);
         if (top_ != plan_.stack) trace_queued<reports>();
     };

@@ -165,21 +165,24 @@ char* Space::take_large(size_t size, bool has_references, std::vector<Range>& wr
     return object;
 }
 
+/// The new blocks are not yet in the free set.
+bool Space::grow(size_t block_count) {
+    if (block_count << block_shift > capacity_ || !free_.grow(block_count)) return false;
+    constexpr size_t small_page_blocks = small_page_bytes >> block_shift;
+    if (block_count_ <= small_page_blocks && block_count > small_page_blocks) {
+        ReservedMemory::prefer_large_pages(base_ + small_page_bytes, capacity_ - small_page_bytes);
+    }
+    block_count_ = block_count;
+    return true;
+}
+
 size_t Space::claim(size_t count, Use use) {
     const bool is_reserve = use == Use::reserve;
     const size_t bytes = ((is_reserve ? reserve_blocks_ : used_blocks_) + count) << block_shift;
     if (is_reserve ? bytes > reserve_size : !allows(use == Use::compacting ? bytes - bytes / 8 : bytes))
         return no_block;
     const size_t first = free_.find_run(count), end = first + count;
-    if (end << block_shift > capacity_) return no_block;
-    if (end > block_count_) {
-        if (!free_.grow(end)) return no_block;
-        constexpr size_t small_page_blocks = small_page_bytes >> block_shift;
-        if (block_count_ <= small_page_blocks && end > small_page_blocks) {
-            ReservedMemory::prefer_large_pages(base_ + small_page_bytes, capacity_ - small_page_bytes);
-        }
-        block_count_ = end;
-    }
+    if (end > block_count_ && !grow(end)) return no_block;
     size_t unwritten = 0;
     for (size_t index = first; index < end; ++index) {
         free_.remove(index);
@@ -273,6 +276,21 @@ void Space::file_for_reuse(size_t index) {
     Bins& bins = has(index, BlockFlags::in_reserve) ? reserved_ : usable < count * comfortable_hole ? cramped_ : roomy_;
     blocks_[index].next_in_bin = std::exchange(bins[std::bit_width(largest) - 1], static_cast<uint32_t>(index));
     set(index, BlockFlags::in_bin, true);
+}
+
+Range Space::take_unwritten(size_t bytes) {
+    const size_t wanted = used_blocks_ + reserve_blocks_ + (bytes >> block_shift);
+    if (wanted <= written_blocks_ || !allows((wanted << block_shift) + bytes)) return {};
+    if (const size_t before = block_count_; wanted > before) {
+        if (!grow(align_up(wanted, blocks_released_at_once))) return {};
+        for (size_t index = before; index < block_count_; ++index) free_.add(index);
+    }
+    size_t first = free_.next(0, true);
+    while (first < block_count_ && has(first, BlockFlags::written)) first = free_.next(first + 1, true);
+    const size_t stop = std::min(block_count_, align_up(first + wanted - written_blocks_, blocks_released_at_once));
+    size_t end = first;
+    while (end < stop && !note_written(end)) ++end;
+    return {start_of(first), start_of(end)};
 }
 
 size_t Space::skip_free(size_t bytes) const {

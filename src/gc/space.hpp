@@ -74,6 +74,9 @@ public:
     /// Frees a block if it is empty, or else files it for reuse. It must not be young.
     void sweep(size_t index);
 
+    /// The first run of the next `bytes` of free blocks that has yet to be written. It counts as written from now on.
+    Range take_unwritten(size_t bytes);
+
     /// The first block past the lowest `bytes` of free ones.
     size_t skip_free(size_t bytes) const;
     /// Gives a few megabytes of free blocks back to the system, from `index` up. Returns where to go on.
@@ -141,6 +144,7 @@ private:
     size_t limit_outside_container() const;
     Lease take_holes(Bins& bins, size_t size);
     Lease take_free(size_t size, Use use, size_t most_blocks);
+    bool grow(size_t block_count);
     size_t claim(size_t count, Use use);
     void add_young(size_t index, uint8_t flags);
     bool note_written(size_t index);

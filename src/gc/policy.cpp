@@ -12,7 +12,8 @@ namespace {
 constexpr size_t mebibyte = size_t{1} << 20;
 
 /// The nursery stays small enough for the processor's caches while little survives. Otherwise it grows, to keep the
-/// bytes that a young collection visits near 1 / `allocation_per_work` of those allocated. The cap bounds memory.
+/// bytes that a young collection visits near 1 / `allocation_per_work` of those allocated. The cap bounds memory,
+/// and a small heap gets half of it.
 constexpr size_t smallest_nursery = mebibyte;
 constexpr size_t largest_nursery = 8 * mebibyte;
 constexpr size_t allocation_per_work = 64;
@@ -90,8 +91,9 @@ size_t Policy::old_allowance() const {
 
 bool Policy::full_collection_due() const {
     const size_t allowance = old_allowance();
-    const size_t runway = std::min(to_bytes((slices_for(old_work_) - 1) * survival_ * real(nursery_bytes_)),
-                                   allowance / allowance_per_runway);
+    // What is promoted until the marking ends, beginning with this pause.
+    const size_t runway =
+        std::min(to_bytes(slices_for(old_work_) * survival_ * real(nursery_bytes_)), allowance / allowance_per_runway);
     // Blocks count as well as bytes, because a few scattered survivors can hold many.
     return old_bytes_ + runway > old_bytes_after_full_ + allowance ||
            used_bytes_ > used_bytes_after_full_ + allowance + std::min(largest_nursery, allowance / 2) ||
@@ -150,10 +152,11 @@ void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64
     const double cost = real(nanoseconds) / real(young_bytes_);
     young_cost_ = std::max(cost, (young_cost_ + cost) / 2);
 
-    size_t wanted = (result.promoted_bytes + result.root_bytes / 2) * allocation_per_work;
+    size_t wanted = (result.traced_bytes + result.root_bytes / 2) * allocation_per_work;
     if (paused_at > last_ended_at_ + (monotonic_now() - paused_at) * negligible_pause_ratio) wanted = 0;
     wanted = std::clamp(wanted, nursery_bytes_ - nursery_bytes_ / 8, nursery_bytes_ * 2);
-    nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest_nursery);
+    const size_t largest = std::clamp(old_work_ / 2, largest_nursery / 2, largest_nursery);
+    nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest);
 }
 
 void Policy::note_marking_started(size_t root_bytes) {
@@ -183,9 +186,10 @@ Slice Policy::plan_slice(Deadline deadline, bool is_marking) const {
     const size_t runway = cycle_.longest_runway - std::min(cycle_.longest_runway, before);
     if (cycle_.last_promoted_bytes >= runway) return {.uses_helpers = is_worth_helpers()};
     const size_t quota = to_bytes(real(work_left()) * real(cycle_.last_promoted_bytes) / real(runway));
+    const bool is_behind = !has_aim() || slices_for(quota) > 1.5 || paced_nursery() < smallest_paced_nursery / 2;
     return {.deadline = deadline,
             .quota = std::max(quota, smallest_quota),
-            .uses_helpers = is_worth_helpers() && (deadline == no_deadline || slices_for(quota) > 1.5)};
+            .uses_helpers = is_behind && is_worth_helpers()};
 }
 
 void Policy::note_slice(size_t traced_bytes, uint64_t nanoseconds) {
@@ -201,7 +205,8 @@ void Policy::note_marking_finished(size_t marked_bytes, size_t traced_bytes) {
     old_bytes_ = old_bytes_after_full_ = marked_bytes + cycle_.promoted_bytes;
     old_work_ = traced_bytes + cycle_.promoted_work;
     const size_t work = traced_bytes + cycle_.root_bytes;
-    old_allowance_ = std::max({smallest_old_allowance, work - work / 4, old_bytes_ / 8});
+    old_allowance_ =
+        std::max({smallest_old_allowance, work - work / 4, std::min(work, 2 * largest_nursery), old_bytes_ / 8});
     allocated_since_full_ = 0;
     largest_recent_allocation_ = std::exchange(largest_allocation_since_full_, 0);
     pressure_after_full_ = pressure_;

@@ -17,6 +17,8 @@ constexpr size_t array_piece_bytes = 256;
 /// Outside evacuation, a larger survivor stays where it is: it has no neighbours in a cache line to gain.
 constexpr size_t largest_moved_survivor = 2048;
 
+constexpr ptrdiff_t prefetch_distance = 512;
+
 bool is_tagged(const void* word) { return (reinterpret_cast<uintptr_t>(word) & tag) != 0; }
 
 /// Most objects are a few words, for which a call costs more than the copy. Each has at least two.
@@ -51,6 +53,9 @@ Scavenger::~Scavenger() {
 
 /// Returns the object's address from now on.
 [[gnu::always_inline]] inline char* Scavenger::promote(char* object, bool may_move) {
+    // Survivors come in runs, which are followed forwards or backwards.
+    __builtin_prefetch(object + prefetch_distance);
+    __builtin_prefetch(object - prefetch_distance);
     const ObjectShape& shape = shape_of(object);
     const size_t size = shape.size_for(length_of(object));
     if (may_move && moved_bytes_ < most_moved_bytes_) {

@@ -40,9 +40,9 @@ Runtime::Runtime(Options options, const Library& library)
     heap_ = std::make_unique<gc::Heap>(*heap_embedder_,
                                        gc::HeapOptions{.limit = options_.heap_limit,
                                                        .stress_interval = options_.debug.gc_stress ? 16U : 0U,
-                                                       .max_pause_nanoseconds = 0,
+                                                       .max_pause_nanoseconds = options_.max_pause_nanoseconds,
                                                        .account = &memory_,
-                                                       .moves = options_.debug.gc_stress});
+                                                       .moves = true});
     engine_ = std::make_unique<Engine>(*this);
     loader_ = std::make_unique<types::Loader>(
         types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry,

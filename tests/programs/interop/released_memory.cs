@@ -27,7 +27,7 @@ sealed class Handle() : SafeHandle(0, true)
 
 static unsafe class Program
 {
-    public static readonly string Large = new('x', 1 << 15);
+    public static readonly string Large = new('x', 1 << 17);
 
     // Each of these ignores its arguments.
     [DllImport("libc", EntryPoint = "getpid")] static extern int Take(string text, Message message, StringBuilder builder);
@@ -62,7 +62,8 @@ static unsafe class Program
         return (long)(counts.UsedBytes + counts.MappedBytes);
     }
 
-    /// One string left behind each time would be at least 3 MB. A sanitizer counts nothing here, and finds leaks itself.
+    /// One string left behind each time would be at least 13 MB, more than the runtime's own tables grow by.
+    /// A sanitizer counts nothing here, and finds leaks itself.
     static void Check(string label, Action action)
     {
         string outcome = "returns";
@@ -73,7 +74,7 @@ static unsafe class Program
             try { action(); }
             catch (Exception e) { outcome = e.GetType().Name; }
         }
-        Console.WriteLine($"{label}: {outcome}{(BytesInUse() - before > 2 << 20 ? ", and leaks" : "")}");
+        Console.WriteLine($"{label}: {outcome}{(BytesInUse() - before > 8 << 20 ? ", and leaks" : "")}");
     }
 
     static void Main()

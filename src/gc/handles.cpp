@@ -14,6 +14,7 @@ namespace {
 constexpr size_t chunk_size = 1024;
 constexpr size_t chunks_outside_slabs = 16;
 constexpr size_t chunks_per_slab = 1024;
+constexpr size_t quarantine_size = 256;
 
 size_t slots_per_handle(HandleKind kind) { return kind == HandleKind::dependent ? 2 : 1; }
 
@@ -27,19 +28,24 @@ struct alignas(chunk_size) HandleTable::Chunk {
 
     bool is_full() const { return (free[0] | free[1]) == 0; }
 
-    /// Does not change a slot that is free already, and gives false then.
-    bool set_free(size_t index) {
+    void set_free(size_t index) { free[index / 64] |= uint64_t{1} << index % 64; }
+
+    /// False if the slot is not in use.
+    bool end_use(size_t index) {
         const uint64_t bit = uint64_t{1} << index % 64;
-        return (std::exchange(free[index / 64], free[index / 64] | bit) & bit) == 0;
+        return (std::exchange(used[index / 64], used[index / 64] & ~bit) & bit) != 0;
     }
 
     Handle take() {
         const size_t word = free[0] != 0 ? 0 : 1;
-        return &slots[64 * word + std::countr_zero(std::exchange(free[word], free[word] & (free[word] - 1)))];
+        const uint64_t bit = free[word] & -free[word];
+        free[word] ^= bit;
+        used[word] |= bit;
+        return &slots[64 * word + std::countr_zero(bit)];
     }
 
-    std::array<void*, chunk_size / sizeof(void*) - 4> slots{};
-    std::array<uint64_t, 2> free{};  ///< A bit for each slot.
+    std::array<void*, chunk_size / sizeof(void*) - 6> slots{};
+    std::array<uint64_t, 2> free{}, used{};  ///< A bit for each slot. One in quarantine is neither.
     Chunk* next_with_room = nullptr;
     HandleKind kind{};
     HandleOwner owner{};
@@ -55,6 +61,7 @@ HandleTable::Chunk* HandleTable::new_chunk(HandleKind kind, HandleOwner owner) {
         written_chunks_.reserve(2 * chunks_.size() + 4);  // so that noting a write cannot fail
         chunks_.reserve(2 * chunks_.size() + 4);
     }
+    if (owner == HandleOwner::script) quarantine_.resize(quarantine_size);
     Chunk* chunk = nullptr;
     if (chunks_.size() < chunks_outside_slabs) {
         chunk = new Chunk{.kind = kind, .owner = owner};
@@ -104,8 +111,18 @@ Handle HandleTable::take_slot(HandleKind kind, HandleOwner owner) {
 void HandleTable::destroy(Handle handle) {
     Chunk& chunk = Chunk::of(handle);
     std::lock_guard lock(mutex_);
+    if (!chunk.end_use(handle - chunk.slots.data())) return;
+    if (chunk.owner == HandleOwner::script) {
+        std::fill_n(handle, slots_per_handle(chunk.kind), nullptr);
+        std::swap(handle, quarantine_[quarantined_count_++ % quarantine_size]);
+    }
+    if (handle != nullptr) make_available(handle);
+}
+
+void HandleTable::make_available(Handle handle) {
+    Chunk& chunk = Chunk::of(handle);
     const bool was_full = chunk.is_full();
-    if (!chunk.set_free(handle - chunk.slots.data())) return;
+    chunk.set_free(handle - chunk.slots.data());
     std::fill_n(handle, slots_per_handle(chunk.kind), nullptr);
     if (was_full) chunk.next_with_room = std::exchange(first_with_room(chunk.kind, chunk.owner), &chunk);
 }

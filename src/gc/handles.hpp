@@ -42,7 +42,9 @@ public:
 
     Handle create(HandleKind kind, void* object, HandleOwner owner = HandleOwner::runtime);
     Handle create_dependent(void* primary, void* secondary);
-    /// Does nothing to a slot that is free. A free slot reads as null, and writing to it does no harm.
+    /// Does nothing to a slot that is free. A free slot reads as null, and writing to it does no harm. A
+    /// script's slot is not reused until many others have been freed, so that a stale copy of its handle stays
+    /// harmless.
     void destroy(Handle handle);
 
     /// Also sets the second slot of a dependent handle, given `handle + 1`.
@@ -71,6 +73,7 @@ private:
 
     Handle take_slot(HandleKind kind, HandleOwner owner);
     Chunk*& first_with_room(HandleKind kind, HandleOwner owner);
+    void make_available(Handle handle);
     void note_write(Handle handle);
 
     Chunk* new_chunk(HandleKind kind, HandleOwner owner);
@@ -84,6 +87,8 @@ private:
     std::vector<Chunk*> chunks_;
     std::vector<Chunk*> written_chunks_;
     std::array<std::array<Chunk*, kind_count>, 2> with_room_{};  ///< Lists, by owner and kind.
+    std::vector<Handle> quarantine_;                             ///< A ring of the script's slots that were freed last.
+    size_t quarantined_count_ = 0;
 };
 
 }  // namespace kiln::gc

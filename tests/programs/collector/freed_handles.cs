@@ -48,6 +48,10 @@ static class Program
             Check($"{type} read", () => Console.WriteLine(Freed(type).Target ?? "null"));
             Check($"{type} written", () => { GCHandle stale = Freed(type); stale.Target = new byte[8]; });
         }
+        GCHandle old = Freed(GCHandleType.Normal);
+        GCHandle[] later = Enumerable.Range(0, 200).Select(i => GCHandle.Alloc(i)).ToArray();
+        old.Free();
+        Console.WriteLine($"freed again after others were made: {later.Count(handle => handle.Target != null)} are left");
         Check("address", () => Console.WriteLine(Freed(GCHandleType.Pinned).AddrOfPinnedObject()));
         Check("typed handle", () => { GCHandle<string> handle = new("text"), copy = handle; handle.Dispose(); copy.Dispose(); });
         Check("dependent disposed twice", () => Disposed().Dispose());

@@ -76,6 +76,10 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
         .one_of({"auto", "interp", "jit"});
     arguments.add("--timeout SECONDS", &timeout_, "Stop after this many seconds, with status 124");
     arguments.add("--heap-limit MIB", &heap_mebibytes_, "The most that the managed heap may use");
+    arguments.add("--memory-limit MIB", &memory_mebibytes_,
+                  "The most that the heap, types, code, stacks and native memory may use");
+    arguments.add("--max-pause MS", &max_pause_milliseconds_,
+                  "The length of pause that the collector aims for; 0 for no aim");
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
     arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
     arguments.add("PROGRAM", &program_, program_help).required();
@@ -92,6 +96,8 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
         .properties = properties_of(assembly, packed_framework()),
         .owns_process = true,
         .publish_symbols = symbols_,
+        .memory_limit = std::min(memory_mebibytes_, SIZE_MAX >> 21) << 20,
+        .max_pause = std::chrono::duration<double, std::milli>(max_pause_milliseconds_),
     };
 }
 

@@ -30,6 +30,8 @@ private:
     std::string tier_ = "auto";
     double timeout_ = 0;
     uint64_t heap_mebibytes_ = 0;
+    uint64_t memory_mebibytes_ = 0;
+    double max_pause_milliseconds_ = Options().max_pause / std::chrono::milliseconds(1);
     bool statistics_ = false;
     bool symbols_ = false;
 };

@@ -10,6 +10,7 @@
     X(assembly_builder) \
     X(cast) \
     X(comparer) \
+    X(compression_memory) \
     X(custom_attribute) \
     X(delegate) \
     X(delegate_binding) \
@@ -36,6 +37,7 @@
     X(monitor) \
     X(object) \
     X(shim_lookups) \
+    X(shim_memory) \
     X(shim_monitor) \
     X(shim_process) \
     X(shim_resources) \

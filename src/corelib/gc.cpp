@@ -91,6 +91,22 @@ int32_t pause_share(const gc::Statistics& now) {
 
 int32_t pause_percentage(Thread& thread) { return pause_share(statistics(thread)) / 100; }
 
+/// The limit that the runtime is to stay under, by which the framework trims its pools.
+struct Budget {
+    size_t available, load, highest_load;
+};
+
+Budget budget_of(vm::Runtime& runtime, const gc::Statistics& now) {
+    const MemoryAccount& memory = runtime.memory();
+    const size_t heap_limit = runtime.options().heap_limit;
+    const bool counts_all = memory.has_limit() && (heap_limit == 0 || memory.limit() <= heap_limit);
+    const size_t available = std::min(counts_all ? memory.limit() : now.limit, physical_memory_size());
+    if (counts_all) return {available, memory.total(), available};
+    if (heap_limit != 0) return {available, now.committed_bytes, available};
+    if (const auto container = container_memory_limit()) return {available, container_memory_in_use(), *container};
+    return {available, resident_memory_size(), available};
+}
+
 void memory_info(Thread& thread, Object* data, int32_t kind) {
     enum Kind : int32_t { any, ephemeral, full_blocking };
     gc::Statistics now = statistics(thread);
@@ -98,16 +114,12 @@ void memory_info(Thread& thread, Object* data, int32_t kind) {
                                 : kind == ephemeral     ? now.last_young
                                 : kind == full_blocking ? now.last_full
                                                         : gc::Statistics::Last{};
-    size_t available = std::min(now.limit, physical_memory_size());
-    bool limited = thread.runtime.options().heap_limit != 0;
-    std::optional<size_t> container = limited ? std::nullopt : container_memory_limit();
+    const Budget budget = budget_of(thread.runtime, now);
     auto set = [&](CoreField field, uint64_t value) { vm::field_of<uint64_t>(data, field) = value; };
-    set(CoreField::gc_info_available, available);
-    set(CoreField::gc_info_high_load, container.value_or(available) / 10 * 9);
+    set(CoreField::gc_info_available, budget.available);
+    set(CoreField::gc_info_high_load, budget.highest_load / 10 * 9);
     if (last.number == 0) return;
-    set(CoreField::gc_info_load, limited     ? now.committed_bytes
-                                 : container ? container_memory_in_use()
-                                             : resident_memory_size());
+    set(CoreField::gc_info_load, budget.load);
     set(CoreField::gc_info_heap_size, last.used_bytes);
     set(CoreField::gc_info_fragmented, last.used_bytes - last.old_bytes);
     set(CoreField::gc_info_committed, now.committed_bytes);

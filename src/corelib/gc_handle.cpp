@@ -3,6 +3,7 @@
 #include "corelib/threading/threading.hpp"
 #include "gc/handles.hpp"
 #include "gc/heap.hpp"
+#include "vm/memory_limit.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -13,6 +14,7 @@ gc::HandleTable& table(Thread& thread) { return thread.runtime.heap().handles();
 
 Handle create(Thread& thread, Object* object, int32_t type) {
     if (type < 0 || type > static_cast<int32_t>(gc::HandleKind::pinned)) vm::raise_unsupported(thread, "COM handles");
+    vm::require_room(thread);
     return table(thread).create(static_cast<gc::HandleKind>(type), object, gc::HandleOwner::script);
 }
 
@@ -28,6 +30,7 @@ void* compare_exchange(Thread& thread, Handle handle, Object* object, Object* ex
 }
 
 Handle create_dependent(Thread& thread, Object* target, Object* dependent) {
+    vm::require_room(thread);
     return table(thread).create_dependent(target, dependent);
 }
 

@@ -5,6 +5,7 @@
 #include "corelib/emit/emit.hpp"
 #include "corelib/reflection/assembly_name.hpp"
 #include "corelib/reflection/load_context.hpp"
+#include "vm/memory_limit.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -33,6 +34,7 @@ void check_name(Thread& thread, std::string_view name) {
 
 void create(Thread& thread, OnStack<> context, const AssemblyNameParts* parts, uint32_t hash_algorithm,
             uint32_t /*access*/, OnStack<> result) {
+    vm::require_room_for_types(thread);
     constexpr uint32_t sha1 = 0x8004;
     const std::string name = utf8_from(parts->name), culture = utf8_from(parts->culture);
     check_name(thread, name);

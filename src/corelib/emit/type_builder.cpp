@@ -3,6 +3,7 @@
 
 #include "corelib/emit/emit.hpp"
 #include "types/owners.hpp"
+#include "vm/memory_limit.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -21,6 +22,7 @@ void add_interface(Thread&, QCallBuilder module, Token type, Token interface) {
 /// `interfaces` is null, or ends with a nil token.
 Token define_type(Thread& thread, QCallBuilder module, const char16_t* name, Token base, uint32_t flags,
                   Token enclosing, const Token* interfaces) {
+    vm::require_room_for_types(thread);
     flags &= ~(metadata::type_flags::rt_special_name | metadata::type_flags::has_security);
     const Token type = module.dynamic().define_type(split_type_name(utf8_from(name)), flags, base, enclosing);
     if (!type) raise_resource(thread, "System.ArgumentException", "Argument_DuplicateTypeName");

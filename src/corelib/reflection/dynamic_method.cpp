@@ -2,6 +2,7 @@
 // like any other. A dynamic method lasts as long as its runtime.
 
 #include "corelib/emit/transcriber.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/tiering/method_state.hpp"
 
 namespace kiln::corelib {
@@ -11,6 +12,7 @@ void generate(vm::StubBuilder& code) { transcribe(code, static_cast<Object*>(vm:
 
 void create(Thread& thread, QCallAssembly module, const char* name, const uint8_t* signature, uint32_t size,
             OnStack<> resolver, OnStack<> result) {
+    vm::require_room_for_types(thread);
     vm::keep_forever(thread, *resolver);
     Type* owner = module->global_type();
     const types::Signature& parsed = read_dynamic_signature(*module.assembly, {signature, size});

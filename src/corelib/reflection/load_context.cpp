@@ -11,6 +11,7 @@
 #include "support/error.hpp"
 #include "vm/exceptions/source_positions.hpp"
 #include "vm/interop/native_libraries.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/objects/statics.hpp"
 
 namespace kiln::corelib {
@@ -221,6 +222,7 @@ void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requ
 
 void load_from_path(Thread& thread, LoadContext context, const char16_t* path, const char16_t*, OnStack<> result) {
     try {
+        vm::require_room_for_types(thread);
         *result = loaded(thread, load_named_file(thread, utf8_from(path), context));
     } catch (const types::FileNotFoundError&) {
         raise_not_found(thread, vm::new_string(thread, std::u16string_view(path)));
@@ -229,6 +231,7 @@ void load_from_path(Thread& thread, LoadContext context, const char16_t* path, c
 
 void load_from_bytes(Thread& thread, LoadContext context, const uint8_t* bytes, uint32_t size, const uint8_t* pdb,
                      uint32_t pdb_size, OnStack<> result) {
+    vm::require_room_for_types(thread, size);
     Assembly* assembly = load_given_bytes(thread, {bytes, size}, context);
     if (pdb != nullptr) vm::offer_pdb(thread.runtime, *assembly, {pdb, pdb_size});
     *result = loaded(thread, assembly);

@@ -3,6 +3,7 @@
 #include "corelib/reflection/reflection.hpp"
 #include "types/access.hpp"
 #include "vm/interop/interop.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/unloading/keepers.hpp"
 
@@ -53,6 +54,7 @@ Method* get_exact(Thread& thread, Method* method, QCallTypeHandle owner, OnStack
         return method == method->definition() ? definition
                                               : method->loader().instantiate(definition, method->arguments());
     }
+    vm::require_room_for_types(thread);
     Method* exact = method->loader().instantiate(definition, arguments);
     check_constraints(thread, "System.Security.VerificationException", types::qualified_name(definition),
                       definition->arguments(), arguments, exact->context());

@@ -7,6 +7,7 @@
 #include "gc/heap.hpp"
 #include "support/bits.hpp"
 #include "types/constraints.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/unloading/keepers.hpp"
 
 namespace kiln::corelib {
@@ -113,6 +114,7 @@ bool is_visible(Type* type) {
 Bool get_is_visible(Thread&, QCallTypeHandle type) { return is_visible(type.type()); }
 
 void instantiate(Thread& thread, QCallTypeHandle generic, const TypeHandle* handles, int32_t count, OnStack<> result) {
+    vm::require_room_for_types(thread);
     std::vector<Type*> arguments = types_from(handles, count);
     Type* definition = generic.type()->definition();
     Type* type = thread.runtime.loader().instantiate(definition, arguments);
@@ -135,11 +137,13 @@ Bool satisfies_constraints(Thread&, QCallTypeHandle parameter, QCallTypeHandle t
 }
 
 void make_array(Thread& thread, QCallTypeHandle element, uint32_t rank, OnStack<> result) {
+    vm::require_room_for_types(thread);
     *result = vm::runtime_type(thread, thread.runtime.loader().array_of(element.type(), rank));
 }
 
 template <Type* (types::Loader::*make)(Type*)>
 void make_from_element(Thread& thread, QCallTypeHandle element, OnStack<> result) {
+    vm::require_room_for_types(thread);
     *result = vm::runtime_type(thread, (thread.runtime.loader().*make)(element.type()));
 }
 

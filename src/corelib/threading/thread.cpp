@@ -8,6 +8,7 @@
 #include "gc/heap.hpp"
 #include "support/unicode.hpp"
 #include "vm/exceptions/stack_walk.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/program.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/threads.hpp"
@@ -126,19 +127,23 @@ Method* starter_in_framework(Thread& thread) {
 
 void start(Thread& thread, ThreadRecord* record, int32_t stack_size, int32_t, Bool, const char16_t*) {
     Method* const starter = starter_in_framework(thread);
+    // The framework cannot work without its own few threads, so only further pool workers are refused.
+    const bool has_room = vm::has_room(thread, vm::StackCharge::first_bytes) ||
+                          (starter != nullptr && !is_further_worker(thread, starter));
     std::unique_lock lock(records(thread).mutex);
     if ((record->state & unstarted) == 0) {
         lock.unlock();
         raise_state(thread, "Thread is running or terminated; it cannot restart.");
     }
-    record->running = thread.runtime.threads().start({.body = run,
-                                                      .argument = record,
-                                                      .managed_thread = record->object,
-                                                      .stack_size = static_cast<size_t>(stack_size),
-                                                      .background = (record->state & background) != 0,
-                                                      .is_service = false,
-                                                      .belongs_to_framework = starter != nullptr,
-                                                      .alerted = record->alerted_before_start});
+    const vm::ThreadStart start{.body = run,
+                                .argument = record,
+                                .managed_thread = record->object,
+                                .stack_size = static_cast<size_t>(stack_size),
+                                .background = (record->state & background) != 0,
+                                .is_service = false,
+                                .belongs_to_framework = starter != nullptr,
+                                .alerted = record->alerted_before_start};
+    record->running = has_room ? thread.runtime.threads().start(start) : nullptr;
     if (record->running == nullptr) {
         lock.unlock();
         if (thread.abort_request != vm::Abort::shutdown) {

@@ -43,6 +43,16 @@ void catch_failures(vm::StubBuilder& il) {
     il.add_clause({metadata::ClauseKind::catch_, guarded, handler, handler, done, {}, il.token_of(object[0])});
 }
 
+// The bits of `worker_counts` that count the workers, including one that is being started.
+constexpr uint64_t one_existing = uint64_t{1} << 16, all_existing = 0xFFFF * one_existing;
+
+std::atomic_ref<uint64_t> worker_counts(Thread& thread) {
+    const auto field = [&](CoreField which) { return vm::corelib_field(thread.runtime, which); };
+    auto* pool = load_unaligned<Object*>(vm::static_address(thread, field(CoreField::thread_pool_instance)));
+    return std::atomic_ref(pool->at<uint64_t>(field(CoreField::thread_pool_separated)->offset() +
+                                              field(CoreField::pool_counters_counts)->offset()));
+}
+
 }  // namespace
 
 vm::Library::Role role_in_thread_pool(Method* method) {
@@ -62,15 +72,15 @@ vm::Library::Role role_in_thread_pool(Method* method) {
     return schedules ? Role::scheduler : Role::other;
 }
 
+bool is_further_worker(Thread& thread, Method* starter) {
+    return matches(starter, CoreMethod::pool_worker_create) &&
+           (worker_counts(thread).load() & all_existing) > one_existing;
+}
+
 /// The pool has already counted the worker, so that is undone. Another worker takes the signal meant for it.
 bool do_without_worker(Thread& thread, Method* starter) {
-    constexpr uint64_t one_existing = uint64_t{1} << 16, all_existing = 0xFFFF * one_existing;
     if (!matches(starter, CoreMethod::pool_worker_create)) return false;
-    const auto field = [&](CoreField which) { return vm::corelib_field(thread.runtime, which); };
-    auto* pool = load_unaligned<Object*>(vm::static_address(thread, field(CoreField::thread_pool_instance)));
-    std::atomic_ref counts(pool->at<uint64_t>(field(CoreField::thread_pool_separated)->offset() +
-                                              field(CoreField::pool_counters_counts)->offset()));
-    return (counts.fetch_sub(one_existing) & all_existing) > one_existing;
+    return (worker_counts(thread).fetch_sub(one_existing) & all_existing) > one_existing;
 }
 
 void add_thread_pool_natives(Natives& natives) {

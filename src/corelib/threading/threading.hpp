@@ -23,6 +23,9 @@ void end_managed_thread(Thread& thread);
 
 vm::Library::Role role_in_thread_pool(Method* method);
 
+/// Whether `starter` is starting a thread pool worker, and the pool has another.
+bool is_further_worker(Thread& thread, Method* starter);
+
 /// Call when the system refuses to start a thread for `starter`. True if it was to be a thread pool worker, and the
 /// pool has others that can do its work.
 bool do_without_worker(Thread& thread, Method* starter);

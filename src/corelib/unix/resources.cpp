@@ -1,10 +1,10 @@
 // Tracks the system resources that an embedded runtime acquires through the shim, and releases them when it ends.
 
-#include <cstdlib>
 #include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "corelib/unix/native_memory.hpp"
 #include "corelib/unix/shim.hpp"
 #include "os/last_error.hpp"
 #include "os/linux/descriptors.hpp"
@@ -23,7 +23,6 @@ struct Resources : vm::Part {
         }
         for (void* directory : directories) shim_function<"CloseDir", int32_t, void*>(runtime)(directory);
         for (auto [start, size] : mappings) shim_function<"MUnmap", int32_t, void*, uint64_t>(runtime)(start, size);
-        for (void* memory : allocations) std::free(memory);
     }
 
     vm::Runtime& runtime;
@@ -31,7 +30,6 @@ struct Resources : vm::Part {
     std::unordered_map<int, uint64_t> descriptors;
     std::unordered_set<void*> directories;
     std::unordered_map<void*, uint64_t> mappings;
-    std::unordered_set<void*> allocations;
 };
 
 /// Keeps `errno`, which the framework has yet to read.
@@ -41,15 +39,6 @@ auto change_resources(Thread& thread, Change change) {
     auto& resources = thread.runtime.part<Resources>();
     std::lock_guard lock(resources.mutex);
     return change(resources);
-}
-
-void* own_memory(Thread& thread, void* memory) {
-    if (memory != nullptr) change_resources(thread, [&](Resources& all) { all.allocations.insert(memory); });
-    return memory;
-}
-
-bool disown_memory(Thread& thread, void* memory) {
-    return change_resources(thread, [&](Resources& all) { return all.allocations.erase(memory) != 0; });
 }
 
 template <ShimName name, class... Args>
@@ -117,41 +106,16 @@ int32_t unmap(Thread& thread, void* start, uint64_t size) {
     return call_shim<"MUnmap", int32_t>(thread, start, size);
 }
 
-template <ShimName name, class... Args>
-void* allocate(Thread& thread, Args... arguments) {
-    return own_memory(thread, call_shim<name, void*>(thread, arguments...));
-}
-
-/// Reallocated memory is tracked only if the original was.
-template <ShimName name, class... Args>
-void* reallocate(Thread& thread, void* memory, Args... arguments) {
-    bool owned = memory == nullptr || disown_memory(thread, memory);
-    void* moved = call_shim<name, void*>(thread, memory, arguments...);
-    if (owned) own_memory(thread, moved != nullptr ? moved : memory);
-    return moved;
-}
-
-void free(Thread& thread, void* memory) {
-    disown_memory(thread, memory);
-    std::free(memory);
-}
-
 int32_t create_event_buffer(Thread& thread, int32_t count, void** buffer) {
+    constexpr size_t event_size = 16;
     auto error = call_shim<"CreateSocketEventBuffer", int32_t>(thread, count, buffer);
-    if (error == shim_error::none) own_memory(thread, *buffer);
+    if (error == shim_error::none) own_memory(thread, *buffer, count * event_size);
     return error;
 }
 
 int32_t free_event_buffer(Thread& thread, void* buffer) {
-    free(thread, buffer);
+    free_owned_memory(thread, buffer);
     return shim_error::none;
-}
-
-/// This memory is not tracked: by convention its ownership passes to and from native code.
-void* allocate_for_native_code(Thread&, int32_t size) {
-    void* memory = std::malloc(std::max(static_cast<uint32_t>(size), 1U));
-    if (memory == nullptr) throw std::bad_alloc();
-    return memory;
 }
 
 }  // namespace
@@ -179,16 +143,8 @@ void add_shim_resources_natives(Natives& natives) {
         as_guest<"CloseDir", close_directory>(),
         as_guest<"MMap", map>(),
         as_guest<"MUnmap", unmap>(),
-        as_guest<"Malloc", allocate<"Malloc", size_t>>(),
-        as_guest<"Calloc", allocate<"Calloc", size_t, size_t>>(),
-        as_guest<"AlignedAlloc", allocate<"AlignedAlloc", size_t, size_t>>(),
-        as_guest<"Realloc", reallocate<"Realloc", size_t>>(),
-        as_guest<"AlignedRealloc", reallocate<"AlignedRealloc", size_t, size_t>>(),
-        as_guest<"Free", free>(),
-        as_guest<"AlignedFree", free>(),
         as_guest<"CreateSocketEventBuffer", create_event_buffer>(),
         as_guest<"FreeSocketEventBuffer", free_event_buffer>(),
-        native<allocate_for_native_code>("System.Runtime.InteropServices.Marshal", "AllocCoTaskMem"),
     });
 }
 

@@ -4,6 +4,7 @@
 
 #include "vm/threads/safepoints.hpp"
 
+#include "vm/memory_limit.hpp"
 #include "vm/threads/threads.hpp"
 
 namespace kiln::vm {
@@ -23,7 +24,7 @@ constexpr uint64_t waking_nanoseconds = 250'000;
 /// Clears the safepoint request, unless an abort still needs it. The caller must check the request's cause afterwards.
 void restore_limit(Thread& thread) {
     if (thread.abort_request.load() != Abort::none || thread.abort_progress.helping != nullptr) return;
-    thread.limit.store(thread.stack_limit);
+    thread.limit.store(std::max(thread.stack_limit, StackCharge::end_for(thread)));
     if (thread.abort_request.load() != Abort::none) thread.limit.store(Thread::summoned);
 }
 

@@ -2,6 +2,7 @@
 
 #include "gc/heap.hpp"
 #include "os/clear_stack.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/stopping/scheduler_code.hpp"
 
 namespace kiln::vm {
@@ -21,7 +22,8 @@ void* Thread::allocate_with_reserve(Type* type, uint32_t length) {
         if (has_tried_heap) reserve_ = std::make_unique<Reserve>(runtime.heap());
         if (void* object = reserve_->mutator.allocate(type, length)) return object;
     }
-    return has_tried_heap ? nullptr : mutator.allocate(type, length);
+    if (void* object = has_tried_heap ? nullptr : mutator.allocate(type, length)) return object;
+    return runtime.memory().has_limit() && await_finalizers(*this) ? mutator.allocate(type, length) : nullptr;
 }
 
 void clear_unused_stack() { clear_stack<16384>(); }

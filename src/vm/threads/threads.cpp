@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "vm/calls/native.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/monitors.hpp"
 
@@ -35,6 +36,7 @@ struct Threads::Launch {
     Thread& thread;
     ThreadStart start;
     OsThread os_thread;
+    std::optional<StackCharge> stack_charge;
 };
 
 Threads::Threads(Runtime& runtime)
@@ -56,7 +58,8 @@ Thread& Threads::add_thread(bool is_host, bool is_last) {
 Thread* Threads::launch(const ThreadStart& start, bool is_last) {
     // Destroying a thread takes the heap's lock, which a collection holds while it takes ours.
     std::unique_ptr<Thread> failed;
-    auto launch = std::make_unique<Launch>(Launch{*this, add_thread(false, is_last), start});
+    auto launch = std::unique_ptr<Launch>(new Launch{*this, add_thread(false, is_last), start});
+    launch->stack_charge.emplace(runtime_);
     std::lock_guard lock(mutex_);
     launch->thread.managed_thread = start.managed_thread;
     launch->thread.background_ = start.background;
@@ -80,6 +83,7 @@ void* Threads::run_thread(void* argument) {
     const auto top = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
     set_stack(thread, {lowest_stack_address(top, stack_size_for(launch->start.stack_size)), top});
     thread.current_slot = &detail::thread_local_state.current_on_system_stack;
+    launch->stack_charge->begin(thread);
     threads.remember(thread);
     clear_unused_stack();  // the stack may hold an earlier thread's references
     {
@@ -90,6 +94,7 @@ void* Threads::run_thread(void* argument) {
             take_pending(thread);
         }
     }
+    launch->stack_charge.reset();
     threads.end_thread(thread);
 
     std::unique_lock lock(threads.mutex_);

@@ -12,6 +12,7 @@
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/tail_calls.hpp"
 #include "vm/exceptions/unwinding.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
@@ -86,6 +87,7 @@ void Engine::prepare_ahead(Thread& thread, Method* method) {
 
 void Engine::prepare_cold(Thread& thread, Method* method) {
     LastErrorGuard keep_error;
+    require_room_to_run(thread, method);
     initialize_modules(thread, method);
     const Options& options = runtime_.options();
     bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
@@ -102,7 +104,7 @@ void Engine::prepare_cold(Thread& thread, Method* method) {
 void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
     const DebugOptions& debug = runtime_.options().debug;
     uint32_t number = compilations_++;
-    if (number < debug.first_compiled || number > debug.last_compiled) return;
+    if (number < debug.first_compiled || number > debug.last_compiled || !has_room_to_compile(runtime_)) return;
     try {
         (loop != nullptr ? loop->callable : *method)
             .entry.store(compile(thread, method, loop), std::memory_order_release);

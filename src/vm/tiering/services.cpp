@@ -11,6 +11,7 @@
 #include "vm/exceptions/thrown_objects.hpp"
 #include "vm/exceptions/unwinding.hpp"
 #include "vm/interop/interop.hpp"
+#include "vm/memory_limit.hpp"
 #include "vm/objects/delegates.hpp"
 #include "vm/objects/dynamic_casts.hpp"
 #include "vm/objects/objects.hpp"
@@ -164,7 +165,7 @@ uintptr_t DispatchKeys::resolve(Type* type, void* key) {
 
 ir::Services make_services(gc::Heap& heap) {
     ir::Services services{.heap = &heap};
-    assign<poll>(services.poll);
+    assign<poll_and_charge_stack>(services.poll);
     assign<trap>(services.trap);
     assign<new_object>(services.allocate);
     assign<allocate_array>(services.allocate_array);

@@ -2,6 +2,11 @@
 
 #include "api/runtime_state.hpp"
 
+namespace kiln::api {
+struct BoundType;
+class InstanceTable;
+}  // namespace kiln::api
+
 namespace kiln::detail {
 
 /// A method that has been checked against a C++ signature.
@@ -21,6 +26,8 @@ struct Binding {
         vm::Type* managed;
         uint32_t index;
         uint32_t offset;
+        const api::BoundType* bound;  ///< Only for a pointer or reference to a bound class.
+        uint32_t word;                ///< Its place among the integer arguments.
     };
 
     std::shared_ptr<RuntimeState> state;
@@ -33,6 +40,11 @@ struct Binding {
     /// or `this` leaves no register for the last argument.
     uint64_t direct_identity = UINT64_MAX;
 
+    /// The same, for a method whose only conversions are of pointers to bound classes.
+    uint64_t instances_identity = UINT64_MAX;
+    uint64_t runtime_identity;
+
+    const api::InstanceTable* instances = nullptr;
     vm::Method* caller;  ///< See `vm::quick_caller`.
     std::vector<Conversion> converted_arguments;
     Conversion converted_result = {};  ///< Without `native` if the method writes its result in place.

@@ -83,7 +83,7 @@ private:
     bool has_ended_ = false;
 };
 
-constinit thread_local Spares spares;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Spares spares;
 
 }  // namespace
 

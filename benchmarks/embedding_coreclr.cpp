@@ -4,14 +4,12 @@
 
 #include <kiln/sdk.hpp>
 
-#include "embedding/report.hpp"
+#include "embedding/peer_calls.hpp"
 #include "os/files.hpp"
 
 namespace {
 
 using namespace embedding;
-
-int host_add(int a, int b) { return a + b; }
 
 class Host {
 public:
@@ -33,7 +31,8 @@ public:
     Signature* function(const char* name) const {
         const auto* unmanaged_callers_only = reinterpret_cast<const char*>(-1);
         void* address = nullptr;
-        require(load_(plugin_.c_str(), "Glue, plugin", name, unmanaged_callers_only, nullptr, &address) == 0, name);
+        const std::string type = "Glue, " + kiln::files::stem(plugin_);
+        require(load_(plugin_.c_str(), type.c_str(), name, unmanaged_callers_only, nullptr, &address) == 0, name);
         return reinterpret_cast<Signature*>(address);
     }
 
@@ -44,10 +43,26 @@ private:
     Load load_ = nullptr;
 };
 
+void report_calls(const Host& host) {
+    const int numbers[] = {0, 0, 0, 1};
+    void* item = host.function<void*()>("NewItem")();
+    report_call("to_script_two", [call = host.function<int(int, int)>("Two")] { return call(2, 3) == 5; });
+    report_call("to_script_five",
+                [call = host.function<int(int, int, int, int, int)>("Five")] { return call(1, 2, 3, 4, 5) == 15; });
+    report_call("to_script_vector", [call = host.function<Vector(Vector)>("Twice")] { return call({1, 2, 3}).z == 6; });
+    report_call("to_script_span", [&, call = host.function<int(const int*, int)>("Span")] { return call(numbers, 4); });
+    report_call("to_script_object", [&, call = host.function<int(void*)>("Object")] { return call(item); });
+    report_peer_loops([&](const char* name) { return host.function<int(int)>(name); });
+    const auto to_script = host.function<int(const char*, int)>("Text");
+    const auto to_host = host.function<int(const char*, int, int)>("HostText");
+    report_strings([&](const std::string& text) { return to_script(text.data(), int(text.size())); },
+                   [&](const std::string& text, int count) { return to_host(text.data(), int(text.size()), count); });
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
-    require(count == 3, "usage: embedding_coreclr start|warm PLUGIN.dll");
+    require(count == 3, "usage: embedding_coreclr start|warm|calls PLUGIN.dll");
     const std::string versions = kiln::files::real_path(kiln::find_framework() + "/../../../host/fxr") + '/';
     const std::string hostfxr = versions + kiln::files::list(versions).back() + "/libhostfxr.so";
 
@@ -55,11 +70,9 @@ int main(int count, char** arguments) {
     const Host host(hostfxr, arguments[2]);
     if (std::string_view(arguments[1]) == "start") {
         report_start(watch, host.function<int(int)>("Run")(particles));
-        return 0;
+    } else if (std::string_view(arguments[1]) == "calls") {
+        report_calls(host);
+    } else {
+        report_warm([cycle = host.function<int(int)>("Cycle")] { return cycle(particles); });
     }
-    const auto call_host = host.function<int(int (*)(int, int), int)>("CallHost");
-    const auto cycle = host.function<int(int)>("Cycle");
-    report_warm(
-        host.function<int(int, int)>("Add"), [&](int calls) { return call_host(host_add, calls); },
-        [&] { return cycle(particles); });
 }

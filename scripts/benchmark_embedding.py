@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Embeds one plugin with kiln, with CoreCLR's hostfxr and with Mono, and prints what each costs."""
+"""Embeds one plugin with kiln, with CoreCLR's hostfxr and with Mono, and prints what each costs. Calls are also
+compared with Lua's."""
 
 import statistics
 import subprocess
@@ -8,14 +9,28 @@ from pathlib import Path
 
 from project import KILN, ROOT, compile_csharp
 
+SOURCES = ROOT / "benchmarks/embedding"
 HOSTS = ["kiln", "coreclr", "mono"]
 COMPARED = {
     "start_ms": "Creating the runtime to the first result, in a fresh process (ms)",
     "resident_mib": "Resident memory then (MiB)",
-    "to_script_ns": "Call from C++ to C# (ns)",
-    "to_host_ns": "Call from C# to C++ (ns)",
     "cycle_ms": "Load, run and unload (ms)",
 }
+CALLS = {
+    "two": "Two integers",
+    "five": "Five integers",
+    "vector": "A `Vector3`, with one as the result",
+    "span": "A span",
+    "object": "An object of the script",
+    "result": "One as the result",
+    "bound": "An object of a bound class",
+    "field": "Reading a bound field",
+    "own": "Reading a C# field, for comparison",
+    "text": "A string of 32 bytes",
+    "long": "A string of 1 MiB, ASCII",
+    "mixed": "A string of 1 MiB, in three alphabets",
+}
+DIRECTIONS = {"to_script": "From C++ to the script (ns)", "to_host": "From the script to C++ (ns)"}
 KILN_ONLY = {
     "growth_kib": "Growth over 10,000 cycles: resident memory (KiB)",
     "growth_mappings": "Growth over 10,000 cycles: mappings",
@@ -35,19 +50,39 @@ def measure(host: str, plugin: Path) -> dict[str, float]:
     return {name: statistics.median(start[name] for start in starts) for name in starts[0]} | run(host, "warm", plugin)
 
 
+def compile_for_mono(source: Path, folder: str) -> Path:
+    assembly = Path(folder) / source.with_suffix(".dll").name
+    subprocess.run(["mcs", "-optimize", "-unsafe", "-target:library", f"-out:{assembly}", source], check=True)
+    return assembly
+
+
+def cell(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}" if value < 100 else f"{value:,.0f}"
+
+
+def print_calls(results: list[dict[str, float]]) -> None:
+    for direction, heading in DIRECTIONS.items():
+        print(f"\n| {heading} | kiln | CoreCLR | Mono | Lua |\n|---|--:|--:|--:|--:|")
+        for name, title in CALLS.items():
+            if f"{direction}_{name}" in results[0]:
+                print(f"| {title} | {' | '.join(cell(result.get(f'{direction}_{name}')) for result in results)} |")
+
+
 def main() -> None:
-    subprocess.run(["ninja", "--quiet", "-C", KILN.parent, "kiln", *(f"benchmark_embedding_{host}" for host in HOSTS)],
-                   check=True)
-    source = ROOT / "benchmarks/embedding/plugin.cs"
+    targets = [f"benchmark_embedding_{host}" for host in [*HOSTS, "lua"]]
+    subprocess.run(["ninja", "--quiet", "-C", KILN.parent, "kiln", *targets], check=True)
+    source, own_calls, peer_calls = (SOURCES / f"{name}.cs" for name in ["plugin", "calls", "peer_calls"])
     plugin = compile_csharp(source)
     with tempfile.TemporaryDirectory() as scratch:
-        mono_plugin = Path(scratch) / "plugin.dll"
-        subprocess.run(["mcs", "-optimize", "-unsafe", "-target:library", f"-out:{mono_plugin}", source], check=True)
-        results = [measure(host, mono_plugin if host == "mono" else plugin) for host in HOSTS]
+        results = [measure(host, compile_for_mono(source, scratch) if host == "mono" else plugin) for host in HOSTS]
+        scripts = {"kiln": own_calls, "coreclr": compile_csharp(peer_calls),
+                   "mono": compile_for_mono(peer_calls, scratch), "lua": Path()}
+        calls = [run(host, "calls", script) for host, script in scripts.items()]
 
     print("| | kiln | CoreCLR | Mono |\n|---|--:|--:|--:|")
     for name, title in COMPARED.items():
         print(f"| {title} | {' | '.join(f'{result[name]:.2f}' for result in results)} |")
+    print_calls(calls)
     print("\n| | kiln |\n|---|--:|")
     for name, value in run("kiln", "churn", plugin).items():
         print(f"| {KILN_ONLY[name]} | {value:.3g} |")

@@ -6,7 +6,7 @@ public struct Particle { public float X, Y; public int Mass; }
 public abstract class Rule { public abstract int Apply(Particle particle); }
 public class Weigh : Rule { public override int Apply(Particle particle) { return particle.Mass * 2; } }
 
-public static unsafe class Plugin
+public static class Plugin
 {
     static int runs;
 
@@ -19,38 +19,13 @@ public static unsafe class Plugin
         foreach (Particle particle in particles) total += rule.Apply(particle);
         return total;
     }
-
-    public static int Add(int a, int b) { return a + b; }
-
-#if NET
-    [DllImport("host")]
-#else
-    [DllImport("__Internal")]
-#endif
-    static extern int host_add(int a, int b);
-
-    public static int CallHost(int count)
-    {
-        int sum = 0;
-        for (int i = 0; i < count; i++) sum = host_add(sum, 1);
-        return sum;
-    }
 }
 
 #if NET
 // What CoreCLR needs on top: entry points that C can call, and unloading.
-public static unsafe class Glue
+public static class Glue
 {
     [UnmanagedCallersOnly] public static int Run(int count) => Plugin.Run(count);
-    [UnmanagedCallersOnly] public static int Add(int a, int b) => a + b;
-
-    [UnmanagedCallersOnly]
-    public static int CallHost(delegate* unmanaged<int, int, int> add, int count)
-    {
-        int sum = 0;
-        for (int i = 0; i < count; i++) sum = add(sum, 1);
-        return sum;
-    }
 
     [UnmanagedCallersOnly]
     public static int Cycle(int count)

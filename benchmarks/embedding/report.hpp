@@ -1,6 +1,6 @@
 #pragma once
 
-// What the three hosts share. Each is `HOST start|warm PLUGIN.dll`, and prints a name and a figure a line, which
+// What the hosts share. Each is `HOST start|warm|calls PLUGIN`, and prints a name and a figure a line, which
 // scripts/benchmark_embedding.py collects.
 
 #include <algorithm>
@@ -50,9 +50,9 @@ inline void report_start(const Stopwatch& since_start, int result) {
 
 /// Seconds for one of `count` repetitions in the quickest of many batches, so that warming up does not count.
 template <class Batch>
-double quickest(int count, Batch batch) {
+double quickest(int count, Batch batch, double seconds = 1) {
     double best = 1e9;
-    for (const Stopwatch total; total.seconds() < 1;) {
+    for (const Stopwatch total; total.seconds() < seconds;) {
         const Stopwatch watch;
         batch(count);
         best = std::min(best, watch.seconds() / count);
@@ -60,19 +60,12 @@ double quickest(int count, Batch batch) {
     return best;
 }
 
-/// `add(a, b)` calls C#; `call_host(n)` has C# call the host n times; `cycle()` loads, runs and unloads the plugin.
-template <class Add, class CallHost, class Cycle>
-void report_warm(Add add, CallHost call_host, Cycle cycle) {
-    const auto adds = [&](int count) {
-        int sum = 0;
-        for (int index = 0; index < count; ++index) sum = add(sum, 1);
-        require(sum == count, "calls into C#");
-    };
+/// `cycle()` loads, runs and unloads the plugin.
+template <class Cycle>
+void report_warm(Cycle cycle) {
     const auto cycles = [&](int count) {
         for (int index = 0; index < count; ++index) require(cycle() == first_result, "a cycle");
     };
-    report("to_script_ns", 1e9 * quickest(100'000, adds));
-    report("to_host_ns", 1e9 * quickest(100'000, [&](int count) { require(call_host(count) == count, "callbacks"); }));
     report("cycle_ms", 1e3 * quickest(5, cycles));
 }
 

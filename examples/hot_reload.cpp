@@ -22,10 +22,11 @@ std::string read(const std::string& path) {
 }
 
 void draw(const World& world) {
-    constexpr float width = 60, height = 18;
+    constexpr float width = World::corner.x + 1, height = World::corner.y + 1;
     std::vector<std::string> rows(static_cast<size_t>(height), std::string(static_cast<size_t>(width), ' '));
     for (const World::Body& body : world.bodies()) {
-        if (body.x >= 0 && body.x < width && body.y >= 0 && body.y < height) rows[size_t(body.y)][size_t(body.x)] = 'o';
+        const auto [x, y] = body.position;
+        if (x >= 0 && x < width && y >= 0 && y < height) rows[size_t(y)][size_t(x)] = 'o';
     }
     std::cout << "\x1b[H\x1b[J";
     for (const std::string& row : rows) std::cout << '|' << row << "|\n";
@@ -50,8 +51,8 @@ void tour() {
     const std::string copy = std::filesystem::temp_directory_path() / ("behaviours" + std::to_string(getpid()) + ".cs");
     World world;
     for (const auto& [title, statement] : {std::pair{"as written", ""},
-                                           {"a typo", "bodeis.Clear();"},
-                                           {"an exception", "bodies[99] = default;"},
+                                           {"a typo", "world.Bodeis.Clear();"},
+                                           {"an exception", "world.Bodies[99] = default;"},
                                            {"an endless loop", "while (seconds > 0) { }"},
                                            {"mended", ""}}) {
         std::ofstream(copy) << std::string(original).insert(original.find("foreach"), statement);

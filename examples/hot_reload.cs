@@ -1,16 +1,15 @@
 // Run `build/examples/hot_reload examples/hot_reload.cs`, then edit this file and save it.
 using System.Globalization;
 using System.Numerics;
-
-public record struct Body(Vector2 Position, Vector2 Velocity);
+using Engine; // World and Body are the C++ types of hot_reload/world.hpp
 
 public class Gravity : Behaviour
 {
     const float Strength = 9.8f;
 
-    public override void Update(Span<Body> bodies, float seconds)
+    public override void Update(World world, float seconds)
     {
-        foreach (ref Body body in bodies) body.Velocity += new Vector2(0, Strength * seconds);
+        foreach (ref Body body in world.Bodies) body.Push(new Vector2(0, Strength * seconds));
     }
 }
 
@@ -18,13 +17,14 @@ public class Walls : Behaviour
 {
     public int Bounces;
 
-    public override void Update(Span<Body> bodies, float seconds)
+    public override void Update(World world, float seconds)
     {
-        foreach (ref Body body in bodies)
+        foreach (ref Body body in world.Bodies)
         {
-            Vector2 inside = Vector2.Clamp(body.Position, Vector2.Zero, new Vector2(59, 17));
+            Vector2 inside = Vector2.Clamp(body.Position, Vector2.Zero, World.Corner);
             if (inside == body.Position) continue;
-            body = new Body(inside, body.Velocity * new Vector2(inside.X == body.Position.X ? 1 : -1, inside.Y == body.Position.Y ? 1 : -1));
+            body.Velocity *= new Vector2(inside.X == body.Position.X ? 1 : -1, inside.Y == body.Position.Y ? 1 : -1);
+            body.Position = inside;
             Bounces++;
         }
     }
@@ -33,7 +33,7 @@ public class Walls : Behaviour
 // The host runs one of each class that derives from this. Public fields survive a reload.
 public abstract class Behaviour
 {
-    public abstract void Update(Span<Body> bodies, float seconds);
+    public abstract void Update(World world, float seconds);
 
     public string[] State
     {

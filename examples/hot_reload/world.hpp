@@ -7,19 +7,29 @@
 /// Bouncing bodies, moved by C# behaviours that can be replaced while it runs.
 class World {
 public:
-    struct Body {
-        float x, y, speed_x, speed_y;
+    struct Vector {
+        float x, y;
     };
 
+    struct Body {
+        void push(Vector change) { velocity = {velocity.x + change.x, velocity.y + change.y}; }
+
+        Vector position, velocity;
+    };
+
+    static constexpr Vector corner{59, 17};
+
     World() {
-        for (int index = 0; index < 12; ++index) bodies_.push_back({5.0F * float(index), float(index % 5), 9, 0});
+        for (int index = 0; index < 12; ++index) bodies_.push_back({{5.0F * float(index), float(index % 5)}, {9, 0}});
     }
 
     /// Each version of the script gets a runtime of its own. If it does not load, the old one carries on.
     void reload(const std::string& path) {
         try {
             Script next{kiln::Runtime({.heap_limit = 64 << 20, .call_timeout = std::chrono::seconds(1)})};
-            for (const kiln::Type& type : next.runtime.load(path).types_derived_from("Behaviour")) {
+            bind(next.runtime);
+            const kiln::Assembly game = next.runtime.compile({.name = "Behaviours", .sources = {path}});
+            for (const kiln::Type& type : game.types_derived_from("Behaviour")) {
                 const kiln::Object object = type.create();
                 object.set("State", states_[type.name()]);
                 next.behaviours.push_back({type.name(), object, object.method<Update>("Update")});
@@ -36,13 +46,13 @@ public:
     /// A behaviour that throws, hangs or runs out of memory is paused until the next reload.
     void step(float seconds) {
         for (Body& body : bodies_) {
-            body.x += body.speed_x * seconds;
-            body.y += body.speed_y * seconds;
+            body.position.x += body.velocity.x * seconds;
+            body.position.y += body.velocity.y * seconds;
         }
         if (!script_) return;
         std::erase_if(script_->behaviours, [&](const Behaviour& behaviour) {
             try {
-                behaviour.update(bodies_, seconds);
+                behaviour.update(*this, seconds);
                 states_[behaviour.name] = behaviour.object.get<State>("State");
                 return false;
             } catch (const kiln::Error& error) {
@@ -65,7 +75,7 @@ public:
     }
 
 private:
-    using Update = void(std::span<Body>, float);
+    using Update = void(World&, float);
     using State = std::vector<std::string>;
 
     struct Behaviour {
@@ -78,6 +88,18 @@ private:
         kiln::Runtime runtime;
         std::vector<Behaviour> behaviours = {};
     };
+
+    /// All that a script sees of the host.
+    static void bind(kiln::Runtime& runtime) {
+        runtime.bind_existing<Vector>("System.Numerics.Vector2");
+        runtime.bind_struct<Body>("Engine.Body")
+            .field("Position", &Body::position)
+            .field("Velocity", &Body::velocity)
+            .method("Push", &Body::push, {"change"});
+        runtime.bind_class<World>("Engine.World")
+            .static_field("Corner", &World::corner)
+            .property("Bodies", [](World& world) { return std::span(world.bodies_); });
+    }
 
     std::vector<Body> bodies_;
     std::optional<Script> script_;

@@ -47,7 +47,8 @@ static class Scripts
         e.Position *= 2;
         e.Speed += 4.5;
         e.Target = e;
-        e.Items = [1, 2];
+        e.Items = [1, 0];
+        e[1] = e[0] + 1;
         e.Health -= 2;
         using (var attacker = new Entity(name: "Bo")) e.Damage(attacker, 0.8f);
         var p = e.Position;

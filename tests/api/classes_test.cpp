@@ -228,9 +228,23 @@ TEST(BoundTypes, CanBeBoundAfterLoading) {
     EXPECT_ERROR(runtime.bind_class<Shape>("Engine.Shape").field("More", &Shape::sides), "a script has used it");
 }
 
+TEST(BoundTypes, AreSeenByProjects) {
+    Runtime runtime;
+    runtime.bind_class<Shape>("Engine.Shape").field("Sides", &Shape::sides);
+    const Assembly first = runtime.compile(
+        {.name = "First", .texts = {{"a.cs", "public class A { public static int F(Engine.Shape s) => ++s.Sides; }"}}});
+    Circle circle;
+    EXPECT_EQ(first.function<int(Shape&)>("A.F")(circle), 2);
+    runtime.bind_class<Circle, Shape>("Engine.Circle").field("Radius", &Circle::radius);
+    const Assembly second = runtime.compile(
+        {.name = "Second", .texts = {{"b.cs", "class B { static double F(Engine.Circle c) => A.F(c) * c.Radius; }"}}});
+    EXPECT_EQ(second.function<double(Circle&)>("B.F")(circle), 4.5);
+}
+
 TEST(BoundTypes, NameTheCauseOfAMistake) {
     Runtime runtime;
     EXPECT_TRUE(runtime.api_assembly().empty());
+    EXPECT_NO_THROW(runtime.revoke(Shape()));
     EXPECT_ERROR((runtime.bind_class<Circle, Shape>("Engine.Circle")), "must bind engine::Shape before Engine.Circle");
     EXPECT_ERROR(runtime.bind_class<Shape>("Engine::Shape"), "not a name for a C# type");
     auto shape = runtime.bind_class<Shape>("Engine.Shape").field("Sides", &Shape::sides);

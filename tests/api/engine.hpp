@@ -157,6 +157,8 @@ inline void bind_engine(kiln::Runtime& runtime) {
         .method("Apply", [](Entity& entity, const std::function<int(Entity&)>& rule) { return rule(entity); })
         .method("Find",
                 [](Entity& entity, int item) { return item < entity.health ? std::optional(item) : std::nullopt; })
+        .method("get_Item", [](const Entity& entity, int at) { return entity.items.at(at); })
+        .method("set_Item", [](Entity& entity, int at, int item) { entity.items.at(at) = item; })
         .static_field("Limit", &Entity::limit)
         .static_field("Difficulty", &Entity::difficulty)
         .static_property("Alive", [] { return Entity::alive.load(); })

@@ -74,11 +74,10 @@ public:
 
     std::vector<uint8_t> finish() {
         std::ranges::stable_sort(attributes_, {}, [](const auto& attribute) {
-            return encode_reference(Column::has_custom_attribute, attribute.first);
+            return encode_reference(Column::has_custom_attribute, attribute.parent);
         });
-        const BlobWriter no_arguments = BlobWriter().put(uint16_t{1}, uint16_t{0});
-        for (const auto& [parent, constructor] : attributes_)
-            image_.add_row(Table::custom_attribute, {parent, constructor, no_arguments.bytes()});
+        for (const AttributeUse& use : attributes_)
+            image_.add_row(Table::custom_attribute, {use.parent, use.constructor, use.value.bytes()});
         std::ranges::stable_sort(semantics_, {}, [](const Semantics& row) {
             return encode_reference(Column::has_semantics, row.association);
         });
@@ -88,6 +87,11 @@ public:
     }
 
 private:
+    struct AttributeUse {
+        Token parent;
+        Token constructor;
+        BlobWriter value;
+    };
     struct Semantics {
         uint32_t kind;
         Token method;
@@ -98,6 +102,7 @@ private:
         const auto [name_space, name] = split_type_name(full_name);
         has_properties_ = has_events_ = false;
         overloads_.clear();
+        indexers_.clear();
         return image_.add_row(Table::type_def, {flags, name, name_space, base, image_.next_row(Table::field),
                                                 image_.next_row(Table::method_def)});
     }
@@ -138,7 +143,7 @@ private:
     void add_member(Token owner, const BoundMember& member) {
         switch (member.form) {
         case Form::constructor:
-        case Form::method: return add_callable(member);
+        case Form::method: return add_callable(owner, member);
         case Form::field:
         case Form::property: return is_real_field(member) ? add_real_field(member) : add_accessors(owner, member);
         case Form::event: return add_event(owner, member);
@@ -156,7 +161,7 @@ private:
         return access::public_ | (member.is_static ? method_flags::static_ : 0);
     }
 
-    void add_callable(const BoundMember& member) {
+    void add_callable(Token owner, const BoundMember& member) {
         const FunctionType& function = *member.function->type;
         const bool constructs = member.form == Form::constructor;
         const size_t first = constructs || member.is_static ? 0 : 1, count = function.parameters.size() - first;
@@ -175,11 +180,29 @@ private:
         if (constructs) flags |= method_flags::special_name | method_flags::rt_special_name;
         if (member.is_static && member.name.starts_with("op_")) flags |= method_flags::special_name;
         if (overrides_object(member.name, signature)) flags |= method_flags::virtual_;
-        add_method(flags, member.name, signature);
+        const bool gets = member.name == "get_Item" && count >= 1 && function.result->kind != detail::Kind::none;
+        const bool sets = member.name == "set_Item" && count >= 2 && function.result->kind == detail::Kind::none;
+        const bool indexes = !member.is_static && (gets || sets);
+        const Token method = add_method(flags | (indexes ? method_flags::special_name : 0), member.name, signature);
+        if (indexes) {
+            add_semantics(gets ? metadata::semantics::getter : metadata::semantics::setter, method,
+                          indexer_of(owner, function, gets));
+        }
         for (uint32_t at = 0; at < count; ++at) {
             add_parameter(at,
                           member.parameter_names.empty() ? fmt::format("arg{}", at + 1) : member.parameter_names[at]);
         }
+    }
+
+    /// The property that a `get_Item` or `set_Item` belongs to.
+    Token indexer_of(Token owner, const FunctionType& accessor, bool gets) {
+        const size_t count = accessor.parameters.size() - (gets ? 1 : 2);
+        BlobWriter types = encoded(gets ? *accessor.result : *accessor.parameters[count + 1]);
+        for (size_t at = 1; at <= count; ++at) types_.encode(types, *accessor.parameters[at]);
+        if (indexers_.empty()) add_attribute(owner, "System.Reflection.DefaultMemberAttribute", "Item");
+        Token& property = indexers_[as_text(types)];
+        if (!property) property = add_property(owner, "Item", true, types, count);
+        return property;
     }
 
     static bool overrides_object(std::string_view name, const BlobWriter& signature) {
@@ -261,35 +284,42 @@ private:
         return method;
     }
 
-    Token add_property(Token owner, std::string_view name, bool has_this, const BlobWriter& type) {
+    Token add_property(Token owner, std::string_view name, bool has_this, const BlobWriter& type, size_t indices = 0) {
         if (!std::exchange(has_properties_, true))
             image_.add_row(Table::property_map, {owner, image_.next_row(Table::property)});
         return image_.add_row(
             Table::property,
-            {0U, name, signature_of(SignatureKind::property, has_this, 0).append(type.bytes()).bytes()});
+            {0U, name, signature_of(SignatureKind::property, has_this, indices).append(type.bytes()).bytes()});
     }
 
     void add_semantics(uint32_t kind, Token method, Token association) {
         semantics_.push_back({kind, method, association});
     }
 
-    void add_attribute(Token parent, std::string_view type) {
-        const BlobWriter signature = signature_of(SignatureKind::managed, true, 0).put(ElementType::void_);
-        attributes_.emplace_back(
-            parent, image_.add_row(Table::member_ref, {types_.system_type(type), ".ctor", signature.bytes()}));
+    void add_attribute(Token parent, std::string_view type, std::string_view argument = {}) {
+        BlobWriter signature = signature_of(SignatureKind::managed, true, !argument.empty()).put(ElementType::void_);
+        BlobWriter value = BlobWriter().put(uint16_t{1});
+        if (!argument.empty()) {
+            signature.put(ElementType::string);
+            value.compressed(argument.size()).text(argument);
+        }
+        const Token constructor =
+            image_.add_row(Table::member_ref, {types_.system_type(type), ".ctor", signature.bytes()});
+        attributes_.push_back({parent, constructor, value.put(uint16_t{0})});
     }
 
     metadata::ImageWriter image_;
     TypeEncoder types_;
     Token assembly_;
     // The rows of these two tables must be sorted.
-    std::vector<std::pair<Token, Token>> attributes_;
+    std::vector<AttributeUse> attributes_;
     std::vector<Semantics> semantics_;
 
     // Of the current type.
     bool has_properties_ = false;
     bool has_events_ = false;
     std::set<std::string> overloads_;
+    std::map<std::string, Token> indexers_;
 };
 
 }  // namespace

@@ -65,6 +65,11 @@ Wrapper* InstanceTable::find(const BoundType& type, std::byte* address) {
     return entry != nullptr && entry->type->derives_from(&type) ? static_cast<Wrapper*>(*entry->live) : nullptr;
 }
 
+bool InstanceTable::is_empty() {
+    const std::lock_guard lock(mutex_);
+    return free_entries_.size() == entries_.size();
+}
+
 /// The host need not revoke an object that the script has not kept, so another may now be at the same address.
 bool InstanceTable::is_same_object(const Entry& entry, const Arrival& arrival) const {
     if (arrival.is_new) return false;

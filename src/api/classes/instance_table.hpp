@@ -57,6 +57,7 @@ public:
         return nullptr;
     }
     Wrapper* find(const BoundType& type, std::byte* address);
+    bool is_empty();
 
     /// Returns the object's wrapper if it has one, and otherwise makes `blank` its wrapper. `managed` is the C# type of
     /// the arrival's class.

@@ -159,9 +159,10 @@ void revoke(RuntimeState& state, const Identity* identity, const void* object) {
     const vm::Entered entered(state.runtime());
     vm::Thread& thread = entered.thread();
     const api::BoundType* type = thread.runtime.part<api::Registry>().find(identity);
-    if (type == nullptr || !type->is_class())
-        fail("cannot revoke a {}: bind_class has not bound that type", api::name_of(*identity));
-    api::table_of(thread).revoke(thread, *type, api::root_of(*type, object));
+    api::InstanceTable& table = api::table_of(thread);
+    if (type != nullptr && type->is_class()) return table.revoke(thread, *type, api::root_of(*type, object));
+    // A destructor may revoke its object in a new runtime, before anything is bound.
+    if (!table.is_empty()) fail("cannot revoke a {}: bind_class has not bound that type", api::name_of(*identity));
 }
 
 }  // namespace kiln::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "api/classes/host_api.hpp"
 #include "api/projects/compiler.hpp"
 #include "api/runtime_state.hpp"
 #include "hosting/built_in_libraries.hpp"
@@ -88,6 +89,7 @@ std::vector<std::span<const uint8_t>> visible_images(types::Loader& loader, std:
     const auto add = [&](types::Assembly* assembly) {
         if (assembly == nullptr || assembly->is_in_framework() || !assembly->culture().empty()) return;
         if (loader.find_loaded(assembly->name()) != assembly) return;  // it is in another load context
+        if (api::is_host_api(assembly->name())) return;
         if (!equal_ignoring_ascii_case(assembly->name(), except) && std::ranges::count(visible, assembly) == 0)
             visible.push_back(assembly);
     };
@@ -132,7 +134,10 @@ Assembly Runtime::compile(const Project& project) {
     for (const std::string_view library : hosting::built_in_libraries_named_in(sources)) {
         if (runtime.loader().probe(library) == nullptr) load(built_in_image(library, *compiler));
     }
-    api::Compiled compiled = compiler->compile(sources, visible_images(runtime.loader(), sources.name));
+    std::vector<std::span<const uint8_t>> images = visible_images(runtime.loader(), sources.name);
+    const std::vector<uint8_t> host_api = api_assembly();
+    if (!host_api.empty()) images.emplace_back(host_api);
+    api::Compiled compiled = compiler->compile(sources, images);
     if (compiled.image.empty()) hosting::fail_to_compile(sources.name, std::move(compiled.diagnostics));
 
     Assembly assembly = load(compiled.image, compiled.pdb);

@@ -1,5 +1,6 @@
 #include "hosting/msbuild.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "hosting/diagnostics.hpp"
@@ -10,19 +11,14 @@ namespace kiln::hosting {
 namespace {
 
 ProcessResult run_build(const Sdk& sdk, const std::string& project, const std::vector<std::string>& options) {
-    std::vector<std::string> command = {sdk.dotnet,
-                                        "build",
-                                        project,
-                                        "-c",
-                                        "Release",
-                                        "-nologo",
-                                        "-v:quiet",
-                                        "-tl:off",
-                                        "-clp:NoSummary;ErrorsOnly",
-                                        "-nodeReuse:false"};
+    std::vector<std::string> command = {sdk.dotnet,        "build",           project,    "-c",
+                                        "Release",         "-nologo",         "-v:quiet", "-tl:off",
+                                        "-clp:ErrorsOnly", "-nodeReuse:false"};
     if (std::getenv("KILN_COMPILER_SERVER") == nullptr) command.emplace_back("-p:UseSharedCompilation=false");
     command.insert(command.end(), options.begin(), options.end());
-    return run_process(command);
+    ProcessResult result = run_process(command);
+    result.output.erase(std::min(result.output.find("\nBuild FAILED."), result.output.size()));  // it only repeats
+    return result;
 }
 
 std::string escaped(std::string_view text, std::string_view special, fmt::format_string<int> format) {
@@ -69,6 +65,7 @@ std::string project_text(const Sources& sources, const Snapshot& snapshot, const
 <Nullable>enable</Nullable>
 <AllowUnsafeBlocks>true</AllowUnsafeBlocks>
 {}<AssemblyName>{}</AssemblyName>
+<PackageId>kiln.program</PackageId>
 <OutDir>{}/</OutDir>
 <PathMap>{}</PathMap>
 <RestoreRootConfigDirectory>{}</RestoreRootConfigDirectory>

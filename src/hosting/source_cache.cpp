@@ -90,7 +90,8 @@ std::optional<std::string> run_compiler(const Sources& sources, const Snapshot& 
     files::write(product + ".runtimeconfig.json", runtime_configuration(sources.settings));
 
     std::vector<std::string> command = sources.compiler_options();
-    command.insert(command.begin(), {sdk.dotnet, sdk.compiler});
+    command.insert(command.begin(),
+                   {sdk.dotnet, sdk.compiler, "-nologo", "-noconfig", "-utf8output", "-preferreduilang:en"});
     if (std::getenv("KILN_COMPILER_SERVER")) command.insert(command.end(), {"-shared", "-keepalive:20"});
     const std::string framework = fmt::format("{}/ref/{}/", sdk.reference_pack, target_framework);
     for (const std::string& name : files::list(framework)) {

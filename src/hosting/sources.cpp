@@ -12,18 +12,8 @@ namespace kiln::hosting {
 namespace {
 
 constexpr const char* usual_options[] = {
-    "-nologo",
-    "-noconfig",
-    "-nostdlib",
-    "-optimize+",
-    "-unsafe",
-    "-nullable:enable",
-    "-warn:0",
-    "-debug:portable",
-    "-deterministic",
-    "-utf8output",
-    "-preferreduilang:en",
-    "-features:FileBasedProgram",
+    "-nostdlib", "-optimize+",      "-unsafe",        "-nullable:enable",
+    "-warn:0",   "-debug:portable", "-deterministic", "-features:FileBasedProgram",
 };
 
 constexpr char usual_usings[] = R"(global using System;

@@ -45,10 +45,11 @@ TEST_P(Control, ADeadlineEndsOneCallAndSparesTheOthers) {
         EXPECT_TRUE(interrupted(method));
         EXPECT_TRUE(interrupted(method)) << "a later call in the same scope";
     }
-    {
-        const CallLimit limit(runtime, {.timeout = 1h, .deadline = std::chrono::steady_clock::now() + 100ms});
-        EXPECT_TRUE(interrupted("Loop"));
-    }
+    const auto loop_until = [&](std::chrono::steady_clock::time_point deadline) {
+        const CallLimit limit(runtime, {.timeout = 1h, .deadline = deadline});
+        control.function<void()>("Loop")();
+    };
+    EXPECT_ERROR(loop_until(std::chrono::steady_clock::now() + 20ms), "deadline");
     control.set("Released", true);
 }
 

@@ -118,6 +118,11 @@ TEST_F(Projects, BadProjectsAreRefusedByName) {
     EXPECT_ERROR(Runtime({.compiler = root}).compile(snippet("A", "")), "Microsoft.CodeAnalysis.dll is missing");
 }
 
+TEST_F(Projects, EndlessNestingIsAnError) {
+    const std::string nested = "class A { bool F(bool b) => " + std::string(200'000, '!') + "b; }";
+    EXPECT_TRUE(fails_with<CompileError>("CS8078", [&] { runtime.compile(snippet("Deep", nested)); }));
+}
+
 TEST_F(Projects, SeeReferencesAndWhatIsLoaded) {
     runtime.compile(snippet("Core", "public static class Core { public static int Base = 40; }"));
     Project project = snippet("Mod", "static class Mod { static int F() => Core.Base + Game.Rules.Add(1, 1); }");

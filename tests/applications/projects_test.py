@@ -42,7 +42,8 @@ class Projects(unittest.TestCase):
         app = self.write("my app/Program.cs", "Console.WriteLine(Part.Text + Other.Here());", "utf-8-sig").parent
         self.write("my app/Part.cs", 'class Part {\r\n  public const string Text = "é ";\r\n}', "utf-16")
         other = self.write("my app/a, b=c/Part.cs", """class Other {
-            public static string Here([System.Runtime.CompilerServices.CallerFilePath] string p = "") => p; }""")
+            public static string Here() => Of();
+            static string Of([System.Runtime.CompilerServices.CallerFilePath] string p = "") => p; }""")
         self.write("my app/obj/Stale.cs", "not C#")
         self.assert_prints(app, f"é {other}")
         other.write_text("class Other { }\nclass Part { }")

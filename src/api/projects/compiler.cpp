@@ -44,7 +44,7 @@ void on_large_stack(const std::function<void()>& action) {
         return nullptr;
     };
     OsThread thread;
-    if (!thread.start(body, &job, size_t{64} << 20)) fail("cannot start a thread for the C# compiler");
+    if (!thread.start(body, &job, size_t{16} << 20)) fail("cannot start a thread for the C# compiler");
     thread.join();
     if (job.failure) std::rethrow_exception(job.failure);
 }
@@ -123,7 +123,8 @@ std::shared_ptr<Compiler> Compiler::shared(const std::string& framework, const h
 Compiler::Compiler(std::string framework, hosting::RoslynFolders roslyn)
     : framework_(std::move(framework)),
       roslyn_(std::move(roslyn)),
-      runtime_({.framework = framework_, .properties = {{"System.Globalization.Invariant", "true"}}}) {}
+      runtime_({.framework = framework_, .properties = {{"System.Globalization.Invariant", "true"}}, .max_pause = {}}) {
+}
 
 Compiled Compiler::compile(const hosting::Sources& sources, const std::vector<Bytes>& references) {
     const std::lock_guard lock(mutex_);

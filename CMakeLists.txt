@@ -31,7 +31,8 @@ set(KILN_LAYERS
     importer opt interp backend
     vm
     corelib
-    hosting api inspect)
+    hosting api inspect
+    c_runtime)
 if(KILN_BUILD_COMMAND)
     list(APPEND KILN_LAYERS cli)
 endif()

@@ -11,6 +11,12 @@ function(kiln_compile_options target)
         -fno-strict-aliasing -fno-semantic-interposition -ffp-contract=off)
 endfunction()
 
+# For the tests and examples of the C API. Linking as C++ gives them a sanitizer's runtime when the library needs it.
+function(kiln_c_options target)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic $<$<BOOL:${KILN_WERROR}>:-Werror>)
+    set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
+endfunction()
+
 set(kiln_standard_headers
     <fmt/core.h> <algorithm> <array> <atomic> <bit> <charconv> <cmath> <cstddef> <cstdint> <cstdio> <cstdlib>
     <cstring> <exception> <functional> <map> <memory> <mutex> <new> <optional> <span> <stdexcept> <string>

@@ -16,6 +16,8 @@ if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
     add_subdirectory(interp/flags)
 endif()
 
+add_subdirectory(c_runtime)
+
 add_subdirectory(fuzz)
 target_link_libraries(inspect_tests PRIVATE fuzz_exercise)
 add_dependencies(inspect_tests kiln)

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.InteropServices;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -134,6 +135,8 @@ public static class Waits
     static TaskCompletionSource<int> gate = new();
     public static int Steps;
 
+    [DllImport("host")] static extern void Interrupt();
+
     public static Task<int> Gated() => gate.Task;
     public static void Open(int value) => gate.SetResult(value);
     public static async Task<string> Later(string text) { await Task.Delay(1); return text + "!"; }
@@ -180,7 +183,7 @@ public static class Waits
         var context = SynchronizationContext.Current;
         return Task.Run(() =>
         {
-            try { context.Send(_ => { while (true) { } }, null); }
+            try { context.Send(_ => { while (true) Interrupt(); }, null); }
             catch (OperationCanceledException) { return "cancelled"; }
             return "returned";
         });

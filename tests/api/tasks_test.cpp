@@ -1,3 +1,4 @@
+#include <kiln/control.hpp>
 #include <thread>
 
 #include "api/reflection_fixture.hpp"
@@ -44,9 +45,10 @@ TEST_F(Tasks, IncludeValueTasks) {
 }
 
 TEST(Waiting, CanBeInterrupted) {
-    const Editor editor({.call_timeout = 500ms});
+    const Editor editor;
     const Task task(editor.waits.call("Gated"));
-    EXPECT_THROW(task.wait(), Interrupted);
+    task.wait(1ms);  // so that no class of the framework is being initialised at the deadline
+    EXPECT_THROW((CallLimit(editor.runtime, {.timeout = 20ms}), task.wait()), Interrupted);
     EXPECT_FALSE(editor.runtime.damaged());
     editor.waits.call("Open", {1});
     EXPECT_EQ(task.get<int>(), 1);
@@ -94,10 +96,11 @@ TEST_F(Tasks, ThrowFromThePumpIfNothingAwaitsThem) {
 }
 
 TEST(Sending, EndsIfThePumpIsInterrupted) {
-    Editor editor({.call_timeout = 1s});
+    Editor editor;
     const SynchronizationContext context(editor.runtime);
     const Task task(editor.waits.call("SendsEndlessWork"));
     while (context.pending() == 0) std::this_thread::sleep_for(1ms);
+    editor.runtime.bind("Interrupt", [&] { editor.runtime.interrupt(); });
     EXPECT_THROW(context.pump(), Interrupted);
     EXPECT_EQ(task.result(), Value("cancelled"));
 }

@@ -1,6 +1,6 @@
 # A project of someone who uses kiln; check.sh builds it outside the checkout.
 cmake_minimum_required(VERSION 3.25)
-project(consumer LANGUAGES CXX)
+project(consumer LANGUAGES C CXX)
 
 if(KILN_REPOSITORY)
     include(FetchContent)
@@ -18,3 +18,6 @@ target_link_libraries(engine PRIVATE kiln::kiln)
 
 add_executable(engine_loader engine_loader.cpp)
 target_link_libraries(engine_loader PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(c_host c_host.c)
+target_link_libraries(c_host PRIVATE kiln::c)

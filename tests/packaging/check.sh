@@ -24,15 +24,19 @@ installed() {
     cmake --build found
     expect 44 env DOTNET_ROOT=/absent found/toolkit_host
     expect "$greeting" found/engine_loader found/libengine.so "$hello"
+    expect "$greeting" found/c_host "$hello"
 
     export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
     c++ -std=c++20 -shared -fPIC -Wl,--no-undefined consumer/engine.cpp -o libengine.so $(pkg-config --cflags --libs kiln)
     expect "$greeting" found/engine_loader ./libengine.so "$hello"
+    cc -std=c99 consumer/c_host.c -o c_host $(pkg-config --cflags --libs kiln-c)
+    expect "$greeting" env LD_LIBRARY_PATH=prefix/lib ./c_host "$hello"
 
     cpack --config "$build/CPackConfig.cmake" -B packages >/dev/null
     dpkg-deb --extract packages/*.deb deb
     tar -xf packages/*.tar.gz
     expect "$greeting" deb/usr/bin/kiln run "$hello"
+    expect "$greeting" env LD_LIBRARY_PATH=deb/usr/lib ./c_host "$hello"
     expect "$greeting" kiln-*/bin/kiln run "$hello"
 }
 

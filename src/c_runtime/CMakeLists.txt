@@ -1,0 +1,1 @@
+kiln_layer(c_runtime USES api c_base)

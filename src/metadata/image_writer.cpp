@@ -6,31 +6,6 @@
 namespace kiln::metadata {
 namespace {
 
-uint32_t encode_cell(Column kind, const ImageWriter::Cell& cell, BlobWriter& strings, BlobWriter& blobs) {
-    if (const auto* number = std::get_if<uint32_t>(&cell)) {
-        KILN_CHECK(*number == 0 || kind == Column::u32 || (kind == Column::u16 && *number <= UINT16_MAX) ||
-                   (kind == Column::guid && *number == ImageWriter::version_guid));
-        return *number;
-    }
-    if (const auto* text = std::get_if<std::string_view>(&cell)) {
-        KILN_CHECK(kind == Column::string);
-        const uint32_t offset = strings.size();
-        strings.text(*text).put('\0');
-        return offset;
-    }
-    if (const auto* blob = std::get_if<Bytes>(&cell)) {
-        KILN_CHECK(kind == Column::blob);
-        const uint32_t offset = blobs.size();
-        blobs.compressed(blob->size()).append(*blob);
-        return offset;
-    }
-    KILN_CHECK(is_table_index(kind) || kind > Column::guid);
-    const Token token = std::get<Token>(cell);
-    const uint32_t index = encode_reference(kind, token);
-    KILN_CHECK(index != 0 || !token);
-    return index;
-}
-
 struct Stream {
     std::string_view name;
     Bytes content;
@@ -89,32 +64,28 @@ BlobWriter pe_file(const BlobWriter& root) {
 
 }  // namespace
 
-Token ImageWriter::add_row(Table table, std::initializer_list<Cell> cells) {
-    const Token row = next_row(table);
-    KILN_CHECK(cells.size() == schema(table).columns.size && row.row() < Token::max_row);
-    const Column* kind = schema(table).columns.begin();
-    const auto index = static_cast<unsigned>(table);
-    for (const Cell& cell : cells) cells_[index].push_back(encode_cell(*kind++, cell, strings_, blobs_));
-    ++row_counts_[index];
-    return row;
-}
-
 // II.24.2.6. No table is marked as sorted, so the reader checks those that it searches.
 BlobWriter ImageWriter::table_stream() const {
     constexpr uint8_t wide_strings = 1, wide_blobs = 4;
-    const uint8_t wide_heaps =
-        (strings_.size() > UINT16_MAX ? wide_strings : 0) | (blobs_.size() > UINT16_MAX ? wide_blobs : 0);
+    const TableBuilder& built = *image_->builder();
+    const uint8_t wide_heaps = (built.string_heap().size() > UINT16_MAX ? wide_strings : 0) |
+                               (built.blob_heap().size() > UINT16_MAX ? wide_blobs : 0);
+    RowCounts row_counts{};
     uint64_t present = 0;
-    for (unsigned table = 0; table < table_count; ++table) present |= uint64_t{row_counts_[table] != 0} << table;
+    for (unsigned table = 0; table < table_count; ++table) {
+        row_counts[table] = image_->row_count(static_cast<Table>(table));
+        present |= uint64_t{row_counts[table] != 0} << table;
+    }
 
     BlobWriter out;
     out.put(uint32_t{0}, uint8_t{2}, uint8_t{0}, wide_heaps, uint8_t{1}, present, uint64_t{0});
-    for (const uint32_t count : row_counts_) {
+    for (const uint32_t count : row_counts) {
         if (count != 0) out.put(count);
     }
-    const ColumnWidths widths(row_counts_, wide_heaps);
+    const ColumnWidths widths(row_counts, wide_heaps);
     for (unsigned table = 0; table < table_count; ++table) {
-        for (auto cell = cells_[table].begin(); cell != cells_[table].end();) {
+        const std::span<const uint32_t> cells = built.cells(static_cast<Table>(table));
+        for (auto cell = cells.begin(); cell != cells.end();) {
             for (const Column kind : schemas[table].columns) {
                 const uint32_t value = *cell++;
                 KILN_CHECK(widths.of(kind) == 4 || value <= UINT16_MAX);
@@ -127,12 +98,13 @@ BlobWriter ImageWriter::table_stream() const {
 
 std::vector<uint8_t> ImageWriter::to_bytes() const {
     const BlobWriter tables = table_stream();
+    const Bytes strings = image_->builder()->string_heap(), blobs = image_->builder()->blob_heap();
     const auto hash = [](Bytes bytes) {
         return uint64_t{std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()})};
     };
-    const BlobWriter guids = BlobWriter().put(hash(tables.bytes()) + hash(blobs_.bytes()), hash(strings_.bytes()));
-    const BlobWriter file = pe_file(metadata_root(
-        {{"#~", tables.bytes()}, {"#Strings", strings_.bytes()}, {"#GUID", guids.bytes()}, {"#Blob", blobs_.bytes()}}));
+    const BlobWriter guids = BlobWriter().put(hash(tables.bytes()) + hash(blobs), hash(strings));
+    const BlobWriter file = pe_file(
+        metadata_root({{"#~", tables.bytes()}, {"#Strings", strings}, {"#GUID", guids.bytes()}, {"#Blob", blobs}}));
     return {file.bytes().begin(), file.bytes().end()};
 }
 

@@ -75,7 +75,7 @@ uint32_t TableBuilder::intern_blob(Heap& heap, Bytes content) {
 
 uint32_t TableBuilder::encode(Column kind, const Cell& cell) {
     if (const auto* number = std::get_if<uint32_t>(&cell)) {
-        KILN_CHECK(*number == 0 || kind == Column::u32 || kind == Column::u16);
+        KILN_CHECK(*number == 0 || kind == Column::u32 || kind == Column::u16 || kind == Column::guid);
         return kind == Column::u16 ? static_cast<uint16_t>(*number) : *number;
     }
     if (const auto* text = std::get_if<std::string_view>(&cell)) {

@@ -19,7 +19,8 @@ class TableBuilder {
 public:
     /// A number; a row, or nil; a string; a blob or a GUID. The number 0 is also nil, empty or absent in any column.
     using Cell = std::variant<uint32_t, Token, std::string_view, Bytes>;
-    /// One for each column in schema.hpp. A token that its column cannot hold throws `BadImage`.
+    /// One for each column in schema.hpp. A number is cut to its column's width, and a token that its column cannot
+    /// hold throws `BadImage`.
     using Cells = std::initializer_list<Cell>;
 
     TableBuilder(Tables& tables, MemoryAccount* account);
@@ -46,6 +47,16 @@ public:
     TokenRange rows_of(Table table, Token key) const;
     Token owner_of(Token member) const;
     Bytes data_at(uint32_t rva) const;
+
+    // For `ImageWriter`, once nothing more is being added.
+
+    /// A table's cells, row by row.
+    std::span<const uint32_t> cells(Table table) const {
+        const Buffer<uint32_t>& rows = rows_[static_cast<unsigned>(table)];
+        return {rows.items, rows.size};
+    }
+    Bytes string_heap() const { return strings_.extent.bytes(); }
+    Bytes blob_heap() const { return blobs_.extent.bytes(); }
 
 private:
     using Row = std::array<uint32_t, Tables::max_columns>;

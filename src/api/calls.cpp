@@ -47,10 +47,24 @@ size_t size_by_value(const types::Signature& signature) {
     return binding.instances->find_quickly(type, reinterpret_cast<std::byte*>(object - type.offset));
 }
 
+template <bool is_outermost>
+[[gnu::always_inline]] inline void invoke(vm::Thread& thread, const detail::Binding& binding, void* self,
+                                          const void* const* arguments, void* result) {
+    if constexpr (is_outermost && backend::has_direct_entry) {
+        backend::DirectResult none;
+        if (!vm::invoke_outermost(thread, binding.caller, none, uint64_t(self), uint64_t(arguments), uint64_t(result),
+                                  0, 0.0, 0.0, 0.0, 0.0))
+            throw vm::PendingException();
+    } else {
+        vm::invoke_quickly(thread, binding.caller, self, arguments, result);
+    }
+}
+
 /// The managed values lie in memory from `alloca`, which the collector scans even under AddressSanitizer.
+template <bool is_outermost>
 [[gnu::always_inline]] inline void convert_and_call(vm::Thread& thread, const detail::Binding& binding,
                                                     const void* const* arguments, void* result, void* self) {
-    if (binding.frame_size == 0) return vm::invoke_quickly(thread, binding.caller, self, arguments, result);
+    if (binding.frame_size == 0) return invoke<is_outermost>(thread, binding, self, arguments, result);
     auto* frame = static_cast<std::byte*>(__builtin_alloca(binding.frame_size));
     auto* addresses = reinterpret_cast<const void**>(frame);
     const detail::Binding::Conversion* next = binding.converted_arguments.data();
@@ -68,7 +82,7 @@ size_t size_by_value(const types::Signature& signature) {
         addresses[at] = frame + next++->offset;
     }
     const detail::Binding::Conversion& returned = binding.converted_result;
-    vm::invoke_quickly(thread, binding.caller, self, addresses, returned.native ? frame + returned.offset : result);
+    invoke<is_outermost>(thread, binding, self, addresses, returned.native ? frame + returned.offset : result);
     if (returned.native == nullptr) return;
     if (returned.native->kind == detail::Kind::object && returned.managed->is_reference()) {
         *static_cast<Object*>(result) =
@@ -78,10 +92,11 @@ size_t size_by_value(const types::Signature& signature) {
     }
 }
 
+template <bool is_outermost>
 [[gnu::always_inline]] inline void call_inside(vm::Thread& thread, const detail::Binding& binding,
                                                const void* const* arguments, void* result) {
     try {
-        convert_and_call(thread, binding, arguments, result, binding.self());
+        convert_and_call<is_outermost>(thread, binding, arguments, result, binding.self());
     } catch (const vm::PendingException&) {
         api::throw_pending(thread);
     }
@@ -92,7 +107,7 @@ size_t size_by_value(const types::Signature& signature) {
 [[gnu::noinline]] void enter_and_call(const detail::Binding* binding, const void* const* arguments, void* result) {
     if (binding == nullptr) fail_empty();
     const vm::Entered entered(binding->state->runtime());
-    call_inside(entered.thread(), *binding, arguments, result);
+    call_inside<false>(entered.thread(), *binding, arguments, result);
 }
 
 /// Calls the method on a thread that `try_outermost` gave. False if the call must be finished slowly.
@@ -223,7 +238,7 @@ detail::Binding::Binding(vm::Thread& thread, const std::vector<vm::Method*>& ove
 
 void api::call_bound(vm::Thread& thread, const detail::Binding& binding, const void* const* arguments, void* result,
                      void* self) {
-    convert_and_call(thread, binding, arguments, result, self != nullptr ? self : binding.self());
+    convert_and_call<false>(thread, binding, arguments, result, self != nullptr ? self : binding.self());
 }
 
 void detail::call(const Binding* binding, const void* const* arguments, void* result) {
@@ -233,7 +248,7 @@ void detail::call(const Binding* binding, const void* const* arguments, void* re
     if (thread == nullptr) [[unlikely]]
         return enter_and_call(binding, arguments, result);
     const vm::Entered entered(std::adopt_lock, *thread);
-    call_inside(*thread, *binding, arguments, result);
+    call_inside<true>(*thread, *binding, arguments, result);
 }
 
 detail::Registers detail::call_in_registers(uint64_t a, uint64_t b, uint64_t c, uint64_t d, const Binding* binding,

@@ -1,4 +1,5 @@
 // Wrong bindings. check.py compiles this file once, and expects each marked line to fail with that message.
+// Its extension keeps it from the linter.
 
 #include <kiln/runtime.hpp>
 #include <map>

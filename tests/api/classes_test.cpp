@@ -1,5 +1,6 @@
 // Bound classes, structs and enums. The C# side is classes.cs, and the C++ classes are in engine.hpp.
 
+#include <algorithm>
 #include <thread>
 
 #include "api/engine.hpp"
@@ -226,6 +227,63 @@ TEST(BoundTypes, CanBeBoundAfterLoading) {
     runtime.bind_class<Circle, Shape>("Engine.Circle").field("Radius", &Circle::radius);
     EXPECT_EQ(game.function<double(Circle&)>("Late.Radius")(circle), 1.5);
     EXPECT_ERROR(runtime.bind_class<Shape>("Engine.Shape").field("More", &Shape::sides), "a script has used it");
+}
+
+struct Node : std::enable_shared_from_this<Node> {
+    static inline Runtime* runtime;
+    static inline int destroyed;
+
+    Node() = default;
+    Node(const Node&) = delete;
+    virtual ~Node() {
+        runtime->revoke(*this);
+        ++destroyed;
+    }
+    std::shared_ptr<Node> self() { return shared_from_this(); }
+    int& counter() { return count; }
+
+    std::string_view tag = "node";
+    std::unique_ptr<Node> child;
+    std::optional<Text> label;
+    std::atomic<int> unbound{0};
+    int count = 0;
+};
+
+TEST(BoundTypes, MayRevokeThemselvesAsTheyAreDestroyed) {
+    const files::TemporaryDirectory folder;
+    files::write(folder.path() + "/nodes.cs", R"(
+        static class Nodes
+        {
+            static Node? root, child;
+            static string Build()
+            {
+                root = new Node();
+                root.Grow();
+                child = root.Child;
+                root.Counter() += 2;
+                root.Label ??= "top";
+                return $"{root.Self() == root} {root.Tag} {root.Counter()} {root.Label} {child.Child == null}";
+            }
+            static bool Regrow() { root!.Grow(); return child!.IsDisposed && !root.Child.IsDisposed; }
+        })");
+    {
+        Runtime runtime;
+        Node::runtime = &runtime;
+        Node::destroyed = 0;
+        runtime.bind_class<Node>("Node")
+            .constructor<>()
+            .field("Tag", &Node::tag)
+            .field("Child", &Node::child)
+            .field("Label", &Node::label)
+            .method("Self", &Node::self)
+            .method("Counter", &Node::counter)
+            .method("Grow", [](Node& node) { node.child = std::make_unique<Node>(); });
+        const Type nodes = runtime.load(folder.path() + "/nodes.cs").type("Nodes");
+        EXPECT_EQ(nodes.function<Text()>("Build")(), "True node 2 top True");
+        EXPECT_TRUE(nodes.function<bool()>("Regrow")());
+        EXPECT_EQ(Node::destroyed, 1);
+    }
+    EXPECT_EQ(Node::destroyed, 3);
 }
 
 TEST(BoundTypes, AreSeenByProjects) {

@@ -42,10 +42,10 @@ FullCollection::Progress FullCollection::advance(const Roots& roots, const Slice
     Slice rest = slice;
     if (phase_ == Phase::marking) {
         marking_->begin(slice);
-        const uint64_t start = monotonic_now();
+        const uint64_t start = thread_cpu_nanoseconds();
         const size_t before = marking_->traced_bytes();
         progress.finished_marking = mark(roots, progress);
-        heap_.policy.note_slice(marking_->traced_bytes() - before, monotonic_now() - start);
+        heap_.policy.note_slice(marking_->traced_bytes() - before, thread_cpu_nanoseconds() - start);
         if (marking_->failed()) {
             abandon();
             progress.error = std::make_exception_ptr(std::bad_alloc());

@@ -74,7 +74,7 @@ void HelperThreads::cancel_touching() {
     untouched_.clear();
 }
 
-bool HelperThreads::touch_some() {
+[[gnu::no_sanitize("thread")]] bool HelperThreads::touch_some() {
     std::unique_lock lock(mutex_);
     if (untouched_.empty()) return false;
     Range& rest = untouched_.front();
@@ -86,7 +86,7 @@ bool HelperThreads::touch_some() {
     // of zero into a load, which would fault in nothing.
     for (char* page = part.start; page < part.end; page += smallest_page) {
         char zero = 0;
-        std::atomic_ref(*page).compare_exchange_strong(zero, 0, std::memory_order_relaxed);
+        __atomic_compare_exchange_n(page, &zero, 0, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     }
     return true;
 }

@@ -104,9 +104,9 @@ private:
     size_t batch_bytes() const { return std::clamp(heap_.space.limit() / 16, block_size, largest_batch); }
 
     void collect(const Roots& roots, const YoungPlan& plan) {
-        const uint64_t start = monotonic_now();
+        const uint64_t start = thread_cpu_nanoseconds();  // losing the processor says nothing of the next one's cost
         const YoungResult result = collect_young(heap_, roots, plan);
-        policy_.note_young_collection(result, pause_.started_at, monotonic_now() - start);
+        policy_.note_young_collection(result, pause_.started_at, thread_cpu_nanoseconds() - start);
         pause_.promoted_bytes += result.promoted_bytes - std::min(result.promoted_bytes, result.evacuated_bytes);
         pause_.moved_bytes += result.moved_bytes;
         queued_finalizers_ += result.queued_finalizers;
@@ -127,7 +127,18 @@ private:
     void prepare_memory() {
         const size_t bytes = policy_.prepared_bytes();
         if (bytes == 0 || full_.phase() == Phase::releasing || heap_.helpers.count() == 0) return;
-        if (Range range = heap_.space.take_unwritten(bytes); !range.empty()) heap_.helpers.touch_later(range);
+        const Space& space = heap_.space;
+        const Range range = heap_.space.take_unwritten(bytes);
+        if (range.empty()) return;
+        auto touch = [&](void* start, size_t size) {
+            heap_.helpers.touch_later({static_cast<char*>(start), static_cast<char*>(start) + size});
+        };
+        for (const MarkBits* marks : {&space.old(), &space.traced()})
+            touch(marks->word_of(range.start), range.size() / 64);
+        // The table may wrap around.
+        const size_t card = space.cards().index_of(range.start);
+        touch(space.cards().cards + card, std::min(range.size() / card_size, space.cards().card_mask - card));
+        touch(range.start, range.size());
     }
 
     void record() {

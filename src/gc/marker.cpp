@@ -21,6 +21,7 @@ constexpr size_t batch_bytes = size_t{16} << 10;
 constexpr size_t most_near_references = 64;
 
 constexpr size_t most_shared_objects = 256;
+constexpr size_t most_searched_arrays = 8;
 
 /// The whole elements in about `bytes`.
 size_t piece_of(const ObjectShape& shape, size_t bytes) {
@@ -162,6 +163,13 @@ void Marker::scan_array_piece() {
     if (shared_.space.index_of(slot) == shared_.space.index_of(object)) return;
     std::lock_guard lock(shared_.evacuation_mutex);
     shared_.evacuation.remember(slot, object);
+}
+
+bool Marker::is_waiting_to_scan(Range part) const {
+    const auto count = static_cast<ptrdiff_t>(std::min(long_arrays_.size(), most_searched_arrays));
+    return std::any_of(long_arrays_.begin(), long_arrays_.begin() + count, [&](const Elements& rest) {
+        return rest.range.start <= part.start && part.end <= rest.range.end;
+    });
 }
 
 void Marker::share_with(Marker& other) {

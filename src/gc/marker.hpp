@@ -35,6 +35,9 @@ public:
     bool has_work() const { return size_ != 0 || !long_arrays_.empty(); }
     bool has_work_to_share() const { return size_ > 1 || !long_arrays_.empty(); }
 
+    /// Whether this lies in the rest of a long array. Only a few are looked at, so it may be wrongly false.
+    bool is_waiting_to_scan(Range part) const;
+
     /// Gives up to half of its work, and at least something.
     void share_with(Marker& other);
     /// Gives all of it, with the counts.

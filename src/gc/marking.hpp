@@ -19,6 +19,11 @@ public:
         if (!shared_.space.traced().test(object)) marker_.push(object);
     }
 
+    /// If not, what was stored in this part of the object need not be shaded.
+    bool may_have_scanned(const char* object, Range part) const {
+        return shared_.space.traced().test(object) && !marker_.is_waiting_to_scan(part);
+    }
+
     /// Bounds the calls of `drain` from now on.
     void begin(const Slice& slice);
 

@@ -1,6 +1,7 @@
 #include "gc/scavenger.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -168,33 +169,69 @@ template <bool reports>
     }
 }
 
+/// A bit for each slot that `trace` may act on. Most under a dirty card are unchanged, and refer to old objects all
+/// over the heap. Without branches, their cache misses overlap.
 template <bool reports>
-[[gnu::flatten]] void Scavenger::trace_cards(Range part, bool remembers) {
+uint64_t Scavenger::slots_of_interest(void* const* slots, size_t count) const {
+    const bool is_marking = reports && marking_ != nullptr;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; ++i) {
+        uintptr_t offset = reinterpret_cast<uintptr_t>(slots[i]) - base_;
+        const uint64_t is_inside = offset < heap_size_ ? 1 : 0;
+        offset &= 0 - is_inside;
+        uint64_t matters = (flags_[offset >> block_shift] & (BlockFlags::young | BlockFlags::candidate)) != 0 ? 1 : 0;
+        if (is_marking) matters |= traced_.test(reinterpret_cast<char*>(base_ + offset)) ? 0 : 1;
+        bits |= (matters & is_inside) << i;
+    }
+    return bits;
+}
+
+/// Visits at least the references of an old object that lie in `part`.
+template <bool reports>
+[[gnu::flatten]] void Scavenger::trace_part(char* object, Range part, bool remembers) {
     auto visit_slot = [&](void** slot) {
         trace<reports>(slot, remembers);
-        if (top_ != plan_.stack) trace_queued<reports>();
+        if (top_ != plan_.stack) drain();
     };
+    const ObjectShape& shape = shape_of(object);
+    if (shape.element_size == 0) return for_each_slot(shape, object, visit_slot);
+    Range elements = elements_of(object);
+    if (part.start > elements.start) {
+        elements.start += (part.start - elements.start) / shape.element_size * shape.element_size;
+    }
+    elements.end = std::min(elements.end, part.end);
+    if (shape.element_size != sizeof(void*)) return for_each_slot(shape, elements, visit_slot);
+    for (; elements.start < elements.end; elements.start += 64 * sizeof(void*)) {
+        auto* slots = reinterpret_cast<void**>(elements.start);
+        uint64_t rest = slots_of_interest<reports>(slots, std::min<size_t>(elements.size() / sizeof(void*), 64));
+        for (; rest != 0; rest &= rest - 1) visit_slot(slots + std::countr_zero(rest));
+    }
+}
+
+void Scavenger::trace_cards(Range part, bool remembers) {
     char* object = old_.object_at(part.start);
     if (object == nullptr) object = old_.first_object_in(part);
     for (; object != nullptr; object = old_.first_object_in({object + size_of(object), part.end})) {
-        const ObjectShape& shape = shape_of(object);
-        if (shape.element_size == 0) {
-            for_each_slot(shape, object, visit_slot);
-        } else if (shape.has_references()) {
-            Range elements = elements_of(object);
-            if (part.start > elements.start) {
-                elements.start += (part.start - elements.start) / shape.element_size * shape.element_size;
-            }
-            for_each_slot(shape, Range{elements.start, std::min(elements.end, part.end)}, visit_slot);
-        }
+        if (!shape_of(object).has_references()) continue;
+        const bool reports = marking_ != nullptr ? marking_->may_have_scanned(object, part) : reports_;
+        reports ? trace_part<true>(object, part, remembers) : trace_part<false>(object, part, remembers);
     }
 }
 
 void Scavenger::visit_dirty_cards(bool remembers) {
-    heap_.space.take_dirty_cards([&](Range part) {
+    // Each run waits in a short queue while it is prefetched.
+    std::array<Range, 4> queue{};
+    size_t count = 0;
+    auto exchange = [&](Range next) {
+        const Range part = std::exchange(queue[count++ % queue.size()], next);
         card_bytes_ += part.size();
-        reports_ ? trace_cards<true>(part, remembers) : trace_cards<false>(part, remembers);
+        if (!part.empty()) trace_cards(part, remembers);
+    };
+    heap_.space.take_dirty_cards([&](Range part) {
+        for (size_t line = 0; line < card_size; line += 64) __builtin_prefetch(part.start + line);
+        exchange(part);
     });
+    for (size_t i = 0; i < queue.size(); ++i) exchange({});
 }
 
 void Scavenger::pin(char* object) {

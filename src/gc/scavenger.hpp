@@ -52,6 +52,9 @@ private:
     template <bool reports>
     void trace_queued();
     template <bool reports>
+    uint64_t slots_of_interest(void* const* slots, size_t count) const;
+    template <bool reports>
+    void trace_part(char* object, Range part, bool remembers);
     void trace_cards(Range part, bool remembers);
 
     char* promote(char* object, bool may_move);

@@ -134,6 +134,12 @@ Lease Space::take_holes(Bins& bins, size_t size) {
 
 Lease Space::take_free(size_t size, Use use, size_t most_blocks) {
     Span span = span_for(size, most_blocks);
+    if (use == Use::nursery && span.blocks > 1) {
+        // For objects that will soon die, the memory that was just used is worth more than a good fit.
+        const size_t lowest = free_.find_run(align_up(size, block_size) >> block_shift);
+        const size_t end = free_.next(lowest, false);
+        if (end < block_count_ && end - lowest < span.blocks) span = span_for(size, end - lowest);
+    }
     size_t first = claim(span.blocks, use);
     while (first == no_block && (span.blocks - 1) << block_shift >= size) {
         span = span_for(size, span.blocks / 2);

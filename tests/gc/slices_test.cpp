@@ -57,6 +57,27 @@ TEST(Slices, ALongArrayIsMarkedInPieces) {
     EXPECT_EQ(*dead, nullptr);
 }
 
+TEST(Slices, AnObjectCannotHideInAnyPartOfALongArray) {
+    TestHeap h(shortest_slices);
+    constexpr uint32_t length = 100000;
+    h.slots = {h.allocate(h.references_type, length)};
+    auto* nodes = reinterpret_cast<Node**>(static_cast<char*>(h.slots[0]) + 16);
+    for (uint32_t i = 0; i < length; i += 100) h.store(nodes + i, h.node(i));
+    h.full();
+    const size_t bytes = h.heap.statistics().object_bytes;
+    h.start_full();
+    for (uint64_t seed = 1; !h.pauses.back().finished_full; h.heap.collect(CollectionKind::automatic)) {
+        for (int i = 0; i < 500; ++i) {
+            seed = hash_mix(seed, 1);
+            Node **first = nodes + seed % (length / 100) * 100, **second = nodes + (seed >> 32) % (length / 100) * 100;
+            Node* held = *first;
+            h.store(first, *second);
+            h.store(second, held);
+        }
+    }
+    EXPECT_EQ(h.heap.statistics().object_bytes, bytes);
+}
+
 TEST(Slices, ARequestedCollectionForgetsWhatTheSlicesHaveMarked) {
     TestHeap h(shortest_slices);
     make_long_list(h);

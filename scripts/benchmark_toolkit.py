@@ -4,7 +4,6 @@
 import argparse
 import json
 import shutil
-import statistics
 import subprocess
 import tempfile
 import zipfile
@@ -49,15 +48,15 @@ def methods(names: list[str], runs: int) -> None:
     for name in names:
         pairs = [(float(output_of(KILN, "run", source, name)),
                   json.loads(output_of(KILN, "bench", source, f"Ten.{name}", "--json"))["ns"]) for _ in range(runs)]
-        plain, bench = map(statistics.median, zip(*pairs))
-        difference = f"{bench - plain:+.1f} ns" if plain < 10 else f"{bench / plain - 1:+.0%}"
+        plain, bench = map(min, zip(*pairs))
+        difference = f"{bench - plain:+z.1f} ns" if plain < 10 else f"{bench / plain - 1:+z.0%}"
         print(f"| `{name}` | {figure(plain)} | {figure(bench)} | {difference} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="assembling, methods, or the name of one method; by default, all")
-    parser.add_argument("--runs", type=int, default=3, help="of each method, for a median")
+    parser.add_argument("--runs", type=int, default=4, help="of each method, to take the best of")
     given = parser.parse_args()
     names = given.names or ["assembling", "methods"]
     if "assembling" in names:

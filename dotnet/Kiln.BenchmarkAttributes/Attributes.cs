@@ -106,7 +106,7 @@ namespace BenchmarkDotNet.Attributes
     public class OrdererAttribute(SummaryOrderPolicy summaryOrderPolicy = default, MethodOrderPolicy methodOrderPolicy = default) : IgnoredAttribute;
     public class GroupBenchmarksByAttribute(params BenchmarkLogicalGroupRule[] rules) : IgnoredAttribute;
     public class HideColumnsAttribute(params string[] names) : IgnoredAttribute;
-    public class RankColumnAttribute : IgnoredAttribute;
+    public class RankColumnAttribute(Mathematics.NumeralSystem system = default) : IgnoredAttribute;
     public class MinColumnAttribute : IgnoredAttribute;
     public class MaxColumnAttribute : IgnoredAttribute;
     public class MeanColumnAttribute : IgnoredAttribute;
@@ -127,6 +127,24 @@ namespace BenchmarkDotNet.Attributes
 namespace BenchmarkDotNet.Configs
 {
     public enum BenchmarkLogicalGroupRule { ByMethod, ByJob, ByParams, ByCategory }
+}
+
+namespace BenchmarkDotNet.Columns
+{
+    public static class Column
+    {
+        public const string Error = "Error", StdDev = "StdDev", Median = "Median", RatioSD = "RatioSD", Job = "Job";
+    }
+}
+
+namespace BenchmarkDotNet.Diagnosers
+{
+    public enum DisassemblySyntax { Masm, Intel, Att }
+}
+
+namespace BenchmarkDotNet.Mathematics
+{
+    public enum NumeralSystem { Arabic, Roman, Stars }
 }
 
 namespace BenchmarkDotNet.Jobs

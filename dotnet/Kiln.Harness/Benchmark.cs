@@ -17,7 +17,7 @@ sealed class Benchmark
 
     public required Type Type { get; init; }
     public required MethodInfo Method { get; init; }
-    /// <summary>Asked for after the set-up, since it may throw.</summary>
+    /// <summary>A function, so that a bad argument fails this benchmark alone.</summary>
     public Func<object?[]> Arguments { get; init; } = () => [];
     public (MemberInfo Member, object? Value)[] Parameters { get; init; } = [];
     public MethodInfo? GlobalSetup { get; init; }
@@ -83,7 +83,7 @@ sealed class Benchmark
 
     void Assign(MemberInfo member, object? value)
     {
-        instance ??= Create(Type);
+        if (!Type.IsAbstract) instance ??= Create(Type); // a static class has none
         if (member is FieldInfo field)
         {
             field.SetValue(instance, CallLoop.Fit(value, field.FieldType));

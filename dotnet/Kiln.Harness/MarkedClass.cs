@@ -22,7 +22,7 @@ sealed class MarkedClass(Type type)
     public static IEnumerable<MarkedClass> In(Assembly assembly)
     {
         if (!assembly.GetReferencedAssemblies().Any(reference => reference.Name!.Contains("Benchmark"))) return [];
-        return assembly.GetTypes().Where(type => type.IsClass && (!type.IsAbstract || type.IsSealed))
+        return LoadableTypes(assembly).Where(type => type.IsClass && (!type.IsAbstract || type.IsSealed))
             .SelectMany(type => type.IsGenericTypeDefinition
                 ? Marks(type, "GenericTypeArguments").Select(mark => type.MakeGenericType(Read<Type[]>(mark, "GenericTypeArguments")!))
                 : [type])
@@ -56,6 +56,13 @@ sealed class MarkedClass(Type type)
                 IterationCleanup = HookFor(method, "IterationCleanup"),
             };
         return all.GroupBy(benchmark => benchmark.Group).SelectMany(group => group);
+    }
+
+    /// <summary>Those that need an absent assembly cannot be run anyway.</summary>
+    static IEnumerable<Type> LoadableTypes(Assembly assembly)
+    {
+        try { return assembly.GetTypes(); }
+        catch (ReflectionTypeLoadException partly) { return partly.Types.OfType<Type>(); }
     }
 
     static string Describe(object?[] arguments, (MemberInfo Member, object? Value)[] parameters) =>

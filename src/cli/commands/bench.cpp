@@ -7,6 +7,7 @@
 #include "cli/input.hpp"
 #include "cli/json.hpp"
 #include "cli/program.hpp"
+#include "os/files.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -18,7 +19,11 @@ struct Request {
         return usual;
     }
 
+    /// Loading a file of source by its own name makes the assemblies beside it available.
+    const std::string& to_load() const { return files::has_extension(texts[0], ".cs") ? texts[0] : assembly; }
+
     std::vector<std::string> texts;
+    std::string assembly;  ///< Built once, from the program that is the first text.
     std::string init;
     uint64_t unroll = 0;
     bench::MethodOptions method;
@@ -83,8 +88,8 @@ struct Session {
         : runtime({.framework = packed_framework(),
                    .call_timeout = bench::Seconds(request.timeout.value_or(0)),
                    .output = [](std::string_view) {},
-                   .properties = properties_of(assembly_from(request.texts[0]), packed_framework())}),
-          benchmarks(bench::find_benchmarks(runtime, runtime.load(request.texts[0]), pattern, request.method)) {}
+                   .properties = properties_of(request.assembly, packed_framework())}),
+          benchmarks(bench::find_benchmarks(runtime, runtime.load(request.to_load()), pattern, request.method)) {}
 
     Runtime runtime;
     std::vector<bench::Benchmark> benchmarks;
@@ -107,7 +112,6 @@ void add_methods(std::vector<Job>& jobs, const Request& request, const std::stri
 
 std::vector<Job> method_jobs(const Request& request) {
     const std::string& program = request.texts[0];
-    assembly_from(program);  // a program that does not compile is one error, not one for each pattern
     std::vector<Job> jobs;
     if (request.texts.size() == 1) add_methods(jobs, request, "");
     for (const std::string& pattern : std::span(request.texts).subspan(1)) {
@@ -150,11 +154,12 @@ int measure(Arguments& arguments) {
     arguments.add("--json", &request.json, "Print one JSON document");
     arguments.parse();
     if (request.texts.empty()) throw Error("the snippet has no instructions");
-    const bool of_methods = is_program(request.texts[0]);
+    const bool of_methods = is_program(request.texts[0]) || files::is_directory(request.texts[0]);
     check_options(request, call, of_methods);
 
     std::vector<Job> jobs;
     if (of_methods) {
+        request.assembly = assembly_from(request.texts[0]);
         jobs = method_jobs(request);
     } else {
         for (const std::string& text : request.texts)

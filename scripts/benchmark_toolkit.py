@@ -23,6 +23,10 @@ def figure(nanoseconds: float) -> str:
     return f"{nanoseconds:,.0f}" if nanoseconds >= 100 else f"{nanoseconds:.1f}"
 
 
+def figures_in(output: str) -> dict[str, float]:
+    return {name: float(value) for name, value in (line.split("|") for line in output.splitlines())}
+
+
 def assembling() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -35,11 +39,10 @@ def assembling() -> None:
         subprocess.run([dotnet(), sdk() / "Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-unsafe", "-optimize+",
                         f"-out:{program}", *references, SOURCES / "assembling.cs"], check=True)
         program.with_suffix(".runtimeconfig.json").write_text(RUNTIME_CONFIGURATION)
-        runs = [dict(line.split("|") for line in output_of(*host, program).splitlines())
-                for host in ([dotnet()], [KILN, "run"])]
+        runs = [figures_in(output_of(dotnet(), program)), figures_in(output_of(KILN, "run", program))]
     print("| Nanoseconds | Under `dotnet` | Under kiln |\n|---|--:|--:|")
     for name in runs[0]:
-        print(f"| {name} | {figure(float(runs[0][name]))} | {figure(float(runs[1][name]))} |")
+        print(f"| {name} | {figure(runs[0][name])} | {figure(runs[1][name])} |")
 
 
 def methods(names: list[str], runs: int) -> None:
@@ -48,7 +51,7 @@ def methods(names: list[str], runs: int) -> None:
     for name in names:
         pairs = [(float(output_of(KILN, "run", source, name)),
                   json.loads(output_of(KILN, "bench", source, f"Ten.{name}", "--json"))["ns"]) for _ in range(runs)]
-        plain, bench = map(min, zip(*pairs))
+        plain, bench = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
         difference = f"{bench - plain:+z.1f} ns" if plain < 10 else f"{bench / plain - 1:+z.0%}"
         print(f"| `{name}` | {figure(plain)} | {figure(bench)} | {difference} |", flush=True)
 

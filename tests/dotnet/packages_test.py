@@ -40,7 +40,8 @@ class Packages(unittest.TestCase):
     def assert_runs_as_expected(self, language: str, assembly: Path) -> None:
         """`...` stands for any text."""
         expected = ".*".join(map(re.escape, (EXAMPLES / language / "Program.expected").read_text().split("...")))
-        for host in ([dotnet()], [KILN, "run"]):
+        hosts: list[list[str | Path]] = [[dotnet()], [KILN, "run"]]
+        for host in hosts:
             with self.subTest(host=host):
                 self.assertRegex(output_of(*host, assembly), re.compile(rf"\A{expected}\Z", re.DOTALL))
 

@@ -19,6 +19,8 @@ installed() {
     cmake --install "$build" --prefix "$work/first" >/dev/null
     mv first prefix
     expect "$greeting" prefix/bin/kiln run "$hello"
+    echo 'Console.Write(new Kiln.X86.Assembler("mov eax, 44; ret").ToFunction<int>().Invoke());' >toolkit.cs
+    expect 44 prefix/bin/kiln run toolkit.cs
 
     cmake -S consumer -B found -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
     cmake --build found

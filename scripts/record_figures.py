@@ -15,6 +15,7 @@ COMMANDS = {
     "emitting": "scripts/benchmark_emitting.py",
     "embedding": "scripts/benchmark_embedding.py",
     "collector": "scripts/benchmark_collector.py",
+    "unloading": "scripts/benchmark_unloading.py",
     "compiler": "scripts/benchmark_compiler.py",
     "assembling": "scripts/benchmark_toolkit.py assembling",
     "methods": "scripts/benchmark_toolkit.py methods",

@@ -202,6 +202,7 @@ detail::Binding::Binding(vm::Thread& thread, const std::vector<vm::Method*>& ove
     if (size_by_value(signature) > largest_frame) {
         fail("{} takes more than {} bytes by value: pass a reference or a span", full_name(method), largest_frame);
     }
+    state = state->shared_keeping(owner_of(method));
     caller = vm::quick_caller(thread.runtime, method);
 
     // The frame holds the addresses of the arguments, and then the converted values.

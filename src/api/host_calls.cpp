@@ -72,9 +72,10 @@ void emit_host_call(StubBuilder& stub, const HostCall& call) {
     std::vector<vm::Type*> parameters(call.object ? 1 : 0, word);
     parameters.insert(parameters.end(), call.signature.parameters.begin(), call.signature.parameters.end());
     const Site* site =
-        loader.keep(Site{{std::ranges::any_of(parameters, &vm::Type::is_reference), result_type->is_reference()},
-                         loader.intern({result_type, parameters}),
-                         call.receiver});
+        owner_of(stub.method)
+            .keep(Site{{std::ranges::any_of(parameters, &vm::Type::is_reference), result_type->is_reference()},
+                       loader.intern({result_type, parameters}),
+                       call.receiver});
 
     const uint32_t function = stub.add_local(word);
     if (call.function != nullptr) stub.load_pointer(call.function);

@@ -2,7 +2,7 @@
 
 #include "api/host_functions.hpp"
 
-#include <deque>
+#include <list>
 #include <map>
 
 #include "api/attachments.hpp"
@@ -46,7 +46,13 @@ public:
 
     Import& add_import(vm::Method* method) {
         const std::lock_guard lock(mutex_);
-        return imports_[std::string(method->pinvoke_import().entry_point)].emplace_back(method);
+        std::list<Import>& imports = imports_[std::string(method->pinvoke_import().entry_point)];
+        const auto added = imports.emplace(imports.end(), method);
+        owner_of(method).on_free([this, &imports, added] {
+            const std::lock_guard guard(mutex_);
+            imports.erase(added);
+        });
+        return *added;
     }
 
     /// Links the import to a function that has its name and fits its signature; several may share a name, as overloads.
@@ -87,7 +93,7 @@ private:
     std::mutex mutex_;
     /// Replaced functions are kept, since they may still be running.
     std::map<std::string, std::vector<HostFunctionPointer>> functions_;
-    std::map<std::string, std::deque<Import>> imports_;  ///< By entry point.
+    std::map<std::string, std::list<Import>> imports_;  ///< By entry point.
     uint64_t version_ = 0;
 };
 

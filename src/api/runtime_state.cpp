@@ -70,6 +70,12 @@ RuntimeState::RuntimeState(const Options& options) {
 
 RuntimeState::~RuntimeState() { close(); }
 
+std::shared_ptr<RuntimeState> RuntimeState::shared_keeping(types::Owner& owner) {
+    if (!owner.is_collectible()) return shared_from_this();
+    using Both = std::pair<std::shared_ptr<RuntimeState>, types::OwnerHold>;
+    return {std::make_shared<Both>(shared_from_this(), owner.hold()), this};
+}
+
 void RuntimeState::close() noexcept {
     std::unique_lock lock(closing_, std::defer_lock);
     if (!is_inherited()) lock.lock();

@@ -32,6 +32,8 @@ public:
     }
 
     bool is_open() const { return runtime_.load(std::memory_order_relaxed) != nullptr; }
+    /// As `shared_from_this`, but the result also keeps `owner` alive.
+    std::shared_ptr<RuntimeState> shared_keeping(types::Owner& owner);
     /// Whether `runtime` would succeed.
     bool is_usable() const;
     void close() noexcept;
@@ -74,9 +76,9 @@ struct Access {
     }
     /// The bits of a new `ObjectPointer`; 0 for null.
     static uintptr_t new_handle(vm::Thread& thread, vm::Object* object);
-    static Type wrap(RuntimeState& state, vm::Type* type) { return {state.shared_from_this(), type}; }
+    static Type wrap(RuntimeState& state, vm::Type* type) { return {state.shared_keeping(owner_of(type)), type}; }
     static Assembly wrap(RuntimeState& state, types::Assembly* assembly) {
-        return {state.shared_from_this(), assembly};
+        return {state.shared_keeping(owner_of(assembly)), assembly};
     }
 
     /// Throws for an object of another runtime.

@@ -4,6 +4,7 @@
 #include <kiln/inspect.hpp>
 #include <thread>
 
+#include <kiln/unloading.hpp>
 #include "cli/input.hpp"
 #include "os/files.hpp"
 #include "os/whole_process.hpp"
@@ -81,6 +82,7 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
     arguments.add("--max-pause MS", &max_pause_milliseconds_,
                   "The length of pause that the collector aims for; 0 for no aim");
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
+    arguments.add("--why-loaded", &why_loaded_, "At the end, print what keeps each unloaded context alive");
     arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
     arguments.add("PROGRAM", &program_, program_help).required();
 }
@@ -125,6 +127,10 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
     int status = 0;
     try {
         status = action(assembly);
+        if (why_loaded_) {
+            for (const LingeringContext& context : lingering_contexts(runtime))
+                fmt::print(stderr, "{}", context.to_string());
+        }
     } catch (const ScriptError& error) {
         crash("Unhandled exception. " + error.trace());
     } catch (const StackOverflow& overflow) {

@@ -34,6 +34,7 @@ private:
     double max_pause_milliseconds_ = Options().max_pause / std::chrono::milliseconds(1);
     bool statistics_ = false;
     bool symbols_ = false;
+    bool why_loaded_ = false;
 };
 
 }  // namespace kiln::cli

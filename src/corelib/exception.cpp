@@ -39,9 +39,8 @@ void initialize_frames(Thread& thread, Object* helper, bool needs_lines, Object*
         native_offsets->elements<int32_t>()[i] = -1;
         il_offsets->elements<uint32_t>()[i] = trace[i].il_offset;
         foreign->elements<bool>()[i] = trace[i].ends_foreign_part;
-        const vm::SourcePosition position = needs_lines && trace[i].method->token()
-                                                ? vm::locate_source(thread.runtime, trace[i])
-                                                : vm::SourcePosition{};
+        const vm::SourcePosition position =
+            needs_lines ? vm::locate_source(thread.runtime, trace[i]) : vm::SourcePosition{};
         if (position.line == 0) continue;
         vm::store_reference(thread, files->elements<String*>() + i, vm::new_string(thread, position.file));
         lines->elements<uint32_t>()[i] = position.line;

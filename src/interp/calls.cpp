@@ -26,7 +26,6 @@ private:
 /// A method's first calls clear the stack that they used. The collector scans stacks conservatively, so stale words in
 /// later frames would keep objects alive. Programs notice that when they drop an object and then collect, which happens
 /// in cold code.
-constexpr uint32_t tidied_calls = 8;
 constexpr size_t tidied_bytes = 4096;
 
 /// The safepoint and stack overflow check for a new frame. False if it left an exception pending.
@@ -155,7 +154,7 @@ Ip handlers::call(Ip ip, std::byte* base) {
     types::Callable& callee = *read<types::Callable*>(base, ip->a);
     if (Code* code = interpreted_code(host, callee)) {
         call_interpreted(ip, base, *code);
-        if (code->calls.get() <= tidied_calls) [[unlikely]]
+        if (code->calls.get() <= code->tidied_calls) [[unlikely]]
             clear_stack<tidied_bytes>();
     } else {
         bool has_no_code = callee.entry.load(std::memory_order_relaxed) == host.dispatch_entry;

@@ -99,6 +99,7 @@ struct Code {
     uint32_t frame_size;
     uint32_t parameter_count;
     Counter calls;
+    uint32_t tidied_calls;  // how many of them clear the stack that they used
 
     uint32_t result_count;
     uint32_t filter_context_slot;

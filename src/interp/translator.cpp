@@ -4,11 +4,22 @@
 
 #include "interp/chaining.hpp"
 #include "support/error.hpp"
+#include "types/assembly.hpp"
 
 namespace kiln::interp {
 
 using ir::Op;
 using ir::Value;
+
+namespace {
+
+/// A program marks a method `NoInlining` to be rid of its references, as when it waits for a context to unload.
+uint32_t tidied_calls(const ir::Function& function) {
+    const auto* method = function.inlinees.empty() ? nullptr : static_cast<types::Method*>(function.inlinees[0].method);
+    return method != nullptr && method->is_no_inlining() && !method->assembly()->is_in_framework() ? 1000 : 8;
+}
+
+}  // namespace
 
 Code* translate(const ir::Function& function, Arena& arena) { return Translator(function, arena).translate(); }
 
@@ -215,6 +226,7 @@ Code* Translator::finish() {
         .size_below_base = size_below_base,
         .frame_size = size_below_base + size_above_base,
         .parameter_count = static_cast<uint32_t>(function_.signature.parameters.size()),
+        .tidied_calls = tidied_calls(function_),
         .result_count = static_cast<uint32_t>(function_.signature.results.size()),
         .filter_context_slot = function_.filter_context_slot,
         .instruction_sites = keep(sites_),

@@ -15,6 +15,7 @@
 #include <kiln/ffi.hpp>
 #include <kiln/inspect.hpp>
 #include <kiln/runtime.hpp>
+#include <kiln/unloading.hpp>
 
 #include "ir/text.hpp"
 #include "ir/verifier.hpp"

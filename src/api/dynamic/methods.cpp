@@ -77,6 +77,7 @@ std::shared_ptr<const detail::Binding> bind_static_forms(vm::Thread& thread, con
 Method Reflection::wrap(vm::Thread& thread, vm::Method* method) {
     Method wrapped(wrap(thread, method->owner()), method->token().value, method->name());
     wrapped.method_ = method;
+    wrapped.owner_.state_ = RuntimeState::of(thread).shared_keeping(owner_of(method));  // for its generic arguments
     return wrapped;
 }
 

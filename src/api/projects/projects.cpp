@@ -13,6 +13,7 @@
 #include "os/files.hpp"
 #include "support/ascii.hpp"
 #include "support/error.hpp"
+#include "types/owners.hpp"
 
 namespace kiln {
 namespace {
@@ -84,7 +85,8 @@ hosting::Sources sources_of(const Project& project) {
 }
 
 /// The images of the host's assemblies, and of all that they depend on, since their APIs may expose those.
-std::vector<std::span<const uint8_t>> visible_images(types::Loader& loader, std::string_view except) {
+std::vector<std::span<const uint8_t>> visible_images(vm::Runtime& runtime, std::string_view except) {
+    types::Loader& loader = runtime.loader();
     std::vector<types::Assembly*> visible;
     const auto add = [&](types::Assembly* assembly) {
         if (assembly == nullptr || assembly->is_in_framework() || !assembly->culture().empty()) return;
@@ -93,7 +95,11 @@ std::vector<std::span<const uint8_t>> visible_images(types::Loader& loader, std:
         if (!equal_ignoring_ascii_case(assembly->name(), except) && std::ranges::count(visible, assembly) == 0)
             visible.push_back(assembly);
     };
-    for (types::Assembly* assembly : loader.assemblies()) add(assembly);
+    {
+        std::optional<vm::Entered> entered;  // so that no assembly is freed meanwhile
+        if (loader.owners().has_collectible()) entered.emplace(runtime);
+        for (types::Assembly* assembly : loader.assemblies()) add(assembly);
+    }
     std::vector<std::span<const uint8_t>> images;
     for (size_t next = 0; next < visible.size(); ++next) {
         types::Assembly& assembly = *visible[next];
@@ -134,7 +140,7 @@ Assembly Runtime::compile(const Project& project) {
     for (const std::string_view library : hosting::built_in_libraries_named_in(sources)) {
         if (runtime.loader().probe(library) == nullptr) load(built_in_image(library, *compiler));
     }
-    std::vector<std::span<const uint8_t>> images = visible_images(runtime.loader(), sources.name);
+    std::vector<std::span<const uint8_t>> images = visible_images(runtime, sources.name);
     const std::vector<uint8_t> host_api = api_assembly();
     if (!host_api.empty()) images.emplace_back(host_api);
     api::Compiled compiled = compiler->compile(sources, images);

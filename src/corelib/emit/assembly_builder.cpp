@@ -6,6 +6,7 @@
 #include "corelib/reflection/assembly_name.hpp"
 #include "corelib/reflection/load_context.hpp"
 #include "vm/memory_limit.hpp"
+#include "vm/unloading/keepers.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -32,10 +33,10 @@ void check_name(Thread& thread, std::string_view name) {
     if (name.empty()) raise_resource(thread, "System.ArgumentException", "ArgumentNull_AssemblyNameName");
 }
 
-void create(Thread& thread, OnStack<> context, const AssemblyNameParts* parts, uint32_t hash_algorithm,
-            uint32_t /*access*/, OnStack<> result) {
+void create(Thread& thread, OnStack<> context, const AssemblyNameParts* parts, uint32_t hash_algorithm, uint32_t access,
+            OnStack<> result) {
     vm::require_room_for_types(thread);
-    constexpr uint32_t sha1 = 0x8004;
+    constexpr uint32_t sha1 = 0x8004, collect = 8;
     const std::string name = utf8_from(parts->name), culture = utf8_from(parts->culture);
     check_name(thread, name);
     metadata::AssemblyIdentity identity{name, culture, {}, parts->flags, {parts->key, parts->key_size}};
@@ -44,9 +45,13 @@ void create(Thread& thread, OnStack<> context, const AssemblyNameParts* parts, u
     types::Loader& loader = thread.runtime.loader();
     auto image = types::DynamicAssembly::new_image(loader, identity, hash_algorithm != 0 ? hash_algorithm : sha1,
                                                    new_module_id());
-    const auto home =
-        *context != nullptr ? vm::field_of<types::LoadContext>(*context, CoreField::context_handle) : nullptr;
-    Assembly* assembly = loader.load_dynamic(std::move(image), home, loader.context_owner(home));
+    const types::LoadContext home = *context != nullptr ? context_of(thread, *context) : nullptr;
+    types::Owner& of_context = loader.context_owner(home);
+    types::Owner& owner =
+        (access & collect) != 0 ? vm::new_owner(thread, types::Owner::Kind::dynamic_assembly) : of_context;
+    const types::OwnerHold hold = owner.hold();
+    owner.depend_on(of_context);
+    Assembly* assembly = loader.load_dynamic(std::move(image), home, owner);
     assembly->dynamic()->set_type_resolver(raise_type_resolve);
     assembly->upper().is_initialized = true;  // it has no module initialiser
     *result = assembly_object(thread, assembly);

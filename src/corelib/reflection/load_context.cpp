@@ -1,10 +1,11 @@
 // `AssemblyLoadContext` and `Assembly.Load`. A context's native handle, which is also its `LoadContext`, is the GC
-// handle of its object; the default context's is null. Collectible contexts work, but are never unloaded.
+// handle of its object; the default context's is null. A collectible context has an owner of its own.
 
 #include "corelib/reflection/load_context.hpp"
 
 #include <algorithm>
 
+#include <unordered_map>
 #include "corelib/reflection/assembly_name.hpp"
 #include "corelib/reflection/binding.hpp"
 #include "os/files.hpp"
@@ -13,6 +14,7 @@
 #include "vm/interop/native_libraries.hpp"
 #include "vm/memory_limit.hpp"
 #include "vm/objects/statics.hpp"
+#include "vm/unloading/unloader.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -21,7 +23,17 @@ using types::LoadContext;
 
 constexpr std::string_view context_class = "System.Runtime.Loader.AssemblyLoadContext";
 
-Object* context_object(LoadContext context) { return *static_cast<Object* const*>(context); }
+/// Assemblies that stay alive for as long as this does.
+struct HeldAssemblies {
+    explicit HeldAssemblies(std::vector<Assembly*> assemblies) : all(std::move(assemblies)) {
+        for (Assembly* assembly : all) {
+            if (owner_of(assembly).is_collectible()) holds.push_back(owner_of(assembly).hold());
+        }
+    }
+
+    std::vector<Assembly*> all;
+    std::vector<types::OwnerHold> holds;
+};
 
 struct Request {
     std::string_view name;
@@ -77,6 +89,8 @@ public:
                 found = ask(thread, CoreMethod::context_resolve, request.context, make_name());
             if (found == nullptr) found = probe(request);
             if (found == nullptr) found = raise_events(thread, request, make_name());
+            if (found != nullptr && !loader_.context_owner(request.context).depend_on(owner_of(found)))
+                raise_resource(thread, "System.NotSupportedException", "NotSupported_CollectibleBoundNonCollectible");
         } catch (const vm::PendingException&) {
             if (vm::pending_abort(thread) != vm::Abort::none) throw;
             Object* cause = vm::take_pending(thread);
@@ -88,19 +102,34 @@ public:
 
     /// Raises `AppDomain.AssemblyLoad` for each assembly that has not been announced yet.
     void announce_new_assemblies(Thread& thread) {
-        std::vector<Assembly*> all = loader_.assemblies();
-        size_t first = announced_.load();
-        while (first < all.size() && !announced_.compare_exchange_weak(first, all.size())) continue;
-        if (first >= all.size() || !has_listener(thread)) return;
-        for (size_t i = first; i < all.size(); ++i) {
+        const HeldAssemblies added(take_unannounced());
+        for (Assembly* assembly : added.all) {
+            if (!has_listener(thread)) return;
             vm::call(thread, vm::corelib_method(runtime_, CoreMethod::context_on_assembly_load),
-                     assembly_object(thread, all[i]));
+                     assembly_object(thread, assembly));
         }
+    }
+
+    /// A collectible context keeps its assemblies until it is told to unload.
+    void hold(LoadContext context, types::Owner& owner) {
+        types::OwnerHold hold = owner.hold();
+        const std::lock_guard lock(mutex_);
+        holds_[context] = std::move(hold);
+    }
+    void release(LoadContext context) {
+        const std::lock_guard lock(mutex_);
+        holds_.erase(context);
     }
 
     std::atomic<const void*> default_handle{};
 
 private:
+    std::vector<Assembly*> take_unannounced() {
+        std::vector<Assembly*> all = loader_.assemblies();
+        std::erase_if(all, [](Assembly* assembly) { return assembly->upper().is_announced.exchange(true); });
+        return all;
+    }
+
     bool has_listener(Thread& thread) {
         Field* event = vm::corelib_field(runtime_, CoreField::context_assembly_load);
         return load_unaligned<Object*>(vm::static_address(thread, event)) != nullptr;
@@ -115,8 +144,7 @@ private:
         if (!files::is_file(fmt::format("{}/{}.dll", loader_.options().framework_directory, request.name)))
             return nullptr;
         Assembly* found = probe(request);
-        const size_t count = loader_.assemblies().size();
-        if (!has_listener(thread)) announced_ = count;
+        if (!has_listener(thread)) take_unannounced();
         return found;
     }
 
@@ -152,30 +180,47 @@ private:
         if (found == nullptr) found = ask(thread, CoreMethod::context_resolve_by_event, own, name);
         if (found != nullptr) return found;
         Object* requester = request.requester != nullptr ? assembly_object(thread, request.requester) : nullptr;
-        return ask(thread, CoreMethod::context_on_assembly_resolve, requester, display_name(thread, name));
+        found = ask(thread, CoreMethod::context_on_assembly_resolve, requester, display_name(thread, name));
+        if (found != nullptr && owner_of(found).is_collectible())
+            raise_resource(thread, "System.NotSupportedException", "NotSupported_CollectibleAssemblyResolve");
+        return found;
     }
 
     vm::Runtime& runtime_;
     types::Loader& loader_;
-    std::atomic<size_t> announced_{0};
+    std::mutex mutex_;
+    std::unordered_map<LoadContext, types::OwnerHold> holds_;
 };
 
 LoadContexts& contexts_of(Thread& thread) { return thread.runtime.part<LoadContexts>(); }
 
-LoadContext initialize_context(Thread& thread, const void* handle, Bool is_default, Bool) {
+/// The handle is strong, unless the context is collectible.
+LoadContext initialize_context(Thread& thread, gc::Handle handle, Bool is_default, Bool is_collectible) {
     if (is_default) contexts_of(thread).default_handle = handle;
-    vm::keep_forever(thread, context_object(handle));
+    if (is_collectible) {
+        const std::string name =
+            vm::to_utf8(vm::field_of<String*>(static_cast<Object*>(*handle), CoreField::context_name));
+        types::Owner& owner = vm::new_owner(thread, types::Owner::Kind::load_context, name);
+        contexts_of(thread).hold(handle, owner);
+        thread.runtime.loader().set_context_owner(handle, owner);
+        vm::destroy_with(thread.runtime, owner, handle);
+    }
     return is_default ? nullptr : handle;
 }
 
-void prepare_release(Thread&, LoadContext, const void*) {}
+/// From now on the assemblies keep the context's object alive, and nothing keeps them but their uses.
+void prepare_release(Thread& thread, LoadContext context, gc::Handle strong) {
+    types::Owner& owner = thread.runtime.loader().context_owner(context);
+    vm::keep_with(thread, owner, static_cast<Object*>(*strong));
+    thread.runtime.heap().handles().destroy(strong);
+    vm::state_of(owner)->is_unloading = true;
+    contexts_of(thread).release(context);
+}
+
 LoadContext get_context(Thread&, QCallAssembly assembly) { return assembly->load_context(); }
 bool is_tracing_enabled() { return false; }
 
-Bool is_collectible(Thread&, QCallAssembly assembly) {
-    LoadContext context = assembly->load_context();
-    return context != nullptr && vm::field_of<bool>(context_object(context), CoreField::context_is_collectible);
-}
+Bool is_collectible(Thread&, QCallAssembly assembly) { return owner_of(assembly.assembly).is_collectible(); }
 
 /// Profile-guided precompilation has no meaning here, and CoreCLR too may ignore it.
 void set_profile_root(Thread&, const char16_t*) {}
@@ -190,6 +235,7 @@ void start_profile(Thread&, const char16_t*, LoadContext) {}
 }
 
 Object* loaded(Thread& thread, Assembly* assembly) {
+    if (owner_of(assembly).is_collectible()) vm::report_owned_memory(thread);
     contexts_of(thread).announce_new_assemblies(thread);
     return assembly_object(thread, assembly);
 }
@@ -201,12 +247,13 @@ void load_by_name(Thread& thread, const AssemblyNameParts* parts, OnStack<> requ
     if (name.empty()) vm::raise(thread, "System.ArgumentException", "String cannot have zero length.");
     Request request{name, culture, nullptr, assembly_from(*requesting), parts->version};
     if (*context != nullptr) {
-        request.context = vm::field_of<LoadContext>(*context, CoreField::context_handle);
+        request.context = context_of(thread, *context);
     } else {
         Method* caller = request.requester == nullptr ? marked_method(thread, mark) : nullptr;
         if (caller != nullptr) request.requester = caller->assembly();
         if (request.requester != nullptr) request.context = request.requester->load_context();
     }
+    const types::OwnerHold hold = thread.runtime.loader().context_owner(request.context).hold();
     // Resolvers and exceptions see "Culture=neutral, PublicKeyToken=null" where the caller gave neither.
     static constexpr uint8_t no_key = 0;
     AssemblyNameParts complete = *parts;
@@ -238,8 +285,8 @@ void load_from_bytes(Thread& thread, LoadContext context, const uint8_t* bytes, 
 }
 
 void get_loaded(Thread& thread, OnStack<> result) {
-    *result = object_array(thread, vm::corelib_type(thread.runtime, "System.Reflection.Assembly"),
-                           thread.runtime.loader().assemblies(),
+    const HeldAssemblies assemblies(thread.runtime.loader().assemblies());
+    *result = object_array(thread, vm::corelib_type(thread.runtime, "System.Reflection.Assembly"), assemblies.all,
                            [&](Assembly* assembly) { return assembly_object(thread, assembly); });
 }
 
@@ -247,9 +294,19 @@ uint32_t get_loaded_count(Thread& thread) { return static_cast<uint32_t>(thread.
 
 }  // namespace
 
-void install_load_contexts(vm::Runtime& runtime) { runtime.loader().set_resolver(&runtime.part<LoadContexts>()); }
+LoadContext context_of(Thread& thread, Object* object) {
+    const auto context = vm::field_of<LoadContext>(object, CoreField::context_handle);
+    if (!vm::field_of<bool>(object, CoreField::context_is_collectible)) return context;
+    // The object can outlive its owner, and its handle may then have gone to another context.
+    if (!thread.runtime.loader().context_owner(context).is_collectible() ||
+        *static_cast<Object* const*>(context) != object)
+        raise_resource(thread, "System.InvalidOperationException", "AssemblyLoadContext_Verify_NotUnloading");
+    return context;
+}
 
 void announce_new_assemblies(Thread& thread) { contexts_of(thread).announce_new_assemblies(thread); }
+
+void install_load_contexts(vm::Runtime& runtime) { runtime.loader().set_resolver(&runtime.part<LoadContexts>()); }
 
 void add_load_context_natives(Natives& natives) {
     natives.add({

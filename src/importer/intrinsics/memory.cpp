@@ -7,6 +7,7 @@
 #include "importer/numeric.hpp"
 #include "importer/object_model.hpp"
 #include "ir/edit.hpp"
+#include "os/clear_stack.hpp"
 
 namespace kiln::importer {
 
@@ -245,7 +246,14 @@ bool keep_alive(Emitter& e, Call& call) {
     return true;
 }
 
-constexpr Intrinsic gc_methods[] = {{"KeepAlive", keep_alive}};
+/// Wipes the stack that the call's frames will take, whose unused words would otherwise keep alive what the caller has
+/// just looked at, such as the target of a weak reference. The call itself is made as usual.
+bool before_collecting(Emitter& e, Call& /*call*/) {
+    e.call_function(Op::call_leaf, reinterpret_cast<const void*>(&clear_stack<4096>), {});
+    return false;
+}
+
+constexpr Intrinsic gc_methods[] = {{"KeepAlive", keep_alive}, {"Collect", before_collecting}};
 constexpr Intrinsic thread_methods[] = {{"FastPollGC", nothing}};
 
 constexpr IntrinsicType table[] = {

@@ -153,7 +153,7 @@ const Implementation* find_implementation(Thread& thread, Method* method, bool n
     const Implementation* known = cached.load(std::memory_order_acquire);
     if (known == nullptr || (known == &postponed && needed)) {
         Implementation chosen = choose(thread, method, needed);
-        const Implementation* made = chosen.source == nullptr ? &postponed : method->loader().keep(chosen);
+        const Implementation* made = chosen.source == nullptr ? &postponed : owner_of(method).keep(chosen);
         // Every tier must see the same CIL, so the first implementation to be published wins.
         while ((known == nullptr || known == &postponed) && !cached.compare_exchange_weak(known, made)) {
         }

@@ -5,6 +5,7 @@
 #include "metadata/pdb.hpp"
 #include "support/error.hpp"
 #include "types/source_names.hpp"
+#include "vm/tiering/method_state.hpp"
 
 namespace kiln::vm {
 namespace {
@@ -18,6 +19,7 @@ public:
         for (const auto& [owner, pdb] : opened_) {
             if (owner == &assembly) return pdb.get();
         }
+        forget_when_freed(assembly);
         std::unique_ptr<metadata::Pdb>& pdb = opened_.emplace_back(&assembly, nullptr).second;
         pdb = metadata::Pdb::open_for(assembly.image());
         return pdb.get();
@@ -25,19 +27,28 @@ public:
 
     void attach(types::Assembly& assembly, std::unique_ptr<metadata::Pdb> pdb) {
         std::lock_guard lock(mutex_);
+        forget_when_freed(assembly);
         std::erase_if(opened_, [&](const auto& entry) { return entry.first == &assembly && entry.second == nullptr; });
         if (std::ranges::none_of(opened_, [&](const auto& entry) { return entry.first == &assembly; }))
             opened_.emplace_back(&assembly, std::move(pdb));
     }
 
 private:
+    void forget_when_freed(types::Assembly& assembly) {
+        owner_of(&assembly).on_free([this, &assembly] {
+            std::lock_guard lock(mutex_);
+            std::erase_if(opened_, [&](const auto& entry) { return entry.first == &assembly; });
+        });
+    }
+
     std::mutex mutex_;
     std::vector<std::pair<types::Assembly*, std::unique_ptr<metadata::Pdb>>> opened_;
 };
 
 /// Falls back to the bare name if the signature names a type that cannot be loaded.
 std::string describe(Method* method) try {
-    return types::source_name(method) + types::source_parameters(method);
+    return (is_dynamic(method) ? types::plain(method->name()) : types::source_name(method)) +
+           types::source_parameters(method);
 } catch (const Error&) {
     return types::plain(method->name());
 }
@@ -55,6 +66,7 @@ void offer_pdb(Runtime& runtime, types::Assembly& assembly, std::span<const uint
 }
 
 SourcePosition locate_source(Runtime& runtime, const TraceEntry& entry) try {
+    if (!entry.method->token()) return {};
     const metadata::Pdb* pdb = runtime.part<Symbols>().pdb_of(*entry.method->assembly());
     const auto point = pdb != nullptr ? pdb->locate(entry.method->token(), entry.il_offset) : std::nullopt;
     return point ? SourcePosition{pdb->document_path(point->document), point->line, point->column} : SourcePosition{};

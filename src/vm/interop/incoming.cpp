@@ -205,7 +205,8 @@ void check_callback_value(const Conversion& conversion, bool goes_back) {
 }
 
 const CallPlan& plan_callback(Method* method, Type* delegate) {
-    const CallPlan& plan = delegate != nullptr ? plan_delegate(delegate) : plan_unconverted(method->signature());
+    const CallPlan& plan =
+        delegate != nullptr ? plan_delegate(delegate) : plan_unconverted(method->signature(), method);
     check_callback_value(*plan.result.conversion, true);
     for (const Parameter& parameter : plan.parameters) {
         check_callback_value(*parameter.conversion, parameter.is_out);
@@ -268,6 +269,12 @@ public:
         return place->code.entry();
     }
 
+    void remove(const Method* method) {
+        std::lock_guard lock(mutex_);
+        const auto entry = by_key_.extract(method);
+        if (!entry.empty()) by_function_.erase(entry.mapped()->code.entry());
+    }
+
     Delegate* delegate_of(const void* function) {
         std::lock_guard lock(mutex_);
         auto found = by_function_.find(function);
@@ -307,6 +314,7 @@ private:
 const void* native_entry(Runtime& runtime, Method* method) {
     auto& entries = runtime.part<marshal::Entries>();
     if (const void* known = entries.function_of(method)) return known;
+    owner_of(method).on_free([&entries, method] { entries.remove(method); });
     return entries.add(method, marshal::make_entry(runtime, method, nullptr), nullptr);
 }
 

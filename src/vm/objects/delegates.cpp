@@ -69,7 +69,8 @@ importer::DelegateBinding delegate_binding(Runtime& runtime, Type* delegate, Met
 void bind_delegate(Thread& thread, types::Delegate* delegate, Object* target, Method* method, bool virtually) {
     importer::DelegateBinding binding = delegate_binding(thread.runtime, delegate->type, method, virtually);
     store_reference(thread, &delegate->target, binding.auxiliary != nullptr ? delegate : target);
-    if (Object* keeper = keeper_of(thread, owner_of(method))) store_reference(thread, &delegate->method_base, keeper);
+    if (target == nullptr || &owner_of(target->type) != &owner_of(method))
+        store_reference(thread, &delegate->method_base, keeper_of(thread, owner_of(method)));
     delegate->method = binding.method;
     delegate->auxiliary_method = binding.auxiliary;
 }

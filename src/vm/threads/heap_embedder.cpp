@@ -53,7 +53,7 @@ void HeapEmbedder::scan_roots(gc::RootVisitor& visitor) {
                                         reinterpret_cast<void*>(thread->stack.high));
         }
         visitor.scan_conservatively(&thread->pending, &thread->pending + 1);
-        if (thread->scan_from_ > Thread::outside) visitor.scan_conservatively(&thread->caught, &thread->caught + 1);
+        // `caught` is no root: a landing pad loads it before any safepoint.
         visitor.scan_slots(reinterpret_cast<void**>(&thread->managed_thread), 1);
         for (std::span<void*> slots : thread->static_roots_) visitor.scan_slots(slots.data(), slots.size());
     }

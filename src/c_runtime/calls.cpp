@@ -1,7 +1,8 @@
-// Calls from C. A static method of a few scalars takes the same path as a typed call from C++.
+// Calls from C. A method of a few scalars takes the same path as a typed call from C++.
 
 #include "api/calls.hpp"
 
+#include "api/dynamic/calls.hpp"
 #include "api/dynamic/conversion.hpp"
 #include "api/dynamic/scalars.hpp"
 #include "c_runtime/handles.hpp"
@@ -31,11 +32,28 @@ bool is_bare_scalar(vm::Type* type) {
     return fits;
 }
 
+/// Empty if an argument needs the general conversion.
+std::optional<Value> call_on_object(const RegisterCall& call, const kiln_object* self, Arguments arguments) {
+    uint64_t words[RegisterCall::capacity], returned = 0;
+    const void* addresses[RegisterCall::capacity + 1] = {&object_at(self)};
+    for (size_t at = 0; at < arguments.size(); ++at) {
+        if (!load_word(arguments[at].raw(), call.kinds[at], words[at])) return std::nullopt;
+        addresses[at + 1] = &words[at];
+    }
+    detail::call(call.binding.get(), addresses, &returned);
+    return call.result != KILN_KIND_NULL ? Value::adopt(api::scalar_at(call.result, &returned)) : Value();
+}
+
 [[gnu::noinline]] bool call_in_general(kiln_method* method, const kiln_object* self, const kiln_value* arguments,
                                        size_t count, kiln_value* result, kiln_error** error) noexcept {
     return guard_value(result, error, [&] {
-        required(method, "method").register_call.get([&] { return RegisterCall(method->method); });
-        return method->method.call_on(object_at(self), arguments_at(arguments, count));
+        const RegisterCall& call =
+            required(method, "method").register_call.get([&] { return RegisterCall(method->method); });
+        const Arguments values = arguments_at(arguments, count);
+        if (self != nullptr && count == call.count_after_self) {
+            if (std::optional<Value> returned = call_on_object(call, self, values)) return std::move(*returned);
+        }
+        return method->method.call_on(object_at(self), values);
     });
 }
 
@@ -70,24 +88,27 @@ bool is_bare_scalar(vm::Type* type) {
 }  // namespace
 
 RegisterCall::RegisterCall(const Method& method) {
-    if (!method.is_static() || method.is_generic()) return;
+    if (method.is_constructor() || method.is_generic()) return;
     api::inside_of(method, [&](vm::Thread& thread) {
         vm::Method* callee = detail::Reflection::unwrap(method);
         const types::Signature& signature = callee->signature();
-        if (callee->is_abstract() || (!signature.result->is_void() && !is_bare_scalar(signature.result))) return;
+        const bool has_self = !callee->is_static();
+        if (has_self ? callee->owner()->is_value_type() : callee->is_abstract()) return;
+        if (!signature.result->is_void() && !is_bare_scalar(signature.result)) return;
+        parameters[0] = &detail::Marshal<Object>::type;
         size_t used[2] = {}, at = 0;
         for (vm::Type* parameter : signature.parameters) {
             if (!is_bare_scalar(parameter)) return;
             const kiln_kind kind = api::kind_of(parameter);
             if (++used[api::is_floating(kind)] > register_count) return;
             kinds[at] = kind;
-            parameters[at++] = &scalar_type(kind);
+            parameters[has_self + at++] = &scalar_type(kind);
         }
         has_floats = used[true] != 0;
         result = api::kind_of(signature.result);
-        type = {&scalar_type(result), {parameters, at}};
-        binding = std::make_shared<detail::Binding>(thread, std::vector{callee}, type);
-        count = at;
+        type = {&scalar_type(result), {parameters, has_self + at}};
+        binding = std::make_shared<detail::Binding>(thread, api::static_forms(thread.runtime, callee), type);
+        (has_self ? count_after_self : count) = at;
     });
 }
 
@@ -98,7 +119,8 @@ using namespace kiln::c;
 bool kiln_call(kiln_method* method, const kiln_object* self, const kiln_value* arguments, size_t count,
                kiln_value* result, kiln_error** error) {
     const RegisterCall* call = method != nullptr ? method->register_call.find() : nullptr;
-    if (call == nullptr || count != call->count || self != nullptr || (arguments == nullptr && count != 0)) [[unlikely]]
+    if (call == nullptr || count != call->count || count > RegisterCall::capacity || self != nullptr ||
+        (arguments == nullptr && count != 0)) [[unlikely]]
         return call_in_general(method, self, arguments, count, result, error);
     if (call->has_floats) return call_with_floats(*call, method, arguments, result, error);
 

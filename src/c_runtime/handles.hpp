@@ -46,19 +46,20 @@ struct List {
 template <class Handle>
 using LazyList = Lazy<List<Handle>>;
 
-/// Lets `kiln_call` pass a static method's scalars in registers; see calls.cpp.
+/// Lets `kiln_call` make a typed call of a method that has only a few scalars; see calls.cpp.
 struct RegisterCall {
     static constexpr size_t capacity = 2 * detail::register_count;
 
     RegisterCall(const RegisterCall&) = delete;
     explicit RegisterCall(const Method& method);
 
-    size_t count = SIZE_MAX;  ///< Of the parameters; no call has this many if the method does not qualify.
+    size_t count = SIZE_MAX;             ///< Of the parameters; no call has this many if the method does not qualify.
+    size_t count_after_self = SIZE_MAX;  ///< The same for an instance method.
     bool has_floats = false;
     kiln_kind result = KILN_KIND_NULL;
     kiln_kind kinds[capacity] = {};
     std::shared_ptr<const detail::Binding> binding;
-    const detail::ValueType* parameters[capacity] = {};
+    const detail::ValueType* parameters[capacity + 1] = {};
     detail::FunctionType type{};
 };
 
@@ -146,6 +147,7 @@ inline const Value& required_value(const kiln_value* value, const char* paramete
 }
 
 inline Arguments arguments_at(const kiln_value* arguments, size_t count) {
+    if (count > UINT16_MAX) fail("{} are too many arguments", count);
     return count != 0 ? Arguments(&required_value(arguments, "arguments"), count) : Arguments();
 }
 

@@ -75,6 +75,10 @@ static void test_objects(void) {
     CHECK(kiln_object_get(ada, "Health", &result, &error) && result.as.i32 == 46);
     CHECK(kiln_call(kiln_find_method(script, "Actor.Speak", &error), ada, NULL, 0, &result, &error));
     CHECK(is_text(&result, "hello"));
+    CHECK(kiln_call(kiln_find_method(script, "Actor.Weight", &error), ada, NULL, 0, &result, &error));
+    CHECK(result.kind == KILN_KIND_I32 && result.as.i32 == 70);
+    CHECK(kiln_call(kiln_type_method(type, "Twice", &error), ada, &three, 1, &result, &error) && result.as.i32 == 6);
+    CHECK_FAILS(kiln_call(kiln_type_method(type, "Twice", &error), NULL, &three, 1, NULL, &error), "needs an object");
     CHECK(kiln_object_set(ada, "Ammo", &three, &error));
     CHECK(kiln_field_get(kiln_type_field(type, "Ammo", &error), ada, &result, &error) && result.as.i32 == 3);
     CHECK(kiln_field_set(kiln_type_field(type, "Motto", &error), NULL, &name, &error));
@@ -95,6 +99,8 @@ static void test_objects(void) {
     CHECK_FAILS(kiln_call(kiln_find_method(script, "Calls.Fail", &error), ada, NULL, 0, NULL, &error), "no object");
     CHECK_FAILS(kiln_call(kiln_type_method(type, "Speak", &error), array, NULL, 0, NULL, &error),
                 "not a System.Int32[]");
+    CHECK_FAILS(kiln_call(kiln_type_method(type, "Weight", &error), array, NULL, 0, NULL, &error), "System.Int32[]");
+    CHECK_FAILS(kiln_call(kiln_type_method(type, "Speak", &error), NULL, &three, SIZE_MAX, NULL, &error), "too many");
     kiln_object_free(array);
 
     kiln_object* boxed = kiln_type_box(kiln_find_type(script, "Team", &error), &three, &error);

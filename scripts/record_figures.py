@@ -14,6 +14,7 @@ COMMANDS = {
     "workloads": "scripts/benchmark.py --runs 2 --chart docs/performance.svg",
     "emitting": "scripts/benchmark_emitting.py",
     "embedding": "scripts/benchmark_embedding.py",
+    "c_api": "build/benchmarks/c_api",
     "collector": "scripts/benchmark_collector.py",
     "unloading": "scripts/benchmark_unloading.py",
     "compiler": "scripts/benchmark_compiler.py",

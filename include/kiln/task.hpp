@@ -44,6 +44,9 @@ struct detail::Marshal<Task> : Marshal<Object> {
     static Task take(const Object& out) { return Task(out); }
 };
 
+template <>
+struct detail::Marshal<const Task&> : Marshal<Task> {};
+
 /// A queue of work for the host to run. C# that awaits on a thread where this is installed continues in `pump`, not on
 /// the thread pool. A handle: the queue lasts as long as it is installed or referred to.
 class SynchronizationContext {

@@ -19,6 +19,7 @@ TEST_F(Tasks, CanBePolled) {
     EXPECT_TRUE(task.is_done());
     EXPECT_EQ(task.get<int>(), 4);
     EXPECT_EQ(waits.function<int(Task)>("ResultOf")(task), 4);
+    EXPECT_EQ(waits.function<int(const Task&)>("ResultOf")(task), 4);
     EXPECT_ERROR(task.wait(-1s), "-1 seconds");
 }
 

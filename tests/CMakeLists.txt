@@ -31,7 +31,7 @@ endforeach()
 add_test(NAME programs_gc_stress
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
         arrays/ dispatch/ exceptions/ generics/ statics/ structs/ threads/ memory/references memory/spans
-        collector/finalizers collector/handles unloading/)
+        collector/finalizers collector/handles collector/moving interop/ unloading/)
 set_tests_properties(programs_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
 add_test(NAME programs_few_registers
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --jobs 1)

@@ -16,6 +16,9 @@ constexpr std::string_view library = "libSystem.IO.Compression.Native";
 constexpr size_t deflater_size = size_t{352} << 10;
 constexpr size_t inflater_size = size_t{44} << 10;
 
+/// The framework reports this as an `IOException`, as it would any exception that was thrown instead.
+constexpr int32_t zlib_memory_error = -4;
+
 /// The start of the shim's `PAL_ZStream`.
 struct ZStream {
     void *input, *output, *message, *state;
@@ -47,7 +50,7 @@ Result call_original(Thread& thread, Args... arguments) {
 /// A stream is charged for as long as it has a state, which even a failed call may leave.
 template <const char* name, size_t size, class... Settings>
 int32_t start_zlib(Thread& thread, ZStream* stream, Settings... settings) {
-    vm::require_room(thread, size);
+    if (!vm::has_room(thread, size)) return zlib_memory_error;
     Streams& streams = thread.runtime.part<Streams>();
     const auto status = call_original<name, int32_t>(thread, stream, settings...);
     if (stream->state != nullptr) streams.add(size);
@@ -56,7 +59,8 @@ int32_t start_zlib(Thread& thread, ZStream* stream, Settings... settings) {
 
 template <const char* name, size_t size>
 int32_t end_zlib(Thread& thread, ZStream* stream) {
-    if (stream->state != nullptr) thread.runtime.part<Streams>().remove(size);
+    if (stream->state == nullptr) return 0;  // it was refused, and the shim would crash
+    thread.runtime.part<Streams>().remove(size);
     return call_original<name, int32_t>(thread, stream);
 }
 
@@ -81,7 +85,8 @@ void free_for_brotli(void* streams, void* memory) {
 
 template <const char* name>
 void* start_brotli(Thread& thread, void* /*allocate*/, void* /*free*/, void* /*context*/) {
-    vm::require_room(thread);
+    constexpr size_t usual_size = size_t{1} << 20;
+    vm::require_room(thread, usual_size);
     return call_original<name, void*>(thread, &allocate_for_brotli, &free_for_brotli, &thread.runtime.part<Streams>());
 }
 

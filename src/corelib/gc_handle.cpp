@@ -12,10 +12,22 @@ using gc::Handle;
 
 gc::HandleTable& table(Thread& thread) { return thread.runtime.heap().handles(); }
 
+template <class Make>
+Handle within_limit(Thread& thread, Make make) {
+    const MemoryAccount& memory = thread.runtime.memory();
+    if (!memory.has_limit()) return make();
+    const size_t before = memory.used(MemoryKind::handles);
+    const Handle handle = make();
+    if (vm::may_keep_handle(thread, memory.used(MemoryKind::handles) != before)) return handle;
+    table(thread).destroy(handle);
+    vm::raise_out_of_memory(thread);
+}
+
 Handle create(Thread& thread, Object* object, int32_t type) {
     if (type < 0 || type > static_cast<int32_t>(gc::HandleKind::pinned)) vm::raise_unsupported(thread, "COM handles");
-    vm::require_room(thread);
-    return table(thread).create(static_cast<gc::HandleKind>(type), object, gc::HandleOwner::script);
+    return within_limit(thread, [&] {
+        return table(thread).create(static_cast<gc::HandleKind>(type), object, gc::HandleOwner::script);
+    });
 }
 
 bool destroy(Thread& thread, Handle handle) {
@@ -30,8 +42,7 @@ void* compare_exchange(Thread& thread, Handle handle, Object* object, Object* ex
 }
 
 Handle create_dependent(Thread& thread, Object* target, Object* dependent) {
-    vm::require_room(thread);
-    return table(thread).create_dependent(target, dependent);
+    return within_limit(thread, [&] { return table(thread).create_dependent(target, dependent); });
 }
 
 void* dependent_of(Thread&, Handle handle) { return handle[0] != nullptr ? handle[1] : nullptr; }

@@ -63,7 +63,8 @@ Space::~Space() {
 
 size_t Space::limit_outside_container() const {
     if (account_ == nullptr) return limit_;
-    size_t share = account_->limit_of(MemoryKind::heap);
+    // With no heap at all, a script could not even free the rest of its memory.
+    size_t share = std::max(account_->limit_of(MemoryKind::heap), account_->limit() / 16);
     share -= std::min(share, notes_.bytes());
     return std::min(limit_, share / (block_size + table_bytes_per_block) * block_size);
 }

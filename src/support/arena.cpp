@@ -9,6 +9,12 @@ constexpr size_t smallest_chunk = 16 << 10;
 constexpr size_t smallest_chunk_of_many = 1 << 10;
 /// After glibc frees a large block it retains up to twice that much, so the next arena finds its pages still mapped.
 constexpr size_t largest_chunk = 4 << 20;
+
+/// An owner's arena counts against a memory limit, so once it is large it grows by only a sixteenth at a time.
+size_t lasting_chunk_size(size_t reserved) {
+    constexpr size_t last_doubled = 256 << 10;
+    return std::clamp(std::max(std::min(reserved, last_doubled), reserved / 16), smallest_chunk_of_many, largest_chunk);
+}
 }  // namespace
 
 Arena::~Arena() {
@@ -18,7 +24,7 @@ Arena::~Arena() {
 void* Arena::allocate_in_new_chunk(size_t size, size_t alignment) {
     size_t needed = sizeof(Chunk) + size + alignment;
     size_t usual =
-        std::clamp(reserved(), listener_ != nullptr ? smallest_chunk_of_many : smallest_chunk, largest_chunk);
+        listener_ != nullptr ? lasting_chunk_size(reserved()) : std::clamp(reserved(), smallest_chunk, largest_chunk);
     size_t chunk_size = std::max(needed, usual);
     last_ = new (::operator new(chunk_size)) Chunk{last_};
     reserved_.add(chunk_size);

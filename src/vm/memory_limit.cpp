@@ -8,27 +8,39 @@
 namespace kiln::vm {
 namespace {
 
-// Types and code mostly last as long as the runtime, which would be useless if they took all of its memory. These are
-// their shares of the limit, in sixteenths. The framework's is larger, so that it works after the script's has run out.
-constexpr size_t script_share = 12;
-constexpr size_t framework_share = 14;
-/// Handling a full heap takes new methods, so those may exceed the limit a little.
-constexpr size_t share_of_all_memory = 17;
+/// Types and code mostly last as long as the runtime, which would be useless if they took all of its memory. These are
+/// their shares of the limit, in sixteenths. The framework's is larger, so that it works after the script's has run
+/// out.
+struct Shares {
+    size_t types_and_code;
+    size_t all_memory;
+};
+/// What reflection makes also keeps objects alive.
+constexpr Shares for_requests{10, 14};
+// Handling a full heap takes new methods, so those may exceed the limit a little.
+constexpr Shares for_script_methods{10, 17};
+constexpr Shares for_framework_methods{14, 17};
+
+/// Only the heap may take the last of the memory, since a script needs some to handle a refusal and free the rest.
+constexpr size_t most_left_to_heap = size_t{4} << 20;
 
 constexpr int32_t finalizer_patience_milliseconds = 250;
 constexpr size_t stack_step = size_t{64} << 10;
 
 constinit thread_local StackCharge* own_stack = nullptr;
 
-bool types_fit(const MemoryAccount& memory, size_t share, size_t bytes) {
-    const size_t sixteenth = memory.limit() / 16;
-    return (memory.used(MemoryKind::types) + memory.used(MemoryKind::code) + bytes) / share <= sixteenth &&
-           (memory.total() + bytes) / share_of_all_memory <= sixteenth;
+bool is_within(const MemoryAccount& memory, size_t bytes, size_t sixteenths) {
+    return bytes / sixteenths <= memory.limit() / 16;
+}
+
+size_t types_and_code(const MemoryAccount& memory) {
+    return memory.used(MemoryKind::types) + memory.used(MemoryKind::code);
 }
 
 /// Frees what it can until `fits`. What a finalizer lets go of takes a second collection.
 template <class Fits>
 bool reclaim(Thread& thread, Fits fits) {
+    if (fits()) return true;
     gc::Heap& heap = thread.runtime.heap();
     heap.release_spare_memory();
     for (int round = 0; round < 2 && !fits(); ++round) {
@@ -39,9 +51,12 @@ bool reclaim(Thread& thread, Fits fits) {
     return fits();
 }
 
-bool has_room_for_types(Thread& thread, size_t share, size_t bytes) {
-    const auto fits = [&] { return types_fit(thread.runtime.memory(), share, bytes); };
-    return fits() || reclaim(thread, fits);
+bool has_room_for_types(Thread& thread, Shares shares, size_t bytes = 0) {
+    const MemoryAccount& memory = thread.runtime.memory();
+    return !memory.has_limit() || reclaim(thread, [&] {
+        return is_within(memory, types_and_code(memory) + bytes, shares.types_and_code) &&
+               is_within(memory, memory.total() + bytes, shares.all_memory);
+    });
 }
 
 }  // namespace
@@ -49,7 +64,16 @@ bool has_room_for_types(Thread& thread, size_t share, size_t bytes) {
 bool make_room(Thread& thread, size_t bytes) {
     const MemoryAccount& memory = thread.runtime.memory();
     if (bytes > memory.limit()) return false;
-    return reclaim(thread, [&] { return memory.has_room_for(bytes); });
+    // Smaller requests leave less, so that they still succeed once larger ones have been refused.
+    const size_t quarters = bytes == 0 ? 2 : bytes < 4096 ? 3 : 4;
+    const size_t left_to_heap = std::min(memory.limit() / 8, most_left_to_heap) / 4 * quarters;
+    return reclaim(thread, [&] { return memory.has_room_for(bytes + left_to_heap); });
+}
+
+bool may_keep_handle(Thread& thread, bool has_grown_table) {
+    if (has_grown_table) return has_room(thread);
+    const MemoryAccount& memory = thread.runtime.memory();
+    return reclaim(thread, [&] { return is_within(memory, memory.total(), for_script_methods.all_memory); });
 }
 
 bool try_charge(Thread& thread, MemoryCharge& charge, size_t bytes) {
@@ -62,23 +86,23 @@ bool try_charge(Thread& thread, MemoryCharge& charge, size_t bytes) {
 }
 
 void require_room_for_types(Thread& thread, size_t bytes) {
-    if (!has_room_for_types(thread, script_share, bytes)) raise_out_of_memory(thread);
+    if (!has_room_for_types(thread, for_requests, bytes)) raise_out_of_memory(thread);
 }
 
 void require_room_to_run(Thread& thread, Method* method) {
     // The other methods are few, since their assemblies had to fit.
     const bool has_arguments = method->owner()->is_generic() || !method->arguments().empty();
-    if (!has_arguments || !thread.runtime.memory().has_limit()) return;
-    if (!is_in_framework(method)) return require_room_for_types(thread);
-    if (has_room_for_types(thread, framework_share, 0) || may_allocate_from_reserve(thread)) return;
+    if (!has_arguments) return;
+    const bool is_frameworks = is_in_framework(method);
+    if (has_room_for_types(thread, is_frameworks ? for_framework_methods : for_script_methods)) return;
+    if (is_frameworks && may_allocate_from_reserve(thread)) return;
     // A script can free the rest of its memory, but not this.
-    if (!has_room_to_compile(thread.runtime)) thread.runtime.note_damage();
+    if (is_frameworks && !has_room_to_compile(thread.runtime)) thread.runtime.note_damage();
     raise_out_of_memory(thread);
 }
 
 bool has_room_to_compile(Runtime& runtime) {
-    const MemoryAccount& memory = runtime.memory();
-    return (memory.used(MemoryKind::types) + memory.used(MemoryKind::code)) / framework_share <= memory.limit() / 16;
+    return is_within(runtime.memory(), types_and_code(runtime.memory()), for_framework_methods.types_and_code);
 }
 
 bool await_finalizers(Thread& thread) {

@@ -11,12 +11,15 @@ namespace kiln::vm {
 /// Adds `bytes` to the charge, unless they do not fit.
 bool try_charge(Thread& thread, MemoryCharge& charge, size_t bytes);
 
-/// The slow path of `has_room`.
+/// `has_room` under a limit.
 bool make_room(Thread& thread, size_t bytes);
 
 inline bool has_room(Thread& thread, size_t bytes = 0) {
-    return thread.runtime.memory().has_room_for(bytes) || make_room(thread, bytes);
+    return !thread.runtime.memory().has_limit() || make_room(thread, bytes);
 }
+
+/// After making a handle for a script. One that reuses a free slot is refused only far past the limit.
+bool may_keep_handle(Thread& thread, bool has_grown_table);
 
 // These throw `OutOfMemoryException`.
 inline void require_room(Thread& thread, size_t bytes = 0) {

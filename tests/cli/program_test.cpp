@@ -64,6 +64,7 @@ TEST_F(Program, RunsWithArgumentsAndStatus) {
         {{"run", assembly, "recurse"}, 134, "Stack overflow."},
         {{"run", "--timeout=0.2", assembly, "loop"}, 124, "kiln: timed out after 0.2 s"},
         {{"run", "--heap-limit", "16", assembly, "hoard"}, 134, "OutOfMemoryException"},
+        {{"run", "--memory-limit", "16", "--max-pause", "0.5", assembly, "hoard"}, 134, "OutOfMemoryException"},
     });
 }
 

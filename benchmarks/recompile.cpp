@@ -1,10 +1,11 @@
 // The time from saving one file of a 2,000-line project to its new code having run, in a new runtime each time.
-// Usage: recompile [SAVES]
+// Usage: recompile [MILLISECONDS BETWEEN SAVES]
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <kiln/runtime.hpp>
+#include <thread>
 
 #include "os/files.hpp"
 
@@ -93,7 +94,8 @@ double save_and_run(const std::string& folder, int version) {
 }  // namespace
 
 int main(int count, char** words) {
-    const int saves = std::max(count > 1 ? std::atoi(words[1]) : 30, 10);
+    constexpr int saves = 20;
+    const std::chrono::milliseconds pause(count > 1 ? std::atoi(words[1]) : 0);
     const kiln::files::TemporaryDirectory folder;
     kiln::files::write(folder.path() + "/Shared.cs",
                        "public record Item(string Name, int Weight);\n"
@@ -101,13 +103,15 @@ int main(int count, char** words) {
     for (int file = 0; file < file_count; ++file) save(folder.path(), file, 0);
 
     std::vector<double> times;
-    for (int version = 1; version <= saves; ++version) times.push_back(save_and_run(folder.path(), version));
-    fmt::print("| Save | Until its code has run (ms) |\n|---|---:|\n");
-    fmt::print("| The first, which starts the compiler | {:.0f} |\n", times[0]);
-    fmt::print("| The second | {:.0f} |\n| The third | {:.0f} |\n| The fourth | {:.0f} |\n", times[1], times[2],
-               times[3]);
-    times.erase(times.begin(), times.begin() + 4);
-    std::ranges::sort(times);
-    fmt::print("| The next {}: median | {:.0f} |\n| The slowest of those | {:.0f} |\n", times.size(),
-               times[times.size() / 2], times.back());
+    for (int version = 1; version <= saves; ++version) {
+        times.push_back(save_and_run(folder.path(), version));
+        std::this_thread::sleep_for(pause);
+    }
+    fmt::print("| Save | Until its code has run (ms) |\n|---|--:|\n");
+    for (const auto& [first, last] : {std::pair{1, 1}, {2, 2}, {3, 3}, {4, 6}, {7, 11}, {12, saves}}) {
+        std::sort(times.begin() + first - 1, times.begin() + last);
+        fmt::print("| {} | {:.0f} |\n",
+                   first == last ? std::to_string(first) : fmt::format("{} to {}, median", first, last),
+                   times[(first + last) / 2 - 1]);
+    }
 }

@@ -1,8 +1,12 @@
 #include "api/projects/compiler.hpp"
 
+#include <algorithm>
+
+#include "api/runtime_state.hpp"
 #include "os/files.hpp"
 #include "os/thread.hpp"
 #include "support/error.hpp"
+#include "vm/tiering/engine.hpp"
 
 namespace kiln::api {
 namespace {
@@ -14,6 +18,10 @@ using Text = std::string_view;
 constexpr char driver_source[] =
 #include "compiler_driver.inc"
     ;
+
+/// Roslyn's time is spread over thousands of methods that each project calls only dozens of times. At the usual
+/// threshold they would stay interpreted for the first ten saves.
+constexpr uint32_t hot_call_count = 40;
 
 struct Shared {
     std::mutex mutex;
@@ -141,7 +149,10 @@ Compiled Compiler::compile(const hosting::Sources& sources, const std::vector<By
 /// Compiling the driver anew takes little longer than Roslyn's first use would anyway. In return kiln builds without an
 /// SDK, and ships no assembly that must match it.
 Type Compiler::start() {
-    const Bootstrap bootstrap(runtime_.load(roslyn_.assemblies + "/Microsoft.CodeAnalysis.CSharp.dll"));
+    const Assembly roslyn = runtime_.load(roslyn_.assemblies + "/Microsoft.CodeAnalysis.CSharp.dll");
+    uint32_t& threshold = detail::Access::state_of(roslyn).runtime().engine().call_threshold;
+    threshold = std::min(threshold, hot_call_count);
+    const Bootstrap bootstrap(roslyn);
     const auto reference_to = [&](const std::string& path) {
         return bootstrap.reference_to(mapped_.emplace_back(path).bytes(), path);
     };

@@ -148,9 +148,9 @@ void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at
 void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
     survival_ = real(result.promoted_bytes) / real(young_bytes_);
     moves_survivors_ = may_move_ && survival_ < sparse_survival;
-    // Follows a rise at once and a fall by halves.
+    // Follows a rise at once and a fall slowly.
     const double cost = real(nanoseconds) / real(young_bytes_);
-    young_cost_ = std::max(cost, (young_cost_ + cost) / 2);
+    young_cost_ = std::max(cost, (3 * young_cost_ + cost) / 4);
 
     size_t wanted = (result.traced_bytes + result.root_bytes / 2) * allocation_per_work;
     if (paused_at > last_ended_at_ + (monotonic_now() - paused_at) * negligible_pause_ratio) wanted = 0;

@@ -76,9 +76,10 @@ def print_fill() -> None:
     assembly = compile_csharp(SOURCES / "fill.cs")
     print("| Array length | kiln | dotnet | kiln, after sparse survivors | dotnet, after sparse survivors |")
     print("|--:|--:|--:|--:|--:|")
+    phases: list[list[str]] = [[], ["sparse"]]
     for length in ARRAY_LENGTHS:
         shares = [run(engine, assembly, str(length), *phase, limited=True).strip()
-                  for phase in ([], ["sparse"]) for engine in ENGINES]
+                  for phase in phases for engine in ENGINES]
         print(f"| {length:,} | " + " | ".join(f"{share}%" for share in shares) + " |")
 
 

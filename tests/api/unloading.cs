@@ -1,3 +1,4 @@
+using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -52,6 +53,17 @@ public static class Leaks
         if (thread == null) return;
         leave.Release();
         thread.Join();
+    }
+
+    public static void Churn()
+    {
+        for (int i = 0; i < 40; i++)
+        {
+            MethodInfo twice = Load().GetType().GetMethod("Twice")!;
+            ParameterExpression x = Expression.Parameter(typeof(int));
+            Func<int, int> function = Expression.Lambda<Func<int, int>>(Expression.Call(twice, x), x).Compile();
+            for (int call = 0; call < 500; call++) function(call);
+        }
     }
 
     public static void Collect() => GC.Collect();

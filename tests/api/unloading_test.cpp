@@ -25,7 +25,8 @@ protected:
     }
 
     /// A sanitizer's frames keep stale addresses for longer.
-    void expect_none_lingers() {
+    [[gnu::always_inline]] void expect_none_lingers() {
+        vm::clear_unused_stack();
         if constexpr (sanitizer_slowdown == 1) {
             EXPECT_EQ(path(), Lines{"0 contexts"});
         }
@@ -62,15 +63,42 @@ TEST_F(Unloading, PathNamesOtherRoots) {
     expect_none_lingers();
 }
 
+/// The bytes of a destroyed handle stay in its frame, where they look like a use.
+template <class Action>
+[[gnu::noinline]] void in_own_frame(const Action& action) {
+    action();
+}
+
 TEST_F(Unloading, HostHandlesKeepAContext) {
-    std::optional<Type> type = script.function<Object()>("Leaks.Load")().type();
-    EXPECT_EQ(path(), Lines{"a handle that the host has to one of its assemblies, types or members"});
-    auto twice = type->function<int(int)>("Twice");
+    const Lines held{"a handle that the host has to one of its assemblies, types or members"};
+    std::unique_ptr<Type> type;
+    Function<int(int)> twice;
+    in_own_frame([&] { type = std::make_unique<Type>(script.function<Object()>("Leaks.Load")().type()); });
+    EXPECT_EQ(path(), held);
+    in_own_frame([&] { twice = type->function<int(int)>("Twice"); });
     type.reset();
-    EXPECT_EQ(path().size(), 1U);
-    EXPECT_EQ(twice(21), 42);
-    twice = {};
+    EXPECT_EQ(path(), held);
+    in_own_frame([&] { EXPECT_EQ(twice(21), 42); });
+    in_own_frame([&] { twice = {}; });
     expect_none_lingers();
+}
+
+class UnloadingCompiled : public Unloading {
+protected:
+    UnloadingCompiled() : Unloading(Tier::jit) {}  // so that the shared code is all compiled in the first round
+};
+
+TEST_F(UnloadingCompiled, GivesBackTypesAndCode) {
+    const auto after_round = [&] {
+        call("Churn");
+        lingering_contexts(runtime);
+        const MemoryUse use = runtime.memory_use();
+        return use.types + use.code;
+    };
+    after_round();
+    const size_t before = after_round();
+    // Stale stack words may keep one or two of the 40 contexts.
+    EXPECT_LT(after_round(), before + (64 << 10));
 }
 
 class Retiring : public Unloading {

@@ -5,8 +5,9 @@ import shutil
 import unittest
 from pathlib import Path
 
-from applications_test import KILN, SDK, run, succeed, temporary_folder
+from applications_test import SDK, run, succeed, temporary_folder
 from feed import write_package
+from project import KILN  # applications_test has put it on the path
 
 PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>{}</PropertyGroup></Project>"""
 # Only the test's own folder is a source of packages.

@@ -33,6 +33,10 @@ add_test(NAME programs_gc_stress
         arrays/ dispatch/ exceptions/ generics/ statics/ structs/ threads/ memory/references memory/spans
         collector/finalizers collector/handles collector/moving interop/ unloading/)
 set_tests_properties(programs_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
+# The host's handles and conversions, likewise. The C# compiler would take far too long.
+add_test(NAME api_gc_stress WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND api_tests
+    "--gtest_filter=Values.*:Handles.*:Embedding.*/auto:BoundTypes.*:HostReflection.*:Tasks.*:Text.*-*Project*:*/jit:*/interp")
+set_tests_properties(api_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
 add_test(NAME programs_few_registers
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --jobs 1)
 set_tests_properties(programs_few_registers PROPERTIES

@@ -17,7 +17,11 @@ public static class Hoard
     {
         kept = null;
         while (undo.TryPop(out Action? action)) action();
-        GC.Collect();
+        for (int i = 0; i < 3; i++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
     }
 
     public static void Arrays()

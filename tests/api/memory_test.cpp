@@ -76,6 +76,15 @@ TEST(Memory, GarbageOfOneKindMakesRoomForAnother) {
     EXPECT_EQ(limited.code.function<int64_t()>("Memory.Work.Available")(), limit);
 }
 
+TEST(Memory, CollectedCodeIsGivenBack) {
+    const Program limited({.memory_limit = limit});
+    EXPECT_THROW(limited.call("Hoard.DynamicMethods"), OutOfMemory);
+    const MemoryUse full = limited.runtime.memory_use();
+    limited.call("Hoard.Release");
+    const MemoryUse released = limited.runtime.memory_use();
+    EXPECT_LT(released.types + released.code, (full.types + full.code) / 2);
+}
+
 TEST(Memory, ALimitTooSmallToStartIsAnError) {
     EXPECT_ERROR(Program({.memory_limit = 10'000}).ordinary_work(), "limit");
 }

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "embedding/report.hpp"
+#include "report.hpp"
 
 namespace embedding {
 

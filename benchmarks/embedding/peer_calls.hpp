@@ -2,7 +2,7 @@
 
 // What peer_calls.cs imports. One file of each host includes this.
 
-#include "embedding/calls.hpp"
+#include "calls.hpp"
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 extern "C" {

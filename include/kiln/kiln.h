@@ -27,7 +27,7 @@ typedef struct kiln_limit kiln_limit;
 
 #define KILN_VALUE_OF(name, type, which, member) \
     static inline kiln_value name(type given) {  \
-        kiln_value value = {which, 0, {{0, 0}}}; \
+        kiln_value value = {which, 0, {{NULL, 0}}}; \
         value.as.member = given;                 \
         return value;                            \
     }
@@ -50,7 +50,7 @@ KILN_VALUE_OF(kiln_reference, kiln_value*, KILN_KIND_REFERENCE, reference)
 #undef KILN_VALUE_OF
 
 static inline kiln_value kiln_null(void) {
-    kiln_value value = {KILN_KIND_NULL, 0, {{0, 0}}};
+    kiln_value value = {KILN_KIND_NULL, 0, {{NULL, 0}}};
     return value;
 }
 
@@ -67,13 +67,13 @@ static inline kiln_value kiln_string(const char* text) {
 }
 
 static inline kiln_value kiln_bytes(const void* data, size_t size) {
-    kiln_value value = {KILN_KIND_BYTES, 0, {{0, size}}};
+    kiln_value value = {KILN_KIND_BYTES, 0, {{NULL, size}}};
     value.as.bytes.data = data;
     return value;
 }
 
 static inline kiln_value kiln_buffer(void* data, size_t size) {
-    kiln_value value = {KILN_KIND_BUFFER, 0, {{0, size}}};
+    kiln_value value = {KILN_KIND_BUFFER, 0, {{NULL, size}}};
     value.as.buffer.data = data;
     return value;
 }

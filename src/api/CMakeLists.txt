@@ -9,5 +9,5 @@ set_source_files_properties(projects/compiler.cpp PROPERTIES INCLUDE_DIRECTORIES
 if(TARGET api_tests)
     # tests/api/lookup_test.cpp stands in for the C library's resolver.
     target_link_options(api_tests PRIVATE LINKER:--export-dynamic-symbol=get*info,--export-dynamic-symbol=freeaddrinfo)
-    add_test(NAME wrong_bindings COMMAND ${PROJECT_SOURCE_DIR}/tests/api/misuse/check.py ${CMAKE_CXX_COMPILER})
+    add_test(NAME wrong_bindings COMMAND ${PROJECT_SOURCE_DIR}/tests/api/misuse/wrong_bindings.py ${CMAKE_CXX_COMPILER})
 endif()

@@ -59,9 +59,10 @@ TEST(Threads, InterruptAbandonsTheCompilationOfAScriptsMethod) {
     Threaded script({.tier = Tier::jit});
     const auto call_after = script.assembly.function<int(void (*)())>("Moments.CallAfter");
     EXPECT_THROW(call_after(script.interrupter()), Interrupted);
-    const uint64_t compiled = script.runtime.statistics().compiled_methods;
+    Threaded undisturbed({.tier = Tier::jit});
+    EXPECT_EQ(undisturbed.assembly.function<int(void (*)())>("Moments.CallAfter")([] {}), 7);
+    EXPECT_EQ(script.runtime.statistics().compiled_methods + 1, undisturbed.runtime.statistics().compiled_methods);
     EXPECT_EQ(call_after([] {}), 7);
-    EXPECT_EQ(script.runtime.statistics().compiled_methods, compiled + 1);
 }
 
 TEST(Threads, InterruptLetsFrameworkCodeFinish) {

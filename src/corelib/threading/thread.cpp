@@ -209,7 +209,10 @@ void interrupt(Thread& thread, ThreadRecord* record) {
     vm::unpark(*record->running);
 }
 
+/// A thread that is being stopped keeps its processor. Its spinning would otherwise use up the time that framework code
+/// has to reach a wait that can be ended.
 Bool yield(Thread& thread) {
+    if (thread.abort_request.load() != vm::Abort::none) return false;
     vm::Blocking blocking(thread);
     yield_processor();
     return true;

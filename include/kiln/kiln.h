@@ -25,11 +25,11 @@ typedef struct kiln_limit kiln_limit;
 
 /* Values. Those made here only refer to their string, bytes or object, and need no release. */
 
-#define KILN_VALUE_OF(name, type, which, member) \
-    static inline kiln_value name(type given) {  \
+#define KILN_VALUE_OF(name, type, which, member)    \
+    static inline kiln_value name(type given) {     \
         kiln_value value = {which, 0, {{NULL, 0}}}; \
-        value.as.member = given;                 \
-        return value;                            \
+        value.as.member = given;                    \
+        return value;                               \
     }
 KILN_VALUE_OF(kiln_bool, bool, KILN_KIND_BOOL, boolean)
 KILN_VALUE_OF(kiln_char, uint16_t, KILN_KIND_CHAR, character)
@@ -50,7 +50,7 @@ KILN_VALUE_OF(kiln_reference, kiln_value*, KILN_KIND_REFERENCE, reference)
 #undef KILN_VALUE_OF
 
 static inline kiln_value kiln_null(void) {
-    kiln_value value = {KILN_KIND_NULL, 0, {{NULL, 0}}};
+    kiln_value value = {KILN_KIND_NULL, 0, {{NULL, 0}}}; /* NOLINT(modernize-use-nullptr): this is C */
     return value;
 }
 
@@ -67,13 +67,13 @@ static inline kiln_value kiln_string(const char* text) {
 }
 
 static inline kiln_value kiln_bytes(const void* data, size_t size) {
-    kiln_value value = {KILN_KIND_BYTES, 0, {{NULL, size}}};
+    kiln_value value = {KILN_KIND_BYTES, 0, {{(const char*)data, size}}};
     value.as.bytes.data = data;
     return value;
 }
 
 static inline kiln_value kiln_buffer(void* data, size_t size) {
-    kiln_value value = {KILN_KIND_BUFFER, 0, {{NULL, size}}};
+    kiln_value value = {KILN_KIND_BUFFER, 0, {{(const char*)data, size}}};
     value.as.buffer.data = data;
     return value;
 }

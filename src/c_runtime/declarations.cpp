@@ -1,5 +1,6 @@
 #include "c_runtime/declarations.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 
@@ -216,7 +217,7 @@ const HostType& HostTypes::callable(const std::vector<const ValueType*>& result_
 
 kiln_class& HostTypes::new_class(std::string_view name, Form form) {
     const std::lock_guard lock(mutex_);
-    return classes_.emplace_back(*this, std::string(name), form);
+    return classes_.emplace_back(*this, name, form);
 }
 
 void HostTypes::publish(const kiln_class& bound) {

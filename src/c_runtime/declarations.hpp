@@ -57,16 +57,20 @@ inline constexpr size_t most_parameters = 32;
 }  // namespace kiln::c
 
 struct kiln_class {
+    kiln_class(kiln::c::HostTypes& all, std::string_view full_name, kiln::detail::ClassDescription::Form kind)
+        : types(all), name(full_name), form(kind) {}
+    kiln_class(const kiln_class&) = delete;
+
     kiln::c::HostTypes& types;
     const std::string name;
     const kiln::detail::ClassDescription::Form form;
     const kiln::detail::Identity identity{name.c_str()};
-    kiln::detail::Ownership ownership;
+    kiln::detail::Ownership ownership{};
     kiln_class* base = nullptr;
-    kiln::c::HostType value;    ///< The object, struct or number itself.
-    kiln::c::HostType pointer;  ///< As an argument; for a class it may be null.
-    kiln::c::HostType self;     ///< As `this`.
-    kiln::c::HostType owned;
+    kiln::c::HostType value{};    ///< The object, struct or number itself.
+    kiln::c::HostType pointer{};  ///< As an argument; for a class it may be null.
+    kiln::c::HostType self{};     ///< As `this`.
+    kiln::c::HostType owned{};
 };
 
 struct kiln_event {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <deque>
 #include <kiln/control.hpp>
 #include <thread>

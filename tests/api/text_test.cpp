@@ -1,5 +1,6 @@
 // Strings of every length and alignment, as they cross between C++ and C#. ICU's macros are the reference.
 
+#include <algorithm>
 #include <random>
 
 #include "api/fixture.hpp"

@@ -1,6 +1,9 @@
 // What only C can get wrong. tests/dotnet goes through the rest of this API.
 
 #include <gtest/gtest.h>
+
+#include <utility>
+
 #include <kiln/toolkit.h>
 
 #include "c_toolkit/functions.hpp"

@@ -1,5 +1,7 @@
 #include "metadata/image_writer.hpp"
 
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include "metadata/image.hpp"

@@ -102,6 +102,8 @@ class Packages(unittest.TestCase):
         self.assertIn("Request=7", self.use("Serilog"))
 
     def test_grpc_server(self):
+        if not any(dotnet().parent.glob("shared/Microsoft.AspNetCore.App/10.*")):
+            self.skipTest("this installation of .NET lacks ASP.NET Core")
         self.assertIn('OK {"name":"BOX","count":15}', self.compare(published("server") / "server.dll", tiers=("auto",)))
 
     def test_xunit(self):

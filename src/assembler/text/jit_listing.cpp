@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <optional>
+#include <utility>
 
 #include "assembler/registers.hpp"
 #include "assembler/text/lexer.hpp"

@@ -1,5 +1,6 @@
 // System.Reflection.Emit.RuntimeAssemblyBuilder: making a dynamic assembly.
 
+#include <array>
 #include <random>
 
 #include "corelib/emit/emit.hpp"

@@ -1,6 +1,7 @@
 #include "corelib/reflection/binding.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "os/files.hpp"
 #include "support/error.hpp"

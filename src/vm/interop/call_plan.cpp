@@ -1,5 +1,7 @@
 #include "vm/interop/call_plan.hpp"
 
+#include <algorithm>
+
 #include "support/error.hpp"
 #include "types/names.hpp"
 

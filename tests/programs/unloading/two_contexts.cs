@@ -1,7 +1,6 @@
 // An instantiation over the types of two contexts lives while both do, and keeps neither alive.
 // not on dotnet: there the younger context keeps the older one alive
 // stack-sensitive
-using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
 
 public class State { }
@@ -17,8 +16,15 @@ static class Program
     static readonly AssemblyLoadContext[] contexts = new AssemblyLoadContext[2];
     static object held;
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    static T Apart<T>(Func<T> action) => action();
+    // A thread that has ended leaves no stale words on a stack.
+    static T Apart<T>(Func<T> action)
+    {
+        T result = default;
+        var thread = new Thread(() => result = action());
+        thread.Start();
+        thread.Join();
+        return result;
+    }
 
     static WeakReference Load(int slot)
     {

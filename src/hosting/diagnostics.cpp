@@ -33,7 +33,8 @@ std::optional<Diagnostic> parse(std::string_view text, Severity severity) {
 }
 
 void put_errors_first(std::vector<Diagnostic>& diagnostics) {
-    std::ranges::stable_partition(diagnostics, [](const Diagnostic& it) { return it.severity == Severity::error; });
+    std::stable_partition(diagnostics.begin(), diagnostics.end(),
+                          [](const Diagnostic& it) { return it.severity == Severity::error; });
 }
 
 }  // namespace

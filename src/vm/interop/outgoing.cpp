@@ -14,6 +14,7 @@
 #include "vm/interop/native_libraries.hpp"
 #include "vm/interop/outgoing_call.hpp"
 #include "vm/service.hpp"
+#include "vm/tiering/method_state.hpp"
 
 namespace kiln::vm {
 

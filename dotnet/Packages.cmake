@@ -33,7 +33,7 @@ add_custom_target(packages DEPENDS ${packages})
 
 if(KILN_BUILD_TESTS)
     set_target_properties(packages PROPERTIES EXCLUDE_FROM_ALL OFF)
-    add_test(NAME toolkit_packages COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/dotnet/packages_test.py)
+    add_test(NAME toolkit_packages COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/dotnet/toolkit_packages_test.py)
     set_tests_properties(toolkit_packages PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 endif()
 install(FILES ${packages} DESTINATION share/kiln/packages OPTIONAL)

@@ -83,8 +83,10 @@ public:
     Value(const Object& object);
     /// Its `System.Type`.
     Value(const Type& type);
-    /// `std::ref(value)` receives what a call leaves in a `ref` or `out` parameter.
-    Value(std::reference_wrapper<Value> variable) {
+    /// `std::ref(value)` receives what a call leaves in a `ref` or `out` parameter. Taken by value, it would tie with
+    /// the wrapper's own conversion.
+    Value(std::reference_wrapper<Value>& variable) : Value(std::ref(variable.get())) {}
+    Value(std::reference_wrapper<Value>&& variable) {
         raw_.kind = KILN_KIND_REFERENCE;
         raw_.as.reference = &variable.get().raw_;
     }

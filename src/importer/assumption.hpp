@@ -23,7 +23,7 @@ public:
     Kind kind() const { return static_cast<Kind>(bits_ & kind_mask); }
     const void* subject() const { return reinterpret_cast<const void*>(bits_ & ~kind_mask); }
 
-    auto operator<=>(const Assumption&) const = default;
+    auto operator<=>(const Assumption&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
 private:
     static constexpr uintptr_t kind_mask = 7;

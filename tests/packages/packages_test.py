@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -17,19 +18,20 @@ sys.path.insert(0, str(HERE.parent.parent / "scripts"))
 from project import CACHE, KILN, digest, dotnet, sdk  # noqa: E402
 
 POWERSHELL = "7.6.6"
+TIERS = ("interp", "jit", "auto")
 ENVIRONMENT = {**os.environ, "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1", "DOTNET_CLI_UI_LANGUAGE": "en",
                "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0",
                "TESTINGPLATFORM_TELEMETRY_OPTOUT": "1", "POWERSHELL_TELEMETRY_OPTOUT": "1",
                "POWERSHELL_UPDATECHECK": "Off"}
 
 
-def run(*command):
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, timeout=600,
                           stdin=subprocess.DEVNULL)
 
 
 @functools.cache
-def published(name):
+def published(name: str) -> Path:
     """The folder of a published project, which is cached by the content of its sources."""
     sources = [HERE / "Directory.Build.props", *sorted((HERE / name).iterdir())]
     folder = CACHE / "published" / digest(sdk().name.encode(), *(path.read_bytes() for path in sources))
@@ -49,7 +51,7 @@ def published(name):
     return folder
 
 
-def powershell():
+def powershell() -> Path:
     """The folder of conda-forge's PowerShell."""
     prefix = CACHE / f"powershell-{POWERSHELL}"
     if not any(prefix.glob("conda-meta/powershell-*.json")):
@@ -66,7 +68,8 @@ def powershell():
 class Packages(unittest.TestCase):
     maxDiff = None
 
-    def compare(self, assembly, *arguments, launcher=None, tiers=("interp", "jit", "auto"), tidy=str):
+    def compare(self, assembly: Path, *arguments: str | Path, launcher: Path | None = None,
+                tiers: tuple[str, ...] = TIERS, tidy: Callable[[str], str] = str) -> str:
         """Returns the output."""
         expected = run(*([launcher] if launcher else [dotnet(), assembly]), *arguments)
         self.assertEqual(expected.stderr, "")
@@ -77,55 +80,55 @@ class Packages(unittest.TestCase):
                 self.assertEqual(result.returncode, expected.returncode)
         return expected.stdout
 
-    def use(self, name, **options):
-        return self.compare(published("libraries") / "libraries.dll", name, **options)
+    def use(self, name: str, tiers: tuple[str, ...] = TIERS) -> str:
+        return self.compare(published("libraries") / "libraries.dll", name, tiers=tiers)
 
-    def test_moq(self):
+    def test_moq(self) -> None:
         self.assertIn("Friday 17", self.use("Moq"))
 
-    def test_nsubstitute(self):
+    def test_nsubstitute(self) -> None:
         self.assertIn("Monday 4 | three", self.use("NSubstitute"))
 
-    def test_dapper(self):
+    def test_dapper(self) -> None:
         self.assertIn("t'3 on böttom", self.use("Dapper"))
 
-    def test_message_pack(self):
+    def test_message_pack(self) -> None:
         self.assertIn('"Name":"anonymous"', self.use("MessagePack"))
 
-    def test_entity_framework(self):
+    def test_entity_framework(self) -> None:
         self.assertIn("GROUP BY", self.use("EntityFramework", tiers=("auto",)))
 
-    def test_hosting(self):
+    def test_hosting(self) -> None:
         self.assertIn("5000 | Queue`1 keyed 1.0,2.0\nstopped", self.use("Hosting"))
 
-    def test_serilog(self):
+    def test_serilog(self) -> None:
         self.assertIn("Request=7", self.use("Serilog"))
 
-    def test_grpc_server(self):
+    def test_grpc_server(self) -> None:
         if not any(dotnet().parent.glob("shared/Microsoft.AspNetCore.App/10.*")):
             self.skipTest("this installation of .NET lacks ASP.NET Core")
         self.assertIn('OK {"name":"BOX","count":15}', self.compare(published("server") / "server.dll", tiers=("auto",)))
 
-    def test_xunit(self):
-        def tidy(output):
+    def test_xunit(self) -> None:
+        def tidy(output: str) -> str:
             lines = re.sub(r"Time: .*", "", output).splitlines()
             return "\n".join(sorted(line for line in lines if not re.match(r"\s*(at|System|---)\b", line)))
 
         output = self.compare(published("xunit") / "xunit_tests.dll", "-noLogo", "-noColor", tiers=("auto",), tidy=tidy)
         self.assertIn("Total: 6, Errors: 0, Failed: 1, Skipped: 1", output)
 
-    def test_nunit(self):
+    def test_nunit(self) -> None:
         result = run(KILN, "run", sdk() / "vstest.console.dll", published("nunit") / "nunit_tests.dll",
                      "--", f"RunConfiguration.DotNetHostPath={KILN}")
         self.assertRegex(result.stdout, r"(?s)Missing \(1\): < 1 >.*Failed: +2, Passed: +10, Skipped: +2")
 
-    def test_self_contained(self):
+    def test_self_contained(self) -> None:
         folder = published("self_contained")
         self.assertTrue((folder / "libcoreclr.so").is_file())
         output = self.compare(folder / "self_contained.dll", "a", launcher=folder / "self_contained")
         self.assertRegex(output, "^[0-9A-F]{64}$")
 
-    def test_powershell(self):
+    def test_powershell(self) -> None:
         folder = powershell()
         output = self.compare(folder / "pwsh.dll", "-NoProfile", "-File", HERE / "classes_and_events.ps1",
                               launcher=folder / "pwsh", tiers=("auto",))

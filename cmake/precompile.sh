@@ -10,7 +10,8 @@ for argument; do
 done
 [[ $output == *.gch ]] || exec "$@"
 
-# ccache would otherwise read the old one instead of the headers.
+# ccache would read the old one instead of the headers. Nor may it supply one made before a comment was changed, since
+# `#pragma once` knows a file by its exact bytes.
 rm -f "$output" "$output.sum"
-"$@"
+CCACHE_RECACHE=1 "$@"
 sed 's/^[^ ]*: //; s/\\$//' "$dependencies" | xargs cat | sha256sum >"$output.sum"

@@ -130,7 +130,9 @@ void Owners::find_held(std::vector<Owner*>& found) {
     }
 }
 
-void Owners::find_pointed_to(std::span<const uintptr_t> words, std::vector<Owner*>& found) {
+// Not sanitized, because the words are a stack's.
+[[gnu::no_sanitize("address", "thread")]] void Owners::find_pointed_to(std::span<const uintptr_t> words,
+                                                                       std::vector<Owner*>& found) {
     std::lock_guard lock(mutex_);
     if (ranges_.empty()) return;
     const uintptr_t lowest = ranges_.begin()->first;

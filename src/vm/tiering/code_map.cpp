@@ -103,7 +103,9 @@ CompiledMethod* CodeMap::find(const void* return_address) const {
     return return_address <= method->start() + method->block.size ? method : nullptr;
 }
 
-std::vector<CompiledMethod*> CodeMap::find_all(std::span<const uintptr_t> words) const {
+// Not sanitized, because the words are a stack's.
+[[gnu::no_sanitize("address", "thread")]] std::vector<CompiledMethod*> CodeMap::find_all(
+    std::span<const uintptr_t> words) const {
     std::vector<CompiledMethod*> found;
     std::lock_guard lock(mutex_);
     if (entries_.empty()) return found;

@@ -5,6 +5,10 @@
 
 #include "gc/try_allocating.hpp"
 
+#if defined(__SANITIZE_ADDRESS__)
+extern "C" void __lsan_ignore_object(const void* object);
+#endif
+
 namespace kiln::gc {
 namespace {
 
@@ -17,6 +21,16 @@ constexpr uint32_t pinned = 1U << 30;
 constexpr uint32_t odd_word = 1U << 31;  // the object starts in the second half of its 16 bytes
 
 using Piece = std::array<uint32_t, bytes_per_piece / bytes_per_note>;
+
+/// LeakSanitizer does not look into the heap's tables, and so would report these if a runtime is alive at exit.
+template <class T>
+T* make_for_block_table() {
+    T* made = new T;
+#if defined(__SANITIZE_ADDRESS__)
+    __lsan_ignore_object(made);
+#endif
+    return made;
+}
 
 uintptr_t number_of(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
@@ -51,7 +65,7 @@ uint32_t ObjectNotes::add(const void* object, uint32_t bits) {
         std::lock_guard lock(mutex_);
         std::atomic_ref notes(blocks_[(static_cast<const char*>(object) - heap_) >> block_shift].notes);
         if (notes.load() == nullptr) {
-            notes.store(new BlockNotes);
+            notes.store(make_for_block_table<BlockNotes>());
             count(sizeof(BlockNotes));
         }
         if (std::atomic<Piece*>& piece = notes.load()->piece_of(object); piece.load() == nullptr) {

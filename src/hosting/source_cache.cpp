@@ -104,7 +104,8 @@ std::optional<std::string> run_compiler(const Sources& sources, const Snapshot& 
     command.insert(command.end(), {quoted(usings), "-out:" + quoted(product + ".dll"),
                                    "-pathmap:" + quoted(snapshot.path_map() + ',' + path_mapping(output, ".")),
                                    "-fullpaths", is_library ? "-target:library" : "-target:exe"});
-    ProcessResult result = run_process(command);
+    // Without this, the compiler looks for the runtime of its server only in the system's own installation.
+    ProcessResult result = run_process(command, {"DOTNET_HOST_PATH=" + sdk.dotnet});
     if (result.status == 0) return std::nullopt;
     return std::move(result.output);
 }

@@ -28,7 +28,8 @@ Received::~Received() {
 void* Received::resize(void* received, size_t count) {
     Received& self = *static_cast<Received*>(received);
     self.size_ = count * (self.type_->element != nullptr ? self.type_->element->size : 1);
-    self.bytes_ = std::make_unique<std::max_align_t[]>(*self.size_ / sizeof(std::max_align_t) + 1);
+    self.bytes_ = std::make_unique_for_overwrite<std::max_align_t[]>(*self.size_ / sizeof(std::max_align_t) + 1);
+    std::memset(self.bytes_.get(), 0, *self.size_ + 1);  // a NUL must follow a string
     return count != 0 || self.type_->kind != Kind::optional ? self.bytes_.get() : nullptr;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cil/body.hpp"
 #include "metadata/signature.hpp"
+#include "support/error.hpp"
 
 namespace kiln::corelib {
 namespace {

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds build/kiln and runs it with these arguments.
+# With KILN_PRESET=NAME, a file in scripts/targets, it cross-builds into build-NAME and runs that under an emulator.
 set -euo pipefail
 source "$(dirname "$(realpath "$0")")/scripts/setup.sh"
 
-install_packages build
-provide_sdk
-[[ -f $root/build/build.ninja ]] || configure --preset release -DKILN_BUILD_TESTS=OFF
-if [[ -x $root/build/kiln ]]; then
-    log=$(ninja -C "$root/build" kiln kiln_runtime </dev/null) || give_up "the build failed:"$'\n'"$log"
+set_up build
+[[ -f $build/build.ninja ]] || configure --preset "$preset" -DKILN_BUILD_TESTS=OFF
+if [[ -f $build/$executable ]]; then
+    log=$(ninja -C "$build" kiln kiln_runtime </dev/null) || give_up "the build failed:"$'\n'"$log"
 else
     say "building; this takes a few minutes, once"
-    ninja -C "$root/build" kiln kiln_runtime >&2 </dev/null
+    ninja -C "$build" kiln kiln_runtime >&2 </dev/null
 fi
-exec "$root/build/kiln" "$@"
+run_kiln "$@"

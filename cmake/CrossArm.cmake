@@ -1,5 +1,5 @@
 # A toolchain file for Debian's Arm cross compilers. KILN_TRIPLET names one, such as aarch64-linux-gnu, and KILN_SYSROOT
-# is where its library packages are unpacked; scripts/test_arm.sh sets both.
+# is where its library packages are unpacked; the preset arm64 and scripts/test_arm.sh set both.
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KILN_TRIPLET KILN_SYSROOT)
 
 set(CMAKE_SYSTEM_NAME Linux)
@@ -7,8 +7,10 @@ string(REGEX MATCH "^[^-]+" CMAKE_SYSTEM_PROCESSOR ${KILN_TRIPLET})
 set(CMAKE_C_COMPILER ${KILN_TRIPLET}-gcc)
 set(CMAKE_CXX_COMPILER ${KILN_TRIPLET}-g++)
 set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR} -L /usr/${KILN_TRIPLET}
-    -E LD_LIBRARY_PATH=${KILN_SYSROOT}/lib/${KILN_TRIPLET})
+if(NOT CMAKE_CROSSCOMPILING_EMULATOR)
+    set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR} -L /usr/${KILN_TRIPLET}
+        -E LD_LIBRARY_PATH=${KILN_SYSROOT}/lib/${KILN_TRIPLET})
+endif()
 
 set(CMAKE_FIND_ROOT_PATH ${KILN_SYSROOT})
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

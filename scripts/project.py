@@ -12,7 +12,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("KILN_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kiln")
-KILN = Path(os.environ.get("KILN_BUILD_DIR") or ROOT / "build") / "kiln"
+PRESET = os.environ.get("KILN_PRESET") or "release"
+BUILD = Path(os.environ.get("KILN_BUILD_DIR") or ROOT / ("build" if PRESET == "release" else f"build-{PRESET}"))
+# Set-up writes these scripts into a cross build. A target that cannot start this machine's SDK adds `native-kiln`.
+EMULATOR = [BUILD / "emulate"] if (BUILD / "emulate").exists() else []
+KILN = BUILD / ("run-kiln" if EMULATOR else "kiln")
+COMPILING_KILN = BUILD / "native-kiln" if (BUILD / "native-kiln").exists() else KILN
 WORKLOADS = ROOT / "benchmarks/workloads"
 CORES = len(os.sched_getaffinity(0))
 RUNTIME_CONFIGURATION = '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}'
@@ -75,7 +80,7 @@ def compile_csharp(source: Path) -> Path:
         draft = copy.with_suffix(f".{os.getpid()}")
         draft.write_bytes(text)
         draft.replace(copy)
-    result = subprocess.run([KILN, "compile", copy], capture_output=True, text=True,
+    result = subprocess.run([COMPILING_KILN, "compile", copy], capture_output=True, text=True,
                             env={**os.environ, "KILN_COMPILER_SERVER": "1", "DOTNET_TieredPGO": "0"})
     if result.returncode != 0:
         raise CompileError(result.stderr.replace(str(copy), str(source)))

@@ -149,6 +149,8 @@ typedef struct kiln_options {
     void (*unhandled_exception)(void* data, const kiln_error* error);
     /* It must not call the script. */
     void (*on_pause)(void* data, const kiln_pause* pause);
+
+    bool debuggable;
 } kiln_options;
 
 typedef struct kiln_statistics {

@@ -110,6 +110,8 @@ struct Options {
     /// Receives each exception that ends one of the script's threads, work items or callbacks, on that thread. Without
     /// it, the exception is written to `error_output`.
     std::function<void(const ScriptError&)> unhandled_exception = {};
+    /// Lets `kiln debug` attach, for the process's own user only. C# that the runtime compiles keeps its locals.
+    bool debuggable = false;
 };
 
 /// A C# method, with the object that it is called on, if any.

@@ -37,6 +37,7 @@ Options options_from(const kiln_options& given) {
     options.tier = static_cast<Tier>(given.tier);
     options.owns_process = given.owns_process;
     options.publish_symbols = given.publish_symbols;
+    options.debuggable = given.debuggable;
     options.output = sink_of(given.output, given.data);
     options.error_output = sink_of(given.error_output, given.data);
     if (given.unhandled_exception != nullptr) {

@@ -14,6 +14,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(cmake/Vixl.cmake)
 
 if(KILN_BUILD_TESTS)
     enable_testing()
@@ -50,5 +51,7 @@ endif()
 if(KILN_BUILD_TESTS)
     add_subdirectory(tests)
     add_subdirectory(examples)
-    add_subdirectory(benchmarks)
+    if(NOT CMAKE_CROSSCOMPILING)  # timings under an emulator mean nothing
+        add_subdirectory(benchmarks)
+    endif()
 endif()

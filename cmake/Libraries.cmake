@@ -19,7 +19,7 @@ function(kiln_library target name file_name)
 endfunction()
 
 kiln_library(kiln_toolkit toolkit kiln_toolkit ${toolkit_layers})
-target_link_libraries(kiln_toolkit PRIVATE fmt::fmt Zydis::Zydis Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(kiln_toolkit PRIVATE fmt::fmt Zydis::Zydis ${VIXL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 find_package(ZLIB REQUIRED)
 kiln_library(kiln_runtime kiln kiln ${runtime_layers})

@@ -9,6 +9,7 @@ set_target_properties(kiln_toolkit_shared PROPERTIES
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
 string(REGEX REPLACE "x86_64|amd64" x64 platform ${platform})
+string(REPLACE aarch64 arm64 platform ${platform})
 string(REPLACE windows win platform ${platform})
 
 set(script ${PROJECT_SOURCE_DIR}/scripts/build_packages.py)

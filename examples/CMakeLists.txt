@@ -14,7 +14,9 @@ foreach(source IN LISTS sources)
     set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
     add_test(NAME example_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
         COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:example_${name}> -DEXPECTED=examples/${name}.expected
-                -P ${PROJECT_SOURCE_DIR}/cmake/CheckOutput.cmake)
+                -DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR} -P ${PROJECT_SOURCE_DIR}/cmake/CheckOutput.cmake)
 endforeach()
 
-add_subdirectory(sqlite)
+if(NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(sqlite)
+endif()

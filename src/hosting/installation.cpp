@@ -18,6 +18,15 @@ namespace {
 constexpr char frameworks_folder[] = "/shared/Microsoft.NETCore.App";
 constexpr char core_library[] = "/System.Private.CoreLib.dll";
 
+#if defined(__aarch64__)
+constexpr char location_record[] = "/etc/dotnet/install_location_arm64";
+/// As in .NET, this outranks DOTNET_ROOT. The SDK does not follow it, so that an emulated kiln can use a native one.
+constexpr char framework_variable[] = "DOTNET_ROOT_ARM64";
+#else
+constexpr char location_record[] = "/etc/dotnet/install_location_x64";
+constexpr char framework_variable[] = "DOTNET_ROOT";
+#endif
+
 /// Any release outranks any preview, such as 10.0.0-rc.2.
 bool outranks(const std::string& version, const std::string& other) {
     const bool is_release = version.find('-') == std::string::npos;
@@ -69,7 +78,7 @@ std::vector<std::string> usual_roots() {
         const std::string host = path.substr(start, end - start) + "/dotnet";
         if (files::is_file(host)) roots.push_back(files::parent(files::real_path(host)));
     }
-    for (const char* record : {"/etc/dotnet/install_location_x64", "/etc/dotnet/install_location"}) {
+    for (const char* record : {location_record, "/etc/dotnet/install_location"}) {
         if (!files::is_file(record)) continue;
         const std::string text = files::read(record);
         roots.push_back(text.substr(0, text.find_first_of("\r\n")));
@@ -80,10 +89,13 @@ std::vector<std::string> usual_roots() {
 }
 
 template <class Found>
-Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::string&)) {
-    if (const std::string root = environment("DOTNET_ROOT"); !root.empty()) {
+Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::string&),
+                   const char* first_variable = "DOTNET_ROOT") {
+    for (const char* variable : {first_variable, "DOTNET_ROOT"}) {
+        const std::string root = environment(variable);
+        if (root.empty()) continue;
         if (auto found = find_in(root)) return *found;
-        fail("there is no .NET {} {} in {}, which DOTNET_ROOT names", major_version, what, root);
+        fail("there is no .NET {} {} in {}, which {} names", major_version, what, root, variable);
     }
     for (const std::string& root : usual_roots()) {
         if (auto found = find_in(root)) return *found;
@@ -152,7 +164,8 @@ std::vector<std::string> kiln::framework_notices(const std::string& framework) {
 }
 
 std::string kiln::find_framework(const std::string& location) {
-    if (location.empty()) return files::real_path(hosting::search_roots("framework", hosting::framework_in));
+    if (location.empty())
+        return files::real_path(hosting::search_roots("framework", hosting::framework_in, hosting::framework_variable));
     if (files::is_file(location + hosting::core_library)) {
         hosting::check_version(location);
         return files::real_path(location);

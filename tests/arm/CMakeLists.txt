@@ -7,6 +7,7 @@ set(KILN_WERROR ON)
 include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Vixl.cmake)
 enable_testing()
 
 foreach(layer support os code abi ffi)

@@ -237,6 +237,10 @@ typedef struct kiln_diagnostic {
 } kiln_diagnostic;
 
 KILN_API kiln_assembly* kiln_compile(kiln_runtime* runtime, const kiln_project* project, kiln_error** error);
+/* Applies changed sources in place, as `kiln::Assembly::reload`. `texts` is as in `kiln_project`; `changed` may be
+ * NULL. Lists that were asked for earlier stay valid, and asking again gives the new ones. */
+KILN_API bool kiln_assembly_reload(kiln_assembly* assembly, const char* const* texts, bool* changed,
+                                   kiln_error** error);
 /* These two return false after the last one, or if `diagnostic` has no `size`. */
 KILN_API bool kiln_error_diagnostic(const kiln_error* error, size_t index, kiln_diagnostic* diagnostic);
 KILN_API bool kiln_assembly_warning(kiln_assembly* assembly, size_t index, kiln_diagnostic* diagnostic);

@@ -367,6 +367,11 @@ public:
     /// What the compiler warned of, if `Runtime::compile` made this assembly.
     std::vector<Diagnostic> warnings() const;
 
+    /// Reads again what this assembly was made from, and applies the changes in place: objects, statics, delegates and
+    /// handles stay valid. `texts` replace the project's texts of the same path, or join them. Returns false if nothing
+    /// had changed. Throws `CompileError`, and changes nothing, if there are errors or an edit cannot be applied.
+    bool reload(const std::vector<SourceText>& texts = {}) const;
+
 private:
     friend struct detail::Access;
     Assembly(std::shared_ptr<detail::RuntimeState> state, void* assembly)
@@ -406,7 +411,7 @@ public:
     ~Runtime();
 
     /// A `.dll`, or source as for `assembly_for`. Its dependencies are looked for beside it, and in its
-    /// `deps.json`. A runtime holds one assembly of each name: to reload, make a new runtime.
+    /// `deps.json`. A runtime holds one assembly of each name: `Assembly::reload` updates it.
     Assembly load(const std::string& path);
     /// The image's portable PDB, if it is given, puts line numbers in stack traces.
     Assembly load(std::span<const uint8_t> image, std::span<const uint8_t> pdb = {});

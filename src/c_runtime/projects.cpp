@@ -7,14 +7,18 @@ using namespace kiln::c;
 
 namespace {
 
+std::vector<SourceText> texts_at(const char* const* pairs) {
+    std::vector<SourceText> texts;
+    for (auto& [path, text] : pairs_at(pairs, "texts")) texts.push_back({std::move(path), std::move(text)});
+    return texts;
+}
+
 Project project_from(const kiln_project& given) {
-    Project project{.name = given.name != nullptr ? given.name : "",
-                    .sources = strings_at(given.sources),
-                    .references = strings_at(given.references),
-                    .defines = strings_at(given.defines)};
-    for (auto& [path, text] : pairs_at(given.texts, "texts"))
-        project.texts.push_back({std::move(path), std::move(text)});
-    return project;
+    return {.name = given.name != nullptr ? given.name : "",
+            .sources = strings_at(given.sources),
+            .references = strings_at(given.references),
+            .texts = texts_at(given.texts),
+            .defines = strings_at(given.defines)};
 }
 
 bool write_diagnostic(const std::vector<Diagnostic>& diagnostics, size_t index, kiln_diagnostic* to) {
@@ -33,6 +37,14 @@ kiln_assembly* kiln_compile(kiln_runtime* runtime, const kiln_project* project, 
     return guard(error, [&] {
         Runtime& into = required(runtime, "runtime").runtime;
         return intern(into.compile(project_from(read_struct(&required(project, "project"), "kiln_project"))));
+    });
+}
+
+bool kiln_assembly_reload(kiln_assembly* assembly, const char* const* texts, bool* changed, kiln_error** error) {
+    return guard(error, [&] {
+        const bool has_changed = required(assembly, "assembly").assembly.reload(texts_at(texts));
+        if (changed != nullptr) *changed = has_changed;
+        return true;
     });
 }
 

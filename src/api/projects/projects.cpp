@@ -151,6 +151,10 @@ Assembly Runtime::compile(const Project& project) {
     return assembly;
 }
 
+bool Assembly::reload(const std::vector<SourceText>& /*texts*/) const {
+    fail("reloading {} in place is not supported", name());
+}
+
 std::vector<Diagnostic> Assembly::warnings() const {
     return state_->runtime().part<Projects>().warnings_of(Access::unwrap(*this));
 }

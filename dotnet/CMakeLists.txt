@@ -31,6 +31,6 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/src/hosting/built_in_libraries
 
 # A library that was built with a sanitizer cannot be loaded by `dotnet`.
 find_package(Python3 COMPONENTS Interpreter)
-if(PROJECT_IS_TOP_LEVEL AND Python3_FOUND AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
+if(PROJECT_IS_TOP_LEVEL AND Python3_FOUND AND NOT WIN32 AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
     include(Packages.cmake)
 endif()

@@ -1,0 +1,1 @@
+kiln_import_library(fmt::fmt fmt)

@@ -29,7 +29,7 @@ LIBRARIES = ("CLI/", "Zycore/", "Zydis/", "aarch32/", "aarch64/", "fmt/", "nlohm
 GENERATED = (".inc",)
 
 # The folders outside os/ that serve one family of systems, and the folder of os/ that each may use.
-PLATFORM_FOLDERS = {"corelib/unix": "os/linux"}
+PLATFORM_FOLDERS = {"corelib/unix": "os/linux", "corelib/windows": "os/windows"}
 
 COMMENT_OR_LITERAL = re.compile(
     r"""//[^\n]*|/\*.*?\*/|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)

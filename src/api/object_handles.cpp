@@ -4,6 +4,7 @@
 
 #include "api/runtime_state.hpp"
 #include "os/thread.hpp"
+#include "os/thread_local.hpp"
 #include "support/error.hpp"
 
 namespace kiln::detail {
@@ -51,21 +52,16 @@ public:
 private:
     /// Changes to the runtime of this handle.
     [[gnu::noinline]] bool serve(const CountedHandle& handle) {
-        struct Owner {
-            ~Owner() {
-                spares.clear();
-                spares.has_ended_ = true;
-            }
-            Spares& spares;
-        };
         if (has_ended_ || !handle.state->is_open() || handle.state->is_inherited()) return false;
-        static thread_local Owner owner{*this};
+        if (kept_ == nullptr) at_thread_exit(end_this_thread);
         clear();
         handle.state->watch(is_busy_);
         kept_ = new std::shared_ptr(handle.kept);
         state_ = handle.state;
         return true;
     }
+
+    static void end_this_thread();
 
     void clear() {
         if (state_ == nullptr) return;
@@ -83,7 +79,12 @@ private:
     bool has_ended_ = false;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local Spares spares;
+KILN_THREAD_LOCAL Spares spares;
+
+void Spares::end_this_thread() {
+    on_this_thread(spares).clear();
+    on_this_thread(spares).has_ended_ = true;
+}
 
 }  // namespace
 
@@ -109,7 +110,7 @@ void RuntimeState::wait_for_watched() const {
 
 uintptr_t Access::new_handle(vm::Thread& thread, vm::Object* object) {
     if (object == nullptr) return 0;
-    if (CountedHandle* spare = spares.take(RuntimeState::of(thread))) {
+    if (CountedHandle* spare = on_this_thread(spares).take(RuntimeState::of(thread))) {
         thread.runtime.heap().handles().set(spare->slot, object);
         spare->users.store(1, std::memory_order_relaxed);
         return reinterpret_cast<uintptr_t>(spare);
@@ -130,7 +131,7 @@ uintptr_t retain_object(uintptr_t bits) noexcept {
 void release_object(uintptr_t bits) noexcept {
     auto* handle = reinterpret_cast<CountedHandle*>(bits);
     if (handle->users.load(std::memory_order_acquire) != 1 && handle->users.fetch_sub(1) != 1) return;
-    if (!handle->is_strong || !spares.keep(handle)) delete handle;
+    if (!handle->is_strong || !on_this_thread(spares).keep(handle)) delete handle;
 }
 
 vm::Object* Access::unwrap(const vm::Thread& thread, const Object& object) {

@@ -51,6 +51,45 @@ void move_to_win64(Assembler& a, const Operand& from, bool is_floating, size_t p
     a.mov(slot, r11);
 }
 
+/// Saves what only Win64 preserves, and moves every argument by way of its home.
+std::vector<uint8_t> adapter_from_win64(const CallShape& shape, size_t function_alignment) {
+    constexpr size_t first_saved = 6, saved_vectors = 10;
+    const auto outgoing = static_cast<int64_t>(align_up(shape.stack_argument_bytes(), 16));
+    const int64_t frame = outgoing + 16 * static_cast<int64_t>(saved_vectors) + 8;
+    const auto saved = [&](size_t i) { return xmmword[rsp + outgoing + 16 * static_cast<int64_t>(i)]; };
+    const auto home = [&](size_t i) { return qword[rsp + frame + 24 + 8 * static_cast<int64_t>(i)]; };
+    const auto move_of = [&](size_t i) {
+        return shape.parameters[i].kind == floating ? Mnemonic::movq : Mnemonic::mov;
+    };
+    const std::vector<Operand> places = sysv_places(shape.parameters, -8);
+
+    Assembler a;
+    const Label function = a.label();
+    a.push(rsi);
+    a.push(rdi);
+    a.sub(rsp, frame);
+    for (size_t i = 0; i < saved_vectors; ++i) a.movaps(saved(i), xmm(first_saved + i));
+    for (size_t i = 0; i < std::min(places.size(), win64_registers); ++i)
+        a.emit(move_of(i), {home(i), shape.parameters[i].kind == floating ? xmm(i) : win64_integers[i]});
+    for (size_t i = 0; i < places.size(); ++i) {
+        if (places[i].kind == Operand::Kind::reg) {
+            a.emit(move_of(i), {places[i], home(i)});
+        } else {
+            a.mov(r11, home(i));
+            a.mov(places[i], r11);
+        }
+    }
+    a.call(function);
+    for (size_t i = 0; i < saved_vectors; ++i) a.movaps(xmm(first_saved + i), saved(i));
+    a.add(rsp, frame);
+    a.pop(rdi);
+    a.pop(rsi);
+    a.ret();
+    a.align(std::max<size_t>(function_alignment, 16));
+    a.bind(function);
+    return a.to_bytes();
+}
+
 }  // namespace
 
 size_t CallShape::stack_argument_bytes() const {
@@ -71,10 +110,10 @@ size_t CallShape::stack_argument_bytes() const {
 
 std::vector<uint8_t> adapter_from_host(const CallShape& shape, bool needs_frame, size_t function_alignment) {
     if (shape.abi == host_abi) return {};
-    if (host_abi != Abi::sysv) fail("this system can call only functions of its own convention");
     if (shape.result.kind == structure || count_of(shape.parameters, structure) != 0) {
         fail("only a function of the host's convention can take or return a structure: pass a pointer to it");
     }
+    if (host_abi == Abi::win64) return adapter_from_win64(shape, function_alignment);
     const size_t count = shape.parameters.size();
     needs_frame |= count > win64_registers;
     const auto frame = static_cast<int64_t>(needs_frame ? align_up(8 * std::max(count, win64_registers), 16) + 8 : 0);

@@ -21,6 +21,7 @@ public:
 
     Effects run(size_t entry) {
         if (entry >= body_.size()) fail("there is no code to run");
+        effects_.functions.insert(entry);
         walk_from(entry);
         if (branches_indirectly_ && layout_.takes_label_address()) walk_every_instruction();
         return effects_;
@@ -76,6 +77,7 @@ private:
     void note_branch(const Decoded& decoded, size_t offset) {
         std::optional<uint64_t> target = decoded.branch_target(offset);
         branches_indirectly_ |= !target;
+        if (target && *target < body_.size() && decoded.flow() == Flow::call) effects_.functions.insert(*target);
         if (target && *target < body_.size()) return pending_.push_back(*target);
         if (target && !layout_.branches_to_veneer(offset)) {
             fail("the code can run off its end through `{}` at offset {:#x}",

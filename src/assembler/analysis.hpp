@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 
 #include "assembler/layout.hpp"
 #include "disasm/decoder.hpp"
@@ -20,8 +21,9 @@ struct RegisterSet {
 struct Effects {
     RegisterSet written;
     bool sets_direction = false;
-    bool uses_stack = false;  ///< Other than to return.
-    bool leaves = false;      ///< It calls or jumps to code that is not its own.
+    bool uses_stack = false;     ///< Other than to return.
+    bool leaves = false;         ///< It calls or jumps to code that is not its own.
+    std::set<size_t> functions;  ///< The offsets of the entry, and of whatever it calls.
 };
 
 /// Walks every path through the final bytes, so that instructions written as data count too. Throws `Error` if a path

@@ -10,6 +10,7 @@
 #include "code/code_memory.hpp"
 #include "code/symbol_map.hpp"
 #include "os/image_pages.hpp"
+#include "os/unwind_data.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -112,9 +113,9 @@ private:
 
 /// For code that the pool cannot hold. The wrapper ends where the body's first page starts.
 x86::detail::OwnedCode publish_in_own_pages(std::span<const uint8_t> wrapper, const Layout& layout,
-                                            std::string_view name) {
+                                            std::span<const CodeFrame> frames, std::string_view name) {
     size_t lead = align_up(wrapper.size(), page_size);
-    size_t mapped = lead + align_up(layout.bytes().size(), page_size);
+    size_t mapped = lead + align_up(layout.bytes().size() + unwind_data_size(frames), page_size);
     size_t size = wrapper.size() + layout.variables_start();
     std::byte* pages = map_image_pages(mapped, layout.needs_low_address());
     auto* body = reinterpret_cast<uint8_t*>(pages + lead);
@@ -124,16 +125,35 @@ x86::detail::OwnedCode publish_in_own_pages(std::span<const uint8_t> wrapper, co
     std::copy(wrapper.begin(), wrapper.end(), entry);
     std::copy(layout.bytes().begin(), layout.bytes().end(), body);
     layout.relocate(body, reinterpret_cast<uintptr_t>(body));
+    auto* start = reinterpret_cast<std::byte*>(entry);
+    register_unwind_data(start, start, pages + mapped - start, frames);
     seal_image_code(pages, lead + layout.variables_start());
     code::add_symbol(entry, size, std::string(name));
     return owner;
 }
 
-x86::detail::OwnedCode publish(std::span<const uint8_t> wrapper, const Layout& layout, std::string_view name) {
-    if (layout.has_variables() || layout.needs_low_address()) return publish_in_own_pages(wrapper, layout, name);
+/// The adapter, the wrapper after it, and each function of the body.
+std::vector<CodeFrame> frames_of(size_t adapter_size, size_t lead_size, const Layout& layout, const Effects& effects) {
+    std::vector<CodeFrame> frames;
+    const auto begin = [&](size_t start) {
+        if (!frames.empty()) frames.back().end = static_cast<uint32_t>(start);
+        frames.push_back({static_cast<uint32_t>(start), static_cast<uint32_t>(lead_size + layout.variables_start())});
+    };
+    if (adapter_size != 0) begin(0);
+    if (lead_size != adapter_size) begin(adapter_size);
+    for (size_t offset : effects.functions) begin(lead_size + offset);
+    return frames;
+}
+
+x86::detail::OwnedCode publish(std::span<const uint8_t> wrapper, size_t adapter_size, const Layout& layout,
+                               const Effects& effects, std::string_view name) {
+    const std::vector<CodeFrame> frames = frames_of(adapter_size, wrapper.size(), layout, effects);
+    if (layout.has_variables() || layout.needs_low_address())
+        return publish_in_own_pages(wrapper, layout, frames, name);
     constexpr size_t smallest_block_aligned_to_64 = 256;
     size_t size = wrapper.size() + layout.bytes().size();
-    code::Block block = code::allocate(layout.alignment() > 16 ? std::max(size, smallest_block_aligned_to_64) : size);
+    size_t room = size + unwind_data_size(frames);
+    code::Block block = code::allocate(layout.alignment() > 16 ? std::max(room, smallest_block_aligned_to_64) : room);
     x86::detail::OwnedCode owner(block.writable, block.executable, block.size, size);
 
     auto* start = reinterpret_cast<uint8_t*>(block.writable);
@@ -141,6 +161,7 @@ x86::detail::OwnedCode publish(std::span<const uint8_t> wrapper, const Layout& l
     uint8_t* end = std::copy(layout.bytes().begin(), layout.bytes().end(), body);
     std::fill(end, start + block.size, 0xcc);  // int3
     layout.relocate(body, reinterpret_cast<uintptr_t>(block.executable) + wrapper.size());
+    register_unwind_data(block.writable, block.executable, block.size, frames);
     code::publish(block);
     code::add_symbol(block.executable, size, std::string(name));
     return owner;
@@ -173,7 +194,7 @@ struct Prepared {
 x86::detail::OwnedCode install(const Program& program, Abi abi, size_t stack_argument_bytes,
                                const FunctionOptions& options) {
     const Prepared prepared(program, abi, stack_argument_bytes, options);
-    return publish(prepared.lead, prepared.layout, options.name);
+    return publish(prepared.lead, 0, prepared.layout, prepared.effects, options.name);
 }
 
 Adapted install(const Program& program, const CallShape& shape, const FunctionOptions& options) {
@@ -182,7 +203,7 @@ Adapted install(const Program& program, const CallShape& shape, const FunctionOp
     std::vector<uint8_t> lead = adapter_from_host(shape, needs_frame, prepared.layout.alignment());
     const size_t adapter_size = lead.size();
     lead.insert(lead.end(), prepared.lead.begin(), prepared.lead.end());
-    return {publish(lead, prepared.layout, options.name), adapter_size};
+    return {publish(lead, adapter_size, prepared.layout, prepared.effects, options.name), adapter_size};
 }
 
 }  // namespace kiln::assembler
@@ -192,6 +213,7 @@ kiln::x86::detail::OwnedCode::~OwnedCode() {
     code::remove_symbol(entry_);
     if (!writable_) {
         auto* entry = static_cast<std::byte*>(const_cast<void*>(entry_));
+        forget_unwind_data(entry);
         unmap_image_pages(entry - reinterpret_cast<uintptr_t>(entry) % assembler::page_size, block_size_);
         return;
     }

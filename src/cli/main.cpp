@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/input.hpp"
+#include "os/console.hpp"
 #include "os/files.hpp"
 
 namespace kiln::cli {
@@ -55,23 +56,24 @@ int dispatch(std::string_view word, std::vector<std::string> rest) {
 
 }  // namespace
 
-void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+void print(std::string_view text) { write_text(stdout, text); }
 
 }  // namespace kiln::cli
 
 int main(int count, char** words) {
     using namespace kiln::cli;
-    if (count < 2) {
+    const std::vector<std::string> arguments = kiln::start_command(count, words);
+    if (arguments.empty()) {
         std::fputs(usage().c_str(), stderr);
         return failure_status;
     }
     try {
-        const int status = dispatch(words[1], {words + 2, words + count});
+        const int status = dispatch(arguments[0], {arguments.begin() + 1, arguments.end()});
         kiln::files::flush_standard_output();
         return status;
     } catch (const std::exception& error) {
         std::fflush(stdout);
-        std::fprintf(stderr, "kiln: %s\n", error.what());
+        kiln::write_text(stderr, fmt::format("kiln: {}\n", error.what()));
         return failure_status;
     }
 }

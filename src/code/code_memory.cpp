@@ -162,8 +162,18 @@ Block allocate(size_t size) { return Pool::instance().allocate(size); }
 
 void publish(const Block& block) { flush_instruction_cache(block.executable, block.size); }
 
+void publish(const Block& block, std::span<const CodeFrame> frames) try {
+    register_unwind_data(block.writable, block.executable, block.size, frames);
+    publish(block);
+} catch (...) {
+    release(block);
+    throw;
+}
+
 void release(const Block& block) noexcept {
-    if (block.executable != nullptr) Pool::instance().release(block);
+    if (block.executable == nullptr) return;
+    forget_unwind_data(block.executable);
+    Pool::instance().release(block);
 }
 
 Block install(std::span<const std::byte> code) {

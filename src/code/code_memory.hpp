@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "os/unwind_data.hpp"
+
 namespace kiln::code {
 
 /// A piece of executable memory, mapped twice so that no page is both writable and executable (W^X). Write through
@@ -21,6 +23,9 @@ Block allocate(size_t size);
 
 /// Makes what was written visible to instruction fetch.
 void publish(const Block& block);
+/// Also tells the system how to unwind it, in the block's last `unwind_data_size(frames)` bytes. Releases the block if
+/// it throws.
+void publish(const Block& block, std::span<const CodeFrame> frames);
 
 /// Returns a block to the pool; an empty one is ignored. Thread-safe.
 void release(const Block& block) noexcept;

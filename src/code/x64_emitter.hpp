@@ -29,13 +29,13 @@ class X64Emitter : public Xbyak::CodeGenerator {
 public:
     explicit X64Emitter(size_t expected_size = 512) : CodeGenerator(expected_size, Xbyak::AutoGrow, &heap()) {}
 
-    /// Resolves the labels, and publishes the code in a block that the caller releases. `alignment` is at most 64.
-    Block finish(size_t alignment = 16) {
+    /// Resolves the labels, and publishes the code in a block that the caller releases.
+    Block finish(std::span<const CodeFrame> frames = {}) {
         ready();
-        Block block = allocate(alignment > 16 ? std::max<size_t>(getSize(), 256) : getSize());
+        Block block = allocate(getSize() + unwind_data_size(frames));
         std::memcpy(block.writable, getCode(), getSize());
         std::memset(block.writable + getSize(), 0xCC, block.size - getSize());
-        publish(block);
+        publish(block, frames);
         return block;
     }
 

@@ -162,6 +162,7 @@ public:
 
     code::OwnedBlock generate(Handler handler, void* context) {
         size_t count = signature_.parameters.size();
+        if (host_abi == Abi::win64) reserve(abi::ScalarPlacer().stack_bytes());  // the handler's home space
         Memory pointers = reserve(static_cast<uint32_t>(count * word));
         result_ = reserve(placement_.result.indirect ? word : signature_.result.size);
         std::vector<Memory> homes;

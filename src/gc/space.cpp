@@ -47,7 +47,8 @@ Space::Space(size_t limit, MemoryAccount* account, bool poisons)
       notes_(account) {
     if (limit == 0 && account_ != nullptr) limit = account_->limit();
     // Large objects never move, so they need spare addresses to find a contiguous range.
-    size_t wanted = limit == 0 ? default_capacity : std::bit_ceil(std::min(limit, largest_capacity) * 4);
+    size_t wanted = limit == 0 ? std::min(default_capacity, ReservedMemory::largest_useful_size())
+                               : std::bit_ceil(std::min(limit, largest_capacity) * 4);
     // Of a limited address space, most is left to stacks, code and native libraries, unless the heap is to have more.
     size_t room = address_space_left();
     wanted = std::min(wanted, std::max(room / 3, std::min(limit, room / 4 * 3)));
@@ -82,7 +83,7 @@ bool Space::allows(size_t bytes) const {
 
 void Space::reserve() {
     // The side tables take 2/64 + 1/128 + 33/32768 of the capacity, and 1/256 + 1/32768 of the next power of two.
-    while (!memory_.reserve(capacity_ + capacity_ / 20 + ReservedMemory::large_page_size)) {
+    while (!memory_.reserve_addresses(capacity_ + capacity_ / 20 + ReservedMemory::large_page_size)) {
         if (capacity_ == smallest_capacity) fail("cannot create a heap: the process is out of address space");
         capacity_ = align_up(capacity_ / 2, smallest_capacity);
     }
@@ -98,6 +99,9 @@ void Space::reserve() {
     flags_ = carve(capacity_ >> block_shift);
     blocks_ = reinterpret_cast<Block*>(carve((capacity_ >> block_shift) * sizeof(Block)));
     base_ = reinterpret_cast<char*>(align_up(reinterpret_cast<uintptr_t>(next), ReservedMemory::large_page_size));
+    // A store to any address may dirty a card.
+    if (!ReservedMemory::commit(cards_.cards, reinterpret_cast<uint8_t*>(blocks_) - cards_.cards))
+        fail("cannot create a heap: the system is out of memory");
     old_ = MarkBits(base_, old_words, blocks_, 0);
     traced_ = MarkBits(base_, traced_words, blocks_, 1);
     notes_.attach(base_, blocks_);
@@ -172,9 +176,27 @@ char* Space::take_large(size_t size, bool has_references, std::vector<Range>& wr
     return object;
 }
 
+/// Covers a block more than is asked for, since scans of the tables read a little past their ends.
+bool Space::commit(size_t block_count) {
+    if (block_count < committed_blocks_) return true;
+    const size_t first = committed_blocks_;
+    const size_t end = std::min(align_up(block_count + 1, blocks_released_at_once), capacity_ >> block_shift);
+    const auto commit_table = [&](void* table, size_t bytes_per_block) {
+        return ReservedMemory::commit(static_cast<char*>(table) + first * bytes_per_block,
+                                      (end - first) * bytes_per_block);
+    };
+    if (!commit_table(base_, block_size) || !commit_table(blocks_, sizeof(Block)) ||
+        !commit_table(old_.word_of(base_), block_size / 64) || !commit_table(traced_.word_of(base_), block_size / 64) ||
+        !commit_table(object_flags_, block_size / 128)) {
+        return false;
+    }
+    committed_blocks_ = end;
+    return true;
+}
+
 /// The new blocks are not yet in the free set.
 bool Space::grow(size_t block_count) {
-    if (block_count << block_shift > capacity_ || !free_.grow(block_count)) return false;
+    if (block_count << block_shift > capacity_ || !commit(block_count) || !free_.grow(block_count)) return false;
     constexpr size_t small_page_blocks = small_page_bytes >> block_shift;
     if (block_count_ <= small_page_blocks && block_count > small_page_blocks) {
         ReservedMemory::prefer_large_pages(base_ + small_page_bytes, capacity_ - small_page_bytes);

@@ -144,6 +144,7 @@ private:
     size_t limit_outside_container() const;
     Lease take_holes(Bins& bins, size_t size);
     Lease take_free(size_t size, Use use, size_t most_blocks);
+    bool commit(size_t block_count);
     bool grow(size_t block_count);
     size_t claim(size_t count, Use use);
     void add_young(size_t index, uint8_t flags);
@@ -181,6 +182,7 @@ private:
     uint32_t first_young_ = no_block;
     uint32_t colour_ = 0;
     size_t block_count_ = 0;
+    size_t committed_blocks_ = 0;
     size_t used_blocks_ = 0;  ///< Not counting the reserve.
     size_t reserve_blocks_ = 0;
     size_t written_blocks_ = 0;

@@ -1,5 +1,5 @@
-// Calls to C functions. System V and AAPCS64 fill integer and floating-point registers independently, so one prototype
-// serves every function whose arguments fit in registers, and start-up generates no code. The rest get an ffi stub.
+// Calls to C functions. One variadic prototype serves every function with few enough arguments, so start-up generates
+// no code. The rest get an ffi stub.
 
 #include <algorithm>
 #include <bit>
@@ -13,10 +13,9 @@ namespace kiln::interp::handlers {
 
 namespace {
 
-static_assert(host_abi == Abi::sysv || host_abi == Abi::aarch64);
-
 constexpr size_t integer_registers = 6;
 constexpr size_t floating_registers = 8;
+constexpr size_t win64_words = 10;
 
 /// The stubs are few, and stay for the life of the process.
 NativeStub stub_for(const ir::Signature& signature, bool takes_thread) {
@@ -49,8 +48,23 @@ uint64_t call_prototype(void* function, const uint64_t* i, const double* f) {
         callee(i[0], i[1], i[2], i[3], i[4], i[5], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7]));
 }
 
+/// Win64 places arguments by position, and passes a variadic `double` in the registers of both banks.
+template <class Result>
+uint64_t call_win64_prototype(void* function, const double* w) {
+    auto* callee = reinterpret_cast<Result (*)(...)>(function);
+    return std::bit_cast<uint64_t>(callee(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9]));
+}
+
 void call_function(const CallSite& site, void* function, std::byte* base, uint64_t* results) {
     if (site.stub != nullptr) return call_with_stub(site, function, base, results);
+    const bool gives_float = !site.signature.results.empty() && ir::is_float(site.signature.results[0]);
+    if constexpr (host_abi == Abi::win64) {
+        double words[win64_words] = {};
+        for (size_t n = 0; n < site.arguments.size(); ++n) words[n] = read<double>(base, site.arguments[n]);
+        results[0] = (gives_float ? call_win64_prototype<double> : call_win64_prototype<uint64_t>)(function, words);
+        return;
+    }
+    // System V and AAPCS64 fill the two banks independently.
     uint64_t integers[integer_registers] = {};
     double floats[floating_registers] = {};
     uint64_t* next_integer = integers;
@@ -62,7 +76,6 @@ void call_function(const CallSite& site, void* function, std::byte* base, uint64
             *next_integer++ = read<uint64_t>(base, site.arguments[n]);
         }
     }
-    bool gives_float = !site.signature.results.empty() && ir::is_float(site.signature.results[0]);
     results[0] = (gives_float ? call_prototype<double> : call_prototype<uint64_t>)(function, integers, floats);
 }
 
@@ -114,8 +127,10 @@ void prepare_native_call(CallSite& site, ir::Op op) {
     bool takes_thread = op == ir::Op::call_runtime;
     std::span<const ir::Type> parameters = site.signature.parameters;
     auto floats = static_cast<size_t>(std::count_if(parameters.begin(), parameters.end(), ir::is_float));
-    if (floats > floating_registers || site.arguments.size() - floats > integer_registers ||
-        site.signature.results.size() > 1) {
+    const bool fits = host_abi == Abi::win64
+                          ? site.arguments.size() <= win64_words
+                          : floats <= floating_registers && site.arguments.size() - floats <= integer_registers;
+    if (!fits || site.signature.results.size() > 1) {
         site.stub = stub_for(site.signature, takes_thread);
         return;
     }

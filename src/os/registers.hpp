@@ -2,11 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <kiln/abi.hpp>
 
 namespace kiln {
 
-/// Room for the general registers that a C function must preserve, on any supported processor.
-inline constexpr size_t saved_register_count = 11;
+/// Room, in words, for the registers that a C function must preserve. Win64's include ten vector registers.
+inline constexpr size_t saved_register_count = host_abi == Abi::win64 ? 28 : 11;
 
 /// Stores those registers, and returns its caller's stack pointer. Every pointer that the callers hold is then in
 /// `registers` or on the stack from that address up, where a conservative scan finds it.

@@ -14,6 +14,13 @@ public:
 
     /// False if the system has no such range to give. May succeed only once.
     bool reserve(size_t size);
+    /// As `reserve`, but no part may be touched before `commit` has covered it.
+    bool reserve_addresses(size_t size);
+    /// False if the system will not promise that much memory. Pages that are already committed keep their content.
+    static bool commit(void* start, size_t size);
+    /// The most that it makes sense to reserve for data whose tables are committed at once. Windows charges committed
+    /// pages to a limit that all processes share, even if they are never touched.
+    static size_t largest_useful_size();
 
     char* data() const { return data_; }
 

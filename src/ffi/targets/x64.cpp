@@ -1,6 +1,7 @@
 #if defined(__x86_64__)
 
 #include <bit>
+#include <vector>
 
 #include "code/x64_emitter.hpp"
 #include "ffi/stub_assembler.hpp"
@@ -9,43 +10,40 @@ namespace kiln::ffi {
 
 namespace {
 
-static_assert(host_abi == Abi::sysv, "a Win64 host needs other roles, and home space for the handler");
-
 class X64Assembler final : public StubAssembler, code::X64Emitter {
 public:
-    X64Assembler(Abi abi, StubKind kind)
-        : saves_rbx_(kind == StubKind::caller), saves_win64_(kind == StubKind::callback && abi == Abi::win64) {}
+    X64Assembler(Abi abi, StubKind kind) {
+        const bool is_caller = kind == StubKind::caller;
+        const Abi outer = is_caller ? host_abi : abi, inner = is_caller ? abi : host_abi;
+        saves_vectors_ = outer == Abi::win64 && inner == Abi::sysv;
+        if (is_caller) saved_ = {rbx, rbx};  // twice, for alignment
+        if (saves_vectors_ || (is_caller && outer == Abi::win64)) saved_.insert(saved_.end(), {rsi, rdi});
+    }
 
     Roles roles() const override {
         using R = Xbyak::Operand;
-        return {{R::RDI, R::RSI, R::RDX}, R::RSP, R::R11, R::R10, R::RBX, R::RAX};
+        const uint8_t* host =
+            host_abi == Abi::win64 ? abi::ScalarPlacer::win64_integers : abi::ScalarPlacer::sysv_integers;
+        return {{host[0], host[1], host[2]}, R::RSP, R::R11, R::R10, R::RBX, R::RAX};
     }
 
+    /// The frame pointer is set after the pushes, as Windows' unwind data needs.
     uint32_t enter() override {
         push(rbp);
-        mov(rbp, rsp);
-        if (saves_rbx_) {
-            push(rbx);
-            push(rbx);
-        }
-        if (saves_win64_) {
-            sub(rsp, win64_saved_bytes);
-            mov(ptr[rbp - 8], rdi);
-            mov(ptr[rbp - 16], rsi);
-            for (int n = 6; n < 16; ++n) movaps(saved_xmm(n), Xbyak::Xmm(n));
-        }
-        return 16 + (saves_rbx_ ? 16 : 0) + (saves_win64_ ? win64_saved_bytes : 0);
+        for (const Xbyak::Reg64& each : saved_) push(each);
+        if (saves_vectors_) sub(rsp, vector_bytes);
+        saved_bytes() == 0 ? mov(rbp, rsp) : lea(rbp, ptr[rsp + saved_bytes()]);
+        for (int n = 6; saves_vectors_ && n < 16; ++n) movaps(ptr[rsp + 16 * (n - 6)], Xbyak::Xmm(n));
+        return 16 + saved_bytes();
     }
 
     void grow_stack(uint32_t bytes) override { sub(rsp, bytes); }
 
     void leave() override {
-        if (saves_rbx_) mov(rbx, ptr[rbp - 8]);
-        if (saves_win64_) {
-            mov(rdi, ptr[rbp - 8]);
-            mov(rsi, ptr[rbp - 16]);
-            for (int n = 6; n < 16; ++n) movaps(Xbyak::Xmm(n), saved_xmm(n));
+        for (size_t i = 0; i < saved_.size(); ++i) {
+            if (i == 0 || saved_[i] != saved_[i - 1]) mov(saved_[i], ptr[rbp - 8 * (i + 1)]);
         }
+        for (int n = 6; saves_vectors_ && n < 16; ++n) movaps(Xbyak::Xmm(n), ptr[rbp - saved_bytes() + 16 * (n - 6)]);
         X64Emitter::leave();
         ret();
     }
@@ -77,14 +75,17 @@ public:
     }
 
     void call() override { X64Emitter::call(r11); }
-    code::Block finish() override { return X64Emitter::finish(); }
+    code::Block finish() override {
+        const CodeFrame frame{0, static_cast<uint32_t>(getSize())};
+        return X64Emitter::finish({&frame, 1});
+    }
 
 private:
-    static constexpr uint32_t win64_saved_bytes = 2 * 8 + 10 * 16;  // rdi, rsi and xmm6-15
+    static constexpr uint32_t vector_bytes = 10 * 16;
 
     static Xbyak::Reg64 reg(Register number) { return Xbyak::Reg64(static_cast<int>(number)); }
     static Xbyak::RegExp at(Memory memory) { return reg(memory.base) + memory.offset; }
-    Xbyak::Address saved_xmm(int n) const { return ptr[rbp - 16 - 16 * (n - 5)]; }
+    uint32_t saved_bytes() const { return 8 * saved_.size() + (saves_vectors_ ? vector_bytes : 0); }
 
     void load_integer(const Xbyak::Reg64& to, Memory from, uint32_t size, bool is_signed) {
         switch (size) {
@@ -107,8 +108,8 @@ private:
         store_integer(to + part, from, size - part);
     }
 
-    bool saves_rbx_;
-    bool saves_win64_;  // what Win64 callers keep in registers and the System V handler does not preserve
+    std::vector<Xbyak::Reg64> saved_;
+    bool saves_vectors_;  // xmm6 to xmm15, which Win64 preserves and System V does not
 };
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "support/ascii.hpp"
 #include "support/error.hpp"
 
 namespace kiln::files {
@@ -94,16 +93,6 @@ std::string parent(std::string_view path) {
 
 std::string name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
 
-std::string stem(std::string_view path) {
-    const std::string file = name(path);
-    return file.substr(0, file.rfind('.'));
-}
-
-bool has_extension(std::string_view path, std::string_view extension) {
-    return path.size() >= extension.size() &&
-           equal_ignoring_ascii_case(path.substr(path.size() - extension.size()), extension);
-}
-
 void remove_all(const std::string& path) noexcept {
     std::error_code ignored;
     std::filesystem::remove_all(path, ignored);
@@ -113,10 +102,6 @@ TemporaryDirectory::TemporaryDirectory() : TemporaryDirectory("/tmp") {}
 
 TemporaryDirectory::TemporaryDirectory(const std::string& parent) : path_(parent + "/kiln-XXXXXX") {
     if (!mkdtemp(path_.data())) fail_on("create a folder in", parent);
-}
-
-TemporaryDirectory::~TemporaryDirectory() {
-    if (!path_.empty()) remove_all(path_);
 }
 
 bool TemporaryDirectory::move_to(const std::string& destination) {

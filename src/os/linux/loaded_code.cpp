@@ -1,6 +1,5 @@
 #include "os/loaded_code.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <link.h>
 
@@ -65,14 +64,6 @@ std::vector<std::string> loaded_libraries() {
     };
     dl_iterate_phdr(add, &paths);
     return paths;
-}
-
-std::string demangle(std::string_view name) {
-    std::string text(name);
-    if (!name.starts_with("_Z")) return text;
-    std::unique_ptr<char, void (*)(void*)> plain(__cxxabiv1::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr),
-                                                 std::free);
-    return plain ? plain.get() : text;
 }
 
 }  // namespace kiln

@@ -26,6 +26,12 @@ bool ReservedMemory::reserve(size_t size) {
     return true;
 }
 
+bool ReservedMemory::reserve_addresses(size_t size) { return reserve(size); }
+
+bool ReservedMemory::commit(void*, size_t) { return true; }
+
+size_t ReservedMemory::largest_useful_size() { return SIZE_MAX; }
+
 void ReservedMemory::discard(void* start, size_t size) {
     size_t page = system_page_size();
     uintptr_t first = align_up(reinterpret_cast<uintptr_t>(start), page);

@@ -16,6 +16,7 @@
 #include <string>
 #include <utility>
 
+#include "os/configured_processors.hpp"
 #include "os/last_error.hpp"
 #include "os/resource_limits.hpp"
 #include "support/bits.hpp"
@@ -79,12 +80,7 @@ void name_current_thread(std::string_view name) {
 void yield_processor() { sched_yield(); }
 
 unsigned processor_count() {
-    constexpr unsigned long most_configured = 0xFFFF;
-    for (const char* name : {"DOTNET_PROCESSOR_COUNT", "COMPlus_PROCESSOR_COUNT"}) {
-        const char* text = std::getenv(name);
-        const unsigned long count = text != nullptr ? std::strtoul(text, nullptr, 10) : 0;
-        if (count > 0 && count <= most_configured) return static_cast<unsigned>(count);
-    }
+    if (const unsigned configured = configured_processor_count()) return configured;
     cpu_set_t allowed;
     const long count =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);

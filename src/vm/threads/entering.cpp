@@ -83,24 +83,23 @@ struct detail::Attachments {
 
     /// A static destructor may use a runtime after the main thread's attachments are destroyed; it then gets new ones.
     static Attachments& of_this_thread() {
-        struct Owner {
-            ~Owner() {
-                if (current_thread_if_any() != nullptr) return;  // `exit` was called from inside a runtime
-                if (is_process_exiting()) return;                // background threads must not see the main one end
-                delete thread_local_state.attachments;
-                thread_local_state = {};
-            }
-        };
-        Attachments*& attachments = thread_local_state.attachments;
+        Attachments*& attachments = thread_local_state().attachments;
         if (attachments == nullptr) {
-            [[maybe_unused]] static thread_local Owner owner;
+            at_thread_exit(end_this_thread);
             attachments = new Attachments;
         }
         return *attachments;
     }
 
+    static void end_this_thread() {
+        if (current_thread_if_any() != nullptr) return;  // `exit` was called from inside a runtime
+        if (is_process_exiting()) return;                // background threads must not see the main one end
+        delete thread_local_state().attachments;
+        thread_local_state() = {};
+    }
+
     ~Attachments() {
-        thread_local_state.fibers = nullptr;
+        thread_local_state().fibers = nullptr;
         for (auto& [identity, attachment] : by_runtime) {
             std::shared_ptr<Threads::Anchor> anchor = attachment.anchor.lock();
             if (anchor == nullptr || anchor->forks != fork_count) continue;
@@ -109,7 +108,7 @@ struct detail::Attachments {
             for (Thread* thread : attachment.threads.all()) {
                 if (is_busy(*thread)) continue;  // its fiber was never resumed
                 set_stack(*thread, own_stack());
-                thread->current_slot = &thread_local_state.current_on_system_stack;
+                thread->current_slot = &thread_local_state().current_on_system_stack;
                 anchor->threads->end_thread(*thread);
             }
         }
@@ -140,29 +139,29 @@ void Threads::notice_forks() {
     static std::once_flag once;
     std::call_once(once, in_process_copy, [] {
         ++detail::fork_count;
-        detail::thread_local_state.recent_runtime = 0;
+        detail::thread_local_state().recent_runtime = 0;
         const auto stop = [](Thread* thread) {
             if (thread == nullptr || thread->runtime.options().owns_process) return;
             thread->abort_request = Abort::shutdown;
             thread->abort_progress.skips_handlers = true;
             thread->limit = Thread::summoned;
         };
-        stop(detail::thread_local_state.current_on_system_stack);
-        if (detail::thread_local_state.fibers == nullptr) return;
-        for (const auto& [top, fiber] : *detail::thread_local_state.fibers) stop(fiber.current);
+        stop(detail::thread_local_state().current_on_system_stack);
+        if (detail::thread_local_state().fibers == nullptr) return;
+        for (const auto& [top, fiber] : *detail::thread_local_state().fibers) stop(fiber.current);
     });
 }
 
 void Threads::declare_stack(StackBounds stack) {
     auto& attachments = detail::Attachments::of_this_thread();
-    Fibers*& fibers = detail::thread_local_state.fibers;
+    Fibers*& fibers = detail::thread_local_state().fibers;
     if (fibers == nullptr) fibers = &attachments.fibers.emplace(attachments.own_stack());
-    detail::thread_local_state.recent_runtime = 0;
+    detail::thread_local_state().recent_runtime = 0;
     stack.size() != 0 ? fibers->declare(stack) : fibers->forget_idle();
 }
 
 void Threads::remember(Thread& thread) {
-    detail::ThreadLocal& local = detail::thread_local_state;
+    detail::ThreadLocal& local = detail::thread_local_state();
     if (!thread.is_host) local.own = &thread;
     // The fast path tells stacks apart by their bounds alone.
     const bool is_ambiguous = local.fibers != nullptr && thread.current_slot == &local.current_on_system_stack &&
@@ -172,12 +171,12 @@ void Threads::remember(Thread& thread) {
 }
 
 void Threads::forget(Thread& thread) {
-    if (!thread.is_host) detail::thread_local_state.own = nullptr;
-    detail::thread_local_state.recent_runtime = 0;
+    if (!thread.is_host) detail::thread_local_state().own = nullptr;
+    detail::thread_local_state().recent_runtime = 0;
 }
 
 Thread& Threads::attach(uintptr_t stack_pointer) {
-    detail::ThreadLocal& local = detail::thread_local_state;
+    detail::ThreadLocal& local = detail::thread_local_state();
     Fibers::Fiber* fiber = local.fibers != nullptr ? local.fibers->find(stack_pointer) : nullptr;
     if (Thread* own = local.own; own != nullptr && &own->runtime == &runtime_) {
         if (fiber == nullptr && own->stack.contains(stack_pointer)) return *own;

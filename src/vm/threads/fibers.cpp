@@ -37,8 +37,9 @@ bool Fibers::any_is_in_system_stack() const {
 
 /// An idle fiber defers to the system's stack, since it may be a local array that has gone out of scope.
 Thread* detail::current_among_fibers() {
-    const Fibers::Fiber* fiber = thread_local_state.fibers->find(reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()));
-    return fiber != nullptr && fiber->current != nullptr ? fiber->current : thread_local_state.current_on_system_stack;
+    const Fibers::Fiber* fiber = thread_local_state().fibers->find(reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()));
+    return fiber != nullptr && fiber->current != nullptr ? fiber->current
+                                                         : thread_local_state().current_on_system_stack;
 }
 
 }  // namespace kiln::vm

@@ -7,7 +7,7 @@
 
 namespace kiln::vm {
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local detail::ThreadLocal detail::thread_local_state{};
+KILN_THREAD_LOCAL detail::ThreadLocal detail::thread_local_variable{};
 
 Thread::Thread(Runtime& owner, uint32_t number, bool of_host)
     : runtime(owner), serial(number), is_host(of_host), mutator(owner.heap(), allocation) {

@@ -11,6 +11,7 @@
 #include "os/io_waker.hpp"
 #include "os/registers.hpp"
 #include "os/thread.hpp"
+#include "os/thread_local.hpp"
 #include "vm/exceptions/exceptions.hpp"
 #include "vm/runtime.hpp"
 #include "vm/stopping/abort_progress.hpp"
@@ -130,7 +131,9 @@ struct ThreadLocal {
     struct Attachments* attachments;
 };
 
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadLocal thread_local_state;
+extern KILN_THREAD_LOCAL ThreadLocal thread_local_variable;
+
+[[gnu::always_inline]] inline ThreadLocal& thread_local_state() { return on_this_thread(thread_local_variable); }
 
 Thread* current_among_fibers();
 
@@ -138,9 +141,9 @@ Thread* current_among_fibers();
 
 /// Null outside every runtime.
 inline Thread* current_thread_if_any() {
-    if (detail::thread_local_state.fibers != nullptr) [[unlikely]]
+    if (detail::thread_local_state().fibers != nullptr) [[unlikely]]
         return detail::current_among_fibers();
-    return detail::thread_local_state.current_on_system_stack;
+    return detail::thread_local_state().current_on_system_stack;
 }
 
 /// The calling thread in the runtime that it entered last and has not left.

@@ -82,7 +82,7 @@ void* Threads::run_thread(void* argument) {
     // The frames above this one have no references.
     const auto top = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
     set_stack(thread, {lowest_stack_address(top, stack_size_for(launch->start.stack_size)), top});
-    thread.current_slot = &detail::thread_local_state.current_on_system_stack;
+    thread.current_slot = &detail::thread_local_state().current_on_system_stack;
     launch->stack_charge->begin(thread);
     threads.remember(thread);
     clear_unused_stack();  // the stack may hold an earlier thread's references

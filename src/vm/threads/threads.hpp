@@ -138,7 +138,7 @@ private:
 class Entered {
 public:
     [[gnu::always_inline]] explicit Entered(Runtime& runtime) {
-        const detail::ThreadLocal& local = detail::thread_local_state;
+        const detail::ThreadLocal& local = detail::thread_local_state();
         auto here = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
         if (local.recent_runtime == runtime.threads().identity() && local.recent->stack.contains(here)) [[likely]] {
             enter(*local.recent);
@@ -156,7 +156,7 @@ public:
     /// anything needs attention, and the normal path must be used. Otherwise the caller completes the entry itself, or
     /// adopts the thread into an `Entered`.
     [[gnu::always_inline]] static Thread* try_outermost(uint64_t identity) {
-        const detail::ThreadLocal& local = detail::thread_local_state;
+        const detail::ThreadLocal& local = detail::thread_local_state();
         if (local.recent_runtime != identity) return nullptr;
         Thread& thread = *local.recent;
         if (!thread.stack.contains(reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()))) return nullptr;

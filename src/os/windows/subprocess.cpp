@@ -1,0 +1,116 @@
+#include "os/subprocess.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+
+#include "os/process_environment.hpp"
+#include "os/windows/system.hpp"
+#include "support/ascii.hpp"
+#include "support/error.hpp"
+
+namespace kiln {
+
+namespace {
+
+/// The inverse of how the C library splits a command line.
+std::string quoted(std::string_view argument) {
+    if (!argument.empty() && argument.find_first_of(" \t\n\v\"") == std::string_view::npos)
+        return std::string(argument);
+    std::string text = "\"";
+    size_t backslashes = 0;
+    for (const char c : argument) {
+        if (c == '"') text.append(backslashes + 1, '\\');
+        backslashes = c == '\\' ? backslashes + 1 : 0;
+        text += c;
+    }
+    return text.append(backslashes, '\\') + '"';
+}
+
+/// `CreateProcess` would look in the current folder first. Empty if there is none.
+std::wstring find_program(const std::string& name) {
+    const std::wstring file = wide(name);
+    const std::wstring folders =
+        read_wide_text([](wchar_t* out, DWORD room) { return GetEnvironmentVariableW(L"PATH", out, room); });
+    return read_wide_text([&](wchar_t* out, DWORD room) {
+        const bool has_folder = name.find_first_of("/\\") != std::string::npos;
+        return SearchPathW(has_folder ? L"." : folders.c_str(), file.c_str(), L".exe", room, out, nullptr);
+    });
+}
+
+std::wstring environment_with(const std::vector<std::string>& variables) {
+    std::vector<std::string_view> all = environment_entries();
+    for (const std::string& variable : variables) {
+        const std::string_view name(variable.data(), variable.find('=') + 1);
+        std::erase_if(
+            all, [&](std::string_view entry) { return equal_ignoring_ascii_case(entry.substr(0, name.size()), name); });
+        all.emplace_back(variable);
+    }
+    std::wstring block;
+    for (const std::string_view entry : all) (block += wide(entry)) += L'\0';
+    return block + L'\0';
+}
+
+/// The child inherits only these two handles.
+OwnedHandle start(const std::vector<std::string>& command, std::wstring environment, HANDLE input, HANDLE output) {
+    const std::wstring program = find_program(command[0]);
+    if (program.empty()) fail("cannot run {}: {}", command[0], error_text(ERROR_FILE_NOT_FOUND));
+    std::wstring line;
+    for (const std::string& argument : command) (line += wide(quoted(argument))) += L' ';
+    line.pop_back();
+
+    SIZE_T size = 0;
+    InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
+    std::vector<std::byte> attributes(size);
+    STARTUPINFOEXW startup{{.cb = sizeof startup,
+                            .dwFlags = STARTF_USESTDHANDLES,
+                            .hStdInput = input,
+                            .hStdOutput = output,
+                            .hStdError = output},
+                           reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes.data())};
+    HANDLE inherited[] = {input, output};
+    InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size);
+    UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited,
+                              sizeof inherited, nullptr, nullptr);
+    // A host with no console would otherwise flash one.
+    const DWORD flags =
+        CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT | (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
+    PROCESS_INFORMATION child{};
+    const bool started = CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, flags, environment.data(),
+                                        nullptr, &startup.StartupInfo, &child);
+    const DWORD error = GetLastError();
+    DeleteProcThreadAttributeList(startup.lpAttributeList);
+    if (!started) fail("cannot run {}: {}", command[0], error_text(error));
+    CloseHandle(child.hThread);
+    return OwnedHandle(child.hProcess);
+}
+
+}  // namespace
+
+ProcessResult run_process(const std::vector<std::string>& command, const std::vector<std::string>& variables) {
+    constexpr DWORD pipe_size = 1 << 20;
+    SECURITY_ATTRIBUTES inheritable{sizeof inheritable, nullptr, TRUE};
+    HANDLE ends[2];
+    if (!CreatePipe(&ends[0], &ends[1], &inheritable, pipe_size)) fail("cannot run {}: {}", command[0], error_text());
+    const OwnedHandle reader(ends[0]), writer(ends[1]);
+    const OwnedHandle nothing(
+        CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inheritable, OPEN_EXISTING, 0, nullptr));
+    const OwnedHandle child = start(command, environment_with(variables), nothing.get(), writer.get());
+
+    // A server that the child starts may keep the pipe open, so its end of file is not waited for.
+    ProcessResult result;
+    for (bool has_ended = false; !has_ended;) {
+        has_ended = WaitForSingleObject(child.get(), 20) != WAIT_TIMEOUT;
+        char buffer[4096];
+        for (DWORD size = 0; PeekNamedPipe(reader.get(), nullptr, 0, nullptr, &size, nullptr) && size != 0 &&
+                             ReadFile(reader.get(), buffer, sizeof buffer, &size, nullptr);) {
+            result.output.append(buffer, size);
+        }
+    }
+    DWORD status = 0;
+    GetExitCodeProcess(child.get(), &status);
+    result.status = static_cast<int>(status);
+    return result;
+}
+
+}  // namespace kiln

@@ -1,0 +1,54 @@
+#include "os/thread_local.hpp"
+
+#include <vector>
+
+#include "os/windows/system.hpp"
+
+extern "C" BOOLEAN NTAPI RtlDllShutdownInProgress();  // NOLINT(readability-identifier-naming)
+
+namespace kiln {
+
+namespace {
+
+using Actions = std::vector<void (*)()>;
+
+KILN_THREAD_LOCAL Actions* exit_actions = nullptr;
+
+void run_exit_actions() {
+    if (RtlDllShutdownInProgress()) return;  // the other threads were killed, with whatever locks they held
+    Actions*& actions = on_this_thread(exit_actions);
+    while (actions != nullptr && !actions->empty()) {
+        void (*action)() = actions->back();
+        actions->pop_back();
+        action();
+    }
+    delete std::exchange(actions, nullptr);
+}
+
+/// Fiber-local storage is destroyed before the loader's lock is taken, so an action may wait for other threads.
+DWORD exit_slot() {
+    static const DWORD slot = FlsAlloc([](void* owner) {
+        if (owner == &on_this_thread(exit_actions)) run_exit_actions();
+    });
+    return slot;
+}
+
+/// For a thread that ends on another fiber than its first.
+void NTAPI on_loader_event(void*, DWORD reason, void*) {
+    if (reason == DLL_THREAD_DETACH) run_exit_actions();
+}
+
+[[gnu::used, gnu::section(".CRT$XLB")]] const PIMAGE_TLS_CALLBACK loader_callback = on_loader_event;
+
+}  // namespace
+
+void at_thread_exit(void (*action)()) {
+    Actions*& actions = on_this_thread(exit_actions);
+    if (actions == nullptr) {
+        actions = new Actions;
+        if (!IsThreadAFiber()) FlsSetValue(exit_slot(), &actions);  // a fiber may be deleted before its thread ends
+    }
+    actions->push_back(action);
+}
+
+}  // namespace kiln

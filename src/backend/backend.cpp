@@ -6,33 +6,33 @@
 namespace kiln::backend {
 
 struct Backend::Target {
-    target::StubsPointer stubs;
+    Stubs stubs;
     VectorRoutines vector_routines;
 };
 
-Backend::Backend(const ir::Services& services, Dispatch dispatch)
-    : target_(new Target{target::make_stubs(services, dispatch)}) {}
+Backend::Backend(const ir::Services& services, Dispatch dispatch) : target_(new Target{Stubs(services, dispatch)}) {}
 
 Backend::~Backend() = default;
 
-const void* Backend::dispatch_entry() const { return target::dispatch_entry(*target_->stubs); }
+const void* Backend::dispatch_entry() const { return target_->stubs.dispatch(); }
 
-std::vector<code::Symbol> Backend::stubs() const { return target::symbols_of(*target_->stubs); }
+std::vector<code::Symbol> Backend::stubs() const { return target_->stubs.symbols(); }
 
 void Backend::enter(ir::ThreadState& thread, const void* callable, Registers& registers) const {
     ir::CompiledLink link{{thread.top, ir::Link::Kind::compiled}, thread.exit};
     thread.top = &link;
-    target::enter(*target_->stubs, thread, callable, registers);
+    using Enter = void (*)(ir::ThreadState*, const void*, Registers*);
+    reinterpret_cast<Enter>(const_cast<void*>(target_->stubs.enter()))(&thread, callable, &registers);
     thread.top = link.previous;
     thread.exit = link.outer_exit;
 }
 
 CompiledCode Backend::compile(ir::Function& function, const Options& options) const {
-    return target::compile(function, *target_->stubs, options);
+    return compile_function(function, target_->stubs, options);
 }
 
 ir::VectorRoutine Backend::vector_routine(const ir::VectorOperation& operation) const {
-    return target_->vector_routines.find(operation, *target_->stubs);
+    return target_->vector_routines.find(operation, target_->stubs);
 }
 
 }  // namespace kiln::backend

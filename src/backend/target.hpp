@@ -1,26 +1,20 @@
 #pragma once
 
-// What each processor's folder supplies.
+// What each processor's folder supplies, beside the constructor of `Stubs`.
 
-#include "backend/backend.hpp"
-#include "backend/machine.hpp"
+#include "backend/select/selection.hpp"
 
-namespace kiln::backend::target {
+namespace kiln::backend {
 
-/// The code that one runtime's functions share.
-class Stubs;
+namespace target {
 
-struct StubsDeleter {
-    void operator()(Stubs* stubs) const;
-};
-using StubsPointer = std::unique_ptr<Stubs, StubsDeleter>;
+const Convention& convention();
+void select_instructions(Selection& selection);
+CompiledCode emit_code(Selection& selection);
 
-/// Throws `Error` if the processor lacks an extension that generated code uses.
-StubsPointer make_stubs(const ir::Services& services, Dispatch dispatch);
-const void* dispatch_entry(const Stubs& stubs);
-std::vector<code::Symbol> symbols_of(const Stubs& stubs);
-void enter(const Stubs& stubs, ir::ThreadState& thread, const void* callable, Registers& registers);
+}  // namespace target
 
-CompiledCode compile(ir::Function& function, const Stubs& stubs, const Options& options);
+/// Runs every step of the backend.
+CompiledCode compile_function(ir::Function& function, const Stubs& stubs, const Options& options);
 
-}  // namespace kiln::backend::target
+}  // namespace kiln::backend

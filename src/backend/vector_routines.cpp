@@ -7,7 +7,7 @@ namespace kiln::backend {
 namespace {
 
 /// A leaf that does not use the thread follows the C convention.
-code::Block compile_routine(const ir::VectorOperation& operation, const target::Stubs& stubs) {
+code::Block compile_routine(const ir::VectorOperation& operation, const Stubs& stubs) {
     using ir::Type;
     static constexpr Type pointers[] = {Type::i64, Type::i64, Type::i64, Type::i64};
     Arena arena;
@@ -27,12 +27,12 @@ code::Block compile_routine(const ir::VectorOperation& operation, const target::
     function.set_operands(inst, {operands, count});
     build.store(ir::access_of(operation.result), addresses[0], 0, build.append(inst));
     build.ret({});
-    return target::compile(function, stubs, {}).block;
+    return compile_function(function, stubs, {}).block;
 }
 
 }  // namespace
 
-ir::VectorRoutine VectorRoutines::find(const ir::VectorOperation& operation, const target::Stubs& stubs) {
+ir::VectorRoutine VectorRoutines::find(const ir::VectorOperation& operation, const Stubs& stubs) {
     std::lock_guard lock(mutex_);
     code::OwnedBlock& routine = routines_[std::bit_cast<uint64_t>(operation)];
     if (routine.entry() == nullptr) routine = code::OwnedBlock(compile_routine(operation, stubs));

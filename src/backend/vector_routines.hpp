@@ -10,7 +10,7 @@ namespace kiln::backend {
 /// A small C function for each vector operation that has been asked for. Thread-safe.
 class VectorRoutines {
 public:
-    ir::VectorRoutine find(const ir::VectorOperation& operation, const target::Stubs& stubs);
+    ir::VectorRoutine find(const ir::VectorOperation& operation, const Stubs& stubs);
 
 private:
     std::mutex mutex_;

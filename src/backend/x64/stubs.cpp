@@ -1,16 +1,20 @@
-#include "backend/x64/stubs.hpp"
+// A service's stub is called having pushed its second argument and then its first; it pops both and pushes the result.
+// `dirty_card` is called having pushed the card's address, which it pops.
 
+#include "backend/stubs.hpp"
+
+#include "backend/x64/conventions.hpp"
 #include "gc/heap.hpp"
 #include "os/x86_features.hpp"
 #include "support/error.hpp"
 
-namespace kiln::backend::target {
+namespace kiln::backend {
 
 using namespace x64;
 using M = Mnemonic;
 
 // `call_generated_code` is written for these registers.
-static_assert(thread_register == r15 && callable_register == rax && integer_results[0] == rax);
+static_assert(thread_register == r15 && callable_register == rax && convention.integer_results[0] == rax);
 
 namespace {
 
@@ -80,12 +84,12 @@ private:
     /// `above` is the distance from the stack pointer to the word above the return address.
     void set_exit(Register temporary, int64_t above) {
         a_.emit(M::lea, reg(temporary), at(rsp, above));
-        a_.emit(M::mov, thread::exit_stack, reg(temporary));
-        a_.emit(M::mov, thread::exit_frame, reg(rbp));
+        a_.emit(M::mov, Thread::exit_stack, reg(temporary));
+        a_.emit(M::mov, Thread::exit_frame, reg(rbp));
     }
 
     void unwind_if_pending() {
-        a_.emit(M::cmp, thread::pending, imm(0));
+        a_.emit(M::cmp, Thread::pending, imm(0));
         a_.jump_if(Cc::ne, unwind_);
     }
 
@@ -102,7 +106,7 @@ private:
         begin(stubs_.unwind_);
         unwind_ = a_.here();
         // The return address below exit.stack must survive.
-        a_.emit(M::mov, reg(rax), thread::exit_stack);
+        a_.emit(M::mov, reg(rax), Thread::exit_stack);
         a_.emit(M::lea, reg(rsp), at(rax, -8));
         a_.emit(M::and_, reg(rsp), imm(-16));
         call_with_thread(services_.unwind);
@@ -149,7 +153,7 @@ private:
         for (size_t i = 0; i < std::size(integer_arguments); ++i) a_.emit(M::mov, integer_in(r10, i), imm(0));
         a_.emit(M::call, at(callable_register));
         a_.emit(M::mov, reg(r10), registers);
-        transfer(false, r10, integer_results, ir::max_results);
+        transfer(false, r10, convention.integer_results, ir::max_results);
         a_.emit(M::lea, reg(rsp), registers.plus(8));
         for (size_t i = std::size(saved); i-- > 0;) a_.emit(M::pop, reg(saved[i]));
         a_.emit(M::pop, reg(rbp));
@@ -188,7 +192,7 @@ private:
 
         a_.bind(finished);
         unwind_if_pending();
-        transfer(true, rsp, integer_results, ir::max_results);
+        transfer(true, rsp, convention.integer_results, ir::max_results);
         a_.emit(M::add, reg(rsp), imm(room));
         a_.emit(M::ret, imm(0));
     }
@@ -213,12 +217,12 @@ private:
     /// `ir::PollPass::take` in machine code. The stack holds rax, then the return address and the service's arguments.
     void return_if_pass_is_taken() {
         Label refused = a_.new_label();
-        a_.emit(M::sub, thread::pass_count, imm(1));
+        a_.emit(M::sub, Thread::pass_count, imm(1));
         a_.jump_if(Cc::l, refused);
         a_.emit(M::mov, reg(rax), at(rsp, 16));
-        a_.emit(M::cmp, reg(rax), thread::pass_low);
+        a_.emit(M::cmp, reg(rax), Thread::pass_low);
         a_.jump_if(Cc::b, refused);
-        a_.emit(M::cmp, reg(rax), thread::pass_high);
+        a_.emit(M::cmp, reg(rax), Thread::pass_high);
         a_.jump_if(Cc::ae, refused);
         a_.emit(M::pop, reg(rax));
         a_.emit(M::ret, imm(8));
@@ -276,17 +280,4 @@ Stubs::Stubs(const ir::Services& services, Dispatch dispatch) : cards_(&services
     Writer(*this, services).write(dispatch);
 }
 
-void StubsDeleter::operator()(Stubs* stubs) const { delete stubs; }
-
-StubsPointer make_stubs(const ir::Services& services, Dispatch dispatch) {
-    return StubsPointer(new Stubs(services, dispatch));
-}
-
-const void* dispatch_entry(const Stubs& stubs) { return stubs.dispatch(); }
-
-void enter(const Stubs& stubs, ir::ThreadState& thread, const void* callable, Registers& registers) {
-    using Enter = void (*)(ir::ThreadState*, const void*, Registers*);
-    reinterpret_cast<Enter>(const_cast<void*>(stubs.enter()))(&thread, callable, &registers);
-}
-
-}  // namespace kiln::backend::target
+}  // namespace kiln::backend

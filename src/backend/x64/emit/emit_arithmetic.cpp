@@ -27,7 +27,7 @@ void Emitter::emit_add(const Operation& operation) {
 
 void Emitter::emit_set(const Operation& operation) {
     Arg result = operation.args[0];
-    Cc condition = operation.condition();
+    Cc condition = condition_of(operation);
     if (condition < Cc::float_equal) {
         a_.set_if(condition, result.sized(1));
     } else {
@@ -43,7 +43,7 @@ void Emitter::emit_set(const Operation& operation) {
 void Emitter::emit_select(const Operation& operation) {
     Arg result = operation.args[0];
     Arg other = operation.args[1];
-    Cc condition = operation.instruction->exchanged ? negate(operation.condition()) : operation.condition();
+    Cc condition = operation.instruction->exchanged ? negate(condition_of(operation)) : condition_of(operation);
     if (result.base < xmm0 && condition < Cc::float_equal) return a_.move_if(condition, result, other);
     Label keep = a_.new_label();
     a_.jump_if(negate(condition), keep);

@@ -1,5 +1,3 @@
-// A spill slot always holds a whole word of an integer, so that an i32 can be read from it as an i64.
-
 #include <algorithm>
 
 #include "backend/x64/emit/emitter.hpp"
@@ -9,25 +7,6 @@ namespace kiln::backend::x64 {
 using ir::Op;
 using ir::Type;
 
-namespace {
-
-uint8_t home_size(Type type) { return type == Type::i32 ? 8 : size_of(type); }
-
-}  // namespace
-
-Arg Emitter::home_of(Vreg vreg, uint8_t size) {
-    const VregInfo& info = machine_.vregs[vreg];
-    switch (info.remat_op) {
-    case Op::constant: return a_.constant(&info.bits, home_size(info.type)).sized(size);
-    case Op::vector_constant:
-        return a_.constant(reinterpret_cast<const void*>(info.bits), size_of(info.type)).sized(size);
-    case Op::param: return at(rbp, incoming_offset + info.bits, size);
-    case Op::slot: return at(rbp, frame_.slot_offsets[info.bits], size);
-    case Op::thread: return at(thread_register, 0, size);
-    default: return at(rbp, frame_.spill_offsets[info.spill_slot], size);
-    }
-}
-
 void Emitter::move_data(Type type, Arg to, Arg from) {
     M mnemonic = ir::is_integer(type)                     ? M::mov
                  : to.is_register() && from.is_register() ? M::vmovaps
@@ -36,11 +15,6 @@ void Emitter::move_data(Type type, Arg to, Arg from) {
                                                           : M::vmovups;
     uint8_t size = to.is_register() ? size_of(type) : home_size(type);
     a_.emit(mnemonic, to.sized(size), from.sized(size));
-}
-
-void Emitter::store_if_due(Vreg vreg, Register from) {
-    const VregInfo& info = machine_.vregs[vreg];
-    if (info.stored_at_definition) move_data(info.type, home_of(vreg, 0), reg(from));
 }
 
 void Emitter::emit_move(const Move& move, bool keep_flags) {
@@ -67,7 +41,7 @@ void Emitter::emit_move(const Move& move, bool keep_flags) {
 
 void Emitter::exchange(Register first, Register second) {
     if (first < xmm0) return a_.emit(M::xchg, reg(first), reg(second));
-    Type widest = selection_.frame.uses_ymm ? Type::v256 : Type::v128;
+    Type widest = selection_.frame.uses_v256 ? Type::v256 : Type::v128;
     move_data(widest, reg(scratch_vector), reg(first));
     move_data(widest, reg(first), reg(second));
     move_data(widest, reg(second), reg(scratch_vector));

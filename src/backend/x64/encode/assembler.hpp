@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "backend/machine.hpp"
+#include "backend/emit/arg.hpp"
 #include "backend/x64/encode/mnemonics.hpp"
 #include "code/code_memory.hpp"
 
@@ -20,38 +20,6 @@ enum class Cc : uint8_t { o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g
 // clang-format on
 
 constexpr Cc negate(Cc condition) { return static_cast<Cc>(static_cast<uint8_t>(condition) ^ 1); }
-
-/// An operand of an instruction that is being encoded.
-struct Arg {
-    enum class Kind : uint8_t { none, reg, memory, data, immediate };
-
-    Kind kind = Kind::none;
-    uint8_t size = 0;  // in bytes; a vector register is a ymm if this is 32
-    Register base = no_register;
-    Register index = no_register;
-    uint8_t scale = 1;
-    int64_t value = 0;  // the immediate, the displacement, or the offset into the data
-
-    bool is(Register reg) const { return kind == Kind::reg && base == reg; }
-    bool is_register() const { return kind == Kind::reg; }
-    Arg sized(uint8_t bytes) const { return {kind, bytes, base, index, scale, value}; }
-    Arg plus(int64_t offset) const { return {kind, size, base, index, scale, value + offset}; }
-};
-
-inline constexpr Arg no_arg;
-
-constexpr Arg reg(Register number, uint8_t size = 8) { return {Arg::Kind::reg, size, number}; }
-constexpr Arg imm(int64_t value) { return {.kind = Arg::Kind::immediate, .value = value}; }
-constexpr Arg at(Register base, int64_t displacement = 0, uint8_t size = 8) {
-    return {Arg::Kind::memory, size, base, no_register, 1, displacement};
-}
-constexpr Arg indexed(Register base, Register index, uint8_t scale, int64_t displacement = 0, uint8_t size = 8) {
-    return {Arg::Kind::memory, size, base, index, scale, displacement};
-}
-
-struct Label {
-    uint32_t index = no_index;
-};
 
 /// Xbyak encodes all but the commonest instructions, behind this interface because it is slow to compile. Jumps,
 /// alignment and the data after the code are laid out by `finish`, which makes each jump as short as it can be.
@@ -75,6 +43,8 @@ public:
         bindings_.push_back(arena_, {bytes_.size(), fixups_.size()});
         return {bindings_.size() - 1};
     }
+    /// The same, for a place that nothing jumps to.
+    Label position() { return here(); }
     void jump(Label target);
     void jump_if(Cc condition, Label target);
     void call(Label target);

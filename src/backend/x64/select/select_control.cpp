@@ -1,20 +1,17 @@
 #include <utility>
 
 #include "backend/x64/select/selector.hpp"
-#include "support/error.hpp"
 
 namespace kiln::backend::x64 {
 
 using ir::Condition;
 
-namespace {
-
-Cc flags_for(Condition condition) {
-    constexpr Cc conditions[] = {Cc::e, Cc::ne, Cc::l, Cc::le, Cc::g, Cc::ge, Cc::b, Cc::be, Cc::a, Cc::ae};
-    return conditions[static_cast<size_t>(condition)];
+Instruction& Selector::emit_on(Cc condition, Opcode opcode, std::initializer_list<Part> parts, int64_t immediate) {
+    Instruction& instruction = emit(opcode, parts, immediate);
+    instruction.condition = static_cast<uint8_t>(condition);
+    instruction.reads_flags = true;
+    return instruction;
 }
-
-}  // namespace
 
 Cc Selector::test(Value condition) {
     const Inst& inst = at(condition);
@@ -79,13 +76,13 @@ void Selector::select_compare(const Inst& inst) {
     may_absorb_loads_ = facts_[current_].uses == 1;
     Cc flags = compare(inst.condition(), inst.a(), inst.b());
     may_absorb_loads_ = true;
-    emit_on(flags, Macro::set, {result()});
+    emit_on(flags, Idiom::set, {result()});
 }
 
 void Selector::select_select(const Inst& inst) {
     if (ir::is_float(inst.type) && select_float_choice(inst)) return;
     Cc flags = test(inst.a());
-    emit_on(flags, Macro::select, {result(Role::tied_def), tied_source(inst.c()), use_or_home(inst.b())}).commutative =
+    emit_on(flags, Idiom::select, {result(Role::tied_def), tied_source(inst.c()), use_or_home(inst.b())}).commutative =
         true;
 }
 
@@ -101,15 +98,6 @@ void Selector::select_check(const Inst& inst) {
     }
 }
 
-void Selector::select_terminator(const Inst& inst) {
-    if (machine_.blocks[block_].successors.size() == 1) return void(emit(Macro::jump));
-    switch (inst.op) {
-    case Op::branch: emit_on(test(inst.a()), Macro::branch); return;
-    case Op::jump_table: emit(Macro::jump_table, {temporary(), use(inst.a())}); return;
-    case Op::ret: return select_return(inst);
-    case Op::unreachable: emit(Macro::unreachable); return;
-    default: KILN_UNREACHABLE();
-    }
-}
+void Selector::select_branch(const Inst& inst) { emit_on(test(inst.a()), Macro::branch); }
 
 }  // namespace kiln::backend::x64

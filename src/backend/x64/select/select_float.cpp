@@ -53,7 +53,7 @@ void Selector::select_float(const Inst& inst) {
 void Selector::emit_fma(M into_addend, M into_factor, Value a, Value b, Value c) {
     if (is_memory(a)) std::swap(a, b);
     int64_t mnemonics = static_cast<int64_t>(into_addend) << 16 | static_cast<int64_t>(into_factor);
-    emit(Macro::fma, {result(), use(c), use(a), source(b)}, mnemonics).reuses_source = true;
+    emit(Idiom::fma, {result(), use(c), use(a), source(b)}, mnemonics).reuses_source = true;
 }
 
 void Selector::select_conversion(const Inst& inst) {
@@ -64,9 +64,9 @@ void Selector::select_conversion(const Inst& inst) {
         // The instruction keeps the upper lanes of a source register. Giving it zero avoids a false dependency.
         emit(for_type(M::vcvtsi2ss, inst.type), {result(), operand(constant(Type::f64, 0), Role::use), source(a)});
         return;
-    case Op::uint_to_float: emit(Macro::uint_to_float, {result(), temporary(), use(a)}); return;
-    case Op::float_to_int: emit(Macro::float_to_int, {result(), use(a)}); return;
-    case Op::float_to_uint: emit(Macro::float_to_uint, {result(), use(a)}); return;
+    case Op::uint_to_float: emit(Idiom::uint_to_float, {result(), temporary(), use(a)}); return;
+    case Op::float_to_int: emit(Idiom::float_to_int, {result(), use(a)}); return;
+    case Op::float_to_uint: emit(Idiom::float_to_uint, {result(), use(a)}); return;
     case Op::float_to_float:
         if (from == inst.type) return void(emit(M::vmovaps, {result(), use(a)}));
         emit(from == Type::f32 ? M::vcvtss2sd : M::vcvtsd2ss, {result(), use(a), use(a)});

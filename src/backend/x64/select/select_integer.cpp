@@ -92,7 +92,7 @@ void Selector::select_add(const Inst& inst) {
     b = inst.b();
     if (is_immediate(a)) std::swap(a, b);
     if (!is_immediate(b) && (is_memory(a) || is_memory(b))) return select_binary(M::add, a, b, true);
-    emit(Macro::add, {result(), use(a), is_immediate(b) ? immediate(number(b)) : use_or_home(b)}).reuses_source = true;
+    emit(Idiom::add, {result(), use(a), is_immediate(b) ? immediate(number(b)) : use_or_home(b)}).reuses_source = true;
 }
 
 void Selector::select_mul(const Inst& inst) {
@@ -108,7 +108,7 @@ void Selector::select_mul(const Inst& inst) {
 
 void Selector::select_divide(const Inst& inst) {
     bool is_remainder = inst.op == Op::rem || inst.op == Op::urem;
-    emit(Macro::divide,
+    emit(Idiom::divide,
          {fixed(vreg_of(current_), Role::fixed_def, is_remainder ? rdx : rax),
           fixed(vreg_of(inst.a()), Role::fixed_use, rax), use_or_home(inst.b())},
          inst.op == Op::div || inst.op == Op::rem)
@@ -173,7 +173,7 @@ void Selector::select_shift(const Inst& inst) {
     if (is_constant(count) && (number(count) & mask) == 0) {
         emit(M::mov, {result(), source(inst.a())});
     } else if (equals(count, 1) && inst.op == Op::shl) {
-        emit(Macro::add, {result(), use(inst.a()), use(inst.a())}).reuses_source = true;
+        emit(Idiom::add, {result(), use(inst.a()), use(inst.a())}).reuses_source = true;
     } else if (is_constant(count)) {
         emit(in_place, {result(Role::tied_def), tied_source(inst.a()), immediate(number(count) & mask)});
     } else if (ir::has_any(inst.op, ir::shift_op)) {
@@ -195,6 +195,10 @@ void Selector::select_checked(const Inst& inst) {
             .clobbers = bit(rax) | bit(rdx);
     }
     emit_on(is_unsigned ? Cc::b : Cc::o, Macro::trap, {}, static_cast<int64_t>(ir::Trap::overflow));
+}
+
+void Selector::zero_extend(Vreg to, Vreg from) {
+    emit(M::mov, {operand(to, Role::def), operand(from, Role::use)}).reuses_source = true;
 }
 
 void Selector::select_extension(const Inst& inst) {

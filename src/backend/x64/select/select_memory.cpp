@@ -1,4 +1,5 @@
-#include <cstring>
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "backend/x64/select/selector.hpp"
@@ -6,13 +7,6 @@
 namespace kiln::backend::x64 {
 
 namespace {
-
-constexpr uint32_t most_unrolled_bytes = 256;
-constexpr uint32_t most_looped_bytes = 1024;
-/// Leaves room to add the offset of a slot in its frame, or of a part of a copy.
-constexpr int64_t most_displacement = 1 << 29;
-
-bool is_small(int64_t displacement) { return displacement > -most_displacement && displacement < most_displacement; }
 
 M move_for(Type type) {
     return ir::is_integer(type) ? M::mov : type == Type::f32 ? M::vmovss : type == Type::f64 ? M::vmovsd : M::vmovups;
@@ -28,28 +22,7 @@ void for_each_piece(uint32_t size, Piece piece) {
     }
 }
 
-/// Copies whole words, so that no reference is ever torn. `memcpy` does not promise that.
-void copy_words(uint64_t* to, const uint64_t* from, size_t count) {
-    for (size_t i = 0; i < count; ++i)
-        __atomic_store_n(to + i, __atomic_load_n(from + i, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
-}
-
-void zero_words(uint64_t* to, size_t count) {
-    for (size_t i = 0; i < count; ++i) __atomic_store_n(to + i, 0, __ATOMIC_RELAXED);
-}
-
-void record_stores(const gc::CardTable* cards, const void* address, size_t size) {
-    cards->record_stores(address, size);
-}
-
 }  // namespace
-
-void Selector::absorb_constants(Value& value, int64_t& displacement) const {
-    while (at(value).op == Op::add && is_immediate(at(value).b()) && is_small(displacement + number(at(value).b()))) {
-        displacement += number(at(value).b());
-        value = at(value).a();
-    }
-}
 
 /// Sets the index and scale if `value` is a small shift.
 bool Selector::match_scaled(Value value, Address& address) const {
@@ -81,32 +54,24 @@ Selector::Address Selector::match_address(Value base, int64_t displacement) {
 }
 
 Part Selector::memory(Address address, uint8_t size) {
-    Part part = memory(Form::based, address.displacement, size);
-    if (address.index != ir::no_value) {
-        part.index = operand(vreg_of(address.index), Role::use, address.scale).main;
-        part.index.form = static_cast<uint8_t>(Form::index);
-    }
-    const Inst& base = at(address.base);
-    if (!is_small(address.displacement)) {
-        Part sum = temporary();
-        emit(Macro::add, {sum, use(address.base), operand(constant(Type::i64, address.displacement), Role::use)});
-        part.main = {.vreg = sum.main.vreg, .role = Role::use, .form = part.main.form, .size = size};
-    } else if (base.op == Op::slot) {
-        frame_.used_slots[base.imm] = true;
-        part.main.form = static_cast<uint8_t>(Form::slot);
-        part.main.vreg = static_cast<Vreg>(base.imm);
-    } else if (base.op == Op::thread) {
-        part.main.form = static_cast<uint8_t>(Form::thread);
-    } else if (address.base != ir::no_value) {
-        part.main.vreg = vreg_of(address.base);
-        part.main.role = Role::use;
-    }
+    if (is_small(address.displacement)) return CommonSelector::memory(address, size);
+    Part part = CommonSelector::memory({.index = address.index, .scale = address.scale}, size);
+    Part sum = temporary();
+    emit(Idiom::add, {sum, use(address.base), operand(constant(Type::i64, address.displacement), Role::use)});
+    part.main.vreg = sum.main.vreg;
+    part.main.role = Role::use;
     return part;
 }
 
-Part Selector::memory_of(const Inst& access) {
-    return memory(match_address(access.a(), access.imm), static_cast<uint8_t>(ir::size_of(access.access())));
+Part Selector::memory_at(Value base, int64_t displacement, uint8_t size) {
+    return memory(match_address(base, displacement), size);
 }
+
+Part Selector::memory_of(const Inst& access) {
+    return memory_at(access.a(), access.imm, static_cast<uint8_t>(ir::size_of(access.access())));
+}
+
+void Selector::load(Vreg to, Part from) { emit(move_for(machine_.vregs[to].type), {operand(to, Role::def), from}); }
 
 void Selector::select_load(const Inst& inst) {
     ir::Access access = inst.access();
@@ -115,15 +80,6 @@ void Selector::select_load(const Inst& inst) {
                                                                          : M::movzx;
     emit(mnemonic, {result(), memory_of(inst)});
 }
-
-bool Selector::needs_barrier(const Inst& inst) const {
-    Value base = inst.a();
-    int64_t ignored = 0;
-    absorb_constants(base, ignored);
-    return !inst.no_barrier && inst.space != ir::Space::statics && at(base).op != Op::slot && at(base).op != Op::thread;
-}
-
-void Selector::emit_barrier(Part address) { emit(Macro::barrier, {operand(new_vreg(Type::i64), Role::def), address}); }
 
 void Selector::store(Part to, Value value) {
     uint8_t size = to.main.size;
@@ -175,77 +131,29 @@ bool Selector::select_update(const Inst& store) {
     return true;
 }
 
-void Selector::call_helper(const void* function, std::initializer_list<Vreg> arguments) {
-    Vreg target = constant(Type::i64, reinterpret_cast<int64_t>(function));
-    Instruction& call = emit(Macro::call_leaf, {fixed(target, Role::fixed_use, r11)});
-    call.is_call = call.needs_frame = true;
-    call.clobbers = caller_saved;
-    const Register* reg = abi::ScalarPlacer::sysv_integers;
-    for (Vreg argument : arguments) append(fixed(argument, Role::fixed_use, *reg++));
+void Selector::copy_unrolled(const Inst& inst) {
+    Part to = memory_at(inst.a(), 0, 0);
+    Part from = memory_at(inst.b(), 0, 0);
+    for_each_piece(inst.layout().size, [&](uint32_t offset, uint8_t size) {
+        if (size >= 4)
+            return void(emit(Idiom::move_vector, {to.plus(offset).sized(size), from.plus(offset).sized(size)}));
+        Vreg word = new_vreg(Type::i32);
+        emit(M::movzx, {operand(word, Role::def), from.plus(offset).sized(size)});
+        emit(M::mov, {to.plus(offset).sized(size), operand(word, Role::use, size)});
+    });
 }
 
-void Selector::select_copy(const Inst& inst) {
-    const ir::Layout& layout = inst.layout();
-    if (layout.size > most_looped_bytes) {
-        const void* function = layout.has_references ? reinterpret_cast<const void*>(&copy_words)
-                                                     : reinterpret_cast<const void*>(&std::memmove);
-        Vreg count = constant(Type::i64, layout.has_references ? layout.size / 8 : layout.size);
-        call_helper(function, {vreg_of(inst.a()), vreg_of(inst.b()), count});
-    } else if (layout.size > most_unrolled_bytes) {
-        emit(Macro::copy_loop, {temporary(), use(inst.a()), use(inst.b())}, layout.size);
-    } else {
-        Part to = memory(match_address(inst.a(), 0), 0);
-        Part from = memory(match_address(inst.b(), 0), 0);
-        for_each_piece(layout.size, [&](uint32_t offset, uint8_t size) {
-            if (size >= 4)
-                return void(emit(Macro::move_vector, {to.plus(offset).sized(size), from.plus(offset).sized(size)}));
-            Vreg word = new_vreg(Type::i32);
-            emit(M::movzx, {operand(word, Role::def), from.plus(offset).sized(size)});
-            emit(M::mov, {to.plus(offset).sized(size), operand(word, Role::use, size)});
-        });
-    }
-    if (!layout.has_references || !needs_barrier(inst)) return;
-    if (layout.size > most_looped_bytes) {
-        Vreg cards = constant(Type::i64, reinterpret_cast<int64_t>(&selection_.stubs.cards()));
-        return call_helper(reinterpret_cast<const void*>(&record_stores),
-                           {cards, vreg_of(inst.a()), constant(Type::i64, layout.size)});
-    }
-    // Every card from the first reference to the last.
-    uint32_t first = layout.leaves.empty() ? 0 : layout.size;
-    uint32_t last = layout.leaves.empty() ? layout.size - 8 : 0;
-    for (const ir::Leaf& leaf : layout.leaves) {
-        if (leaf.access != ir::Access::ref) continue;
-        first = std::min(first, leaf.offset);
-        last = leaf.offset;
-    }
-    Part to = memory(match_address(inst.a(), 0), 8);
-    for (uint32_t offset = first; offset < last; offset += 1U << gc::CardTable::card_shift)
-        emit_barrier(to.plus(offset));
-    emit_barrier(to.plus(last));
-}
-
-void Selector::select_zero(const Inst& inst) {
-    const ir::Layout& layout = inst.layout();
-    if (layout.size > most_looped_bytes && layout.has_references) {
-        call_helper(reinterpret_cast<const void*>(&zero_words),
-                    {vreg_of(inst.a()), constant(Type::i64, layout.size / 8)});
-    } else if (layout.size > most_looped_bytes) {
-        call_helper(reinterpret_cast<const void*>(&std::memset),
-                    {vreg_of(inst.a()), constant(Type::i32, 0), constant(Type::i64, layout.size)});
-    } else if (layout.size > most_unrolled_bytes) {
-        emit(Macro::zero_loop, {temporary(), use(inst.a())}, layout.size);
-    } else {
-        Part to = memory(match_address(inst.a(), 0), 0);
-        Part zeros = layout.size >= 16 ? operand(vector_constant(Type::v128, 0), Role::use) : Part{};
-        for_each_piece(layout.size, [&](uint32_t offset, uint8_t size) {
-            emit(size == 16 ? M::vmovups : M::mov, {to.plus(offset).sized(size), size == 16 ? zeros : immediate(0)});
-        });
-    }
+void Selector::zero_unrolled(const Inst& inst) {
+    Part to = memory_at(inst.a(), 0, 0);
+    Part zeros = inst.layout().size >= 16 ? operand(vector_constant(Type::v128, 0), Role::use) : Part{};
+    for_each_piece(inst.layout().size, [&](uint32_t offset, uint8_t size) {
+        emit(size == 16 ? M::vmovups : M::mov, {to.plus(offset).sized(size), size == 16 ? zeros : immediate(0)});
+    });
 }
 
 void Selector::select_atomic(const Inst& inst) {
     if (inst.op == Op::fence) {
-        if (inst.aux != 0) emit(Macro::fence);
+        if (inst.aux != 0) emit(Idiom::fence);
         return;
     }
     auto size = static_cast<uint8_t>(ir::size_of(inst.access()));
@@ -255,13 +163,13 @@ void Selector::select_atomic(const Inst& inst) {
     if (inst.op == Op::atomic_compare_exchange) {
         // When the comparison succeeds rax is not written, and so keeps its upper half.
         Vreg found = size == 4 ? new_vreg(Type::i32) : old_value;
-        emit(Macro::locked,
+        emit(Idiom::locked,
              {fixed(found, Role::fixed_def, rax), fixed(vreg_of(inst.c()), Role::fixed_use, rax), place,
               use(inst.b()).sized(size)},
              static_cast<int64_t>(M::cmpxchg));
         if (size == 4) emit(M::mov, {result(), operand(found, Role::use)});
     } else {
-        emit(Macro::locked, {operand(old_value, Role::tied_def, size), tied_source(inst.b()), place},
+        emit(Idiom::locked, {operand(old_value, Role::tied_def, size), tied_source(inst.b()), place},
              static_cast<int64_t>(inst.op == Op::atomic_add ? M::xadd : M::xchg));
     }
     if (size < 4) {

@@ -46,7 +46,7 @@ void Selector::select_vector(const Inst& inst) {
     case VectorForm::blend: return void(emit(mnemonic, {result(), use(a), source(b), use(operands[2])}));
     case VectorForm::multiply_add: return select_multiply_add(op, a, b, operands[2]);
     case VectorForm::extract: return void(emit(mnemonic, {result(), use(a), byte}));
-    case VectorForm::test: return void(emit_on(test_vectors(current_), Macro::set, {result()}));
+    case VectorForm::test: return void(emit_on(test_vectors(current_), Idiom::set, {result()}));
     case VectorForm::sign_bits:
     case VectorForm::to_integer: return void(emit(mnemonic, {result(), use(a)}));
     case VectorForm::transfer:
@@ -54,7 +54,7 @@ void Selector::select_vector(const Inst& inst) {
         return void(emit(op == I::movd ? M::vmovss : M::vmovsd, {result(), source(a)}));
     case VectorForm::checksum:
         return void(emit(mnemonic, {result(Role::tied_def), tied_source(a), use(b).sized(control)}));
-    case VectorForm::none: emit(Macro::widen, {result(), use(a)}).reuses_source = true;
+    case VectorForm::none: emit(Idiom::widen, {result(), use(a)}).reuses_source = true;
     }
 }
 

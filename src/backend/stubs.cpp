@@ -1,8 +1,9 @@
+#include "backend/stubs.hpp"
+
 #include <algorithm>
+#include <string>
 
-#include "backend/x64/stubs.hpp"
-
-namespace kiln::backend::target {
+namespace kiln::backend {
 
 std::vector<code::Symbol> Stubs::symbols() const {
     constexpr const char* traps[] = {"null_reference", "index_out_of_range", "overflow",
@@ -18,14 +19,15 @@ std::vector<code::Symbol> Stubs::symbols() const {
     for (size_t i = 0; i < std::size(traps); ++i) {
         symbols.push_back({std::string("kiln::throw_") + traps[i], trap(static_cast<ir::Trap>(i))});
     }
+    const bool has_wide = service_tails_[1] != 0;
     for (size_t i = 0; i < std::size(services); ++i) {
         const std::string name = std::string("kiln::") + services[i];
-        symbols.push_back({name, service(static_cast<x64::Service>(i), false)});
-        symbols.push_back({name + "_ymm", service(static_cast<x64::Service>(i), true)});
+        symbols.push_back({name, service(static_cast<Service>(i), false)});
+        if (has_wide) symbols.push_back({name + "_ymm", service(static_cast<Service>(i), true)});
     }
     symbols.push_back({std::string("kiln::throw") += shared_tail_suffix, entry(trap_tail_)});
     symbols.push_back({std::string("kiln::service") += shared_tail_suffix, entry(service_tails_[0])});
-    symbols.push_back({std::string("kiln::service_ymm") += shared_tail_suffix, entry(service_tails_[1])});
+    if (has_wide) symbols.push_back({std::string("kiln::service_ymm") += shared_tail_suffix, entry(service_tails_[1])});
     std::sort(symbols.begin(), symbols.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
     for (size_t i = 0; i < symbols.size(); ++i) {
         const void* end = i + 1 < symbols.size() ? symbols[i + 1].start : std::to_address(code_.bytes().end());
@@ -34,6 +36,4 @@ std::vector<code::Symbol> Stubs::symbols() const {
     return symbols;
 }
 
-std::vector<code::Symbol> symbols_of(const Stubs& stubs) { return stubs.symbols(); }
-
-}  // namespace kiln::backend::target
+}  // namespace kiln::backend

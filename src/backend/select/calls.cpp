@@ -1,23 +1,21 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/x64/select/selector.hpp"
+#include "backend/select/common_selector.hpp"
 #include "support/error.hpp"
 #include "support/object_shape.hpp"
 #include "types/lookup_table.hpp"
 
-namespace kiln::backend::x64 {
+namespace kiln::backend {
 
-namespace {
-
-Register register_at(abi::Location place) {
-    return static_cast<Register>(place.bank == abi::Bank::integer ? place.index : xmm0 + place.index);
+Register CommonSelector::register_at(abi::Location place) const {
+    return static_cast<Register>(place.index + (place.bank == abi::Bank::integer ? 0 : convention_.first_vector));
 }
 
 /// Calls `visit` with the index and place of each argument. Returns the placer as they leave it.
 template <class Visit>
-abi::ScalarPlacer place_arguments(const Inst& call, Visit visit) {
-    abi::ScalarPlacer placer(Abi::sysv);
+abi::ScalarPlacer CommonSelector::place_arguments(const Inst& call, Visit visit) const {
+    abi::ScalarPlacer placer(call.op == Op::call ? convention_.managed_abi : convention_.c_abi);
     if (call.op == Op::call_runtime) placer.next(abi::Bank::integer);
     std::span<const Type> types = call.signature().parameters;
     for (size_t i = 0; i < types.size(); ++i) {
@@ -26,33 +24,26 @@ abi::ScalarPlacer place_arguments(const Inst& call, Visit visit) {
     return placer;
 }
 
-abi::ScalarPlacer place_arguments(const Inst& call) {
-    return place_arguments(call, [](size_t, abi::Location) {});
-}
-
 template <class Visit>
-void place_results(std::span<const Type> types, Visit visit) {
+void CommonSelector::place_results(std::span<const Type> types, Visit visit) const {
     size_t integers = 0;
-    Register vector = xmm0;
+    Register vector = convention_.first_vector;
     for (size_t i = 0; i < types.size(); ++i)
-        visit(i, ir::is_integer(types[i]) ? integer_results[integers++] : vector++);
+        visit(i, ir::is_integer(types[i]) ? convention_.integer_results[integers++] : vector++);
 }
 
-}  // namespace
-
-Vreg Selector::append_definition(Value value, Register reg) {
+Vreg CommonSelector::append_definition(Value value, Register reg) {
     if (facts_[value].vreg == no_vreg) return no_vreg;
     Vreg unextended = facts_[value].needs_extension ? new_vreg(Type::i32) : no_vreg;
     append(fixed(unextended != no_vreg ? unextended : facts_[value].vreg, Role::fixed_def, reg));
     return unextended;
 }
 
-void Selector::extend(Value value, Vreg unextended) {
-    if (unextended == no_vreg) return;
-    emit(M::mov, {operand(vreg_of(value), Role::def), operand(unextended, Role::use)}).reuses_source = true;
+void CommonSelector::extend(Value value, Vreg unextended) {
+    if (unextended != no_vreg) zero_extend(vreg_of(value), unextended);
 }
 
-void Selector::select_parameters() {
+void CommonSelector::select_parameters() {
     current_ = ir::no_value;
     std::span<const Value> entry = function_.blocks[ir::entry_block].insts.span();
     auto is_opening = [&](Value value) { return at(value).op == Op::param || at(value).op == Op::nop; };
@@ -70,19 +61,16 @@ void Selector::select_parameters() {
         if (vreg == no_vreg || machine_.vregs[vreg].is_rematerializable()) continue;
         abi::Location place = parameter_places_[number(parameters[i])];
         if (place.bank != abi::Bank::stack) continue;
-        Type type = type_of(parameters[i]);
-        emit(ir::is_integer(type) ? M::mov
-             : type == Type::f32  ? M::vmovss
-                                  : M::vmovsd,
-             {operand(vreg, Role::def), memory(Form::incoming, place.index, size_of(type))});
+        load(vreg, memory(Form::incoming, place.index, size_of(type_of(parameters[i]))));
     }
 }
 
-bool Selector::can_reuse_frame(const Inst& call) const {
-    return call.op == Op::call && call.is_tail && place_arguments(call).stack_bytes() <= incoming_bytes_;
+bool CommonSelector::can_reuse_frame(const Inst& call) const {
+    return call.op == Op::call && call.is_tail &&
+           place_arguments(call, [](size_t, abi::Location) {}).stack_bytes() <= incoming_bytes_;
 }
 
-void Selector::store_stack_arguments(const Inst& call, Form area) {
+void CommonSelector::store_stack_arguments(const Inst& call, Form area) {
     std::span<const Value> arguments = function_.operands(current_).subspan(1);
     abi::ScalarPlacer placer = place_arguments(call, [&](size_t i, abi::Location place) {
         if (place.bank == abi::Bank::stack)
@@ -91,14 +79,26 @@ void Selector::store_stack_arguments(const Inst& call, Form area) {
     if (area == Form::outgoing) frame_.outgoing_bytes = std::max(frame_.outgoing_bytes, placer.stack_bytes());
 }
 
-void Selector::append_register_arguments(const Inst& call) {
+uint32_t CommonSelector::append_register_arguments(const Inst& call) {
     std::span<const Value> arguments = function_.operands(current_).subspan(1);
-    place_arguments(call, [&](size_t i, abi::Location place) {
+    abi::ScalarPlacer placer = place_arguments(call, [&](size_t i, abi::Location place) {
         if (place.bank != abi::Bank::stack) append(fixed(vreg_of(arguments[i]), Role::fixed_use, register_at(place)));
     });
+    return placer.floating_registers_used();
 }
 
-void Selector::select_call(const Inst& inst) {
+void CommonSelector::call_helper(const void* function, std::initializer_list<Vreg> arguments) {
+    Vreg target = constant(Type::i64, reinterpret_cast<int64_t>(function));
+    Instruction& call = emit(Macro::call_leaf, {fixed(target, Role::fixed_use, convention_.c_function)});
+    call.is_call = call.needs_frame = true;
+    call.clobbers = convention_.caller_saved() & ~kept_by_c_;
+    abi::ScalarPlacer placer(convention_.c_abi);
+    for (Vreg argument : arguments)
+        append(fixed(argument, Role::fixed_use, register_at(placer.next(abi::Bank::integer))));
+    frame_.outgoing_bytes = std::max(frame_.outgoing_bytes, placer.stack_bytes());
+}
+
+void CommonSelector::select_call(const Inst& inst) {
     bool is_tail = can_reuse_frame(inst);
     store_stack_arguments(inst, is_tail ? Form::incoming : Form::outgoing);
 
@@ -118,16 +118,16 @@ void Selector::select_call(const Inst& inst) {
     }
     Instruction& call = emit(macro, {}, reinterpret_cast<int64_t>(code));
     call.is_call = call.needs_frame = true;
-    call.clobbers = caller_saved;
+    call.clobbers = convention_.caller_saved() & ~(macro == Macro::call_leaf ? kept_by_c_ : 0);
     if (macro == Macro::call_native) {
-        call.clobbers |= callee_saved;
-        call.condition = static_cast<uint8_t>(place_arguments(inst).floating_registers_used());
+        call.clobbers |= convention_.registers.callee_saved;
         frame_.saves_all_registers = true;
     }
     if (code == nullptr && macro != Macro::call_self) {
-        append(fixed(vreg_of(target), Role::fixed_use, inst.op == Op::call ? callable_register : Register{r11}));
+        append(fixed(vreg_of(target), Role::fixed_use,
+                     inst.op == Op::call ? convention_.callable : convention_.c_function));
     }
-    append_register_arguments(inst);
+    call.condition = static_cast<uint8_t>(append_register_arguments(inst));
 
     results_[0] = current_;
     Vreg unextended[ir::max_results] = {};
@@ -137,7 +137,7 @@ void Selector::select_call(const Inst& inst) {
     for (size_t i = 0; i < ir::max_results; ++i) extend(std::exchange(results_[i], ir::no_value), unextended[i]);
 }
 
-void Selector::select_return(const Inst&) {
+void CommonSelector::select_return() {
     std::span<const Value> block = function_.blocks[machine_.blocks[block_].source].insts.span();
     auto last = std::find_if(block.rbegin() + 1, block.rend(),
                              [&](Value value) { return at(value).op != Op::result && at(value).op != Op::nop; });
@@ -148,7 +148,7 @@ void Selector::select_return(const Inst&) {
                   [&](size_t i, Register reg) { append(fixed(vreg_of(results[i]), Role::fixed_use, reg)); });
 }
 
-void Selector::select_service(const Inst& inst) {
+void CommonSelector::select_service(const Inst& inst) {
     auto call = [&](Service service, Value second) {
         emit(Macro::call_service, {result(), use(inst.a()), use(second)}, static_cast<int64_t>(service));
     };
@@ -187,4 +187,4 @@ void Selector::select_service(const Inst& inst) {
     }
 }
 
-}  // namespace kiln::backend::x64
+}  // namespace kiln::backend

@@ -1,22 +1,22 @@
-#include "backend/x64/select/selector.hpp"
+#include "backend/select/common_selector.hpp"
 
 #include <algorithm>
 
+#include "ir/vector_ops.hpp"
 #include "support/error.hpp"
 
-namespace kiln::backend::x64 {
+namespace kiln::backend {
 
-void select_instructions(Selection& selection) { Selector(selection).run(); }
-
-Selector::Selector(Selection& selection)
+CommonSelector::CommonSelector(Selection& selection)
     : selection_(selection),
       function_(selection.function),
       machine_(selection.machine),
       frame_(selection.frame),
       facts_(function_.arena.array<Facts>(function_.insts.size())),
+      convention_(selection.convention),
       parameter_places_(function_.arena.array<abi::Location>(function_.signature.parameters.size())) {
     frame_.used_slots = function_.arena.array<bool>(function_.slots.size());
-    abi::ScalarPlacer placer(Abi::sysv);
+    abi::ScalarPlacer placer(convention_.managed_abi);
     for (size_t i = 0; i < parameter_places_.size(); ++i) {
         bool is_integer = ir::is_integer(function_.signature.parameters[i]);
         parameter_places_[i] = placer.next(is_integer ? abi::Bank::integer : abi::Bank::floating);
@@ -24,7 +24,7 @@ Selector::Selector(Selection& selection)
     incoming_bytes_ = placer.stack_bytes();
 }
 
-void Selector::run() {
+void CommonSelector::run() {
     gather_facts();
     for (MachineBlock& block : machine_.blocks) make_phis(block);
     for (uint32_t index = machine_.blocks.size(); index-- > 0;) select_block(index);
@@ -35,7 +35,7 @@ void Selector::run() {
     }
 }
 
-void Selector::gather_facts() {
+void CommonSelector::gather_facts() {
     uint32_t epoch = 0;
     uint32_t count = 0;
     for (const MachineBlock& block : machine_.blocks) {
@@ -60,7 +60,7 @@ void Selector::gather_facts() {
     machine_.vregs.reserve(machine_.arena, count + 8);
 }
 
-void Selector::make_phis(MachineBlock& block) {
+void CommonSelector::make_phis(MachineBlock& block) {
     ArenaVector<Phi> phis;
     for (Value value : function_.blocks[block.source].insts) {
         if (at(value).op != Op::phi && at(value).op != Op::nop) break;
@@ -73,7 +73,7 @@ void Selector::make_phis(MachineBlock& block) {
 }
 
 /// The instructions are made in reverse, and `run` turns them round.
-void Selector::select_block(uint32_t index) {
+void CommonSelector::select_block(uint32_t index) {
     block_ = index;
     ArenaVector<Instruction>& instructions = machine_.instructions;
     machine_.blocks[index].instructions.first = instructions.size();
@@ -95,7 +95,7 @@ void Selector::select_block(uint32_t index) {
     machine_.blocks[index].instructions.end = instructions.size();
 }
 
-void Selector::select(const Inst& inst) {
+void CommonSelector::select(const Inst& inst) {
     if (ir::has_any(inst.op, ir::terminator)) return select_terminator(inst);
     if (ir::is_call(inst.op)) return select_call(inst);
     if (ir::has_any(inst.op, ir::arithmetic_op)) {
@@ -124,7 +124,18 @@ void Selector::select(const Inst& inst) {
     }
 }
 
-Instruction& Selector::emit(Opcode opcode, std::initializer_list<Part> parts, int64_t immediate) {
+void CommonSelector::select_terminator(const Inst& inst) {
+    if (machine_.blocks[block_].successors.size() == 1) return void(emit(Macro::jump));
+    switch (inst.op) {
+    case Op::branch: return select_branch(inst);
+    case Op::jump_table: emit(Macro::jump_table, {temporary(), use(inst.a())}); return;
+    case Op::ret: return select_return();
+    case Op::unreachable: emit(Macro::unreachable); return;
+    default: KILN_UNREACHABLE();
+    }
+}
+
+Instruction& CommonSelector::emit(Opcode opcode, std::initializer_list<Part> parts, int64_t immediate) {
     machine_.instructions.push_back(machine_.arena, {.opcode = opcode.number,
                                                      .first_operand = machine_.operands.size(),
                                                      .site = at(current_).site,
@@ -133,14 +144,7 @@ Instruction& Selector::emit(Opcode opcode, std::initializer_list<Part> parts, in
     return machine_.instructions.back();
 }
 
-Instruction& Selector::emit_on(Cc condition, Macro macro, std::initializer_list<Part> parts, int64_t immediate) {
-    Instruction& instruction = emit(macro, parts, immediate);
-    instruction.condition = static_cast<uint8_t>(condition);
-    instruction.reads_flags = true;
-    return instruction;
-}
-
-void Selector::append(const Part& part) {
+void CommonSelector::append(const Part& part) {
     Instruction& instruction = machine_.instructions.back();
     machine_.operands.push_back(machine_.arena, part.main);
     if (part.index.role != Role::none) machine_.operands.push_back(machine_.arena, part.index);
@@ -150,7 +154,7 @@ void Selector::append(const Part& part) {
     instruction.needs_frame |= form == Form::slot || form == Form::incoming || form == Form::outgoing;
 }
 
-Vreg Selector::vreg_of(Value value) {
+Vreg CommonSelector::vreg_of(Value value) {
     Facts& facts = facts_[value];
     if (facts.vreg != no_vreg) return facts.vreg;
     const Inst& inst = at(value);
@@ -166,7 +170,7 @@ Vreg Selector::vreg_of(Value value) {
     case Op::slot: frame_.used_slots[inst.imm] = true; [[fallthrough]];
     case Op::thread:
     case Op::vector_constant:
-        frame_.uses_ymm |= inst.type == Type::v256;
+        frame_.uses_v256 |= inst.type == Type::v256;
         return facts.vreg = machine_.add_vreg({.type = inst.type, .remat_op = inst.op, .bits = inst.imm});
     case Op::param:
         if (abi::Location place = parameter_places_[inst.imm];
@@ -179,28 +183,28 @@ Vreg Selector::vreg_of(Value value) {
     return facts.vreg = new_vreg(inst.type);
 }
 
-Vreg Selector::new_vreg(Type type) {
-    frame_.uses_ymm |= type == Type::v256;
+Vreg CommonSelector::new_vreg(Type type) {
+    frame_.uses_v256 |= type == Type::v256;
     return machine_.add_vreg({.type = type});
 }
 
-Vreg Selector::constant(Type type, int64_t bits) {
+Vreg CommonSelector::constant(Type type, int64_t bits) {
     if (size_of(type) == 4) bits = static_cast<uint32_t>(bits);
     return machine_.add_vreg({.type = type, .remat_op = Op::constant, .bits = bits});
 }
 
-Vreg Selector::vector_constant(Type type, uint64_t each_word) {
+Vreg CommonSelector::vector_constant(Type type, uint64_t each_word) {
     std::span<uint64_t> words = machine_.arena.array<uint64_t>(4);
     std::fill(words.begin(), words.end(), each_word);
     auto address = reinterpret_cast<int64_t>(words.data());
     return machine_.add_vreg({.type = type, .remat_op = Op::vector_constant, .bits = address});
 }
 
-Part Selector::operand(Vreg vreg, Role role, uint8_t size) const {
+Part CommonSelector::operand(Vreg vreg, Role role, uint8_t size) const {
     return {{.vreg = vreg, .role = role, .size = size != 0 ? size : size_of(machine_.vregs[vreg].type)}};
 }
 
-Part Selector::use_or_home(Value value) {
+Part CommonSelector::use_or_home(Value value) {
     Part part = use(value);
     Op remat_op = machine_.vregs[part.main.vreg].remat_op;
     bool has_home = remat_op != Op::slot && remat_op != Op::thread;
@@ -209,38 +213,36 @@ Part Selector::use_or_home(Value value) {
     return part;
 }
 
-Part Selector::source(Value value) { return is_memory(value) ? memory_of(at(value)) : use_or_home(value); }
-
-Part Selector::fixed(Vreg vreg, Role role, Register reg) const {
+Part CommonSelector::fixed(Vreg vreg, Role role, Register reg) const {
     Part part = hidden(operand(vreg, role));
     part.main.reg = reg;
     return part;
 }
 
-Part Selector::hidden(Part part) {
+Part CommonSelector::hidden(Part part) {
     part.main.form = static_cast<uint8_t>(Form::hidden);
     return part;
 }
 
-Part Selector::immediate(int64_t number) { return memory(Form::immediate, number, 0); }
+Part CommonSelector::immediate(int64_t number) { return memory(Form::immediate, number, 0); }
 
-Part Selector::memory(Form form, int64_t displacement, uint8_t size) {
+Part CommonSelector::memory(Form form, int64_t displacement, uint8_t size) {
     return {{.form = static_cast<uint8_t>(form), .size = size, .immediate = static_cast<int32_t>(displacement)}};
 }
 
-bool Selector::is_near(Value value) const {
+bool CommonSelector::is_near(Value value) const {
     if (at(value).block == ir::no_block) return false;
     return machine_.blocks[selection_.block_indices[at(value).block]].loop == machine_.blocks[block_].loop;
 }
 
-bool Selector::absorbs(Value value, Op op) const {
+bool CommonSelector::absorbs(Value value, Op op) const {
     return at(value).op == op && facts_[value].uses == 1 && facts_[value].vreg == no_vreg && is_near(value);
 }
 
-bool Selector::absorbs_load(Value value) const {
+bool CommonSelector::absorbs_load(Value value) const {
     const Facts& facts = facts_[value];
     return at(value).op == Op::load && facts.uses == 1 && facts.vreg == no_vreg && may_absorb_loads_ &&
            facts.epoch == facts_[current_].epoch && !at(value).is_volatile;
 }
 
-}  // namespace kiln::backend::x64
+}  // namespace kiln::backend

@@ -1,27 +1,32 @@
-#include "backend/x64/emit/emitter.hpp"
+#include "backend/emit/locals.hpp"
+
+#include <algorithm>
+
 #include "support/error.hpp"
 
-namespace kiln::backend::x64 {
+namespace kiln::backend {
 
-Frame::Frame(const Selection& selection) {
+Locals::Locals(const Selection& selection, Side side, uint32_t taken) {
     const MachineFunction& machine = selection.machine;
     const ir::Function& function = selection.function;
     const FrameNeeds& needs = selection.frame;
+    const RegisterSet callee_saved = selection.convention.registers.callee_saved;
     saved = needs.saves_all_registers ? callee_saved : callee_saved & machine.used_registers;
     saved_bytes = 8 * std::popcount(saved);
 
-    uint64_t depth = saved_bytes;
+    uint64_t depth = taken + saved_bytes;
     auto reserve = [&](uint32_t bytes) {
         constexpr uint64_t largest_frame = 1 << 30;
-        depth = align_up(depth + bytes, bytes >= 16 ? 16 : 8);
+        const uint64_t alignment = bytes >= 16 ? 16 : 8;
+        const uint64_t start = align_up(depth, alignment);
+        depth = side == Side::below ? align_up(depth + bytes, alignment) : start + bytes;
         if (depth > largest_frame) fail("a method's locals take more than {} bytes", largest_frame);
-        return -static_cast<int32_t>(depth);
+        return side == Side::below ? -static_cast<int32_t>(depth) : static_cast<int32_t>(start);
     };
     if (needs.allocates_stack && needs.has_pads) stack_pointer_offset = reserve(8);
     spill_offsets = machine.arena.array<int32_t>(machine.spill_slots.size());
     for (size_t i = 0; i < spill_offsets.size(); ++i) spill_offsets[i] = reserve(machine.spill_slots[i].size);
 
-    // Small slots first, as short displacements reach them there.
     slot_offsets = machine.arena.array<int32_t>(function.slots.size());
     for (bool large : {false, true}) {
         for (uint32_t i = 0; i < slot_offsets.size(); ++i) {
@@ -31,7 +36,7 @@ Frame::Frame(const Selection& selection) {
         }
     }
     outgoing_bytes = static_cast<int32_t>(align_up(needs.outgoing_bytes, 16));
-    size = static_cast<int32_t>(align_up(depth, 16)) + outgoing_bytes;
+    extent = static_cast<int32_t>(align_up(depth, 16));
 }
 
-}  // namespace kiln::backend::x64
+}  // namespace kiln::backend

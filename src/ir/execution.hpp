@@ -10,8 +10,8 @@
 
 namespace kiln::ir {
 
-/// Where compiled code last called out: its frame pointer, and its stack pointer before the call, so that the return
-/// address is at `stack[-1]`.
+/// Where compiled code last called out: its frame pointer, and the return address at `stack[-1]`. On x86-64 `stack` is
+/// the stack pointer before the call; on AArch64 it may point among the code's constants.
 struct ExitFrame {
     const uintptr_t* frame = nullptr;
     const uintptr_t* stack = nullptr;

@@ -42,7 +42,7 @@ Value source_of(const Function& function, Value scalar, uint32_t lane) {
     Value vector = function.operands(scalar)[0];
     if (lane != 0) {
         const Inst& move = function[vector];
-        if (!is_vector_op(move, V::permute, Lane::f32) || move.aux != lane) return no_value;
+        if (!is_vector_op(move, V::permute, Lane::f32) || move.aux % float_lanes != lane) return no_value;
         vector = function.operands(vector)[0];
     }
     return function[vector].type == Type::v128 ? vector : no_value;

@@ -27,7 +27,7 @@ Value VectorBuilder::binary(Op op, Value a, Value b) const {
 }
 
 Value VectorBuilder::multiply(Value a, Value b) const {
-    if (is_float(lane) || size_of(lane) == 2 || size_of(lane) == 4) return emit(V::mul, {a, b});
+    if (has(V::mul)) return emit(V::mul, {a, b});
     if (size_of(lane) == 1) {
         // The even and the odd bytes are multiplied separately, in 16-bit lanes.
         VectorBuilder pairs = with(Lane::u16);
@@ -52,15 +52,20 @@ Value VectorBuilder::unary(Op op, Value a) const {
     case Op::abs:
         if (is_float(lane)) return binary(Op::bit_and, a, splat(~sign_of(lane)));
         if (!is_signed(lane)) return a;
-        return lane == Lane::i64 ? emit(V::select_by_sign, {a, unary(Op::neg, a), a}) : emit(V::abs, {a});
+        return has(V::abs) ? emit(V::abs, {a}) : emit(V::select_by_sign, {a, unary(Op::neg, a), a});
     default: KILN_UNREACHABLE();
     }
 }
 
 Value VectorBuilder::shift(Op op, Value a, Value count) const {
     count = build.binary(Op::bit_and, count, build.i32(static_cast<int32_t>(size_of(lane) * 8 - 1)));
-    if (op == Op::sar && (size_of(lane) == 1 || size_of(lane) == 8)) return shift_right_signed(a, count);
     V kind = op == Op::shl ? V::shl : op == Op::shr ? V::shr : V::sar;
+    if (has(V::shift_lanes)) {
+        if (build.function.is_constant(count)) return emit(kind, {a}, static_cast<uint8_t>(build.function[count].imm));
+        Value counts = with(Lane::i8).broadcast(op == Op::shl ? count : build.unary(Op::neg, count));
+        return with(integer_lane(log2_size(lane), op == Op::sar)).emit(V::shift_lanes, {a, counts});
+    }
+    if (op == Op::sar && !has(V::sar)) return shift_right_signed(a, count);
     // Bytes are shifted in pairs, and the bits that crossed over are then masked off.
     VectorBuilder shifter = size_of(lane) == 1 ? with(Lane::i16) : *this;
     Value shifted = build.function.is_constant(count)
@@ -94,6 +99,7 @@ Value VectorBuilder::sum(Value a) const {
         Value first = narrow.sum(lower);
         return build.binary(Op::add, first, narrow.sum(upper));
     }
+    if (has(V::sum)) return extract(emit(V::sum, {a}), 0);
     for (uint32_t distance = size_of(lane); distance < bytes(); distance *= 2) {
         a = binary(Op::add, a, emit(V::shift_bytes, {a}, static_cast<uint8_t>(distance)));
     }
@@ -101,7 +107,7 @@ Value VectorBuilder::sum(Value a) const {
 }
 
 Value VectorBuilder::greater(Value a, Value b) const {
-    if (!is_signed(lane)) {
+    if (!has_lane(V::greater, lane)) {
         a = emit(V::bit_xor, {a, splat(sign_of(lane))});
         b = emit(V::bit_xor, {b, splat(sign_of(lane))});
     }
@@ -114,18 +120,24 @@ Value VectorBuilder::compare(Condition condition, Value a, Value b) const {
     if (condition == eq) return emit(V::equal, {a, b});
     if (condition == gt) return greater(a, b);
     if (condition == lt) return greater(b, a);
+    if (condition != ne && has(V::greater_equal))
+        return emit(V::greater_equal, {condition == ge ? a : b, condition == ge ? b : a});
     if (condition == ne || size_of(lane) == 8) return unary(Op::bit_not, compare(negate(condition, Type::i32), a, b));
     return compare(eq, min_or_max(condition == ge, a, b), a);
 }
 
 Value VectorBuilder::select(Value mask, Value if_set, Value if_clear) const {
-    if (is_mask(mask)) return with(Lane::i8).emit(V::select_by_sign, {if_clear, if_set, mask});
-    Value set = binary(Op::bit_and, if_set, mask);
-    return binary(Op::bit_or, set, and_not(if_clear, mask));
+    if constexpr (target.has_neon) {
+        return with(Lane::i8).emit(V::select_bits, {mask, if_set, if_clear});
+    } else {
+        if (is_mask(mask)) return with(Lane::i8).emit(V::select_by_sign, {if_clear, if_set, mask});
+        Value set = binary(Op::bit_and, if_set, mask);
+        return binary(Op::bit_or, set, and_not(if_clear, mask));
+    }
 }
 
 Value VectorBuilder::sign_bits(Value a) const {
-    if (size_of(lane) != 2) return emit(V::sign_bits, Type::i32, {a});
+    if (has(V::sign_bits)) return emit(V::sign_bits, Type::i32, {a});
     Value lower = with(Type::v128).resize(a);
     Value packed = emit(V::pack_signed, Type::v128, {lower, type == Type::v256 ? half(a, 1) : splat(0)});
     return with(Lane::i8).emit(V::sign_bits, Type::i32, {packed});

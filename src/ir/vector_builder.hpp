@@ -90,7 +90,7 @@ public:
     /// The lanes of both, each cut (or rounded) to half its width.
     Value narrow(Value lower, Value upper) const;
 
-    // These depend on what the target's instructions do out of range, so it defines them: see x86/sequences.cpp.
+    // These depend on what the target's instructions do out of range, so it defines them: see its sequences.cpp.
 
     /// The lanes that `indices` name, or zero where they are out of range.
     Value shuffle(Value vector, Value indices) const;
@@ -102,12 +102,14 @@ public:
     Lane lane;
 
 private:
+    /// Whether the target has `op` for lanes of this size.
+    bool has(VectorOp op) const { return has_lane(op, VectorOpcode(op, lane).lane()); }
     Value multiply(Value a, Value b) const;
     Value shift_right_signed(Value a, Value count) const;
     Value min_or_max(bool is_max, Value a, Value b) const;
     Value greater(Value a, Value b) const;
-    /// Whether every lane is known to be all ones or all zeros. The target defines it, as it has comparisons of its
-    /// own.
+    /// Whether every lane is known to be all ones or all zeros. Only x86 needs it, and defines it, as it has
+    /// comparisons of its own.
     bool is_mask(Value vector) const;
 };
 

@@ -78,7 +78,9 @@ Value VectorBuilder::extract(Value vector, uint32_t index) const {
     }
     auto which = static_cast<uint8_t>(index);
     if (is_float(lane)) {
-        return emit(V::low_part, scalar_type(), {index == 0 ? vector : emit(V::permute, {vector}, which)});
+        // NEON has an instruction that puts one lane in all four, but none for most other orders.
+        auto order = static_cast<uint8_t>(target.has_neon && lane == Lane::f32 ? which * 0b01'01'01'01 : which);
+        return emit(V::low_part, scalar_type(), {index == 0 ? vector : emit(V::permute, {vector}, order)});
     }
     Value scalar = emit(V::extract, scalar_type(), {vector}, which);
     return lane == Lane::i8    ? build.unary(Op::sext8, scalar)
@@ -138,8 +140,8 @@ Value VectorBuilder::narrow(Value lower, Value upper) const {
         return type == Type::v256 ? join(first, second) : emit(V::insert, {first, second}, 1);
     }
     Value packed = no_value;
-    if (size_of(lane) == 8) {
-        packed = with(Lane::i32).emit(V::even_lanes, {lower, upper});
+    if (VectorBuilder halves = with(integer_lane(log2_size(lane) - 1, true)); halves.has(V::even_lanes)) {
+        packed = halves.emit(V::even_lanes, {lower, upper});
     } else {
         Value kept = splat(size_of(lane) == 2 ? UINT8_MAX : UINT16_MAX);
         lower = emit(V::bit_and, {lower, kept});

@@ -2,13 +2,15 @@
 
 // The operations of `Op::vector`. Its `imm` is a `VectorOpcode`, and `aux` is a small argument of the operation.
 //
-// These operations work on typed lanes and mean the same on every processor, so each back end implements all of them.
-// `VectorBuilder` composes the rest of vector arithmetic from them. What only x86 has is in x86/instructions.hpp.
+// These operations work on typed lanes and mean the same on every processor, so each back end implements all of them,
+// except those marked `neon`. `VectorBuilder` composes the rest of vector arithmetic from the ones that the target has.
+// What only one processor can do is in its folder.
 
 #include <cstdint>
 #include <string_view>
 
 #include "ir/ops.hpp"
+#include "ir/target.hpp"
 
 namespace kiln::ir {
 
@@ -47,11 +49,15 @@ inline constexpr uint16_t i8 = of(Lane::i8), u8 = of(Lane::u8), i16 = of(Lane::i
 inline constexpr uint16_t i32 = of(Lane::i32), u32 = of(Lane::u32), i64 = of(Lane::i64), u64 = of(Lane::u64);
 inline constexpr uint16_t f32 = of(Lane::f32), f64 = of(Lane::f64);
 inline constexpr uint16_t integers = i8 | i16 | i32 | i64;
+inline constexpr uint16_t naturals = u8 | u16 | u32 | u64;
 inline constexpr uint16_t floats = f32 | f64;
 /// The operation ignores lanes.
 inline constexpr uint16_t untyped = 0;
 /// So does this, but the lane tells a processor with separate integer and float units which one to use.
 inline constexpr uint16_t bitwise = i8 | f32;
+
+/// These lanes if the target has NEON. Elsewhere a bit that is no lane's, which keeps the set apart from `untyped`.
+constexpr uint16_t neon(uint16_t set) { return target.has_neon ? set : 1U << lane_kinds; }
 
 }  // namespace lanes
 
@@ -64,11 +70,11 @@ inline constexpr uint16_t bitwise = i8 | f32;
     X(sub,            2, integers | floats) \
     X(add_saturating, 2, i8 | u8 | i16 | u16) \
     X(sub_saturating, 2, i8 | u8 | i16 | u16) \
-    X(mul,            2, i16 | i32 | floats) \
+    X(mul,            2, i16 | i32 | floats | neon(i8)) \
     X(mul_low_halves, 2, u64)             /* the full product of the low 32 bits of each lane */ \
     X(div,            2, floats) \
     X(fma,            3, floats)          /* a * b + c, rounded once */ \
-    X(abs,            1, i8 | i16 | i32) \
+    X(abs,            1, i8 | i16 | i32 | neon(i64)) \
     X(sqrt,           1, floats) \
     X(round,          1, floats)          /* aux: Rounding */ \
     X(min,            2, i8 | u8 | i16 | u16 | i32 | u32 | floats)  /* a < b ? a : b */ \
@@ -77,16 +83,20 @@ inline constexpr uint16_t bitwise = i8 | f32;
     X(bit_or,         2, bitwise) \
     X(bit_xor,        2, bitwise) \
     X(not_and,        2, bitwise)         /* ~a & b */ \
-    /* By aux, or by the low 64 bits of a v128 b if there is one. A count beyond the lane shifts every bit out. */ \
-    X(shl,     variadic, i16 | i32 | i64) \
-    X(shr,     variadic, i16 | i32 | i64) \
-    X(sar,     variadic, i16 | i32) \
+    /* By aux, or on x86 by the low 64 bits of a v128 b if there is one. A count beyond the lane leaves no bit. */ \
+    X(shl,     variadic, i16 | i32 | i64 | neon(i8)) \
+    X(shr,     variadic, i16 | i32 | i64 | neon(i8)) \
+    X(sar,     variadic, i16 | i32 | neon(i8 | i64)) \
+    X(shift_lanes,    2, neon(integers | naturals))  /* left by the low byte of b's lane, or right if that is negative */ \
+    X(sum,            1, neon(integers | floats))    /* in lane 0, with any bits above it; floats in pairs of neighbours */ \
     /* Masks. */ \
     X(equal,          2, integers) \
-    X(greater,        2, integers)        /* signed */ \
+    X(greater,        2, integers | neon(naturals))  /* the lane gives the sign */ \
+    X(greater_equal,  2, neon(integers | naturals)) \
     X(compare,        2, floats)          /* aux: Condition */ \
     X(select_by_sign, 3, i8 | i32 | i64)  /* the lane of b where that of c has its top bit set, else that of a */ \
-    X(sign_bits,      1, i8 | i32 | i64)  /* an i32 with the top bit of each lane */ \
+    X(select_bits,    3, neon(i8))        /* the bit of b where that of a is set, else that of c */ \
+    X(sign_bits,      1, i8 | i32 | i64 | neon(i16))  /* an i32 with the top bit of each lane */ \
     X(disjoint,       2, untyped)         /* an i32: 1 if a & b is all zeros, else 0 */ \
     /* Conversions. Each takes as many of the low lanes of a as fit the result; what is left of that is zero. */ \
     X(widen,          1, i8 | u8 | i16 | u16 | i32 | u32 | f32)  /* from this lane, to lanes of aux bytes */ \
@@ -110,11 +120,13 @@ inline constexpr uint16_t bitwise = i8 | f32;
     /* These treat each 128 bits separately. */ \
     X(shift_bytes,    1, untyped)         /* down by aux bytes, shifting in zeros */ \
     X(lookup_bytes,   2, untyped)         /* a[b]; 0 if b is 128 or more; from 16 to 127 it is up to the target */ \
-    X(even_lanes,     2, i32)             /* those of a, then those of b */ \
+    X(even_lanes,     2, i32 | neon(i8 | i16))  /* those of a, then those of b */ \
     X(pack_signed,    2, i16 | i32)       /* the lanes of a, then of b, saturated to signed ones of half the size */ \
     X(pack_unsigned,  2, i16 | i32)       /* the same, from signed lanes to unsigned ones */ \
     /* Not portable: the opcode has an `x86::Instruction` in place of a lane, and aux is its immediate byte. */ \
-    X(x86,     variadic, untyped)
+    X(x86,     variadic, untyped) \
+    /* Likewise, with a row of the table of Arm instructions. */ \
+    X(arm,     variadic, untyped)
 
 enum class VectorOp : uint8_t {
 #define KILN_VECTOR_OP(name, arity, lane_set) name,

@@ -20,7 +20,8 @@ protected:
 TEST_F(VectorMapping, EveryPortableOperationHasAnInstructionForEachOfItsLanes) {
     for (size_t row = 0; row < std::size(vector_op_table); ++row) {
         auto op = static_cast<VectorOp>(row);
-        if (op == VectorOp::x86 || op == VectorOp::low_part || op == VectorOp::pad_undefined) continue;
+        if (op == VectorOp::x86 || op == VectorOp::arm || op == VectorOp::low_part || op == VectorOp::pad_undefined)
+            continue;
         for (size_t i = 0; i < lane_kinds; ++i) {
             auto lane = static_cast<Lane>(i);
             if (!has_lane(op, lane)) continue;

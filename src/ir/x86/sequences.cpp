@@ -1,5 +1,7 @@
 // The members of VectorBuilder that each target defines, for x86.
 
+#if !defined(__aarch64__)
+
 #include "ir/x86/mapping.hpp"
 
 namespace kiln::ir {
@@ -87,3 +89,5 @@ bool VectorBuilder::is_mask(Value vector) const {
 }
 
 }  // namespace kiln::ir
+
+#endif

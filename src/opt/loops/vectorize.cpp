@@ -13,7 +13,8 @@ namespace kiln::opt {
 
 namespace {
 
-constexpr uint32_t vector_bytes = 32;
+constexpr uint32_t vector_bytes = target.vector_bytes;
+constexpr uint32_t least_width = 8;       // iterations of the scalar loop for one of the vector loop
 constexpr uint32_t largest_loop = 96;     // instructions
 constexpr float least_iterations = 7.5F;  // a loop without a profile is estimated at 8
 constexpr float least_vectorized_weight = 4;
@@ -27,7 +28,7 @@ public:
           phis_(phis_of(function_, loop.header)),
           build_(function_, preheader_of(context, loop)),
           lanes_(vector_bytes / plan.widest),
-          rounds_(lanes_ == 4 ? 2 : 1),
+          rounds_(std::max(least_width / lanes_, 1U)),
           scalars_(context.arena.array<Value>(plan.body.size())),
           vectors_(context.arena.array<Value>(plan.body.size())),
           carried_(context.arena.array<Value>(phis_.size())) {}
@@ -73,7 +74,8 @@ private:
         Lane lane = type == Type::f32   ? Lane::f32
                     : type == Type::f64 ? Lane::f64
                                         : integer_lane(std::countr_zero(size), has_sign);
-        return {build_, size * lanes_ == vector_bytes ? Type::v256 : Type::v128, lane};
+        // Lanes that are narrower than the widest leave the upper part of a v128 unused.
+        return {build_, size * lanes_ == size_of(Type::v256) ? Type::v256 : Type::v128, lane};
     }
 
     /// The scalar value for the first lane of the current vector iteration.
@@ -112,7 +114,7 @@ private:
                 if (earlier.op == Op::load && later.op == Op::load) continue;
                 Value distance = build_.binary(Op::sub, start(later), start(earlier));
                 if (ir::size_of(earlier.access()) == ir::size_of(later.access())) {
-                    // No loop-carried dependence within a vector: the later access must not be 1 to 31 bytes ahead.
+                    // No loop-carried dependence within a vector: the later access must not be less than one ahead.
                     require(Condition::uge, build_.offset(distance, -1), build_.i64(vector_bytes - 1));
                     continue;
                 }
@@ -160,6 +162,8 @@ private:
             if (inst.op == Op::load) vectors_[position(value)] = load(inst);
             if (inst.op != Op::store) continue;
             Value stored = vector(inst.b());
+            if (ir::size_of(inst.access()) * lanes_ == 8)
+                stored = lanes_of(Type::f64).emit(VectorOp::low_part, Type::f64, {stored});
             build_.store(access_of(build_.type_of(stored)), scalar(inst.a()), displacement(inst), stored, inst.space);
         }
         for (size_t i = 0; i < phis_.size(); ++i) {
@@ -180,10 +184,17 @@ private:
     Value load(const Inst& inst) {
         VectorBuilder lanes = lanes_of(inst.type);
         uint32_t size = ir::size_of(inst.access()), bytes = size * lanes_;
-        Access whole = bytes == 32 ? Access::v256 : bytes == 16 ? Access::v128 : bytes == 8 ? Access::i64 : Access::i32;
-        Value loaded = build_.load(whole, scalar(inst.a()), displacement(inst), inst.space);
-        if (bytes == lanes.bytes()) return loaded;
-        if (bytes < 16) loaded = lanes.with(Type::v128).with(bytes == 8 ? Lane::i64 : Lane::i32).from_scalar(loaded);
+        auto load_as = [&](Access access) {
+            return build_.load(access, scalar(inst.a()), displacement(inst), inst.space);
+        };
+        Value loaded = no_value;
+        if (bytes >= 16) {
+            loaded = load_as(bytes == 32 ? Access::v256 : Access::v128);
+        } else {
+            Value word = load_as(bytes == 8 ? Access::i64 : bytes == 4 ? Access::i32 : Access::u16);
+            loaded = lanes.with(Type::v128).with(bytes == 8 ? Lane::i64 : Lane::i32).from_scalar(word);
+        }
+        if (size == ir::size_of(lanes.lane)) return loaded;
         bool has_sign = inst.access() == Access::i8 || inst.access() == Access::i16;
         return lanes.with(integer_lane(std::countr_zero(size), has_sign)).emit(VectorOp::widen, {loaded}, 4);
     }
@@ -238,7 +249,8 @@ private:
             partial = lanes.with(Type::v128).binary(op, lower, upper);
         }
         VectorBuilder half = lanes.with(Type::v128);
-        for (uint32_t i = 0; i < half.count(); ++i) total = build_.binary(op, total, half.extract(partial, i));
+        for (uint32_t i = 0; i < std::min(half.count(), lanes_); ++i)
+            total = build_.binary(op, total, half.extract(partial, i));
         return total;
     }
 

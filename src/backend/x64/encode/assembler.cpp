@@ -45,7 +45,7 @@ void write_nops(std::byte* to, size_t size) {
 
 }  // namespace
 
-Assembler::Assembler(Arena& arena, size_t expected_size) : arena_(arena) {
+Assembler::Assembler(Arena& arena, size_t expected_size) : arena_(arena), pool_(arena) {
     bytes_.reserve(arena, static_cast<uint32_t>(expected_size));
     fixups_.reserve(arena, static_cast<uint32_t>(expected_size / 16));
     bindings_.reserve(arena, static_cast<uint32_t>(expected_size / 12));
@@ -92,30 +92,6 @@ void Assembler::jump_if(Cc condition, Label target) {
     } else {
         add_fixup(Fixup::Kind::branch, condition, short_jump, target.index);
     }
-}
-
-uint32_t Assembler::reserve_data(size_t size, size_t alignment) {
-    uint32_t offset = align_up(data_.size(), alignment);
-    data_.resize(arena_, static_cast<uint32_t>(offset + size));
-    return offset;
-}
-
-Arg Assembler::constant(const void* bytes, uint8_t size) {
-    constexpr uint32_t searched = 256;  // bytes, from the end
-    uint32_t offset = align_up(data_.size() > searched ? data_.size() - searched : 0, size);
-    if (!table_entries_.empty()) offset = std::max(offset, align_up(table_entries_.back().offset + 8, size));
-    while (offset + size <= data_.size() && std::memcmp(&data_[offset], bytes, size) != 0) offset += size;
-    if (offset + size > data_.size()) {
-        offset = reserve_data(size, size);
-        std::memcpy(&data_[offset], bytes, size);
-    }
-    return {.kind = Arg::Kind::data, .size = size, .value = offset};
-}
-
-Arg Assembler::table(std::span<const Label> labels) {
-    uint32_t start = reserve_data(labels.size() * 8, 8);
-    for (uint32_t i = 0; i < labels.size(); ++i) table_entries_.push_back(arena_, {start + i * 8, labels[i]});
-    return {.kind = Arg::Kind::data, .size = 8, .value = start};
 }
 
 uint32_t Assembler::offset_of(Label label) const {
@@ -189,8 +165,8 @@ code::Block Assembler::finish() {
 
     std::span<const uint8_t> bytes = encoded();
     code_size_ = static_cast<uint32_t>(bytes.size()) + (fixups_.empty() ? 0 : fixups_.back().growth);
-    uint32_t data_start = data_.empty() ? code_size_ : align_up(code_size_, data_.size() >= 32 ? 32 : 16);
-    code::Block block = code::allocate(std::max<size_t>(data_start + data_.size(), has_loops ? line_aligned_block : 1));
+    uint32_t data_start = pool_.start_after(code_size_);
+    code::Block block = code::allocate(std::max<size_t>(data_start + pool_.size(), has_loops ? line_aligned_block : 1));
 
     uint32_t copied = 0;
     for (const Fixup& fixup : fixups_) {
@@ -200,8 +176,7 @@ code::Block Assembler::finish() {
     }
     std::memcpy(block.writable + code_size_ - (bytes.size() - copied), bytes.data() + copied, bytes.size() - copied);
     std::memset(block.writable + code_size_, 0xCC, block.size - code_size_);
-    for (auto [offset, label] : table_entries_) store_unaligned(&data_[offset], block.executable + offset_of(label));
-    if (!data_.empty()) std::memcpy(block.writable + data_start, data_.data(), data_.size());
+    pool_.write(block.writable + data_start, [&](Label label) { return block.executable + offset_of(label); });
     code::publish(block);
     return block;
 }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "backend/emit/arg.hpp"
+#include "backend/emit/constant_pool.hpp"
 #include "backend/x64/encode/mnemonics.hpp"
 #include "code/code_memory.hpp"
 
@@ -56,10 +56,10 @@ public:
     void align_loop(Label end);
 
     /// An entry in the constant pool that follows the code, aligned to its size.
-    Arg constant(const void* bytes, uint8_t size);
+    Arg constant(const void* bytes, uint8_t size) { return pool_.constant(bytes, size); }
     Arg constant(uint64_t word) { return constant(&word, sizeof word); }
     /// The addresses of the labels, a word each.
-    Arg table(std::span<const Label> labels);
+    Arg table(std::span<const Label> labels) { return pool_.table(labels); }
 
     /// The instructions so far, without the jumps and calls to labels and blocks.
     std::span<const uint8_t> encoded() const { return bytes_.span(); }
@@ -90,11 +90,6 @@ private:
         uint32_t fixups = 0;  // how many come before it
     };
 
-    struct TableEntry {
-        uint32_t offset;
-        Label label;
-    };
-
     static constexpr uint32_t room = 32;  // for writing one instruction
 
     uint8_t* next_instruction() {
@@ -108,7 +103,6 @@ private:
         add_fixup(Fixup::Kind::data_reference, static_cast<Cc>(has_suffix), 0, static_cast<uint32_t>(arg.value));
     }
     void add_fixup(Fixup::Kind kind, Cc condition, uint8_t size, uint32_t target, const void* external = nullptr);
-    uint32_t reserve_data(size_t size, size_t alignment);
     void sum_growth();
     bool lengthen_jumps();
     bool settle_alignments();
@@ -119,8 +113,7 @@ private:
     ArenaVector<uint8_t> bytes_;
     ArenaVector<Fixup> fixups_;
     ArenaVector<Binding> bindings_;
-    ArenaVector<std::byte> data_;
-    ArenaVector<TableEntry> table_entries_;
+    ConstantPool pool_;
     uint32_t code_size_ = 0;
 };
 

@@ -13,14 +13,6 @@ struct Vector {
 };
 
 inline const std::string short_text(32, 'a');
-inline const std::string long_text(1 << 20, 'a');
-
-/// About 1 MiB of words with one, two and three bytes to a character.
-inline const std::string mixed_text = [] {
-    std::string text;
-    while (text.size() < 1 << 20) text += "the kiln is hot, печь горячая, 窯は熱いです。";
-    return text;
-}();
 
 /// `run(count)` makes that many calls, and returns how many of them gave the right result.
 template <class Run>
@@ -43,6 +35,12 @@ void report_call(const std::string& name, Call call, int count = 20'000) {
 /// `to_script(text)` passes a string, and `to_host(text, count)` has the script pass it back that often.
 template <class ToScript, class ToHost>
 void report_strings(ToScript to_script, ToHost to_host) {
+    const std::string long_text(1 << 20, 'a');
+    const std::string mixed_text = [] {  // one, two and three bytes to a character
+        std::string text;
+        while (text.size() < 1 << 20) text += "the kiln is hot, печь горячая, 窯は熱いです。";
+        return text;
+    }();
     for (const auto& [name, text] : {std::pair{"text", &short_text}, {"long", &long_text}, {"mixed", &mixed_text}}) {
         const int count = text == &short_text ? 20'000 : 5;
         report_call(

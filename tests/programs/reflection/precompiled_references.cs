@@ -1,49 +1,153 @@
-// A ReadyToRun method may name a missing assembly that it never reaches, and asks again after it has reached it.
-// not on dotnet: the assembly only claims to be precompiled
+// A ReadyToRun method loads a class only when it reaches an instruction that needs it.
+// not on dotnet: the assembly only claims to be precompiled. After Crossgen2, dotnet gives this output, except that it
+// asks sooner in Token, New and Generic.
+using System.Collections.Concurrent;
+using System.Drawing;
 using System.Reflection;
-using System.Reflection.Emit;
 using System.Reflection.PortableExecutable;
-using static System.Reflection.Emit.OpCodes;
+using System.Runtime.Loader;
+using System.Text.RegularExpressions;
 
-Type dependency = Build("Dependency", false, (_, il) => il.Emit(Ldc_I4_7));
-bool isSupplied = false;
-int requests = 0;
-AppDomain.CurrentDomain.AssemblyResolve += (_, _) => { requests++; return isSupplied ? dependency.Assembly : null; };
+byte[] image = File.ReadAllBytes(typeof(Cases).Assembly.Location);
+var headers = new PEHeaders(new MemoryStream(image));
+const int nativeHeaderSize = 68;  // its offset in the CLI header
+if (headers.CorHeader!.ManagedNativeHeaderDirectory.Size == 0) image[headers.CorHeaderStartOffset + nativeHeaderSize] = 16;
+DirectoryInfo folder = Directory.CreateTempSubdirectory();
 
-var run = Build("User", true, (type, il) =>
+foreach (string name in new[] { "Calls", "Static", "Casts", "Array", "Delegate", "Field", "Loop", "Struct", "Token", "New", "Generic" })
 {
-    ILGenerator constructor = type.DefineTypeInitializer().GetILGenerator();
-    constructor.EmitWriteLine("class constructor");
-    constructor.Emit(Ret);
-    Label uses = il.DefineLabel();
-    il.Emit(Ldarg_0);
-    il.Emit(Brtrue, uses);
-    il.Emit(Ldc_I4_1);
-    il.Emit(Ret);
-    il.MarkLabel(uses);
-    il.Emit(Ldc_I4_0);
-    il.Emit(Call, dependency.GetMethod("Run")!);
-}).GetMethod("Run")!.CreateDelegate<Func<bool, int>>();
+    Console.WriteLine($"-- {name}");
+    Func<bool, object> run = Load(name, new Context());
+    object skipped = "";
+    for (int i = 0; i < 1000; i++) skipped = run(false);
+    Console.WriteLine(skipped);
+    Console.WriteLine(run(true));
+}
 
-Console.WriteLine(run(false));
-Console.WriteLine(Enumerable.Range(0, 5000).Sum(_ => run(false)) + " " + (requests < 10));
-for (int i = 0; i < 2; i++)
-    try { run(true); } catch (FileNotFoundException error) { Console.WriteLine("missing in " + error.TargetSite!.DeclaringType); }
-isSupplied = true;
-Console.WriteLine(run(true) + " " + run(false));
+Console.WriteLine("-- Missing");
+var context = new Context { Refuses = true };
+Func<bool, object> calls = Load("Calls", context);
+Console.WriteLine(calls(false));
+try { calls(true); } catch (FileNotFoundException error) { Console.WriteLine("thrown in " + error.TargetSite!.Name); }
+context.Refuses = false;
+Console.WriteLine(calls(true));
 
-static Type Build(string name, bool isPrecompiled, Action<TypeBuilder, ILGenerator> body)
+try { folder.Delete(true); } catch (UnauthorizedAccessException) { }  // Windows keeps a file that is loaded
+
+// Precompiled code serves only one context.
+Func<bool, object> Load(string name, Context into)
 {
-    var assembly = new PersistedAssemblyBuilder(new AssemblyName(name), typeof(object).Assembly);
-    TypeBuilder type = assembly.DefineDynamicModule(name).DefineType(name, TypeAttributes.Public);
-    ILGenerator il = type.DefineMethod("Run", MethodAttributes.Public | MethodAttributes.Static, typeof(int), [typeof(bool)]).GetILGenerator();
-    body(type, il);
-    il.Emit(Ret);
-    type.CreateType();
-    var stream = new MemoryStream();
-    assembly.Save(stream);
-    byte[] image = stream.ToArray();
-    const int nativeHeaderSize = 68;  // its offset in the CLI header
-    if (isPrecompiled) image[new PEHeaders(new MemoryStream(image)).CorHeaderStartOffset + nativeHeaderSize] = 16;
-    return Assembly.Load(image).GetType(name)!;
+    string path = Path.Combine(folder.FullName, Guid.NewGuid() + ".dll");
+    File.WriteAllBytes(path, image);
+    return into.LoadFromAssemblyPath(path).GetType("Cases")!.GetMethod(name)!.CreateDelegate<Func<bool, object>>();
+}
+
+class Context : AssemblyLoadContext
+{
+    public bool Refuses;
+
+    protected override Assembly? Load(AssemblyName name)
+    {
+        if (name.Name is "System.Runtime" or "System.Console") return null;
+        Console.WriteLine("asks for " + name.Name);
+        return Refuses ? throw new FileNotFoundException() : null;
+    }
+}
+
+public class Cases
+{
+    static Match? shared;
+    Match? own;
+
+    static void Reach() => Console.WriteLine("reached");
+
+    public static object Calls(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        Match digits = Regex.Match("a22b333", "[0-9]+");
+        return digits.Value + digits.Success + digits.NextMatch().Index;
+    }
+
+    public static object Static(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        return Regex.InfiniteMatchTimeout.Ticks;
+    }
+
+    public static object Casts(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        object text = Console.Out.NewLine;
+        if (text is Regex) return "wrong";
+        try { return (Regex)text; } catch (InvalidCastException) { return "no Regex"; }
+    }
+
+    public static object Token(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        return typeof(Regex);
+    }
+
+    public static object Array(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        return new Regex[3];
+    }
+
+    public static object Delegate(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        return new Func<string, string>(Regex.Escape)("a+b");
+    }
+
+    public static object Generic(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        var halves = new ConcurrentDictionary<string, double>();
+        halves["five"] = 2.5;
+        return halves.TryGetValue("five", out double half) ? half + halves["five"] : 0;
+    }
+
+    public static object New(bool uses)
+    {
+        if (!uses) return "skipped";
+        Reach();
+        return new Regex("new");
+    }
+
+    public static object Field(bool uses)
+    {
+        var cases = new Cases();
+        if (uses)
+        {
+            Reach();
+            shared = cases.own = Regex.Match("set", "s.t");
+        }
+        return cases.own is null || shared is null ? "skipped" : cases.own;
+    }
+
+    public static object Loop(bool uses)
+    {
+        Match? found = null;
+        int count = 0;
+        for (int i = 0; i < (uses ? 20_000 : 10); i++)
+        {
+            if (i == 15_000)
+            {
+                Reach();
+                found = Regex.Match("abc", "c");
+            }
+            if (found is not null) count += found.Index;
+        }
+        return count;
+    }
+
+    public static object Struct(bool uses) => uses ? new Point(1, 2) : "skipped";
 }

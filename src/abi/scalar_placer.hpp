@@ -17,6 +17,10 @@ struct Location {
     bool operator==(const Location&) const = default;
 };
 
+/// Places the arguments of managed calls. Win64 has too few registers for them, and would make every caller reserve
+/// home space.
+inline constexpr Abi managed_abi = host_abi == Abi::win64 ? Abi::sysv : host_abi;
+
 /// Places scalar arguments one at a time for a 64-bit ABI, without allocating. `place` is built on it.
 class ScalarPlacer {
 public:

@@ -8,8 +8,8 @@ namespace {
 /// Calls `visit` with the index of each value and the word of `registers` that holds it. Returns the stack words used.
 template <class AnyRegisters, class Visit>
 uint64_t for_each_word(std::span<const ir::Type> types, AnyRegisters& registers, Visit visit) {
-    constexpr size_t integer_limit = abi::ScalarPlacer().registers_left(abi::Bank::integer);
-    constexpr size_t float_limit = abi::ScalarPlacer().registers_left(abi::Bank::floating);
+    constexpr size_t integer_limit = abi::ScalarPlacer(abi::managed_abi).registers_left(abi::Bank::integer);
+    constexpr size_t float_limit = abi::ScalarPlacer(abi::managed_abi).registers_left(abi::Bank::floating);
     size_t integers = 0;
     size_t floats = 0;
     size_t stacked = 0;

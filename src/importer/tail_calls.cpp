@@ -17,7 +17,7 @@ using Incoming = CallerMemory::Struct;
 /// Whether the stack arguments of `callee` are certain to fit in the function's incoming argument area.
 bool can_jump_to(const ir::Signature& own, const ir::Signature& callee) {
     auto words_on_stack = [](const ir::Signature& signature) {
-        abi::ScalarPlacer placer;
+        abi::ScalarPlacer placer(abi::managed_abi);
         for (ir::Type type : signature.parameters)
             placer.next(ir::is_float(type) ? abi::Bank::floating : abi::Bank::integer);
         return placer.stack_bytes();

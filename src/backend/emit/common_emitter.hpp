@@ -150,6 +150,7 @@ protected:
 
     const MachineBlock* block_ = nullptr;
     bool has_frame_ = false;
+    Label first_frame_;  // on Windows: no code before it has a frame
 
 private:
     struct TrapPath {
@@ -166,6 +167,10 @@ private:
 
     Target& target() { return static_cast<Target&>(*this); }
 
+    void note_frame() {
+        if (host_abi == Abi::win64 && first_frame_.index == no_index) first_frame_ = a_.position();
+    }
+
     void emit_block(uint32_t place) {
         auto [index, is_copy] = machine_.layout[place];
         const MachineBlock& block = *(block_ = &machine_.blocks[index]);
@@ -178,6 +183,7 @@ private:
             a_.align_loop(end);
         }
         if (!is_copy) a_.bind(labels_[index]);
+        if (has_frame_) note_frame();
         if (block.makes_frame && selection_.options.source_map) source_map_.push_back(arena_, {labels_[index], 0});
         if (block.makes_frame) target().emit_prologue();
         if (block.is_pad) target().emit_pad_entry();
@@ -255,6 +261,7 @@ private:
     void emit_slow_paths() {
         auto begin = [&](Label label, ir::SiteId site, bool has_frame) {
             a_.bind(label);
+            note_frame();
             has_frame_ = has_frame;
             if (selection_.options.source_map) source_map_.push_back(arena_, {label, site});
         };

@@ -20,8 +20,8 @@ inline constexpr RegisterSet integer_registers = 0xFFFF & ~(bit(rsp) | bit(rbp) 
 inline constexpr RegisterSet vector_registers = RegisterSet{0x7FFF} << xmm0;
 
 inline constexpr Convention convention{
-    .managed_abi = Abi::sysv,
-    .c_abi = Abi::sysv,
+    .managed_abi = abi::managed_abi,
+    .c_abi = host_abi,
     .registers = {{integer_registers, vector_registers}, callee_saved},
     .few_registers = {{bit(rax) | bit(rcx) | bit(rdx) | bit(rbx) | bit(rsi), RegisterSet{0xF} << xmm0}, callee_saved},
     .thread = thread_register,
@@ -32,6 +32,16 @@ inline constexpr Convention convention{
     .integer_results = {rax, rdx, rcx, r8},
     .first_vector = xmm0,
 };
+
+inline constexpr bool is_win64 = host_abi == Abi::win64;
+
+/// The register of an integer argument of a C function.
+constexpr Register c_argument(size_t position) {
+    return is_win64 ? abi::ScalarPlacer::win64_integers[position] : abi::ScalarPlacer::sysv_integers[position];
+}
+
+/// What a C function may overwrite above its return address.
+inline constexpr int64_t home_space = abi::ScalarPlacer(host_abi).stack_bytes();
 
 using Thread = ThreadFields<thread_register>;
 

@@ -12,6 +12,7 @@ namespace kiln::backend {
 
 using namespace x64;
 using M = Mnemonic;
+using Kind = CodeFrame::Kind;
 
 // `call_generated_code` is written for these registers.
 static_assert(thread_register == r15 && callable_register == rax && convention.integer_results[0] == rax);
@@ -38,12 +39,12 @@ void require_processor() {
 
 constexpr auto& integer_arguments = abi::ScalarPlacer::sysv_integers;
 
-Arg integer_in(Register registers, size_t index) {
-    return at(registers, static_cast<int64_t>(offsetof(Registers, integers) + index * 8));
+Arg integer_in(Arg registers, size_t index) {
+    return registers.plus(static_cast<int64_t>(offsetof(Registers, integers) + index * 8));
 }
 
-Arg float_in(Register registers, size_t index) {
-    return at(registers, static_cast<int64_t>(offsetof(Registers, floats) + index * 8));
+Arg float_in(Arg registers, size_t index) {
+    return registers.plus(static_cast<int64_t>(offsetof(Registers, floats) + index * 8));
 }
 
 Arg xmm(size_t index, uint8_t size = 16) { return reg(static_cast<Register>(xmm0 + index), size); }
@@ -72,11 +73,20 @@ private:
         Label label;
     };
 
-    void begin(uint32_t& offset) { entries_.push_back(arena_, {&offset, a_.here()}); }
+    void begin(uint32_t& offset, Kind frame = Kind::prologue, uint8_t pushed_words = 0) {
+        entries_.push_back(arena_, {&offset, a_.here()});
+        a_.describe_frame(entries_.back().label, frame, pushed_words);
+    }
+
+    /// Aligns the stack for a call to C, below `room` bytes.
+    void align_stack(int64_t room = 0) {
+        a_.emit(M::and_, reg(rsp), imm(-16));
+        if (room + home_space != 0) a_.emit(M::sub, reg(rsp), imm(room + home_space));
+    }
 
     template <class Function>
-    void call_with_thread(Function* function) {
-        a_.emit(M::mov, reg(rdi), reg(thread_register));
+    void call_with_thread(Function* function, size_t position = 0) {
+        a_.emit(M::mov, reg(c_argument(position)), reg(thread_register));
         a_.emit(M::mov, reg(rax), address_of(function));
         a_.emit(M::call, reg(rax));
     }
@@ -94,7 +104,7 @@ private:
     }
 
     /// Moves the first `integers.size()` and `floats` values to or from the `Registers` at `base`.
-    void transfer(bool load, Register base, std::span<const Register> integers, size_t floats) {
+    void transfer(bool load, Arg base, std::span<const Register> integers, size_t floats) {
         auto move = [&](M mnemonic, Arg value, Arg memory) {
             load ? a_.emit(mnemonic, value, memory) : a_.emit(mnemonic, memory, value);
         };
@@ -103,12 +113,19 @@ private:
     }
 
     void write_unwind() {
-        begin(stubs_.unwind_);
+        begin(stubs_.unwind_, Kind::frame_pointer);
         unwind_ = a_.here();
         // The return address below exit.stack must survive.
         a_.emit(M::mov, reg(rax), Thread::exit_stack);
         a_.emit(M::lea, reg(rsp), at(rax, -8));
-        a_.emit(M::and_, reg(rsp), imm(-16));
+        if (is_win64) {  // it returns a `Landing` through memory
+            align_stack(sizeof(ir::Landing));
+            a_.emit(M::lea, reg(c_argument(0)), at(rsp, home_space));
+            call_with_thread(services_.unwind, 1);
+            a_.emit(M::mov, reg(rbp), at(rax, offsetof(ir::Landing, frame)));
+            return a_.emit(M::jmp, at(rax, offsetof(ir::Landing, code)));
+        }
+        align_stack();
         call_with_thread(services_.unwind);
         a_.emit(M::mov, reg(rbp), reg(rdx));
         a_.emit(M::jmp, reg(rax));
@@ -118,13 +135,13 @@ private:
         Label common = a_.new_label();
         for (size_t trap = 0; trap < trap_count; ++trap) {
             begin(stubs_.traps_[trap]);
-            a_.emit(M::mov, reg(rsi, 4), imm(static_cast<int64_t>(trap)));
+            a_.emit(M::mov, reg(c_argument(1), 4), imm(static_cast<int64_t>(trap)));
             a_.jump(common);
         }
         a_.bind(common);
-        begin(stubs_.trap_tail_);
+        begin(stubs_.trap_tail_, Kind::frame_pointer);
         set_exit(rax, 8);
-        a_.emit(M::and_, reg(rsp), imm(-16));
+        align_stack();
         a_.emit(M::vzeroupper);
         call_with_thread(services_.trap);
         a_.jump(unwind_);
@@ -132,30 +149,35 @@ private:
 
     /// The stub by which C++ enters compiled code: a C function that takes the thread, the Callable and the Registers.
     void write_enter() {
-        constexpr Register saved[] = {rbx, r12, r13, r14, r15};
-        constexpr Arg registers = at(rbp, -8 * static_cast<int64_t>(std::size(saved) + 1));
-        begin(stubs_.enter_);
+        constexpr RegisterSet saved = callee_saved | bit(thread_register) | (is_win64 ? bit(rsi) | bit(rdi) : 0);
+        constexpr int64_t first_vector = 6, vectors = is_win64 ? 10 : 0, pushed = 8 * std::popcount(saved);
+        constexpr int64_t frame = pushed + 8 + 16 * vectors;
+        constexpr Arg registers = at(rbp, -pushed - 8);
+        begin(stubs_.enter_, Kind::border);
         a_.emit(M::push, reg(rbp));
-        a_.emit(M::mov, reg(rbp), reg(rsp));
-        for (Register each : saved) a_.emit(M::push, reg(each));
-        a_.emit(M::push, reg(rdx));
-        a_.emit(M::mov, reg(thread_register), reg(rdi));
-        a_.emit(M::mov, reg(callable_register), reg(rsi));
-        a_.emit(M::mov, reg(r10), reg(rdx));
+        for (RegisterSet rest = saved; rest != 0; rest &= rest - 1) a_.emit(M::push, reg(lowest(rest)));
+        a_.emit(M::sub, reg(rsp), imm(frame - pushed));
+        a_.emit(M::lea, reg(rbp), at(rsp, frame));  // Windows' unwind data needs this order
+        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovaps, at(rsp, 16 * i, 0), xmm(first_vector + i));
+        a_.emit(M::mov, registers, reg(c_argument(2)));
+        a_.emit(M::mov, reg(thread_register), reg(c_argument(0)));
+        a_.emit(M::mov, reg(callable_register), reg(c_argument(1)));
+        a_.emit(M::mov, reg(r10), reg(c_argument(2)));
         a_.emit(M::mov, reg(rcx), at(r10, offsetof(Registers, stack_count)));
         a_.emit(M::test, reg(rcx), reg(rcx));
         Label stacked = a_.new_label();
         a_.jump_if(Cc::ne, stacked);
 
         Label call = a_.here();
-        transfer(true, r10, integer_arguments, float_arguments);
+        transfer(true, at(r10), integer_arguments, float_arguments);
         // The collector must not find the arguments here after the callee has dropped them.
-        for (size_t i = 0; i < std::size(integer_arguments); ++i) a_.emit(M::mov, integer_in(r10, i), imm(0));
+        for (size_t i = 0; i < std::size(integer_arguments); ++i) a_.emit(M::mov, integer_in(at(r10), i), imm(0));
         a_.emit(M::call, at(callable_register));
         a_.emit(M::mov, reg(r10), registers);
-        transfer(false, r10, convention.integer_results, ir::max_results);
+        transfer(false, at(r10), convention.integer_results, ir::max_results);
+        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovaps, xmm(first_vector + i), at(rbp, 16 * i - frame, 0));
         a_.emit(M::lea, reg(rsp), registers.plus(8));
-        for (size_t i = std::size(saved); i-- > 0;) a_.emit(M::pop, reg(saved[i]));
+        for (RegisterSet rest = saved; rest != 0; rest &= ~bit(highest(rest))) a_.emit(M::pop, reg(highest(rest)));
         a_.emit(M::pop, reg(rbp));
         a_.emit(M::ret, imm(0));
 
@@ -173,26 +195,27 @@ private:
     }
 
     void write_dispatch(Dispatch dispatch) {
-        constexpr int64_t room = align_up(sizeof(Registers), 16) + 8;
+        constexpr int64_t room = home_space + align_up(sizeof(Registers), 16) + 8;
+        constexpr Arg registers = at(rsp, home_space);
         begin(stubs_.dispatch_);
         a_.emit(M::sub, reg(rsp), imm(room));
-        transfer(false, rsp, integer_arguments, float_arguments);
+        transfer(false, registers, integer_arguments, float_arguments);
         set_exit(rcx, room + 8);
-        a_.emit(M::mov, at(rsp, offsetof(Registers, stack)), reg(rcx));
-        a_.emit(M::mov, at(rsp, offsetof(Registers, stack_count)), imm(0));
-        a_.emit(M::mov, reg(rsi), reg(callable_register));
-        a_.emit(M::mov, reg(rdx), reg(rsp));
+        a_.emit(M::mov, registers.plus(offsetof(Registers, stack)), reg(rcx));
+        a_.emit(M::mov, registers.plus(offsetof(Registers, stack_count)), imm(0));
+        a_.emit(M::mov, reg(c_argument(1)), reg(callable_register));
+        a_.emit(M::lea, reg(c_argument(2)), registers);
         call_with_thread(dispatch);
         a_.emit(M::test, reg(rax), reg(rax));
         Label finished = a_.new_label();
         a_.jump_if(Cc::e, finished);
-        transfer(true, rsp, integer_arguments, float_arguments);
+        transfer(true, registers, integer_arguments, float_arguments);
         a_.emit(M::add, reg(rsp), imm(room));
         a_.emit(M::jmp, at(callable_register));
 
         a_.bind(finished);
         unwind_if_pending();
-        transfer(true, rsp, convention.integer_results, ir::max_results);
+        transfer(true, registers, convention.integer_results, ir::max_results);
         a_.emit(M::add, reg(rsp), imm(room));
         a_.emit(M::ret, imm(0));
     }
@@ -210,7 +233,7 @@ private:
             a_.jump(common);
         }
         a_.bind(common);
-        begin(stubs_.service_tails_[wide]);
+        begin(stubs_.service_tails_[wide], Kind::prologue, 1);
         write_service_call(wide ? 32 : 16);
     }
 
@@ -236,17 +259,19 @@ private:
         constexpr int64_t vectors = std::popcount(vector_registers);
         for (RegisterSet rest = saved; rest != 0; rest &= rest - 1) a_.emit(M::push, reg(lowest(rest)));
         set_exit(rbx, arguments);
-        a_.emit(M::sub, reg(rsp), imm(vectors * vector_size));
+        a_.emit(M::sub, reg(rsp), imm(home_space + vectors * vector_size));
         a_.emit(M::and_, reg(rsp), imm(-32));
-        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovups, at(rsp, i * vector_size, 0), xmm(i, vector_size));
+        for (int64_t i = 0; i < vectors; ++i)
+            a_.emit(M::vmovups, at(rsp, home_space + i * vector_size, 0), xmm(i, vector_size));
         if (vector_size == 32) a_.emit(M::vzeroupper);
-        a_.emit(M::mov, reg(rdi), reg(thread_register));
-        a_.emit(M::mov, reg(rsi), at(rbx));
-        a_.emit(M::mov, reg(rdx), at(rbx, 8));
+        a_.emit(M::mov, reg(c_argument(0)), reg(thread_register));
+        a_.emit(M::mov, reg(c_argument(1)), at(rbx));
+        a_.emit(M::mov, reg(c_argument(2)), at(rbx, 8));
         a_.emit(M::call, reg(rax));
         unwind_if_pending();
         a_.emit(M::mov, at(rbx, 8), reg(rax));
-        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovups, xmm(i, vector_size), at(rsp, i * vector_size, 0));
+        for (int64_t i = 0; i < vectors; ++i)
+            a_.emit(M::vmovups, xmm(i, vector_size), at(rsp, home_space + i * vector_size, 0));
         a_.emit(M::lea, reg(rsp), at(rbx, -arguments));
         for (RegisterSet rest = saved; rest != 0; rest &= ~bit(highest(rest))) a_.emit(M::pop, reg(highest(rest)));
         a_.emit(M::pop, reg(rax));

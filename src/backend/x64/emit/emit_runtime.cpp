@@ -73,6 +73,7 @@ void Emitter::emit_stack_allocate(const Operation& operation) {
     a_.emit(M::andn, bottom, count, bottom);
     a_.emit(M::and_, bottom, imm(-16));
     emit_poll({operation.instruction, {bottom}});
+    probe_to(bottom, count);
     a_.emit(M::mov, count, reg(rsp));
     a_.emit(M::mov, reg(rsp), bottom);
     if (frame_.stack_pointer_offset != 0) a_.emit(M::mov, at(rbp, frame_.stack_pointer_offset), bottom);
@@ -111,9 +112,9 @@ void Emitter::emit_foreign_call(Macro macro, const Operation& operation) {
     a_.emit(M::mov, Thread::exit_frame, reg(rbp));
     a_.emit(M::mov, Thread::exit_stack, reg(rsp));
     if (macro == Macro::call_runtime) {
-        a_.emit(M::mov, reg(rdi), reg(thread_register));
+        a_.emit(M::mov, reg(c_argument(0)), reg(thread_register));
     } else {
-        a_.emit(M::mov, reg(rax, 4), imm(operation.instruction->condition));
+        if (!is_win64) a_.emit(M::mov, reg(rax, 4), imm(operation.instruction->condition));
         a_.emit(M::mov, Thread::stopped_stack, reg(rsp));
     }
     a_.emit(M::call, reg(r11));

@@ -6,12 +6,15 @@
 
 namespace kiln::backend::x64 {
 
+constexpr int64_t stack_page = 4096;
+
 Emitter::Emitter(Selection& selection)
     : CommonEmitter(selection, Locals(selection, Locals::Side::below, 0),
                     128 + size_t{selection.machine.instructions.size()} * 12) {}
 
 CompiledCode Emitter::run() {
     emit_function();
+    if (first_frame_.index != no_index) a_.describe_frame(first_frame_, CodeFrame::Kind::frame_pointer);
     return describe(a_.finish());
 }
 
@@ -114,11 +117,35 @@ void Emitter::emit_prologue() {
         a_.emit(M::push, reg(rax));
         a_.emit(M::lea, reg(rax), at(rbp, -frame_.size()));
         emit_poll({&prologue_instruction, {reg(rax)}});
+        probe_frame();
         a_.emit(M::pop, reg(rax));
     }
     if (rest != 0) a_.emit(M::sub, reg(rsp), imm(rest));
     if (frame_.stack_pointer_offset != 0) a_.emit(M::mov, at(rbp, frame_.stack_pointer_offset), reg(rsp));
     if (frame_.size() <= unchecked_frame && selection_.frame.makes_managed_calls) emit_poll({&prologue_instruction});
+}
+
+/// Windows grows a stack only when its pages are touched in order. Uses rax.
+void Emitter::probe_frame() {
+    if (!is_win64) return;
+    a_.emit(M::xor_, reg(rax, 4), reg(rax, 4));
+    Label next = a_.here();
+    a_.emit(M::sub, reg(rax), imm(stack_page));
+    a_.emit(M::test, indexed(rsp, rax, 1), reg(rax));
+    a_.emit(M::cmp, reg(rax), imm(-frame_.size()));
+    a_.jump_if(Cc::g, next);
+}
+
+/// Likewise, from the stack pointer down to `bottom`.
+void Emitter::probe_to(Arg bottom, Arg temporary) {
+    if (!is_win64) return;
+    a_.emit(M::mov, temporary, reg(rsp));
+    Label next = a_.here();
+    a_.emit(M::test, at(temporary.base), temporary);
+    a_.emit(M::sub, temporary, imm(stack_page));
+    a_.emit(M::cmp, temporary, bottom);
+    a_.jump_if(Cc::ae, next);
+    a_.emit(M::test, at(bottom.base), bottom);
 }
 
 void Emitter::emit_pad_entry() {

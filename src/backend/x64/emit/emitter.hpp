@@ -32,6 +32,8 @@ private:
     void emit_unreachable() { a_.emit(M::int3); }
     void emit_prologue();
     void emit_epilogue();
+    void probe_frame();
+    void probe_to(Arg bottom, Arg temporary);
     void emit_pad_entry();
     void clear_upper_halves();
 

@@ -166,7 +166,12 @@ code::Block Assembler::finish() {
     std::span<const uint8_t> bytes = encoded();
     code_size_ = static_cast<uint32_t>(bytes.size()) + (fixups_.empty() ? 0 : fixups_.back().growth);
     uint32_t data_start = pool_.start_after(code_size_);
-    code::Block block = code::allocate(std::max<size_t>(data_start + pool_.size(), has_loops ? line_aligned_block : 1));
+    for (uint32_t i = frames_.size(); i-- > 0;) {
+        frames_[i].start = offset_of({frames_[i].start});
+        frames_[i].end = i + 1 < frames_.size() ? frames_[i + 1].start : code_size_;
+    }
+    const size_t size = data_start + pool_.size() + unwind_data_size(frames_.span());
+    code::Block block = code::allocate(std::max<size_t>(size, has_loops ? line_aligned_block : 1));
 
     uint32_t copied = 0;
     for (const Fixup& fixup : fixups_) {
@@ -177,7 +182,7 @@ code::Block Assembler::finish() {
     std::memcpy(block.writable + code_size_ - (bytes.size() - copied), bytes.data() + copied, bytes.size() - copied);
     std::memset(block.writable + code_size_, 0xCC, block.size - code_size_);
     pool_.write(block.writable + data_start, [&](Label label) { return block.executable + offset_of(label); });
-    code::publish(block);
+    code::publish(block, frames_.span());
     return block;
 }
 

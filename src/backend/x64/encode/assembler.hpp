@@ -64,6 +64,11 @@ public:
     /// The instructions so far, without the jumps and calls to labels and blocks.
     std::span<const uint8_t> encoded() const { return bytes_.span(); }
 
+    /// The code from `start` to the next such label has this frame.
+    void describe_frame(Label start, CodeFrame::Kind kind, uint8_t pushed_words = 0) {
+        if (host_abi == Abi::win64) frames_.push_back(arena_, {start.index, 0, kind, pushed_words});
+    }
+
     /// Publishes the code.
     code::Block finish();
     uint32_t offset_of(Label label) const;
@@ -114,6 +119,7 @@ private:
     ArenaVector<Fixup> fixups_;
     ArenaVector<Binding> bindings_;
     ConstantPool pool_;
+    ArenaVector<CodeFrame> frames_;  // each `start` is a label's index until `finish`
     uint32_t code_size_ = 0;
 };
 

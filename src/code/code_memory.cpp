@@ -49,7 +49,7 @@ struct Chunk {
         size_t start = static_cast<size_t>(block.executable - executable) / granule;
         size_t end = start + granules_for(block.size);
         allocated -= (end - start) * granule;
-        if (code_is_reusable_in_place) return granules.give_back(start, end - start);
+        if (retired.empty()) return granules.give_back(start, end - start);
         size_t per_page = code_page_size() / granule;
         for (size_t page = start / per_page; page * per_page < end; ++page) {
             retired[page] += std::min(end, (page + 1) * per_page) - std::max(start, page * per_page);
@@ -137,7 +137,7 @@ private:
             fail("cannot get executable memory: the pool's {} MiB are in use", range_size_ >> 20);
         }
         Chunk chunk{gap, map_code_views(gap, size, backing_), size, GranuleMap(size / granule)};
-        if (!code_is_reusable_in_place) chunk.retired.resize(size / code_page_size());
+        if (!reuses_in_place_) chunk.retired.resize(size / code_page_size());
         return chunks_.emplace(gap, std::move(chunk)).first->second;
     }
 
@@ -149,6 +149,7 @@ private:
     }
 
     std::mutex mutex_;
+    const bool reuses_in_place_ = code_is_reusable_in_place();
     const size_t range_size_;
     std::byte* range_;
     CodeBacking backing_ = CodeBacking::usual;

@@ -21,7 +21,7 @@ struct Block {
 /// reach of a 32-bit displacement. Thread-safe; throws `Error` when the system has no memory.
 Block allocate(size_t size);
 
-/// Makes what was written visible to instruction fetch.
+/// Makes what was written visible to instruction fetch, on every thread.
 void publish(const Block& block);
 /// Also tells the system how to unwind it, in the block's last `unwind_data_size(frames)` bytes. Releases the block if
 /// it throws.

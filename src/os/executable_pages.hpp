@@ -17,15 +17,16 @@ std::byte* map_code_views(std::byte* executable, size_t size, CodeBacking backin
 /// Drops both views; the executable one is reserved again.
 void unmap_code_views(std::byte* executable, std::byte* writable, size_t size) noexcept;
 
-/// Makes the processor fetch what was written through the other view.
+/// Makes every thread fetch what was written through the other view, and see the data that this one has seen.
 void flush_instruction_cache(const std::byte* executable, size_t size);
 
 /// Whether an address that has been run may be given new code at once. Elsewhere its page must go through
-/// `forget_code_page` first: qemu-user ignores cache flushes, and keeps its translations while a page stays executable.
+/// `forget_code_page` first. On Arm this tries it, once: qemu-user 7 ignores cache flushes, and keeps its translations
+/// while a page stays executable.
 #if defined(__x86_64__)
-inline constexpr bool code_is_reusable_in_place = true;
+inline bool code_is_reusable_in_place() { return true; }
 #else
-inline constexpr bool code_is_reusable_in_place = false;
+bool code_is_reusable_in_place();
 #endif
 
 size_t code_page_size();

@@ -1,12 +1,17 @@
 #include "os/executable_pages.hpp"
 
+#include <linux/membarrier.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstring>
 
+#include "os/last_error.hpp"
 #include "os/linux/owned_descriptor.hpp"
 #include "support/error.hpp"
 
@@ -66,7 +71,45 @@ void unmap_code_views(std::byte* executable, std::byte* writable, size_t size) n
 void flush_instruction_cache(const std::byte* executable, size_t size) {
     char* first = const_cast<char*>(reinterpret_cast<const char*>(executable));
     __builtin___clear_cache(first, first + size);
+#if !defined(__x86_64__)
+    // That reached every core's cache, but not the instructions that other cores have already fetched.
+    if (__libc_single_threaded != 0) return;
+    const LastErrorGuard keep_error;
+    const auto membarrier = [](int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; };
+    if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE)) return;
+    if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) &&
+        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE)) {
+        return;
+    }
+    // Before Linux 4.16. On Arm the return from this one's interrupt also refetches.
+    if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)) membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+#endif
 }
+
+#if !defined(__x86_64__)
+bool code_is_reusable_in_place() {
+    static const bool runs_new_code = [] {
+        const size_t size = code_page_size();
+        std::byte* executable = reserve_code_range(size);
+        std::byte* writable = map_code_views(executable, size, CodeBacking::usual);
+        const auto run_returning = [&](uint32_t value) {
+#if defined(__aarch64__)
+            const uint32_t code[] = {0x52800000 | value << 5, 0xD65F03C0};  // mov w0, value; ret
+#else
+            const uint32_t code[] = {0xE3A00000 | value, 0xE12FFF1E};  // mov r0, value; bx lr
+#endif
+            std::memcpy(writable, code, sizeof code);
+            flush_instruction_cache(executable, sizeof code);
+            return reinterpret_cast<uint32_t (*)()>(executable)() == value;
+        };
+        const bool runs_both = run_returning(1) && run_returning(2);
+        munmap(writable, size);
+        munmap(executable, size);
+        return runs_both;
+    }();
+    return runs_new_code;
+}
+#endif
 
 size_t code_page_size() { return static_cast<size_t>(getpagesize()); }
 

@@ -62,6 +62,10 @@ void fence_all_threads() {
 }
 
 void prepare_fence_all_threads() {
+#if !defined(__x86_64__)
+    // For `flush_instruction_cache`.
+    if (__libc_single_threaded != 0) membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
+#endif
     if (__libc_single_threaded != 0 && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0) return;
     const long commands = membarrier(MEMBARRIER_CMD_QUERY);
     if (commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0) return;

@@ -16,6 +16,7 @@ __asm__(
 #else
     "    stp x19, x20, [x0]; stp x21, x22, [x0, 16]; stp x23, x24, [x0, 32]\n"
     "    stp x25, x26, [x0, 48]; stp x27, x28, [x0, 64]; str x29, [x0, 80]\n"
+    "    stp d8, d9, [x0, 88]; stp d10, d11, [x0, 104]; stp d12, d13, [x0, 120]; stp d14, d15, [x0, 136]\n"
     "    mov x0, sp\n"
 #endif
     "    ret\n"

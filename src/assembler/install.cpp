@@ -171,9 +171,10 @@ x86::detail::OwnedCode publish(std::span<const uint8_t> wrapper, size_t adapter_
 struct Prepared {
     Prepared(const Program& program, Abi abi, size_t stack_argument_bytes, const FunctionOptions& options)
         : layout(program, std::nullopt) {
-        for (Abi used : {host_abi, abi}) {
-            if (used != Abi::sysv && used != Abi::win64) fail("x86-64 code cannot be called as {}", abi::name_of(used));
-        }
+        if (host_abi != Abi::sysv && host_abi != Abi::win64)
+            fail("this processor is {}, so x86-64 code can be assembled and listed, but not run",
+                 abi::name_of(host_abi));
+        if (abi != Abi::sysv && abi != Abi::win64) fail("x86-64 code cannot be called as {}", abi::name_of(abi));
         size_t entry = find_entry(program, layout, options.entry);
         effects = analyse(layout, options.check_processor, entry);
         RegisterSet saved = registers_to_save(effects, abi);

@@ -34,7 +34,7 @@ code::Block compile_routine(const ir::VectorOperation& operation, const Stubs& s
 
 ir::VectorRoutine VectorRoutines::find(const ir::VectorOperation& operation, const Stubs& stubs) {
     std::lock_guard lock(mutex_);
-    code::OwnedBlock& routine = routines_[std::bit_cast<uint64_t>(operation)];
+    code::OwnedBlock& routine = routines_[operation];
     if (routine.entry() == nullptr) routine = code::OwnedBlock(compile_routine(operation, stubs));
     return reinterpret_cast<ir::VectorRoutine>(routine.entry());
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <mutex>
-#include <unordered_map>
 
 #include "backend/target.hpp"
 
@@ -14,7 +14,7 @@ public:
 
 private:
     std::mutex mutex_;
-    std::unordered_map<uint64_t, code::OwnedBlock> routines_;
+    std::map<ir::VectorOperation, code::OwnedBlock> routines_;
 };
 
 }  // namespace kiln::backend

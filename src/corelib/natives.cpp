@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "corelib/areas.hpp"
-#include "support/text_hash.hpp"
 
 namespace kiln::corelib {
 
@@ -52,7 +51,7 @@ public:
 private:
     static constexpr size_t bucket_count = 1024;
 
-    static size_t bucket_of(std::string_view name) { return hash_text(name) % bucket_count; }
+    static size_t bucket_of(std::string_view name) { return std::hash<std::string_view>()(name) % bucket_count; }
 
     static bool comes_before(const Native* a, const Native* b) {
         return std::tuple(a->owner, bare_name(*a), a) < std::tuple(b->owner, bare_name(*b), b);

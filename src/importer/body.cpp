@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "importer/late_binding.hpp"
-
 namespace kiln::importer {
 
 using cil::InvalidProgram;
@@ -35,8 +33,7 @@ struct Body::Mark {
     }
 };
 
-Body::Body(Method* method, const Implementation& implementation, Arena& arena, const LateBinding* binding)
-    : late(binding) {
+Body::Body(Method* method, const Implementation& implementation, Arena& arena) {
     const types::Signature& own = method->signature();
     argument_count = static_cast<uint32_t>(own.parameters.size()) + (own.has_this ? 1 : 0);
     if (implementation.kind == Implementation::Kind::stub) {
@@ -52,7 +49,7 @@ Body::Body(Method* method, const Implementation& implementation, Arena& arena, c
         if (assembly_->dynamic() != nullptr) emitted = source;
         code = body.code;
         clauses = arena.copy<metadata::ExceptionClause>(body.clauses);
-        locals = late != nullptr ? late->locals(arena) : source->locals();
+        locals = source->locals();
         zeroes_locals = body.init_locals;
     }
     scan(arena);
@@ -196,8 +193,6 @@ Method* Body::method(cil::Token token) const {
 Field* Body::field(cil::Token token) const {
     return stub_ != nullptr ? entity<Field>(token) : assembly_->resolve_field(token, context_);
 }
-
-Type* Body::type_of(Field* field) const { return late != nullptr ? late->type_of(field) : field->type(); }
 
 const types::Signature& Body::signature(cil::Token token) const {
     return stub_ != nullptr ? *entity<types::Signature>(token) : *assembly_->resolve_signature(token, context_);

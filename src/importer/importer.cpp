@@ -2,9 +2,7 @@
 
 #include "importer/inlining/inliner.hpp"
 #include "importer/intrinsics/intrinsics.hpp"
-#include "importer/late_binding.hpp"
 #include "importer/method_importer.hpp"
-#include "types/missing_assembly.hpp"
 
 namespace kiln::importer {
 
@@ -32,8 +30,8 @@ ir::Function* import_expansion(Environment& environment, const Request& request,
     return &function;
 }
 
-ir::Function& import_once(Environment& environment, const Request& request, const LateBinding* late,
-                          Widenings& widenings, Arena& arena, Outcome* outcome) {
+ir::Function& import_once(Environment& environment, const Request& request, Widenings& widenings, Arena& arena,
+                          Outcome* outcome) {
     Method* method = request.method;
     if (!request.filter_clause && !request.replacement) {
         const Implementation* known = environment.implementation(method, false);
@@ -46,7 +44,7 @@ ir::Function& import_once(Environment& environment, const Request& request, cons
     }
     ir::Function& function = new_function(method, arena);
     Emitter e(function, environment, request, widenings);
-    Body body(method, *environment.implementation(method, true), arena, late);
+    Body body(method, *environment.implementation(method, true), arena);
     MethodImporter importer(e, method, body);
     if (request.filter_clause) {
         importer.import_filter(*request.filter_clause);
@@ -60,35 +58,18 @@ ir::Function& import_once(Environment& environment, const Request& request, cons
     return function;
 }
 
-ir::Function& import_until_settled(Environment& environment, const Request& request, const LateBinding* late,
-                                   Arena& arena, Outcome* outcome) {
-    Widenings widenings;
-    while (true) {
-        try {
-            if (request.inline_log != nullptr) request.inline_log->clear();
-            return import_once(environment, request, late, widenings, arena, outcome);
-        } catch (const InliningFailed&) {  // the callee is now marked as not inlinable
-        } catch (const Widenings::Found&) {
-        }
-    }
-}
-
 }  // namespace
 
 ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
-    if (Method* precompiled = LateBinding::source_of(environment, request.method)) {
+    Widenings widenings;
+    while (true) {
         try {
-            const Speculation speculation(environment);
-            return import_until_settled(environment, request, nullptr, arena, outcome);
-        } catch (const types::MissingAssembly&) {  // rare, so binding late costs other methods nothing
+            return import_once(environment, request, widenings, arena, outcome);
+        } catch (const InliningFailed&) {  // the callee is now marked as not inlinable
+        } catch (const Widenings::Found&) {
         }
-        try {
-            const LateBinding late(environment, precompiled);
-            return import_until_settled(environment, request, &late, arena, outcome);
-        } catch (const cil::InvalidProgram&) {  // `newobj` may have named a struct, which its token does not tell
-        }
+        if (request.inline_log != nullptr) request.inline_log->clear();
     }
-    return import_until_settled(environment, request, nullptr, arena, outcome);
 }
 
 }  // namespace kiln::importer

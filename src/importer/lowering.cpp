@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "importer/environment.hpp"
+#include "ir/target.hpp"
 #include "support/error.hpp"
 #include "types/held_types.hpp"
 
@@ -77,7 +78,8 @@ bool is_opaque(Type* type) {
 
 const ir::Layout* make_struct_layout(Type* type) {
     const types::ValueLayout& bytes = type->value_layout();
-    if (is_hardware_vector(type)) return ir::layout_of(bytes.size == 16 ? Access::v128 : Access::v256);
+    if (is_hardware_vector(type))
+        return ir::layout_of(bytes.size == 8 ? Access::f64 : bytes.size == 16 ? Access::v128 : Access::v256);
     LeafCollector leaves;
     if (is_opaque(type)) {
         leaves.add_bytes(bytes);
@@ -92,9 +94,10 @@ const ir::Layout* make_struct_layout(Type* type) {
 }  // namespace
 
 bool is_hardware_vector(Type* type) {
-    return type->is_generic() && (type->is_corelib("System.Runtime.Intrinsics", "Vector128`1") ||
-                                  type->is_corelib("System.Runtime.Intrinsics", "Vector256`1") ||
-                                  type->is_corelib("System.Numerics", "Vector`1"));
+    return type->is_generic() &&
+           (type->is_corelib("System.Runtime.Intrinsics", "Vector128`1") ||
+            type->is_corelib("System.Runtime.Intrinsics", ir::target.has_neon ? "Vector64`1" : "Vector256`1") ||
+            type->is_corelib("System.Numerics", "Vector`1"));
 }
 
 Access access_of(Type* type) {

@@ -31,8 +31,7 @@ Ip run_vector(Ip ip, std::byte* base) {
 }  // namespace
 
 void Translator::emit_vector(ir::Value value, const ir::Inst& inst) {
-    VectorSite* site =
-        arena_.make<VectorSite>(ir::VectorOperation{static_cast<uint16_t>(inst.imm), inst.aux, inst.type});
+    VectorSite* site = arena_.make<VectorSite>(ir::VectorOperation{inst.imm, inst.aux, inst.type});
     std::span<const ir::Value> operands = function_.operands(value);
     for (size_t i = 0; i < operands.size(); ++i) {
         site->operation.operands[i] = function_[operands[i]].type;

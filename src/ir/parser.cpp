@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ir/arm/instruction.hpp"
 #include "ir/edit.hpp"
 #include "ir/names.hpp"
 #include "ir/text.hpp"
@@ -219,15 +220,19 @@ private:
         return inst;
     }
 
-    VectorOpcode parse_vector_opcode(Word word) const {
+    int64_t parse_vector_opcode(Word word) const {
         auto [name, detail] = split(word, '.');
         auto op = static_cast<VectorOp>(index_of_name(vector_op_table, name));
         if (op == VectorOp::x86) {
-            return x86::opcode_of(static_cast<x86::Instruction>(index_of_name(x86::instruction_table, detail)));
+            return x86::opcode_of(static_cast<x86::Instruction>(index_of_name(x86::instruction_table, detail))).bits;
+        }
+        if (op == VectorOp::arm) {
+            auto [encoding, tie] = split(detail, '.');
+            return arm::Instruction{static_cast<uint32_t>(integer(encoding)), tie == "tied"}.imm();
         }
         Lane lane = info(op).lanes == lanes::untyped && detail.empty() ? Lane::i8 : named<Lane>(lane_names, detail);
         if (!has_lane(op, lane)) reject("no such lane for", word);
-        return {op, lane};
+        return VectorOpcode(op, lane).bits;
     }
 
     bool parse_attribute(Inst& inst) {
@@ -243,7 +248,7 @@ private:
         else if (key == "imm")
             inst.imm = integer(text);
         else if (key == "op")
-            inst.imm = parse_vector_opcode(text).bits;
+            inst.imm = parse_vector_opcode(text);
         else if (key == "aux")
             inst.aux = number<uint8_t>(text);
         else if (key == "likely")

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "ir/arm/instruction.hpp"
 #include "ir/graph.hpp"
 #include "ir/names.hpp"
 #include "ir/text.hpp"
@@ -150,9 +151,14 @@ private:
         }
     }
 
-    void print_vector_opcode(VectorOpcode opcode) {
+    void print_vector_opcode(int64_t imm) {
+        const VectorOpcode opcode(imm);
         put(" op={}", info(opcode.op()).name);
         if (opcode.op() == VectorOp::x86) put(".{}", info(x86::instruction_of(opcode)).name);
+        if (opcode.op() == VectorOp::arm) {
+            const auto instruction = arm::Instruction::of(imm);
+            put(".{:#010x}{}", instruction.word, instruction.is_tied ? ".tied" : "");
+        }
         if (info(opcode.op()).lanes != lanes::untyped) put(".{}", name(lane_names, opcode.lane()));
     }
 
@@ -160,7 +166,7 @@ private:
         if (inst.op == Op::copy || inst.op == Op::zero) {
             print_layout(inst.layout());
         } else if (inst.op == Op::vector) {
-            print_vector_opcode(VectorOpcode(inst.imm));
+            print_vector_opcode(inst.imm);
         } else if (inst.op == Op::branch) {
             if (inst.imm != certain / 2) put(" likely={:.3g}", static_cast<double>(inst.imm) / certain);
         } else if (!has_access(inst.op) && !is_call(inst.op) && inst.op != Op::jump_table) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 
 #include "ir/ops.hpp"
@@ -10,7 +11,9 @@ namespace kiln::ir {
 struct VectorOperation {
     static constexpr size_t max_operands = 3;
 
-    uint16_t op;  // the bits of a `VectorOpcode`
+    auto operator<=>(const VectorOperation&) const = default;
+
+    int64_t op;  // `Inst::imm`
     uint8_t immediate;
     Type result;
     Type operands[max_operands + 1] = {};  // up to the first `none`

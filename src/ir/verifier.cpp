@@ -130,7 +130,7 @@ private:
     }
 
     bool is_listed(VectorOpcode opcode) const {
-        if (opcode.op() == VectorOp::x86) return true;
+        if (opcode.op() == VectorOp::x86 || opcode.op() == VectorOp::arm) return true;
         int arity = info(opcode.op()).arity;
         return has_lane(opcode.op(), opcode.lane()) &&
                (arity == variadic || arity == std::ssize(function_.operands(value_)));

@@ -52,6 +52,7 @@ VectorCall::VectorCall(Emitter& emitter, Call& target)
         if (each->is_primitive() || each->is_enum()) return 's';
         if (!is_hardware_vector(each)) return '?';
         is_usable &= lane_of(each->arguments()[0]).has_value();
+        has_vector64_ |= each->size() == 8;
         if (is_usable && !has_vectors()) {
             type = builder_for(each).type;
             lane = builder_for(each).lane;
@@ -67,14 +68,28 @@ VectorCall::VectorCall(Emitter& emitter, Call& target)
 }
 
 VectorBuilder VectorCall::builder_for(Type* vector) const {
-    return {e, vector->size() == 16 ? ir::Type::v128 : ir::Type::v256, *lane_of(vector->arguments()[0])};
+    return {e, vector->size() <= 16 ? ir::Type::v128 : ir::Type::v256, *lane_of(vector->arguments()[0])};
 }
 
 Value VectorCall::operator[](size_t index) {
     Item item = e.coerce(call.arguments[index], parameter(index));
     if (item.kind != Kind::structure) return item.value;
-    if (Value known = just_stored(e, item)) return known;
-    return e.load(layout_of(item.type)->leaves[0].access, item.value, 0, item.space);
+    if (Value known = just_stored(e, item)) return padded(known);
+    return padded(e.load(layout_of(item.type)->leaves[0].access, item.value, 0, item.space));
+}
+
+Value VectorCall::padded(Value stored) {
+    if (e.type_of(stored) != ir::Type::f64) return stored;
+    const VectorBuilder halves(e, ir::Type::v128, Lane::f64);
+    return padding == Padding::repeated ? halves.broadcast(stored)
+                                        : halves.from_scalar(stored, padding == Padding::zeros);
+}
+
+Value VectorCall::cut_to(ir::Type stored, Value vector) const {
+    if (stored != ir::Type::f64 || e.type_of(vector) != ir::Type::v128) return vector;
+    if (const uint8_t* known = ir::constant_bytes(e.function, vector))
+        return e.function.constant(stored, load_unaligned<int64_t>(known));
+    return emit(VectorOp::low_part, stored, {vector});
 }
 
 std::optional<int64_t> VectorCall::constant(size_t index) {
@@ -82,9 +97,13 @@ std::optional<int64_t> VectorCall::constant(size_t index) {
     return item.is_integer() ? e.constant_of(item.value) : std::nullopt;
 }
 
-bool VectorCall::give(Value value) { return importer::give(call, e.assemble(call.result_type(), {&value, 1})); }
+bool VectorCall::give(Value value) {
+    if (has_vector64_ && call.result_type()->is_struct()) value = cut_to(result_type(), value);
+    return importer::give(call, e.assemble(call.result_type(), {&value, 1}));
+}
 
 bool VectorCall::store(Value address, Value value) {
+    if (has_vector64_) value = cut_to(ir::Type::f64, value);
     e.store(ir::access_of(e.type_of(value)), address, 0, value);
     return importer::give(call);
 }

@@ -14,8 +14,8 @@ using ir::VectorOp;
 /// The lane for an element type, if vectors support it.
 std::optional<Lane> lane_of(Type* element);
 
-/// A call whose signature has `Vector128`, `Vector256` or `Vector<T>` in it. As a builder it has the width and lanes of
-/// the first vector parameter, or else of the result.
+/// A call whose signature has a hardware vector in it. As a builder it has the width and lanes of the first vector
+/// parameter, or else of the result. A `Vector64` is stored as an f64, and worked on as the low half of a v128.
 class VectorCall : public VectorBuilder {
 public:
     VectorCall(Emitter& emitter, Call& target);
@@ -39,17 +39,28 @@ public:
 
     /// Sets the call's result, if it has one. Returns true, so that an expansion can end with `return v.give(...)`.
     bool give(Value value);
-    Value load(Value address) { return e.load(ir::access_of(type), address); }
+    Value load(Value address) { return padded(e.load(has_vector64_ ? Access::f64 : ir::access_of(type), address)); }
     bool store(Value address, Value value);
+
+    /// Whether some parameter or the result is a `Vector64`.
+    bool has_vector64() const { return has_vector64_; }
+    /// A vector as it is worked on, from a vector as it is stored; and the reverse.
+    Value padded(Value stored);
+    Value cut_to(ir::Type stored, Value vector) const;
+
+    /// What `padded` puts above a `Vector64`.
+    enum class Padding : uint8_t { undefined, zeros, repeated };
 
     Emitter& e;
     Call& call;
+    Padding padding = Padding::undefined;
 
 private:
     static constexpr size_t longest_shape = 33;
 
     char shape_[longest_shape];
     size_t shape_size_ = 0;
+    bool has_vector64_ = false;
 };
 
 /// The expansion of all overloads of one name and shape. `expand` returns false, having emitted nothing, to use the
@@ -70,6 +81,12 @@ bool expand_numeric_vector(VectorCall& v);
 bool expand_x86_vector(VectorCall& v);
 bool expand_x86_memory(VectorCall& v);
 bool expand_x86_scalar(VectorCall& v);
+/// Whether this processor has the class of `System.Runtime.Intrinsics.Arm` with this name.
+bool supports_arm_class(std::string_view name);
+/// Every method of those classes.
+bool expand_arm(VectorCall& v);
+/// `Vector64`, on Arm.
+bool expand_vector64(VectorCall& v);
 /// Converts `source` as the `ConvertToVector` method that is being called does.
 Value convert_lanes(VectorCall& v, Value source, Lane from);
 

@@ -1,6 +1,7 @@
 // Intrinsics for Vector128, Vector256 and Vector<T>. Other methods run their CIL, which mostly builds on these.
 
 #include "importer/intrinsics/vector_call.hpp"
+#include "ir/target.hpp"
 
 namespace kiln::importer {
 
@@ -55,6 +56,10 @@ bool compare(VectorCall& v) {
 
 template <Condition condition, bool all>
 Value quantified(VectorCall& v) {
+    if (ir::target.has_neon) {  // which has no instruction for the sign bits
+        Value mask = v.compare(condition, v[0], v[1]);
+        return all ? v.is_zero(v.unary(Op::bit_not, mask)) : v.e.is_zero(v.is_zero(mask));
+    }
     Value lanes = v.with(Lane::u8).sign_bits(v.compare(condition, v[0], v[1]));
     if (!all) return v.e.is_non_zero(lanes);
     return v.e.compare(Condition::eq, lanes, v.e.i32(v.type == ir::Type::v128 ? UINT16_MAX : -1));
@@ -228,7 +233,8 @@ bool expand_property(VectorCall& v) {
     std::string_view name = v.call.method->name();
     bool is_supported = lane_of(owner->arguments()[0]).has_value();
     if (name == "get_IsSupported") return give(v.call, v.e.boolean_constant(is_supported));
-    return name == "get_Count" && is_supported && v.give(v.e.i32(static_cast<int32_t>(v.builder_for(owner).count())));
+    if (name != "get_Count" || !is_supported) return false;
+    return v.give(v.e.i32(static_cast<int32_t>(owner->size() / owner->arguments()[0]->size())));
 }
 
 }  // namespace

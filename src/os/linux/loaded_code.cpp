@@ -9,7 +9,7 @@
 
 #include "support/bits.hpp"
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__aarch64__)
 struct UnwindBases {
     void* text;
     void* data;
@@ -44,7 +44,7 @@ std::optional<LoadedModule> module_containing(uintptr_t address) {
 }
 
 std::optional<size_t> distance_to_function_end([[maybe_unused]] const void* address) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__aarch64__)
     // A frame description starts with four 32-bit fields: its length, its parent, the function's start and its size.
     UnwindBases bases{};
     if (const std::byte* description = _Unwind_Find_FDE(address, &bases)) {

@@ -53,6 +53,19 @@ def dotnet() -> Path:
     return host
 
 
+@functools.cache
+def processor() -> str:
+    """What kiln was built for: `x64` or `arm64`."""
+    header = (BUILD / "kiln").read_bytes()[:20] if (BUILD / "kiln").is_file() else b""
+    return "arm64" if header.startswith(b"\x7fELF") and header[18] == 183 else "x64"
+
+
+def oracle() -> list[str | Path]:
+    """The command that runs an assembly on Microsoft's runtime, for the system that kiln was built for."""
+    hosts = [BUILD / "target/dotnet" / name for name in ("dotnet.exe", "dotnet")]
+    return [*EMULATOR, next(filter(Path.is_file, hosts))] if EMULATOR else [dotnet()]
+
+
 def newest_version(folder: Path) -> Path:
     """As kiln chooses: the newest release of .NET 10, else the newest preview."""
     return max(folder.glob("10.*"), key=lambda path: ("-" not in path.name, [*map(int, re.findall(r"\d+", path.name))]))

@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Runs the C# and CIL programs of tests/programs in every tier, and compares their output with their .expected files.
 
-A status other than 0 is the last line of that file: `[exit 100]`. A comment line in a program may say:
+A status other than 0 is the last line of that file: `[exit 100]`. Where dotnet's own output differs on Arm, there is a
+NAME.arm64.expected too. A comment line in a program may say:
+  // processor: x64         run only on this one, x64 or arm64
   // tiers: jit auto        run in these tiers only
   // not on dotnet: REASON  dotnet is no oracle for this program
   // not under tsan: REASON it cannot run under that sanitizer, or under asan
@@ -22,7 +24,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from program_builder import build_program
-from project import CORES, KILN, ROOT, WORKLOADS, CompileError, Unavailable, dotnet, optional_passes
+from project import CORES, KILN, ROOT, WORKLOADS, CompileError, Unavailable, optional_passes, oracle, processor
 
 PROGRAMS = ROOT / "tests/programs"
 SANITIZER = os.environ.get("KILN_SANITIZER")  # set by the test presets
@@ -49,6 +51,8 @@ def directive(source: Path, name: str) -> str | None:
 
 
 def applies(engine: Engine, source: Path) -> bool:
+    if directive(source, "processor") not in (None, processor()):
+        return False
     if engine.name == "dotnet":
         return directive(source, "not on dotnet") is None
     if SANITIZER and directive(source, f"not under {SANITIZER}"):
@@ -83,11 +87,14 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
     except CompileError as error:
         print(f"FAIL {error}", flush=True)
         return [False]
-    expectation = source.with_suffix(".expected")
+    usual, own = source.with_suffix(".expected"), source.with_suffix(f".{processor()}.expected")
     results: list[bool | None] = []
     for engine in (engine for engine in engines if applies(engine, source)):
         outcome, errors = run(engine, assembly, options.timeout)
+        expectation = own if own.exists() else usual
         if options.refresh:
+            if processor() != "x64" and usual.exists() and usual.read_bytes().decode() != outcome:
+                expectation = own
             expectation.write_bytes(outcome.encode())
         expected = expectation.read_bytes().decode() if expectation.exists() else "[no .expected file]\n"
         if SANITIZER and "// stack-sensitive" in source.read_text().splitlines():
@@ -119,7 +126,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     if options.dotnet or options.refresh:
-        engines = [Engine("dotnet", [dotnet()])]
+        engines = [Engine("dotnet", oracle())]
     else:
         engines = [tier for tier in TIERS if not options.tier or tier.name in options.tier]
     if options.skip_each_pass:

@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[2] / "scripts"))
 
-from project import KILN, CompileError, compile_csharp, dotnet  # noqa: E402
+from project import KILN, CompileError, compile_csharp, oracle  # noqa: E402
 from seeded_case import Case  # noqa: E402
 
 BATCH = 500
@@ -71,7 +71,7 @@ def compare(cases: list[Case], options: argparse.Namespace) -> tuple[int, int]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         assembly = build(cases, folder)
-        expected = run([dotnet(), assembly], len(cases), folder)
+        expected = run([*oracle(), assembly], len(cases), folder)
         outcomes = {tier: run([KILN, "run", "--tier", tier, assembly], len(cases), folder)
                     for tier in options.tier or ["interp", "jit"]}
     different = skipped = 0

@@ -33,7 +33,8 @@ def with_headers(source: Path) -> list[Path]:
 
 class Tidy:
     """Remembers what passed, by content. Most of clang-tidy's time goes on system headers, so it reads a folder's files
-    as one translation unit, and takes apart only a batch that fails: private names may clash."""
+    as one translation unit, and takes apart only a batch that fails: private names may clash. A file may lean on the
+    includes of another in its batch, so the batches never depend on what is remembered."""
 
     def __init__(self) -> None:
         version = subprocess.check_output(["clang-tidy", "--version"])
@@ -47,19 +48,19 @@ class Tidy:
         only_for_gcc = r"-include [^-]\S*cmake_pch.hxx\S*|-fno-instrument-functions"
         (self.commands / "compile_commands.json").write_text(re.sub(only_for_gcc, "", commands))
 
-    def mark(self, source: Path) -> Path:
-        return self.passed / digest(self.settings, *(file.read_bytes() for file in with_headers(source)))
+    def mark(self, batch: list[Path]) -> Path:
+        files = [file for source in batch for file in with_headers(source)]
+        return self.passed / digest(self.settings, *(file.read_bytes() for file in files))
 
     def check_batch(self, sources: list[Path]) -> bool:
-        if not sources:
+        if not sources or self.mark(sources).exists():
             return True
-        marks = [self.mark(source) for source in sources]
+        mark = self.mark(sources)
         options = ["-w", *(f"-include{source}" for source in sources[1:])]
         result = subprocess.run(["clang-tidy", "--quiet", "-p", self.commands, sources[0],
                                  *(f"--extra-arg={option}" for option in options)], capture_output=True, text=True)
         if result.returncode == 0:
-            for mark in marks:
-                mark.touch()
+            mark.touch()
             return True
         if len(sources) == 1:
             print(result.stdout or result.stderr, flush=True)
@@ -67,13 +68,14 @@ class Tidy:
         errors = [line for line in result.stdout.splitlines() if ": error: " in line]
         blamed = [source for source in sources if any(line.startswith(f"{source}:") for line in errors)] or sources
         rest = [source for source in sources if source not in blamed]
-        return all([self.check_batch(batch) for batch in [rest, *([source] for source in blamed)]])
+        if not all([self.check_batch(batch) for batch in [rest, *([source] for source in blamed)]]):
+            return False
+        mark.touch()
+        return True
 
     def check(self, sources: list[Path]) -> bool:
-        pending = sorted((source for source in sources if not self.mark(source).exists()), key=lambda path: path.parent)
-        print(f"clang-tidy: {len(pending)} of {len(sources)} files are new to it", flush=True)
         batches = []
-        for _, group in itertools.groupby(pending, key=lambda source: source.parent):
+        for _, group in itertools.groupby(sorted(sources, key=lambda path: path.parent), key=lambda path: path.parent):
             folder = list(group)
             batches += [folder[start:start + BATCH_SIZE] for start in range(0, len(folder), BATCH_SIZE)]
         with ThreadPoolExecutor(CORES) as pool:

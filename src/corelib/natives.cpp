@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "corelib/areas.hpp"
+#include "support/text_hash.hpp"
 
 namespace kiln::corelib {
 
@@ -51,7 +52,7 @@ public:
 private:
     static constexpr size_t bucket_count = 1024;
 
-    static size_t bucket_of(std::string_view name) { return std::hash<std::string_view>()(name) % bucket_count; }
+    static size_t bucket_of(std::string_view name) { return hash_text(name) % bucket_count; }
 
     static bool comes_before(const Native* a, const Native* b) {
         return std::tuple(a->owner, bare_name(*a), a) < std::tuple(b->owner, bare_name(*b), b);

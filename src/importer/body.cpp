@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "importer/late_binding.hpp"
+
 namespace kiln::importer {
 
 using cil::InvalidProgram;
@@ -33,7 +35,8 @@ struct Body::Mark {
     }
 };
 
-Body::Body(Method* method, const Implementation& implementation, Arena& arena) {
+Body::Body(Method* method, const Implementation& implementation, Arena& arena, const LateBinding* binding)
+    : late(binding) {
     const types::Signature& own = method->signature();
     argument_count = static_cast<uint32_t>(own.parameters.size()) + (own.has_this ? 1 : 0);
     if (implementation.kind == Implementation::Kind::stub) {
@@ -49,7 +52,7 @@ Body::Body(Method* method, const Implementation& implementation, Arena& arena) {
         if (assembly_->dynamic() != nullptr) emitted = source;
         code = body.code;
         clauses = arena.copy<metadata::ExceptionClause>(body.clauses);
-        locals = source->locals();
+        locals = late != nullptr ? late->locals(arena) : source->locals();
         zeroes_locals = body.init_locals;
     }
     scan(arena);
@@ -193,6 +196,8 @@ Method* Body::method(cil::Token token) const {
 Field* Body::field(cil::Token token) const {
     return stub_ != nullptr ? entity<Field>(token) : assembly_->resolve_field(token, context_);
 }
+
+Type* Body::type_of(Field* field) const { return late != nullptr ? late->type_of(field) : field->type(); }
 
 const types::Signature& Body::signature(cil::Token token) const {
     return stub_ != nullptr ? *entity<types::Signature>(token) : *assembly_->resolve_signature(token, context_);

@@ -7,6 +7,8 @@
 
 namespace kiln::importer {
 
+class LateBinding;
+
 /// A basic block of CIL.
 struct IlBlock {
     uint32_t offset = 0;
@@ -43,7 +45,7 @@ struct Facts {
 class Body {
 public:
     /// Throws `cil::InvalidProgram`.
-    Body(Method* method, const Implementation& implementation, Arena& arena);
+    Body(Method* method, const Implementation& implementation, Arena& arena, const LateBinding* binding = nullptr);
 
     /// The index of the block that starts at `offset`.
     uint32_t block_at(uint32_t offset) const;
@@ -57,6 +59,9 @@ public:
     Method* method(cil::Token token) const;
     Field* field(cil::Token token) const;
     const types::Signature& signature(cil::Token token) const;
+    Type* type_of(Field* field) const;
+    /// Whether the runtime wrote it, and not the program.
+    bool is_generated() const { return stub_ != nullptr && !stub_->is_emitted; }
     bool is_field(cil::Token token) const;
     metadata::Bytes string(cil::Token token) const;
 
@@ -71,6 +76,7 @@ public:
     std::span<IlBlock> blocks;
     std::span<VariableUse> variables;  ///< the arguments, then the locals
     Facts facts;
+    const LateBinding* late;    ///< null unless the method names classes that must not be loaded yet
     Method* emitted = nullptr;  ///< whose CIL it is, if that is in a dynamic assembly
 
 private:

@@ -9,6 +9,10 @@ inline bool try_contains(const metadata::ExceptionClause& clause, uint32_t offse
     return offset >= clause.try_offset && offset < clause.try_end();
 }
 
+inline bool catches(const metadata::ExceptionClause& clause) {
+    return clause.kind == metadata::ClauseKind::catch_ || clause.kind == metadata::ClauseKind::filter;
+}
+
 inline bool handler_contains(const metadata::ExceptionClause& clause, uint32_t offset) {
     return offset >= clause.handler_offset && offset < clause.handler_end();
 }

@@ -3,6 +3,7 @@
 #include <exception>
 #include <vector>
 
+#include "cil/decoder.hpp"
 #include "importer/assumption.hpp"
 #include "ir/profile.hpp"
 #include "types/loader.hpp"
@@ -29,6 +30,7 @@ struct StubBody {
     std::span<const metadata::ExceptionClause> clauses;
     std::span<const types::Local> locals;
     std::span<const void* const> entities;
+    bool is_emitted = false;  ///< the program wrote it, for a `DynamicMethod`
 };
 
 struct Implementation {
@@ -121,8 +123,14 @@ public:
     /// See `Speculation`. Gives the previous setting.
     virtual bool set_speculating(bool /*speculates*/) { return false; }
 
-    /// Whether a missing assembly fails only the instruction of `method` that needs it, instead of the whole import.
-    virtual bool defers_missing_assemblies(types::Method* /*method*/) { return true; }
+    /// Whether a missing assembly fails only the instruction that needs it, instead of the whole import.
+    virtual bool defers_missing_assemblies() { return true; }
+    /// A static method that runs one instruction of `source` on its arguments, and resolves the token when it is first
+    /// called. It returns a new struct in a box. Not needed if missing assemblies are deferred.
+    virtual types::Method* late_bound(types::Method* /*source*/, const cil::Instruction& /*instruction*/,
+                                      const types::Signature& /*signature*/) {
+        return nullptr;
+    }
 
     /// Callees that this import does not inline, because their CIL needs an assembly that is not loaded yet.
     std::vector<const types::Method*> unready_callees;

@@ -10,14 +10,6 @@ namespace kiln::importer {
 using metadata::ClauseKind;
 using metadata::ExceptionClause;
 
-namespace {
-
-bool catches(const ExceptionClause& clause) {
-    return clause.kind == ClauseKind::catch_ || clause.kind == ClauseKind::filter;
-}
-
-}  // namespace
-
 bool Flow::is_in_handler() const {
     uint32_t offset = body_.blocks[current_->index].offset;
     for (uint32_t i : body_.clause_map.around(offset)) {

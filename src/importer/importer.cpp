@@ -2,7 +2,9 @@
 
 #include "importer/inlining/inliner.hpp"
 #include "importer/intrinsics/intrinsics.hpp"
+#include "importer/late_binding.hpp"
 #include "importer/method_importer.hpp"
+#include "types/missing_assembly.hpp"
 
 namespace kiln::importer {
 
@@ -30,8 +32,8 @@ ir::Function* import_expansion(Environment& environment, const Request& request,
     return &function;
 }
 
-ir::Function& import_once(Environment& environment, const Request& request, Widenings& widenings, Arena& arena,
-                          Outcome* outcome) {
+ir::Function& import_once(Environment& environment, const Request& request, const LateBinding* late,
+                          Widenings& widenings, Arena& arena, Outcome* outcome) {
     Method* method = request.method;
     if (!request.filter_clause && !request.replacement) {
         const Implementation* known = environment.implementation(method, false);
@@ -44,7 +46,7 @@ ir::Function& import_once(Environment& environment, const Request& request, Wide
     }
     ir::Function& function = new_function(method, arena);
     Emitter e(function, environment, request, widenings);
-    Body body(method, *environment.implementation(method, true), arena);
+    Body body(method, *environment.implementation(method, true), arena, late);
     MethodImporter importer(e, method, body);
     if (request.filter_clause) {
         importer.import_filter(*request.filter_clause);
@@ -58,18 +60,35 @@ ir::Function& import_once(Environment& environment, const Request& request, Wide
     return function;
 }
 
-}  // namespace
-
-ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
+ir::Function& import_until_settled(Environment& environment, const Request& request, const LateBinding* late,
+                                   Arena& arena, Outcome* outcome) {
     Widenings widenings;
     while (true) {
         try {
-            return import_once(environment, request, widenings, arena, outcome);
+            if (request.inline_log != nullptr) request.inline_log->clear();
+            return import_once(environment, request, late, widenings, arena, outcome);
         } catch (const InliningFailed&) {  // the callee is now marked as not inlinable
         } catch (const Widenings::Found&) {
         }
-        if (request.inline_log != nullptr) request.inline_log->clear();
     }
+}
+
+}  // namespace
+
+ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
+    if (Method* precompiled = LateBinding::source_of(environment, request.method)) {
+        try {
+            const Speculation speculation(environment);
+            return import_until_settled(environment, request, nullptr, arena, outcome);
+        } catch (const types::MissingAssembly&) {  // rare, so binding late costs other methods nothing
+        }
+        try {
+            const LateBinding late(environment, precompiled);
+            return import_until_settled(environment, request, &late, arena, outcome);
+        } catch (const cil::InvalidProgram&) {  // `newobj` may have named a struct, which its token does not tell
+        }
+    }
+    return import_until_settled(environment, request, nullptr, arena, outcome);
 }
 
 }  // namespace kiln::importer

@@ -101,8 +101,7 @@ bool MethodImporter::import_indirect(const cil::Instruction& instruction) {
 void MethodImporter::import_block_operation(cil::Op op) {
     if (op == cil::Op::localloc) {
         Item size = convert(e_, pop(), {Kind::native, 64, false});
-        bool is_generated = scope_.method->kind() == types::MethodKind::stub;
-        if (!stack_.empty() && !is_generated) e_.invalid("the stack is not empty at localloc");
+        if (!stack_.empty() && !body_.is_generated()) e_.invalid("the stack is not empty at localloc");
         Value address = allocate_on_stack(e_, size.value, body_.zeroes_locals, flow_.is_in_loop());
         // As on .NET, `localloc` of zero bytes gives null.
         Item memory = native_item(e_.select(e_.is_zero(size.value), e_.i64(0), address));
@@ -174,11 +173,14 @@ void MethodImporter::import_static_field(cil::Op op, Field* field) {
     bool stores = op == cil::Op::stsfld || op == cil::Op::stfld;
     Item value = stores ? pop() : Item{};
     if (op == cil::Op::ldfld || op == cil::Op::ldflda || op == cil::Op::stfld) pop();
-    if (op == cil::Op::ldsfld || op == cil::Op::ldfld) return push(read_static(e_, field, prefixes_.is_volatile));
+    const bool loads = op == cil::Op::ldsfld || op == cil::Op::ldfld;
+    const bool is_held = body_.late != nullptr && body_.type_of(field)->is(Known::object);
+    if (loads && !is_held) return push(read_static(e_, field, prefixes_.is_volatile));
     Place place = static_place(e_, field);
-    if (!stores) return push(address_item(e_.address_of(place), place.space));
+    if (!loads && !stores) return push(address_item(e_.address_of(place), place.space));
     place.is_volatile = prefixes_.is_volatile;
-    e_.write(field->type(), place, value);
+    if (loads) return push(e_.read(body_.type_of(field), place));
+    e_.write(body_.type_of(field), place, value);
 }
 
 void MethodImporter::import_instance_field(cil::Op op, Field* field) {
@@ -199,10 +201,10 @@ void MethodImporter::import_instance_field(cil::Op op, Field* field) {
     }
     variables_.note_passing_use(owner);
     place.is_volatile = prefixes_.is_volatile;
-    if (op == cil::Op::ldfld) return push(e_.read(field->type(), place));
+    if (op == cil::Op::ldfld) return push(e_.read(body_.type_of(field), place));
     settle();
     if (value.borrowed && field->owner()->field_layout().bytes.has_overlapping_fields) e_.own(value);
-    e_.write(field->type(), place, value);
+    e_.write(body_.type_of(field), place, value);
 }
 
 bool MethodImporter::import_object(const cil::Instruction& instruction) {

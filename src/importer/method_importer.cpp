@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "importer/late_binding.hpp"
 #include "importer/object_model.hpp"
 #include "support/error.hpp"
 #include "types/access.hpp"
@@ -117,7 +118,12 @@ void MethodImporter::import_block() {
         import_guarded(instruction);
         if (instruction.info().flow != cil::Flow::prefix) prefixes_ = {};
     }
-    if (e_.live()) flow_.go(end);
+    if (!e_.live()) return;
+    for (const uint16_t clause : body_.clause_map.around(end)) {
+        if (catches(body_.clauses[clause]) && body_.clauses[clause].handler_offset == end)
+            e_.invalid("control falls into a handler");
+    }
+    flow_.go(end);
 }
 
 /// Imports one instruction, turning a load failure into code that throws when reached. A missing assembly may appear
@@ -128,14 +134,14 @@ void MethodImporter::import_guarded(const cil::Instruction& instruction) {
     ir::BlockId first_new_block = e_.function.blocks.size();
     try {
         if (body_.emitted != nullptr) types::check_access(body_.emitted, instruction);
-        import_instruction(instruction);
+        if (body_.late == nullptr || !import_late_bound(instruction)) import_instruction(instruction);
     } catch (const cil::InvalidProgram&) {
         throw;
     } catch (const InternalError&) {
         throw;
     } catch (const Error& error) {
         bool is_missing = dynamic_cast<const types::MissingAssembly*>(&error) != nullptr;
-        if (is_missing && (scope_.depth != 0 || !e_.environment.defers_missing_assemblies(scope_.method))) throw;
+        if (is_missing && (scope_.depth != 0 || !e_.environment.defers_missing_assemblies())) throw;
         const bool is_damaged = dynamic_cast<const metadata::BadImage*>(&error) != nullptr;
         if (is_damaged && body_.emitted != nullptr && scope_.depth == 0) throw;
         auto close = [&](ir::BlockId block) {
@@ -148,6 +154,15 @@ void MethodImporter::import_guarded(const cil::Instruction& instruction) {
         for (ir::BlockId block = first_new_block; block < e_.function.blocks.size(); ++block) close(block);
         e_.suspend();
     }
+}
+
+bool MethodImporter::import_late_bound(const cil::Instruction& instruction) {
+    if (prefixes_.constrained != nullptr || prefixes_.is_volatile || prefixes_.is_tail || prefixes_.is_readonly)
+        return false;
+    Method* stub = body_.late->stub_for(instruction, stack_.span());
+    if (stub == nullptr) return false;
+    push_result(call_direct(e_, {stub, pop_arguments(stub->signature())}));
+    return true;
 }
 
 void MethodImporter::set_site() {

@@ -49,6 +49,7 @@ private:
     void import_blocks();
     void import_block();
     void import_guarded(const cil::Instruction& instruction);
+    bool import_late_bound(const cil::Instruction& instruction);
     void set_site();
     void start_loop(const IlBlock& header);
     bool should_hand_back(const IlBlock& header) const;

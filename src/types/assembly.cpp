@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "os/files.hpp"
+#include "support/text_hash.hpp"
 #include "types/dynamic_assembly.hpp"
 #include "types/missing_assembly.hpp"
 #include "types/names.hpp"
@@ -45,7 +46,7 @@ private:
         uint32_t next;
     };
 
-    uint32_t& bucket(std::string_view name) const { return buckets_[std::hash<std::string_view>()(name) & mask_]; }
+    uint32_t& bucket(std::string_view name) const { return buckets_[hash_text(name) & mask_]; }
 
     void add(std::string_view name, Token token) {
         ++count_;

@@ -4,9 +4,7 @@
 #include "types/loader_state.hpp"
 
 namespace kiln::types {
-namespace {
 
-/// The substitute for the next type of a signature, or null if the real type must be loaded.
 Type* stand_in(Loader& loader, const BlobReader& reader) {
     switch (peek_type_kind(reader)) {
     case ElementType::class_:
@@ -17,8 +15,6 @@ Type* stand_in(Loader& loader, const BlobReader& reader) {
     default: return nullptr;
     }
 }
-
-}  // namespace
 
 Type* held_type(Field* field) {
     const Image& image = image_of(field->owner());

@@ -8,6 +8,9 @@
 
 namespace kiln::types {
 
+/// The substitute for the next type of a signature, or null if the real type must be loaded.
+Type* stand_in(Loader& loader, const metadata::BlobReader& reader);
+
 Type* held_type(Field* field);
 
 /// The return type is not simplified. `method` must have a MethodDef.

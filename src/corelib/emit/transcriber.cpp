@@ -56,6 +56,7 @@ Type* read_type(Assembly& module, BlobReader& reader, unsigned depth = 0) {
 Type* read_variable(Assembly& module, BlobReader& reader, unsigned depth = 0) {
     Type* type = read_type(module, reader, depth);
     if (type->is_void()) throw cil::InvalidProgram(0, "a parameter or a local is of type void");
+    if (type->is_array()) type->complete();
     return type;
 }
 

@@ -248,12 +248,14 @@ bool keep_alive(Emitter& e, Call& call) {
 
 /// Wipes the stack that the call's frames will take, whose unused words would otherwise keep alive what the caller has
 /// just looked at, such as the target of a weak reference. The call itself is made as usual.
-bool before_collecting(Emitter& e, Call& /*call*/) {
+bool before_scan(Emitter& e, Call& /*call*/) {
     e.call_function(Op::call_leaf, reinterpret_cast<const void*>(&clear_stack<4096>), {});
     return false;
 }
 
-constexpr Intrinsic gc_methods[] = {{"KeepAlive", keep_alive}, {"Collect", before_collecting}};
+constexpr Intrinsic gc_methods[] = {{"KeepAlive", keep_alive}, {"Collect", before_scan}};
+/// An idle thread of the pool waits here.
+constexpr Intrinsic semaphore_methods[] = {{"Wait", before_scan}};
 constexpr Intrinsic thread_methods[] = {{"FastPollGC", nothing}};
 
 constexpr IntrinsicType table[] = {
@@ -263,6 +265,7 @@ constexpr IntrinsicType table[] = {
     {"System.Threading", "Interlocked", interlocked_methods},
     {"System.Threading", "Volatile", volatile_methods},
     {"System.Threading", "Thread", thread_methods},
+    {"System.Threading", "LowLevelLifoSemaphore", semaphore_methods},
     {"System", "Span`1", span_methods},
     {"System", "ReadOnlySpan`1", span_methods},
     {"System", "GC", gc_methods},

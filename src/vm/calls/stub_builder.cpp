@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "types/owners.hpp"
+#include "vm/calls/late_bound.hpp"
 #include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/method_state.hpp"
@@ -101,9 +102,9 @@ uint32_t StubBuilder::add_local(Type* type, bool pinned) {
 const importer::StubBody* StubBuilder::build() {
     cil::Code code = finish(cil::BranchForms::shortest);
     types::Owner& memory = owner_of(method);
-    return memory.keep(importer::StubBody{memory.copy<uint8_t>(code.bytes),
-                                          memory.copy<metadata::ExceptionClause>(code.clauses),
-                                          memory.copy<types::Local>(locals_), memory.copy<const void*>(entities_)});
+    return memory.keep(importer::StubBody{
+        memory.copy<uint8_t>(code.bytes), memory.copy<metadata::ExceptionClause>(code.clauses),
+        memory.copy<types::Local>(locals_), memory.copy<const void*>(entities_), is_dynamic(method)});
 }
 
 Method* make_stub(Runtime& runtime, Type* owner, std::string_view name, const types::Signature& signature,
@@ -125,7 +126,8 @@ void* stub_target(Method* stub) { return stub->target<void>(); }
 
 const importer::StubBody* generate_stub(Thread& thread, Method* stub) {
     StubBuilder builder(thread, stub);
-    thread.runtime.stub_generators().of_kind(stub->stub_kind())(builder);
+    const uint32_t kind = stub->stub_kind();
+    (kind == stub_kind::late_bound ? generate_late_bound : thread.runtime.stub_generators().of_kind(kind))(builder);
     return builder.build();
 }
 

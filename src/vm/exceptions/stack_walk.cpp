@@ -18,7 +18,7 @@ Method* visible_form(Method* method, bool with_dynamic) {
     // A synchronised method appears at its wrapped body. The methods of CoreLib that kiln wraps appear at their
     // wrapper.
     if (method->kind() != types::MethodKind::stub || method->stub_kind() != stub_kind::own_cil) return nullptr;
-    return method->target()->is_synchronized() || !method->assembly()->is_corelib() ? method->target() : nullptr;
+    return method->target()->is_synchronized() ? method->target() : nullptr;
 }
 
 }  // namespace

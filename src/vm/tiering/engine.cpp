@@ -18,7 +18,6 @@
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/compiler.hpp"
 #include "vm/tiering/import_environment.hpp"
-#include "vm/tiering/lenient_versions.hpp"
 #include "vm/tiering/loop_frames.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/services.hpp"
@@ -147,18 +146,7 @@ Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_
         if (is_compiled(*method)) return method;
         const interp::Code* code = interp::code_of(*method);
         if (code == nullptr) {
-            if (!LenientVersions::may_have_one(method)) {
-                prepare_cold(thread, method);
-                return method;
-            }
-            LenientVersions& versions = runtime_.part<LenientVersions>();
-            if (Method* lenient = versions.find(method))
-                return prepare(thread, *LenientVersions::enter(thread, lenient), 0);
-            try {
-                prepare_cold(thread, method);
-            } catch (const types::MissingAssembly&) {
-                return prepare(thread, *LenientVersions::enter(thread, versions.add(method)), 0);
-            }
+            prepare_cold(thread, method);
         } else if (interp::call_count(*code) >= call_threshold) {
             request_promotion(thread, method, nullptr);
         }

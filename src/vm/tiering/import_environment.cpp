@@ -1,13 +1,14 @@
 #include "vm/tiering/import_environment.hpp"
 
+#include <algorithm>
 #include <forward_list>
 
-#include <algorithm>
 #include "cil/decoder.hpp"
 #include "importer/lowering.hpp"
 #include "interp/interpreter.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/calls/late_bound.hpp"
 #include "vm/exceptions/thrown_objects.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/objects/delegates.hpp"
@@ -17,7 +18,6 @@
 #include "vm/service.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
-#include "vm/tiering/lenient_versions.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/services.hpp"
 #include "vm/unloading/keepers.hpp"
@@ -67,7 +67,7 @@ types::Loader& ImportEnvironment::loader() { return thread_.runtime.loader(); }
 const void* ImportEnvironment::helper(importer::Helper which) { return helper_address(which); }
 
 const importer::Implementation* ImportEnvironment::implementation(Method* method, bool needed) {
-    return find_implementation(thread_, method, needed);
+    return !needed && is_unbound(method) ? nullptr : find_implementation(thread_, method, needed);
 }
 
 const ir::Profile* ImportEnvironment::profile(Method* method) {
@@ -114,7 +114,7 @@ bool ImportEnvironment::catches_unwrapped(Method* method) { return vm::catches_u
 const void* ImportEnvironment::native_entry(Method* method) { return vm::native_entry(thread_.runtime, method); }
 
 const void* ImportEnvironment::native_caller(const types::Signature& signature, Method* caller) {
-    return vm::native_caller(thread_.runtime, signature, LenientVersions::is_one(caller) ? caller->target() : caller);
+    return vm::native_caller(thread_.runtime, signature, caller);
 }
 
 importer::DelegateBinding ImportEnvironment::bind_delegate(Type* delegate, Method* method) {
@@ -169,8 +169,9 @@ std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
 
 bool ImportEnvironment::set_speculating(bool speculates) { return std::exchange(thread_.speculates, speculates); }
 
-bool ImportEnvironment::defers_missing_assemblies(Method* /*method*/) {
-    return !thread_.speculates && LenientVersions::is_one(method_);
+Method* ImportEnvironment::late_bound(Method* source, const cil::Instruction& instruction,
+                                      const types::Signature& signature) {
+    return make_late_bound(thread_.runtime, source, instruction, signature);
 }
 
 bool ImportEnvironment::lookup(void* type, void* key, uintptr_t& value) {

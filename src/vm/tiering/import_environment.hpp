@@ -39,7 +39,8 @@ public:
     std::vector<Type*> pending_modules(Type* type) override;
     std::vector<Type*> pending_modules(Method* method) override;
     bool set_speculating(bool speculates) override;
-    bool defers_missing_assemblies(Method* method) override;
+    bool defers_missing_assemblies() override { return false; }
+    Method* late_bound(Method* source, const cil::Instruction& instruction, const types::Signature& signature) override;
 
     bool lookup(void* type, void* key, uintptr_t& value) override;
     const ir::Layout* object_layout(void* type) override;

@@ -60,7 +60,7 @@ public:
 
     // Nothing is run, so it does not matter when an assembly is loaded.
     bool set_speculating(bool /*speculates*/) override { return false; }
-    bool defers_missing_assemblies(Method* /*method*/) override { return true; }
+    bool defers_missing_assemblies() override { return true; }
 
     const void* defer(std::exception_ptr error) override {
         const void* kept = ImportEnvironment::defer(error);

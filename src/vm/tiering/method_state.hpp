@@ -53,7 +53,8 @@ inline MethodState& state_of(Method* method) { return attached(owner_of(method),
 namespace stub_kind {
 inline constexpr uint32_t native = 0;   ///< the target is a `Native`
 inline constexpr uint32_t own_cil = 1;  ///< runs the original CIL of a target that a stub has replaced
-inline constexpr uint32_t first_generated = 2;
+inline constexpr uint32_t late_bound = 2;
+inline constexpr uint32_t first_generated = 3;
 inline constexpr uint32_t dynamic = 1 << 15;       ///< added to a generated stub's kind, for a `DynamicMethod`
 inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the index of the target's clause
 }  // namespace stub_kind

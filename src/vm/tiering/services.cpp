@@ -3,7 +3,6 @@
 #include "support/error.hpp"
 #include "types/casting.hpp"
 #include "types/dispatch.hpp"
-#include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/native.hpp"
@@ -17,7 +16,6 @@
 #include "vm/objects/objects.hpp"
 #include "vm/objects/statics.hpp"
 #include "vm/service.hpp"
-#include "vm/tiering/lenient_versions.hpp"
 
 namespace kiln::vm {
 
@@ -53,12 +51,7 @@ void resume_unwinding(Thread& thread, void* caught, uint64_t caught_by) {
     thread.unwinding_to = caught_by;
 }
 
-void throw_deferred(Thread& thread, const std::exception_ptr* error) try {
-    std::rethrow_exception(*error);
-} catch (const types::MissingAssembly&) {
-    thread.runtime.part<LenientVersions>().note_missing_assembly_thrown();
-    throw;
-}
+void throw_deferred(Thread& /*thread*/, const std::exception_ptr* error) { std::rethrow_exception(*error); }
 
 void throw_invalid_cast(Thread& thread, Object* object, Type* type) {
     if (object == nullptr) raise(thread, "System.InvalidCastException");

@@ -23,11 +23,11 @@
     X(finalizer) \
     X(gc) \
     X(gc_handle) \
-    X(globalization) \
     X(hresult) \
     X(invocation) \
     X(jit_info) \
     X(load_context) \
+    X(low_level_monitor) \
     X(marshal) \
     X(math) \
     X(metadata_import) \
@@ -36,20 +36,14 @@
     X(module_builder) \
     X(monitor) \
     X(object) \
-    X(shim_lookups) \
-    X(shim_memory) \
-    X(shim_monitor) \
-    X(shim_process) \
-    X(shim_resources) \
-    X(shim_waits) \
     X(signature) \
     X(string) \
+    X(system) \
     X(thread) \
     X(thread_pool) \
     X(type_builder) \
     X(type_handle) \
     X(type_members) \
     X(unsafe_accessor) \
-    X(wait_handle) \
     /* end */
 // clang-format on

@@ -3,14 +3,12 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "corelib/natives.hpp"
+#include "corelib/system.hpp"
 #include "vm/interop/native_libraries.hpp"
 #include "vm/memory_limit.hpp"
 
 namespace kiln::corelib {
 namespace {
-
-constexpr std::string_view library = "libSystem.IO.Compression.Native";
 
 // The shim does not let its caller choose zlib's allocator. These are its needs with the framework's settings.
 constexpr size_t deflater_size = size_t{352} << 10;
@@ -43,7 +41,7 @@ struct Streams : vm::Part {
 
 template <const char* name, class Result, class... Args>
 Result call_original(Thread& thread, Args... arguments) {
-    static void* const function = vm::find_framework_function(thread.runtime, library, name);
+    static void* const function = vm::find_framework_function(thread.runtime, compression_library, name);
     return reinterpret_cast<Result (*)(Args...)>(function)(arguments...);
 }
 
@@ -92,8 +90,8 @@ void* start_brotli(Thread& thread, void* /*allocate*/, void* /*free*/, void* /*c
 
 template <const char* name, auto function>
 Native under_limit() {
-    static const Native replacement = native<function>(library, name);
-    return vm::redirected(library, name,
+    static const Native replacement = native<function>(compression_library, name);
+    return vm::redirected(compression_library, name,
                           [](vm::Runtime& runtime) { return runtime.memory().has_limit() ? &replacement : nullptr; });
 }
 

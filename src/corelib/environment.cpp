@@ -1,10 +1,8 @@
 // Environment, Debugger and the last P/Invoke error.
 
 #include <algorithm>
-#include <map>
 
 #include "corelib/natives.hpp"
-#include "os/process_environment.hpp"
 #include "support/error.hpp"
 #include "support/unicode.hpp"
 #include "types/names.hpp"
@@ -20,55 +18,6 @@ namespace {
 
 constexpr std::string_view environment = "System.Environment";
 constexpr size_t most_frames_shown = 200;
-
-/// The program's environment variables. As on .NET, changes are visible to it and its children, but not to native code.
-struct Variables : vm::Part {
-    explicit Variables(vm::Runtime& /*runtime*/) {
-        for (std::string_view entry : environment_entries()) {
-            size_t equals = entry.find('=');
-            if (equals != std::string_view::npos) values.emplace(entry.substr(0, equals), entry.substr(equals + 1));
-        }
-    }
-
-    std::mutex mutex;
-    std::map<std::string, std::string> values;
-};
-
-String* get_variable(Thread& thread, String* name) {
-    Variables& variables = thread.runtime.part<Variables>();
-    std::unique_lock lock(variables.mutex);
-    auto found = variables.values.find(vm::to_utf8(name));
-    if (found == variables.values.end()) return nullptr;
-    std::string value = found->second;
-    lock.unlock();
-    return vm::new_string(thread, value);
-}
-
-void set_variable(Thread& thread, String* name, String* value) {
-    Variables& variables = thread.runtime.part<Variables>();
-    std::lock_guard lock(variables.mutex);
-    if (value == nullptr) {
-        variables.values.erase(vm::to_utf8(name));
-    } else {
-        variables.values[vm::to_utf8(name)] = vm::to_utf8(value);
-    }
-}
-
-/// Each "name=value" ends with a NUL, and so does the whole.
-char16_t* list_variables(Thread& thread) {
-    Variables& variables = thread.runtime.part<Variables>();
-    std::lock_guard lock(variables.mutex);
-    std::u16string list;
-    for (const auto& [name, value] : variables.values) list += unicode::to_utf16(name + '=' + value) + u'\0';
-    auto* copy = new char16_t[list.size() + 1]();
-    list.copy(copy, list.size());
-    return copy;
-}
-
-Bool free_variables(const char16_t* list) {
-    delete[] list;
-    return 1;
-}
 
 /// An embedded runtime ends its script instead of the process.
 void exit_with(Thread& thread, int32_t status) {
@@ -107,12 +56,6 @@ int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }
 void set_exit_code(Thread& thread, int32_t status) { vm::exit_code(thread.runtime) = status; }
 int32_t count_processors() { return static_cast<int32_t>(processor_count()); }
 
-/// With no message from here, CoreLib formats the Win32 error code itself.
-int32_t no_message(int32_t /*flags*/, void* /*source*/, uint32_t /*code*/, int32_t /*language*/, void* /*buffer*/,
-                   int32_t /*size*/, void* /*arguments*/) {
-    return 0;
-}
-
 // No debugger is ever attached.
 Bool no() { return 0; }
 void do_nothing() {}
@@ -123,12 +66,6 @@ void ignore_log(int32_t /*level*/, const char16_t* /*category*/, const char16_t*
 
 void add_environment_natives(Natives& natives) {
     natives.add({
-        native<get_variable>(environment, "GetEnvironmentVariableCore"),
-        native<get_variable>(environment, "GetEnvironmentVariableCore_NoArrayPool"),
-        native<set_variable>(environment, "SetEnvironmentVariableCore"),
-        qcall<list_variables>("GetEnvironmentStringsW"),
-        leaf("QCall", "FreeEnvironmentStringsW", free_variables),
-        leaf("QCall", "FormatMessageW", no_message),
         qcall<exit_with>("Environment_Exit"),
         qcall<fail_fast>("Environment_FailFast"),
         native<get_exit_code>(environment, "get_ExitCode"),

@@ -2,21 +2,30 @@
 
 #include <algorithm>
 
+#include "os/conventions.hpp"
 #include "os/files.hpp"
 
 namespace kiln::corelib {
 namespace {
 
+using namespace conventions;
+
 struct Places {
     std::string framework;
-    std::string program;  ///< Empty, or with a final slash.
+    std::string program;  ///< Empty, or with a final separator.
 };
 
-std::string framework_manifest(const Places& places) { return places.framework + "/Microsoft.NETCore.App.deps.json"; }
+std::string framework_manifest(const Places& places) {
+    return native_folder(places.framework) + "Microsoft.NETCore.App.deps.json";
+}
 
-std::string program_folders(const Places& places) { return places.program.empty() ? "" : places.program + ':'; }
+std::string program_folders(const Places& places) {
+    return places.program.empty() ? "" : places.program + path_list_separator;
+}
 
-std::string native_folders(const Places& places) { return program_folders(places) + places.framework + "/:"; }
+std::string native_folders(const Places& places) {
+    return program_folders(places) + native_folder(places.framework) + path_list_separator;
+}
 
 std::string assemblies(const Places& places) {
     const std::string folders[] = {places.framework, places.program.substr(0, places.program.size() - 1)};
@@ -46,7 +55,7 @@ std::map<std::string, std::string> all_properties(const vm::Options& options) {
     for (const auto& [name, value] : options.properties) all[name] = value;
     Places places{options.framework_directory};
     if (const auto base = all.find("APP_CONTEXT_BASE_DIRECTORY"); base != all.end() && !base->second.empty())
-        places.program = base->second + (base->second.ends_with('/') ? "" : "/");
+        places.program = native_folder(base->second);
     for (const auto& [name, value] : host_properties) {
         if (const auto [entry, is_new] = all.try_emplace(std::string(name)); is_new) entry->second = value(places);
     }
@@ -61,7 +70,7 @@ std::string trusted_assemblies(std::span<const std::string> paths, std::span<con
     }
     std::string list;
     for (const auto& [name, path] : by_name) {
-        if (name.ends_with(".dll")) list.append(list.empty() ? "" : ":").append(path);
+        if (name.ends_with(".dll")) list.append(list.empty() ? 0 : 1, path_list_separator).append(native_path(path));
     }
     return list;
 }

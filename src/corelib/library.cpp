@@ -2,10 +2,10 @@
 
 #include "corelib/app_context.hpp"
 #include "corelib/exit_handlers.hpp"
-#include "corelib/globalization.hpp"
 #include "corelib/natives.hpp"
 #include "corelib/open_handles.hpp"
 #include "corelib/reflection/load_context.hpp"
+#include "corelib/system.hpp"
 #include "corelib/threading/threading.hpp"
 
 namespace kiln::corelib {
@@ -19,10 +19,10 @@ void Library::start(Thread& thread) const {
     vm::reserve_exceptions(thread);
 }
 
-bool Library::prepares_class(Type* type) const { return marks_app_context(type) || is_icu_import_class(type); }
+bool Library::prepares_class(Type* type) const { return marks_app_context(type) || system_prepares_class(type); }
 
 void Library::prepare_class(Thread& thread, Type* type) const {
-    (marks_app_context(type) ? set_up_app_context : load_icu)(thread, type);
+    (marks_app_context(type) ? set_up_app_context : prepare_system_class)(thread, type);
 }
 
 bool Library::finalize_eagerly(vm::Runtime& runtime, Object* object) const {
@@ -56,7 +56,7 @@ bool Library::holds_handles(vm::Runtime& runtime) const { return has_open_handle
 
 void Library::release_all_handles(Thread& thread) const {
     release_handles(thread, HandleOwner::script);
-    release_handles(thread, HandleOwner::native_library);
+    release_handles(thread, HandleOwner::framework);
 }
 
 }  // namespace kiln::corelib

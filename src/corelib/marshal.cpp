@@ -4,6 +4,7 @@
 
 #include "corelib/natives.hpp"
 #include "corelib/reflection/reflection.hpp"
+#include "os/conventions.hpp"
 #include "os/shared_library.hpp"
 #include "support/error.hpp"
 #include "support/unicode.hpp"
@@ -101,16 +102,17 @@ void prelink(Thread& thread, Method* method) {
     if (method->is_pinvoke()) vm::resolve_import(thread, method);
 }
 
-/// Only Windows has structured exceptions.
+/// kiln raises no structured exceptions.
 intptr_t no_structured_exception() { return 0; }
 
 void* load_from_path(Thread& thread, const char16_t* path, Bool required) {
     return vm::load_library_file(thread, unicode::to_utf8(path), required != 0);
 }
 
-void* load_by_name(Thread& thread, const char16_t* name, QCallAssembly requester, Bool /*has_search_path*/,
-                   uint32_t /*search_path*/, Bool required) {
-    return vm::load_library_for(thread, requester.assembly, unicode::to_utf8(name), required != 0);
+void* load_by_name(Thread& thread, const char16_t* name, QCallAssembly requester, Bool has_search_path,
+                   uint32_t search_path, Bool required) {
+    return vm::load_library_for(thread, requester.assembly, unicode::to_utf8(name),
+                                has_search_path != 0 ? vm::SearchPath(search_path) : std::nullopt, required != 0);
 }
 
 void free_library(Thread& thread, void* library) {
@@ -122,7 +124,8 @@ void* get_symbol(Thread& thread, void* library, const char16_t* name, Bool requi
     void* symbol = find_library_symbol(library, unicode::to_utf8(name));
     if (symbol != nullptr || required == 0) return symbol;
     raise(thread, "System.EntryPointNotFoundException",
-          fmt::format("Unable to find an entry point named '{}' in shared library.", unicode::to_utf8(name)));
+          fmt::format("Unable to find an entry point named '{}' in {}.", unicode::to_utf8(name),
+                      conventions::library_noun));
 }
 
 }  // namespace

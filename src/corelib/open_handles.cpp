@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "corelib/system.hpp"
 #include "gc/finalization.hpp"
 #include "gc/handles.hpp"
 #include "gc/heap.hpp"
@@ -11,9 +12,6 @@
 namespace kiln::corelib {
 namespace {
 
-constexpr std::string_view library_users[] = {"System.IO.Compression", "System.Security.Cryptography",
-                                              "System.Net.Security", "System.Net.Quic"};
-
 bool is_handle(Type* type) {
     constexpr std::string_view interop = "System.Runtime.InteropServices";
     while (type != nullptr && !type->is_corelib(interop, "SafeHandle") && !type->is_corelib(interop, "CriticalHandle"))
@@ -22,15 +20,12 @@ bool is_handle(Type* type) {
 }
 
 HandleOwner owner_of(Object* object) {
-    if (!is_handle(object->type)) return HandleOwner::none;
-    const types::Assembly& assembly = *object->type->assembly();
-    if (!assembly.is_in_framework()) return HandleOwner::script;
-    if (object->type->is_corelib("Microsoft.Win32.SafeHandles", "SafeFileHandle"))
-        return vm::field_of<Object*>(object, CoreField::file_handle_path) != nullptr ? HandleOwner::script
-                                                                                     : HandleOwner::none;
-    auto is_named = [&](std::string_view prefix) { return assembly.name().starts_with(prefix); };
-    return std::any_of(std::begin(library_users), std::end(library_users), is_named) ? HandleOwner::native_library
-                                                                                     : HandleOwner::none;
+    Type* type = object->type;
+    if (!type->assembly()->is_in_framework()) return is_handle(type) ? HandleOwner::script : HandleOwner::none;
+    if (type->is_corelib("Microsoft.Win32.SafeHandles", "SafeFileHandle") &&
+        vm::field_of<Object*>(object, CoreField::file_handle_path) != nullptr)
+        return HandleOwner::script;
+    return must_finalize_at_end(type, is_handle(type)) ? HandleOwner::framework : HandleOwner::none;
 }
 
 }  // namespace
@@ -52,12 +47,16 @@ void release_handles(Thread& thread, HandleOwner owner) {
         if (owner_of(static_cast<Object*>(object)) == owner)
             roots.push_back(heap.handles().create(gc::HandleKind::strong, object));
     }
-    for (; !roots.empty(); roots.pop_back()) {
-        auto* handle = static_cast<Object*>(*roots.back());
+    std::reverse(roots.begin(), roots.end());
+    for (gc::Handle root : roots) {
+        auto* handle = static_cast<Object*>(*root);
         heap.finalization().suppress(handle);
         const auto release = [&] { vm::call(thread, types::resolve_virtual(handle->type, finalize), handle); };
         handle->type->assembly()->is_in_framework() ? release() : vm::run_as_cleanup(thread, release);
-        heap.handles().destroy(roots.back());
+    }
+    for (gc::Handle root : roots) {
+        if (owner == HandleOwner::framework) force_closed(thread, static_cast<Object*>(*root));
+        heap.handles().destroy(root);
     }
 }
 

@@ -7,9 +7,9 @@
 namespace kiln::corelib {
 
 enum class HandleOwner : uint8_t {
-    none,            ///< Not a handle, or one whose resource is tracked at the shim. Closing some of those can block.
-    script,          ///< Its class is not the framework's, or it is a file that was opened by name.
-    native_library,  ///< The framework's state in OpenSSL, zlib, Brotli and the like.
+    none,       ///< Not a handle, or one whose resource is tracked in some other way.
+    script,     ///< Its class is not the framework's, or it is a file that was opened by name.
+    framework,  ///< See `must_finalize_at_end`.
 };
 
 /// Call only while no collection can run.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <kiln/sdk.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "corelib/host_properties.hpp"
 #include "hosting/installation.hpp"
+#include "os/conventions.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
 #include "types/loader.hpp"
@@ -19,12 +19,7 @@ namespace {
 using Json = nlohmann::json;
 using Properties = std::vector<std::pair<std::string, std::string>>;
 
-/// Most specific first.
-#if defined(__aarch64__)
-constexpr const char* runtime_identifiers[] = {"linux-arm64", "linux", "unix-arm64", "unix", "any"};
-#else
-constexpr const char* runtime_identifiers[] = {"linux-x64", "linux", "unix-x64", "unix", "any"};
-#endif
+using namespace conventions;
 
 constexpr std::string_view main_framework = "Microsoft.NETCore.App";
 /// A self-contained program's own copy of the main framework, which fits only the CoreLib that came with it.
@@ -34,7 +29,7 @@ constexpr char manifest_suffix[] = ".deps.json";
 constexpr char configuration_suffix[] = ".runtimeconfig.json";
 
 std::string companion(const std::string& assembly, const char* suffix) {
-    return files::parent(assembly) + '/' + files::stem(assembly) + suffix;
+    return native_folder(files::parent(assembly)) + files::stem(assembly) + suffix;
 }
 
 /// Calls `use` with the file's content, if it exists.
@@ -120,7 +115,7 @@ public:
         if (std::none_of(folders_.begin(), folders_.end(), has_copy)) return false;
         if (versions_.empty()) read_versions();
         const auto copy = versions_.find(name);
-        return copy == versions_.end() || strverscmp(copy->second.c_str(), asset.version.c_str()) >= 0;
+        return copy == versions_.end() || !is_later_version(asset.version, copy->second);
     }
 
 private:
@@ -136,6 +131,8 @@ private:
     std::map<std::string, std::string> versions_;
 };
 
+std::string list_entry(const std::string& folder) { return native_folder(folder) + path_list_separator; }
+
 /// Adds the properties that `dotnet`'s host derives from a `deps.json`, for the runtime and for libraries that inspect
 /// the program.
 void add_manifest_properties(Properties& properties, const std::string& manifest, const Application& application) {
@@ -143,17 +140,18 @@ void add_manifest_properties(Properties& properties, const std::string& manifest
     std::vector<std::string> folders = application.frameworks;
     if (!files::is_file(manifest)) {
         folders.push_back(application.folder);
-        native_folders = application.folder + "/:";
+        native_folders = list_entry(application.folder);
     }
     for (const std::string& folder : application.frameworks) {
         for (const std::string& other : manifests_in(folder)) manifests += ';' + other;
     }
-    for (const std::string& library : application.native_libraries) native_folders += files::parent(library) + "/:";
+    for (const std::string& library : application.native_libraries)
+        native_folders += list_entry(files::parent(library));
     properties.emplace_back("APP_CONTEXT_DEPS_FILES", manifests);
     properties.emplace_back("TRUSTED_PLATFORM_ASSEMBLIES",
                             corelib::trusted_assemblies(application.assemblies, folders));
-    properties.emplace_back("NATIVE_DLL_SEARCH_DIRECTORIES", native_folders + application.frameworks[0] + "/:");
-    properties.emplace_back("PLATFORM_RESOURCE_ROOTS", application.folder + "/:");
+    properties.emplace_back("NATIVE_DLL_SEARCH_DIRECTORIES", native_folders + list_entry(application.frameworks[0]));
+    properties.emplace_back("PLATFORM_RESOURCE_ROOTS", list_entry(application.folder));
 }
 
 struct Configuration {
@@ -185,9 +183,9 @@ Application::Application(const std::string& path, const std::string& framework)
     const Dependencies dependencies = dependencies_of(path);
     FrameworkCopies copies(frameworks);
     for (const Asset& asset : dependencies.managed) {
-        if (!copies.supersede(asset)) assemblies.push_back(folder + '/' + asset.path);
+        if (!copies.supersede(asset)) assemblies.push_back(native_path(folder + '/' + asset.path));
     }
-    for (const Asset& asset : dependencies.native) native_libraries.push_back(folder + '/' + asset.path);
+    for (const Asset& asset : dependencies.native) native_libraries.push_back(native_path(folder + '/' + asset.path));
 }
 
 void Application::add_to(types::Loader& loader) const {
@@ -200,8 +198,8 @@ void Application::add_to(types::Loader& loader) const {
 
 kiln::hosting::Properties kiln::properties_of(const std::string& assembly, const std::string& framework) {
     const std::string path = files::real_path(assembly);
-    hosting::Properties properties = {{"APP_CONTEXT_BASE_DIRECTORY", files::parent(path) + '/'},
-                                      {"RUNTIME_IDENTIFIER", hosting::runtime_identifiers[0]}};
+    hosting::Properties properties = {{"APP_CONTEXT_BASE_DIRECTORY", conventions::native_folder(files::parent(path))},
+                                      {"RUNTIME_IDENTIFIER", conventions::runtime_identifiers[0]}};
     const hosting::Configuration configuration =
         hosting::read_configuration(hosting::companion(path, hosting::configuration_suffix));
     // Otherwise the runtime's defaults are right, and cost nothing until they are asked for.
@@ -209,7 +207,7 @@ kiln::hosting::Properties kiln::properties_of(const std::string& assembly, const
     if (configuration.has_further_frameworks || files::is_file(manifest))
         hosting::add_manifest_properties(properties, manifest, {path, find_framework(framework)});
     // The SDK's own command line expects this property from its host.
-    if (path.ends_with("/dotnet.dll"))
+    if (files::name(path) == "dotnet.dll")
         properties.emplace_back("HOSTFXR_PATH", hosting::find_host_resolver(files::parent(path)));
     properties.insert(properties.end(), configuration.properties.begin(), configuration.properties.end());
     return properties;

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <cstring>
+#include <algorithm>
 #include <kiln/sdk.hpp>
 #include <optional>
 
 #include "metadata/image.hpp"
+#include "os/conventions.hpp"
 #include "os/files.hpp"
+#include "os/surroundings.hpp"
 #include "support/ascii.hpp"
 #include "support/error.hpp"
 
@@ -31,7 +32,7 @@ constexpr char framework_variable[] = "DOTNET_ROOT";
 bool outranks(const std::string& version, const std::string& other) {
     const bool is_release = version.find('-') == std::string::npos;
     if (is_release != (other.find('-') == std::string::npos)) return is_release;
-    return strverscmp(version.c_str(), other.c_str()) > 0;
+    return is_later_version(version, other);
 }
 
 bool is_supported(const std::string& version) { return version.starts_with(std::to_string(major_version) + '.'); }
@@ -57,34 +58,29 @@ std::optional<std::string> framework_in(const std::string& root) {
     return newest_version(root + frameworks_folder, core_library);
 }
 
+std::string host_in(const std::string& root) {
+    return conventions::native_folder(root).append("dotnet").append(conventions::executable_suffix);
+}
+
 std::optional<Sdk> sdk_in(const std::string& root) {
     constexpr char compiler[] = "/Roslyn/bincore/csc.dll";
     const auto sdk = newest_version(root + "/sdk", compiler);
     const auto pack = newest_version(root + "/packs/Microsoft.NETCore.App.Ref",
                                      fmt::format("/ref/{}/System.Runtime.dll", target_framework));
     if (!sdk || !pack) return std::nullopt;
-    return Sdk{root + "/dotnet", *sdk + compiler, *pack};
-}
-
-std::string environment(const char* name) {
-    const char* value = std::getenv(name);
-    return value ? value : "";
+    return Sdk{host_in(root), *sdk + compiler, *pack};
 }
 
 std::vector<std::string> usual_roots() {
     std::vector<std::string> roots;
-    const std::string path = environment("PATH") + ':';
-    for (size_t start = 0, end; (end = path.find(':', start)) != std::string::npos; start = end + 1) {
-        const std::string host = path.substr(start, end - start) + "/dotnet";
+    constexpr char separator = conventions::path_list_separator;
+    const std::string path = environment_variable("PATH") + separator;
+    for (size_t start = 0, end; (end = path.find(separator, start)) != std::string::npos; start = end + 1) {
+        const std::string host = host_in(path.substr(start, end - start));
         if (files::is_file(host)) roots.push_back(files::parent(files::real_path(host)));
     }
-    for (const char* record : {location_record, "/etc/dotnet/install_location"}) {
-        if (!files::is_file(record)) continue;
-        const std::string text = files::read(record);
-        roots.push_back(text.substr(0, text.find_first_of("\r\n")));
-    }
-    roots.insert(roots.end(),
-                 {"/usr/share/dotnet", "/usr/lib/dotnet", environment("HOME") + "/.dotnet", KILN_SETUP_DOTNET_ROOT});
+    for (std::string& folder : dotnet_install_folders()) roots.push_back(std::move(folder));
+    roots.emplace_back(KILN_SETUP_DOTNET_ROOT);
     return roots;
 }
 
@@ -92,7 +88,7 @@ template <class Found>
 Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::string&),
                    const char* first_variable = "DOTNET_ROOT") {
     for (const char* variable : {first_variable, "DOTNET_ROOT"}) {
-        const std::string root = environment(variable);
+        const std::string root = environment_variable(variable);
         if (root.empty()) continue;
         if (auto found = find_in(root)) return *found;
         fail("there is no .NET {} {} in {}, which {} names", major_version, what, root, variable);
@@ -104,6 +100,18 @@ Found search_roots(const char* what, std::optional<Found> (*find_in)(const std::
 }
 
 }  // namespace
+
+bool is_later_version(std::string_view version, std::string_view other) {
+    const auto count_digits = [](std::string_view text) {
+        return std::min(text.find_first_not_of("0123456789"), text.size());
+    };
+    for (; !version.empty() && !other.empty(); version.remove_prefix(1), other.remove_prefix(1)) {
+        const size_t digits = count_digits(version), other_digits = count_digits(other);
+        if (digits != other_digits) return digits > other_digits;
+        if (version[0] != other[0]) return version[0] > other[0];
+    }
+    return !version.empty();
+}
 
 Sdk find_sdk() { return search_roots("SDK", sdk_in); }
 
@@ -124,23 +132,23 @@ RoslynFolders find_roslyn(const std::string& framework, const std::string& folde
 }
 
 std::string find_host_resolver(const std::string& sdk) {
-    constexpr char library[] = "/libhostfxr.so";
+    const std::string library = '/' + conventions::library_file("hostfxr");
     const auto folder = newest_version(files::parent(files::parent(sdk)) + "/host/fxr", library);
-    return folder ? *folder + library : "";
+    return folder ? conventions::native_path(*folder + library) : "";
 }
 
 std::string find_sibling_framework(const std::string& framework, const std::string& name) {
     const std::string marker = '/' + name + ".deps.json";
     if (files::is_file(framework + marker)) return framework;  // `kiln pack` merges frameworks into one folder
     const std::string versions = files::parent(files::parent(framework)) + '/' + name;
-    if (auto found = newest_version(versions, marker)) return *found;
+    if (auto found = newest_version(versions, marker)) return conventions::native_path(*found);
     fail("the program needs version {} of the framework {}, which is not in {}", major_version, name, versions);
 }
 
 std::vector<std::string> manifests_in(const std::string& framework) {
     std::vector<std::string> paths;
     for (const std::string& name : files::list(framework)) {
-        if (name.ends_with(".deps.json")) paths.push_back(framework + '/' + name);
+        if (name.ends_with(".deps.json")) paths.push_back(conventions::native_folder(framework) + name);
     }
     return paths;
 }

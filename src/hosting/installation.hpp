@@ -15,6 +15,9 @@ inline constexpr std::string_view target_symbols =
     "NET;NETCOREAPP;NET10_0;NET10_0_OR_GREATER;NET9_0_OR_GREATER;NET8_0_OR_GREATER;NET7_0_OR_GREATER;"
     "NET6_0_OR_GREATER;NET5_0_OR_GREATER";
 
+/// Compares numbers by value, and all else by letter.
+bool is_later_version(std::string_view version, std::string_view other);
+
 /// The parts of an installed SDK that compile C#.
 struct Sdk {
     std::string dotnet;          ///< The host executable.
@@ -40,7 +43,7 @@ struct RoslynFolders {
 /// In `folder` if that is given, else in the framework's folder "compiler" if there is one, else in the SDK.
 RoslynFolders find_roslyn(const std::string& framework, const std::string& folder = {});
 
-/// libhostfxr.so in the installation that has the SDK folder `sdk`; empty if there is none.
+/// The library hostfxr in the installation that has the SDK folder `sdk`; empty if there is none.
 std::string find_host_resolver(const std::string& sdk);
 
 /// The folder of another shared framework, such as "Microsoft.AspNetCore.App", in the same installation as `framework`.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "hosting/diagnostics.hpp"
+#include "os/conventions.hpp"
 #include "os/subprocess.hpp"
 #include "support/error.hpp"
 
@@ -17,6 +18,7 @@ ProcessResult run_build(const Sdk& sdk, const std::string& project, const std::v
     if (std::getenv("KILN_COMPILER_SERVER") == nullptr) command.emplace_back("-p:UseSharedCompilation=false");
     command.insert(command.end(), options.begin(), options.end());
     ProcessResult result = run_process(command);
+    std::erase(result.output, '\r');
     result.output.erase(std::min(result.output.find("\nBuild FAILED."), result.output.size()));  // it only repeats
     return result;
 }
@@ -46,7 +48,8 @@ std::string project_text(const Sources& sources, const Snapshot& snapshot, const
         } else if (directive.kind == "package") {
             items += fmt::format("<PackageReference Include=\"{}\" Version=\"{}\" />\n", name, value);
         } else {
-            std::string path = directive.name.starts_with('/') ? directive.name : folder + '/' + directive.name;
+            std::string path =
+                conventions::is_absolute(directive.name) ? directive.name : folder + '/' + directive.name;
             if (const auto inside = project_files_in(path); inside.size() == 1) path = inside[0];
             items += fmt::format("<ProjectReference Include=\"{}\" />\n", literal(path));
         }
@@ -110,7 +113,7 @@ std::optional<std::string> build_as_project(const Sources& sources, const Snapsh
     // These keep MSBuild from taking settings from the folders above the cache.
     for (const char* name : {"/Directory.Build.props", "/Directory.Build.targets", "/Directory.Packages.props"})
         files::write(snapshot.folder() + name, "<Project />\n");
-    const std::string project = snapshot.folder() + "/program.csproj";
+    const std::string project = conventions::native_path(snapshot.folder() + "/program.csproj");
     files::write(project, project_text(sources, snapshot, output, is_library));
     ProcessResult result = run_build(sdk, project, {});
     if (result.status == 0) return std::nullopt;

@@ -6,9 +6,12 @@
 #include <set>
 
 #include "hosting/application.hpp"
+#include "hosting/host_policy.hpp"
 #include "hosting/installation.hpp"
 #include "hosting/sources.hpp"
+#include "os/conventions.hpp"
 #include "os/files.hpp"
+#include "os/shared_library.hpp"
 #include "support/error.hpp"
 #include "types/loader.hpp"
 
@@ -28,7 +31,7 @@ void load_referenced_types(types::Assembly& assembly, bool must_resolve) {
 }
 
 void add_if_present(std::set<std::string>& paths, const std::string& path) {
-    if (files::is_file(path)) paths.insert(path);
+    if (files::is_file(path)) paths.insert(conventions::native_path(path));
 }
 
 void add_satellites(std::set<std::string>& paths, const std::string& root, const std::string& name) {
@@ -48,9 +51,18 @@ void add_with_companions(std::set<std::string>& paths, const types::Assembly& as
         add_if_present(paths, folder + stem + suffix);
     for (const metadata::Token reference : assembly.image().rows(Table::module_ref)) {
         const std::string name = files::name(assembly.image().module_ref(reference).name());
-        if (name == "libhostpolicy") continue;  // part of dotnet's own host, whose place kiln takes
-        for (const std::string& file : {name, name + ".so", "lib" + name + ".so"}) add_if_present(paths, folder + file);
+        if (hosting::is_host_policy(name)) continue;  // part of dotnet's own host, whose place kiln takes
+        for (const std::string& file : library_file_names(name)) add_if_present(paths, folder + file);
     }
+}
+
+/// Whether a file of the framework is an assembly or a native library that one uses, and not part of CoreCLR.
+bool is_library_file(const std::string& name) {
+    for (const char* prefix :
+         {"System.", "libSystem.", "Microsoft.CSharp.", "Microsoft.VisualBasic.", "Microsoft.Win32."}) {
+        if (name.starts_with(prefix)) return true;
+    }
+    return name == "mscorlib.dll" || name == "netstandard.dll" || name == "WindowsBase.dll";
 }
 
 }  // namespace
@@ -101,8 +113,7 @@ CompilerFiles compiler_files(const std::string& framework) {
 
     CompilerFiles needed{{compiler.begin(), compiler.end()}, hosting::manifests_in(folder)};
     for (const std::string& name : files::list(folder)) {
-        if (name.ends_with(".dll") || name.starts_with("libSystem."))
-            needed.of_framework.push_back(folder + '/' + name);
+        if (is_library_file(name)) needed.of_framework.push_back(folder + '/' + name);
     }
     return needed;
 }

@@ -1,5 +1,6 @@
 #include "hosting/snapshot.hpp"
 
+#include "os/conventions.hpp"
 #include "support/error.hpp"
 
 namespace kiln::hosting {
@@ -21,7 +22,8 @@ Snapshot::Snapshot(const Sources& sources, const References& references, const s
     for (const auto& [path, bytes] : sources.files) {
         if (path.find('"') != std::string::npos || files::name(path).find('*') != std::string::npos)
             fail("the C# compiler cannot take the path {}, which has a quotation mark or an asterisk", path);
-        const std::string& copy = sources_.emplace_back(mirror() + path.substr(path.starts_with('/') ? 1 : 0));
+        const std::string& copy = sources_.emplace_back(
+            mirror_for(path) + conventions::native_path(path.substr(conventions::root_of(path).size())));
         files::make_directories(files::parent(copy));
         files::write(copy, bytes);
     }
@@ -30,14 +32,25 @@ Snapshot::Snapshot(const Sources& sources, const References& references, const s
                  {reinterpret_cast<const char*>(references.host_api.data()), references.host_api.size()});
 }
 
-std::string Snapshot::path_map() const { return path_mapping(mirror(), "/") + ',' + path_mapping(folder(), "."); }
+const std::string& Snapshot::mirror_for(std::string_view path) {
+    const std::string root(conventions::is_absolute(path) ? conventions::root_of(path) : "/");
+    const std::string mirror = fmt::format("{}/sources{}", folder(), mirrors_.size());
+    return mirrors_.try_emplace(root, conventions::native_folder(mirror)).first->second;
+}
+
+std::string Snapshot::path_map() const {
+    std::string map;
+    for (const auto& [root, mirror] : mirrors_) map += path_mapping(mirror, root) + ',';
+    return map + path_mapping(folder(), ".");
+}
 
 std::string Snapshot::with_original_paths(std::string output) const {
-    return replace_all(std::move(output), mirror(), "/");
+    for (const auto& [root, mirror] : mirrors_) output = replace_all(std::move(output), mirror, root);
+    return replace_all(std::move(output), "\r\n", "\n");
 }
 
 std::string path_mapping(const std::string& from, const std::string& to) {
-    return path_map_part(from) + '=' + path_map_part(to);
+    return path_map_part(conventions::native_path(from)) + '=' + path_map_part(to);
 }
 
 }  // namespace kiln::hosting

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "hosting/source_cache.hpp"
 #include "os/files.hpp"
 
@@ -21,9 +23,11 @@ public:
     std::string with_original_paths(std::string output) const;
 
 private:
-    std::string mirror() const { return folder() + "/sources/"; }
+    /// The folder that stands for the root of this path, such as its drive.
+    const std::string& mirror_for(std::string_view path);
 
     files::TemporaryDirectory folder_;
+    std::map<std::string, std::string> mirrors_;  ///< By root.
     std::vector<std::string> sources_;
     std::vector<std::string> references_;
 };

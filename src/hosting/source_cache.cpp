@@ -9,6 +9,7 @@
 #include "hosting/diagnostics.hpp"
 #include "hosting/msbuild.hpp"
 #include "os/subprocess.hpp"
+#include "os/surroundings.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
 
@@ -32,10 +33,8 @@ std::string runtime_configuration(const FileSettings& settings) {
 }
 
 std::string cache_directory() {
-    for (auto [variable, suffix] :
-         {std::pair{"KILN_CACHE", ""}, {"XDG_CACHE_HOME", "/kiln"}, {"HOME", "/.cache/kiln"}}) {
-        if (const char* value = std::getenv(variable); value && *value) return fmt::format("{}{}", value, suffix);
-    }
+    if (std::string folder = environment_variable("KILN_CACHE"); !folder.empty()) return folder;
+    if (const std::string folder = user_cache_folder(); !folder.empty()) return folder + "/kiln";
     fail("there is no folder for compiled C#: set HOME or KILN_CACHE");
 }
 

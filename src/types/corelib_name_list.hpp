@@ -116,10 +116,6 @@
       METHOD(event_listener, get_lock, "get_EventListenersLock", "static Object()") \
       METHOD(event_listener, dispose_on_shutdown, "DisposeOnShutdown", "static Void()") \
     TYPE(runtime_event_source, "System.Diagnostics.Tracing.NativeRuntimeEventSource") \
-    TYPE(icu_imports, "Interop+Globalization") \
-      METHOD(icu_imports, load, "LoadICU", "static Int32()") \
-    TYPE(globalization_settings, "System.Globalization.GlobalizationMode+Settings") \
-      METHOD(globalization_settings, failure_message, "GetIcuLoadFailureMessage", "static String()") \
     /* Threads */ \
     TYPE(thread, "System.Threading.Thread") \
       FIELD(thread, handle, "_DONT_USE_InternalThread", "IntPtr") \
@@ -291,5 +287,19 @@
       METHOD(string_builder, replace_utf8, "ReplaceBufferUtf8Internal", "Void(ReadOnlySpan`1)") \
       METHOD(string_builder, replace_wide, "ReplaceBufferInternal", "Void(Char*,Int32)") \
       METHOD(string_builder, replace_ansi, "ReplaceBufferAnsiInternal", "Void(SByte*,Int32)") \
+    KILN_SYSTEM_CORELIB_NAMES(TYPE, FIELD, FIXED, METHOD)
+
+// What only one system's build of CoreLib has, or only one folder of `corelib` uses.
+#if defined(_WIN32)
+#define KILN_SYSTEM_CORELIB_NAMES(TYPE, FIELD, FIXED, METHOD) \
+    TYPE(folder_enumerator, "System.IO.Enumeration.FileSystemEnumerator`1") \
     /* end */
+#else
+#define KILN_SYSTEM_CORELIB_NAMES(TYPE, FIELD, FIXED, METHOD) \
+    TYPE(icu_imports, "Interop+Globalization") \
+      METHOD(icu_imports, load, "LoadICU", "static Int32()") \
+    TYPE(globalization_settings, "System.Globalization.GlobalizationMode+Settings") \
+      METHOD(globalization_settings, failure_message, "GetIcuLoadFailureMessage", "static String()") \
+    /* end */
+#endif
 // clang-format on

@@ -1,5 +1,6 @@
 #include "types/loader.hpp"
 
+#include "os/conventions.hpp"
 #include "os/files.hpp"
 #include "os/private_writes.hpp"
 #include "support/ascii.hpp"
@@ -43,6 +44,11 @@ LoaderState::LoaderState(MemoryAccount* memory) : owners(mutex, memory) {
     for (auto& bucket : empty_lookup_table.buckets) bucket.store(&sentinel, std::memory_order_relaxed);
 }
 
+bool LoaderOptions::is_in_framework(std::string_view path) const {
+    return path.size() > framework_directory.size() && path.starts_with(framework_directory) &&
+           conventions::is_separator(path[framework_directory.size()]);
+}
+
 Loader::Loader(LoaderOptions options)
     : options_(std::move(options)), state_(std::make_unique<LoaderState>(options_.memory)) {
     KILN_CHECK(options_.vector_size == 16 || options_.vector_size == 32);
@@ -64,6 +70,7 @@ Assembly* Loader::load_bytes(std::vector<uint8_t> bytes, LoadContext context, co
 Assembly* Loader::add(std::unique_ptr<Image> image, std::string path, LoadContext context) {
     if (image->is_reference_assembly()) image->fail("this is a reference assembly, which has no code to run");
     Owner& owner = context_owner(context);
+    path = conventions::native_path(std::move(path));
     return enlist(std::make_unique<Assembly>(*this, std::move(image), std::move(path), context, owner), true);
 }
 
@@ -122,7 +129,7 @@ Assembly* Loader::probe(std::string_view name) {
     {
         std::lock_guard lock(state_->mutex);
         if (Assembly* loaded = find_in(*state_, name, nullptr)) return loaded;
-        if (name.find('/') != std::string_view::npos) return nullptr;
+        if (name.find_first_of(conventions::separators) != std::string_view::npos) return nullptr;
         for (const auto& [known_name, path] : state_->assembly_paths) {
             if (equal_ignoring_ascii_case(known_name, name)) candidates.push_back(path);
         }

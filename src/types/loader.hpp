@@ -34,9 +34,7 @@ struct LoaderOptions {
     bool copies_programs = false;
     MemoryAccount* memory = nullptr;  ///< where types and assemblies are counted, if anywhere
 
-    bool is_in_framework(std::string_view path) const {
-        return path.starts_with(framework_directory) && path.substr(framework_directory.size()).starts_with('/');
-    }
+    bool is_in_framework(std::string_view path) const;
 };
 
 /// The assemblies, types and members of one runtime. Each lives as long as its `Owner`.

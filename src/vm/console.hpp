@@ -21,6 +21,8 @@ public:
     void note_copy(intptr_t original, intptr_t copy);
     void note_closed(intptr_t descriptor);
 
+    bool is_captured(intptr_t descriptor) { return sink_of(descriptor) != nullptr; }
+
     /// False, and nothing is written, unless the descriptor is captured.
     bool write(Thread& thread, intptr_t descriptor, std::string_view text);
 

@@ -61,6 +61,15 @@ Method* checked_entry_point(types::Assembly* assembly) {
     return main;
 }
 
+/// Does nothing on a system that has no COM apartments.
+void enter_single_threaded_apartment(Thread& thread) {
+    constexpr std::string_view owner = "System.Threading.Thread";
+    Object* current = call<Object*>(thread, corelib_method(thread.runtime, owner, "get_CurrentThread"));
+    constexpr int32_t none = 2, single_threaded = 0;  // a running thread must first leave its apartment
+    for (const int32_t state : {none, single_threaded})
+        call<bool>(thread, corelib_method(thread.runtime, owner, "TrySetApartmentState"), current, state);
+}
+
 /// Restores the terminal. The framework turns echo off when it reads, and relies on its own `atexit` handler to undo
 /// that.
 void restore_terminal() {
@@ -129,6 +138,8 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
     Object* array = pass_arguments(thread, assembly->path(), arguments);
     thread.reports_unhandled = runtime.options().owns_process;
     try {
+        if (runtime.options().owns_process && main->has_attribute("System", "STAThreadAttribute"))
+            enter_single_threaded_apartment(thread);
         auto status = call<int32_t>(thread, main, array);
         if (!main->signature().result->is_void()) exit_code(runtime) = status;
         if (resume_abort(thread)) throw PendingException();

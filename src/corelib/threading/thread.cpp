@@ -30,6 +30,7 @@ struct ThreadRecord {
     Thread* running = nullptr;
     bool alerted_before_start = false;
     vm::WaitQueue joiners;
+    std::atomic<Apartment> apartment{Apartment::unknown};
 };
 
 struct ThreadRecords : vm::Part {
@@ -44,7 +45,10 @@ struct ThreadRecords : vm::Part {
             id = free_ids.back();
             free_ids.pop_back();
         }
-        return by_id.try_emplace(id, ThreadRecord{object, id}).first->second;
+        ThreadRecord& record = by_id[id];
+        record.object = object;
+        record.id = id;
+        return record;
     }
 
     std::mutex mutex;  ///< Also guards every record.
@@ -108,6 +112,7 @@ void run(Thread& thread, void* record) {
     if (auto* name = vm::field_of<String*>(thread.managed_thread, CoreField::thread_name))
         name_current_thread(vm::to_utf8(name));
     Object* self = thread.managed_thread;
+    enter_apartment(thread, apartment_of(self));
     const bool has_returned =
         run_at_thread_base(thread, vm::corelib_method(thread.runtime, CoreMethod::thread_start_callback), self);
     if (!has_returned && thread.belongs_to_framework && thread.abort_request != vm::Abort::shutdown)
@@ -258,6 +263,8 @@ Object* compare_exchange(Thread& thread, Object** location, Object* value, Objec
 }
 
 }  // namespace
+
+std::atomic<Apartment>& apartment_of(Object* managed_thread) { return record_of(managed_thread)->apartment; }
 
 bool run_at_thread_base(Thread& thread, Method* method, Object* self) {
     thread.reports_unhandled = thread.runtime.options().owns_process;

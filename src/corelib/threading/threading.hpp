@@ -1,6 +1,6 @@
 #pragma once
 
-#include "corelib/natives.hpp"
+#include "corelib/system.hpp"
 
 // What the files about threads and the collector share with one another and with the library's hooks.
 
@@ -13,8 +13,8 @@ bool finalize_weak_reference(vm::Runtime& runtime, Object* object);
 void wake_finalizer(vm::Runtime& runtime);
 bool finalizer_is_busy_elsewhere(Thread& thread);
 
-/// Releases the mutexes that an ending thread holds.
-void abandon_mutexes(Thread& thread);
+/// The apartment that has been chosen for a `Thread` object.
+std::atomic<Apartment>& apartment_of(Object* managed_thread);
 
 std::unique_ptr<vm::Library::ContextWait> context_wait(Thread& thread);
 

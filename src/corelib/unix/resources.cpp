@@ -4,7 +4,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "corelib/unix/native_memory.hpp"
 #include "corelib/unix/shim.hpp"
 #include "os/last_error.hpp"
 #include "os/linux/descriptors.hpp"

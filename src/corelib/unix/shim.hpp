@@ -61,4 +61,8 @@ bool wait_for_descriptors(Thread& thread, std::span<const DescriptorWait> waits,
 /// Closes the descriptor when the runtime ends, unless it has been closed by then. Ignores a negative one.
 void own_descriptor(Thread& thread, intptr_t descriptor);
 
+/// Counts a block from `malloc` as the script's, and frees it when an embedded runtime ends. Ignores null.
+void own_memory(Thread& thread, void* memory, size_t size);
+void free_owned_memory(Thread& thread, void* memory);
+
 }  // namespace kiln::corelib

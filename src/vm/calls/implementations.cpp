@@ -133,6 +133,8 @@ const Native* find_native(Runtime& runtime, Method* method) {
     std::span<const Native* const> candidates;
     if (is_import(method)) {
         types::PInvokeImport import = method->pinvoke_import();
+        // A script's own declaration of a Windows function need not have the framework's types.
+        if (import.library.ends_with(".dll") && !is_in_framework(method)) return nullptr;
         candidates = runtime.library().find(import.library, import.entry_point);
     } else if (method->assembly()->is_corelib()) {
         candidates = runtime.library().find(types::definition_name(method->owner()), method->name());

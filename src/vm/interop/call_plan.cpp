@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/conventions.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
 
@@ -145,7 +146,7 @@ const CallPlan& plan_method(Method* method, const Directives& directives) {
 }
 
 Directives directives_of(Type* delegate) {
-    constexpr uint32_t unicode_char_set = 3;
+    constexpr uint32_t unicode_char_set = 3, auto_char_set = 4;
     const metadata::Image& image = delegate->assembly()->image();
     metadata::Token attribute =
         image.find_attribute(delegate->token(), "System.Runtime.InteropServices", "UnmanagedFunctionPointerAttribute");
@@ -159,7 +160,8 @@ Directives directives_of(Type* delegate) {
         if (is_enum) reader.serialized_string();
         std::string_view name = reader.serialized_string();
         uint32_t value = is_enum ? reader.read<uint32_t>() : reader.byte();
-        if (name == "CharSet") directives.is_wide = value == unicode_char_set;
+        if (name == "CharSet")
+            directives.is_wide = value == unicode_char_set || (conventions::has_wide_text && value == auto_char_set);
         if (name == "SetLastError") directives.sets_last_error = value != 0;
     }
     return directives;
@@ -173,10 +175,15 @@ bool marshalling_is_off(const types::Assembly& assembly) {
                                                              "DisableRuntimeMarshallingAttribute"));
 }
 
+bool is_wide_import(uint32_t flags) {
+    using namespace metadata::pinvoke_flags;
+    return (flags & char_set_mask) == unicode || (conventions::has_wide_text && (flags & char_set_mask) == auto_char);
+}
+
 const CallPlan& plan_import(Method* import) {
     using namespace metadata::pinvoke_flags;
     uint32_t flags = import->pinvoke_import().flags;
-    return plan_method(import, {(flags & char_set_mask) == unicode, (flags & set_last_error) != 0,
+    return plan_method(import, {is_wide_import(flags), (flags & set_last_error) != 0,
                                 (import->impl_flags() & metadata::method_impl_flags::preserve_sig) == 0});
 }
 

@@ -45,6 +45,9 @@ const CallPlan& plan_delegate(Type* delegate);
 const CallPlan& plan_indirect(const types::Signature& signature);
 const CallPlan& plan_unconverted(const types::Signature& signature, Method* method = nullptr);
 
+/// Whether an import with these flags passes text as UTF-16 by default.
+bool is_wide_import(uint32_t flags);
+
 /// Whether the assembly has `DisableRuntimeMarshalling`.
 bool marshalling_is_off(const types::Assembly& assembly);
 

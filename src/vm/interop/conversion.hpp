@@ -1,6 +1,6 @@
 #pragma once
 
-// How a managed value becomes a native one, by the rules of .NET's built-in marshalling on Unix.
+// How a managed value becomes a native one, by the rules of .NET's built-in marshalling, without COM.
 
 #include "abi/signature.hpp"
 #include "vm/runtime.hpp"
@@ -24,7 +24,7 @@ struct FieldConversion {
 };
 
 enum class TextFormat : uint8_t {
-    ansi,  ///< UTF-8, though a `StringBuilder` grows differently
+    ansi,  ///< see `to_ansi`; even where that is UTF-8, a `StringBuilder` grows differently
     utf8,
     utf16,
     bstr,  ///< UTF-16, after its length in bytes
@@ -88,7 +88,7 @@ struct Conversion {
 /// The marshalling attributes of a parameter or field.
 struct Declaration {
     metadata::Bytes descriptor;  ///< of its `MarshalAs`, if it has one
-    bool is_wide = false;        ///< `CharSet.Unicode`
+    bool is_wide = false;        ///< `CharSet.Unicode`, or `Auto` on Windows
     bool is_field = false;
     unsigned depth = 0;              ///< how many layouts enclose it
     types::Owner* memory = nullptr;  ///< of what is declared; by default, of its type

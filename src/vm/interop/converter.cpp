@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "os/foreign_data.hpp"
 #include "support/error.hpp"
 #include "support/unicode.hpp"
 #include "types/names.hpp"
@@ -23,8 +24,6 @@ using Kind = Conversion::Kind;
 namespace {
 
 using Decimal = std::array<uint64_t, 2>;
-
-constexpr char16_t replacement_character = 0xFFFD;
 
 const std::byte* at(const void* start, size_t offset) { return static_cast<const std::byte*>(start) + offset; }
 std::byte* at(void* start, size_t offset) { return static_cast<std::byte*>(start) + offset; }
@@ -56,8 +55,8 @@ void* Converter::allocate_for(const Conversion& conversion, Object* object) {
     if (object == nullptr) return nullptr;
     if (conversion.kind == Kind::text_buffer) return new_builder_buffer(thread_, object, conversion.format);
     size_t count = conversion.kind == Kind::array ? static_cast<Array*>(object)->length : 1;
-    return allocate_zeroed(conversion.element->kind == Kind::narrow_char ? max_utf8_size(count)
-                                                                         : count * conversion.element->size);
+    return allocate_foreign(conversion.element->kind == Kind::narrow_char ? max_narrow_size(count)
+                                                                          : count * conversion.element->size);
 }
 
 void Converter::elements_to_native(const Conversion& conversion, Array* array, void* memory) {
@@ -68,7 +67,7 @@ void Converter::elements_to_native(const Conversion& conversion, Array* array, v
         std::memcpy(memory, items, length * element.size);
     } else if (element.kind == Kind::narrow_char) {
         // Convert the characters as one string, truncated to fit the buffer.
-        unicode::to_utf8(characters_of(array).substr(0, length)).copy(static_cast<char*>(memory), length);
+        to_ansi(characters_of(array).substr(0, length)).copy(static_cast<char*>(memory), length);
     } else {
         Converter without_leases(thread_);  // .NET refuses a SafeHandle within an array
         for (size_t i = 0; i < length; ++i) {
@@ -83,7 +82,7 @@ void Converter::elements_to_managed(const Conversion& element, const void* memor
     if (element.is_copy()) {
         std::memcpy(items, memory, length * element.size);
     } else if (element.kind == Kind::narrow_char) {
-        read_utf8_characters({static_cast<const char*>(memory), length}, reinterpret_cast<char16_t*>(items));
+        read_ansi_characters({static_cast<const char*>(memory), length}, reinterpret_cast<char16_t*>(items));
     } else {
         for (size_t i = 0; i < length; ++i) {
             to_managed(element, at(memory, i * element.size), items + i * element.type->size());
@@ -133,8 +132,8 @@ void Converter::reference_to_native(const Conversion& conversion, Object* object
     default:
         store_unaligned(native, allocate_for(conversion, object));
         if (conversion.kind == Kind::array && conversion.element->kind == Kind::narrow_char) {
-            write_utf8(characters_of(static_cast<Array*>(object)),
-                       load_unaligned<char*>(native));  // there is room for all
+            // There is room for all.
+            write_narrow(characters_of(static_cast<Array*>(object)), load_unaligned<char*>(native), TextFormat::ansi);
         } else {
             contents_to_native(conversion, object, load_unaligned<void*>(native));
         }
@@ -151,7 +150,7 @@ void Converter::to_native(const Conversion& conversion, const void* managed, voi
     }
     case Kind::narrow_char: {
         const auto unit = load_unaligned<char16_t>(managed);
-        return store_unaligned(native, unicode::to_utf8({&unit, 1})[0]);
+        return store_unaligned(native, to_ansi({&unit, 1})[0]);
     }
     case Kind::date:
         return store_unaligned(
@@ -231,7 +230,8 @@ void Converter::to_managed(const Conversion& conversion, const void* native, voi
             managed, (conversion.size == 1 ? load_unaligned<int8_t>(native) : load_unaligned<int32_t>(native)) != 0);
     case Kind::narrow_char: {
         const auto byte = load_unaligned<uint8_t>(native);
-        return store_unaligned(managed, byte < 0x80 ? char16_t{byte} : replacement_character);
+        return store_unaligned(managed,
+                               byte < 0x80 ? char16_t{byte} : from_ansi({static_cast<const char*>(native), 1})[0]);
     }
     case Kind::date:
         return store_unaligned(
@@ -293,7 +293,7 @@ void Converter::release(const Conversion& conversion, void* native, size_t lengt
     case Kind::object:
         if (void* memory = load_unaligned<void*>(native)) {
             release_contents(conversion, memory, length);
-            std::free(memory);
+            free_foreign(memory);
         }
         return store_unaligned<void*>(native, nullptr);
     default: return;

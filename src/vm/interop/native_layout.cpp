@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/conventions.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
 #include "vm/exceptions/exceptions.hpp"
@@ -86,10 +87,11 @@ private:
     const Conversion& conversion_of_field(Field* field) const {
         using namespace metadata::type_flags;
         Type* owner = field->owner();
+        const uint32_t char_set = owner->flags() & string_format_mask;
+        const bool is_wide = char_set == unicode || (conventions::has_wide_text && char_set == auto_char);
         try {
-            return conversion_of(
-                field->type(), {descriptor_of(owner->assembly()->image(), field->token()),
-                                (owner->flags() & string_format_mask) == unicode, true, depth_ + 1, &owner_of(owner)});
+            return conversion_of(field->type(), {descriptor_of(owner->assembly()->image(), field->token()), is_wide,
+                                                 true, depth_ + 1, &owner_of(owner)});
         } catch (const Unmarshallable& error) {
             std::string message = fmt::format("Cannot marshal field '{}' of type '{}': {}", field->name(),
                                               types::full_name(owner), error.what());

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+#include <cstring>
 #include <memory>
 
+#include "os/foreign_data.hpp"
 #include "support/unicode.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/exceptions/exceptions.hpp"
@@ -14,21 +15,17 @@ namespace kiln::vm::marshal {
 
 namespace {
 
-/// What comes before the characters of a BSTR. Its last four bytes are their size.
-constexpr size_t bstr_header = sizeof(void*);
-
 bool is_counted(TextFormat format) { return format == TextFormat::bstr || format == TextFormat::ansi_bstr; }
 bool is_wide(TextFormat format) { return format == TextFormat::utf16 || format == TextFormat::bstr; }
-size_t room_for(size_t length, TextFormat format) { return is_wide(format) ? 2 * (length + 1) : max_utf8_size(length); }
+size_t room_for(size_t length, TextFormat format) {
+    return is_wide(format) ? 2 * (length + 1) : max_narrow_size(length);
+}
 
-/// Gives the size in bytes, without the NUL that it adds.
-size_t write_text(std::u16string_view text, char* to, TextFormat format) {
-    if (is_wide(format)) {
-        std::memcpy(to, text.data(), 2 * text.size());
-        store_unaligned(to + 2 * text.size(), u'\0');
-        return 2 * text.size();
-    }
-    return write_utf8(text, to);
+/// Adds a NUL.
+void write_text(std::u16string_view text, char* to, TextFormat format) {
+    if (!is_wide(format)) return write_narrow(text, to, format);
+    std::memcpy(to, text.data(), 2 * text.size());
+    store_unaligned(to + 2 * text.size(), u'\0');
 }
 
 /// In units, up to a NUL or `limit`.
@@ -41,7 +38,12 @@ size_t length_of(const void* text, TextFormat format, size_t limit = String::max
 }
 
 String* string_from(Thread& thread, const void* text, size_t length, TextFormat format) {
-    if (!is_wide(format)) return new_string(thread, std::string_view(static_cast<const char*>(text), length));
+    if (!is_wide(format)) {
+        const std::string_view bytes(static_cast<const char*>(text), length);
+        if (format == TextFormat::utf8 || ansi_is_utf8()) return new_string(thread, bytes);
+        const std::u16string wide = from_ansi(bytes);
+        return string_from(thread, wide.data(), wide.size(), TextFormat::utf16);
+    }
     String* string = new_string(thread, length);
     std::memcpy(string->chars(), text, 2 * length);
     return string;
@@ -49,20 +51,14 @@ String* string_from(Thread& thread, const void* text, size_t length, TextFormat 
 
 }  // namespace
 
-void* allocate_zeroed(size_t size) {
-    void* memory = std::calloc(std::max<size_t>(size, 1), 1);
-    if (memory == nullptr) throw std::bad_alloc();
-    return memory;
-}
-
 void* new_text(std::u16string_view text, TextFormat format) {
-    const size_t header = is_counted(format) ? bstr_header : 0;
-    // A BSTR of bytes ends with a wide NUL too.
-    std::unique_ptr<char, decltype(&std::free)> memory(
-        static_cast<char*>(allocate_zeroed(header + room_for(text.size(), format) + 1)), std::free);
-    const auto size = static_cast<uint32_t>(write_text(text, memory.get() + header, format));
-    if (is_counted(format)) store_unaligned(memory.get() + header - sizeof size, size);
-    return memory.release() + header;
+    if (format == TextFormat::ansi_bstr) return allocate_counted_text(to_ansi(text));
+    if (format == TextFormat::bstr)
+        return allocate_counted_text({reinterpret_cast<const char*>(text.data()), 2 * text.size()});
+    std::unique_ptr<void, decltype(&free_foreign)> memory(allocate_foreign(room_for(text.size(), format)),
+                                                          free_foreign);
+    write_text(text, static_cast<char*>(memory.get()), format);
+    return memory.release();
 }
 
 String* read_text(Thread& thread, const void* text, TextFormat format) {
@@ -73,25 +69,27 @@ String* read_text(Thread& thread, const void* text, TextFormat format) {
 }
 
 void free_text(void* text, TextFormat format) noexcept {
-    if (text != nullptr) std::free(static_cast<char*>(text) - (is_counted(format) ? bstr_header : 0));
+    is_counted(format) ? free_counted_text(text) : free_foreign(text);
 }
 
-size_t write_utf8(std::u16string_view text, char* to) {
+void write_narrow(std::u16string_view text, char* to, TextFormat format) {
     size_t done = 0;
     for (; done < text.size() && text[done] < 0x80; ++done) to[done] = static_cast<char>(text[done]);
-    if (done < text.size()) done += unicode::to_utf8(text.substr(done)).copy(to + done, std::string::npos);
+    if (done < text.size()) {
+        const auto convert = format == TextFormat::utf8 ? unicode::to_utf8 : to_ansi;
+        done += convert(text.substr(done)).copy(to + done, std::string::npos);
+    }
     to[done] = '\0';
-    return done;
 }
 
-void read_utf8_characters(std::string_view bytes, char16_t* to) {
-    for (size_t count = 1; count <= std::min<size_t>(bytes.size(), 3); ++count) {
+void read_ansi_characters(std::string_view bytes, char16_t* to) {
+    for (size_t count = 1; ansi_is_utf8() && count <= std::min<size_t>(bytes.size(), 3); ++count) {
         const int leading_ones = std::countl_one(static_cast<uint8_t>(bytes[bytes.size() - count]));
         if (leading_ones == 1) continue;  // not the first byte of its sequence
         if (leading_ones <= 4 && static_cast<size_t>(leading_ones) > count) bytes.remove_suffix(count);
         break;
     }
-    unicode::to_utf16(bytes).copy(to, std::u16string::npos);
+    from_ansi(bytes).copy(to, std::u16string::npos);
 }
 
 void write_inline_text(Thread& thread, std::u16string_view text, void* to, size_t length, TextFormat format) {
@@ -101,7 +99,7 @@ void write_inline_text(Thread& thread, std::u16string_view text, void* to, size_
         return;
     }
     // .NET cuts the text by characters, not by bytes.
-    std::string bytes = unicode::to_utf8(text);
+    std::string bytes = to_ansi(text);
     if (bytes.size() > length) {
         raise(thread, "System.ArgumentException", "A string takes more bytes than the SizeConst of its field.");
     }
@@ -114,7 +112,7 @@ String* read_inline_text(Thread& thread, const void* text, size_t length, TextFo
 
 void* new_builder_buffer(Thread& thread, Object* builder, TextFormat format) {
     auto capacity = static_cast<size_t>(call<int32_t>(thread, builder->type->get_method("get_Capacity"), builder));
-    return allocate_zeroed(room_for(capacity + 1, format));
+    return allocate_foreign(room_for(capacity + 1, format));
 }
 
 void write_builder(Thread& thread, Object* builder, void* buffer, TextFormat format) {

@@ -1,26 +1,24 @@
 #pragma once
 
-// Strings and `StringBuilder`s in native memory. What is allocated comes from `malloc`, so that C may free it.
+// Strings and `StringBuilder`s in native memory. What is allocated comes from `allocate_foreign`, so that C may free
+// it.
 
 #include "vm/interop/conversion.hpp"
 
 namespace kiln::vm::marshal {
-
-/// Never null.
-void* allocate_zeroed(size_t size);
 
 void* new_text(std::u16string_view text, TextFormat format);
 String* read_text(Thread& thread, const void* text, TextFormat format);
 /// Accepts null.
 void free_text(void* text, TextFormat format) noexcept;
 
-/// The largest UTF-8 size of `length` UTF-16 units, including a NUL.
-constexpr size_t max_utf8_size(size_t length) { return 3 * length + 1; }
-/// Gives the size without the NUL that it adds. `to` has room for `max_utf8_size`.
-size_t write_utf8(std::u16string_view text, char* to);
+/// The largest UTF-8 or ANSI size of `length` UTF-16 units, including a NUL.
+constexpr size_t max_narrow_size(size_t length) { return 3 * length + 1; }
+/// Adds a NUL. `to` has room for `max_narrow_size`.
+void write_narrow(std::u16string_view text, char* to, TextFormat format);
 
 /// Decodes into a `char[]` that has room for one character for each byte. A truncated final sequence is dropped.
-void read_utf8_characters(std::string_view bytes, char16_t* to);
+void read_ansi_characters(std::string_view bytes, char16_t* to);
 
 /// `ByValTStr`, of `length` units that start as zeros. A long text is cut.
 void write_inline_text(Thread& thread, std::u16string_view text, void* to, size_t length, TextFormat format);

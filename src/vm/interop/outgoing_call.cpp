@@ -162,9 +162,9 @@ private:
             (conversion.format != TextFormat::ansi && conversion.format != TextFormat::utf8))
             return nullptr;
         std::u16string_view text = static_cast<String*>(object)->view();
-        size_t size = max_utf8_size(text.size());
+        size_t size = max_narrow_size(text.size());
         if (size > sizeof text_ - text_used_) return nullptr;
-        write_utf8(text, text_ + text_used_);
+        write_narrow(text, text_ + text_used_, conversion.format);
         return text_ + std::exchange(text_used_, text_used_ + size);
     }
 

@@ -51,15 +51,17 @@ void unpark(Thread& thread) {
     if (earlier == polling) thread.io_waker.wake();
 }
 
-bool wait_for_io(Thread& thread, const IoWait& wait, Deadline deadline) {
+bool wait_for_io(Thread& thread, const IoWait& wait, Deadline deadline, Wait kind) {
     thread.io_waker.open();
     do {
-        Deadline again = check_wait(thread, Wait::plain);
+        Deadline again = check_wait(thread, kind);
         bool is_ready = false;
         uint32_t expected = none;
         if (thread.wakeup.compare_exchange_strong(expected, polling)) {
             Blocking blocking(thread);
+            thread.in_alertable_wait.store(is_alertable(kind), std::memory_order_relaxed);
             is_ready = wait(thread.io_waker, std::min(deadline, again));
+            thread.in_alertable_wait.store(false, std::memory_order_relaxed);
         }
         thread.wakeup.exchange(none);
         if (is_ready) return true;

@@ -31,8 +31,8 @@ void unpark(Thread& thread);
 /// It runs in a `Blocking` scope.
 using IoWait = std::function<bool(const IoWaker&, Deadline)>;
 
-/// Repeats `wait` until the I/O is ready. False at the deadline. An abort ends it.
-bool wait_for_io(Thread& thread, const IoWait& wait, Deadline deadline);
+/// Repeats `wait` until the I/O is ready. False at the deadline.
+bool wait_for_io(Thread& thread, const IoWait& wait, Deadline deadline, Wait kind = Wait::plain);
 
 /// A condition variable. All its members need the same mutex to be held.
 class WaitQueue {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "corelib/threading/threading.hpp"
+#include "corelib/system.hpp"
 #include "os/last_error.hpp"
 #include "os/named_lock.hpp"
 #include "support/unicode.hpp"
@@ -13,7 +13,7 @@
 namespace kiln::corelib {
 namespace {
 
-using Handle = intptr_t;
+using Handle = WaitableHandle;
 
 // Results of a wait, besides the index of the handle.
 constexpr int32_t wait_abandoned = 0x80;
@@ -82,7 +82,6 @@ struct Waitables : vm::Part {
     std::unordered_map<Handle, Waitable> by_handle;
     std::vector<Handle> mutexes;
     Handle last_handle = 0;
-    std::vector<const Thread*> in_context_wait;
 };
 
 /// Locked access to the runtime's waitable objects.
@@ -182,8 +181,6 @@ public:
             signal(*object, 1);
         }
     }
-
-    std::vector<const Thread*>& in_context_wait() const { return all_.in_context_wait; }
 
     [[noreturn]] void raise(std::string_view type, std::string_view message) {
         lock_.unlock();
@@ -336,55 +333,14 @@ int32_t signal_and_wait(Thread& thread, Handle to_signal, Handle to_wait_for, in
     return access.wait(request, milliseconds);
 }
 
-/// The context is given an event, which it can wait for together with its own handles.
-class ContextWait final : public vm::Library::ContextWait {
-public:
-    explicit ContextWait(Thread& thread)
-        : thread_(thread), event_(Access(thread).add({Waitable::Kind::automatic_event})) {
-        Access(thread).in_context_wait().push_back(&thread);
-    }
-    ContextWait(const ContextWait&) = delete;
-    ~ContextWait() override {
-        Access access(thread_);
-        std::erase(access.in_context_wait(), &thread_);
-        access.close(event_);
-    }
-
-    /// Null unless it has asked to be told of waits.
-    static Object* context_of(Thread& thread) {
-        if (thread.managed_thread == nullptr) return nullptr;
-        auto* context = vm::field_of<Object*>(thread.managed_thread, CoreField::thread_context);
-        return context != nullptr && vm::field_of<bool>(context, CoreField::wait_context_is_notified) ? context
-                                                                                                      : nullptr;
-    }
-
-    bool wait(Deadline deadline) override {
-        Array* handles = vm::new_vector(thread_, thread_.runtime.loader().known(Known::native_int), 1);
-        *handles->elements<Handle>() = event_;
-        const uint64_t left = deadline - std::min(deadline, monotonic_now());
-        const auto milliseconds =
-            static_cast<int32_t>((left + nanoseconds_per_millisecond - 1) / nanoseconds_per_millisecond);
-        Object* context = context_of(thread_);
-        const int32_t timeout = deadline == no_deadline ? -1 : milliseconds;
-        if (context == nullptr) return wait_one(thread_, event_, timeout, false) != wait_timed_out;  // it has left
-        return vm::call<int32_t>(thread_, vm::corelib_method(thread_.runtime, CoreMethod::wait_context_wait), context,
-                                 handles, false, timeout) != wait_timed_out;
-    }
-
-    void wake() override { signal(thread_, event_); }
-
-private:
-    Thread& thread_;
-    Handle event_;
-};
-
 }  // namespace
 
-std::unique_ptr<vm::Library::ContextWait> context_wait(Thread& thread) {
-    if (ContextWait::context_of(thread) == nullptr) return nullptr;
-    // The context's own waits, for a lock say, do not go through it again.
-    if (Access access(thread); std::ranges::count(access.in_context_wait(), &thread) != 0) return nullptr;
-    return std::make_unique<ContextWait>(thread);
+WaitableHandle create_automatic_event(Thread& thread) { return Access(thread).add({Waitable::Kind::automatic_event}); }
+void set_event(Thread& thread, WaitableHandle event) { signal(thread, event); }
+void close_event(Thread& thread, WaitableHandle event) { close(thread, event); }
+
+bool wait_for_event(Thread& thread, WaitableHandle event, int32_t milliseconds) {
+    return wait_one(thread, event, milliseconds, false) != wait_timed_out;
 }
 
 void abandon_mutexes(Thread& thread) try {

@@ -1,15 +1,17 @@
 // The LowLevelMonitor that the thread pool uses.
 
 #include <memory>
+#include <mutex>
 #include <unordered_map>
+#include <utility>
 
-#include "corelib/unix/shim.hpp"
+#include "corelib/natives.hpp"
 #include "vm/threads/waiting.hpp"
 
 namespace kiln::corelib {
 namespace {
 
-/// Replaces the shim's mutex and condition variable, whose waits an abort could not end and which would leak.
+/// Replaces the system's mutex and condition variable, whose waits an abort could not end and which would leak.
 class LowLevelMonitor {
 public:
     void acquire(Thread& thread) {
@@ -55,40 +57,44 @@ struct LowLevelMonitors : vm::Part {
     std::unordered_map<LowLevelMonitor*, std::unique_ptr<LowLevelMonitor>> all;
 };
 
-LowLevelMonitor* create_low_level(Thread& thread) {
+/// CoreLib's struct is one pointer.
+using Self = LowLevelMonitor**;
+
+void initialize(Thread& thread, Self self) {
     auto& part = thread.runtime.part<LowLevelMonitors>();
     auto monitor = std::make_unique<LowLevelMonitor>();
     LowLevelMonitor* handle = monitor.get();
     std::lock_guard lock(part.mutex);
     part.all[handle] = std::move(monitor);
-    return handle;
+    *self = handle;
 }
 
-void destroy_low_level(Thread& thread, LowLevelMonitor* monitor) {
+void dispose(Thread& thread, Self self) {
     auto& part = thread.runtime.part<LowLevelMonitors>();
     std::lock_guard lock(part.mutex);
-    part.all.erase(monitor);
+    part.all.erase(std::exchange(*self, nullptr));
 }
 
-void acquire_low_level(Thread& thread, LowLevelMonitor* monitor) { monitor->acquire(thread); }
+void acquire(Thread& thread, Self self) { (*self)->acquire(thread); }
 
 template <bool signal>
-void release_low_level(Thread& thread, LowLevelMonitor* monitor) {
-    monitor->release(thread, signal);
+void release(Thread& thread, Self self) {
+    (*self)->release(thread, signal);
 }
 
-void wait_low_level(Thread& thread, LowLevelMonitor* monitor) { monitor->wait(thread); }
+void wait(Thread& thread, Self self) { (*self)->wait(thread); }
 
 }  // namespace
 
-void add_shim_monitor_natives(Natives& natives) {
+void add_low_level_monitor_natives(Natives& natives) {
+    constexpr std::string_view monitor = "System.Threading.LowLevelMonitor";
     natives.add({
-        native<create_low_level>(shim_library, "SystemNative_LowLevelMonitor_Create"),
-        native<destroy_low_level>(shim_library, "SystemNative_LowLevelMonitor_Destroy"),
-        native<acquire_low_level>(shim_library, "SystemNative_LowLevelMonitor_Acquire"),
-        native<release_low_level<false>>(shim_library, "SystemNative_LowLevelMonitor_Release"),
-        native<release_low_level<true>>(shim_library, "SystemNative_LowLevelMonitor_Signal_Release"),
-        native<wait_low_level>(shim_library, "SystemNative_LowLevelMonitor_Wait"),
+        native<initialize>(monitor, "Initialize"),
+        native<dispose>(monitor, "DisposeCore"),
+        native<acquire>(monitor, "AcquireCore"),
+        native<release<false>>(monitor, "ReleaseCore"),
+        native<release<true>>(monitor, "Signal_ReleaseCore"),
+        native<wait>(monitor, "WaitCore"),
     });
 }
 

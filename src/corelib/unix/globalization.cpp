@@ -1,11 +1,10 @@
 // Lazy loading of ICU. CoreLib would load it as soon as anything touches a culture, even the invariant one, which takes
 // longer than all the rest of a short program. kiln waits until an ICU function is called.
 
-#include "corelib/globalization.hpp"
-
 #include <map>
 #include <mutex>
 
+#include "corelib/system.hpp"
 #include "vm/interop/native_libraries.hpp"
 
 namespace kiln::corelib {
@@ -64,9 +63,10 @@ void keep_sort_handle(Thread& /*thread*/, void* /*handle*/) {}
 
 }  // namespace
 
-bool is_icu_import_class(Type* type) { return matches(type, CoreType::icu_imports); }
+bool system_prepares_class(Type* type) { return matches(type, CoreType::icu_imports); }
 
-void load_icu(Thread& thread, Type* imports) {
+/// Loads ICU before the first call of one of its functions.
+void prepare_system_class(Thread& thread, Type* imports) {
     if (!thread.runtime.part<Icu>().is_wanted ||
         vm::call<Bool>(thread, resolve(imports->loader(), CoreMethod::icu_imports_load)) != 0)
         return;

@@ -33,7 +33,7 @@ set(KILN_LAYERS
     vm
     corelib
     hosting api inspect
-    c_runtime)
+    c_runtime c_bridge)
 if(KILN_BUILD_COMMAND)
     list(APPEND KILN_LAYERS cli)
 endif()

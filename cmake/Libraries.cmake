@@ -1,5 +1,5 @@
 # The libraries that hosts link. For C++, two archives of layers: kiln::toolkit, and kiln::kiln on top of it. For C, the
-# shared kiln::c.
+# shared kiln::c, which C++ can also use as kiln::shared.
 
 set(toolkit_layers support os code abi disasm assembler ffi bench c_base c_toolkit)
 set(runtime_layers ${KILN_LAYERS})
@@ -35,9 +35,16 @@ function(kiln_shared_library target name file_name)
     add_library(${target} SHARED ${objects})
     add_library(kiln::${name} ALIAS ${target})
     target_link_libraries(${target} PRIVATE ${layers})
-    # It stays loaded after dlclose, because threads that have used it run its code when they end.
-    target_link_options(${target} PRIVATE
-        LINKER:--version-script=${exports},-Bsymbolic,--gc-sections,--as-needed,--no-undefined,-z,nodelete)
+    if(WIN32)
+        # Named as MSVC expects. With MinGW's runtime linked in, it needs only the system's libraries.
+        target_link_options(${target} PRIVATE -static LINKER:--gc-sections)
+        set_target_properties(${target} PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib
+            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    else()
+        # It stays loaded after dlclose, because threads that have used it run its code when they end.
+        target_link_options(${target} PRIVATE
+            LINKER:--version-script=${exports},-Bsymbolic,--gc-sections,--as-needed,--no-undefined,-z,nodelete)
+    endif()
     set_target_properties(${target} PROPERTIES
         EXPORT_NAME ${name} OUTPUT_NAME ${file_name} LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -49,3 +56,16 @@ endfunction()
 set(c_layers ${KILN_LAYERS})
 list(FILTER c_layers INCLUDE REGEX "^c_")
 kiln_shared_library(kiln_shared c kiln ${c_layers})
+if(WIN32)
+    foreach(layer IN LISTS c_layers)
+        target_compile_definitions(kiln_${layer} PRIVATE KILN_BUILDING)
+    endforeach()
+endif()
+
+# The C++ headers over the same library, for a host that another compiler or standard library builds.
+add_library(kiln_shared_cpp INTERFACE)
+add_library(kiln::shared ALIAS kiln_shared_cpp)
+set_target_properties(kiln_shared_cpp PROPERTIES EXPORT_NAME shared)
+target_link_libraries(kiln_shared_cpp INTERFACE kiln_shared)
+target_compile_features(kiln_shared_cpp INTERFACE cxx_std_20)
+target_compile_definitions(kiln_shared_cpp INTERFACE KILN_SHARED)

@@ -17,6 +17,7 @@ if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
 endif()
 
 add_subdirectory(c_runtime)
+add_subdirectory(c_bridge)
 
 add_subdirectory(fuzz)
 target_link_libraries(inspect_tests PRIVATE fuzz_exercise)

@@ -115,6 +115,8 @@ public:
                                         const FunctionOptions& options = {}) const;
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     struct State;
 
     template <class... Operands>
@@ -142,3 +144,7 @@ x86::Function<Signature, abi> assemble(std::string_view text, const x86::Functio
 }
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/assembler.hpp>
+#endif

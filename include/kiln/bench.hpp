@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +13,7 @@
 #include <vector>
 
 #include <kiln/abi.hpp>
+#include <kiln/detail/linkage.hpp>
 #include <kiln/error.hpp>
 
 namespace kiln::bench {
@@ -99,11 +102,17 @@ Result measure_loop(void (*run)(void* context, uint64_t count), void* context, c
 /// Makes the compiler compute `value`, and assume that all memory was read and written.
 template <class T>
 inline void keep(const T& value) {
+#ifdef __GNUC__
     if constexpr (std::is_integral_v<T> || std::is_pointer_v<T>) {
         asm volatile("" : : "r"(value) : "memory");
     } else {
         asm volatile("" : : "m"(value) : "memory");
     }
+#else
+    static std::atomic<const volatile void*> escaped;
+    escaped.store(std::addressof(value), std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+#endif
 }
 
 /// Times calls of `callable`, with the loop around them, and keeps its results from being optimised away.
@@ -136,3 +145,7 @@ struct Row {
 std::string compare(std::span<const Row> rows);
 
 }  // namespace kiln::bench
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/bench.hpp>
+#endif

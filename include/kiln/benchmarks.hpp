@@ -32,6 +32,8 @@ public:
     Result measure(const Options& options = usual_options) const;
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     friend std::vector<Benchmark> find_benchmarks(Runtime&, const Assembly&, std::string_view, const MethodOptions&);
     explicit Benchmark(Object object) : object_(std::move(object)) {}
 
@@ -44,3 +46,7 @@ std::vector<Benchmark> find_benchmarks(Runtime& runtime, const Assembly& assembl
                                        const MethodOptions& options = {});
 
 }  // namespace kiln::bench
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/benchmarks.hpp>
+#endif

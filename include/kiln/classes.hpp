@@ -184,3 +184,7 @@ private:
 };
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/runtime.hpp>
+#endif

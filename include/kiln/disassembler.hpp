@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <kiln/detail/linkage.hpp>
 #include <kiln/error.hpp>
 
 namespace kiln::x86 {
@@ -85,6 +86,8 @@ public:
     bool next(Instruction& instruction);
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     struct State;
     std::unique_ptr<State> state_;
 };
@@ -143,6 +146,8 @@ public:
     bool is_unlinked(uint64_t site) const override;
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     struct State;
     std::unique_ptr<State> state_;
 };
@@ -156,8 +161,14 @@ public:
     std::string name(const Reference& reference) const override;
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     struct State;
     std::unique_ptr<State> state_;
 };
 
 }  // namespace kiln::x86
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/disassembler.hpp>
+#endif

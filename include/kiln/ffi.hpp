@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <kiln/abi.hpp>
+#include <kiln/detail/linkage.hpp>
 #include <kiln/error.hpp>
 #include <memory>
 #include <optional>
@@ -37,6 +38,8 @@ public:
     size_t result_size() const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend class Caller;
     friend class Callback;
 
@@ -59,8 +62,12 @@ public:
     std::string listing() const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
+    Caller() = default;
+
     std::shared_ptr<const detail::Stub> stub_;
-    void (*entry_)(void*, void*, void* const*);
+    void (*entry_)(void*, void*, void* const*) = nullptr;
 };
 
 /// A plain C function of a given signature that forwards to a handler. It lives as long as this object or a copy does.
@@ -81,7 +88,15 @@ public:
     static std::optional<void*> context_of(const void* address);
 
 private:
+    template <class>
+    friend struct detail::Bridge;
+    Callback() = default;
+
     std::shared_ptr<const detail::Stub> stub_;
 };
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/ffi.hpp>
+#endif

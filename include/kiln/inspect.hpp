@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <kiln/detail/linkage.hpp>
 #include <kiln/error.hpp>
 #include <list>
 #include <memory>
@@ -63,6 +64,10 @@ enum class Branches : uint8_t {
     shortest,  ///< Short wherever that reaches.
 };
 
+#ifdef KILN_SHARED
+class Body_is_not_available_over_the_shared_library;
+using Body = Body_is_not_available_over_the_shared_library;
+#else
 /// An editable method body. An instruction keeps its address until it is removed. Branches and handlers refer to it by
 /// that address, so inserting an instruction before it does not redirect them.
 class Body {
@@ -111,6 +116,7 @@ private:
     bool fat_header_ = false;
     bool fat_clauses_ = false;
 };
+#endif
 
 /// A body as text, in parts, for programs that lay it out themselves. Damage is reported in the `error` members.
 struct Listing {
@@ -156,6 +162,8 @@ struct TextOptions {
 /// Receives text in pieces, each of whole lines.
 using TextSink = std::function<void(std::string_view)>;
 
+class Assembly;
+
 /// Keeps its assembly open.
 class Method {
 public:
@@ -165,12 +173,18 @@ public:
     bool has_body() const;
     /// The body as it is stored, which is what `Body::encode` gives back.
     std::span<const uint8_t> stored_body() const;
+#ifdef KILN_SHARED
+    Body body() const;
+#else
     Body body() const { return Body::decode(stored_body()); }
+#endif
     Listing listing() const;
     /// In ildasm's notation. Like `listing`, it reports damage in place and does not throw.
     std::string text(TextOptions options = {}) const;
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     friend class Assembly;
     Method(std::shared_ptr<const detail::Module> module, Token token) : module_(std::move(module)), token_(token) {}
 
@@ -193,6 +207,8 @@ public:
     void write_text(const TextSink& sink, TextOptions options = {}) const;
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     explicit Assembly(std::shared_ptr<const detail::Module> module) : module_(std::move(module)) {}
 
     std::shared_ptr<const detail::Module> module_;
@@ -277,3 +293,7 @@ std::string json_of(std::span<const Compilation> compilations);
 std::string html_of(std::span<const Compilation> compilations, std::string_view title);
 
 }  // namespace kiln::inspect
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/inspect.hpp>
+#endif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/detail/linkage.hpp>
 #include <string>
 #include <vector>
 
@@ -30,3 +31,7 @@ struct Project {
 void release_compiler();
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/runtime.hpp>
+#endif

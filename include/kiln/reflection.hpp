@@ -29,6 +29,8 @@ public:
     Object create() const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     Attribute(Type type, void* constructor) : type_(std::move(type)), constructor_(constructor) {}
 
@@ -53,6 +55,8 @@ protected:
     Declaration(Type owner, uint32_t token, std::string_view name)
         : owner_(std::move(owner)), token_(token), name_(name) {}
 
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     Type owner_;
     uint32_t token_;
@@ -73,6 +77,8 @@ public:
     void set(const Object& target, const Value& value) const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     using Declaration::Declaration;
 };
@@ -94,6 +100,8 @@ public:
     void set(const Object& target, const Value& value) const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     using Declaration::Declaration;
 
@@ -111,6 +119,8 @@ public:
     const std::optional<Value>& default_value() const { return default_value_; }
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     Parameter(Type owner, uint32_t token, std::string_view name, Type type)
         : Declaration(std::move(owner), token, name), type_(std::move(type)) {}
@@ -149,6 +159,8 @@ public:
     }
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     using Declaration::Declaration;
     std::shared_ptr<const detail::Binding> bind(const detail::FunctionType& type) const;
@@ -157,3 +169,7 @@ private:
 };
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/reflection.hpp>
+#endif

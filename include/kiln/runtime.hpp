@@ -129,7 +129,7 @@ public:
                 [[maybe_unused]] unsigned used[2] = {};
                 ((words[is_floating<Args>][used[is_floating<Args>]++] = to_word(MarshalOf<Args>::give(arguments))),
                  ...);
-                const auto real = [&](unsigned index) { return __builtin_bit_cast(double, words[1][index]); };
+                const auto real = [&](unsigned index) { return std::bit_cast<double>(words[1][index]); };
                 const Registers result = call_in_registers(words[0][0], words[0][1], words[0][2], words[0][3],
                                                            binding_.get(), real(0), real(1), real(2), real(3));
                 const uint64_t word = is_floating<R> ? to_word(result.floating) : result.integer;
@@ -198,6 +198,8 @@ public:
     void set_element(size_t index, const Value& value) const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Access;
     std::shared_ptr<const detail::Binding> bind(std::string_view name, const detail::FunctionType& type) const;
     void read(std::string_view name, const detail::ValueType& type, void* out) const;
@@ -237,7 +239,7 @@ class Type {
 public:
     /// As `Type.ToString` has it: "Game.Player".
     std::string name() const;
-    bool operator==(const Type& other) const = default;
+    bool operator==(const Type& other) const;
 
     /// Creates an instance. The argument types select the constructor.
     template <class... Args>
@@ -315,6 +317,8 @@ public:
     Object create_array(size_t length) const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     std::shared_ptr<const detail::Binding> bind_unbound(std::string_view name, const detail::FunctionType& type) const;
     friend class Assembly;
@@ -373,6 +377,8 @@ public:
     bool reload(const std::vector<SourceText>& texts = {}) const;
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Access;
     Assembly(std::shared_ptr<detail::RuntimeState> state, void* assembly)
         : state_(std::move(state)), assembly_(assembly) {}
@@ -405,7 +411,11 @@ class Runtime {
 public:
     explicit Runtime(const Options& options = {});
     Runtime(Runtime&&) noexcept = default;
-    Runtime& operator=(Runtime&& other) noexcept;
+    Runtime& operator=(Runtime&& other) noexcept {
+        Runtime old(std::move(other));
+        std::swap(state_, old.state_);
+        return *this;
+    }
     /// Ends the calls in progress, raises `ProcessExit`, ends the script's threads and releases all that it held. The
     /// script may call host functions meanwhile. Runs no finalizers but those of `SafeHandle`s.
     ~Runtime();
@@ -425,7 +435,8 @@ public:
     /// lives as long as the runtime.
     template <class F>
     void bind(std::string_view name, F callable) {
-        bind_function(name, detail::CallableMarshalOf<F>::give(std::move(callable)));
+        detail::GivenFunction given = detail::CallableMarshalOf<F>::give(std::move(callable));
+        bind_function(name, &given.function);
     }
 
     /// Gives scripts a class that stands for `T`. `name` includes the namespace, and `Base` must be bound already.
@@ -464,7 +475,7 @@ public:
     void revoke(const T& object) {
         static_assert(std::is_class_v<T> && detail::HostClass<T>,
                       "revoke takes the object itself, not a pointer to it");
-        if (state_) detail::revoke(*state_, &detail::identity_of<T>, std::addressof(object));
+        if (state_) detail::revoke(state(), &detail::identity_of<T>, std::addressof(object));
     }
 
     /// The bytes of `HostApi.dll`, a reference assembly that declares all that is bound, for IDEs and build tools.
@@ -494,9 +505,11 @@ public:
     static void declare_stack(void* lowest, size_t size);
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     friend struct detail::Reflection;
     friend class CallLimit;
-    void bind_function(std::string_view name, std::shared_ptr<detail::HostFunction> function);
+    void bind_function(std::string_view name, detail::HostFunction** function);
     detail::RuntimeState& state() const;
 
     std::shared_ptr<detail::RuntimeState> state_;
@@ -578,6 +591,10 @@ private:
 };
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/runtime.hpp>
+#endif
 
 #include <kiln/reflection.hpp>
 #include <kiln/task.hpp>

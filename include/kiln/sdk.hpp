@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <kiln/detail/linkage.hpp>
 #include <kiln/error.hpp>
 #include <string>
 #include <utility>
@@ -74,3 +75,7 @@ CompilerFiles compiler_files(const std::string& framework = {});
 std::vector<std::string> framework_notices(const std::string& framework = {});
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/runtime.hpp>
+#endif

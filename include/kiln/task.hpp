@@ -62,7 +62,7 @@ public:
 
     /// Installs this context, runs what was queued before the call, and returns how many items that was. Starts no
     /// further item once `budget` is spent. An exception that escapes an item is thrown here; the rest stay queued.
-    size_t pump(std::chrono::duration<double> budget = std::chrono::duration<double>::max()) const;
+    size_t pump(std::chrono::duration<double> budget = (std::chrono::duration<double>::max)()) const;
     /// How many items are queued.
     size_t pending() const;
 
@@ -73,3 +73,7 @@ private:
 };
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/task.hpp>
+#endif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/detail/linkage.hpp>
 #include <string>
 #include <vector>
 
@@ -23,3 +24,7 @@ struct LingeringContext {
 std::vector<LingeringContext> lingering_contexts(const Runtime& runtime);
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/detail/bridge/unloading.hpp>
+#endif

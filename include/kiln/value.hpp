@@ -6,6 +6,7 @@
 #include <cstring>
 #include <functional>
 #include <initializer_list>
+#include <kiln/detail/linkage.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -129,6 +130,8 @@ public:
     kiln_value release() noexcept { return std::exchange(raw_, {}); }
 
 private:
+    template <class>
+    friend struct detail::Bridge;
     Value(kiln_kind kind, const void* data, size_t size) {
         kiln_value view{kind, 0, {}};
         view.as.bytes = {data, size};
@@ -167,3 +170,7 @@ struct Arguments : std::span<const Value> {
 };
 
 }  // namespace kiln
+
+#ifdef KILN_SHARED
+#include <kiln/runtime.hpp>
+#endif

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <kiln/control.hpp>
 
@@ -11,17 +10,9 @@ namespace {
 
 /// Throws if a limit has been reached.
 Deadline deadline_of(const CallLimitOptions& limits) {
-    using Clock = std::chrono::steady_clock;
-    using Seconds = std::chrono::duration<double>;
     constexpr double longest_time = 1e9;
-
-    if (limits.stop.stop_requested()) throw Interrupted("the call was stopped before it began");
-    double seconds = limits.timeout.count();
+    const double seconds = detail::time_left(limits).count();
     if (std::isnan(seconds)) fail("the timeout cannot be {} seconds", seconds);
-    if (limits.deadline != Clock::time_point::max()) {
-        const Seconds left = Seconds(limits.deadline.time_since_epoch()) - Clock::now().time_since_epoch();
-        seconds = std::min(seconds, left.count());
-    }
     if (seconds <= 0) throw Interrupted("the call's deadline passed before it began", {"", false}, true);
     return seconds < longest_time ? monotonic_now() + uint64_t(seconds * 1e9) : no_deadline;
 }

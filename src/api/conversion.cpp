@@ -83,7 +83,7 @@ void store_optional(vm::Thread& thread, const ValueType& element, Items value, v
 
 void load_optional(vm::Thread& thread, vm::Type* managed, const void* from, const ValueType& native, void* out) {
     const bool has_value = managed->is_nullable() ? at<bool>(from) : at<vm::Object*>(from) != nullptr;
-    void* value = native.resize(out, has_value ? 1 : 0);
+    void* value = resize(native, out, has_value ? 1 : 0);
     if (!has_value) return;
     if (!managed->is_nullable()) return load_value(thread, managed, from, *native.element, value);
     std::memcpy(value, value_in(managed, from), native.element->size);
@@ -91,7 +91,7 @@ void load_optional(vm::Thread& thread, vm::Type* managed, const void* from, cons
 
 void load_vector(vm::Thread& thread, vm::Type* managed, Items items, const ValueType& native, void* out) {
     const ValueType& element = *native.element;
-    auto* elements = static_cast<std::byte*>(native.resize(out, items.count));
+    auto* elements = static_cast<std::byte*>(resize(native, out, items.count));
     if (has_same_bytes(element, managed)) {
         if (items.count != 0) std::memcpy(elements, items.data, items.count * element.size);
         return;
@@ -104,6 +104,12 @@ void load_vector(vm::Thread& thread, vm::Type* managed, Items items, const Value
 
 }  // namespace
 
+void* resize(const ValueType& native, void* out, size_t count) {
+    void* elements = native.resize(out, count);
+    if (elements == nullptr && count != 0) throw std::bad_alloc();
+    return elements;
+}
+
 void store_value(vm::Thread& thread, const ValueType& native, const void* in, vm::Type* managed, void* to,
                  Wrapper* origin) {
     switch (native.kind) {
@@ -115,7 +121,8 @@ void store_value(vm::Thread& thread, const ValueType& native, const void* in, vm
         return vm::store_reference(thread, to,
                                    array_from(thread, *native.element, at<Items>(in), managed->element(), origin));
     case Kind::callable:
-        return vm::store_reference(thread, to, new_delegate(thread, managed, at<HostFunctionPointer>(in)));
+        return vm::store_reference(thread, to,
+                                   new_delegate(thread, managed, take_function(at<detail::HostFunction*>(in))));
     case Kind::span:
     case Kind::read_only_span:
         at<types::Span<void>>(to) = {at<Items>(in).data, managed_length(at<Items>(in).count)};
@@ -129,7 +136,7 @@ void store_value(vm::Thread& thread, const ValueType& native, const void* in, vm
 void load_string(vm::String* text, const ValueType& native, void* out) {
     if (text == nullptr) return;
     const size_t size = unicode::utf8_size(text->view());
-    unicode::write_utf8(text->view(), static_cast<char*>(native.resize(out, size)));
+    unicode::write_utf8(text->view(), static_cast<char*>(resize(native, out, size)));
 }
 
 void load_value(vm::Thread& thread, vm::Type* managed, const void* from, const ValueType& native, void* out) {

@@ -12,6 +12,9 @@ inline bool has_same_bytes(const detail::ValueType& native, vm::Type* managed) {
     return native.kind <= detail::Kind::structure && !managed->is_reference();
 }
 
+/// Calls `native.resize`, and throws if that finds no memory.
+void* resize(const detail::ValueType& native, void* out, size_t count);
+
 /// `to` may be on the heap, a static or on the stack. `origin` is the bound object whose member gave the value, if any.
 void store_value(vm::Thread& thread, const detail::ValueType& native, const void* in, vm::Type* managed, void* to,
                  Wrapper* origin = nullptr);

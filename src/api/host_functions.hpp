@@ -10,6 +10,12 @@ namespace kiln::api {
 
 using HostFunctionPointer = std::shared_ptr<detail::HostFunction>;
 
+/// Clears `function`, which may be null, and owns it even if this throws.
+inline HostFunctionPointer take_function(detail::HostFunction*& function) {
+    detail::HostFunction* taken = std::exchange(function, nullptr);
+    return taken != nullptr ? HostFunctionPointer(taken, taken->destroy) : nullptr;
+}
+
 /// The natives that implement every `[DllImport("host")]` method.
 std::span<const vm::Native* const> host_import_natives();
 

@@ -259,13 +259,7 @@ std::string describe(const ValueType& type) {
     KILN_UNREACHABLE();
 }
 
-std::string name_of(const detail::Identity& identity) {
-    std::string_view name = identity.name;
-    if (const size_t at = name.find("T = "); at != std::string_view::npos && name.ends_with(']')) {
-        name = name.substr(at + 4, name.size() - at - 5);
-    }
-    return std::string(name);
-}
+std::string name_of(const detail::Identity& identity) { return std::string(detail::name_in(identity.name)); }
 
 std::string describe(const FunctionType& type) {
     std::string parameters;

@@ -144,7 +144,7 @@ void Object::convert(const ValueType& wanted, void* out) const {
     using enum detail::Kind;
     if (!handle_ && (wanted.kind == optional || wanted.kind == callable)) return;  // `out` starts empty
     const ValueType& type = wanted.kind == optional ? *wanted.element : wanted;
-    if (wanted.kind == optional) out = wanted.resize(out, 1);
+    if (wanted.kind == optional) out = api::resize(wanted, out, 1);
     inside(state_of(*this), [&](vm::Thread& thread) {
         vm::Object* object = handle_->object();
         if (api::cost_of(type, object->type, Direction::to_host) >= api::no_match) {
@@ -155,6 +155,8 @@ void Object::convert(const ValueType& wanted, void* out) const {
         api::load_value(thread, object->type, value, type, out);
     });
 }
+
+bool Type::operator==(const Type& other) const { return type_ == other.type_ && state_ == other.state_; }
 
 std::string Type::name() const {
     state_->runtime();

@@ -35,12 +35,6 @@ Runtime::Runtime(const Options& options) : state_(std::make_shared<detail::Runti
     if (options.unhandled_exception) api::send_unhandled_to(state_->runtime(), options.unhandled_exception);
 }
 
-Runtime& Runtime::operator=(Runtime&& other) noexcept {
-    Runtime old(std::move(other));
-    std::swap(state_, old.state_);
-    return *this;
-}
-
 Runtime::~Runtime() {
     if (state_) state_->close();
 }
@@ -86,9 +80,9 @@ Assembly Runtime::load(std::span<const std::byte> image, std::span<const std::by
                 std::span(reinterpret_cast<const uint8_t*>(pdb.data()), pdb.size()));
 }
 
-void Runtime::bind_function(std::string_view name, std::shared_ptr<detail::HostFunction> function) {
-    if (!function) fail("cannot bind {} to an empty function", name);
-    api::bind_host_function(state().runtime(), name, std::move(function));
+void Runtime::bind_function(std::string_view name, detail::HostFunction** function) {
+    if (*function == nullptr) fail("cannot bind {} to an empty function", name);
+    api::bind_host_function(state().runtime(), name, api::take_function(*function));
 }
 
 std::vector<uint8_t> Runtime::api_assembly() const { return api::host_api_image(state().runtime()); }

@@ -31,7 +31,9 @@ using Runs = std::vector<Run>;
 
 std::vector<detail::Member> members_of(const ValueType& type) {
     std::vector<detail::Member> members(detail::most_members);
-    members.resize(type.members != nullptr ? type.members(members.data()) : 0);
+    const size_t count = type.members != nullptr ? type.members(members.data()) : 0;
+    if (count == SIZE_MAX) throw std::bad_alloc();
+    members.resize(count);
     return members;
 }
 

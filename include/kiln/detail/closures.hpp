@@ -55,8 +55,11 @@ requires std::is_same_v<std::decay_t<T>, std::string_view> || std::is_same_v < s
 const char* > struct Received<T> {
     static void* resize(void* out, size_t size) {
         Received& self = *static_cast<Received*>(out);
-        if (size >= sizeof(self.small)) self.large.reset(new char[size + 1]);
-        self.text = self.large ? self.large.get() : self.small;
+        if (size >= sizeof(self.local)) {
+            self.large.reset(new (std::nothrow) char[size + 1]);
+            if (!self.large) return nullptr;
+        }
+        self.text = self.large ? self.large.get() : self.local;
         self.text[self.length = size] = '\0';
         return self.text;
     }
@@ -74,7 +77,7 @@ const char* > struct Received<T> {
     char* text = nullptr;
     size_t length = 0;
     std::unique_ptr<char[]> large;
-    char small[256];
+    char local[256];
 };
 
 /// The caller's frame keeps the object alive, so it needs a handle only if the host function keeps it.
@@ -128,20 +131,31 @@ struct Closure final : HostFunction {
     F body;
 };
 
+/// The `In` of a callable. The library clears `function` when it takes over.
+struct GivenFunction {
+    explicit GivenFunction(HostFunction* owned) : function(owned) {}
+    GivenFunction(const GivenFunction&) = delete;
+    ~GivenFunction() {
+        if (function != nullptr) function->destroy(function);
+    }
+
+    mutable HostFunction* function;
+};
+
 template <class Signature>
 struct CallableMarshal;
 
 template <class R, class... Args>
 struct CallableMarshal<R(Args...)> {
     static constexpr ValueType type{Kind::callable, 0, 0, nullptr, &Described<R, Args...>::type};
-    using In = std::shared_ptr<HostFunction>;
+    using In = GivenFunction;
     using Out = Object;
     template <class F>
     static In give(F callable) {
         if constexpr (std::is_constructible_v<bool, F> && !std::is_empty_v<F>) {
-            if (!callable) return nullptr;
+            if (!callable) return In(nullptr);
         }
-        return std::make_shared<Closure<F, R, Args...>>(std::move(callable));
+        return In(new Closure<F, R, Args...>(std::move(callable)));
     }
     template <class Handle>
     static Function<R(Args...)> take(const Handle& out) {

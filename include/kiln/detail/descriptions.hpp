@@ -1,10 +1,12 @@
 #pragma once
 
 // What the library knows of the host's types, functions and classes. These are plain structs of numbers and pointers,
-// which templates or a C program can fill in. Not for direct use.
+// which templates or a C program can fill in. Their functions must not throw, since the library may have been built by
+// another compiler. Not for direct use.
 
 #include <cstddef>
 #include <cstdint>
+#include <kiln/detail/linkage.hpp>
 #include <utility>
 
 namespace kiln::detail {
@@ -90,9 +92,11 @@ struct Ownership {
 
     // For a shared pointer.
     void* (*target)(const void* pointer) = nullptr;
+    /// Without a `handle` if there is no memory.
     Holder (*share)(const void* pointer) = nullptr;
     /// Makes `out` a shared pointer to `object`. If the holder is not shared, it first replaces it by one that is.
-    void (*receive)(Holder* holder, void* object, void* out) = nullptr;
+    /// False if there is no memory.
+    bool (*receive)(Holder* holder, void* object, void* out) = nullptr;
 };
 
 struct ValueType {
@@ -103,11 +107,12 @@ struct ValueType {
     const ValueType* element = nullptr;
     const FunctionType* function = nullptr;
     /// Resizes the `Out` of a string, a vector or an optional (one element or none), and returns its elements. It is
-    /// not called for a null string.
+    /// not called for a null string, and returns null if there is no memory.
     void* (*resize)(void* out, size_t count) = nullptr;
     /// Gives the `In` of an element, where that is not the element itself.
     Items (*items)(const void* value) = nullptr;
-    /// Lists up to 64 members of a struct, and returns their number: 0 if they cannot be discovered.
+    /// Lists up to 64 members of a struct, and returns their number: 0 if they cannot be discovered, and
+    /// `SIZE_MAX` if there is no memory.
     size_t (*members)(Member* found) = nullptr;
     /// Of an enum or class, or of the class that this points to.
     const Identity* identity = nullptr;
@@ -205,9 +210,10 @@ struct ClassDescription {
     ptrdiff_t base_offset = 0;
     /// Gives the object that `base` is part of if that is of this class, or else null. Optional.
     void* (*from_base)(void* base) = nullptr;
-    /// Whether an object's first word tells its dynamic type.
     bool is_polymorphic = false;
-    /// For a class that may be passed as a `structure`, by value.
+    /// Whether an object's first word tells its dynamic type.
+    bool starts_with_vtable = false;
+    /// For a class that may be passed as a `structure`, by value. Null if it fails.
     void* (*copy)(const void* object) = nullptr;
     void (*destroy)(void* object) = nullptr;
 

@@ -307,9 +307,15 @@ ClassDescription class_of(const char* name) {
     static_assert(HostClass<T> && !std::is_const_v<T>,
                   "bind_class takes a class of your own; for an enum use bind_enum");
     ClassDescription description{ClassDescription::Form::reference, name, &Marshal<T&>::target};
-    description.is_polymorphic = std::is_polymorphic_v<T>;
+    description.is_polymorphic = description.starts_with_vtable = std::is_polymorphic_v<T>;
+#ifdef _MSC_VER
+    // A class with a virtual base, whose pointers to members are larger, may start with data instead.
+    if (sizeof(int T::*) != sizeof(int)) description.starts_with_vtable = false;
+#endif
     if constexpr (is_plain<T>) {
-        description.copy = [](const void* object) -> void* { return new T(*static_cast<const T*>(object)); };
+        description.copy = [](const void* object) -> void* {
+            return or_nothing([&] { return new T(*static_cast<const T*>(object)); });
+        };
         description.destroy = destroy_object<T>;
     }
     if constexpr (!std::is_void_v<Base>) {

@@ -11,6 +11,7 @@
 #include <kiln/detail/descriptions.hpp>
 #include <kiln/error.hpp>
 #include <memory>
+#include <new>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,19 +30,42 @@ namespace detail {
 
 template <class T>
 constexpr const char* signature_naming() {
-#ifdef _MSC_VER
-    return __FUNCSIG__;
-#else
+#if defined(__GNUC__) || defined(__clang__)
     return __PRETTY_FUNCTION__;
+#else
+    return __FUNCSIG__;
 #endif
 }
 
 template <class T>
 inline constexpr Identity identity_of{signature_naming<T>()};
 
+/// The name of `T` in the signature of `signature_naming<T>`, in GCC's, Clang's or MSVC's form.
+constexpr std::string_view name_in(std::string_view signature) {
+    constexpr std::string_view gnu = "T = ", microsoft = "signature_naming<";
+    if (const size_t at = signature.find(gnu); at != signature.npos && signature.ends_with(']'))
+        return signature.substr(at + gnu.size(), signature.size() - at - gnu.size() - 1);
+    const size_t at = signature.find(microsoft);
+    if (at == signature.npos) return signature;
+    std::string_view name = signature.substr(0, signature.rfind('>')).substr(at + microsoft.size());
+    for (const std::string_view keyword : {"class ", "struct ", "union ", "enum "}) {
+        if (name.starts_with(keyword)) name.remove_prefix(keyword.size());
+    }
+    return name.substr(0, name.find_last_not_of(' ') + 1);
+}
+
 template <class T>
-inline constexpr bool is_named_std =
-    std::string_view(signature_naming<T>()).find("T = std::") != std::string_view::npos;
+inline constexpr bool is_named_std = name_in(signature_naming<T>()).starts_with("std::");
+
+/// For the functions that the library calls: gives null, or the like, instead of throwing.
+template <class Action>
+auto or_nothing(Action action) noexcept -> decltype(action()) {
+    try {
+        return action();
+    } catch (...) {
+        return {};
+    }
+}
 
 template <class T>
 inline constexpr bool is_plain = std::is_trivially_copyable_v<T>&& std::is_copy_constructible_v<T>;
@@ -175,7 +199,9 @@ size_t members_of([[maybe_unused]] Member* found) {
         struct Storage {
             alignas(T) unsigned char bytes[sizeof(T)];
         };
-        const auto storage = std::make_unique<Storage>();  // raw bytes, since constructing a `T` could run initialisers
+        // Raw bytes, since constructing a `T` could run initialisers.
+        const std::unique_ptr<Storage> storage(new (std::nothrow) Storage());
+        if (!storage) return SIZE_MAX;
         MemberFinder finder{reinterpret_cast<uintptr_t>(storage.get()), found};
         Members<count>::visit(*reinterpret_cast<const T*>(storage.get()), finder);
         for (const Member& member : std::span(found, count)) {
@@ -311,8 +337,13 @@ struct Marshal<std::shared_ptr<T>> {
         return {erased, destroy_object<Erased>, true,
                 [](void* own) { return static_cast<Erased*>(own)->use_count() == 1; }};
     }
-    static Holder share(const void* pointer) { return holder_of(new Erased(*static_cast<const Out*>(pointer))); }
-    static void receive(Holder* holder, void* object, void* out) {
+    static Holder share(const void* pointer) {
+        return holder_of(new (std::nothrow) Erased(*static_cast<const Out*>(pointer)));
+    }
+    static bool receive(Holder* holder, void* object, void* out) {
+        return or_nothing([&] { return receive_or_throw(holder, object, out), true; });
+    }
+    static void receive_or_throw(Holder* holder, void* object, void* out) {
         if (!holder->is_shared) {
             // Nothing is released if an allocation fails.
             auto erased = std::make_unique<Erased>();
@@ -359,14 +390,15 @@ void* resize_optional(void* out, size_t count) {
     auto& optional = *static_cast<std::optional<T>*>(out);
     optional.reset();
     if (count == 0) return nullptr;
-    typename Marshal<T>::Out blank{};
-    return std::addressof(optional.emplace(Marshal<T>::take(blank)));
+    return or_nothing([&] {
+        typename Marshal<T>::Out blank{};
+        return std::addressof(optional.emplace(Marshal<T>::take(blank)));
+    });
 }
 
 inline void* resize_text(void* out, size_t size) {
     auto& text = *static_cast<std::string*>(out);
-    text.resize(size);
-    return text.data();
+    return or_nothing([&] { return text.resize(size), text.data(); });
 }
 
 template <class Text>
@@ -388,7 +420,9 @@ template <>
 struct Marshal<const char*> {
     using In = Items;
     using Out = std::optional<std::string>;
-    static void* resize(void* out, size_t size) { return static_cast<Out*>(out)->emplace(size, '\0').data(); }
+    static void* resize(void* out, size_t size) {
+        return or_nothing([&] { return static_cast<Out*>(out)->emplace(size, '\0').data(); });
+    }
     static constexpr ValueType type{Kind::string, 0, 0, nullptr, nullptr, resize};
     static In give(const char* text) { return text ? Marshal<std::string_view>::give(text) : Items{}; }
     static const char* take(const Out& out) { return out ? out->c_str() : nullptr; }
@@ -430,8 +464,8 @@ struct Marshal<std::vector<T>> {
     using In = Items;
     using Out = std::vector<T>;
     static void* resize(void* vector, size_t count) {
-        static_cast<Out*>(vector)->resize(count);
-        return static_cast<Out*>(vector)->data();
+        Out& items = *static_cast<Out*>(vector);
+        return or_nothing([&] { return items.resize(count), items.data(); });
     }
     static constexpr ValueType type{Kind::vector, sizeof(Out), 0, &Marshal<T>::type, nullptr, resize, items_in<Out>};
     static Items give(const Out& items) { return {const_cast<T*>(items.data()), items.size()}; }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <kiln/abi.hpp>
+#include <kiln/detail/linkage.hpp>
 
 namespace kiln::x86 {
 
@@ -48,7 +49,13 @@ struct FunctionPointer {
     using Type = Result (*)(Parameters...);
 };
 
-#if defined(__x86_64__) && defined(_WIN64)
+#if defined(_WIN64) && !defined(__GNUC__) && !defined(__clang__)
+template <class Result, class... Parameters>
+struct FunctionPointer<Abi::sysv, Result, Parameters...> {
+    static_assert(sizeof(Result(*)()) == 0,
+                  "this compiler cannot call Abi::sysv: use to_dynamic_function and its host_address");
+};
+#elif defined(__x86_64__) && defined(_WIN64)
 template <class Result, class... Parameters>
 struct FunctionPointer<Abi::sysv, Result, Parameters...> {
     using Type = Result(__attribute__((sysv_abi)) *)(Parameters...);
@@ -131,6 +138,8 @@ public:
     std::span<const uint8_t> bytes() const { return code_.bytes().subspan(adapter_size_); }
 
 private:
+    template <class>
+    friend struct kiln::detail::Bridge;
     friend class Assembler;
 
     DynamicFunction(detail::OwnedCode code, size_t adapter_size)

@@ -250,7 +250,7 @@ bool InstanceTable::share(Wrapper* wrapper, const detail::Ownership& ownership, 
     const std::lock_guard lock(mutex_);
     Entry* entry = entry_of(wrapper);
     if (entry == nullptr || !entry->is_owned) return false;
-    ownership.receive(&entry->holder, object, out);
+    if (!ownership.receive(&entry->holder, object, out)) throw std::bad_alloc();
     keep_handlers(*entry);
     return true;
 }

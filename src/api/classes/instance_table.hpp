@@ -104,7 +104,7 @@ private:
         return (reinterpret_cast<uintptr_t>(address) * 0x9E3779B97F4A7C15 >> 32) & (buckets.size() - 1);
     }
     static uintptr_t stamp_of(const BoundType& type, const std::byte* address) {
-        return type.root->is_polymorphic ? load_unaligned<uintptr_t>(address) : 0;
+        return type.root->starts_with_vtable ? load_unaligned<uintptr_t>(address) : 0;
     }
 
     Entry* entry_at(const BoundType& type, std::byte* address) const;

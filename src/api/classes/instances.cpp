@@ -30,10 +30,14 @@ const void* object_in(const ValueType& native, const void* in) {
 InstanceTable::Arrival claim(const BoundType& type, const ValueType& native, const void* in) {
     const void* object = object_in(native, in);
     if (native.kind == Kind::pointer || native.is_borrowed) return {type, root_of(type, object)};
-    if (native.kind == Kind::shared)
-        return {type, root_of(type, object), native.ownership->share(static_cast<const detail::Items*>(in)->data)};
+    if (native.kind == Kind::shared) {
+        const Holder holder = native.ownership->share(static_cast<const detail::Items*>(in)->data);
+        if (holder.handle == nullptr) throw std::bad_alloc();
+        return {type, root_of(type, object), holder};
+    }
     if (native.kind == Kind::structure) {
         void* copy = type.copy(object);
+        if (copy == nullptr) throw std::bad_alloc();
         return {type, root_of(type, copy), {copy, type.destroy}, true};
     }
     const Holder holder{std::exchange(*static_cast<void**>(const_cast<void*>(in)), nullptr), native.ownership->destroy};

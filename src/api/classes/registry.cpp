@@ -258,6 +258,7 @@ BoundType::BoundType(const ClassDescription& description, uint32_t position, con
       root(parent != nullptr ? parent->root : this),
       offset(parent != nullptr ? parent->offset - description.base_offset : 0),
       is_polymorphic(description.is_polymorphic),
+      starts_with_vtable(description.starts_with_vtable),
       from_base(description.from_base),
       copy(description.copy),
       destroy(description.destroy),

@@ -69,6 +69,7 @@ struct BoundType {
     const BoundType* root;
     ptrdiff_t offset;  ///< From that address to the object as this class.
     bool is_polymorphic;
+    bool starts_with_vtable;
     void* (*from_base)(void*);
     void* (*copy)(const void*);
     void (*destroy)(void*);

@@ -1,0 +1,1 @@
+kiln_layer(c_bridge USES c_runtime inspect)

@@ -48,7 +48,9 @@ if(PROJECT_IS_TOP_LEVEL)
     include(cmake/Install.cmake)
 endif()
 
-if(KILN_BUILD_TESTS)
+if(KILN_BUILD_TESTS AND WIN32)
+    add_subdirectory(tests/windows)
+elseif(KILN_BUILD_TESTS)
     add_subdirectory(tests)
     add_subdirectory(examples)
     if(NOT CMAKE_CROSSCOMPILING)  # timings under an emulator mean nothing

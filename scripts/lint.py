@@ -18,6 +18,14 @@ def passes(*command: str | Path) -> bool:
     return subprocess.run(command, cwd=ROOT).returncode == 0
 
 
+def windows_options() -> list[str]:
+    """For the files in a folder named `windows`, which the native build does not compile."""
+    library = max(Path("/usr/lib/gcc/x86_64-w64-mingw32").glob("*-posix")) / "include/c++"
+    return ["--target=x86_64-w64-mingw32", "-std=c++20", "-D_WIN32_WINNT=0x0A00", "-DNOMINMAX", "-DWIN32_LEAN_AND_MEAN",
+            f"-isystem{library}", f"-isystem{library}/x86_64-w64-mingw32", "-idirafter/usr/include",
+            *(f"-I{ROOT / folder}" for folder in ("src", "include", "tests"))]
+
+
 def project_files(paths: list[Path]) -> list[Path]:
     listing = subprocess.check_output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--",
                                        *(path.resolve() for path in paths)], cwd=ROOT, text=True)
@@ -57,8 +65,9 @@ class Tidy:
             return True
         mark = self.mark(sources)
         options = ["-w", *(f"-include{source}" for source in sources[1:])]
-        result = subprocess.run(["clang-tidy", "--quiet", "-p", self.commands, sources[0],
-                                 *(f"--extra-arg={option}" for option in options)], capture_output=True, text=True)
+        flags = ["--", *windows_options()] if sources[0].parent.name == "windows" else [f"-p={self.commands}"]
+        result = subprocess.run(["clang-tidy", "--quiet", sources[0], *(f"--extra-arg={option}" for option in options),
+                                 *flags], capture_output=True, text=True)
         if result.returncode == 0:
             mark.touch()
             return True

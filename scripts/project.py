@@ -18,6 +18,7 @@ BUILD = Path(os.environ.get("KILN_BUILD_DIR") or ROOT / ("build" if PRESET == "r
 EMULATOR = [BUILD / "emulate"] if (BUILD / "emulate").exists() else []
 KILN = BUILD / ("run-kiln" if EMULATOR else "kiln")
 COMPILING_KILN = BUILD / "native-kiln" if (BUILD / "native-kiln").exists() else KILN
+SYSTEM = "windows" if (BUILD / "target/dotnet/dotnet.exe").exists() else "linux"
 WORKLOADS = ROOT / "benchmarks/workloads"
 CORES = len(os.sched_getaffinity(0))
 RUNTIME_CONFIGURATION = '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}}'

@@ -2,7 +2,9 @@
 """Runs the C# and CIL programs of tests/programs in every tier, and compares their output with their .expected files.
 
 A status other than 0 is the last line of that file: `[exit 100]`. Where dotnet's own output differs on Arm, there is a
-NAME.arm64.expected too. A comment line in a program may say:
+NAME.arm64.expected too. On Windows, line endings are ignored, and a program that does not match its file is compared
+with Windows' dotnet, or skipped if it fails there. A comment line in a program may say:
+  // system: linux          run only on this one, linux or windows
   // processor: x64         run only on this one, x64 or arm64
   // tiers: jit auto        run in these tiers only
   // not on dotnet: REASON  dotnet is no oracle for this program
@@ -15,6 +17,7 @@ NAME.arm64.expected too. A comment line in a program may say:
 
 import argparse
 import difflib
+import functools
 import os
 import re
 import subprocess
@@ -24,7 +27,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from program_builder import build_program
-from project import CORES, KILN, ROOT, WORKLOADS, CompileError, Unavailable, optional_passes, oracle, processor
+from project import CORES, KILN, ROOT, SYSTEM, WORKLOADS, CompileError, Unavailable, optional_passes, oracle, processor
 
 PROGRAMS = ROOT / "tests/programs"
 SANITIZER = os.environ.get("KILN_SANITIZER")  # set by the test presets
@@ -51,13 +54,22 @@ def directive(source: Path, name: str) -> str | None:
 
 
 def applies(engine: Engine, source: Path) -> bool:
-    if directive(source, "processor") not in (None, processor()):
+    if directive(source, "processor") not in (None, processor()) or directive(source, "system") not in (None, SYSTEM):
         return False
     if engine.name == "dotnet":
         return directive(source, "not on dotnet") is None
     if SANITIZER and directive(source, f"not under {SANITIZER}"):
         return False
     return engine.name in (directive(source, "tiers") or engine.name).split()
+
+
+def with_plain_endings(text: str) -> str:
+    return text.replace("\r\n", "\n") if SYSTEM == "windows" else text
+
+
+@functools.cache
+def outcome_on_dotnet(assembly: Path, timeout: float) -> str:
+    return run(Engine("dotnet", oracle()), assembly, timeout)[0]
 
 
 def run(engine: Engine, assembly: Path, timeout: float) -> tuple[str, str]:
@@ -69,7 +81,7 @@ def run(engine: Engine, assembly: Path, timeout: float) -> tuple[str, str]:
     except subprocess.TimeoutExpired as expired:
         return (expired.stdout or b"").decode(errors="replace") + "[timed out]\n", ""
     status = f"[exit {result.returncode}]\n" if result.returncode else ""
-    return result.stdout.decode(errors="replace") + status, result.stderr.decode(errors="replace")
+    return with_plain_endings(result.stdout.decode(errors="replace")) + status, result.stderr.decode(errors="replace")
 
 
 def ending(outcome: str) -> str:
@@ -97,6 +109,13 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
                 expectation = own
             expectation.write_bytes(outcome.encode())
         expected = expectation.read_bytes().decode() if expectation.exists() else "[no .expected file]\n"
+        expected = with_plain_endings(expected)
+        if SYSTEM == "windows" and outcome != expected and engine.name != "dotnet" \
+                and directive(source, "not on dotnet") is None:
+            usual_ending, expected = ending(expected), outcome_on_dotnet(assembly, options.timeout)
+            if ending(expected) != usual_ending:
+                print(f"SKIP {source.relative_to(ROOT)}: it fails on Windows' dotnet", flush=True)
+                return [None for engine in engines if applies(engine, source)]
         if SANITIZER and "// stack-sensitive" in source.read_text().splitlines():
             outcome, expected = ending(outcome), ending(expected)
         results.append(outcome == expected)

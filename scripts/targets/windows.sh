@@ -76,7 +76,7 @@ print_emulator() {
     cat <<'END'
 export WINEPREFIX=$target/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
 export DOTNET_ROOT_X64=${DOTNET_ROOT_X64:-Z:${target//\//\\}\\dotnet} LC_ALL=C.UTF-8
-/usr/lib/wine/wineserver64 -p60 </dev/null &>/dev/null && /usr/lib/wine/wine64 wineboot </dev/null &>/dev/null
+(ulimit -St hard && /usr/lib/wine/wineserver64 -p60 && /usr/lib/wine/wine64 wineboot) </dev/null &>/dev/null
 exec /usr/lib/wine/wine64 "$@"
 END
 }

@@ -17,8 +17,10 @@ target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
 
 # Every shared library is paid for at each start.
-target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
-target_link_options(kiln PRIVATE LINKER:--whole-archive,-l:libz.a,--no-whole-archive)
+target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+if(NOT WIN32)
+    target_link_options(kiln PRIVATE LINKER:--as-needed LINKER:--whole-archive,-l:libz.a,--no-whole-archive)
+endif()
 
 if(KILN_BUILD_TESTS)
     kiln_test_program(cli kiln_inspect)

@@ -1,6 +1,9 @@
 // Vector operations. Each runs a short machine-code routine that the host generates on first use, so that the
 // interpreter needs no implementation of its own.
 
+#include <kiln/x86/function.hpp>
+
+#include "abi/scalar_placer.hpp"
 #include "interp/step.hpp"
 #include "interp/translator.hpp"
 
@@ -24,7 +27,10 @@ Ip run_vector(Ip ip, std::byte* base) {
     VectorSite& site = *ip->wide<VectorSite*>();
     ir::VectorRoutine routine = site.routine.load(std::memory_order_acquire);
     if (routine == nullptr) routine = find_routine(site, base);
-    routine(base + ip->to, base + site.operands[0], base + site.operands[1], base + site.operands[2]);
+    // It is compiled like a managed method.
+    using Routine = x86::detail::FunctionPointer<abi::managed_abi, void, void*, const void*, const void*, const void*>;
+    reinterpret_cast<Routine::Type>(reinterpret_cast<void*>(routine))(base + ip->to, base + site.operands[0],
+                                                                      base + site.operands[1], base + site.operands[2]);
     return go(ip + 1, base);
 }
 

@@ -1,7 +1,6 @@
 // The statistics are tested on a simulated machine. Real measurements are checked only for what no load can change.
 
 #include <gtest/gtest.h>
-#include <sched.h>
 
 #include <cmath>
 #include <kiln/assembler.hpp>
@@ -232,20 +231,6 @@ TEST(Snippet, FaultsAndHangsAreReported) {
         error_of([] { measure_snippet("a: jmp a", {.timeout = Seconds(0.1), .sampling = {.duration = Seconds(0)}}); }),
         "the snippet hangs: it had not finished after 0.1 seconds");
     EXPECT_THROW(measure_snippet("nop", {.sampling = {.duration = Seconds(-1)}}), Error);
-}
-
-TEST(Callable, IsCalledInThisThreadAndLeavesItUnpinned) {
-    auto allowed_cores = [] {
-        cpu_set_t cores;
-        sched_getaffinity(0, sizeof cores, &cores);
-        return CPU_COUNT(&cores);
-    };
-    int before = allowed_cores();
-    int during = 0;
-    EXPECT_GT(measure([&] { during = allowed_cores(); }, {.duration = Seconds(0.01)}).ns.value, 0);
-    EXPECT_EQ(during, 1);
-    EXPECT_THROW(measure([]() -> int { throw Error("stop"); }), Error);
-    EXPECT_EQ(allowed_cores(), before);
 }
 
 #endif

@@ -73,7 +73,7 @@ sealed class Batch(string folder, string referenceFolder, string prelude)
     IEnumerable<string> RunFrom(Engine engine, int first)
     {
         // The limit is on processor time, which a busy machine does not stretch.
-        ProcessStartInfo start = new("prlimit", ["--cpu=20", "--core=0", .. engine.Command, assembly, $"{first}"])
+        ProcessStartInfo start = new("prlimit", ["--cpu=20:", "--core=0", .. engine.Command, assembly, $"{first}"])
         {
             RedirectStandardOutput = true,
             RedirectStandardError = true,
@@ -81,7 +81,7 @@ sealed class Batch(string folder, string referenceFolder, string prelude)
         foreach (var (name, value) in engine.Environment) start.Environment[name] = value;
         using Process process = Process.Start(start)!;
         Task<string> complaint = process.StandardError.ReadToEndAsync();
-        string[] lines = process.StandardOutput.ReadToEnd().Split('\n', StringSplitOptions.RemoveEmptyEntries);
+        string[] lines = process.StandardOutput.ReadToEnd().Split(['\r', '\n'], StringSplitOptions.RemoveEmptyEntries);
         process.WaitForExit();
         if (process.ExitCode == 0 && lines.Length != 0) return lines;
         return [.. lines, $"exit {process.ExitCode}: {complaint.Result.Split('\n')[0]}"];

@@ -7,7 +7,7 @@ Batch batch = new(folder, options["references"], File.ReadAllText(options["prelu
 
 // The optimising JIT of .NET has faults of its own.
 Engine oracle =
-    new("dotnet", [Environment.ProcessPath!], ("DOTNET_JITMinOpts", "1"), ("DOTNET_TieredCompilation", "0"));
+    new("dotnet", options["oracle"].Split('\n'), ("DOTNET_JITMinOpts", "1"), ("DOTNET_TieredCompilation", "0"));
 Engine[] engines = [.. options["engines"].Split(' ').Select(Kiln)];
 
 int failures = 0;

@@ -27,9 +27,14 @@ void run_exit_actions() {
 
 /// Fiber-local storage is destroyed before the loader's lock is taken, so an action may wait for other threads.
 DWORD exit_slot() {
-    static const DWORD slot = FlsAlloc([](void* owner) {
-        if (owner == &on_this_thread(exit_actions)) run_exit_actions();
-    });
+    static const DWORD slot = [] {
+        HMODULE pinned = nullptr;  // it stays loaded, since threads run its code when they end
+        GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
+                           reinterpret_cast<const wchar_t*>(&run_exit_actions), &pinned);
+        return FlsAlloc([](void* owner) {
+            if (owner == &on_this_thread(exit_actions)) run_exit_actions();
+        });
+    }();
     return slot;
 }
 
@@ -46,7 +51,8 @@ void at_thread_exit(void (*action)()) {
     Actions*& actions = on_this_thread(exit_actions);
     if (actions == nullptr) {
         actions = new Actions;
-        if (!IsThreadAFiber()) FlsSetValue(exit_slot(), &actions);  // a fiber may be deleted before its thread ends
+        const DWORD slot = exit_slot();
+        if (!IsThreadAFiber()) FlsSetValue(slot, &actions);  // a fiber may be deleted before its thread ends
     }
     actions->push_back(action);
 }

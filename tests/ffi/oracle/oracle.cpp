@@ -3,8 +3,11 @@
 
 #include "oracle.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/mman.h>
-#include <unistd.h>
+#endif
 
 #include <cstdio>
 #include <cstdlib>
@@ -34,11 +37,19 @@ void require(bool condition, const char* what, size_t index = 0) {
 /// The end of the accessible memory for the nth value.
 unsigned char* end_of_room(size_t n) {
     static auto* rooms = [] {
+#ifdef _WIN32
+        auto* start = static_cast<unsigned char*>(
+            VirtualAlloc(nullptr, max_values * 2 * room_for_value, MEM_RESERVE, PAGE_NOACCESS));
+        for (size_t i = 0; i < max_values; ++i) {
+            VirtualAlloc(start + 2 * i * room_for_value, room_for_value, MEM_COMMIT, PAGE_READWRITE);
+        }
+#else
         auto* start = static_cast<unsigned char*>(
             mmap(nullptr, max_values * 2 * room_for_value, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
         for (size_t i = 0; i < max_values; ++i) {
             mprotect(start + 2 * i * room_for_value, room_for_value, PROT_READ | PROT_WRITE);
         }
+#endif
         return start;
     }();
     return rooms + (2 * n + 1) * room_for_value;

@@ -1,0 +1,23 @@
+# What runs for Windows, beside the tests of each layer. `./test.sh --short` takes those labelled short.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_subdirectory(../fuzz fuzz EXCLUDE_FROM_ALL)
+target_link_libraries(inspect_tests PRIVATE fuzz_exercise)
+add_subdirectory(../c_bridge c_bridge)
+kiln_test_program(windows kiln_api)
+
+# script_test(NAME SCRIPT argument...)
+function(script_test name script)
+    add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/${script} ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+endfunction()
+
+foreach(tier interp jit auto eager)
+    script_test(programs_${tier} run_programs.py --tier ${tier} --jobs 1)
+endforeach()
+script_test(workloads run_programs.py --workloads --tier auto --jobs 1)
+script_test(random_programs differential.py --count 200)
+script_test(some_programs run_programs.py --tier eager --jobs 1 arrays/ dispatch/ exceptions/ structs/ threads/)
+
+set_tests_properties(windows some_programs PROPERTIES LABELS short)
+add_custom_target(short_tests DEPENDS kiln windows_tests)

@@ -166,7 +166,6 @@ int32_t control_activity(Thread& thread, uint32_t code, Guid* id) {
 /// Returns a dummy handle for a provider or an event that is never enabled. Zero would mean failure.
 void give_unused_handle(vm::StubBuilder& il) { il.load_pointer(il.method).emit(cil::Op::ret); }
 void do_nothing(vm::StubBuilder& il) { il.emit(cil::Op::ret); }
-void give_null(vm::StubBuilder& il) { il.emit(cil::Op::ldnull).emit(cil::Op::ret); }
 
 uint32_t count_exceptions(Thread& thread) { return vm::exception_count(thread.runtime); }
 
@@ -187,7 +186,6 @@ void add_event_source_natives(Natives& natives) {
         generated("QCall", "EventPipeInternal_DefineEvent", give_unused_handle),
         generated("QCall", "EventPipeInternal_DeleteProvider", do_nothing),
         generated("QCall", "EventPipeInternal_WriteEventData", do_nothing),
-        generated("System.Diagnostics.Tracing.XplatEventLogger", "InitializePersistentListener", give_null),
         native<count_exceptions>("System.Exception", "GetExceptionCount"),
     });
 }

@@ -19,15 +19,6 @@ namespace {
 constexpr char frameworks_folder[] = "/shared/Microsoft.NETCore.App";
 constexpr char core_library[] = "/System.Private.CoreLib.dll";
 
-#if defined(__aarch64__)
-constexpr char location_record[] = "/etc/dotnet/install_location_arm64";
-/// As in .NET, this outranks DOTNET_ROOT. The SDK does not follow it, so that an emulated kiln can use a native one.
-constexpr char framework_variable[] = "DOTNET_ROOT_ARM64";
-#else
-constexpr char location_record[] = "/etc/dotnet/install_location_x64";
-constexpr char framework_variable[] = "DOTNET_ROOT";
-#endif
-
 /// Any release outranks any preview, such as 10.0.0-rc.2.
 bool outranks(const std::string& version, const std::string& other) {
     const bool is_release = version.find('-') == std::string::npos;
@@ -173,7 +164,7 @@ std::vector<std::string> kiln::framework_notices(const std::string& framework) {
 
 std::string kiln::find_framework(const std::string& location) {
     if (location.empty())
-        return files::real_path(hosting::search_roots("framework", hosting::framework_in, hosting::framework_variable));
+        return files::real_path(hosting::search_roots("framework", hosting::framework_in, own_dotnet_root_variable()));
     if (files::is_file(location + hosting::core_library)) {
         hosting::check_version(location);
         return files::real_path(location);

@@ -81,6 +81,17 @@ Hash hash_of_inputs(const Sources& sources, const References& references, const 
 /// csc splits unquoted paths at commas and semicolons.
 std::string quoted(const std::string& path) { return '"' + path + '"'; }
 
+/// Moves the words from `first` on into a response file, if the command could be too long for Windows.
+void shorten(std::vector<std::string>& command, size_t first, const std::string& file) {
+    constexpr size_t longest = 24'000;
+    std::string lines;
+    for (size_t i = first; i < command.size(); ++i) lines += command[i] + '\n';
+    if (lines.size() <= longest) return;
+    files::write(file, lines);
+    command.resize(first);
+    command.push_back('@' + quoted(file));
+}
+
 /// Returns what the compiler printed if it fails.
 std::optional<std::string> run_compiler(const Sources& sources, const Snapshot& snapshot, const Sdk& sdk,
                                         const std::string& output, bool is_library) {
@@ -92,6 +103,7 @@ std::optional<std::string> run_compiler(const Sources& sources, const Snapshot& 
     command.insert(command.begin(),
                    {sdk.dotnet, sdk.compiler, "-nologo", "-noconfig", "-utf8output", "-preferreduilang:en"});
     if (std::getenv("KILN_COMPILER_SERVER")) command.insert(command.end(), {"-shared", "-keepalive:20"});
+    const size_t first_path = command.size();
     const std::string framework = fmt::format("{}/ref/{}/", sdk.reference_pack, target_framework);
     for (const std::string& name : files::list(framework)) {
         if (name.ends_with(".dll")) command.push_back("-r:" + quoted(framework + name));
@@ -103,6 +115,7 @@ std::optional<std::string> run_compiler(const Sources& sources, const Snapshot& 
     command.insert(command.end(), {quoted(usings), "-out:" + quoted(product + ".dll"),
                                    "-pathmap:" + quoted(snapshot.path_map() + ',' + path_mapping(output, ".")),
                                    "-fullpaths", is_library ? "-target:library" : "-target:exe"});
+    shorten(command, first_path, snapshot.folder() + "/arguments");
     // Without this, the compiler looks for the runtime of its server only in the system's own installation.
     ProcessResult result = run_process(command, {"DOTNET_HOST_PATH=" + sdk.dotnet});
     if (result.status == 0) return std::nullopt;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "vm/calls/stub_builder.hpp"
+
 namespace kiln::corelib {
 
 #define KILN_AREAS(X) \
@@ -19,6 +21,9 @@ int32_t no_message(int32_t /*flags*/, void* /*source*/, uint32_t /*code*/, int32
     return 0;
 }
 
+/// Events are not sent to LTTng.
+void give_no_listener(vm::StubBuilder& il) { il.emit(cil::Op::ldnull).emit(cil::Op::ret); }
+
 }  // namespace
 
 const std::string_view compression_library = "libSystem.IO.Compression.Native";
@@ -26,7 +31,10 @@ const std::string_view compression_library = "libSystem.IO.Compression.Native";
 void add_system_natives(Natives& natives) {
 #define KILN_ADD(area) add_##area##_natives(natives);
     KILN_AREAS(KILN_ADD)
-    natives.add({leaf("QCall", "FormatMessageW", no_message)});
+    natives.add({
+        leaf("QCall", "FormatMessageW", no_message),
+        generated("System.Diagnostics.Tracing.XplatEventLogger", "InitializePersistentListener", give_no_listener),
+    });
 }
 
 void enter_apartment(Thread& /*thread*/, Apartment /*apartment*/) {}

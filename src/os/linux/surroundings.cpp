@@ -17,6 +17,14 @@ std::string user_cache_folder() {
     return home.empty() ? "" : home + "/.cache";
 }
 
+const char* own_dotnet_root_variable() {
+#if defined(__aarch64__)
+    return "DOTNET_ROOT_ARM64";
+#else
+    return "DOTNET_ROOT";
+#endif
+}
+
 std::vector<std::string> dotnet_install_folders() {
 #if defined(__aarch64__)
     constexpr char own_record[] = "/etc/dotnet/install_location_arm64";

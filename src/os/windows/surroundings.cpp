@@ -27,6 +27,8 @@ std::string environment_variable(const char* name) {
 
 std::string user_cache_folder() { return environment_variable("LOCALAPPDATA"); }
 
+const char* own_dotnet_root_variable() { return "DOTNET_ROOT_X64"; }
+
 std::vector<std::string> dotnet_install_folders() {
     std::vector<std::string> folders = {environment_variable("DOTNET_ROOT_X64"), recorded_dotnet_folder()};
     for (auto [variable, rest] : {std::pair{"ProgramFiles", "\\dotnet"},

@@ -51,8 +51,10 @@ std::vector<std::string> folders(const Runtime& runtime, const Request& request)
     const types::Assembly& requester = request.requester;
     if (requester.is_in_framework()) return {folder_of(requester), ""};
     std::vector<std::string> all = folders_in_property(runtime, "NATIVE_DLL_SEARCH_DIRECTORIES");
-    if (!requester.path().empty() && (request.search_path.value_or(assembly_directory) & assembly_directory) != 0)
-        all.push_back(folder_of(requester));
+    // `dotnet` always sets that property, and by default to the program's folder.
+    const bool looks_beside =
+        all.empty() || (request.search_path.value_or(assembly_directory) & assembly_directory) != 0;
+    if (looks_beside && !requester.path().empty()) all.push_back(folder_of(requester));
     all.push_back(folder_of(*runtime.loader().corelib()));
     if (request.search_path != assembly_directory) all.emplace_back();
     return all;

@@ -33,6 +33,12 @@ public:
         return thread_ != nullptr && thread_ != &thread && finished_ != requested_;
     }
 
+    /// `Object.Finalize`. Only for the finalizer thread.
+    Method* declaration() {
+        if (declaration_ == nullptr) declaration_ = runtime_.loader().known(Known::object)->get_method("Finalize", 0);
+        return declaration_;
+    }
+
 private:
     /// If no thread can be started, the objects stay queued for the next attempt.
     void wake_locked() {
@@ -73,6 +79,7 @@ private:
     }
 
     vm::Runtime& runtime_;
+    Method* declaration_ = nullptr;
     std::mutex mutex_;
     Thread* thread_ = nullptr;
     uint64_t requested_ = 0;
@@ -84,8 +91,7 @@ private:
 types::Callable* next_finalizer(Thread& thread, OnStack<> result) {
     auto* object = *result = static_cast<Object*>(thread.runtime.heap().finalization().take_ready());
     if (object == nullptr) return nullptr;
-    return types::resolve_virtual(object->type,
-                                  thread.runtime.loader().known(Known::object)->get_method("Finalize", 0));
+    return types::resolve_virtual(object->type, thread.runtime.part<Finalizer>().declaration());
 }
 
 void wait_for_finalizers(Thread& thread) { thread.runtime.part<Finalizer>().wait_until_idle(thread); }

@@ -1,4 +1,5 @@
 // Prints the processor time of operations that depend on the collector or on threads, in nanoseconds each.
+// Arguments choose the operations whose names contain one of them.
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
@@ -14,6 +15,8 @@ static class Program
 
     static void Measure(string name, int count, Action<int> body)
     {
+        string[] wanted = Environment.GetCommandLineArgs()[1..];
+        if (wanted.Length != 0 && !wanted.Any(name.Contains)) return;
         for (int i = 0; i < 40; i++) body(count / 400);
         GC.Collect();
         TimeSpan before = Environment.CpuUsage.TotalTime;
@@ -49,6 +52,8 @@ static class Program
         Measure("Finalizable object", 1_000_000, n => { for (int i = 0; i < n; i++) Keep(new Finalizable()); GC.Collect(); GC.WaitForPendingFinalizers(); });
         Measure("WeakReference", 2_000_000, n => { for (int i = 0; i < n; i++) Keep(new WeakReference<object>(gate)); });
         Measure("GCHandle", 5_000_000, n => { for (int i = 0; i < n; i++) GCHandle.Alloc(gate).Free(); });
+        Measure("Identity hash of a new object", 5_000_000, n => { for (int i = 0; i < n; i++) Finalized += new object().GetHashCode(); });
+        Measure("Identity hash, again", 20_000_000, n => { for (int i = 0; i < n; i++) Finalized += gate.GetHashCode(); });
         Measure("lock", 20_000_000, n => { for (int i = 0; i < n; i++) lock (gate) Finalized++; });
         Measure("lock on a new object", 5_000_000, n => { for (int i = 0; i < n; i++) lock (new object()) Finalized++; });
         Measure("lock, on 4 threads", 4_000_000, n => OnThreads(4, () => { for (int i = 0; i < n / 4; i++) lock (gate) Finalized++; }));

@@ -10,7 +10,10 @@ namespace kiln::gc {
 namespace {
 
 /// Zeroed at a time. Also bounds the walk that finds a young object from a pointer into it.
-constexpr size_t buffer_size = 4096;
+constexpr size_t buffer_size = size_t{16} << 10;
+
+/// The most room that is given up at the end of a lease, so that generated code can go on allocating.
+constexpr size_t most_skipped_bytes = 2048;
 
 /// Calls `take` with the heap locked, collecting first if that is due, and ever harder while it finds no room.
 /// `take` returns the bytes that it took.
@@ -57,23 +60,28 @@ Allocator::~Allocator() {
     std::erase(heap_.allocators, this);
 }
 
-char* Allocator::allocate(size_t size, const ObjectShape& shape) {
-    if (heap_.options.stress_interval != 0 && ++allocations_since_stress_ >= heap_.options.stress_interval) {
+char* Allocator::allocate(size_t size) {
+    if (heap_.options.stress_interval != 0 && ++allocations_since_stress_ >= heap_.stress_interval()) {
         allocations_since_stress_ = 0;
         heap_.pause({});
     }
-    if (size > largest_medium_object) return allocate_large(size, shape.has_references());
-    auto fits = [&](const Cursor& cursor) { return size <= static_cast<size_t>(cursor.hole_end - cursor.buffer.next); };
-    Cursor& cursor = size <= largest_small_object || fits(small_) ? small_ : medium_;
+    if (size > largest_medium_object) return allocate_large(size);
+    Cursor& cursor = cursor_for(size);
     if (size > cursor.buffer.room()) {
         close_run(cursor);
-        if (!fits(cursor) && !find_hole(cursor, size)) return nullptr;
+        if (!cursor.fits(size) && !find_hole(cursor, size)) return nullptr;
         extend_buffer(cursor, size);
     }
-    if (&cursor == &medium_) recent_medium_bytes_ += size;
+    if (size > largest_small_object) recent_medium_bytes_ += size;
     char* object = cursor.buffer.next;
     cursor.buffer.next += size;
     return object;
+}
+
+/// Generated code allocates only from `small_`, so that is preferred unless it has room that would be lost.
+Allocator::Cursor& Allocator::cursor_for(size_t size) {
+    if (size <= largest_small_object || small_.fits(size)) return small_;
+    return size <= most_skipped_bytes && small_.holes.is_exhausted() && !medium_.fits(size) ? small_ : medium_;
 }
 
 bool Allocator::find_hole(Cursor& cursor, size_t size) {
@@ -118,17 +126,16 @@ void Allocator::extend_buffer(Cursor& cursor, size_t size) {
     cursor.buffer.limit = limit;
 }
 
-char* Allocator::allocate_large(size_t size, bool has_references) {
+char* Allocator::allocate_large(size_t size) {
     if (uses_reserve_ || !heap_.space.allows(size)) return nullptr;
     char* object = nullptr;
     std::vector<Range> written;
     auto take = [&] {
-        object = heap_.space.take_large(size, has_references, written);
+        object = heap_.space.take_large(size, written);
         return object == nullptr ? 0 : align_up(size, block_size);
     };
     if (!take_from_heap(heap_, size, take)) return nullptr;
     for (Range range : written) std::memset(range.start, 0, range.size());
-    if (has_references) heap_.space.make_cards_young({object, object + size});
     add_run({object, object + size});
     return object;
 }

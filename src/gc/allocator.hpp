@@ -24,7 +24,7 @@ public:
     HeapState& heap() const { return heap_; }
 
     /// Zeroed memory, or null. The caller must give it a type before the next safepoint.
-    char* allocate(size_t size, const ObjectShape& shape);
+    char* allocate(size_t size);
 
     void publish();
     uint64_t published_bytes() const { return published_bytes_.load(std::memory_order_relaxed); }
@@ -38,6 +38,8 @@ public:
 private:
     /// Works through the holes of a lease, zeroing a little ahead of the buffer so that the memory is in the cache.
     struct Cursor {
+        bool fits(size_t size) const { return size <= static_cast<size_t>(hole_end - buffer.next); }
+
         AllocationBuffer& buffer;
         char* run_start = nullptr;
         char* hole_end = nullptr;
@@ -45,7 +47,8 @@ private:
         bool zeroed = false;
     };
 
-    char* allocate_large(size_t size, bool has_references);
+    char* allocate_large(size_t size);
+    Cursor& cursor_for(size_t size);
     bool find_hole(Cursor& cursor, size_t size);
     bool take_lease(Cursor& cursor, size_t size);
     void enter_hole(Cursor& cursor, Range hole);
@@ -62,7 +65,7 @@ private:
     size_t recent_medium_bytes_ = 0;
     std::vector<Range> runs_;
     std::atomic<uint64_t> published_bytes_ = 0;
-    uint32_t allocations_since_stress_ = 0;
+    uint64_t allocations_since_stress_ = 0;
 };
 
 }  // namespace kiln::gc

@@ -9,7 +9,7 @@ namespace kiln::gc {
 /// embed them. After storing a reference at `address`, and before the next safepoint, it does what `record_store` does.
 ///
 /// There is no range check: a store outside the heap dirties some unrelated card, which is harmless. No barrier is
-/// needed for null, for a root slot, or for an object allocated since the last safepoint.
+/// needed for null, for a root slot, or for an object allocated since the last safepoint, unless that is a large array.
 struct CardTable {
     static constexpr unsigned card_shift = 8;
     static constexpr unsigned summary_shift = 7;  ///< From the index of a card to that of its summary byte.

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "gc/brief_mutex.hpp"
+
 namespace kiln::gc {
 
 class Embedder;
@@ -48,7 +50,7 @@ private:
     bool exchange_suppressed(const void* object, bool suppressed);
 
     const Space& space_;
-    std::mutex mutex_;
+    BriefMutex mutex_;
     std::vector<void*> registered_;
     size_t old_count_ = 0;  ///< The number of entries at the front of `registered_` that have survived a collection.
     std::vector<void*> ready_;

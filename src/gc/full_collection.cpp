@@ -30,9 +30,7 @@ void FullCollection::start(const Roots& roots, Moves moves) {
 
     for (char* object : roots.conservative().objects()) marking_->shade(object);
     roots.for_each_slot([&](void** slot) { marking_->visit(slot); });
-    for (HandleKind kind : {HandleKind::strong, HandleKind::pinned}) {
-        heap_.handles.for_each(kind, true, [&](Handle handle) { marking_->visit(handle); });
-    }
+    strong_position_ = pinned_position_ = 0;
     heap_.finalization.visit_ready(*marking_);
 }
 
@@ -75,6 +73,14 @@ FullCollection::Progress FullCollection::advance(const Roots& roots, const Slice
     return progress;
 }
 
+/// These can take several slices, since a young collection reports each handle that is written meanwhile.
+bool FullCollection::mark_handles(HandleKind kind, size_t& position) {
+    while (const size_t bytes = heap_.handles.visit_some(kind, position, *marking_)) {
+        if (!marking_->note_roots(bytes) || !marking_->drain()) return false;
+    }
+    return true;
+}
+
 /// Whenever the time runs out, the next slice starts from the top. That is safe, because each step acts only on objects
 /// that a complete marking did not reach.
 bool FullCollection::mark(const Roots& roots, Progress& progress) {
@@ -86,6 +92,9 @@ bool FullCollection::mark(const Roots& roots, Progress& progress) {
         } while (heap_.embedder.mark_implied(marking));
         return true;
     };
+    if (!mark_handles(HandleKind::strong, strong_position_) || !mark_handles(HandleKind::pinned, pinned_position_)) {
+        return false;
+    }
     if (!trace_implied()) return false;
     handles.clear_dead(HandleKind::weak, marking, true);
     progress.queued_finalizers = heap_.finalization.queue_dead(marking, heap_.embedder, true);

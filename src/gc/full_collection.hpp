@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "gc/evacuation.hpp"
+#include "gc/handles.hpp"
 #include "gc/helper_threads.hpp"
 #include "gc/marking.hpp"
 #include "gc/roots.hpp"
@@ -45,6 +46,7 @@ public:
     Progress advance(const Roots& roots, const Slice& slice, std::optional<size_t> kept_bytes = {});
 
 private:
+    bool mark_handles(HandleKind kind, size_t& position);
     bool mark(const Roots& roots, Progress& progress);
     void begin_sweeping();
     bool sweep(const Slice& slice);
@@ -55,6 +57,8 @@ private:
     Phase phase_ = Phase::idle;
     Evacuation evacuation_;
     std::unique_ptr<Marking> marking_;
+    size_t strong_position_ = 0;  ///< How far marking has come through the handles of each kind.
+    size_t pinned_position_ = 0;
     size_t next_block_ = 0;  ///< Sweeping goes down from just below it, and releasing goes up.
 };
 

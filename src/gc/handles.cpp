@@ -14,6 +14,7 @@ namespace {
 constexpr size_t chunk_size = 1024;
 constexpr size_t chunks_outside_slabs = 16;
 constexpr size_t chunks_per_slab = 1024;
+constexpr size_t chunks_visited_at_once = 32;
 constexpr size_t quarantine_size = 256;
 
 size_t slots_per_handle(HandleKind kind) { return kind == HandleKind::dependent ? 2 : 1; }
@@ -52,29 +53,31 @@ struct alignas(chunk_size) HandleTable::Chunk {
     std::atomic<bool> written = false;
 };
 
-HandleTable::~HandleTable() {
-    for (size_t i = 0; i < std::min(chunks_.size(), chunks_outside_slabs); ++i) delete chunks_[i];
-}
+HandleTable::HandleTable(MemoryAccount* account) : charge_(account, MemoryKind::handles) {}
+
+HandleTable::~HandleTable() = default;
 
 HandleTable::Chunk* HandleTable::new_chunk(HandleKind kind, HandleOwner owner) {
-    if (chunks_.size() == chunks_.capacity()) {
-        written_chunks_.reserve(2 * chunks_.size() + 4);  // so that noting a write cannot fail
-        chunks_.reserve(2 * chunks_.size() + 4);
-    }
+    std::vector<Chunk*>& of_kind = chunks_[static_cast<size_t>(kind)];
+    of_kind.reserve(std::bit_ceil(of_kind.size() + 1));
+    written_chunks_.reserve(std::bit_ceil(chunk_count_ + 1));  // so that noting a write cannot fail
     if (owner == HandleOwner::script) quarantine_.resize(quarantine_size);
     Chunk* chunk = nullptr;
-    if (chunks_.size() < chunks_outside_slabs) {
-        chunk = new Chunk{.kind = kind, .owner = owner};
+    if (chunk_count_ < chunks_outside_slabs) {
+        chunk = first_chunks_.emplace_back(std::make_unique<Chunk>()).get();
     } else {
-        const size_t position = (chunks_.size() - chunks_outside_slabs) % chunks_per_slab;
+        const size_t position = (chunk_count_ - chunks_outside_slabs) % chunks_per_slab;
         if (position == 0 && !slabs_.emplace_back().reserve(chunks_per_slab * chunk_size)) {
             slabs_.pop_back();
             throw std::bad_alloc();
         }
-        chunk = new (slabs_.back().data() + position * chunk_size) Chunk{.kind = kind, .owner = owner};
+        chunk = new (slabs_.back().data() + position * chunk_size) Chunk();
     }
+    chunk->kind = kind;
+    chunk->owner = owner;
+    ++chunk_count_;
     charge_.add(chunk_size);
-    return chunks_.emplace_back(chunk);
+    return of_kind.emplace_back(chunk);
 }
 
 HandleKind HandleTable::kind_of(Handle handle) { return Chunk::of(handle).kind; }
@@ -146,7 +149,7 @@ void HandleTable::note_write(Handle handle) {
 
 template <class Visit>
 void HandleTable::for_each_slot(HandleKind kind, bool all, Visit visit) {
-    for (Chunk* chunk : all ? chunks_ : written_chunks_) {
+    for (Chunk* chunk : all ? chunks_[static_cast<size_t>(kind)] : written_chunks_) {
         if (chunk->kind != kind) continue;
         for (size_t i = 0; i < chunk->slots.size(); i += slots_per_handle(kind)) visit(&chunk->slots[i]);
     }
@@ -159,9 +162,21 @@ void HandleTable::for_each(HandleKind kind, bool all, const std::function<void(H
     });
 }
 
+size_t HandleTable::visit_some(HandleKind kind, size_t& position, Tracer& tracer) {
+    std::lock_guard lock(mutex_);
+    const std::vector<Chunk*>& chunks = chunks_[static_cast<size_t>(kind)];
+    const size_t count = std::min(chunks.size() - position, chunks_visited_at_once);
+    for (const size_t end = position + count; position < end; ++position) {
+        for (void*& slot : chunks[position]->slots) {
+            if (slot != nullptr) tracer.visit(&slot);
+        }
+    }
+    return count * chunk_size;
+}
+
 size_t HandleTable::bytes(bool all) {
     std::lock_guard lock(mutex_);
-    return (all ? chunks_ : written_chunks_).size() * chunk_size;
+    return (all ? chunk_count_ : written_chunks_.size()) * chunk_size;
 }
 
 bool HandleTable::trace_dependents(Tracer& tracer, bool all) {

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <vector>
 
+#include "gc/brief_mutex.hpp"
 #include "os/reserved_memory.hpp"
 #include "support/memory_account.hpp"
 
@@ -35,7 +37,7 @@ using Handle = void**;
 /// Thread-safe. `destroy` may be called at any time; the rest only by a thread that a collection would wait for.
 class HandleTable {
 public:
-    explicit HandleTable(MemoryAccount* account = nullptr) : charge_(account, MemoryKind::handles) {}
+    explicit HandleTable(MemoryAccount* account = nullptr);
     HandleTable(const HandleTable&) = delete;
     HandleTable& operator=(const HandleTable&) = delete;
     ~HandleTable();
@@ -59,6 +61,9 @@ public:
 
     /// Leaves out empty handles. `visit` must not use the table.
     void for_each(HandleKind kind, bool all, const std::function<void(Handle)>& visit);
+    /// Visits a few thousand handles from `position` on, which starts at 0, and advances that. Returns a measure of the
+    /// time taken, in bytes; 0 if there were no more.
+    size_t visit_some(HandleKind kind, size_t& position, Tracer& tracer);
     /// Follows dependent handles until no more can be. False if the tracer runs out of time.
     bool trace_dependents(Tracer& tracer, bool all);
     /// Clears the handles whose objects were not reached, and updates the others.
@@ -81,10 +86,12 @@ private:
     template <class Visit>
     void for_each_slot(HandleKind kind, bool all, Visit visit);
 
-    std::mutex mutex_;
+    BriefMutex mutex_;
     MemoryCharge charge_;
     std::list<ReservedMemory> slabs_;  ///< Hold all but the first few chunks, and go back to the system with the table.
-    std::vector<Chunk*> chunks_;
+    std::vector<std::unique_ptr<Chunk>> first_chunks_;
+    std::array<std::vector<Chunk*>, kind_count> chunks_;  ///< By kind.
+    size_t chunk_count_ = 0;
     std::vector<Chunk*> written_chunks_;
     std::array<std::array<Chunk*, kind_count>, 2> with_room_{};  ///< Lists, by owner and kind.
     std::vector<Handle> quarantine_;                             ///< A ring of the script's slots that were freed last.

@@ -48,6 +48,12 @@ struct HeapState {
 
     uint64_t allocated_bytes() const;
 
+    /// Grows with the work that stress has done, so that a long program ends. For a thread that collections wait for.
+    uint64_t stress_interval() const {
+        const uint64_t turns = stressed_bytes >> 28;
+        return options.stress_interval * (1 + turns * turns);
+    }
+
     Embedder& embedder;
     const HeapOptions options;
     const uint64_t created_at = monotonic_now();
@@ -67,6 +73,7 @@ struct HeapState {
     size_t scavenger_stack_length = 0;
     uint64_t orphaned_bytes = 0;  ///< All that departed threads ever allocated.
     uint64_t allocated_bytes_at_collection = 0;
+    uint64_t stressed_bytes = 0;  ///< The sum of the heap's sizes in all pauses.
     Statistics statistics;
 
     HandleTable handles;

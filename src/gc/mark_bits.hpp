@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 
 #include "gc/object.hpp"
 
@@ -41,9 +40,15 @@ public:
     uint64_t* word_of(const void* address) const { return words_ + offset_of(address) / bytes_per_word; }
     bool test(const void* address) const { return (*word_of(address) & mask_of(address)) != 0; }
 
-    void mark(const char* object, size_t size) const {
+    [[gnu::always_inline]] void mark(const char* object, size_t size) const {
+        const char* last = object + size - 8;
+        if ((offset_of(object) ^ offset_of(last)) < bytes_per_word) [[likely]] {
+            *word_of(object) |= mask_of(object) | mask_of(last);
+            tally(offset_of(object) >> block_shift) += size;
+            return;
+        }
         *word_of(object) |= mask_of(object);
-        *word_of(object + size - 8) |= mask_of(object + size - 8);
+        *word_of(last) |= mask_of(last);
         for_each_share(object, size, [](uint64_t& tally, uint64_t share) { tally += share; });
     }
 
@@ -57,7 +62,7 @@ public:
     bool test_shared(const void* address) const {
         return (std::atomic_ref(*word_of(address)).load(std::memory_order_relaxed) & mask_of(address)) != 0;
     }
-    bool mark_shared(const char* object, size_t size) const {
+    [[gnu::always_inline]] bool mark_shared(const char* object, size_t size) const {
         const char* last = object + size - 8;
         const bool one_word = word_of(last) == word_of(object);
         const uint64_t bits = mask_of(object) | (one_word ? mask_of(last) : 0);
@@ -163,6 +168,9 @@ public:
           index_(0),
           carry_(marks.entering(index) != nullptr ? ~uint64_t{0} : 0) {}
 
+    /// Whether `next` is known to find no more.
+    bool is_exhausted() const { return index_ == MarkBits::words_per_block && edges_ == 0; }
+
     /// The next hole of at least `size` bytes; empty if there is none.
     Range next(size_t size) {
         for (;;) {
@@ -185,7 +193,10 @@ private:
 
     void load(uint64_t bits) {
         uint64_t inside = bits;  // a running parity: set from each start up to its end
-        for (unsigned shift : {1, 2, 4, 8, 16, 32}) inside ^= inside << shift;
+        if (bits != 0) {
+#pragma GCC unroll 6
+            for (unsigned shift = 1; shift < 64; shift *= 2) inside ^= inside << shift;
+        }
         inside ^= carry_;
         carry_ = 0 - (inside >> 63);
         uint64_t occupied = inside | bits;

@@ -20,6 +20,8 @@ constexpr size_t batch_bytes = size_t{16} << 10;
 /// An instance without far references has no more than this.
 constexpr size_t most_near_references = 64;
 
+constexpr size_t longest_stack = size_t{16} << 10;
+
 constexpr size_t most_shared_objects = 256;
 constexpr size_t most_searched_arrays = 8;
 
@@ -31,8 +33,14 @@ size_t piece_of(const ObjectShape& shape, size_t bytes) {
 }  // namespace
 
 bool Marker::grow(size_t count) {
-    const size_t capacity = std::max(2 * capacity_, size_ + count + 1024);
     failed_ |= !try_allocating([&] {
+        if (capacity_ >= longest_stack) {
+            char** middle = stack_.get() + size_ / 2;
+            spilled_.emplace_back(stack_.get(), middle);
+            size_ = std::copy(middle, stack_.get() + size_, stack_.get()) - stack_.get();
+            return;
+        }
+        const size_t capacity = std::max(2 * capacity_, size_ + count + 1024);
         auto larger = std::make_unique_for_overwrite<char*[]>(capacity);
         std::copy_n(stack_.get(), size_, larger.get());
         stack_ = std::move(larger);
@@ -45,25 +53,40 @@ void Marker::add_long_array(Elements elements) {
     failed_ |= !try_allocating([&] { long_arrays_.push_back(elements); });
 }
 
+void Marker::add_spilled(std::vector<char*>& objects) {
+    failed_ |= !try_allocating([&] { spilled_.push_back(std::move(objects)); });
+}
+
 void Marker::work(bool in_parallel) {
+    const bool remembers = shared_.evacuation.has_candidates();
     for (const size_t end = traced_bytes() + batch_bytes; traced_bytes() < end && has_work();) {
+        if (size_ == 0 && !spilled_.empty()) {
+            const std::vector<char*> objects = std::move(spilled_.back());
+            spilled_.pop_back();
+            for (char* object : objects) push(object);
+        }
         if (size_ == 0) {
             scan_array_piece();
             continue;
         }
-        const size_t before = traced_bytes();
-        in_parallel ? mark_queued<true>(end - before) : mark_queued<false>(end - before);
-        if (size_ != 0) break;
+        const size_t bytes = end - traced_bytes();
+        if (in_parallel) {
+            remembers ? mark_queued<true, true>(bytes) : mark_queued<true, false>(bytes);
+        } else {
+            remembers ? mark_queued<false, true>(bytes) : mark_queued<false, false>(bytes);
+        }
+        if (size_ != 0 || !spilled_.empty()) break;
     }
     if (!failed_) return;
     size_ = 0;
+    spilled_.clear();
     long_arrays_.clear();
 }
 
 /// The hot loop, with its state in locals. Objects pass from the mark stack through a short FIFO, which gives each
 /// prefetch time to finish. Children are pushed without testing their mark bits: that load would stall on the stores
 /// just made to the same words of the bitmap.
-template <bool in_parallel>
+template <bool in_parallel, bool remembers>
 void Marker::mark_queued(size_t most_bytes) {
     constexpr size_t headroom = most_near_references + prefetch_depth;
     if (!make_room(headroom)) return;
@@ -71,10 +94,19 @@ void Marker::mark_queued(size_t most_bytes) {
     const MarkBits marks = space.traced();
     const auto base = reinterpret_cast<uintptr_t>(space.start_of(0));
     const size_t heap_size = space.block_count() << block_shift;
-    const uint8_t* const flags = shared_.evacuation.has_candidates() ? space.flags() : nullptr;
+    const uint8_t* const flags = space.flags();
 
     std::array<char*, prefetch_depth> queue{};
     size_t taken = 0, added = 0, marked_bytes = 0;
+    auto mark = [&](char* object, size_t size) __attribute__((always_inline)) {
+        if (!in_parallel) {
+            marks.mark(object, size);
+        } else if (!marks.mark_shared(object, size)) {
+            return false;
+        }
+        marked_bytes += size;
+        return true;
+    };
     char** bottom = stack_.get();
     char** top = bottom + size_;
     char** roomy_until = bottom + capacity_ - headroom;
@@ -90,31 +122,33 @@ void Marker::mark_queued(size_t most_bytes) {
         if (in_parallel ? marks.test_shared(object) : marks.test(object)) continue;
 
         const ObjectShape& shape = shape_of(object);
-        const size_t size = shape.size_for(length_of(object));
-        if (!in_parallel) {
-            marks.mark(object, size);
-        } else if (!marks.mark_shared(object, size)) {
-            continue;
-        }
-        marked_bytes += size;
         if (shape.element_size != 0 || shape.far_references != nullptr || shape.collectible || top > roomy_until)
             [[unlikely]] {
+            const size_t size = shape.size_for(length_of(object));
+            if (!mark(object, size)) continue;
+            if (!shape.has_references() && !shape.collectible) {
+                unscanned_bytes_ += size_t{length_of(object)} * shape.element_size;
+                cost += size / 1024;
+                continue;
+            }
             size_ = top - bottom;
             scan_irregular(object);
             if (!make_room(headroom)) return;
-            cost += shape.has_references() ? std::min(size, array_piece_bytes) : size / 1024;
+            cost += std::min(size, array_piece_bytes);
             bottom = stack_.get();
             top = bottom + size_;
             roomy_until = bottom + capacity_ - headroom;
             continue;
         }
-        for (uint64_t rest = shape.near_references; rest != 0; rest &= rest - 1) {
+        uint64_t rest = shape.near_references;
+        if (!mark(object, shape.fixed_size)) continue;
+        for (; rest != 0; rest &= rest - 1) {
             char** slot = reinterpret_cast<char**>(object) + static_cast<unsigned>(std::countr_zero(rest));
-            const uintptr_t offset = reinterpret_cast<uintptr_t>(*top = *slot) - base;
-            top += offset < heap_size ? 1 : 0;
-            if (flags != nullptr && offset < heap_size && (flags[offset >> block_shift] & BlockFlags::candidate) != 0) {
-                remember(slot, *slot);
-            }
+            char* child = *slot;
+            const uintptr_t offset = reinterpret_cast<uintptr_t>(child) - base;
+            if (offset >= heap_size) continue;
+            *top++ = child;
+            if (remembers && (flags[offset >> block_shift] & BlockFlags::candidate) != 0) remember(slot, child);
         }
     }
     size_ = top - bottom;
@@ -185,6 +219,10 @@ void Marker::share_with(Marker& other) {
         hand_over_counts(other, given.range.size(), given.range.size());
         return other.add_long_array(given);
     }
+    if (!spilled_.empty()) {
+        other.add_spilled(spilled_.back());
+        return spilled_.pop_back();
+    }
     // The oldest entries tend to lead to the most objects.
     const size_t count = std::min((size_ + 1) / 2, most_shared_objects);
     for (size_t i = 0; i < count; ++i) other.push(stack_[i]);
@@ -203,6 +241,8 @@ void Marker::hand_over_counts(Marker& other, size_t marked_bytes, size_t unscann
 void Marker::hand_over_to(Marker& other) {
     for (size_t i = 0; i < size_; ++i) other.push(stack_[i]);
     size_ = 0;
+    for (std::vector<char*>& objects : spilled_) other.add_spilled(objects);
+    spilled_.clear();
     for (Elements elements : long_arrays_) other.add_long_array(elements);
     long_arrays_.clear();
     hand_over_counts(other, marked_bytes_, unscanned_bytes_);

@@ -32,8 +32,8 @@ public:
     /// Does some tens of microseconds of work. `in_parallel` says whether other markers are running.
     void work(bool in_parallel);
 
-    bool has_work() const { return size_ != 0 || !long_arrays_.empty(); }
-    bool has_work_to_share() const { return size_ > 1 || !long_arrays_.empty(); }
+    bool has_work() const { return size_ != 0 || !spilled_.empty() || !long_arrays_.empty(); }
+    bool has_work_to_share() const { return size_ > 1 || !spilled_.empty() || !long_arrays_.empty(); }
 
     /// Whether this lies in the rest of a long array. Only a few are looked at, so it may be wrongly false.
     bool is_waiting_to_scan(Range part) const;
@@ -59,7 +59,9 @@ private:
     void add_long_array(Elements elements);
     void hand_over_counts(Marker& other, size_t marked_bytes, size_t unscanned_bytes);
 
-    template <bool in_parallel>
+    void add_spilled(std::vector<char*>& objects);
+
+    template <bool in_parallel, bool remembers>
     void mark_queued(size_t most_bytes);
     void scan_irregular(char* object);
     void scan_array_piece();
@@ -70,7 +72,8 @@ private:
     std::unique_ptr<char*[]> stack_;
     size_t size_ = 0;
     size_t capacity_ = 0;
-    std::vector<Elements> long_arrays_;  ///< Scanned a piece at a time, to keep the stack and the pause short.
+    std::vector<std::vector<char*>> spilled_;  ///< Older parts of the stack, which so never has much to copy.
+    std::vector<Elements> long_arrays_;        ///< Scanned a piece at a time, to keep the stack and the pause short.
     size_t marked_bytes_ = 0;
     size_t unscanned_bytes_ = 0;
     bool failed_ = false;

@@ -79,6 +79,12 @@ private:
 void Marking::begin(const Slice& slice) {
     slice_ = slice;
     traced_before_slice_ = traced_bytes();
+    root_bytes_in_slice_ = 0;
+}
+
+bool Marking::note_roots(size_t bytes) {
+    root_bytes_in_slice_ += bytes;
+    return !slice_.is_over(bytes_in_slice());
 }
 
 void Marking::visit(void** slot) {
@@ -91,7 +97,7 @@ void* Marking::survivor(void* reference) const {
 
 bool Marking::drain() {
     for (const size_t at_start = traced_bytes(); marker_.has_work();) {
-        const size_t done = traced_bytes() - traced_before_slice_;
+        const size_t done = bytes_in_slice();
         if (slice_.is_over(done)) return false;
         if (slice_.uses_helpers && traced_bytes() - at_start > bytes_before_helpers && helpers_.count() != 0) {
             Team(*this, done).run();

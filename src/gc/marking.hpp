@@ -27,6 +27,9 @@ public:
     /// Bounds the calls of `drain` from now on.
     void begin(const Slice& slice);
 
+    /// Counts work on roots towards the slice. Returns whether that has time left.
+    bool note_roots(size_t bytes);
+
     void visit(void** slot) override;
     bool drain() override;
     void* survivor(void* reference) const override;
@@ -39,11 +42,14 @@ public:
 private:
     class Team;
 
+    size_t bytes_in_slice() const { return traced_bytes() - traced_before_slice_ + root_bytes_in_slice_; }
+
     Marker::Shared shared_;
     HelperThreads& helpers_;
     Marker marker_;
     Slice slice_;
     size_t traced_before_slice_ = 0;
+    size_t root_bytes_in_slice_ = 0;
 };
 
 }  // namespace kiln::gc

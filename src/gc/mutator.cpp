@@ -12,7 +12,7 @@ Mutator::~Mutator() = default;
 
 void* Mutator::allocate_slowly(const void* type, uint32_t length) {
     const ObjectShape& shape = shape_of_type(type);
-    char* object = allocator_->allocate(shape.size_for(length), shape);
+    char* object = allocator_->allocate(shape.size_for(length));
     if (object == nullptr) return nullptr;
     initialize(object, type, length);
     if (shape.finalizer != ObjectShape::Finalizer::none) allocator_->heap().finalization.add(object);

@@ -42,7 +42,10 @@ public:
         }
         policy_.note_pause_ended(heap_.space.used_bytes(), full_.phase() == Phase::sweeping);
         if (request_.effort == Effort::paced) prepare_memory();
-        if (stress_) verify_marks(heap_.space);
+        if (stress_) {
+            verify_marks(heap_.space);
+            heap_.stressed_bytes += heap_.space.used_bytes();
+        }
         record();
     }
 
@@ -79,8 +82,17 @@ private:
         }
         const Roots roots(heap_, starts || full_.phase() == Phase::marking);
         collect(roots, plan);
+        if (!starts && policy_.has_aim() && is_full_due()) {
+            // The survivors have made it due, and waiting would take room for another nursery.
+            const Roots all_roots(heap_, true);
+            full_.start(all_roots, moves());
+            return work_on_full(all_roots, deadline);
+        }
         if (starts) full_.start(roots, moves());
-        if (full_.phase() == Phase::idle) return;
+        if (full_.phase() != Phase::idle) work_on_full(roots, deadline);
+    }
+
+    void work_on_full(const Roots& roots, Deadline deadline) {
         Slice slice = policy_.plan_slice(deadline, full_.phase() == Phase::marking);
         if (stress_) slice = {.deadline = 0, .quota = 1 + random(2) % (policy_.old_bytes() + 1)};
         advance(roots, slice);

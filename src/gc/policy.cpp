@@ -13,9 +13,10 @@ constexpr size_t mebibyte = size_t{1} << 20;
 
 /// The nursery stays small enough for the processor's caches while little survives. Otherwise it grows, to keep the
 /// bytes that a young collection visits near 1 / `allocation_per_work` of those allocated. The cap bounds memory,
-/// and a small heap gets half of it.
+/// and is lower for a small heap.
 constexpr size_t smallest_nursery = mebibyte;
 constexpr size_t largest_nursery = 8 * mebibyte;
+constexpr size_t largest_nursery_of_small_heap = 5 * mebibyte / 2;
 constexpr size_t allocation_per_work = 64;
 
 /// The aim and the pace of marking may take it down to this.
@@ -39,7 +40,9 @@ constexpr size_t smallest_quota = size_t{32} << 10;
 /// A slow estimate, for objects that are in no cache.
 constexpr uint64_t nanoseconds_per_evacuated_byte = 2;
 
-constexpr size_t smallest_old_allowance = 4 * mebibyte;
+constexpr size_t smallest_old_allowance = 2 * mebibyte;
+constexpr size_t largest_shared_room = 19 * mebibyte;
+constexpr size_t longest_lag = 6 * mebibyte;
 
 /// Marking is paced to end within this share of the allowance.
 constexpr size_t allowance_per_runway = 3;
@@ -77,10 +80,11 @@ void Policy::note_allocation(size_t bytes) {
 
 bool Policy::step_due(uint64_t nanoseconds, bool is_collecting) {
     const size_t until_next_step = std::exchange(allocated_since_step_, 0);
-    const double cost = young_cost_ * real(young_bytes_);
+    const double cost = young_cost() * real(young_bytes_);
     if (nanoseconds == 0 || postponed_bytes_ != 0 || cost > real(nanoseconds)) return false;
     if (is_collecting || full_collection_due() || collection_due(2 * until_next_step)) return true;
-    return 2 * (cost + young_cost_ * real(until_next_step)) > real(nanoseconds);  // or the next step would be too short
+    return 2 * (cost + young_cost() * real(until_next_step)) >
+           real(nanoseconds);  // or the next step would be too short
 }
 
 /// Near the limit, half of the room is left for what is promoted while marking.
@@ -89,13 +93,19 @@ size_t Policy::old_allowance() const {
     return std::min(old_allowance_, std::max(room_after_full / 2, limit_ / 32));
 }
 
-bool Policy::full_collection_due() const {
+/// The old bytes beyond which marking starts.
+size_t Policy::trigger_bytes() const {
     const size_t allowance = old_allowance();
     // What is promoted until the marking ends, beginning with this pause.
     const size_t runway =
         std::min(to_bytes(slices_for(old_work_) * survival_ * real(nursery_bytes_)), allowance / allowance_per_runway);
+    return old_bytes_after_full_ + allowance - runway;
+}
+
+bool Policy::full_collection_due() const {
+    const size_t allowance = old_allowance();
     // Blocks count as well as bytes, because a few scattered survivors can hold many.
-    return old_bytes_ + runway > old_bytes_after_full_ + allowance ||
+    return old_bytes_ > trigger_bytes() ||
            used_bytes_ > used_bytes_after_full_ + allowance + std::min(largest_nursery, allowance / 2) ||
            allocated_since_full_ / allocation_per_idle_full > old_allowance_ ||
            pressure_ > pressure_after_full_ + pressure_allowance();
@@ -126,14 +136,27 @@ Deadline Policy::deadline_of_pause(uint64_t start) const {
 }
 
 size_t Policy::evacuated_bytes(Deadline deadline) const {
-    const uint64_t start = monotonic_now() + to_bytes(young_cost_ * real(young_bytes_));
+    const uint64_t start = monotonic_now() + to_bytes(young_cost() * real(young_bytes_));
     return 1 + (deadline - std::min(deadline, start)) / nanoseconds_per_evacuated_byte;
+}
+
+/// Slices keep pace with allocation, so one very large array would make a long one. Returns the young bytes that they
+/// need not keep pace with. There is a bound for each full collection, so that a stream of such arrays cannot outrun
+/// it.
+size_t Policy::excuse_outsized_allocation() {
+    if (young_bytes_ <= 2 * budget_ || excused_bytes_ > old_allowance_ / 2 || room() < 4 * old_allowance_) return 0;
+    excused_bytes_ += young_bytes_ - budget_;
+    return young_bytes_ - budget_;
 }
 
 void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
     old_bytes_ = old_bytes_ + result.promoted_bytes - result.evacuated_bytes;
+    const size_t excused = excuse_outsized_allocation();
     if (cycle_.is_active) {
-        cycle_.promoted_bytes += cycle_.last_promoted_bytes = result.promoted_bytes;
+        const size_t unpaced = std::min(excused, result.promoted_bytes);
+        cycle_.longest_runway += unpaced;
+        cycle_.promoted_bytes += result.promoted_bytes;
+        cycle_.last_promoted_bytes = result.promoted_bytes - unpaced;
         cycle_.promoted_work += result.traced_bytes;
     }
     if (result.evacuated_bytes == 0) {
@@ -141,27 +164,30 @@ void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at
         // A few objects say little.
         if (young_bytes_ >= smallest_paced_nursery / 4) adapt_nursery(result, paused_at, nanoseconds);
     }
-    last_young_bytes_ = std::exchange(young_bytes_, 0);
+    last_young_bytes_ = std::exchange(young_bytes_, 0) - excused;
     postponed_bytes_ = 0;
 }
 
 void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
     survival_ = real(result.promoted_bytes) / real(young_bytes_);
-    moves_survivors_ = may_move_ && survival_ < sparse_survival;
+    usual_survival_ = (usual_survival_ + survival_) / 2;
+    moves_survivors_ = may_move_ && std::max(survival_, usual_survival_) < sparse_survival;
     // Follows a rise at once and a fall slowly.
     const double cost = real(nanoseconds) / real(young_bytes_);
-    young_cost_ = std::max(cost, (3 * young_cost_ + cost) / 4);
+    double& estimate = young_costs_[cycle_.is_active ? 1 : 0];
+    estimate = std::max(cost, (3 * estimate + cost) / 4);
 
     size_t wanted = (result.traced_bytes + result.root_bytes / 2) * allocation_per_work;
     if (paused_at > last_ended_at_ + (monotonic_now() - paused_at) * negligible_pause_ratio) wanted = 0;
     wanted = std::clamp(wanted, nursery_bytes_ - nursery_bytes_ / 8, nursery_bytes_ * 2);
-    const size_t largest = std::clamp(old_work_ / 2, largest_nursery / 2, largest_nursery);
+    const size_t largest = std::clamp(old_work_ / 2, largest_nursery_of_small_heap, largest_nursery);
     nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest);
 }
 
 void Policy::note_marking_started(size_t root_bytes) {
     const size_t runway = std::min(std::max(old_allowance_, 2 * largest_nursery), room() / 2);
     cycle_ = {.is_active = true, .root_bytes = root_bytes, .expected_work = old_work_, .longest_runway = runway};
+    excused_bytes_ = 0;
 }
 
 bool Policy::is_worth_helpers() const { return cycle_.expected_work >= least_work_for_helpers; }
@@ -187,9 +213,9 @@ Slice Policy::plan_slice(Deadline deadline, bool is_marking) const {
     if (cycle_.last_promoted_bytes >= runway) return {.uses_helpers = is_worth_helpers()};
     const size_t quota = to_bytes(real(work_left()) * real(cycle_.last_promoted_bytes) / real(runway));
     const bool is_behind = !has_aim() || slices_for(quota) > 1.5 || paced_nursery() < smallest_paced_nursery / 2;
-    return {.deadline = deadline,
-            .quota = std::max(quota, smallest_quota),
-            .uses_helpers = is_behind && is_worth_helpers()};
+    // Much of the expected work may be dead.
+    const bool is_long = std::max(last_work_, cycle_.work_done) >= least_work_for_helpers;
+    return {.deadline = deadline, .quota = std::max(quota, smallest_quota), .uses_helpers = is_behind && is_long};
 }
 
 void Policy::note_slice(size_t traced_bytes, uint64_t nanoseconds) {
@@ -203,10 +229,17 @@ void Policy::note_slice(size_t traced_bytes, uint64_t nanoseconds) {
 /// size.
 void Policy::note_marking_finished(size_t marked_bytes, size_t traced_bytes) {
     old_bytes_ = old_bytes_after_full_ = marked_bytes + cycle_.promoted_bytes;
+    last_work_ = traced_bytes;
     old_work_ = traced_bytes + cycle_.promoted_work;
     const size_t work = traced_bytes + cycle_.root_bytes;
+    // A small heap may grow by more, but shares that room with the part of the nursery that does not survive.
+    const size_t shared = std::min(2 * work, largest_shared_room);
+    const size_t nursery = std::min(shared, to_bytes(real(nursery_bytes_) * std::max(1 - usual_survival_, 0.0)));
+    const size_t goal = old_bytes_ + std::max(work - work / 4, shared - nursery);
+    // The goal lags a little, so that marking at a peak of short-lived objects does not set the heap's size.
+    old_goal_ = std::clamp((3 * old_goal_ + goal) / 4, goal - std::min(goal, longest_lag), goal);
     old_allowance_ =
-        std::max({smallest_old_allowance, work - work / 4, std::min(work, 2 * largest_nursery), old_bytes_ / 8});
+        std::max({smallest_old_allowance, old_goal_ - std::min(old_goal_, old_bytes_), work / 2, old_bytes_ / 8});
     allocated_since_full_ = 0;
     largest_recent_allocation_ = std::exchange(largest_allocation_since_full_, 0);
     pressure_after_full_ = pressure_;
@@ -226,8 +259,13 @@ void Policy::note_pause_ended(size_t used_bytes, bool is_sweeping) {
     size_t budget = nursery_bytes_;
     if (has_aim()) {
         const double share = cycle_.is_active || is_sweeping ? young_share_while_marking : young_share;
-        budget = std::min(budget, to_bytes(real(aim_) * share / std::max(young_cost_, 1e-6)));
+        budget = std::min(budget, to_bytes(real(aim_) * share / std::max(young_cost(), 1e-6)));
         if (cycle_.is_active) budget = std::min(budget, paced_nursery());
+        if (!cycle_.is_active && slices_for(old_work_) > 2) {
+            // Marking would start late after a whole nursery of survivors.
+            const size_t trigger = trigger_bytes(), left = trigger - std::min(trigger, old_bytes_);
+            budget = std::min(budget, smallest_paced_nursery + to_bytes(real(left) / std::max(usual_survival_, 0.01)));
+        }
         if (is_sweeping) budget = std::min(budget, budget_);  // little can be reused until that ends
     }
     // Near the limit, young collections must still come before the heap is full.
@@ -241,8 +279,9 @@ size_t Policy::prepared_bytes() const {
 }
 
 size_t Policy::reserve_bytes() const {
-    return std::min(nursery_bytes_ + old_allowance_ + largest_recent_allocation_,
-                    limit_ - std::min(limit_, used_bytes_after_full_));
+    // The margin keeps a heap whose size wavers from giving back pages and faulting them in again.
+    const size_t needed = nursery_bytes_ + old_allowance_ + largest_recent_allocation_;
+    return std::min(needed + std::min(needed, largest_nursery), limit_ - std::min(limit_, used_bytes_after_full_));
 }
 
 }  // namespace kiln::gc

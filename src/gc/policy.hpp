@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -79,9 +80,12 @@ private:
         size_t longest_runway = 0;  ///< Marking must end before this much has been promoted.
     };
 
+    size_t excuse_outsized_allocation();
     void adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds);
+    double young_cost() const { return std::max(young_costs_[0], young_costs_[cycle_.is_active ? 1 : 0]); }
     size_t room() const { return limit_ > old_bytes_ ? limit_ - old_bytes_ : 0; }
     size_t old_allowance() const;
+    size_t trigger_bytes() const;
     size_t work_left() const;
     double slices_for(size_t work) const;
     size_t paced_nursery() const;
@@ -98,17 +102,22 @@ private:
     size_t allocated_since_step_ = 0;
     size_t last_young_bytes_ = 0;
     double survival_ = 0;
-    double young_cost_ = 0;     ///< Nanoseconds for each byte allocated.
+    double usual_survival_ = 0;
+    /// Nanoseconds for each byte allocated: outside marking, and in it.
+    std::array<double, 2> young_costs_{};
     double marking_speed_ = 1;  ///< Bytes in a nanosecond.
     bool moves_survivors_;
     uint64_t last_ended_at_ = 0;
 
     size_t old_bytes_ = 0;
-    size_t old_work_ = 0;  ///< What tracing all of them would take, in bytes.
+    size_t old_work_ = 0;   ///< What tracing all of them would take, in bytes.
+    size_t last_work_ = 0;  ///< What the last full collection traced.
     size_t used_bytes_ = 0;
     Cycle cycle_;
+    size_t excused_bytes_ = 0;  ///< Since the last marking started.
 
     size_t old_allowance_;  ///< How much the old objects may grow between full collections.
+    size_t old_goal_ = 0;
     size_t old_bytes_after_full_ = 0;
     size_t used_bytes_after_full_ = 0;
     size_t allocated_since_full_ = 0;

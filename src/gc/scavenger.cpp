@@ -22,6 +22,11 @@ constexpr ptrdiff_t prefetch_distance = 512;
 
 bool is_tagged(const void* word) { return (reinterpret_cast<uintptr_t>(word) & tag) != 0; }
 
+/// Every store into such an array has a barrier, so its clean cards hold only nulls.
+bool is_large_array(const char* object) {
+    return shape_of(object).element_size != 0 && size_of(object) > largest_medium_object;
+}
+
 /// Most objects are a few words, for which a call costs more than the copy. Each has at least two.
 void copy_object(char* to, const char* from, size_t size) {
     if (size > 64) return void(std::memcpy(to, from, size));
@@ -43,7 +48,9 @@ Scavenger::Scavenger(HeapState& heap, const Plan& plan)
       flags_(heap.space.flags()),
       old_(heap.space.old()),
       traced_(heap.space.traced()),
-      top_(plan.stack),
+      stays_(plan.most_moved_bytes == 0),
+      bottom_(plan.stack + extra_stack),
+      top_(bottom_),
       most_moved_bytes_(plan.most_moved_bytes) {
     for (char* object : plan_.neighbours) heap_.space.set(heap_.space.index_of(object), BlockFlags::guarded, true);
 }
@@ -89,6 +96,64 @@ Scavenger::~Scavenger() {
     return object;
 }
 
+/// The hot loop for dense survivors, with its state in locals. It follows plain instances through a short stack of its
+/// own, whose objects are not yet marked, and leaves the rest to `promote`.
+template <bool reports>
+[[gnu::noinline]] void Scavenger::promote_in_place(char* object) {
+    constexpr ptrdiff_t most_near_references = 64;
+    const MarkBits old = old_;
+    char** const bottom = plan_.stack;
+    char** top = bottom;
+    // Those of the last plain instance. A predicted comparison of types takes their loads off the critical path.
+    const void* type = nullptr;
+    size_t size = 0;
+    uint64_t references = 0;
+    auto is_plain = [&] {
+        if (type_of(object) == type) return true;
+        const ObjectShape& shape = shape_of(object);
+        if (shape.element_size != 0 || shape.far_references != nullptr || shape.collectible) return false;
+        type = type_of(object);
+        size = shape.fixed_size;
+        references = shape.near_references;
+        return true;
+    };
+    for (;;) {
+        char* next = nullptr;
+        if (old.test(object)) {
+            if (reports && marking_ != nullptr) marking_->shade(object);
+        } else if (!is_plain() || top - bottom > ptrdiff_t{extra_stack} - most_near_references) {
+            promote(object, false);
+        } else {
+            __builtin_prefetch(object + prefetch_distance);
+            __builtin_prefetch(object - prefetch_distance);
+            old.mark(object, size);
+            if (reports && marking_ != nullptr) traced_.mark(object, size);
+            promoted_bytes_ += size;
+            for (uint64_t rest = references; rest != 0; rest &= rest - 1) {
+                void** slot = reinterpret_cast<void**>(object) + static_cast<unsigned>(std::countr_zero(rest));
+                char* child = static_cast<char*>(*slot);
+                const uintptr_t offset = reinterpret_cast<uintptr_t>(child) - base_;
+                if (offset >= heap_size_) continue;
+                const uint8_t flags = flags_[offset >> block_shift];
+                if ((flags & BlockFlags::young) != 0) {  // and so no candidate, since none is being evacuated
+                    if (next != nullptr) *top++ = next;
+                    next = child;
+                } else if (reports) {
+                    report(slot, flags, true);
+                }
+            }
+        }
+        if (next == nullptr && top == bottom) return;
+        object = next != nullptr ? next : *--top;
+    }
+}
+
+/// Tells the full collection of a reference to an old object, in a block with these flags.
+[[gnu::always_inline]] inline void Scavenger::report(void** slot, uint8_t flags, bool remembers) {
+    if (marking_ != nullptr) marking_->shade(*slot);
+    if ((flags & BlockFlags::candidate) != 0 && remembers) heap_.full.evacuation().remember(slot, *slot);
+}
+
 /// Finds the object a new place, and gives that its notes. Null if it is to stay.
 [[gnu::noinline]] char* Scavenger::move_slowly(char* object, size_t size, const ObjectShape& shape) {
     ObjectNotes& notes = heap_.space.notes();
@@ -131,19 +196,19 @@ template <bool reports>
     if (offset >= heap_size_) return;
     const uint8_t flags = flags_[offset >> block_shift];
     if ((flags & BlockFlags::young) != 0 && !old_.test(object)) {
+        if (stays_) return reports_ ? promote_in_place<true>(object) : promote_in_place<false>(object);
         char* first_word = load_unaligned<char*>(object);
         char* moved = is_tagged(first_word) ? first_word - tag : promote(object, true);
         if (moved != object) *slot = moved;
     } else if (reports) {
-        if (marking_ != nullptr) marking_->shade(object);
-        if ((flags & BlockFlags::candidate) != 0 && remembers) heap_.full.evacuation().remember(slot, object);
+        report(slot, flags, remembers);
     }
 }
 
 template <bool reports>
 [[gnu::noinline, gnu::flatten]] void Scavenger::trace_queued() {
     auto visit_slot = [&](void** slot) { trace<reports>(slot, true); };
-    while (top_ != plan_.stack) {
+    while (top_ != bottom_) {
         char* object = *--top_;
         char* resume_at = nullptr;
         if (is_tagged(object)) [[unlikely]] {
@@ -157,6 +222,10 @@ template <bool reports>
         }
         Range elements = elements_of(object);
         if (resume_at != nullptr) elements.start = resume_at;
+        if (is_large_array(object)) {
+            const size_t clean_bytes = heap_.space.next_dirty_card(elements) - elements.start;
+            if (clean_bytes >= shape.element_size) elements.start += clean_bytes - clean_bytes % shape.element_size;
+        }
         if (elements.size() > array_piece_bytes) {
             elements.end =
                 elements.start + std::max(uint32_t{array_piece_bytes} / shape.element_size, 1U) * shape.element_size;
@@ -191,7 +260,7 @@ template <bool reports>
 [[gnu::flatten]] void Scavenger::trace_part(char* object, Range part, bool remembers) {
     auto visit_slot = [&](void** slot) {
         trace<reports>(slot, remembers);
-        if (top_ != plan_.stack) drain();
+        if (top_ != bottom_) drain();
     };
     const ObjectShape& shape = shape_of(object);
     if (shape.element_size == 0) return for_each_slot(shape, object, visit_slot);
@@ -238,6 +307,8 @@ void Scavenger::pin(char* object) {
     if (!heap_.space.contains(object)) return;
     if (!old_.test(object)) {
         promote(object, false);
+        // It is old in time for `visit_dirty_cards`.
+        if (shape_of(object).has_references() && is_large_array(object)) --top_;
     } else if (marking_ != nullptr) {
         marking_->shade(object);
     }
@@ -245,7 +316,7 @@ void Scavenger::pin(char* object) {
 
 void Scavenger::visit(void** slot) {
     trace<true>(slot, false);
-    if (top_ != plan_.stack) drain();
+    if (top_ != bottom_) drain();
 }
 
 void Scavenger::visit_if_young(void** slot) {

@@ -17,13 +17,15 @@ public:
         size_t most_moved_bytes;
         Space::Use use;
         std::span<char* const> neighbours;  ///< Sorted. They stay in place, if they survive.
-        char** stack;                       ///< Has room for every young object.
+        char** stack;                       ///< Has room for every young object, and `extra_stack` more.
     };
+
+    static constexpr size_t extra_stack = 256;
 
     Scavenger(HeapState& heap, const Plan& plan);
     ~Scavenger();
 
-    /// Visits an object that must stay in place. Unless it is a neighbour, that comes before any other visit.
+    /// Visits an object that must stay in place. That comes before any other visit.
     void pin(char* object);
 
     void visit(void** slot) override;
@@ -57,6 +59,9 @@ private:
     void trace_part(char* object, Range part, bool remembers);
     void trace_cards(Range part, bool remembers);
 
+    template <bool reports>
+    void promote_in_place(char* object);
+    void report(void** slot, uint8_t flags, bool remembers);
     char* promote(char* object, bool may_move);
     char* move_slowly(char* object, size_t size, const ObjectShape& shape);
     char* allocate(Cursor& cursor, size_t size);
@@ -74,6 +79,8 @@ private:
     const MarkBits old_;
     const MarkBits traced_;
 
+    const bool stays_;  ///< Nothing is to move.
+    char** const bottom_;
     char** top_;
     Cursor small_;
     Cursor medium_;

@@ -160,12 +160,12 @@ Lease Space::take_free(size_t size, Use use, size_t most_blocks) {
     return {{start_of(first) + offset, start_of(first + span.blocks)}, {}, span.blocks << block_shift, zeroed};
 }
 
-char* Space::take_large(size_t size, bool has_references, std::vector<Range>& written) {
+char* Space::take_large(size_t size, std::vector<Range>& written) {
     Span span = span_for(size, 0);
     size_t first = claim(span.blocks, Use::nursery);
     if (first == no_block) return nullptr;
     // First, so that the blocks are freed again if the list cannot grow.
-    for (size_t i = 0; i < span.blocks; ++i) add_young(first + i, has_references ? BlockFlags::young_cards : 0);
+    for (size_t i = 0; i < span.blocks; ++i) add_young(first + i, 0);
     char* object = start_of(first) + colour_offset(span.slack, colour_++);
     for (size_t index = first; index < first + span.blocks; ++index) {
         if (!note_written(index)) continue;
@@ -373,6 +373,17 @@ size_t Space::next_dirty_block(size_t index) const {
         index += count;
     }
     return index;
+}
+
+char* Space::next_dirty_card(Range range) const {
+    if (range.empty() || cards_.cards[cards_.index_of(range.start)] == CardTable::dirty) return range.start;
+    char* from = range.start - offset_of(range.start) % card_size;
+    for (size_t index = index_of(from); from < range.end; from = start_of(++index)) {
+        if (cards_.summary[cards_.index_of(from) >> CardTable::summary_shift] != CardTable::dirty) continue;
+        const Range run = next_dirty_cards({from, start_of(index + 1)});
+        if (!run.empty()) return std::min(run.start, range.end);
+    }
+    return range.end;
 }
 
 /// The first run of dirty cards in a part of one block.

@@ -27,7 +27,7 @@ struct BlockFlags {
         in_reserve = 4,
         in_bin = 8,
         young = 16,        ///< May hold young objects, so the next young collection sweeps it.
-        young_cards = 32,  ///< Some of its cards may say `young`.
+        young_cards = 32,  ///< Its cards are to be cleaned when it is swept.
         candidate = 64,    ///< Is to be evacuated.
         guarded = 128,     ///< Holds a neighbour, in the sense of `ConservativeRoots`.
     };
@@ -60,7 +60,7 @@ public:
 
     /// Whole blocks for one object, or null. Appends the parts that the caller must zero to `written`, and is
     /// the exception to not throwing.
-    char* take_large(size_t size, bool has_references, std::vector<Range>& written);
+    char* take_large(size_t size, std::vector<Range>& written);
 
     /// Unmarks an old object, so that the young collection that is starting moves it or frees it.
     void make_young(char* object, size_t size);
@@ -83,10 +83,15 @@ public:
     size_t release_some(size_t index);
     void release_all();
 
-    /// Calls `visit(Range)` for each run of dirty cards in a used block, and cleans them.
+    /// Calls `visit(Range)` for each run of dirty cards in a used block, and cleans them. Those of a block with only
+    /// young objects last until it is swept, since they tell which parts of a large array have been written.
     template <class Visit>
     void take_dirty_cards(Visit visit) {
         for (size_t index = next_dirty_block(0); index < block_count(); index = next_dirty_block(index + 1)) {
+            if (has(index, BlockFlags::young) && old_.marked_bytes(index) == 0) {
+                set(index, BlockFlags::young_cards, true);
+                continue;
+            }
             if (has(index, BlockFlags::used) && old_.marked_bytes(index) != 0) {
                 Range run{start_of(index), start_of(index)};
                 while (!(run = next_dirty_cards({run.end, start_of(index + 1)})).empty()) visit(run);
@@ -94,6 +99,9 @@ public:
             clean_cards(index);
         }
     }
+
+    /// The first address in `range` whose card is dirty, or its end.
+    char* next_dirty_card(Range range) const;
 
     /// Marks the cards wholly inside `range` as young, until the next sweep. Needs no lock.
     void make_cards_young(Range range) const;

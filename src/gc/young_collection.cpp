@@ -30,7 +30,7 @@ Scavenger::Plan plan_moves(HeapState& heap, const Roots& roots, Evacuation::Batc
     return {.most_moved_bytes = heap.options.moves ? most_bytes : 0,
             .use = moves_all ? Space::Use::compacting : Space::Use::filling,
             .neighbours = roots.conservative().neighbours(),
-            .stack = reserve_stack(heap, roots.most_young_objects() + batch.most_objects + 1)};
+            .stack = reserve_stack(heap, roots.most_young_objects() + batch.most_objects + Scavenger::extra_stack + 1)};
 }
 
 }  // namespace

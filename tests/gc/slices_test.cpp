@@ -78,6 +78,46 @@ TEST(Slices, AnObjectCannotHideInAnyPartOfALongArray) {
     EXPECT_EQ(h.heap.statistics().object_bytes, bytes);
 }
 
+TEST(Slices, HandlesAreMarkedInPiecesAndHideNothing) {
+    TestHeap h(shortest_slices);
+    HandleTable& table = h.heap.handles();
+    h.slots = {h.node()};
+    std::vector<Handle> handles(100000);
+    for (Handle& handle : handles) handle = table.create(HandleKind::strong, h.slots[0]);
+    table.set(handles.back(), h.node(7));
+    table.set(handles[70000], h.node(8));
+    Handle moved = h.watch(*handles.back()), left = h.watch(*handles[70000]);
+    h.full();
+    h.pauses.clear();
+    h.start_full();
+    table.set(handles.front(), *handles.back());
+    table.destroy(handles.back());
+    h.finish_full();
+    EXPECT_GT(std::ranges::find_if(h.pauses, &Pause::finished_full) - h.pauses.begin(), 10);
+    EXPECT_NE(*moved, nullptr);
+    EXPECT_NE(*left, nullptr);
+}
+
+TEST(Slices, NothingIsLostFromALongMarkStack) {
+    for (uint64_t aim : {0, 1}) {
+        // Each link refers to many leaves, which wait while the next link is followed.
+        TestHeap h({.max_pause_nanoseconds = aim});
+        const FakeType* link_type = h.instance_type(104, {8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96});
+        constexpr size_t chains = 32, links = 1500;
+        h.slots.resize(chains);
+        for (size_t i = 0; i < chains * links; ++i) {
+            char* link = h.allocate(link_type);
+            h.store(link + 96, std::exchange(h.slots[i % chains], link));
+            h.stack = {link};
+            for (size_t offset = 8; offset < 96; offset += 8) h.store(link + offset, h.node());
+        }
+        h.full();
+        h.start_full();
+        h.finish_full();
+        EXPECT_EQ(h.heap.statistics().object_bytes, chains * links * (104 + 11 * sizeof(Node)));
+    }
+}
+
 TEST(Slices, ARequestedCollectionForgetsWhatTheSlicesHaveMarked) {
     TestHeap h(shortest_slices);
     make_long_list(h);

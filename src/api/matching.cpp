@@ -54,7 +54,7 @@ Cost cost_of_number(const ValueType& native, Type* managed) {
     if (kind == Kind::structure || managed->size() != native.size) return no_match;
     if (native.identity != nullptr && managed->is_enum()) {
         if (const BoundType* bound = Registry::current().find(managed))
-            return when(bound->type->identity == native.identity);
+            return when(bound == Registry::current().find(native.identity));
     }
     if (native.kind != Kind::enumeration)
         return when(kind == native.kind, managed->is_enum() || is_native_integer(managed));
@@ -102,7 +102,8 @@ Cost cost_of_pointer(const ValueType& native, Type* managed, Direction direction
 bool is_blittable_as(const ValueType& native, Type* managed) {
     if (native.identity != nullptr && managed->is_struct()) {
         const BoundType* bound = Registry::current().find(managed);
-        if (bound != nullptr) return bound->type->identity == native.identity && managed->size() == native.size;
+        if (bound != nullptr)
+            return bound == Registry::current().find(native.identity) && managed->size() == native.size;
     }
     return managed->is_struct() && !managed->contains_references() && !managed->value_layout().has_auto_layout &&
            managed->size() == native.size && first_difference(native, managed).empty();

@@ -6,6 +6,7 @@ if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     kiln_compile_options(bridge_host)
     target_compile_options(bridge_host PRIVATE -O0 -Wpedantic)
     target_link_libraries(bridge_host PRIVATE kiln::shared)
+    set_target_properties(bridge_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})  # beside kiln.dll
     add_test(NAME bridge_host COMMAND bridge_host WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 else()
     # libc++ has other layouts, and cannot catch libstdc++'s exceptions. Hiding it keeps the library from using it.

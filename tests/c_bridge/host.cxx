@@ -15,6 +15,31 @@
 #include <kiln/runtime.hpp>
 #include <kiln/unloading.hpp>
 
+struct Named {
+    virtual ~Named() = default;
+    std::string name = "nobody";
+};
+struct Empty {};
+struct Armoured {
+    virtual ~Armoured() = default;
+    virtual int absorb(int amount) const { return amount - armour; }
+    int armour = 1;
+};
+struct Entity : Empty, Named, Armoured {
+    void damage(int amount) { health -= absorb(amount); }
+    int health = 10;
+};
+
+// `Entity` as another DLL of the host would describe it, and a class that only shares its name within this one.
+struct EntityElsewhere : Entity {};
+struct Namesake : Entity {};
+constexpr char other_module = 1;
+template <>
+inline constexpr kiln::detail::Identity kiln::detail::identity_of<EntityElsewhere>{identity_of<Entity>.name,
+                                                                                   &other_module};
+template <>
+inline constexpr kiln::detail::Identity kiln::detail::identity_of<Namesake>{identity_of<Entity>.name, &this_module};
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -22,10 +47,10 @@ using Strings = std::vector<std::string>;
 
 int failures = 0;
 
-void check(bool holds, const char* text, int line) {
-    if (!holds) std::printf("line %d: %s\n", line, text), ++failures;
+void check(bool holds, const char* text) {
+    if (!holds) std::puts(text), ++failures;
 }
-#define CHECK(...) check(static_cast<bool>(__VA_ARGS__), #__VA_ARGS__, __LINE__)
+#define CHECK(...) check(static_cast<bool>(__VA_ARGS__), #__VA_ARGS__)
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
@@ -46,21 +71,6 @@ struct Point {
 
 struct Own {
     int code;
-};
-
-struct Named {
-    virtual ~Named() = default;
-    std::string name = "nobody";
-};
-struct Empty {};
-struct Armoured {
-    virtual ~Armoured() = default;
-    virtual int absorb(int amount) const { return amount - armour; }
-    int armour = 1;
-};
-struct Entity : Empty, Named, Armoured {
-    void damage(int amount) { health -= absorb(amount); }
-    int health = 10;
 };
 
 void calls(kiln::Runtime& runtime, const kiln::Type& rules) {
@@ -188,6 +198,11 @@ void classes() {
     CHECK(rules.get<int>("Ticks") == 2);
     CHECK(rules.function<std::shared_ptr<Entity>()>("Make")()->health == 4);
     CHECK(rules.function<std::unique_ptr<Entity>()>("Make")()->health == 4);
+    CHECK(rules.function<std::unique_ptr<EntityElsewhere>()>("Make")()->health == 4);
+    EntityElsewhere other;
+    CHECK(rules.function<int(EntityElsewhere&)>("Hit")(other) == 7);
+    runtime.revoke(other);
+    CHECK(has(THROWN(kiln::Error, rules.function<int(Namesake&)>("Hit")).what(), "Hit"));
 
     const auto error = THROWN(kiln::CompileError, runtime.compile({.name = "Bad", .texts = {{"Bad.cs", "\nclass {"}}}));
     CHECK(error.diagnostics().at(0).line == 2 && has(error.diagnostics().at(0).text(), "Bad.cs(2,"));

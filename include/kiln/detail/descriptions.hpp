@@ -67,6 +67,8 @@ struct List {
 /// Its address stands for a class or enum of the host.
 struct Identity {
     const char* name;  ///< For messages. It may be a function's signature, with the name as the value of `T`.
+    /// Tells apart the libraries of a host, each of which may have an identity of its own for one type. Optional.
+    const void* module = nullptr;
 };
 
 /// A member of a struct. For an array, the count is that of its innermost elements.

@@ -37,8 +37,10 @@ constexpr const char* signature_naming() {
 #endif
 }
 
+inline constexpr char this_module = 0;
+
 template <class T>
-inline constexpr Identity identity_of{signature_naming<T>()};
+inline constexpr Identity identity_of{signature_naming<T>(), &this_module};
 
 /// The name of `T` in the signature of `signature_naming<T>`, in GCC's, Clang's or MSVC's form.
 constexpr std::string_view name_in(std::string_view signature) {

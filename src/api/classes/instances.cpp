@@ -130,7 +130,8 @@ void load_instance(vm::Thread& thread, Wrapper* wrapper, const ValueType& native
             raise_not_owned(thread, wrapper, "the script has only borrowed it");
     } else {
         if (native.kind == Kind::unique && object != nullptr) {
-            if (wrapper->bound.load()->type->identity != native.identity && !native.ownership->destroys_derived)
+            if (!is_same_type(wrapper->bound.load()->type->identity, native.identity) &&
+                !native.ownership->destroys_derived)
                 raise_not_owned(thread, wrapper, "the base class that it asks for has no virtual destructor");
             if (!table_of(thread).give_up(wrapper))
                 raise_not_owned(thread, wrapper, "the script is not its only owner");

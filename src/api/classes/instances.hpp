@@ -13,8 +13,13 @@ struct Wrapper : vm::Object {
         std::byte* const root = address;
         if (root == nullptr) return nullptr;
         const BoundType* level = bound;
-        while (level->type->identity != identity) level = level->base;
-        return root + level->offset;
+        while (level != nullptr && level->type->identity != identity) level = level->base;
+        return root + (level != nullptr ? level : level_of_other_module(identity))->offset;
+    }
+    [[gnu::cold, gnu::noinline]] const BoundType* level_of_other_module(const detail::Identity* identity) const {
+        const BoundType* level = bound;
+        while (!is_same_type(level->type->identity, identity)) level = level->base;
+        return level;
     }
 
     vm::Object* owner;                ///< The wrapper of the object that this one lives in, which it keeps alive.

@@ -54,7 +54,7 @@ std::string_view assembly_of_existing(types::Loader& loader, const ClassDescript
 
 bool has_object(const BoundType& owner, const detail::FunctionType& type) {
     return !type.parameters.empty() && type.parameters[0]->kind == Kind::pointer &&
-           type.parameters[0]->identity == owner.type->identity;
+           is_same_type(type.parameters[0]->identity, owner.type->identity);
 }
 
 void check_functions(const BoundType& owner, const MemberDescription& member) {
@@ -79,7 +79,7 @@ void check_functions(const BoundType& owner, const MemberDescription& member) {
     }
     if (member.form == Form::constructor) {
         const detail::ValueType& result = *member.function->type->result;
-        if (result.identity != owner.type->identity || result.kind == Kind::pointer || result.is_borrowed)
+        if (!is_same_type(result.identity, owner.type->identity) || result.kind == Kind::pointer || result.is_borrowed)
             fail("a constructor of {} must return a new object of it", owner.name);
     }
 }
@@ -124,6 +124,20 @@ std::vector<Accessor> BoundType::accessors() const {
     return all;
 }
 
+bool is_same_type(const detail::Identity* first, const detail::Identity* second) {
+    if (first == second) return true;
+    if (first == nullptr || second == nullptr || first->module == second->module) return false;
+    const std::string_view name = first->name;
+    return first->module != nullptr && second->module != nullptr && name == second->name &&
+           name.find("anonymous") == std::string_view::npos;
+}
+
+const BoundType* Registry::find_in_other_modules(const detail::Identity* identity) const {
+    if (identity == nullptr) return nullptr;
+    return by_host_name_.find(std::hash<std::string_view>()(identity->name),
+                              [&](BoundType* type) { return is_same_type(type->type->identity, identity); });
+}
+
 void Registry::start() {
     if (host_object() != nullptr) return;
     types::Loader& loader = runtime_.loader();
@@ -156,7 +170,7 @@ void Registry::add(vm::Thread& thread, const ClassDescription& description) {
     }
     if (const BoundType* known = find(identity)) {
         if (known->name == description.name && known->form == description.form && known->base == base) return;
-        fail("{} is bound already, as {}", name_of(*identity), known->name);
+        if (known->type->identity == identity) fail("{} is bound already, as {}", name_of(*identity), known->name);
     }
     if (!exists && by_name_.contains(description.name)) {
         fail("the name {} is bound already, to {}", description.name,
@@ -167,6 +181,7 @@ void Registry::add(vm::Thread& thread, const ClassDescription& description) {
     if (base != nullptr && type.from_base != nullptr) derived_.emplace(base, &type);
     if (!exists) by_name_[type.name] = &type;
     by_identity_.insert(arena_, hash_of(identity), &type);
+    by_host_name_.insert(arena_, std::hash<std::string_view>()(identity->name), &type);
 }
 
 const BoundMember& Registry::add(const detail::Identity* identity, const MemberDescription& description) {

@@ -37,6 +37,9 @@ struct BoundMember {
     mutable std::atomic<const detail::Binding*> invocation{nullptr};
 };
 
+/// As for `typeid`, types that two libraries of the host call by one name are the same, unless that is a private name.
+bool is_same_type(const detail::Identity* first, const detail::Identity* second);
+
 /// One C# method of a bound type.
 struct Accessor {
     enum class Role : uint8_t { call, get, set, add, remove };
@@ -103,7 +106,8 @@ public:
 
     /// Takes no lock.
     const BoundType* find(const detail::Identity* identity) const {
-        return by_identity_.find(hash_of(identity), [&](BoundType* type) { return type->type->identity == identity; });
+        const BoundType* own = find_exactly(identity);
+        return own != nullptr ? own : find_in_other_modules(identity);
     }
     /// Null unless kiln made this very type.
     const BoundType* find(vm::Type* managed) const;
@@ -127,6 +131,10 @@ private:
     static uint64_t hash_of(const detail::Identity* identity) {
         return reinterpret_cast<uintptr_t>(identity) * 0x9E3779B97F4A7C15 >> 32;
     }
+    const BoundType* find_exactly(const detail::Identity* identity) const {
+        return by_identity_.find(hash_of(identity), [&](BoundType* type) { return type->type->identity == identity; });
+    }
+    const BoundType* find_in_other_modules(const detail::Identity* identity) const;
     void start();
     vm::Type* find_by_name(std::string_view name_space, std::string_view name);
 
@@ -134,6 +142,7 @@ private:
     std::atomic<vm::Type*> host_object_{nullptr};
     vm::Object** static_handlers_ = nullptr;
     types::InternTable<BoundType> by_identity_;
+    types::InternTable<BoundType> by_host_name_;
 
     mutable std::mutex mutex_;
     Arena arena_;

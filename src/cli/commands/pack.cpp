@@ -1,26 +1,16 @@
-#include <algorithm>
-#include <cctype>
 #include <cstdio>
-#include <cstring>
 #include <set>
 
 #include "cli/input.hpp"
 #include "cli/program.hpp"
+#include "os/conventions.hpp"
 #include "os/files.hpp"
-#include "os/loaded_code.hpp"
+#include "os/packing.hpp"
 #include "os/strip.hpp"
 #include "support/error.hpp"
 
 namespace kiln::cli {
 namespace {
-
-/// Every Linux system has its own C library, and it must match the system's loader.
-bool is_part_of_libc(const std::string& name) {
-    for (const char* prefix : {"ld-", "libc.", "libm.", "libdl.", "libpthread.", "librt."}) {
-        if (name.starts_with(prefix)) return true;
-    }
-    return false;
-}
 
 void copy_to(const std::string& from, const std::string& to) {
     files::make_directories(files::parent(to));
@@ -28,23 +18,16 @@ void copy_to(const std::string& from, const std::string& to) {
     if (!is_in_place) files::copy(from, to);
 }
 
-/// The path as it must be typed into a shell.
-std::string shell_word(const std::string& path) {
-    const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c >= 0x80 || std::strchr("/._-+", c); };
-    if (std::ranges::all_of(path, is_plain)) return path;
-    std::string quoted = "'";
-    for (const char c : path) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-    return quoted + '\'';
+std::string packed_command(const std::string& output) {
+    return fmt::format("{}/kiln{}", output, conventions::executable_suffix);
 }
 
 void pack_command_itself(const std::string& output) {
-    const std::string self = files::executable_path(), packed = output + "/kiln";
+    const std::string self = files::executable_path(), packed = packed_command(output);
     if (files::is_file(packed) && files::real_path(packed) == self) return;
     files::copy(self, packed);  // for its permissions
     files::write(packed, stripped(files::read(self)));
-    for (const std::string& library : loaded_libraries()) {
-        if (!is_part_of_libc(files::name(library))) copy_to(library, output + '/' + files::name(library));
-    }
+    for (const std::string& library : libraries_to_pack()) copy_to(library, output + '/' + files::name(library));
 }
 
 void pack_notices(const std::string& folder) {
@@ -81,7 +64,7 @@ int pack(Arguments& arguments) {
     pack_notices(framework);
     pack_command_itself(output);
     print(fmt::format("Packed with {} framework files. Run: {} run {}\n", of_framework.size(),
-                      shell_word(output + "/kiln"),
+                      shell_word(packed_command(output)),
                       program.empty() ? "PROGRAM" : shell_word(output + '/' + files::name(assembly))));
     return 0;
 }

@@ -1,4 +1,4 @@
-# `cmake --install`, and the .deb and .tar.gz that `cpack` makes of it.
+# `cmake --install`, and the .deb and .tar.gz, or for Windows the .zip, that `cpack` makes of it.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -6,7 +6,10 @@ include(GNUInstallDirs)
 if(TARGET kiln)
     install(TARGETS kiln)
 endif()
-install(TARGETS kiln_toolkit kiln_runtime kiln_shared kiln_shared_cpp EXPORT kiln)
+install(TARGETS kiln_shared kiln_shared_cpp EXPORT kiln)
+if(NOT WIN32)  # where hosts are built by other compilers
+    install(TARGETS kiln_toolkit kiln_runtime EXPORT kiln)
+endif()
 install(DIRECTORY include/kiln DESTINATION include)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
@@ -15,6 +18,19 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
 write_basic_package_version_file(kilnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT kiln NAMESPACE kiln:: FILE kilnTargets.cmake DESTINATION ${package_folder})
 install(FILES cmake/kilnConfig.cmake ${PROJECT_BINARY_DIR}/kilnConfigVersion.cmake DESTINATION ${package_folder})
+
+set(CPACK_PACKAGE_CONTACT "The kiln authors")
+set(CPACK_STRIP_FILES ON)
+
+if(WIN32)
+    foreach(package IN LISTS KILN_BUNDLED_PACKAGES ITEMS libcli11-dev libxbyak-dev libz-mingw-w64-dev nlohmann-json3-dev)
+        install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses
+            RENAME ${package}.txt OPTIONAL)
+    endforeach()
+    set(CPACK_GENERATOR ZIP)
+    include(CPack)
+    return()
+endif()
 
 # The .pc files find the prefix from their own place, so an installation can be moved.
 file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
@@ -31,8 +47,6 @@ kiln_pkgconfig(kiln C++20 "kiln-toolkit zlib" -l:libkiln.a)  # -lkiln would find
 kiln_pkgconfig(kiln-c C99 "" -lkiln)
 
 set(CPACK_GENERATOR DEB TGZ)
-set(CPACK_PACKAGE_CONTACT "The kiln authors")
-set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libzydis-dev, zlib1g-dev${vixl_package}")

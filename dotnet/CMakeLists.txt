@@ -29,8 +29,15 @@ file(CONFIGURE OUTPUT embedded/built_in_sources.inc CONTENT "@rows@" @ONLY)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/hosting/built_in_libraries.cpp TARGET_DIRECTORY kiln_hosting
     PROPERTIES INCLUDE_DIRECTORIES ${generated}/embedded)
 
+# The Debian packages whose code is in the toolkit's library, and whose licences must go with it.
+set(KILN_BUNDLED_PACKAGES libfmt-dev libzydis-dev)
+if(WIN32)
+    list(APPEND KILN_BUNDLED_PACKAGES gcc-mingw-w64-base mingw-w64-common)
+endif()
+set(KILN_BUNDLED_PACKAGES ${KILN_BUNDLED_PACKAGES} PARENT_SCOPE)
+
 # A library that was built with a sanitizer cannot be loaded by `dotnet`.
 find_package(Python3 COMPONENTS Interpreter)
-if(PROJECT_IS_TOP_LEVEL AND Python3_FOUND AND NOT WIN32 AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
+if(PROJECT_IS_TOP_LEVEL AND Python3_FOUND AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
     include(Packages.cmake)
 endif()

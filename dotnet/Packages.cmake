@@ -1,11 +1,19 @@
 # Kiln.Toolkit.nupkg and Kiln.Toolkit.FSharp.nupkg. They are built with the tests, or else on request.
 
-# It needs only the C library and Zydis, which the package has beside it.
+set(KILN_MERGE_PACKAGES "" CACHE STRING "Other builds' Kiln.Toolkit packages, whose native libraries to include")
+
+# It needs only the C library and, on Linux, Zydis, which the package has beside it.
 kiln_shared_library(kiln_toolkit_shared toolkit_c kiln_toolkit_c c_base c_toolkit)
-target_sources(kiln_toolkit_shared PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/static_fmt.cpp)
 target_link_options(kiln_toolkit_shared PRIVATE -static-libstdc++ -static-libgcc -s)
 set_target_properties(kiln_toolkit_shared PROPERTIES
-    EXCLUDE_FROM_ALL ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN LIBRARY_OUTPUT_DIRECTORY ${generated})
+    EXCLUDE_FROM_ALL ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN
+    LIBRARY_OUTPUT_DIRECTORY ${generated} RUNTIME_OUTPUT_DIRECTORY ${generated} ARCHIVE_OUTPUT_DIRECTORY ${generated})
+if(WIN32)
+    set(libraries $<TARGET_FILE:kiln_toolkit_shared>)
+else()
+    target_sources(kiln_toolkit_shared PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/static_fmt.cpp)
+    set(libraries $<TARGET_LINKER_FILE:kiln_toolkit_shared> $<TARGET_SONAME_FILE:Zydis::Zydis>)
+endif()
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
 string(REGEX REPLACE "x86_64|amd64" x64 platform ${platform})
@@ -26,10 +34,9 @@ add_custom_command(OUTPUT ${csharp} DEPENDS ${Kiln.Toolkit} VERBATIM
     COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} csharp ${csharp} ${Kiln.Toolkit})
 add_custom_command(OUTPUT ${fsharp} DEPENDS ${fsharp_sources} ${csharp} VERBATIM
     COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} fsharp ${fsharp} ${fsharp_sources})
-add_custom_command(OUTPUT ${packages} DEPENDS ${script} ${csharp} ${fsharp} kiln_toolkit_shared VERBATIM
+add_custom_command(OUTPUT ${packages} DEPENDS ${script} ${csharp} ${fsharp} kiln_toolkit_shared ${KILN_MERGE_PACKAGES} VERBATIM
     COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} pack ${folder} ${generated}
-        --native ${platform} $<TARGET_LINKER_FILE:kiln_toolkit_shared>
-        --native ${platform} $<TARGET_SONAME_FILE:Zydis::Zydis>)
+        --platform ${platform} --native ${libraries} --licenses ${KILN_BUNDLED_PACKAGES} --merge ${KILN_MERGE_PACKAGES})
 add_custom_target(packages DEPENDS ${packages})
 
 if(KILN_BUILD_TESTS)

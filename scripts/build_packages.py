@@ -5,6 +5,7 @@ import argparse
 import subprocess
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from project import ROOT, dotnet, reference_folder, sdk
@@ -15,6 +16,8 @@ DESCRIPTIONS = {TOOLKIT: "Assemble x86-64 into typed functions, disassemble it, 
 RELATIONSHIPS = ('<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship '
                  'Type="http://schemas.microsoft.com/packaging/2010/07/manifest" Target="/{}.nuspec" Id="R1"/>'
                  '</Relationships>')
+
+Files = Mapping[str, Path | zipfile.Path]  # by their paths in a package
 
 
 def fsharp_core() -> Path:
@@ -55,7 +58,7 @@ def compile_fsharp(version: str, output: Path, sources: list[Path]) -> None:
             f"--out:{output.name}", f"--doc:{output.stem}.xml", info, *sources])
 
 
-def write_package(path: Path, name: str, version: str, dependencies: dict[str, str], files: dict[str, Path]) -> None:
+def write_package(path: Path, name: str, version: str, dependencies: dict[str, str], files: Files) -> None:
     needs = "".join(f'<dependency id="{other}" version="{wanted}"/>' for other, wanted in dependencies.items())
     manifest = ('<package xmlns="http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd"><metadata>'
                 f"<id>{name}</id><version>{version}</version><authors>The kiln authors</authors>"
@@ -76,15 +79,23 @@ def write_package(path: Path, name: str, version: str, dependencies: dict[str, s
             package.writestr(entry, content, zipfile.ZIP_DEFLATED)
 
 
-def pack(version: str, folder: Path, assemblies: Path, native: list[list[str]]) -> None:
+def native_files(platform: str, libraries: list[Path], licenses: list[str], merged: list[Path]) -> Files:
+    files: dict[str, Path | zipfile.Path] = {}
+    for package in map(zipfile.ZipFile, merged):
+        files |= {name: zipfile.Path(package, name) for name in package.namelist()
+                  if name.startswith(("runtimes/", "licenses/"))}
+    files |= {f"runtimes/{platform}/native/{path.name}": path for path in libraries}
+    for bundled in licenses:
+        files |= {f"licenses/{bundled}.txt": path for path in Path("/usr/share/doc").glob(f"{bundled}/copyright")}
+    return files
+
+
+def pack(version: str, folder: Path, assemblies: Path, native: Files) -> None:
     def library(name: str) -> dict[str, Path]:
         return {f"lib/net10.0/{name}{suffix}": assemblies / f"{name}{suffix}" for suffix in (".dll", ".xml")}
 
-    files = {f"runtimes/{platform}/native/{Path(path).name}": Path(path) for platform, path in native}
-    for bundled in ("libzydis-dev", "libfmt-dev"):
-        files |= {f"licenses/{bundled}.txt": path for path in Path("/usr/share/doc").glob(f"{bundled}/copyright")}
     folder.mkdir(exist_ok=True)
-    write_package(folder / f"{TOOLKIT}.{version}.nupkg", TOOLKIT, version, {}, library(TOOLKIT) | files)
+    write_package(folder / f"{TOOLKIT}.{version}.nupkg", TOOLKIT, version, {}, {**library(TOOLKIT), **native})
     dependencies = {TOOLKIT: f"[{version}]", "FSharp.Core": fsharp_core().stem.removeprefix("FSharp.Core.")}
     write_package(folder / f"{FSHARP}.{version}.nupkg", FSHARP, version, dependencies, library(FSHARP))
 
@@ -95,10 +106,14 @@ def main() -> None:
     parser.add_argument("step", choices=("csharp", "fsharp", "pack"))
     parser.add_argument("output", type=Path, help="the assembly, or the folder for the packages")
     parser.add_argument("inputs", type=Path, nargs="+", help="the sources, or the folder of the assemblies")
-    parser.add_argument("--native", nargs=2, action="append", default=[], metavar=("RUNTIME_IDENTIFIER", "LIBRARY"))
+    parser.add_argument("--platform", help="the runtime identifier of the native libraries")
+    parser.add_argument("--native", type=Path, nargs="*", default=[], metavar="LIBRARY")
+    parser.add_argument("--licenses", nargs="*", default=[], metavar="DEBIAN_PACKAGE")
+    parser.add_argument("--merge", type=Path, nargs="*", default=[], metavar="PACKAGE", help="of another platform")
     given = parser.parse_args()
     if given.step == "pack":
-        pack(given.version, given.output, given.inputs[0], given.native)
+        native = native_files(given.platform, given.native, given.licenses, given.merge)
+        pack(given.version, given.output, given.inputs[0], native)
     else:
         (compile_csharp if given.step == "csharp" else compile_fsharp)(given.version, given.output, given.inputs)
 

@@ -5,7 +5,7 @@ using System.Runtime.InteropServices;
 
 namespace Kiln
 {
-    /// <summary>A calling convention of x86-64. Either can be called on Linux.</summary>
+    /// <summary>A calling convention of x86-64. Either can be called on Linux and on Windows.</summary>
     public enum Abi
     {
         /// <summary>Linux: integers in rdi, rsi, rdx, rcx, r8 and r9.</summary>

@@ -1,6 +1,6 @@
 # x86-64 Windows, built with MinGW-w64 and run under wine. scripts/setup.sh says what these names are for.
 
-target_packages=(g++-mingw-w64-x86-64-posix googletest libz-mingw-w64-dev lld python3 wine wine64)
+target_packages=(g++-mingw-w64-x86-64-posix googletest libz-mingw-w64-dev lld llvm python3 wine wine64)
 executable=kiln.exe
 mingw=x86_64-w64-mingw32
 

@@ -117,18 +117,24 @@ static class Program
             """).ToFunction<long, double, long, float, long, double, long, double>(Abi.Win64);
         Equal(((1 + 2 * 3 + 5) * 7 + 0.5) * 4 - 6, mixed.Invoke(1, 0.5, 3, 4, 5, 6, 7));
 
-        using var eighth = new Assembler("mov rbx, [rsp+16]; lea rax, [rbx+r9]; ret").ToFunction<long, long, long, long, long, long, long, long, long>();
+        using var eighth = new Assembler("mov rbx, [rsp+16]; lea rax, [rbx+r9]; ret").ToFunction<long, long, long, long, long, long, long, long, long>(Abi.SysV);
         Equal(14L, eighth.Invoke(1, 2, 3, 4, 5, 6, 7, 8));
-        using var isZero = new Assembler("test di, di; mov eax, 0x100; sete al; ret").ToFunction<char, bool>();
+        using var isZero = new Assembler("test di, di; mov eax, 0x100; sete al; ret").ToFunction<char, bool>(Abi.SysV);
         Equal((true, false), (isZero.Invoke('\0'), isZero.Invoke('\u0100')));
-        using var small = new Assembler("lea eax, [rdi+rsi]; add eax, edx; ret").ToFunction<sbyte, ushort, DayOfWeek, int>();
+        using var small = new Assembler("lea eax, [rdi+rsi]; add eax, edx; ret").ToFunction<sbyte, ushort, DayOfWeek, int>(Abi.SysV);
         Equal(65535, small.Invoke(-2, 65535, DayOfWeek.Tuesday));
         using var scaled = new Assembler("sub edi, esi; cvtsi2ss xmm2, edi; cvtsd2ss xmm0, xmm0; divss xmm0, xmm1; mulss xmm0, xmm2; ret")
-            .ToFunction<double, int, float, short, float>();
+            .ToFunction<double, int, float, short, float>(Abi.SysV);
         Equal(12f, scaled.Invoke(6, 1, 2, -3));
-        using var pair = new Assembler("lea rax, [rdi+1]; addsd xmm0, xmm0; ret").ToFunction<Pair, Pair>();
+
+        // Only the host's convention takes structures.
+        bool windows = OperatingSystem.IsWindows();
+        using var pair = new Assembler(windows
+            ? "mov rax, [rdx]; inc rax; mov [rcx], rax; movsd xmm0, [rdx+8]; addsd xmm0, xmm0; movsd [rcx+8], xmm0; mov rax, rcx; ret"
+            : "lea rax, [rdi+1]; addsd xmm0, xmm0; ret").ToFunction<Pair, Pair>();
         Equal(new Pair(2, 5), pair.Invoke(new(1, 2.5)));
-        using var large = new Assembler("mov rbx, [rsp+24]; lea rax, [rbx+rdi]; ret").ToFunction<Large, long, long>();
+        using var large = new Assembler(windows ? "mov rbx, [rcx+16]; lea rax, [rbx+rdx]; ret" : "mov rbx, [rsp+24]; lea rax, [rbx+rdi]; ret")
+            .ToFunction<Large, long, long>();
         Equal(13L, large.Invoke(new(1, 2, 3), 10));
 
         using var masm = new Assembler(".code\nf PROC\nlea rax, [rcx+1]\nret\nf ENDP\nEND").ToFunction<long, long>();
@@ -164,7 +170,7 @@ static class Program
         asm.Bind("end");
         Refuses("bound twice", () => asm.Bind("end"));
         asm.ret();
-        Refuses("structure", () => asm.ToFunction<Pair, int>(Abi.Win64));
+        Refuses("structure", () => asm.ToFunction<Pair, int>(OperatingSystem.IsWindows() ? Abi.SysV : Abi.Win64));
         Refuses("convention", () => asm.ToProcedure((Abi)7));
     }
 
@@ -197,7 +203,7 @@ static class Program
         Equal(new Instruction(0x102, 1, "ret", ""), code.Instructions()[1]);
         Equal("L0000: inc %eax\n", new Code([0x40], bits: 32).Disassemble(ListingOptions.AttSyntax));
         Equal("", new Code([]).Disassemble());
-        using var caller = new Assembler("extern labs\njmp labs").ToFunction<long, long>(options: new() { Name = "absolute" });
+        using var caller = new Assembler("extern llabs\njmp llabs").ToFunction<long, long>(options: new() { Name = "absolute" });
         Equal(5L, caller.Invoke(-5));
         var asm = new Assembler();
         asm.jmp(caller.Address);

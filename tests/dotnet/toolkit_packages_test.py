@@ -13,7 +13,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent.parent / "scripts"))
 
-from project import KILN, ROOT, dotnet, reference_folder, sdk  # noqa: E402
+from project import BUILD, KILN, ROOT, dotnet, oracle, reference_folder, sdk  # noqa: E402
 
 EXAMPLES = ROOT / "examples/toolkit"
 ENVIRONMENT = {**os.environ, "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1", "DOTNET_TieredPGO": "0",
@@ -33,14 +33,14 @@ class Packages(unittest.TestCase):
         shutil.copytree(EXAMPLES / language, folder / language, ignore=shutil.ignore_patterns("bin", "obj"))
         (folder / "Directory.Build.props").write_text(f"<Project>{more}</Project>")
         output_of(dotnet(), "build", folder / language, "-c", "Release", "-warnaserror", "-o", folder / "out",
-                  "--source", KILN.parent.resolve() / "packages", f"-p:RestorePackagesPath={folder}/restored",
+                  "--source", BUILD.resolve() / "packages", f"-p:RestorePackagesPath={folder}/restored",
                   "-p:NuGetAudit=false", "-p:UseAppHost=false", "--disable-build-servers", "-m:1")
         return folder / "out/Example.dll"
 
     def assert_runs_as_expected(self, language: str, assembly: Path) -> None:
         """`...` stands for any text."""
         expected = ".*".join(map(re.escape, (EXAMPLES / language / "Program.expected").read_text().split("...")))
-        hosts: list[list[str | Path]] = [[dotnet()], [KILN, "run"]]
+        hosts: list[list[str | Path]] = [oracle(), [KILN, "run"]]
         for host in hosts:
             with self.subTest(host=host):
                 self.assertRegex(output_of(*host, assembly), re.compile(rf"\A{expected}\Z", re.DOTALL))
@@ -53,10 +53,12 @@ class Packages(unittest.TestCase):
         references = [*reference_folder().glob("*.dll"), assembly.with_name("Kiln.Toolkit.dll")]
         output_of(dotnet(), sdk() / "Roslyn/bincore/csc.dll", "-noconfig", "-unsafe", "-optimize+", f"-out:{assembly}",
                   *(f"-r:{path}" for path in references), HERE / "toolkit.cs")
-        self.assertEqual(output_of(dotnet(), assembly), "ok\nlists no methods\n")
+        self.assertEqual(output_of(*oracle(), assembly), "ok\nlists no methods\n")
         self.assertEqual(output_of(KILN, "run", assembly), "ok\nlists methods\n")
 
         # The package brings every library that it needs, other than the C library.
+        if (BUILD / "kiln.exe").exists():
+            return  # wine has none of MinGW's, so the runs above have shown that
         native = assembly.parent / "runtimes/linux-x64/native"
         needed = re.findall(r"=> (.*) \(", output_of("ldd", native / "libkiln_toolkit_c.so"))
         others = {Path(path).name for path in needed if Path(path).parent != native}

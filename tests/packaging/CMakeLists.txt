@@ -13,6 +13,9 @@ endif()
 add_executable(toolkit_host toolkit_host.cpp)
 target_link_libraries(toolkit_host PRIVATE kiln::toolkit)
 
+add_executable(shared_host toolkit_host.cpp)
+target_link_libraries(shared_host PRIVATE kiln::shared)
+
 add_library(engine SHARED engine.cpp)
 target_link_libraries(engine PRIVATE kiln::kiln)
 

@@ -25,6 +25,7 @@ installed() {
     cmake -S consumer -B found -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
     cmake --build found
     expect 44 env DOTNET_ROOT=/absent found/toolkit_host
+    expect 44 found/shared_host
     expect "$greeting" found/engine_loader found/libengine.so "$hello"
     expect "$greeting" found/c_host "$hello"
 

@@ -18,6 +18,7 @@ endforeach()
 script_test(workloads run_programs.py --workloads --tier auto --jobs 1)
 script_test(random_programs differential.py --count 200)
 script_test(some_programs run_programs.py --tier eager --jobs 1 arrays/ dispatch/ exceptions/ structs/ threads/)
+script_test(windows_package ../tests/packaging/windows_package_test.py)
 
 set_tests_properties(windows some_programs PROPERTIES LABELS short)
 add_custom_target(short_tests DEPENDS kiln windows_tests)

@@ -22,7 +22,7 @@ asm.ret();
 using var dot = asm.ToFunction<long, long, long, long, long>(Abi.Win64);
 Console.WriteLine(dot.Invoke(5, 2, 10, 20));
 
-// Labels, memory, and a raw function pointer.
+// Labels, memory, and a raw function pointer. This code is for Linux's convention.
 asm = new Assembler();
 asm.xor(eax, eax);
 asm.Bind("next");
@@ -30,7 +30,7 @@ asm.add(rax, qword[rdi + rsi * 8 - 8]);
 asm.dec(rsi);
 asm.jnz("next");
 asm.ret();
-using var sum = asm.ToFunction<nint, long, long>();
+using var sum = asm.ToFunction<nint, long, long>(Abi.SysV);
 unsafe
 {
     delegate* unmanaged<nint, long, long> pointer = sum.Pointer;
@@ -45,7 +45,7 @@ Console.WriteLine($"{ticks.Invoke()} ticks since the processor started");
 // Where does a function go?
 asm = new Assembler();
 asm.jmp(sum.Address);
-using var forward = asm.ToFunction<nint, long, long>();
+using var forward = asm.ToFunction<nint, long, long>(Abi.SysV);
 Target target = forward.Code.Targets().Single();
 Console.WriteLine($"{target.Kind} to sum: {target.Address == (ulong)sum.Address}");
 

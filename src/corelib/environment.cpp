@@ -7,6 +7,7 @@
 #include "support/unicode.hpp"
 #include "types/names.hpp"
 #include "vm/console.hpp"
+#include "vm/debugging/debugger.hpp"
 #include "vm/exceptions/stack_walk.hpp"
 #include "vm/program.hpp"
 #include "vm/stopping/ending.hpp"
@@ -56,11 +57,18 @@ int32_t get_exit_code(Thread& thread) { return vm::exit_code(thread.runtime); }
 void set_exit_code(Thread& thread, int32_t status) { vm::exit_code(thread.runtime) = status; }
 int32_t count_processors() { return static_cast<int32_t>(processor_count()); }
 
-// No debugger is ever attached.
-Bool no() { return 0; }
-void do_nothing() {}
+Bool is_debugger_attached(Thread& thread) { return vm::attached_debugger(thread.runtime) != nullptr ? 1 : 0; }
+
+void break_into_debugger(Thread& thread) {
+    if (vm::Debugger* debugger = vm::attached_debugger(thread.runtime)) debugger->break_now(thread);
+}
+
+void log_to_debugger(Thread& thread, int32_t /*level*/, const char16_t* /*category*/, const char16_t* message) {
+    vm::Debugger* debugger = vm::attached_debugger(thread.runtime);
+    if (debugger != nullptr && message != nullptr) debugger->log(thread, unicode::to_utf8(message));
+}
+
 void ignore_notification(void* /*data*/) {}
-void ignore_log(int32_t /*level*/, const char16_t* /*category*/, const char16_t* /*message*/) {}
 
 }  // namespace
 
@@ -71,12 +79,12 @@ void add_environment_natives(Natives& natives) {
         native<get_exit_code>(environment, "get_ExitCode"),
         native<set_exit_code>(environment, "set_ExitCode"),
         leaf("QCall", "Environment_GetProcessorCount", count_processors),
-        leaf("QCall", "DebugDebugger_IsManagedDebuggerAttached", no),
-        leaf("QCall", "DebugDebugger_IsLoggingHelper", no),
-        leaf("QCall", "DebugDebugger_Launch", no),
-        leaf("QCall", "DebugDebugger_Break", do_nothing),
+        qcall<is_debugger_attached>("DebugDebugger_IsManagedDebuggerAttached"),
+        qcall<is_debugger_attached>("DebugDebugger_IsLoggingHelper"),
+        qcall<is_debugger_attached>("DebugDebugger_Launch"),
+        qcall<break_into_debugger>("DebugDebugger_Break"),
         leaf("QCall", "DebugDebugger_CustomNotification", ignore_notification),
-        leaf("QCall", "DebugDebugger_Log", ignore_log),
+        qcall<log_to_debugger>("DebugDebugger_Log"),
     });
 }
 

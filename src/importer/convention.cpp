@@ -45,6 +45,7 @@ Item call_scalar_function(Emitter& e, Op op, Value function, const types::Signat
         }
     }
     Value results[ir::max_results] = {};
+    if (op == Op::call_native) e.note_call();
     e.call(op, lower(signature, e.arena()), operands.span(), results);
     if (signature.result->is_struct()) return e.assemble(signature.result, results);
     return scalar_result(e, signature.result, results[0]);
@@ -141,6 +142,7 @@ Item emit_call(Emitter& e, Value callable, const types::Signature& signature, st
         return {};
     }
     Value results[ir::max_results] = {};
+    e.note_call();
     e.call(Op::call, lowered, operands.span(), results);
     if (is_passed_by_address(result)) return {Kind::structure, operands.back(), result};
     return result->is_void() ? Item{} : e.assemble(result, results);

@@ -153,6 +153,9 @@ public:
     CallerMemory caller_memory;
     /// The current block's estimated frequency: executions for each call of the function.
     float weight = 1;
+    /// The greatest weight at which a call that may take long has been emitted, since `Marks` last reset this.
+    float heaviest_call = 0;
+    void note_call() { heaviest_call = weight > heaviest_call ? weight : heaviest_call; }
 
 private:
     static constexpr size_t max_memory = 512 << 20;

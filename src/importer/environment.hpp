@@ -69,6 +69,7 @@ enum class Helper : uint8_t {
     field_info,            // (field) -> what a RuntimeFieldHandle holds
     tail_call,             // (Callable, TailCallSite, address of its block, address of a word for each result)
     call_with_structs,     // (what `native_caller` gave, function, result address, address of argument addresses)
+    resume_interpreted,    // (SideExits::target, CIL offset, address of the block)
 };
 
 /// The fields of a delegate bound to a method. If `auxiliary` is set, the delegate is its own target.
@@ -119,6 +120,11 @@ public:
     /// The `<Module>` types to initialise before using a type or running a method.
     virtual std::vector<types::Type*> pending_modules(types::Type* /*type*/) { return {}; }
     virtual std::vector<types::Type*> pending_modules(types::Method* /*method*/) { return {}; }
+
+    /// Whether the method is imported with `Request::marks`, which an inlined copy would lack.
+    virtual bool is_marked(types::Method* /*method*/) { return false; }
+    /// Whether a marked method must run in the interpreter for now.
+    virtual bool must_interpret(types::Method* /*method*/) { return false; }
 
     /// See `Speculation`. Gives the previous setting.
     virtual bool set_speculating(bool /*speculates*/) { return false; }

@@ -18,6 +18,35 @@ struct Replacement {
     /// profiled before it is compiled. The code then writes the variables back to the frame, and stores the loop's
     /// offset plus one in the last slot, which is otherwise 0.
     bool may_hand_back = false;
+
+    /// Added to the offset in the last slot, if it is that of a side exit and not of a loop.
+    static constexpr uint32_t side_exit = 1U << 30;
+};
+
+/// Where an interpreted frame keeps an argument or a local.
+struct VariableHome {
+    types::Type* type;
+    uint32_t slot;
+    uint32_t offset;  ///< in the slot
+    bool is_address_kept;
+    uint32_t packed_offset = 0;  ///< see `SideExits`
+};
+
+/// Makes compiled code test a flag at its loop headers and after its calls, and move to the interpreter once it is set.
+/// OSR code hands back. Other code packs its variables into a block and calls `Helper::resume_interpreted`. The block
+/// starts with the address for a struct result, and receives the results there.
+struct SideExits {
+    /// The CIL in which a variable has a name, so that it must have its value even if nothing reads it.
+    struct Scope {
+        uint32_t variable, offset, length;
+    };
+
+    const void* is_retired;  ///< a 32-bit word
+    const void* target;
+    std::span<const uint32_t> points;  ///< `Outcome::resume_points`
+    std::span<const VariableHome> variables;
+    uint32_t packed_size;
+    std::span<const Scope> shown;
 };
 
 /// One call that was considered for inlining.
@@ -38,6 +67,9 @@ struct Request {
     /// Imports an OSR version that starts at a loop. Its one parameter is the interpreter frame's base.
     std::optional<Replacement> replacement;
     std::vector<InlineDecision>* inline_log = nullptr;
+    /// For the interpreter: emits marks, with statements at these rising offsets. There may be none.
+    std::optional<std::span<const uint32_t>> marks;
+    const SideExits* exits = nullptr;
 };
 
 struct Outcome {
@@ -45,6 +77,10 @@ struct Outcome {
     /// code must use it in place.
     std::span<const uint8_t> stays_in_frame;
     bool allocates_on_stack = false;  ///< if so, other slots may be in use too
+
+    // With `Request::marks`.
+    std::span<const VariableHome> homes;
+    std::span<const uint32_t> resume_points;  ///< rising CIL offsets
 };
 
 /// Throws `cil::InvalidProgram` for bad CIL, and `types::MissingAssembly`. A token that cannot be resolved for any

@@ -100,6 +100,10 @@ bool Lifetimes::propagate(std::span<const Flow> flows) {
     return changed;
 }
 
+bool Lifetimes::is_read(uint32_t variable, uint32_t block) const {
+    return live_.empty() || has_bit(live_at(block), variable);
+}
+
 Fate Lifetimes::fate(uint32_t variable, uint32_t il_offset) const {
     if (live_.empty()) return Fate::live;
     if (keeps_variables_) {

@@ -21,6 +21,8 @@ public:
 
     /// `il_offset` starts a block.
     Fate fate(uint32_t variable, uint32_t il_offset) const;
+    /// Whether the value that a variable has at the start of a block may be read, other than through its address.
+    bool is_read(uint32_t variable, uint32_t block) const;
 
 private:
     struct Flow;

@@ -35,17 +35,21 @@ MethodImporter::MethodImporter(Emitter& emitter, Method* method, const Body& bod
       flow_(emitter, body_, stack_),
       returns_(emitter) {
     stack_.reserve(e_.arena(), 6);
+    const Request& request = e_.request;
+    if (scope_.depth == 0 && (request.marks || request.exits != nullptr))
+        marks_ = e_.arena().make<Marks>(e_, body_, variables_, flow_, stack_);
 }
 
 Outcome MethodImporter::import_method() {
-    if (!e_.optimizing() && body_.facts.has_loop) variables_.reserve_frame();
+    if (!e_.optimizing() && (body_.facts.has_loop || marks_ != nullptr)) variables_.reserve_frame();
     Value result_address = ir::no_value;
     std::span<Item> arguments = receive_arguments(e_, scope_.method, result_address);
     variables_.start(arguments, result_address);
     initialize_owner();
     flow_.start();
     import_blocks();
-    return {variables_.stays_in_frame(), body_.allocates_on_stack};
+    if (!e_.request.marks) return {variables_.stays_in_frame(), body_.allocates_on_stack};
+    return {variables_.stays_in_frame(), body_.allocates_on_stack, variables_.homes(), marks_->resume_points()};
 }
 
 void MethodImporter::import_filter(uint32_t clause) {
@@ -113,10 +117,13 @@ void MethodImporter::import_block() {
         cil::Instruction instruction = cil::decode(body_.code, offset);
         scope_.il_offset = offset;
         offset = instruction.next;
-        if (import_basic(instruction)) continue;
-        set_site();
-        import_guarded(instruction);
-        if (instruction.info().flow != cil::Flow::prefix) prefixes_ = {};
+        if (marks_ != nullptr) marks_->before(instruction.offset);
+        if (!import_basic(instruction)) {
+            set_site();
+            import_guarded(instruction);
+            if (instruction.info().flow != cil::Flow::prefix) prefixes_ = {};
+        }
+        if (marks_ != nullptr) marks_->after(instruction);
     }
     if (!e_.live()) return;
     for (const uint16_t clause : body_.clause_map.around(end)) {

@@ -2,6 +2,7 @@
 
 #include "importer/calls.hpp"
 #include "importer/flow.hpp"
+#include "importer/marks.hpp"
 #include "importer/merge.hpp"
 #include "importer/numeric.hpp"
 #include "importer/variables.hpp"
@@ -110,6 +111,7 @@ private:
     Flow flow_;
     Merge returns_;
     Prefixes prefixes_;
+    Marks* marks_ = nullptr;
 };
 
 }  // namespace kiln::importer

@@ -152,14 +152,22 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
 }
 
 void Variables::hand_back(uint32_t il_offset) {
-    std::span<const uint32_t> offsets = e_.request.replacement->slot_offsets;
-    Value frame = e_.load(Access::i64, frame_holder_);
     for (uint32_t i = 0; i < variables_.size(); ++i) {
-        const Variable& variable = variables_[i];
-        if (variable.indirect || lifetimes_->fate(i, il_offset) == Fate::dead) continue;
-        e_.write(variable.type, {frame, offsets[i]}, e_.read(variable.type, place(variable)));
+        if (e_.request.exits != nullptr || lifetimes_->fate(i, il_offset) != Fate::dead) write_back(i);
     }
-    e_.store(Access::i64, frame, offsets.back(), e_.i64(int64_t{il_offset} + 1));
+    leave_mark(il_offset);
+}
+
+void Variables::write_back(uint32_t index) {
+    const Variable& variable = variables_[index];
+    if (variable.indirect) return;
+    const Place home{e_.load(Access::i64, frame_holder_), e_.request.replacement->slot_offsets[index]};
+    e_.write(variable.type, home, e_.read(variable.type, place(variable)));
+}
+
+void Variables::leave_mark(uint32_t il_offset) {
+    e_.store(Access::i64, e_.load(Access::i64, frame_holder_), e_.request.replacement->slot_offsets.back(),
+             e_.i64(int64_t{il_offset} + 1));
 }
 
 Place Variables::place(const Variable& variable) {
@@ -207,6 +215,16 @@ void Variables::note_passing_use(const Item& item) {
 }
 
 Value Variables::result_address() { return e_.load(Access::i64, result_holder_); }
+
+std::span<const VariableHome> Variables::homes() const {
+    std::span<VariableHome> homes = e_.arena().array<VariableHome>(variables_.size());
+    for (size_t i = 0; i < variables_.size(); ++i) {
+        const Variable& variable = variables_[i];
+        const auto slot = static_cast<uint32_t>(e_.function[variable.base].imm);
+        homes[i] = {variable.type, slot, variable.offset, variable.kept_addresses != 0};
+    }
+    return homes;
+}
 
 std::span<const uint8_t> Variables::stays_in_frame() const {
     if (!has_frame_) return {};

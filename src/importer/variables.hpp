@@ -25,6 +25,9 @@ public:
 
     /// Deoptimises to the interpreter at this loop; see `Replacement::may_hand_back`.
     void hand_back(uint32_t il_offset);
+    /// Its steps: copying a variable to the interpreter's frame, and saying where to go on.
+    void write_back(uint32_t index);
+    void leave_mark(uint32_t il_offset);
 
     Item load(uint32_t index);
     /// `dominates` says that this store runs once, and dominates the rest of the method.
@@ -36,6 +39,7 @@ public:
     Value result_address();
     /// See `Outcome`.
     std::span<const uint8_t> stays_in_frame() const;
+    std::span<const VariableHome> homes() const;
 
 private:
     struct Variable {

@@ -44,9 +44,9 @@ bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack,
     }
 }
 
-/// Runs `code` in `memory`, whose parameters are in place.
-[[gnu::always_inline]] inline Activation& execute(Host& host, ir::ThreadState& thread, Code& code, std::byte* memory,
-                                                  uint64_t* results) {
+/// Makes a frame for `code` in `memory`.
+[[gnu::always_inline]] inline Activation& set_up(Host& host, ir::ThreadState& thread, Code& code, std::byte* memory,
+                                                 uint64_t* results) {
     std::byte* base = memory + code.size_below_base;
     copy_constants(code.constants, memory);
     code.calls.increment();
@@ -60,6 +60,14 @@ bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack,
     frame.host = &host;
     frame.results = results;
     frame.tail_callee = nullptr;
+    return frame;
+}
+
+/// Runs `code` in `memory`, whose parameters are in place.
+[[gnu::always_inline]] inline Activation& execute(Host& host, ir::ThreadState& thread, Code& code, std::byte* memory,
+                                                  uint64_t* results) {
+    std::byte* base = memory + code.size_below_base;
+    Activation& frame = set_up(host, thread, code, memory, results);
     Linked linked(thread, frame);
     drive(code.instructions, base);
     return frame;
@@ -147,6 +155,17 @@ void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* argume
 void hand_over(Host& host, ir::ThreadState& thread, Code& code, uint64_t* arguments, uint64_t* results) {
     activate(
         host, thread, code, [=](uint32_t n) { return std::exchange(arguments[n], 0); }, [] {}, results);
+}
+
+void resume_at(Host& host, ir::ThreadState& thread, Code& code, uint32_t il_offset,
+               const std::function<void(Frame&)>& fill, uint64_t* results) {
+    // The method may be inside a `try`, so nothing may be thrown until its frame exists. The stack has a reserve.
+    auto* memory = static_cast<std::byte*>(std::memset(__builtin_alloca(code.frame_size), 0, code.frame_size));
+    Activation& frame = set_up(host, thread, code, memory, results);
+    fill(frame);
+    move_to_mark(frame, il_offset);
+    Linked linked(thread, frame);
+    drive(static_cast<Ip>(frame.position) + 1, frame.base);
 }
 
 Ip handlers::call(Ip ip, std::byte* base) {

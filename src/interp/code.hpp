@@ -110,6 +110,7 @@ struct Code {
     std::span<const ir::Site> sites;
     std::span<const ir::Inlinee> inlinees;
     std::span<const ir::Region> regions;
+    const void* annotation;
 };
 
 struct Activation : Frame {

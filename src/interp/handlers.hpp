@@ -66,6 +66,7 @@ Ip lookup(Ip ip, std::byte* base);
 Ip initialize(Ip ip, std::byte* base);  // wide: the address of the flag
 Ip poll(Ip ip, std::byte* base);
 Ip loop_entry(Ip ip, std::byte* base);      // c: a Counter
+Ip mark(Ip ip, std::byte* base);            // c: Mark
 Ip observe(Ip ip, std::byte* base);         // wide: Observations*
 Ip stack_allocate(Ip ip, std::byte* base);  // c: whether to zero
 

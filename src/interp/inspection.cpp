@@ -57,6 +57,26 @@ void move_to_loop(Frame& frame, uint32_t il_offset) {
     KILN_UNREACHABLE();
 }
 
+void move_to_mark(Frame& frame, uint32_t il_offset) {
+    const Code& code = *frame.code;
+    for (size_t i = 0; i < code.instruction_sites.size(); ++i) {
+        const Instruction& each = code.instructions[i];
+        if (each.run != handlers::mark || static_cast<ir::Mark>(each.c) > ir::Mark::resumable_statement) continue;
+        if (code.sites[code.instruction_sites[i]].il_offset != il_offset) continue;
+        frame.position = &each - 1;  // a frame goes on after its position
+        return;
+    }
+    KILN_UNREACHABLE();
+}
+
+const void* annotation(const Code& code) { return code.annotation; }
+void annotate(Code& code, const void* annotation) { code.annotation = annotation; }
+
+void set_filter_context(Frame& frame, void* context) {
+    uint32_t slot = frame.code->filter_context_slot;
+    if (slot != ir::no_slot) store_unaligned(frame.base + frame.code->slots[slot], context);
+}
+
 void* filter_context(const Frame& frame) {
     uint32_t slot = frame.code->filter_context_slot;
     return slot == ir::no_slot ? nullptr : load_unaligned<void*>(frame.base + frame.code->slots[slot]);

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-
 #include <functional>
+
 #include "ir/execution.hpp"
 #include "ir/function.hpp"
 #include "ir/profile.hpp"
@@ -47,12 +48,16 @@ public:
     /// it, and clears it; or `no_region` if the frame must return with it pending.
     virtual ir::RegionId unwind(ir::ThreadState& thread, Frame& frame) = 0;
 
+    /// Called at each statement and after each call of code with marks, while `reports_marks` is set.
+    virtual void reach_mark(ir::ThreadState& /*thread*/, Frame& /*frame*/, ir::Mark /*mark*/) {}
+
     virtual ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) = 0;
 
     ir::Services services{};
     const void* dispatch_entry = nullptr;  // the `entry` of a method that has not been compiled
     uint32_t call_threshold = UINT32_MAX;
     uint32_t loop_threshold = UINT32_MAX;
+    std::atomic<bool> reports_marks{false};
 
 protected:
     ~Host() = default;
@@ -71,6 +76,14 @@ void run(Host& host, ir::ThreadState& thread, Code& code, const uint64_t* argume
 /// As `Host::hand_over`.
 void hand_over(Host& host, ir::ThreadState& thread, Code& code, uint64_t* arguments, uint64_t* results);
 
+/// Runs the rest of an activation from a resume point. `fill` gives the slots, which are zero, their values.
+void resume_at(Host& host, ir::ThreadState& thread, Code& code, uint32_t il_offset,
+               const std::function<void(Frame&)>& fill, uint64_t* results);
+
+/// A word for the host's use, which starts null.
+const void* annotation(const Code& code);
+void annotate(Code& code, const void* annotation);
+
 /// Copies of the IR function's tables.
 std::span<const ir::Site> sites(const Code& code);
 std::span<const ir::Inlinee> inlinees(const Code& code);
@@ -79,7 +92,11 @@ std::span<const ir::Region> regions(const Code& code);
 ir::SiteId current_site(const Frame& frame);
 /// For `Host::replace`, after deoptimisation: resumes the frame at the `loop_entry` with this CIL offset.
 void move_to_loop(Frame& frame, uint32_t il_offset);
+/// The same, for a resume point.
+void move_to_mark(Frame& frame, uint32_t il_offset);
 void* filter_context(const Frame& frame);
+/// Does nothing if the code has no filters.
+void set_filter_context(Frame& frame, void* context);
 /// A slot's offset from `Frame::base`. At a `loop_entry`, every slot's value is stored there.
 uint32_t slot_offset(const Code& code, uint32_t slot);
 /// The frame's size from `Frame::base` up. At a `loop_entry`, all of it but the slots is dead.

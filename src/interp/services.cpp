@@ -58,6 +58,14 @@ const Counter& iterations(Ip loop_entry) { return *reinterpret_cast<const Counte
     return offer_loop(ip, base);
 }
 
+[[gnu::noinline]] Ip report_mark(Ip ip, std::byte* base) {
+    const auto kind = static_cast<ir::Mark>(ip->c);
+    if (kind == ir::Mark::resume_point) return ip + 1;
+    Activation& frame = call_out(ip, base);
+    frame.host->reach_mark(*frame.thread, frame, kind);
+    return frame.thread->pending != nullptr ? unwind(base) : ip + 1;
+}
+
 }  // namespace
 
 Ip allocate(Ip ip, std::byte* base) {
@@ -106,6 +114,12 @@ Ip loop_entry(Ip ip, std::byte* base) {
     iterations(ip).set(count);
     if (count >= frame.host->loop_threshold) [[unlikely]]
         return leave_hot_loop(ip, base);
+    return go(ip + 1, base);
+}
+
+Ip mark(Ip ip, std::byte* base) {
+    if (activation(base).host->reports_marks.load(std::memory_order_relaxed)) [[unlikely]]
+        return report_mark(ip, base);
     return go(ip + 1, base);
 }
 

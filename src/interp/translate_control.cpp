@@ -98,6 +98,7 @@ void Translator::emit_service(Value value, const ir::Inst& inst) {
     case Op::initialize: return emit(Instruction{handlers::initialize, 0, use(inst.a())}.with_wide(inst.imm));
     case Op::poll: return emit({handlers::poll});
     case Op::loop_entry: return emit({handlers::loop_entry});
+    case Op::mark: copy_out_aliases(); return emit({.run = handlers::mark, .c = inst.aux});
     case Op::observe: {
         Offset observed = use(inst.a());
         add_probe(inst);

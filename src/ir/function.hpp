@@ -56,6 +56,9 @@ struct Slot {
 
 /// Where in the program an instruction is, for stack traces, handlers and profiles.
 struct Site {
+    /// The offset of a call that has the interpreter finish the method, so that this frame no longer counts.
+    static constexpr uint32_t handed_over = UINT32_MAX;
+
     uint32_t il_offset = 0;
     uint16_t inlinee = 0;
     RegionId region = no_region;  // the innermost one

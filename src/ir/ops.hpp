@@ -22,6 +22,10 @@ enum class Rounding : uint8_t { nearest_even, down, up, toward_zero };
 /// Monotonicity of an integer phi in a loop header: how each iteration is proved to change it, as a signed number.
 enum Trend : uint8_t { never_falls = 1, never_rises = 2 };
 
+/// What a `mark` stands for. A debugger may stop at a statement or after a call, and compiled code may hand its frame to
+/// the interpreter where that can be resumed.
+enum class Mark : uint8_t { resume_point, resumable_statement, statement, after_call };
+
 /// What a constant is the address of. Such a constant is never null.
 enum class Symbol : uint8_t { none, type, method, object, static_data, function };
 
@@ -178,6 +182,7 @@ inline constexpr int variadic = -1;
     /* Profiling. */ \
     X(observe,         1, profiling_op | effect)             /* adds a to the value profile of this site */ \
     X(loop_entry,      0, profiling_op | safepoint | calls)  /* a poll that counts iterations, and may enter OSR */ \
+    X(mark,            0, profiling_op | safepoint | calls)  /* for the interpreter only; aux: Mark */ \
     /* Terminators. */ \
     X(jump,            0, terminator) \
     X(branch,          1, terminator)   /* to the first successor if the i32 a != 0; imm: how likely, of `certain` */ \

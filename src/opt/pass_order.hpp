@@ -42,6 +42,8 @@ inline constexpr Constraint needed_for_speed[] = {
     {"untangle", Order::always_before, "invert", "inversion copies the header, so that must be the loop's real test"},
     {"invert", Order::always_before, "hoist", "the body of an inverted loop is sure to run, so its checks can move"},
     {"invert", Order::always_before, "vectorize", "only a loop of one block is vectorised"},
+    {"invert", Order::always_before, "exits", "only a loop whose test is at its bottom is strip-mined"},
+    {"exits", Order::always_before, "unroll", "a loop with a side exit is neither unrolled nor vectorised"},
     {"unroll", Order::always_before, "version", "a loop that is about to vanish needs no guards and no slow copy"},
     {"unroll", Order::is_followed_by, "simplify", "the loop remains until the exit test of the last copy is folded"},
     {"unroll", Order::is_followed_by, "promote", "indices into arrays in the frame have become constants"},

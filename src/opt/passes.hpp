@@ -42,6 +42,10 @@ void untangle_loops(Context& context);
 /// Loop inversion (rotation): moves each loop's test to its bottom, with a copy before the loop.
 void invert_loops(Context& context);
 
+/// Takes the side exit out of an innermost loop that is short or counted, so that the other loop passes can work on it.
+/// A long counted loop that no other encloses is strip-mined, and has the exit between its strips.
+void thin_exits(Context& context);
+
 /// Fully unrolls small loops with a small constant trip count.
 void unroll_loops(Context& context);
 

@@ -54,6 +54,10 @@ inline constexpr Pass pipeline[] = {
     {"dead-code", remove_dead_code, When::after},
     {"clean", clean_graph, When::after},
 
+    {"exits", thin_exits, When::loops},
+    {"dead-code", remove_dead_code, When::follow_up},
+    {"clean", clean_graph, When::follow_up},
+
     {"unroll", unroll_loops, When::loops},
     {"simplify", simplify, When::follow_up},
     {"promote", promote_slots, When::follow_up},

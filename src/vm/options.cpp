@@ -12,7 +12,7 @@ constexpr std::pair<std::string_view, bool DebugOptions::*> switches[] = {
     {"eager-tiers", &DebugOptions::eager_tiers},        {"verify", &DebugOptions::verify},
     {"few-registers", &DebugOptions::few_registers},    {"gc-stress", &DebugOptions::gc_stress},
     {"log-methods", &DebugOptions::log_methods},        {"log-exceptions", &DebugOptions::log_exceptions},
-    {"foreground", &DebugOptions::foreground_compiler},
+    {"foreground", &DebugOptions::foreground_compiler}, {"side-exits", &DebugOptions::side_exits},
 };
 
 uint32_t parse_count(std::string_view text) {

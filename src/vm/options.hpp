@@ -25,6 +25,7 @@ struct DebugOptions {
     bool log_methods = false;
     bool log_exceptions = false;
     bool foreground_compiler = false;
+    bool side_exits = false;
     std::string skip_pass;
     std::string dump_method;
     uint32_t first_compiled = 0;
@@ -48,6 +49,8 @@ struct Options {
     uint64_t max_pause_nanoseconds = 2'000'000;  ///< see `gc::HeapOptions`
     /// Called outside the runtime, and must not enter it or throw.
     std::function<void(const gc::Pause&)> on_pause;
+    /// Whether methods that have a PDB get marks; see vm/tiering/marked_code.hpp.
+    bool debuggable = false;
 };
 
 }  // namespace kiln::vm

@@ -32,6 +32,7 @@ using types::Type;
 
 class CallTimer;
 class Console;
+class Debugger;
 class DispatchKeys;
 class Ending;
 class Engine;
@@ -116,6 +117,10 @@ public:
     /// Null without a timeout.
     CallTimer* call_timer() const { return call_timer_.get(); }
 
+    /// Null unless the runtime is debuggable. Set it before any thread has entered.
+    Debugger* debugger() const { return debugger_; }
+    void set_debugger(Debugger& debugger) { debugger_ = &debugger; }
+
     /// Whether framework code was aborted midway, so that its state may be corrupt.
     bool damaged() const { return damaged_.load(std::memory_order_relaxed); }
     void note_damage() { damaged_.store(true, std::memory_order_relaxed); }
@@ -139,6 +144,7 @@ private:
     Options options_;
     const Library& library_;
     std::atomic<bool> damaged_{false};
+    Debugger* debugger_ = nullptr;
     MemoryAccount memory_;
 
     // The destructor first ends the threads, so that no managed code runs. The members below are then destroyed from

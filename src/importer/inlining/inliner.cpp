@@ -66,6 +66,10 @@ const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (e.function.insts.size() > hard_budget || e.function.inlinees.size() >= UINT16_MAX)
         return "the caller is too large";
     if (occurrences_in_scope(e, method) > 1) return "it is recursive";
+    if (e.environment.is_marked(method)) {
+        if (!e.optimizing() || e.environment.must_interpret(method)) return "it is being debugged";
+        if (facts.has_loop && facts.has_call) return "its loop needs a side exit";
+    }
     return nullptr;
 }
 

@@ -33,7 +33,12 @@ Location location_read_by(const Function& function, const Inst& load);
 /// Has no classes if the instruction changes nothing. A load that acquires counts as writing everything.
 Location location_written_by(const Function& function, const Inst& inst);
 
-inline bool may_write(const Inst& inst) { return has_any(inst.op, writes) || inst.is_volatile; }
+/// The load of the flag that a side exit tests. It is repeated each time, but orders no other access.
+inline bool is_exit_flag(const Inst& inst) { return inst.is_volatile && inst.space == Space::invariant; }
+
+inline bool may_write(const Inst& inst) {
+    return has_any(inst.op, writes) || (inst.is_volatile && !is_exit_flag(inst));
+}
 
 bool may_overlap(const Function& function, const Location& written, const Location& read);
 

@@ -1,10 +1,11 @@
-// Makes safepoint polls cheaper in innermost counted loops: by removing them, or by strip mining.
+// Makes safepoint polls and side exits cheaper in innermost counted loops: by removing them, or by strip mining.
 
 #include "opt/loops/polls.hpp"
 
 #include <algorithm>
 #include <bit>
 
+#include "opt/analysis/alias.hpp"
 #include "opt/loops/induction.hpp"
 #include "opt/passes.hpp"
 
@@ -19,6 +20,7 @@ constexpr uint32_t largest_mostly_skipped = 128;  // unless it is within this si
 constexpr float longest_usual_iteration = 16;     // this many instructions
 constexpr int32_t strip_margin = 0xFF;            // keeps a strip's limit a stride away from wrapping
 constexpr float least_stripped_iterations = 16;
+constexpr float least_iterations_with_exit = 50;  // a profile says at most 100, even of a loop that has never ended
 
 bool has_poll(const Function& function, BlockId block) {
     const ArenaVector<Value>& insts = function.blocks[block].insts;
@@ -142,7 +144,81 @@ private:
     int32_t length_;  // of a strip, as a distance of the counter
 };
 
+bool ends_in_exit(const Function& function, BlockId block) {
+    const Inst& last = function.terminator(block);
+    return last.op == Op::branch && is_exit_flag(function[last.a()]);
+}
+
+void remove_exit(Function& function, BlockId block) {
+    const Value flag = function.terminator(block).a();
+    keep_only_successor(function, block, 1);
+    function[flag].is_volatile = false;  // and so dead
+}
+
+/// Whether the loop's header only tests for its side exit, and that is a single block.
+bool can_move_exit(const Function& function, BlockId header) {
+    const auto is_of_exit = [&](Value value) {
+        const Inst& inst = function[value];
+        return inst.op == Op::phi || inst.op == Op::poll || inst.op == Op::branch || is_exit_flag(inst);
+    };
+    if (!ends_in_exit(function, header)) return false;
+    const Block& exit = function.blocks[function.blocks[header].successors[0]];
+    return exit.successors.empty() && exit.predecessors.size() == 1 &&
+           std::ranges::all_of(function.blocks[header].insts.span(), is_of_exit);
+}
+
+/// Moves the side exit from the header of a loop that has just been strip-mined to the start of each strip.
+void move_exit_out(Function& function, BlockId header, BlockId latch) {
+    const uint32_t entry = function.blocks[header].predecessors[0] == latch ? 1 : 0;
+    const BlockId outer = function.blocks[header].predecessors[entry], exit = function.blocks[header].successors[0];
+    for (Value value : function.blocks[exit].insts) {
+        for (Value& operand : function.operands(value)) {
+            if (function[operand].op == Op::phi && function[operand].block == header)
+                operand = function.operands(operand)[entry];
+        }
+    }
+    Inst branch = function.terminator(header);
+    const Inst flag = function[branch.a()];
+    remove_exit(function, header);
+    function.terminator(outer) = {};
+    function.blocks[outer].insts.pop_back();
+    branch.operands[0] = append_to(function, outer, flag);
+    append_to(function, outer, branch);
+    function.add_edge(outer, exit);
+    std::swap(function.blocks[outer].successors[0], function.blocks[outer].successors[1]);
+}
+
 }  // namespace
+
+void thin_exits(Context& context) {
+    Function& function = context.function;
+    const auto has_exit = [&](BlockId block) { return ends_in_exit(function, block); };
+    if (std::ranges::none_of(context.blocks(), has_exit)) return;
+    add_preheaders(context);
+    context.weigh();
+    for (const Loop* loop : context.loops().all()) {
+        if (!loop->is_natural || !loop->is_innermost || has_calls(function, *loop)) continue;
+        if (std::ranges::none_of(loop->blocks, has_exit)) continue;
+        const float entries = function.blocks[preheader_of(context, *loop)].weight;
+        if (function.blocks[loop->header].weight >= least_iterations_with_exit * entries) {
+            if (latch_of(context, *loop) == no_block) continue;
+            Induction induction(context, *loop);
+            const LoopTest test = induction.find_test();
+            if (!test) continue;
+            const int64_t work = induction.constant_repeats(test).value_or(longest_stretch) * work_of(function, *loop);
+            if (loop->parent == nullptr && work >= longest_stretch) {
+                if (can_move_exit(function, loop->header) && StripMiner(context, *loop, induction, test).run())
+                    move_exit_out(function, loop->header, induction.latch());
+                continue;
+            }
+        }
+        for (BlockId block : loop->blocks) {
+            if (has_exit(block)) remove_exit(function, block);
+        }
+    }
+    context.graph_changed();
+    context.needs_follow_up = true;
+}
 
 bool has_calls(const Function& function, const Loop& loop) {
     for (BlockId block : loop.blocks) {

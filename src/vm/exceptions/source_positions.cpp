@@ -65,6 +65,12 @@ void offer_pdb(Runtime& runtime, types::Assembly& assembly, std::span<const uint
 } catch (const Error&) {
 }
 
+MethodSymbols symbols_of(Runtime& runtime, types::Assembly& assembly, metadata::Token method) try {
+    return {runtime.part<Symbols>().pdb_of(assembly), method};
+} catch (const Error&) {
+    return {};
+}
+
 SourcePosition locate_source(Runtime& runtime, const TraceEntry& entry) try {
     if (!entry.method->token()) return {};
     const metadata::Pdb* pdb = runtime.part<Symbols>().pdb_of(*entry.method->assembly());

@@ -17,6 +17,14 @@ struct SourcePosition {
     uint32_t column = 0;
 };
 
+/// Where a method's body is described.
+struct MethodSymbols {
+    const metadata::Pdb* pdb = nullptr;  ///< Null if there is none, or it is damaged.
+    metadata::Token token;               ///< The method's, in that PDB.
+};
+
+MethodSymbols symbols_of(Runtime& runtime, types::Assembly& assembly, metadata::Token method);
+
 /// Gives an assembly its PDB, unless it has one.
 void attach_pdb(Runtime& runtime, types::Assembly& assembly, std::unique_ptr<metadata::Pdb> pdb);
 

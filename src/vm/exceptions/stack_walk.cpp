@@ -89,6 +89,7 @@ const void* StackWalker::pad_address(ir::RegionId region) const {
 }
 
 void StackWalker::append_trace(std::vector<TraceEntry>& trace, bool with_dynamic) const {
+    if (position_.site->il_offset == ir::Site::handed_over) return;
     for (const ir::Site* at = position_.site;; at = position_.caller_of(*at)) {
         Method* method = visible_form(static_cast<Method*>(position_.inlinees[at->inlinee].method), with_dynamic);
         if (method != nullptr) trace.push_back({method, at->il_offset});

@@ -5,6 +5,7 @@
 #include "types/casting.hpp"
 #include "types/names.hpp"
 #include "vm/calls/invoke.hpp"
+#include "vm/debugging/debugger.hpp"
 #include "vm/exceptions/stack_walk.hpp"
 #include "vm/exceptions/thrown_objects.hpp"
 #include "vm/objects/objects.hpp"
@@ -72,6 +73,7 @@ public:
         uint64_t handler = thread_.pending == nullptr ? search() : no_handler;
         if (thread_.pending == nullptr) {
             store_trace();
+            tell_debugger(handler == no_handler && !stopped_at_inner_boundary_);
             thread_.pending = exception_;
         }
         thread_.unwinding_to = handler;
@@ -94,6 +96,12 @@ private:
         } catch (const PendingException&) {
             if (pending_abort(thread_) == Abort::none) take_pending(thread_);
         }
+    }
+
+    void tell_debugger(bool is_unhandled) {
+        Debugger* debugger = attached_debugger(thread_.runtime);
+        if (debugger == nullptr || thrown_ != Thrown::ordinary || std::exchange(is_told_, true)) return;
+        debugger->exception_thrown(thread_, exception_, mode_ != TraceMode::extend, is_unhandled);
     }
 
     uint64_t search() {
@@ -144,8 +152,10 @@ private:
     }
 
     uint64_t reach_boundary(const ir::Link& boundary) {
+        stopped_at_inner_boundary_ = boundary.previous != nullptr;
         if (boundary.previous == nullptr && std::exchange(thread_.reports_unhandled, false)) {
             store_trace();
+            tell_debugger(true);
             report_unhandled(thread_, exception_);
         }
         return no_handler;
@@ -179,6 +189,8 @@ private:
     Object* exception_;
     Thrown thrown_ = Thrown::ordinary;
     std::vector<TraceEntry> trace_;
+    bool stopped_at_inner_boundary_ = false;
+    bool is_told_ = false;  ///< the debugger
 };
 
 void find_handler(Thread& thread) {

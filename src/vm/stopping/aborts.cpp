@@ -103,7 +103,7 @@ void note_first_delivery(Thread& thread) {
     AbortProgress& progress = thread.abort_progress;
     if (std::exchange(progress.delivered, true)) return;
     progress.finally_until = progress.clock.spent() + finally_budget;
-    progress.trace = current_trace(thread, most_traced_methods);
+    progress.trace = shown_trace(thread, most_traced_methods);
 }
 
 void deliver(Thread& thread, Abort reason) {
@@ -361,6 +361,14 @@ void end_abort_of_work_item(Thread& thread) {
         print_error(thread, "Stack overflow.");
     } catch (...) {  // the host's `error_output` has failed, and no caller could be told
     }
+}
+
+void excuse_time(Thread& thread, uint64_t nanoseconds) {
+    AbortProgress& progress = thread.abort_progress;
+    if (!progress.noticed) return;
+    progress.clock.skip_to(monotonic_now());
+    progress.clock_started_at += nanoseconds;
+    if (progress.cleanup_until != no_deadline) progress.cleanup_until += nanoseconds;
 }
 
 void forget_abort(Thread& thread) {

@@ -49,6 +49,9 @@ private:
     AbortProgress& progress_;
 };
 
+/// Gives a thread that is cleaning up the time back for which a debugger has just held it.
+void excuse_time(Thread& thread, uint64_t nanoseconds);
+
 /// Cancels an abort request, unless the runtime is shutting down.
 void forget_abort(Thread& thread);
 /// Cancels an abort request only if it is for a stack overflow.

@@ -1,7 +1,10 @@
 #include "vm/stopping/call_limits.hpp"
 
+#include <algorithm>
+
 #include "support/error.hpp"
 #include "vm/stopping/aborts.hpp"
+#include "vm/threads/safepoints.hpp"
 #include "vm/threads/threads.hpp"
 
 namespace kiln::vm {
@@ -63,8 +66,7 @@ private:
         name_current_thread("kiln deadlines");
         while (auto lock = lock_if_open()) {
             const Deadline now = monotonic_now();
-            while (!timetable_.empty() && timetable_.begin()->first <= now)
-                timetable_.begin()->second->reach(LimitReached::deadline);
+            while (!timetable_.empty() && timetable_.begin()->first <= now) timetable_.begin()->second->expire();
             if (wakes_at_ <= now) wakes_at_ = timetable_.empty() ? no_deadline : timetable_.begin()->first;
             const Deadline until = wakes_at_;
             const uint32_t changes = changes_.load();
@@ -100,6 +102,8 @@ CallLimit::CallLimit(Thread& thread, Deadline deadline)
       outer_abort_(thread.abort_progress.noticed ? thread.abort_request.load() : Abort::none) {
     const auto lock = limits_->lock_if_open();
     if (!lock) return;
+    if (Safepoints& safepoints = thread.runtime.safepoints(); thread.runtime.debugger() && !safepoints.is_exempt())
+        held_time_ = safepoints.held_time();
     timer_entry_ = limits_->schedule(deadline, *this);
     outer_ = std::exchange(thread.call_limit, this);
 }
@@ -132,6 +136,16 @@ CallLimit::~CallLimit() {
 
 void CallLimit::stop() {
     if (const auto lock = limits_->lock_if_open()) reach(LimitReached::stop);
+}
+
+/// The deadline has come, but moves on by the time for which a debugger has held the runtime.
+void CallLimit::expire() {
+    const uint64_t owed = held_time_ ? thread_.runtime.safepoints().held_time() - *held_time_ : 0;
+    if (owed == 0) return reach(LimitReached::deadline);
+    *held_time_ += owed;
+    const Deadline later = std::max(timer_entry_->first + owed, deadline_after(1));
+    limits_->cancel(timer_entry_);
+    timer_entry_ = limits_->schedule(later, *this);
 }
 
 void CallLimit::reach(LimitReached cause) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "vm/threads/thread.hpp"
 
@@ -25,6 +26,7 @@ public:
 private:
     friend class CallLimits;
     void reach(LimitReached cause);
+    void expire();
 
     const std::shared_ptr<CallLimits> limits_;
     Thread& thread_;
@@ -34,6 +36,9 @@ private:
     // Guarded by the mutex of `limits_`.
     CallLimit* outer_ = nullptr;
     LimitReached reached_ = LimitReached::no;
+    /// `Safepoints::held_time` when the deadline was set. None for a limit on a debugger's own calls, which never
+    /// waits.
+    std::optional<uint64_t> held_time_;
     std::multimap<Deadline, CallLimit*>::iterator timer_entry_;
 };
 

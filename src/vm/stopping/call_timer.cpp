@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "vm/stopping/aborts.hpp"
+#include "vm/threads/safepoints.hpp"
 #include "vm/threads/threads.hpp"
 
 namespace kiln::vm {
@@ -70,9 +71,11 @@ Deadline CallTimer::check_calls() {
         const uint32_t number = thread->calls.load();
         const auto earlier = calls_.find(thread->serial);
         const bool same = earlier != calls_.end() && earlier->second.number == number;
-        const Deadline due = same && inside ? earlier->second.due : monotonic_now() + timeout_;
+        const uint64_t held = thread->runtime.safepoints().held_time();
+        const Deadline due =
+            same && inside ? earlier->second.due + (held - earlier->second.held_time) : monotonic_now() + timeout_;
         if (same && inside && due <= now) request_abort(*thread, Abort::timeout);
-        calls[thread->serial] = {number, due};
+        calls[thread->serial] = {number, due, held};
         if (inside || !same) next = std::min(next, tick);
         if (inside && due > now) next = std::min(next, due);
     }

@@ -27,6 +27,7 @@ private:
     struct Call {
         uint32_t number;
         Deadline due;
+        uint64_t held_time;  ///< `Safepoints::held_time`, when `due` was last set
     };
 
     void run();

@@ -4,6 +4,7 @@
 
 #include "vm/calls/native.hpp"
 #include "vm/console.hpp"
+#include "vm/debugging/debugger.hpp"
 #include "vm/stopping/call_limits.hpp"
 #include "vm/stopping/call_timer.hpp"
 #include "vm/stopping/ending.hpp"
@@ -77,6 +78,7 @@ bool shut_down(Runtime& runtime) {
     Threads& threads = runtime.threads();
     if (threads.is_inherited()) return false;
     if (threads.is_closed()) return end_all_threads(runtime);
+    if (Debugger* debugger = runtime.debugger()) debugger->close();
     threads.release_host_threads();
     close_call_limits(runtime);
     if (CallTimer* timer = runtime.call_timer()) timer->stop();

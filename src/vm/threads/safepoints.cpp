@@ -5,6 +5,7 @@
 #include "vm/threads/safepoints.hpp"
 
 #include "vm/memory_limit.hpp"
+#include "vm/stopping/aborts.hpp"
 #include "vm/threads/threads.hpp"
 
 namespace kiln::vm {
@@ -20,6 +21,8 @@ constexpr uint64_t recheck_nanoseconds = 50'000;
 /// cannot starve them. An unlimited wait would cost each collection a scheduler time slice when threads outnumber
 /// processors.
 constexpr uint64_t waking_nanoseconds = 250'000;
+
+constinit thread_local const Safepoints* exempt_from = nullptr;
 
 /// Clears the safepoint request, unless an abort still needs it. The caller must check the request's cause afterwards.
 void restore_limit(Thread& thread) {
@@ -40,7 +43,8 @@ Blocking::~Blocking() {
 
 void safepoint(Thread& thread) {
     restore_limit(thread);
-    if (!thread.runtime.safepoints().is_world_stopped()) return;
+    const Safepoints& safepoints = thread.runtime.safepoints();
+    if (!safepoints.is_world_stopped() && !safepoints.is_held()) return;
     thread.limit.store(Thread::summoned);
     Blocking blocking(thread);  // its destructor waits for the collection
 }
@@ -49,14 +53,46 @@ void safepoint(Thread& thread) {
 /// address.
 void Safepoints::wait_for_world(Thread& thread, uintptr_t stopped_stack) {
     held_.fetch_add(1);
-    for (restore_limit(thread); world_stopped_.load() != 0; restore_limit(thread)) {
+    for (restore_limit(thread); world_stopped_.load() != 0 || is_held(); restore_limit(thread)) {
         thread.stopped_stack.store(stopped_stack);
         arrivals_.fetch_add(1);
         wake_word(arrivals_);
         while (world_stopped_.load() != 0) wait_on_word(world_stopped_, 1);
+        if (is_held()) {
+            const uint64_t before = held_time();
+            while (is_held()) wait_on_word(holding_, 1);
+            excuse_time(thread, held_time() - before);
+        }
         thread.stopped_stack.store(0);
     }
     held_.fetch_sub(1);
+}
+
+void Safepoints::hold() {
+    while (!stop_world()) continue;
+    set_exempt(true);
+    {
+        const std::lock_guard lock(hold_mutex_);
+        hold_began_ = monotonic_now();
+        holding_.store(1);
+    }
+    resume_world();
+}
+
+void Safepoints::release() {
+    const std::lock_guard lock(hold_mutex_);
+    if (holding_.exchange(0) == 0) return;
+    held_time_ += monotonic_now() - hold_began_;
+    wake_word(holding_);
+}
+
+void Safepoints::set_exempt(bool is_exempt) { exempt_from = is_exempt ? this : nullptr; }
+
+bool Safepoints::is_exempt() const { return exempt_from == this; }
+
+uint64_t Safepoints::held_time() {
+    const std::lock_guard lock(hold_mutex_);
+    return held_time_ + (holding_.load() != 0 ? monotonic_now() - hold_began_ : 0);
 }
 
 Safepoints::Safepoints(Threads& threads) : threads_(threads) { prepare_fence_all_threads(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "vm/threads/thread.hpp"
 
@@ -20,6 +21,19 @@ public:
     /// Waits for the world to resume. For a thread that has just become running again and found a safepoint request.
     void wait_for_world(Thread& thread, uintptr_t stopped_stack);
 
+    /// For a debugger: keeps every thread that is not exempt at a safepoint until `release`. The others may run, and
+    /// collect. The caller must be running and not exempt; it first waits for any earlier hold, and is then exempt.
+    void hold();
+    /// Any thread may call it.
+    void release();
+    /// Whether holds leave the calling OS thread alone.
+    void set_exempt(bool is_exempt);
+    bool is_exempt() const;
+    /// Whether the calling thread must wait for `release`.
+    bool is_held() const { return holding_.load() != 0 && !is_exempt(); }
+    /// The length of all holds so far, in nanoseconds. Timeouts leave it out.
+    uint64_t held_time();
+
 private:
     bool others_have_stopped(const Thread& self);
 
@@ -28,6 +42,11 @@ private:
     std::atomic<uint32_t> arrivals_{0};  ///< Changes when a thread stops.
     std::atomic<uint32_t> held_{0};      ///< Threads that are waiting for a collection, or have not yet woken from one.
     std::atomic<uint64_t> waking_until_{0};
+
+    std::atomic<uint32_t> holding_{0};
+    std::mutex hold_mutex_;  ///< Guards what follows.
+    uint64_t hold_began_ = 0;
+    uint64_t held_time_ = 0;
 };
 
 }  // namespace kiln::vm

@@ -43,7 +43,8 @@ struct CompiledMethod {
     /// freed when one dies. So that this affects no other code, none calls it directly.
     std::vector<types::Owner*> borrowed;
     std::atomic<bool> is_retired{false};
-    std::shared_ptr<void> symbols;  ///< what debuggers have been told, if anything
+    std::unique_ptr<std::atomic<uint32_t>> exit_flag;  ///< what its side exits test, if it has any
+    std::shared_ptr<void> symbols;                     ///< what debuggers have been told, if anything
 };
 
 /// All the compiled code of one runtime. Thread-safe.

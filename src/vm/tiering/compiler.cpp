@@ -12,6 +12,7 @@
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
 #include "vm/tiering/import_environment.hpp"
+#include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/published_symbols.hpp"
 
@@ -59,6 +60,11 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     ImportEnvironment environment(thread, arena);
     importer::Request request{.method = method, .optimize = true};
     if (loop != nullptr) request.replacement = replacement_for(method, *loop, arena);
+    std::unique_ptr<std::atomic<uint32_t>> exit_flag;
+    if (is_marked(thread.runtime, method)) {
+        exit_flag = std::make_unique<std::atomic<uint32_t>>(thread.runtime.options().debug.side_exits ? 1 : 0);
+        request.exits = side_exits_of(thread.runtime, method, exit_flag.get(), arena);
+    }
     ir::Function& function = environment.import(request);
     const DebugOptions& debug = thread.runtime.options().debug;
     check_import(debug, method, function);
@@ -74,6 +80,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     if (engine.retired_code().epoch() != epoch) return nullptr;
     code->method = method;
     code->loop = loop;
+    code->exit_flag = std::move(exit_flag);
     code->assumptions = assumptions_of(function, environment);
     code->charge.add(code->assumptions.size() * sizeof(Assumption));
     code->borrowed = borrowed_by(*code, thread.runtime.loader().owners());

@@ -11,6 +11,7 @@
 #include "types/owners.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/tail_calls.hpp"
+#include "vm/debugging/debugger.hpp"
 #include "vm/exceptions/unwinding.hpp"
 #include "vm/memory_limit.hpp"
 #include "vm/objects/modules.hpp"
@@ -19,6 +20,7 @@
 #include "vm/tiering/compiler.hpp"
 #include "vm/tiering/import_environment.hpp"
 #include "vm/tiering/loop_frames.hpp"
+#include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/services.hpp"
 
@@ -50,7 +52,9 @@ void Engine::translate(Thread& thread, Method* method) {
     if (debug.log_methods) fmt::print(stderr, "kiln: interpreting {}\n", types::full_name(method));
     Arena arena;
     importer::Outcome outcome;
-    ir::Function& function = ImportEnvironment(thread, arena).import({method}, &outcome);
+    importer::Request request{method};
+    if (is_marked(runtime_, method)) request.marks = statements_of(runtime_, method, arena);
+    ir::Function& function = ImportEnvironment(thread, arena).import(request, &outcome);
     check_import(debug, method, function);
     MethodState& state = state_of(method);
     std::lock_guard lock(mutex_);
@@ -59,6 +63,7 @@ void Engine::translate(Thread& thread, Method* method) {
         state.stays_in_frame = memory.copy(outcome.stays_in_frame);
         interp::Code* made = interp::translate(function, memory);
         state.frame_slots = slots_kept_at_loops(function, *made, outcome, memory);
+        if (request.marks && !outcome.stays_in_frame.empty()) attach_marks(*made, outcome, memory);
         return made;
     };
     types::Owner& owner = owner_of(method);
@@ -89,15 +94,30 @@ void Engine::prepare_cold(Thread& thread, Method* method) {
     require_room_to_run(thread, method);
     initialize_modules(thread, method);
     const Options& options = runtime_.options();
+    if (is_marked(runtime_, method)) {
+        if (Debugger* debugger = attached_debugger(runtime_)) debugger->prepare(thread, source_method(method));
+        translate(thread, method);  // side exits lead to this code
+        if (must_interpret(runtime_, method)) return;
+    }
     bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
     if (options.tier == Tier::jit || (options.tier == Tier::automatic && asks_for_jit)) {
         uint32_t number = compilations_++;
         if (number >= options.debug.first_compiled && number <= options.debug.last_compiled) {
-            return method->entry.store(compile(thread, method, nullptr), std::memory_order_release);
+            return compile_and_install(thread, method, nullptr);
         }
         state_of(method).progress = Progress::finished;
     }
-    translate(thread, method);
+    if (interp::code_of(*method) == nullptr) translate(thread, method);
+}
+
+void Engine::compile_and_install(Thread& thread, Method* method, LoopEntry* loop) {
+    const void* code = compile(thread, method, loop);
+    if (must_interpret(runtime_, method)) {  // a breakpoint was set meanwhile
+        retired_code_.add(*code_map_.find(static_cast<const std::byte*>(code) + 1));
+        (loop != nullptr ? loop->progress : state_of(method).progress) = Progress::idle;
+    } else {
+        (loop != nullptr ? loop->callable : *method).entry.store(code, std::memory_order_release);
+    }
 }
 
 void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
@@ -105,8 +125,7 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
     uint32_t number = compilations_++;
     if (number < debug.first_compiled || number > debug.last_compiled || !has_room_to_compile(runtime_)) return;
     try {
-        (loop != nullptr ? loop->callable : *method)
-            .entry.store(compile(thread, method, loop), std::memory_order_release);
+        compile_and_install(thread, method, loop);
     } catch (const std::exception& error) {
         bool is_missing = dynamic_cast<const types::MissingAssembly*>(&error) != nullptr;
         if (is_missing && thread.speculates) {
@@ -123,7 +142,7 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
 
 void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) {
     std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
-    if (progress.load(std::memory_order_relaxed) != Progress::idle) return;
+    if (progress.load(std::memory_order_relaxed) != Progress::idle || must_interpret(runtime_, method)) return;
     // Compiling would only delay the abort.
     if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none && !thread.is_cleaning_up) return;
     if (progress.exchange(Progress::queued) != Progress::idle) return;
@@ -236,6 +255,16 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         make_pending(thread);
     }
     return frame.replaced;
+}
+
+void Engine::reach_mark(ir::ThreadState& state, interp::Frame& frame, ir::Mark mark) {
+    auto& thread = static_cast<Thread&>(state);
+    const LastErrorGuard keep_error;
+    try {
+        if (Debugger* debugger = attached_debugger(runtime_)) debugger->reach(thread, frame, mark);
+    } catch (...) {
+        make_pending(thread);
+    }
 }
 
 ir::RegionId Engine::unwind(ir::ThreadState& state, interp::Frame& frame) {

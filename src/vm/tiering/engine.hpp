@@ -29,6 +29,7 @@ public:
                    const uint64_t* arguments, uint64_t* results) override;
     bool replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* results) override;
     ir::RegionId unwind(ir::ThreadState& state, interp::Frame& frame) override;
+    void reach_mark(ir::ThreadState& state, interp::Frame& frame, ir::Mark mark) override;
     ir::VectorRoutine vector_routine(const ir::VectorOperation& operation) override {
         return backend_.vector_routine(operation);
     }
@@ -63,6 +64,7 @@ private:
     Method* prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept;
     void prepare_cold(Thread& thread, Method* method);
     void translate(Thread& thread, Method* method);
+    void compile_and_install(Thread& thread, Method* method, LoopEntry* loop);
     void request_promotion(Thread& thread, Method* method, LoopEntry* loop);
     bool is_compiled(const types::Callable& callable) const {
         return callable.entry.load(std::memory_order_acquire) != dispatch_entry;

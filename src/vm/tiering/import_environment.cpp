@@ -18,6 +18,7 @@
 #include "vm/service.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
+#include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/services.hpp"
 #include "vm/unloading/keepers.hpp"
@@ -166,6 +167,10 @@ std::vector<Type*> ImportEnvironment::pending_modules(Type* type) {
 std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
     return without_own(vm::pending_modules(thread_.runtime, method));
 }
+
+bool ImportEnvironment::is_marked(Method* method) { return vm::is_marked(thread_.runtime, method); }
+
+bool ImportEnvironment::must_interpret(Method* method) { return vm::must_interpret(thread_.runtime, method); }
 
 bool ImportEnvironment::set_speculating(bool speculates) { return std::exchange(thread_.speculates, speculates); }
 

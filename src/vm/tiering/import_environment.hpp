@@ -38,6 +38,8 @@ public:
     const void* pending_initialization(Type* type) override;
     std::vector<Type*> pending_modules(Type* type) override;
     std::vector<Type*> pending_modules(Method* method) override;
+    bool is_marked(Method* method) override;
+    bool must_interpret(Method* method) override;
     bool set_speculating(bool speculates) override;
     bool defers_missing_assemblies() override { return false; }
     Method* late_bound(Method* source, const cil::Instruction& instruction, const types::Signature& signature) override;

@@ -5,6 +5,7 @@
 #include "importer/lifetimes.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
+#include "vm/tiering/marked_code.hpp"
 
 namespace kiln::vm {
 
@@ -75,7 +76,9 @@ LoopEntry& loop_entry_at(Thread& thread, Method* method, const interp::Frame& fr
 }
 
 void clear_dead_values(interp::Frame& frame, const LoopEntry& loop) {
-    if (points_to_temporary(frame, loop.needed)) return;
+    const MarkedCode* marked = marks_of(*frame.code);
+    const bool may_be_shown = marked != nullptr && current_thread().runtime.options().debuggable;
+    if (may_be_shown || points_to_temporary(frame, loop.needed)) return;
     std::byte* next = frame.base;
     for (const Extent kept : loop.needed) {
         std::fill(next, frame.base + kept.offset, std::byte{0});
@@ -89,13 +92,17 @@ bool take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& 
     auto last_slot = static_cast<uint32_t>(state.stays_in_frame.size() - 1);
     auto mark = load_unaligned<uint32_t>(frame.base + interp::slot_offset(*frame.code, last_slot));
     if (mark == 0) return false;
+    frame.replaced = false;
+    if ((mark & importer::Replacement::side_exit) != 0) {
+        interp::move_to_mark(frame, mark - importer::Replacement::side_exit - 1);
+        return true;
+    }
     ++state.times_handed_back;
     if (const void* discarded = loop.callable.entry.exchange(nullptr)) {
         Engine& engine = thread.runtime.engine();
         engine.retired_code().add(*engine.code_map().find(static_cast<const std::byte*>(discarded) + 1));
         loop.progress = Progress::idle;
     }
-    frame.replaced = false;
     interp::move_to_loop(frame, mark - 1);
     return true;
 }

@@ -25,31 +25,51 @@ void unlink(const CompiledMethod& code) {
     }
 }
 
+struct StoppedWorld {
+    explicit StoppedWorld(Safepoints& all) : safepoints(all) {
+        while (!safepoints.stop_world()) continue;
+    }
+    ~StoppedWorld() { safepoints.resume_world(); }
+    Safepoints& safepoints;
+};
+
 }  // namespace
 
 size_t retire_code(Thread& thread, Assumption broken) {
-    struct StoppedWorld {
-        explicit StoppedWorld(Safepoints& all) : safepoints(all) {
-            while (!safepoints.stop_world()) continue;
+    const StoppedWorld stopped(thread.runtime.safepoints());
+    return thread.runtime.engine().retired_code().retire({broken});
+}
+
+void retire_bodies(Runtime& runtime, const std::function<bool(Method*)>& matches) {
+    const StoppedWorld stopped(runtime.safepoints());
+    std::unordered_set<const void*> methods;
+    runtime.engine().code_map().for_each([&](const CompiledMethod& code) {
+        for (const Assumption each : code.assumptions) {
+            if (each.kind() == Assumption::Kind::body) methods.insert(each.subject());
         }
-        ~StoppedWorld() { safepoints.resume_world(); }
-        Safepoints& safepoints;
-    } const stopped(thread.runtime.safepoints());
-    return thread.runtime.engine().retired_code().retire(broken);
+    });
+    std::vector<Assumption> broken;
+    for (const void* method : methods) {
+        if (matches(static_cast<Method*>(const_cast<void*>(method))))
+            broken.emplace_back(Assumption::Kind::body, method);
+    }
+    runtime.engine().retired_code().retire(std::move(broken));
 }
 
 void RetiredCode::add(CompiledMethod& code) {
     if (!code.is_retired.exchange(true)) ++count_;
 }
 
-size_t RetiredCode::retire(Assumption broken) {
+size_t RetiredCode::retire(std::vector<Assumption> broken) {
     ++epoch_;
     const size_t before = count_;
-    for (std::vector<Assumption> stale{broken}; !stale.empty();) {
+    for (std::vector<Assumption> stale = std::move(broken); !stale.empty();) {
         std::vector<Assumption> callees;
         code_map_.for_each([&](CompiledMethod& code) {
             const auto is_assumed = [&](Assumption each) { return std::ranges::binary_search(code.assumptions, each); };
-            if (code.is_retired || std::ranges::none_of(stale, is_assumed)) return;
+            if (std::ranges::none_of(stale, is_assumed)) return;
+            if (code.exit_flag != nullptr) code.exit_flag->store(1);
+            if (code.is_retired) return;
             callees.emplace_back(Assumption::Kind::direct_call, code.start());
             unlink(code);
             add(code);

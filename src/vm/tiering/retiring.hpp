@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct CompiledMethod;
 /// interpreter, and are compiled again if they stay hot. Stops the world. Returns how many functions were retired.
 size_t retire_code(Thread& thread, Assumption broken);
 
+/// The same, for all code that is compiled from a method that `matches`, or has inlined one. That is asked while the
+/// world is stopped.
+void retire_bodies(Runtime& runtime, const std::function<bool(Method*)>& matches);
+
 /// The retired code of one runtime that has not been freed yet.
 class RetiredCode {
 public:
@@ -38,7 +43,7 @@ public:
 
     // The rest is for a thread that has stopped the world.
 
-    size_t retire(Assumption broken);
+    size_t retire(std::vector<Assumption> broken);
     /// Gives the functions that the stacks point into.
     void set_running(std::vector<CompiledMethod*> running) { running_ = std::move(running); }
     /// Frees the retired code that was not found running, and all code that belongs or refers to a dead owner.

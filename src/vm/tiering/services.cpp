@@ -16,6 +16,7 @@
 #include "vm/objects/objects.hpp"
 #include "vm/objects/statics.hpp"
 #include "vm/service.hpp"
+#include "vm/tiering/marked_code.hpp"
 
 namespace kiln::vm {
 
@@ -193,6 +194,7 @@ Native helper_function(importer::Helper helper) {
         KILN_HELPER(field_info, field_info)
         KILN_HELPER(tail_call, tail_call_from)
         KILN_HELPER(call_with_structs, call_with_structs)
+        KILN_HELPER(resume_interpreted, resume_interpreted)
     }
 #undef KILN_HELPER
     KILN_UNREACHABLE();

@@ -1,10 +1,14 @@
 kiln_layer(backend PRECOMPILED ir USES ir code abi gc)
 
+# Only the target processor's folder is built.
+get_target_property(sources kiln_backend SOURCES)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
-    set_target_properties(kiln_backend PROPERTIES SOURCES "no_target.cpp;registers.cpp")
+    list(FILTER sources EXCLUDE REGEX "/backend/x64/")
+    target_link_libraries(kiln_backend PRIVATE VIXL::VIXL)
 else()
-    set_source_files_properties(no_target.cpp PROPERTIES HEADER_FILE_ONLY ON)
+    list(FILTER sources EXCLUDE REGEX "/backend/arm64/")
 endif()
+set_target_properties(kiln_backend PROPERTIES SOURCES "${sources}")
 
 if(TARGET backend_tests)
     target_link_libraries(backend_tests PRIVATE kiln_disasm)

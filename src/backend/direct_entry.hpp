@@ -10,7 +10,7 @@
 
 namespace kiln::backend {
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__aarch64__)
 inline constexpr bool has_direct_entry = true;
 #else
 inline constexpr bool has_direct_entry = false;

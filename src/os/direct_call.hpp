@@ -10,11 +10,10 @@ struct DirectResult {
     double floating;
 };
 
-/// Goes from the system's C convention into generated code, and back. It exists on x86-64 only.
+/// Goes from the system's C convention into generated code, and back. It exists on x86-64 and AArch64.
 ///
-/// Calls the address stored at `callable`, with the integers in rdi, rsi, rdx and rcx, the doubles in xmm0 to xmm3,
-/// `thread` in r15 and `callable` in rax. The results are rax and xmm0. The code may return with only rbp intact, as it
-/// does after an exception.
+/// Calls the address stored at `callable` by the managed convention, and returns the first result of each kind. The
+/// code may return with only the frame pointer intact, as it does after an exception.
 DirectResult call_generated_code(uint64_t, uint64_t, uint64_t, uint64_t, void* thread, const void* callable, double,
                                  double, double, double) noexcept __asm__("kiln_call_generated_code");
 

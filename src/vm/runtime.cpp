@@ -1,8 +1,7 @@
 #include "vm/runtime.hpp"
 
-#include <kiln/abi.hpp>
-
 #include "importer/importer.hpp"
+#include "ir/target.hpp"
 #include "support/error.hpp"
 #include "vm/stopping/call_timer.hpp"
 #include "vm/stopping/ending.hpp"
@@ -31,7 +30,6 @@ Runtime::Runtime(Options options, const Library& library)
       imported_libraries_(*this),
       call_targets_(*this),
       unloader_(*this) {
-    if (host_abi == Abi::aarch64 && options_.tier == Tier::automatic) options_.tier = Tier::interpreter;
     threads_ = std::make_unique<Threads>(*this);
     safepoints_ = std::make_unique<Safepoints>(*threads_);
     monitors_ = std::make_unique<Monitors>(memory_);
@@ -46,7 +44,7 @@ Runtime::Runtime(Options options, const Library& library)
     engine_ = std::make_unique<Engine>(*this);
     loader_ = std::make_unique<types::Loader>(
         types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry,
-                             ir::size_of(ir::Access::v256), !options_.owns_process, &memory_});
+                             ir::target.vector_bytes, !options_.owns_process, &memory_});
 }
 
 Runtime::~Runtime() {

@@ -1,5 +1,7 @@
 // The instructions that the backend encodes by itself, against Xbyak.
 
+#if defined(__x86_64__)
+
 #include <gtest/gtest.h>
 
 #if defined(__x86_64__)
@@ -104,5 +106,7 @@ TEST(Encoding, ConditionalInstructions) {
 
 }  // namespace
 }  // namespace kiln::backend::x64
+
+#endif
 
 #endif

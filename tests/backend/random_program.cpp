@@ -6,6 +6,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/edit.hpp"
+#include "ir/target.hpp"
 
 namespace kiln::backend {
 
@@ -33,7 +34,7 @@ public:
         }
         memory_ = std::exchange(variables_[0], build_.i64(1));
         for (size_t extra = below(24); extra-- > 0;) variables_.push_back(constant(pick(scalar_types)));
-        for (Type type : {Type::v128, Type::v256}) {
+        for (Type type : {Type::v128, target.vector_bytes == 32 ? Type::v256 : Type::v128}) {
             for (size_t extra = below(6) == 0 ? 3 : 0; extra-- > 0;) variables_.push_back(load(access_of(type)));
         }
         if (below(3) == 0) {
@@ -86,13 +87,14 @@ private:
         return op(Op::select, type_of(value), is_number, value, build_.real(type_of(value), 7));
     }
 
-    Value address() {
+    Value address(size_t least_shift = 0) {
         Value base = slot_ != no_value && below(2) == 0 ? slot_ : memory_;
         if (below(2) == 0) return base;
         Value index = op(Op::bit_and, Type::i32, leaf(Type::i32), build_.i32(31));
         index = op(Op::zext32, Type::i64, index);
         if (below(3) == 0) index = op(Op::add, Type::i64, index, build_.i64(2));
-        if (below(4) != 0) index = op(Op::shl, Type::i64, index, build_.i32(int32_t(below(5))));
+        if (below(4) != 0 || least_shift != 0)
+            index = op(Op::shl, Type::i64, index, build_.i32(int32_t(least_shift + below(5 - least_shift))));
         Value sum = below(4) == 0 ? op(Op::add, Type::i64, index, base) : op(Op::add, Type::i64, base, index);
         return below(3) == 0 ? op(Op::add, Type::i64, sum, build_.i64(16)) : sum;
     }
@@ -109,6 +111,10 @@ private:
 
     Value condition(int depth) {
         if (below(8) == 0) return expression(Type::i32, depth);
+        if (below(6) == 0) {
+            Value first = condition(depth - 1);
+            return op(pick({Op::bit_and, Op::bit_or}), Type::i32, first, condition(0));
+        }
         Type type = pick(scalar_types);
         Value a = expression(type, depth);
         if (is_integer(type) && below(4) == 0) {
@@ -158,7 +164,8 @@ private:
         if (has_any(kind, division_op)) {
             b = op(Op::bit_or, type, op(Op::shr, type, b, build_.i32(1)), build_.integer(type, 1));
         }
-        if (has_any(kind, shift_op | rotate_op)) b = expression(Type::i32, 0);
+        if (has_any(kind, shift_op | rotate_op))
+            b = below(2) == 0 ? build_.i32(int32_t(below(64))) : expression(Type::i32, 0);
         if (kind == Op::bit_and && below(4) == 0) b = op(Op::add, type, a, build_.integer(type, -1));
         return op(kind, type, a, info(kind).arity == 2 ? b : no_value);
     }
@@ -220,9 +227,18 @@ private:
             Value amount = expression(type, 1);
             Value old_value = op(Op::load, type, base, no_value, no_value, size_t(access), 8);
             store(access, base, 8, op(pick({Op::add, Op::sub, Op::bit_or, Op::bit_xor}), type, old_value, amount));
+        } else if (choice == 4) {
+            Value stored = without_nan(expression(type, 1));
+            function_[op(Op::store, Type::none, memory_, stored, no_value, size_t(access), 8 * int64_t(below(4)))]
+                .is_volatile = true;
+            Value loaded =
+                op(Op::load, type, memory_, no_value, no_value, size_t(access_for(type)), 8 * int64_t(below(4)));
+            function_[loaded].is_volatile = true;
+            assign(loaded);
         } else {
-            store(type == Type::i64 && below(2) == 0 ? Access::ref : access, base, int64_t(below(200)),
-                  expression(type, 1));
+            Value value = expression(type, 1);
+            if (type != Type::i64 || below(2) == 0) return store(access, base, int64_t(below(200)), value);
+            store(Access::ref, address(3), 8 * int64_t(below(25)), value);
         }
     }
 

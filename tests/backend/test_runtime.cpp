@@ -35,18 +35,28 @@ void* dispatch(ir::ThreadState* thread, void* callable, Registers* registers) {
 
 }  // namespace
 
-TestRuntime::TestRuntime() : heap_(*this), backend_(services(), dispatch) {}
+TestRuntime::TestRuntime() : heap_(*this, {.limit = 1 << 20}), backend_(services(), dispatch) {}
 
 TestRuntime::~TestRuntime() {
     for (Compiled& compiled : functions_) code::release(compiled.code.block);
 }
 
 void TestRuntime::destroy_registers() {
+#if defined(__aarch64__)
+    asm volatile(
+        ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17\n mov x\\n, #0x5555555555555555\n .endr\n"
+        ".irp n,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n dup v\\n\\().2d, x0\n .endr\n"
+        ".irp n,8,9,10,11,12,13,14,15\n mov v\\n\\().d[1], x0\n .endr" ::
+            : "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15",
+              "x16", "x17", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v16", "v17", "v18", "v19", "v20", "v21",
+              "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v30", "v31");
+#else
     asm volatile(
         ".irp r,ax,cx,dx,si,di,8,9,10,11\n movabs $0x5A5A5A5A5A5A5A5A, %%r\\r\n .endr\n"
         ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n vmovq %%rax, %%xmm\\n\n .endr" ::
             : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4",
               "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#endif
 }
 
 ir::Services TestRuntime::services() {

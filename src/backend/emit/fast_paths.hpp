@@ -25,12 +25,10 @@ namespace kiln::backend {
 template <class Target, class Assembler>
 void CommonEmitter<Target, Assembler>::emit_poll(const Operation& operation, bool after_native) {
     Arg stack = operation.args[0].is_register() ? operation.args[0] : reg(selection_.convention.stack_pointer);
-    SlowPath path = slow_path(after_native ? &CommonEmitter::slow_poll<Service::poll_after_native>
-                                           : &CommonEmitter::slow_poll<Service::poll>,
-                              {operation.instruction, {stack}});
-    // A collection may have run during native code, and its writes precede the one that lowered the limit again.
-    Arg limit = after_native ? target().acquire(Target::Thread::limit) : Target::Thread::limit;
-    target().jump_if(ir::Condition::ult, stack, limit, path.entry);
+    SlowPath path = slow_path(
+        after_native ? &CommonEmitter::slow_poll<Service::poll_after_native> : &CommonEmitter::slow_poll<Service::poll>,
+        {operation.instruction, {stack}});
+    target().jump_if(ir::Condition::ult, stack, Target::Thread::limit, path.entry);
     a_.bind(path.resume);
 }
 

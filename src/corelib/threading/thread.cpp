@@ -4,6 +4,8 @@
 #include <memory>
 #include <unordered_map>
 
+#include <kiln/abi.hpp>
+
 #include "corelib/threading/threading.hpp"
 #include "gc/heap.hpp"
 #include "support/unicode.hpp"
@@ -249,8 +251,14 @@ bool is_summoned(Thread& thread) { return thread.is_summoned(); }
 
 void fence(Thread&) { fence_all_threads(); }
 
+/// An interlocked operation is a full fence, which C++'s is only on x86.
+void complete_interlocked() {
+    if constexpr (host_abi == Abi::aarch64) std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
 Object* exchange(Thread& thread, Object** location, Object* value) {
     Object* earlier = std::atomic_ref(*location).exchange(value);
+    complete_interlocked();
     thread.runtime.heap().cards().record_store(location);
     return earlier;
 }
@@ -259,6 +267,7 @@ Object* compare_exchange(Thread& thread, Object** location, Object* value, Objec
     if (std::atomic_ref(*location).compare_exchange_strong(expected, value)) {
         thread.runtime.heap().cards().record_store(location);
     }
+    complete_interlocked();
     return expected;
 }
 

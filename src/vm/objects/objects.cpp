@@ -191,6 +191,7 @@ void copy_value(Thread& thread, Type* type, void* to, const void* from) {
 }
 
 void move_references(Thread& thread, void* to, const void* from, size_t size) {
+    std::atomic_thread_fence(std::memory_order_release);  // these stores may publish objects
     // Copies two aligned words at a time; neither word is ever torn.
     using Pair = uint64_t __attribute__((vector_size(16), aligned(8)));
     auto* target = static_cast<volatile uint64_t*>(to);

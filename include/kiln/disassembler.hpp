@@ -10,6 +10,19 @@
 #include <kiln/detail/linkage.hpp>
 #include <kiln/error.hpp>
 
+namespace kiln {
+
+/// An instruction set. x86 code can be listed on any processor, and AArch64 code on Arm.
+enum class Processor { x86, arm64 };
+
+#if defined(__aarch64__)
+inline constexpr Processor host_processor = Processor::arm64;
+#else
+inline constexpr Processor host_processor = Processor::x86;
+#endif
+
+}  // namespace kiln
+
 namespace kiln::x86 {
 
 /// Machine code to read. The bytes are borrowed.
@@ -17,6 +30,7 @@ struct Code {
     std::span<const uint8_t> bytes{};
     uint64_t address = 0;  ///< Where the first byte runs.
     int bits = 64;         ///< 32 or 64.
+    Processor processor = Processor::x86;
 };
 
 /// `size` bytes of this process.
@@ -30,7 +44,7 @@ Code live_code(const void* function);
 struct Reference {
     enum class Kind {
         branch,     ///< The destination of a direct call or jump.
-        memory,     ///< An absolute or RIP-relative address.
+        memory,     ///< An absolute or PC-relative address.
         field,      ///< A displacement from the register `base`.
         immediate,  ///< A constant encoded in 32 bits or more.
     };
@@ -55,7 +69,7 @@ public:
 enum class Syntax { intel, att };
 
 struct ListingOptions {
-    Syntax syntax = Syntax::intel;
+    Syntax syntax = Syntax::intel;  ///< AArch64 has only one.
     const SymbolResolver* symbols = nullptr;
     /// `call puts`, which reads better, instead of `call 0x1030  # puts`, which can be assembled again.
     bool inline_names = false;
@@ -110,7 +124,7 @@ struct Target {
 std::vector<Target> find_targets(const Code& code, const SymbolResolver* symbols = nullptr,
                                  std::span<const uint64_t> entries = {});
 
-/// An x86 or x86-64 executable, shared library or object file. Names its symbols, imports and relocations.
+/// An x86, x86-64 or AArch64 executable, shared library or object file. Names its symbols, imports and relocations.
 class ElfFile : public SymbolResolver {
 public:
     struct Function {

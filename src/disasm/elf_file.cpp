@@ -2,10 +2,12 @@
 #include <kiln/disassembler.hpp>
 #include <tuple>
 
+#include "disasm/arm64/decoder.hpp"
 #include "disasm/decoder.hpp"
 #include "disasm/elf_image.hpp"
 #include "os/loaded_code.hpp"
 #include "os/mapped_file.hpp"
+#include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace kiln::x86 {
@@ -71,7 +73,8 @@ struct ElfFile::State {
         std::sort(image.symbols.begin(), image.symbols.end(), symbol_order);
         sort_by_address(image.relocations);
         for (std::string_view name : {".plt", ".plt.got", ".plt.sec"}) {
-            if (const Section* table = find_section(name)) name_import_stubs(*table);
+            const Section* table = find_section(name);
+            if (table != nullptr) image.is_arm64 ? name_arm64_stubs(*table) : name_import_stubs(*table);
         }
         sort_by_address(import_stubs);
     }
@@ -104,6 +107,23 @@ struct ElfFile::State {
         }
     }
 
+    /// There a stub starts with the slot's page, and then loads the slot.
+    void name_arm64_stubs(const Section& table) {
+        constexpr uint32_t size = disasm::arm64::instruction_size, bti = 0xD503245F;
+        const auto word_at = [&](size_t at) { return disasm::arm64::Word{load_unaligned<uint32_t>(&table.bytes[at])}; };
+        for (size_t at = 0; at + 2 * size_t{size} <= table.bytes.size(); at += size) {
+            if (!word_at(at).is_page_address()) continue;
+            const uint64_t page = word_at(at).data_address(table.address + at).value_or(0);
+            const Relocation* import = find_at(image.relocations, page + word_at(at + size).displacement().value_or(0));
+            const size_t start = at != 0 && word_at(at - size).bits == bti ? at - size : at;
+            if (import != nullptr) import_stubs.push_back({table.address + start, import->name});
+        }
+    }
+
+    Code code_of(std::span<const uint8_t> bytes, uint64_t address) const {
+        return {bytes, address, image.bits, image.is_arm64 ? Processor::arm64 : Processor::x86};
+    }
+
     const Symbol& find_symbol(std::string_view name) const {
         for (const Symbol& symbol : image.symbols) {
             if (symbol.name == name) return symbol;
@@ -134,12 +154,15 @@ struct ElfFile::State {
 
     /// What the linker will put in place of `reference`: `table+0x8`, `stdout@GOTPCREL`.
     std::string describe(const Relocation& relocation, const Reference& reference) const {
-        const auto* type =
-            std::find_if(std::begin(relocation_types), std::end(relocation_types),
-                         [&](const RelocationType& t) { return t.bits == image.bits && t.number == relocation.type; });
+        static constexpr RelocationType any_arm64{64, 0, true, ""};  // the instruction says how it is used
+        const auto is_its = [&](const RelocationType& t) {
+            return t.bits == image.bits && t.number == relocation.type;
+        };
+        const auto* type = image.is_arm64 ? &any_arm64 : std::ranges::find_if(relocation_types, is_its);
         std::string name = demangle(relocation.name);
         if (type == std::end(relocation_types)) return fmt::format("{}@relocation{}", name, relocation.type);
-        uint64_t sum = reference.value + relocation.addend - (type->relative ? reference.site : 0);
+        uint64_t sum = relocation.addend;
+        if (!image.is_arm64) sum += reference.value - (type->relative ? reference.site : 0);
         int64_t offset = image.bits == 64 ? static_cast<int64_t>(sum) : static_cast<int32_t>(sum);
         if (relocation.section != 0) {
             const Symbol* symbol = find_at(image.symbols, image.sections[relocation.section].address + offset);
@@ -172,7 +195,7 @@ Code ElfFile::section(std::string_view name) const {
     const Section* section = state_->find_section(name);
     if (!section) fail("the file has no section `{}`", name);
     if (section->bytes.size() != section->size) fail("the file does not hold the contents of `{}`", name);
-    return {section->bytes, section->address, state_->image.bits};
+    return state_->code_of(section->bytes, section->address);
 }
 
 std::vector<ElfFile::NamedCode> ElfFile::code_sections() const {
@@ -180,7 +203,7 @@ std::vector<ElfFile::NamedCode> ElfFile::code_sections() const {
     for (const Section& section : state_->image.sections) {
         if (!section.executable || section.size == 0) continue;
         if (section.bytes.size() != section.size) fail("the file does not hold the contents of `{}`", section.name);
-        sections.push_back({std::string(section.name), {section.bytes, section.address, state_->image.bits}});
+        sections.push_back({std::string(section.name), state_->code_of(section.bytes, section.address)});
     }
     return sections;
 }
@@ -200,8 +223,8 @@ Code ElfFile::symbol(std::string_view name) const {
                          [&](const Symbol& other) { return other.global || other.size != 0 || !symbol.global; });
         size = next == image.symbols.end() ? UINT64_MAX : next->address - symbol.address;
     }
-    return {section.bytes.subspan(offset, std::min<uint64_t>(size, section.bytes.size() - offset)), symbol.address,
-            image.bits};
+    return state_->code_of(section.bytes.subspan(offset, std::min<uint64_t>(size, section.bytes.size() - offset)),
+                           symbol.address);
 }
 
 std::vector<ElfFile::Function> ElfFile::functions(const Code& code) const {

@@ -13,7 +13,7 @@ using Bytes = std::span<const uint8_t>;
 
 // The numbers of the System V gABI.
 constexpr uint16_t et_rel = 1, et_exec = 2;
-constexpr uint16_t em_386 = 3, em_x86_64 = 62;
+constexpr uint16_t em_386 = 3, em_x86_64 = 62, em_aarch64 = 183;
 constexpr uint32_t sht_symtab = 2, sht_rela = 4, sht_nobits = 8, sht_rel = 9, sht_dynsym = 11;
 constexpr uint64_t shf_alloc = 2, shf_execinstr = 4;
 constexpr uint32_t shn_loreserve = 0xff00, shn_xindex = 0xffff;
@@ -88,8 +88,9 @@ private:
         Fields fields(slice(contents_, 16, wide_ ? 48 : 36, "the header"), wide_);
         auto type = fields.read<uint16_t>();
         auto machine = fields.read<uint16_t>();
-        if (machine != em_386 && machine != em_x86_64)
-            fail("the ELF file is for machine {}, which is not x86", machine);
+        image_.is_arm64 = machine == em_aarch64;
+        if (machine != em_386 && machine != em_x86_64 && !image_.is_arm64)
+            fail("the ELF file is for machine {}, which is not x86 or AArch64", machine);
         image_.bits = machine == em_386 ? 32 : 64;
         image_.relocatable = type == et_rel;
         image_.fixed_addresses = type == et_exec;
@@ -169,6 +170,7 @@ private:
             SymbolEntry entry = symbol_at(table, i);
             if (!is_defined(entry) || entry.name.empty() || !(headers_[entry.section].flags & shf_alloc)) continue;
             if (entry.type == stt_section || entry.type == stt_file || entry.type == stt_tls) continue;
+            if (image_.is_arm64 && entry.name.starts_with('$')) continue;  // these only mark code and data
             uint64_t base = image_.relocatable ? image_.sections[entry.section].address : 0;
             image_.symbols.push_back({entry.name, base + entry.value, entry.size, entry.section, entry.binding != 0});
         }

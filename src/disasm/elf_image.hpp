@@ -35,10 +35,11 @@ struct ElfImage {
         uint32_t section = 0;  ///< Not 0 if `name` is that of a section.
     };
 
-    /// Throws `Error` unless `contents` is a sound x86 or x86-64 file.
+    /// Throws `Error` unless `contents` is a sound x86, x86-64 or AArch64 file.
     static ElfImage parse(std::span<const uint8_t> contents);
 
     int bits = 64;
+    bool is_arm64 = false;
     bool relocatable = false;
     bool fixed_addresses = false;
     std::vector<Section> sections;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "disasm/decoder.hpp"
+#include "disasm/dwarf_rules.hpp"
 #include "support/bits.hpp"
 
 namespace kiln::disasm {
@@ -167,26 +168,16 @@ private:
     uint64_t last_limit_ = 0;
 };
 
-void append_uleb128(std::string& out, uint64_t value) {
-    for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-    out += static_cast<char>(value);
-}
-
-enum Rule : uint8_t { advance_loc4 = 0x04, same_value = 0x08, def_cfa = 0x0c, saved_at = 0x80 };
-
 std::string changes_between(const Frame& old, const Frame& frame) {
     std::string rules;
     if (frame.base != old.base || frame.base_depth != old.base_depth) {
-        rules += static_cast<char>(def_cfa);
-        append_uleb128(
-            rules, frame.uses_stack_pointer() ? stack_pointer_column : callee_saved[saved_index(frame.base)].number);
-        append_uleb128(rules, static_cast<uint64_t>(frame.base_depth));
+        const uint8_t base =
+            frame.uses_stack_pointer() ? stack_pointer_column : callee_saved[saved_index(frame.base)].number;
+        dwarf::define_frame(rules, base, frame.base_depth);
     }
     for (size_t i = 0; i < saved_count; ++i) {
-        const int64_t depth = frame.saved_depths[i];
-        if (depth == old.saved_depths[i]) continue;
-        rules += static_cast<char>(depth != 0 ? saved_at | callee_saved[i].number : same_value);
-        append_uleb128(rules, depth != 0 ? static_cast<uint64_t>(depth / 8) : callee_saved[i].number);
+        if (frame.saved_depths[i] != old.saved_depths[i])
+            dwarf::define_saved(rules, callee_saved[i].number, frame.saved_depths[i]);
     }
     return rules;
 }
@@ -200,9 +191,8 @@ std::string derive_frame_rules(std::span<const uint8_t> block, size_t code_size,
     for (const auto& [offset, step] : Tracer(block, code_size).run(entries)) {
         const std::string changes = changes_between(old, step.frame);
         if (changes.empty()) continue;
-        const auto distance = static_cast<uint32_t>(offset - old_offset);
-        rules += static_cast<char>(advance_loc4);
-        rules.append(reinterpret_cast<const char*>(&distance), sizeof distance).append(changes);
+        dwarf::advance(rules, static_cast<uint32_t>(offset - old_offset));
+        rules += changes;
         old = step.frame;
         old_offset = offset;
     }

@@ -13,4 +13,7 @@ namespace kiln::disasm {
 /// that no path reaches is taken for a landing pad, which runs inside the whole frame.
 std::string derive_frame_rules(std::span<const uint8_t> block, size_t code_size, std::span<const uint32_t> entries);
 
+/// The same for AArch64.
+std::string derive_arm64_frame_rules(std::span<const uint8_t> code, std::span<const uint32_t> entries);
+
 }  // namespace kiln::disasm

@@ -1,5 +1,7 @@
 #include <kiln/disassembler.hpp>
+#include <optional>
 
+#include "disasm/arm64/printer.hpp"
 #include "disasm/printer.hpp"
 
 namespace kiln::x86 {
@@ -8,10 +10,13 @@ using disasm::Decoded;
 
 struct Disassembler::State {
     State(const Code& code, const ListingOptions& options)
-        : code(code), options(options), decoder(code.bits), printer(code, options, line, comment) {}
+        : code(code), options(options), decoder(code.bits), printer(code, options, line, comment) {
+        if (code.processor == Processor::arm64) arm64.emplace(code, options, line, comment);
+    }
 
     /// The instruction's length and mnemonic; one byte and no mnemonic if there is no instruction.
     std::pair<size_t, std::string_view> decode(std::span<const uint8_t> bytes) {
+        if (arm64) return {bytes.size() < disasm::arm64::instruction_size ? 1 : disasm::arm64::instruction_size, {}};
         if (bytes[0] == disasm::fwait_opcode && decoder.decode(bytes.subspan(1), decoded)) {
             for (const disasm::WaitingForm& form : disasm::waiting_forms) {
                 if (form.without_wait == decoded.info.mnemonic) return {decoded.info.length + 1, form.name};
@@ -22,7 +27,7 @@ struct Disassembler::State {
     }
 
     void put_margin(const Instruction& instruction) {
-        constexpr size_t bytes_column_width = 22;
+        const size_t bytes_column_width = arm64 ? 10 : 22;
         printer.label(instruction.address);
         line.put(": ");
         if (!options.show_bytes) return;
@@ -33,7 +38,7 @@ struct Disassembler::State {
     }
 
     void put_data(uint8_t byte) {
-        line.put(options.syntax == Syntax::att ? ".byte 0x" : "db 0x");
+        line.put(arm64 || options.syntax == Syntax::att ? ".byte 0x" : "db 0x");
         line.put_hex(byte, 2);
     }
 
@@ -43,6 +48,7 @@ struct Disassembler::State {
     disasm::LineBuffer line;
     disasm::LineBuffer comment;
     disasm::Printer printer;
+    std::optional<disasm::arm64::Printer> arm64;
     Decoded decoded;
     size_t offset = 0;
 };
@@ -66,7 +72,9 @@ bool Disassembler::next(Instruction& instruction) {
     state.comment.clear();
     state.put_margin(instruction);
     size_t text_start = state.line.size();
-    if (mnemonic.empty()) {
+    if (state.arm64 && length > 1) {
+        state.arm64->print(state.offset - length);
+    } else if (mnemonic.empty()) {
         state.put_data(rest[0]);
     } else {
         size_t wait_length = length - state.decoded.info.length;
@@ -76,7 +84,7 @@ bool Disassembler::next(Instruction& instruction) {
 
     instruction.comment = state.comment.view();
     if (!instruction.comment.empty()) {
-        state.line.put("  # ");
+        state.line.put(state.arm64 ? "  // " : "  # ");
         state.line.put_name(instruction.comment);
     }
     instruction.line = state.line.view();

@@ -8,7 +8,7 @@
 namespace kiln::x86 {
 
 Code live_code(const void* start, size_t size) {
-    return {{static_cast<const uint8_t*>(start), size}, reinterpret_cast<uintptr_t>(start)};
+    return {{static_cast<const uint8_t*>(start), size}, reinterpret_cast<uintptr_t>(start), 64, host_processor};
 }
 
 Code live_code(const void* function) {

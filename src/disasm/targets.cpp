@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <kiln/disassembler.hpp>
 
+#include "disasm/arm64/decoder.hpp"
 #include "disasm/decoder.hpp"
+#include "support/bits.hpp"
 
 namespace kiln::x86 {
 namespace {
@@ -19,7 +21,7 @@ public:
         while (!pending_.empty()) {
             uint64_t address = pending_.back();
             pending_.pop_back();
-            follow(address);
+            code_.processor == Processor::arm64 ? follow_arm64(address) : follow(address);
         }
     }
 
@@ -43,14 +45,29 @@ private:
         }
     }
 
+    void follow_arm64(uint64_t address) {
+        constexpr uint32_t size = disasm::arm64::instruction_size;
+        for (; inside(address) && inside(address + size - 1) && !seen_[address - code_.address]; address += size) {
+            seen_[address - code_.address] = true;
+            const disasm::arm64::Word word{load_unaligned<uint32_t>(&code_.bytes[address - code_.address])};
+            const Flow flow = word.flow();
+            if (std::optional<uint64_t> target = word.branch_target(address))
+                visit_direct(flow == Flow::call, address, *target, address);
+            if (flow == Flow::jump || flow == Flow::leave || flow == Flow::trap) return;
+        }
+    }
+
+    void visit_direct(bool call, uint64_t address, uint64_t target, uint64_t site) {
+        bool stays = inside(target) && !(symbols_ && symbols_->is_unlinked(site));
+        if (stays) pending_.push_back(target);
+        if (stays && !call) return;
+        report(call ? Target::Kind::call : Target::Kind::jump, address, {Reference::Kind::branch, target, site});
+    }
+
     void visit_transfer(const Decoded& decoded, uint64_t address) {
         bool call = decoded.flow() == Flow::call;
         if (std::optional<uint64_t> target = decoded.branch_target(address)) {
-            uint64_t site = address + decoded.info.raw.imm[0].offset;
-            bool stays = inside(*target) && !(symbols_ && symbols_->is_unlinked(site));
-            if (stays) pending_.push_back(*target);
-            if (stays && !call) return;
-            report(call ? Target::Kind::call : Target::Kind::jump, address, {Reference::Kind::branch, *target, site});
+            visit_direct(call, address, *target, address + decoded.info.raw.imm[0].offset);
         } else if (std::optional<uint64_t> pointer = decoded.fixed_address(decoded.operands[0], address)) {
             report(call ? Target::Kind::indirect_call : Target::Kind::indirect_jump, address,
                    {Reference::Kind::memory, *pointer, address + decoded.info.raw.disp.offset});

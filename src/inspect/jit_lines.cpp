@@ -18,7 +18,8 @@ namespace {
 using Line = Compilation::Line;
 using Kind = x86::Reference::Kind;
 
-constexpr std::string_view thread_register = "r15";
+constexpr bool is_arm = host_processor == Processor::arm64;
+constexpr std::string_view thread_register = is_arm ? "x28" : "r15";
 
 #define KILN_THREAD_FIELD(field) \
     { offsetof(ir::ThreadState, field), "thread." #field }
@@ -114,7 +115,8 @@ public:
     }
 
     std::vector<Line> run() {
-        x86::Disassembler disassembler({block_.first(code_.size), start_}, {.symbols = this, .inline_names = true});
+        x86::Disassembler disassembler(x86::live_code(block_.data(), code_.size),
+                                       {.symbols = this, .inline_names = true});
         auto position = code_.positions.begin();
         vm::MachineCode::Position origin{};
         for (x86::Instruction instruction; disassembler.next(instruction);) {
@@ -130,8 +132,9 @@ public:
             references_.push_back({std::exchange(last_name_, {}), std::exchange(data_, {})});
             if (references_.back().data) data_starts_.insert(*references_.back().data);
         }
-        for (size_t i = 0; i < lines_.size(); ++i) find_targets(i);
-        for (size_t i = 0; i < lines_.size(); ++i) explain(i);
+        for (size_t i = 0; i < lines_.size(); ++i) is_arm ? find_arm_targets(i) : find_x86_targets(i);
+        for (const Line& line : lines_) joins_.insert(line.targets.begin(), line.targets.end());
+        for (size_t i = 0; i < lines_.size(); ++i) is_arm ? explain_arm(i) : explain_x86(i);
         return std::move(lines_);
     }
 
@@ -159,16 +162,29 @@ private:
         return targets;
     }
 
-    void find_targets(size_t index) {
+    void jump_through(Line& line, uint32_t table) const {
+        line.targets = jump_table_at(table);
+        for (const uint32_t entry : line.targets) line.comment += (line.comment.empty() ? "" : ", ") + label(entry);
+    }
+
+    void find_x86_targets(size_t index) {
         Line& line = lines_[index];
         if (!line.text.starts_with('j')) return;
         if (const std::optional<uint32_t> target = label_in(first_operand(line.text))) {
             line.targets = {*target};
         } else if (index > 0 && references_[index - 1].data && lines_[index - 1].text.starts_with("lea ")) {
-            line.targets = jump_table_at(*references_[index - 1].data);
-            for (const uint32_t entry : line.targets) line.comment += (line.comment.empty() ? "" : ", ") + label(entry);
+            jump_through(line, *references_[index - 1].data);
         }
-        joins_.insert(line.targets.begin(), line.targets.end());
+    }
+
+    void find_arm_targets(size_t index) {
+        Line& line = lines_[index];
+        const std::optional<uint32_t> target = label_in(std::string_view(line.text).substr(line.text.rfind(' ') + 1));
+        if (target && !references_[index].data && !line.text.starts_with("bl ")) line.targets = {*target};
+        // The table's address, a load from it, and the jump.
+        if (line.text.starts_with("br ") && index >= 2 && references_[index - 2].data &&
+            !lines_[index - 2].text.starts_with("ld"))
+            jump_through(line, *references_[index - 2].data);
     }
 
     std::string constant_text(std::string_view text, uint32_t offset) const {
@@ -210,7 +226,41 @@ private:
         return (call.op == cil::Op::callvirt && callee->is_virtual() ? "virtual " : "") + types::source_name(callee);
     }
 
-    void explain(size_t index) {
+    /// The register's letter gives the constant's size and kind.
+    std::string arm_constant_text(char letter, uint32_t offset) const {
+        const size_t size = letter == 'q' ? 16 : letter == 'w' || letter == 's' ? 4 : 8;
+        const metadata::Bytes bytes = block_.subspan(offset, std::min(size, block_.size() - offset));
+        if (letter == 's' || letter == 'd') return letter == 's' ? lanes_text<float>(bytes) : lanes_text<double>(bytes);
+        if (bytes.size() != 8) return lanes_text<uint32_t>(bytes);
+        const std::string found = name_of(load_unaligned<uint64_t>(bytes.data()));
+        return found.empty() ? lanes_text<uint64_t>(bytes) : found;
+    }
+
+    /// The name of the constant last put in x9, which holds a call's target, if that is on every path to this line.
+    std::string arm_callee(size_t index) const {
+        while (index > 0 && !joins_.contains(lines_[index].offset)) {
+            const Line& line = lines_[--index];
+            if (line.text.starts_with("bl")) break;
+            if (first_operand(line.text) != "x9" && first_operand(line.text) != "w9") continue;
+            return line.text.find('[') == std::string::npos && !line.comment.starts_with("0x") ? line.comment : "";
+        }
+        return {};
+    }
+
+    void explain_arm(size_t index) {
+        Line& line = lines_[index];
+        if (line.text == "bl L0000") {
+            line.comment = types::source_name(code_.frames[0].method);
+        } else if (references_[index].data && line.text.starts_with("ldr ")) {
+            if (line.text.find('[') == std::string::npos || lines_[index - 1].text.starts_with("add "))
+                line.comment = arm_constant_text(first_operand(line.text)[0], *references_[index].data);
+        } else if (line.text == "blr x9" || line.text == "blr x16" || line.text == "br x16") {
+            line.comment = arm_callee(index);
+            if (line.comment.empty()) line.comment = declared_callee(line);
+        }
+    }
+
+    void explain_x86(size_t index) {
         Line& line = lines_[index];
         const std::string_view operand = first_operand(line.text);
         if (line.text == "call L0000") {

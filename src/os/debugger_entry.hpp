@@ -7,7 +7,7 @@
 
 namespace kiln {
 
-/// Describes generated x86-64 code to a debugger for as long as it lives, through gdb's JIT interface. Thread-safe.
+/// Describes generated code to a debugger for as long as it lives, through gdb's JIT interface. Thread-safe.
 class DebuggerEntry {
 public:
     struct Function {
@@ -17,7 +17,7 @@ public:
     };
 
     /// The functions are adjacent and in order. `frame_rules` are DWARF call frame instructions for all of them, with
-    /// a code alignment of 1 and a data alignment of -8; the return address is just below the frame's address.
+    /// a code alignment of 1 and a data alignment of -8; the return address starts where a call leaves it.
     DebuggerEntry(std::span<const Function> functions, std::string_view frame_rules);
     DebuggerEntry(const DebuggerEntry&) = delete;
     DebuggerEntry& operator=(const DebuggerEntry&) = delete;

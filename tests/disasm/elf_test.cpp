@@ -80,9 +80,9 @@ TEST(Elf, RefusesOrReadsEveryCutOrChangedFile) {
     }
     EXPECT_GT(refused, 100U);
 
-    Bytes arm = sound;
-    arm[18] = 183;
-    EXPECT_EQ(read(arm), "the ELF file is for machine 183, which is not x86");
+    Bytes riscv = sound;
+    riscv[18] = 243;
+    EXPECT_EQ(read(riscv), "the ELF file is for machine 243, which is not x86 or AArch64");
 }
 
 TEST(Libc, InstructionBoundariesEqualObjdumps) {

@@ -116,7 +116,6 @@ TEST(Targets, FollowsEveryPathAndNoOther) {
     EXPECT_EQ(targets_of("90 e85c00"), "");  // cut short
 }
 
-#if defined(__x86_64__)
 [[gnu::noinline]] int callee(int x) { return x * 3; }
 [[gnu::noinline]] int caller(int x) { return callee(x) + 1; }
 
@@ -131,13 +130,13 @@ TEST(LiveCode, FindsTheEndAndTheNamesOfACompiledFunction) {
               ElfFile("/proc/self/exe").symbol("kiln::x86::(anonymous namespace)::caller").bytes.size());
     EXPECT_EQ(symbols.name({.value = reinterpret_cast<uintptr_t>(find_global_symbol("fputws")) + 1}), "fputws+0x1");
 }
-#endif
 
 TEST(LiveCode, KnowsTheSymbolMap) {
     Bytes bytes = from_hex("9090c3");
     EXPECT_THROW(live_code(bytes.data()), Error);
     code::add_symbol(bytes.data(), bytes.size(), "made");
-    EXPECT_EQ(disassemble(live_code(&bytes[1])), "L0000: nop\nL0001: ret\n");
+    EXPECT_EQ(live_code(&bytes[1]).bytes.size(), 2U);
+    EXPECT_EQ(live_code(&bytes[1]).processor, host_processor);
     EXPECT_EQ(ProcessSymbols().name({.value = reinterpret_cast<uintptr_t>(&bytes[2])}), "made+0x2");
     code::remove_symbol(bytes.data());
 }

@@ -16,8 +16,9 @@ using Functions = std::vector<x86::ElfFile::Function>;
 struct Request {
     std::optional<std::string> file, symbol, section, hex;
     uint64_t address = 0;
+    std::string processor;
     std::string bits;
-    std::string syntax = "intel";
+    std::string syntax;
     bool bytes = false;
     bool targets = false;
     bool json = false;
@@ -31,8 +32,10 @@ Request parse_request(Arguments& arguments) {
     arguments.add("--hex BYTES", &request.hex,
                   "Bytes in hexadecimal instead of FILE, or - to read them from standard input");
     arguments.add("--address N", &request.address, "Where the bytes of --hex run (0)");
-    arguments.add("--bits", &request.bits, "The processor's mode (64, or what FILE says)").one_of({"32", "64"});
-    arguments.add("--syntax", &request.syntax, "The assembly syntax (intel)").one_of({"intel", "att"});
+    arguments.add("--processor", &request.processor, "What the bytes of --hex are for (this machine)")
+        .one_of({"x86", "arm64"});
+    arguments.add("--bits", &request.bits, "An x86 processor's mode (64, or what FILE says)").one_of({"32", "64"});
+    arguments.add("--syntax", &request.syntax, "The x86 assembly syntax (intel)").one_of({"intel", "att"});
     arguments.add("--bytes", &request.bytes, "Show each instruction's bytes");
     arguments.add("--targets", &request.targets, "List calls and jumps out instead of instructions");
     arguments.add("--json", &request.json, "Print one JSON document");
@@ -42,7 +45,15 @@ Request parse_request(Arguments& arguments) {
     if (request.hex && (request.symbol || request.section)) throw Error("--symbol and --section need a FILE");
     if (request.symbol && request.section) throw Error("give either --symbol or --section");
     if (request.file && request.address != 0) throw Error("--address goes with --hex; FILE has its own addresses");
+    if (request.file && !request.processor.empty()) throw Error("--processor goes with --hex; FILE names its own");
     return request;
+}
+
+bool has_x86_options(const Request& request) { return !request.bits.empty() || !request.syntax.empty(); }
+
+Processor processor_of_bytes(const Request& request) {
+    if (request.processor.empty()) return has_x86_options(request) ? Processor::x86 : host_processor;
+    return request.processor == "x86" ? Processor::x86 : Processor::arm64;
 }
 
 void print_targets(const std::vector<x86::Target>& targets, uint64_t label_origin) {
@@ -85,6 +96,8 @@ void report_targets(const Request& request, const Parts& parts, const x86::ElfFi
 void report(const Request& request, Parts parts, const x86::ElfFile* file) {
     std::vector<x86::Code> codes;
     for (auto& [name, code] : parts) {
+        if (code.processor != Processor::x86 && has_x86_options(request))
+            throw Error("--bits and --syntax are for x86 code, and this is AArch64 code");
         if (!request.bits.empty()) code.bits = std::stoi(request.bits);
         codes.push_back(code);
     }
@@ -114,7 +127,7 @@ int disasm(Arguments& arguments) {
     const Request request = parse_request(arguments);
     if (request.hex) {
         const std::vector<uint8_t> bytes = parse_hex(text_from(*request.hex));
-        report(request, {{"", {bytes, request.address}}}, nullptr);
+        report(request, {{"", {bytes, request.address, 64, processor_of_bytes(request)}}}, nullptr);
     } else {
         const x86::ElfFile file(*request.file);
         report(request, chosen_parts(request, file), &file);
@@ -124,6 +137,6 @@ int disasm(Arguments& arguments) {
 
 }  // namespace
 
-extern const Command disasm_command{"List the x86 code of an ELF file or of bytes", disasm};
+extern const Command disasm_command{"List the machine code of an ELF file or of bytes", disasm};
 
 }  // namespace kiln::cli

@@ -40,7 +40,7 @@ const grammars = {
     keyword: /^(?:lock )?\S+/,
     target: /\bL[\da-f]{4,}\b/,
     quiet: /\b\w+ ptr\b/,
-    register: /\b(?:[re]?(?:[abcd]x|[sd]i|[sbi]p)|[abcd]l|[sd]il|r\d+[dwb]?|[xy]mm\d+)\b/,
+    register: /\b(?:[re]?(?:[abcd]x|[sd]i|[sbi]p)|[abcd]l|[sd]il|r\d+[dwb]?|[xy]mm\d+|[xwbhsdqv]\d+|[xw]zr)\b/,
   }),
 };
 

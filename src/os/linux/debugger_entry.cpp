@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <cstring>
+#include <kiln/abi.hpp>
 #include <mutex>
 
 #include "support/bits.hpp"
@@ -55,8 +56,12 @@ std::string frame_record(std::string content) {
 }
 
 std::string frame_section(uint64_t start, uint64_t size, std::string_view rules) {
-    // Version 1, no augmentation, the alignments, the return address's column, and that it is at CFA-8.
-    constexpr uint8_t common[] = {0, 0, 0, 0, 1, 0, 1, 0x78, 16, 0x80 | 16, 1};
+    // Version 1, no augmentation, the alignments, the return address's column, and where that is on entry.
+#if defined(__aarch64__)
+    constexpr uint8_t common[] = {0, 0, 0, 0, 1, 0, 1, 0x78, 30, 0x08, 30};  // in x30
+#else
+    constexpr uint8_t common[] = {0, 0, 0, 0, 1, 0, 1, 0x78, 16, 0x80 | 16, 1};  // at CFA-8
+#endif
     const std::string first = frame_record(bytes_of(common));
     const auto back_to_first = static_cast<uint32_t>(first.size() + 4);
     return first + frame_record(bytes_of(back_to_first) + bytes_of(start) + bytes_of(size) + std::string(rules)) +
@@ -95,7 +100,7 @@ private:
     static Elf64_Ehdr header() {
         return {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                 .e_type = ET_EXEC,
-                .e_machine = EM_X86_64,
+                .e_machine = host_abi == Abi::aarch64 ? EM_AARCH64 : EM_X86_64,
                 .e_version = EV_CURRENT,
                 .e_shoff = sizeof(Elf64_Ehdr),
                 .e_ehsize = sizeof(Elf64_Ehdr),

@@ -55,6 +55,7 @@ std::shared_ptr<DebuggerEntry> PublishedSymbols::publish(std::span<const code::S
     const size_t code_size = distance(start, symbols.back().start) + symbols.back().size;
     std::string rules;
     if constexpr (host_abi == Abi::sysv) rules = disasm::derive_frame_rules({start, block_size}, code_size, entries);
+    if constexpr (host_abi == Abi::aarch64) rules = disasm::derive_arm64_frame_rules({start, code_size}, entries);
     return std::make_shared<DebuggerEntry>(functions, rules);
 }
 

@@ -48,7 +48,7 @@ def string_literals(folder: str) -> Iterator[bytes]:
 
 def elf_files() -> Iterator[bytes]:
     for options in (["-c"], ["-shared", "-nostdlib", "-fPIC", "-Wl,-z,noseparate-code,-z,norelro"]):
-        subprocess.run(["cc", "-O1", *options, ROOT / "tests/arm/callee.c", "-o", BUILD / "seed.elf"], check=True)
+        subprocess.run(["cc", "-O1", *options, ROOT / "tests/fuzz/elf_seed.c", "-o", BUILD / "seed.elf"], check=True)
         yield (BUILD / "seed.elf").read_bytes()
 
 

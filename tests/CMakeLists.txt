@@ -4,8 +4,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME layers COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/check_layers.py ${KILN_LAYERS})
 
 # Each of these cross-builds tests/arm and runs it under qemu, which no sanitizer of the host would see into.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    foreach(architecture arm64 armhf armel)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_CROSSCOMPILING)
+    foreach(architecture armhf armel)
         add_test(NAME on_${architecture} COMMAND ${PROJECT_SOURCE_DIR}/scripts/test_arm.sh ${architecture})
         set_tests_properties(on_${architecture} PROPERTIES TIMEOUT 2400 ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
     endforeach()
@@ -18,6 +18,10 @@ endif()
 
 add_subdirectory(c_runtime)
 add_subdirectory(c_bridge)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    add_subdirectory(arm64)
+endif()
 
 add_subdirectory(fuzz)
 target_link_libraries(inspect_tests PRIVATE fuzz_exercise)
@@ -52,7 +56,7 @@ add_test(NAME random_hierarchies COMMAND Python3::Interpreter ${PROJECT_SOURCE_D
 set_tests_properties(random_hierarchies PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_test(NAME random_signatures
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/differential/marshalling/compare.py --count 400)
-set_tests_properties(random_signatures PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
+set_tests_properties(random_signatures PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")
 add_test(NAME workloads
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
 set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

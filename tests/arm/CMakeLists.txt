@@ -1,4 +1,4 @@
-# The layers that run on Arm, with the tests that run there. scripts/test_arm.sh cross-builds this.
+# The call stubs for 32-bit Arm, with their tests. scripts/test_arm.sh cross-builds this.
 cmake_minimum_required(VERSION 3.25)
 project(kiln_on_arm LANGUAGES C CXX)
 
@@ -15,20 +15,8 @@ foreach(layer support os code abi ffi)
 endforeach()
 add_subdirectory(../ffi/oracle oracle)
 
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
-    foreach(layer metadata cil types gc ir importer opt interp backend vm corelib)
-        add_subdirectory(${PROJECT_SOURCE_DIR}/src/${layer} ${layer})
-    endforeach()
-    add_executable(interpret interpret.cpp)
-    kiln_compile_options(interpret)
-    target_link_libraries(interpret PRIVATE kiln_corelib)
-    add_library(callee SHARED callee.c)
-    target_compile_options(callee PRIVATE -O2)
-    add_test(NAME interpreter COMMAND interpret ${KILN_FRAMEWORK} ${KILN_PROGRAM} $<TARGET_FILE_DIR:callee>)
-else()
-    # The rest of these layers serves the runtime, which is for 64-bit processors.
-    set_target_properties(kiln_support PROPERTIES SOURCES error.cpp)
-    set(os_sources control_groups executable_pages files last_error process_copy reserved_memory resource_limits)
-    list(TRANSFORM os_sources REPLACE ".+" "linux/\\0.cpp")
-    set_target_properties(kiln_os PROPERTIES SOURCES "${os_sources}")
-endif()
+# The rest of these layers serves the runtime, which is for 64-bit processors.
+set_target_properties(kiln_support PROPERTIES SOURCES error.cpp)
+set(os_sources control_groups executable_pages files last_error process_copy reserved_memory resource_limits)
+list(TRANSFORM os_sources REPLACE ".+" "linux/\\0.cpp")
+set_target_properties(kiln_os PROPERTIES SOURCES "${os_sources}")

@@ -10,13 +10,17 @@
 
 #include "code/code_memory.hpp"
 #include "code/symbol_map.hpp"
+#include "os/executable_pages.hpp"
 
 namespace kiln::code {
 namespace {
 
-/// mov eax, value; ret
 OwnedBlock returning(uint8_t value) {
-    const uint8_t code[] = {0xB8, value, 0, 0, 0, 0xC3};
+#if defined(__aarch64__)
+    const uint32_t code[] = {0x52800000U | value << 5, 0xD65F03C0};  // mov w0, value; ret
+#else
+    const uint8_t code[] = {0xB8, value, 0, 0, 0, 0xC3};  // mov eax, value; ret
+#endif
     return OwnedBlock(install(std::as_bytes(std::span(code))));
 }
 
@@ -24,11 +28,15 @@ int run(const OwnedBlock& block) { return reinterpret_cast<int (*)()>(block.entr
 
 TEST(CodePool, RunsNewCodeAtAReusedAddress) {
     void* first = returning(1).entry();
-    for (uint8_t value = 2; value < 9; ++value) {
+    const size_t rounds = code_is_reusable_in_place() ? 8 : 3 * code_page_size() / 16;
+    size_t reuses = 0;
+    for (size_t round = 0; round < rounds; ++round) {
+        const auto value = static_cast<uint8_t>(round % 251);
         OwnedBlock block = returning(value);
-        EXPECT_EQ(block.entry(), first);
-        EXPECT_EQ(run(block), value);
+        reuses += block.entry() == first;
+        ASSERT_EQ(run(block), value);
     }
+    EXPECT_EQ(reuses, code_is_reusable_in_place() ? rounds : 3);
 }
 
 TEST(CodePool, NoPageIsWritableAndExecutable) {

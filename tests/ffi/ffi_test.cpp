@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <kiln/ffi.hpp>
 
+#if defined(__x86_64__)
 #include "code/x64_emitter.hpp"
+#endif
 
 namespace kiln {
 namespace {
@@ -30,6 +32,7 @@ TEST(Caller, CallsAVariadicLibraryFunction) {
     EXPECT_EQ(length, 6);
 }
 
+#if defined(__x86_64__)
 struct Triple {
     int64_t values[3];
 };
@@ -53,9 +56,10 @@ TEST(Caller, ExtendsSmallIntegersAsClangExpects) {
     Caller(Signature::parse("i32(i8)"))(reinterpret_cast<void*>(+[](int wide) { return wide; }), &result, arguments);
     EXPECT_EQ(result, -2);
 }
+#endif
 
 TEST(Caller, RefusesAnotherProcessorsConvention) {
-    EXPECT_THROW(Caller(Signature::parse("void()", Abi::aarch64)), Error);
+    EXPECT_THROW(Caller(Signature::parse("void()", host_abi == Abi::aarch64 ? Abi::sysv : Abi::aarch64)), Error);
 }
 
 void add_to_context(void* result, void* const* arguments, void* context) {
@@ -79,6 +83,7 @@ TEST(Callback, IsACFunctionThatKnowsItsContext) {
     EXPECT_EQ(Callback::context_of(without.address()), std::optional<void*>(nullptr));
 }
 
+#if defined(__x86_64__)
 /// What Win64 preserves: rbx, rbp, rdi, rsi, r12-r15, then xmm6-15.
 using Preserved = std::array<uint64_t, 8 + 20>;
 
@@ -124,6 +129,7 @@ TEST(Listing, ShowsTheStub) {
     EXPECT_NE(listing.find("movss xmm0"), std::string::npos) << listing;
     EXPECT_TRUE(listing.ends_with(": ret\n")) << listing;
 }
+#endif
 
 }  // namespace
 }  // namespace kiln

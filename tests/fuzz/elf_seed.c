@@ -1,4 +1,4 @@
-/* C that calls back into program.cs. */
+/* What scripts/fuzz.py compiles, to seed the fuzzing of ELF files. */
 
 struct Quad {
     double a, b, c, d;

@@ -74,7 +74,7 @@ prepare_target() {
 print_emulator() {
     printf 'export KILN_NATIVE_SDK=%q DOTNET_ROOT=${DOTNET_ROOT:-%q}\n' "$root/scripts/targets/windows_sdk.py" "$DOTNET_ROOT"
     cat <<'END'
-export WINEPREFIX=$target/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+export WINEPREFIX=$target/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mshtml,winemenubuilder.exe='
 export DOTNET_ROOT_X64=${DOTNET_ROOT_X64:-Z:${target//\//\\}\\dotnet} LC_ALL=C.UTF-8
 (ulimit -St hard && /usr/lib/wine/wineserver64 -p60 && /usr/lib/wine/wine64 wineboot) </dev/null &>/dev/null
 exec /usr/lib/wine/wine64 "$@"

@@ -21,7 +21,7 @@ ENVIRONMENT = {**os.environ, "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO"
 
 
 def output_of(*command: str | Path) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, timeout=600)
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace", env=ENVIRONMENT, timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

@@ -7,7 +7,9 @@
 
 #include "api/classes/instance_table.hpp"
 #include "api/conversion.hpp"
+#include "api/guarded_call.hpp"
 #include "api/matching.hpp"
+#include "c_base/boundary.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
@@ -183,6 +185,24 @@ void leave(vm::Thread& thread) { thread.stopped_stack.store(vm::Thread::outside,
     return {result.integer, result.floating};
 }
 
+[[gnu::always_inline]] inline detail::Registers call_with_registers(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                                                    const detail::Binding* binding, double w, double x,
+                                                                    double y, double z) {
+    if constexpr (backend::has_direct_entry) {
+        if (binding != nullptr && binding->state->is_open()) [[likely]] {
+            if (vm::Thread* thread = vm::Entered::try_outermost(binding->direct_identity)) [[likely]] {
+                backend::DirectResult result;
+                if (!call_directly(*thread, *binding, result, a, b, c, d, w, x, y, z)) [[unlikely]]
+                    return finish_slowly(*thread, {result.integer, result.floating});
+                leave(*thread);
+                return {result.integer, result.floating};
+            }
+            return call_with_instances(a, b, c, d, binding, w, x, y, z);
+        }
+    }
+    return call_through_words(a, b, c, d, binding, w, x, y, z);
+}
+
 }  // namespace
 
 detail::Binding::Binding(vm::Thread& thread, const std::vector<vm::Method*>& overloads, const FunctionType& native,
@@ -254,19 +274,18 @@ void detail::call(const Binding* binding, const void* const* arguments, void* re
 
 detail::Registers detail::call_in_registers(uint64_t a, uint64_t b, uint64_t c, uint64_t d, const Binding* binding,
                                             double w, double x, double y, double z) {
-    if constexpr (backend::has_direct_entry) {
-        if (binding != nullptr && binding->state->is_open()) [[likely]] {
-            if (vm::Thread* thread = vm::Entered::try_outermost(binding->direct_identity)) [[likely]] {
-                backend::DirectResult result;
-                if (!call_directly(*thread, *binding, result, a, b, c, d, w, x, y, z)) [[unlikely]]
-                    return finish_slowly(*thread, {result.integer, result.floating});
-                leave(*thread);
-                return {result.integer, result.floating};
-            }
-            return call_with_instances(a, b, c, d, binding, w, x, y, z);
-        }
+    return call_with_registers(a, b, c, d, binding, w, x, y, z);
+}
+
+detail::Registers api::guarded_call_in_registers(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                                 const detail::Binding* binding, double w, double x, double y, double z,
+                                                 kiln_error** error) noexcept {
+    try {
+        return call_with_registers(a, b, c, d, binding, w, x, y, z);
+    } catch (...) {
+        c::store_error(error);
+        return {};
     }
-    return call_through_words(a, b, c, d, binding, w, x, y, z);
 }
 
 }  // namespace kiln

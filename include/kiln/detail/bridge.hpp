@@ -15,7 +15,7 @@
 #include <kiln/error.hpp>
 
 /// Raise the number in a release that changes the arguments of a listed function, or a struct that crosses.
-#define KILN_SYMBOL(name) kiln_cpp1_##name
+#define KILN_SYMBOL(name) kiln_cpp1_##name  // NOLINT(misc-definitions-in-headers): one file compiles each list
 
 namespace kiln::detail {
 

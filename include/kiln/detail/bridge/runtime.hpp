@@ -137,9 +137,11 @@ using BindingPointer = std::shared_ptr<const Binding>;
 // clang-format off
 namespace kiln {
 
+#ifdef KILN_SHARED  // the library has a faster side than the list would give it
 KILN_DIRECT(Registers, call_in_registers,
             (uint64_t a, uint64_t b, uint64_t c, uint64_t d, const Binding* binding, double w, double x, double y, double z),
             (a, b, c, d, binding, w, x, y, z))
+#endif
 KILN_DIRECT(void, call, (const Binding* binding, const void* const* arguments, void* result), (binding, arguments, result))
 KILN_DIRECT(void, load_argument, (const CallSite* site, size_t index, const ValueType& type, uint64_t wire, void* out),
             (site, index, type, wire, out))

@@ -1,5 +1,7 @@
 # The C++ headers over the shared library.
 
+add_test(NAME bridge_lists COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/bridge_lists_test.py)
+
 set(host ${CMAKE_CURRENT_SOURCE_DIR}/host.cxx)
 if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     add_executable(bridge_host ${host})

@@ -53,12 +53,12 @@ class Packages(unittest.TestCase):
         references = [*reference_folder().glob("*.dll"), assembly.with_name("Kiln.Toolkit.dll")]
         output_of(dotnet(), sdk() / "Roslyn/bincore/csc.dll", "-noconfig", "-unsafe", "-optimize+", f"-out:{assembly}",
                   *(f"-r:{path}" for path in references), HERE / "toolkit.cs")
-        self.assertEqual(output_of(*oracle(), assembly), "ok\nlists no methods\n")
         self.assertEqual(output_of(KILN, "run", assembly), "ok\nlists methods\n")
+        if (BUILD / "kiln.exe").exists():
+            return  # under wine 8, .NET crashes when it frees the methods that reflection has emitted
+        self.assertEqual(output_of(*oracle(), assembly), "ok\nlists no methods\n")
 
         # The package brings every library that it needs, other than the C library.
-        if (BUILD / "kiln.exe").exists():
-            return  # wine has none of MinGW's, so the runs above have shown that
         native = assembly.parent / "runtimes/linux-x64/native"
         needed = re.findall(r"=> (.*) \(", output_of("ldd", native / "libkiln_toolkit_c.so"))
         others = {Path(path).name for path in needed if Path(path).parent != native}

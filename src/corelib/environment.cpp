@@ -43,12 +43,12 @@ void fail_fast(Thread& thread, void* /*mark*/, const char16_t* message, OnStack<
     for (const char16_t* line : {source, message}) {
         if (line != nullptr) report += '\n' + unicode::to_utf8(line);
     }
-    const std::vector<vm::TraceEntry> trace = vm::current_trace(thread, most_frames_shown);
-    for (const vm::TraceEntry& entry : trace) report += "\n   at " + types::qualified_name(entry.method);
+    for (const vm::TraceEntry& entry : vm::shown_trace(thread, most_frames_shown))
+        report += "\n   at " + types::qualified_name(entry.method);
     if (*exception != nullptr) report += '\n' + vm::exception_text(thread, *exception);
     vm::print_error(thread, report);
     if (thread.runtime.options().owns_process) vm::crash_process();
-    if (framework_gave_up(trace)) thread.runtime.note_damage();
+    if (framework_gave_up(vm::current_trace(thread, most_frames_shown))) thread.runtime.note_damage();
     vm::exit_code(thread.runtime) = vm::crash_status;
     thread.runtime.ending().exit(thread, false);
 }

@@ -6,6 +6,7 @@
 #include "types/names.hpp"
 #include "vm/calls/host_members.hpp"
 #include "vm/calls/invoke.hpp"
+#include "vm/calls/late_bound.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/calls/stub_builder.hpp"
 #include "vm/interop/interop.hpp"
@@ -66,10 +67,15 @@ void generate_synchronized(StubBuilder& il) {
     il.add_clause({metadata::ClauseKind::finally, guarded, handler, handler, done});
 }
 
-Implementation of_stub(Thread& thread, Method* method) {
+/// Writing these loads assemblies or runs managed code, so it waits for their first call.
+bool is_written_when_called(Method* stub) { return is_dynamic(stub) || stub->stub_kind() == stub_kind::late_bound; }
+
+Implementation of_stub(Thread& thread, Method* method, bool needed) {
+    if (!needed && is_written_when_called(method)) return postponed;
     switch (method->stub_kind()) {
     case stub_kind::native: return from_native(thread, method, *method->target<const Native>());
     case stub_kind::own_cil: return {Implementation::Kind::cil, method->target()};
+    case stub_kind::late_bound: return from_generator(thread, method, generate_late_bound);
     default: return {Implementation::Kind::stub, generate_stub(thread, method)};
     }
 }
@@ -107,12 +113,15 @@ Implementation of_bodiless(Thread& thread, Method* method) {
     fail<metadata::BadImage>("The method {} has no body.", types::full_name(method));
 }
 
-Implementation choose(Thread& thread, Method* method, bool needed) {
-    if (method->kind() == types::MethodKind::stub) return of_stub(thread, method);
+Implementation choose(Thread& thread, Method* method, bool needed) try {
+    if (method->kind() == types::MethodKind::stub) return of_stub(thread, method, needed);
     if (const Native* native = find_native(thread.runtime, method)) return from_native(thread, method, *native);
     if (!method->has_body()) return needed ? of_bodiless(thread, method) : postponed;
     if (method->is_synchronized()) return from_generator(thread, method, generate_synchronized);
     return {Implementation::Kind::cil, method};
+} catch (const Error&) {
+    if (needed) throw;
+    return postponed;  // the method may be only a profile's guess, so the fault is for its own call to report
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "types/owners.hpp"
-#include "vm/calls/late_bound.hpp"
 #include "vm/service.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/method_state.hpp"
@@ -126,8 +125,7 @@ void* stub_target(Method* stub) { return stub->target<void>(); }
 
 const importer::StubBody* generate_stub(Thread& thread, Method* stub) {
     StubBuilder builder(thread, stub);
-    const uint32_t kind = stub->stub_kind();
-    (kind == stub_kind::late_bound ? generate_late_bound : thread.runtime.stub_generators().of_kind(kind))(builder);
+    thread.runtime.stub_generators().of_kind(stub->stub_kind())(builder);
     return builder.build();
 }
 

@@ -125,6 +125,7 @@ void Arguments::split_off_rest() {
 void Arguments::parse() {
     if (rest_) split_off_rest();
     CLI::App app(summary_, std::string("kiln ") + command_);
+    app.allow_windows_style_options(false);  // a path may start with a slash
     for (const Declaration& declaration : declarations_) {
         CLI::Option* option =
             std::visit([&](auto* variable) { return declare(app, declaration, variable); }, declaration.variable);

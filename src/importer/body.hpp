@@ -28,16 +28,16 @@ struct VariableUse {
 };
 
 /// The summary of a method that the inliner consults before importing it.
-struct Facts {
+struct Facts {  // its fields have one type, or Windows would not pack them
     static constexpr uint32_t max_size = (1 << 24) - 1;
 
     uint32_t size : 24 = 0;
-    bool returns : 1 = false;
-    bool has_loop : 1 = false;
-    bool has_branch : 1 = false;
-    bool has_call : 1 = false;
+    uint32_t returns : 1 = 0;
+    uint32_t has_loop : 1 = 0;
+    uint32_t has_branch : 1 = 0;
+    uint32_t has_call : 1 = 0;
     /// Not inlinable: the method catches, allocates on the stack, makes a tail call or is invalid.
-    bool needs_own_frame : 1 = false;
+    uint32_t needs_own_frame : 1 = 0;
     uint32_t spare : 3 = 0;  ///< explicit padding, so that every bit is initialised
 };
 

@@ -48,11 +48,15 @@ uint64_t call_prototype(void* function, const uint64_t* i, const double* f) {
         callee(i[0], i[1], i[2], i[3], i[4], i[5], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7]));
 }
 
-/// Win64 places arguments by position, and passes a variadic `double` in the registers of both banks.
+/// Win64 places arguments by position, and passes a variadic `double` in the registers of both banks. GCC does that
+/// only if a named parameter comes first.
 template <class Result>
-uint64_t call_win64_prototype(void* function, const double* w) {
-    auto* callee = reinterpret_cast<Result (*)(...)>(function);
-    return std::bit_cast<uint64_t>(callee(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9]));
+uint64_t call_win64_prototype(void* function, const double* w, bool first_is_float) {
+    const auto call = [&]<class First>(First first) {
+        return reinterpret_cast<Result (*)(First, ...)>(function)(first, w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8],
+                                                                  w[9]);
+    };
+    return std::bit_cast<uint64_t>(first_is_float ? call(w[0]) : call(std::bit_cast<uint64_t>(w[0])));
 }
 
 void call_function(const CallSite& site, void* function, std::byte* base, uint64_t* results) {
@@ -61,7 +65,8 @@ void call_function(const CallSite& site, void* function, std::byte* base, uint64
     if constexpr (host_abi == Abi::win64) {
         double words[win64_words] = {};
         for (size_t n = 0; n < site.arguments.size(); ++n) words[n] = read<double>(base, site.arguments[n]);
-        results[0] = (gives_float ? call_win64_prototype<double> : call_win64_prototype<uint64_t>)(function, words);
+        results[0] = (gives_float ? call_win64_prototype<double>
+                                  : call_win64_prototype<uint64_t>)(function, words, (site.floating & 1) != 0);
         return;
     }
     // System V and AAPCS64 fill the two banks independently.

@@ -158,7 +158,7 @@ private:
         for (RegisterSet rest = saved; rest != 0; rest &= rest - 1) a_.emit(M::push, reg(lowest(rest)));
         a_.emit(M::sub, reg(rsp), imm(frame - pushed));
         a_.emit(M::lea, reg(rbp), at(rsp, frame));  // Windows' unwind data needs this order
-        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovaps, at(rsp, 16 * i, 0), xmm(first_vector + i));
+        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovups, at(rsp, 16 * i, 0), xmm(first_vector + i));
         a_.emit(M::mov, registers, reg(c_argument(2)));
         a_.emit(M::mov, reg(thread_register), reg(c_argument(0)));
         a_.emit(M::mov, reg(callable_register), reg(c_argument(1)));
@@ -175,7 +175,7 @@ private:
         a_.emit(M::call, at(callable_register));
         a_.emit(M::mov, reg(r10), registers);
         transfer(false, at(r10), convention.integer_results, ir::max_results);
-        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovaps, xmm(first_vector + i), at(rbp, 16 * i - frame, 0));
+        for (int64_t i = 0; i < vectors; ++i) a_.emit(M::vmovups, xmm(first_vector + i), at(rbp, 16 * i - frame, 0));
         a_.emit(M::lea, reg(rsp), registers.plus(8));
         for (RegisterSet rest = saved; rest != 0; rest &= ~bit(highest(rest))) a_.emit(M::pop, reg(highest(rest)));
         a_.emit(M::pop, reg(rbp));

@@ -41,6 +41,22 @@ std::unique_ptr<Image> Image::new_dynamic(std::string name, MemoryAccount* accou
     return std::unique_ptr<Image>(new Image(std::move(name), account));
 }
 
+std::unique_ptr<Image> Image::editable_copy(MemoryAccount* account) const {
+    std::unique_ptr<Image> copy = new_dynamic(file_name(), account);
+    copy->pe_ = pe_;
+    TableBuilder& tables = *copy->builder();
+    tables.copy(*this);
+    for (const Token type : rows(Table::type_def)) {
+        for (const TokenRange members : {fields_of(type), methods_of(type), properties_of(type), events_of(type)}) {
+            for (const Token member : members) tables.add_member(type, member);
+        }
+    }
+    for (const Token method : rows(Table::method_def)) {
+        for (const Token parameter : params_of(method)) tables.add_member(method, parameter);
+    }
+    return copy;
+}
+
 std::unique_ptr<Image> Image::open(const std::string& path) {
     return std::unique_ptr<Image>(new Image(path, map_image(path), {}));
 }
@@ -102,6 +118,25 @@ Token Image::owner_of(Token member) const {
     }
 }
 
+std::vector<Token> Image::present_types() const {
+    std::vector<Token> present;
+    for (const Token type : rows(Table::type_def)) {
+        if (!is_deleted(type)) present.push_back(type);
+    }
+    return present;
+}
+
+bool Image::is_deleted(Token type) const { return builder() != nullptr && builder()->is_deleted(type); }
+
+TokenRange Image::deleted_members_of(Table table, Token type) const {
+    return builder() != nullptr ? builder()->deleted_rows_of(table, type) : TokenRange();
+}
+
+TokenRange Image::laid_out_fields_of(Token type) const {
+    const std::optional<TokenRange> fixed = builder() != nullptr ? builder()->fixed_fields_of(type) : std::nullopt;
+    return fixed ? *fixed : fields_of(type);
+}
+
 TokenRange Image::interface_impls_of(Token type) const {
     return find_sorted(Table::interface_impl, columns::InterfaceImplRow::type, type);
 }
@@ -159,7 +194,7 @@ std::vector<Token> Image::nested_types_of(Token type) const {
     std::vector<Token> nested;
     for (Token token : rows(Table::nested_class)) {
         NestedClassRow row = nested_class(token);
-        if (row.enclosing() == type) nested.push_back(row.nested());
+        if (row.enclosing() == type && !is_deleted(row.nested())) nested.push_back(row.nested());
     }
     return nested;
 }
@@ -195,14 +230,20 @@ bool Image::has_body(Token method) const {
 MethodBody Image::method_body(Token method) const {
     if (!has_body(method)) fail(fmt::format("method 0x{:08X} has no CIL body", method.value));
     const uint32_t rva = method_def(method).rva();
-    return read_method_body(builder() != nullptr ? builder()->data_at(rva) : pe_.from_rva(rva), file_name().c_str());
+    if (!is_built(rva)) return read_method_body(pe_.from_rva(rva), file_name().c_str());
+    const SharedBody edited = rva == TableBuilder::own_rva ? builder()->shared_body(method) : nullptr;
+    return read_method_body(edited ? Bytes(*edited) : builder()->data_at(rva), file_name().c_str());
+}
+
+bool Image::is_built(uint32_t rva) const {
+    return builder() != nullptr && (pe_.file().empty() || (rva & TableBuilder::own_rva) != 0);
 }
 
 Bytes Image::field_data(Token field, uint32_t size) const {
     Token row = field_rva_of(field);
     if (!row) fail(fmt::format("field 0x{:08X} has no initial data", field.value));
     const uint32_t rva = field_rva(row).rva();
-    return builder() != nullptr ? reader(builder()->data_at(rva)).bytes(size) : pe_.at_rva(rva, size);
+    return is_built(rva) ? reader(builder()->data_at(rva)).bytes(size) : pe_.at_rva(rva, size);
 }
 
 Token Image::find_resource(std::string_view name) const {

@@ -34,7 +34,10 @@ public:
     /// Has no rows until its `builder()` adds them. Its memory is charged to `account`, which may be null.
     static std::unique_ptr<Image> new_dynamic(std::string name, MemoryAccount* account);
 
-    /// Empty for a dynamic image.
+    /// A dynamic image with the rows of this one under the same tokens, for edits. It must not outlive this one.
+    std::unique_ptr<Image> editable_copy(MemoryAccount* account) const;
+
+    /// Empty for a dynamic image, unless it is a copy.
     const PeFile& pe() const { return pe_; }
     /// A MethodDef, or nil.
     Token entry_point() const;
@@ -50,6 +53,16 @@ public:
     TokenRange params_of(Token method) const;
     /// The TypeDef that declares a MethodDef, Field, Property or Event; the MethodDef of a Param.
     Token owner_of(Token member) const;
+
+    // What an edit has deleted is in no list, but its token stays valid, for the code and the handles that have it.
+
+    /// The TypeDefs, apart from deleted ones.
+    std::vector<Token> present_types() const;
+    bool is_deleted(Token type) const;
+    /// `table` is that of fields or of methods.
+    TokenRange deleted_members_of(Table table, Token type) const;
+    /// The fields that the type had before any edit. Only these have a place in its objects and static blocks.
+    TokenRange laid_out_fields_of(Token type) const;
 
     // Each of these is a search by key, and gives rows of the table that it is named after.
     TokenRange interface_impls_of(Token type) const;
@@ -90,6 +103,9 @@ public:
 private:
     Image(std::string name, MemoryAccount* account);
     Image(std::string name, MappedFile mapping, std::vector<uint8_t> owned);
+
+    /// Whether the builder has the data at this RVA.
+    bool is_built(uint32_t rva) const;
 
     MappedFile mapping_;
     std::vector<uint8_t> owned_;

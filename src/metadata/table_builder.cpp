@@ -20,8 +20,6 @@ Bytes bytes_of(const Items& items) {
     return {reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(items[0])};
 }
 
-uint64_t list_key(Table table, Token key) { return uint64_t{static_cast<uint8_t>(table)} << 32 | key.value; }
-
 }  // namespace
 
 TableBuilder::TableBuilder(Tables& tables, MemoryAccount* account)
@@ -111,8 +109,8 @@ Token TableBuilder::key_of(Table table, const Row& row) const {
     return {};
 }
 
-void TableBuilder::index(Token key, Token row) {
-    Buffer<Token>& list = lists_[list_key(row.table(), key)];
+void TableBuilder::insert(uint64_t key, Token row) {
+    Buffer<Token>& list = lists_[key];
     if (list.size == 0) index_charge_.add(index_entry_size);
     // Two threads may add rows in one order and list them in the other. Readers keep the list that they were given.
     const bool is_last = list.size == 0 || list.items[list.size - 1].value < row.value;
@@ -200,13 +198,17 @@ uint32_t TableBuilder::add_data(Bytes content, size_t size) {
     auto* stored = static_cast<uint8_t*>(arena_.allocate_zeroed(size, sizeof(uint64_t)));
     std::ranges::copy(content, stored);
     data_.emplace_back(stored, size);
-    return static_cast<uint32_t>(data_.size());
+    return static_cast<uint32_t>(data_.size()) | rva_mark_;
 }
 
 TokenRange TableBuilder::rows_of(Table table, Token key) const {
     if (tables_.row_count(table) == 0) return {};
+    return listed(list_key(table, key));
+}
+
+TokenRange TableBuilder::listed(uint64_t list) const {
     const std::lock_guard lock(mutex_);
-    const auto found = lists_.find(list_key(table, key));
+    const auto found = lists_.find(list);
     return found != lists_.end() ? TokenRange(found->second.items, found->second.size) : TokenRange();
 }
 
@@ -219,8 +221,117 @@ Token TableBuilder::owner_of(Token member) const {
 
 Bytes TableBuilder::data_at(uint32_t rva) const {
     const std::lock_guard lock(mutex_);
+    rva ^= rva_mark_;
     if (rva - 1 >= data_.size()) tables_.fail(fmt::format("there is no data at RVA 0x{:X}", rva));
     return data_[rva - 1];
+}
+
+void TableBuilder::append_bytes(Heap& heap, Bytes bytes) {
+    std::ranges::copy(bytes, extend(heap.bytes, bytes.size()));
+    heap.extent.publish(heap.bytes.items, heap.bytes.size);
+}
+
+void TableBuilder::append_heaps(const Tables& delta) {
+    // The offsets of the next delta ignore the padding of the strings, but not that of the other heaps.
+    Bytes strings = delta.strings_.bytes();
+    while (strings.size() > 1 && strings.back() == 0 && strings[strings.size() - 2] == 0)
+        strings = strings.first(strings.size() - 1);
+    const std::lock_guard lock(mutex_);
+    append_bytes(strings_, strings);
+    append_bytes(blobs_, delta.blobs_.bytes());
+    append_bytes(user_strings_, delta.user_strings_.bytes());
+}
+
+void TableBuilder::copy(const Tables& file) {
+    rva_mark_ = own_rva;
+    tables_.runtime_version_ = file.runtime_version_;
+    strings_.bytes = blobs_.bytes = user_strings_.bytes = {};
+    append_heaps(file);
+    append_bytes(guids_, file.guids_.bytes());
+    for (unsigned table = 0; table < table_count; ++table) {
+        for (const Token row : file.rows(static_cast<Table>(table))) copy_row(row, file, row);
+    }
+}
+
+void TableBuilder::copy_row(Token to, const Tables& source, Token from) {
+    const Table table = to.table();
+    const size_t width = schema(table).columns.size;
+    Row row{};
+    for (unsigned column = 0; column < width; ++column) row[column] = source.raw_cell(from, column);
+    const std::lock_guard lock(mutex_);
+    if (to.row() == tables_.row_count(table) + 1) {
+        append(table, row);
+        return;
+    }
+    Row before{};
+    std::copy_n(cells_of(to), width, before.begin());
+    std::copy_n(row.begin(), width, cells_of(to));
+    const Token old_key = key_of(table, before), key = key_of(table, row);
+    if (old_key == key) return;
+    if (old_key) erase(list_key(table, old_key), to);
+    if (key) index(key, to);
+}
+
+/// Makes a new list, since readers keep the one that they were given.
+void TableBuilder::erase(uint64_t key, Token row) {
+    Buffer<Token>& list = lists_[key];
+    const Buffer<Token> before = std::exchange(list, {});
+    if (before.size > 1) std::remove_copy(before.items, before.items + before.size, extend(list, before.size - 1), row);
+}
+
+void TableBuilder::unlist(Table table, Token key) {
+    const std::lock_guard lock(mutex_);
+    lists_.erase(list_key(table, key));
+}
+
+void TableBuilder::set_deleted(Token definition, bool is_deleted) {
+    if (definition.table() == Table::type_def) {
+        const std::lock_guard lock(mutex_);
+        deleted_types_.erase(definition.value);
+        if (is_deleted) deleted_types_.insert(definition.value);
+        return;
+    }
+    const Token type = owner_of(definition);
+    uint64_t from = list_key(definition.table(), type), to = list_key(definition.table(), type, Listing::deleted);
+    if (!is_deleted) std::swap(from, to);
+    if (!listed(from).contains(definition)) return;
+    const std::lock_guard lock(mutex_);
+    erase(from, definition);
+    insert(to, definition);
+}
+
+void TableBuilder::fix_layout(Token type) {
+    const std::lock_guard lock(mutex_);
+    const Buffer<Token> present = lists_[list_key(Table::field, type)];
+    lists_.try_emplace(list_key(Table::field, type, Listing::laid_out), present);
+}
+
+void TableBuilder::set_body(Token method, SharedBody body) {
+    const std::lock_guard lock(mutex_);
+    cells_of(method)[columns::MethodDefRow::rva] = own_rva;
+    bodies_[method.value] = std::move(body);
+}
+
+bool TableBuilder::is_deleted(Token type) const {
+    const std::lock_guard lock(mutex_);
+    return deleted_types_.contains(type.value);
+}
+
+SharedBody TableBuilder::shared_body(Token method) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = bodies_.find(method.value);
+    return found != bodies_.end() ? found->second : nullptr;
+}
+
+TokenRange TableBuilder::deleted_rows_of(Table table, Token type) const {
+    return listed(list_key(table, type, Listing::deleted));
+}
+
+std::optional<TokenRange> TableBuilder::fixed_fields_of(Token type) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = lists_.find(list_key(Table::field, type, Listing::laid_out));
+    if (found == lists_.end()) return std::nullopt;
+    return TokenRange(found->second.items, found->second.size);
 }
 
 }  // namespace kiln::metadata

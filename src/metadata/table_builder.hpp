@@ -1,7 +1,11 @@
 #pragma once
 
+#include <array>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -9,6 +13,9 @@
 #include "support/arena.hpp"
 
 namespace kiln::metadata {
+
+/// An encoded method body that is freed once it has been replaced, and nothing uses it.
+using SharedBody = std::shared_ptr<const std::vector<uint8_t>>;
 
 /// Adds to the tables and heaps of a dynamic image. Any thread may call anything, while others read the image.
 ///
@@ -40,6 +47,34 @@ public:
     /// Stores a method body, or a field's initial data padded with zeros to `size`, and returns its RVA. The copy is
     /// writable and never moves.
     uint32_t add_data(Bytes content, size_t size);
+
+    // For editing a copy of a file's metadata; see `Image::editable_copy`. No thread may be running meanwhile.
+
+    /// Marks the RVAs of a copy that are the builder's, and not in the file.
+    static constexpr uint32_t own_rva = 1U << 31;
+
+    /// Takes the rows and heaps of a file, under the same tokens and offsets.
+    void copy(const Tables& file);
+    /// Appends the heaps of a delta, whose offsets continue these.
+    void append_heaps(const Tables& delta);
+    /// Adds or overwrites the row `to` with the cells of the row `from` of a file or a delta.
+    void copy_row(Token to, const Tables& source, Token from);
+    /// Makes `rows_of` forget these rows.
+    void unlist(Table table, Token key);
+    /// Hides a member from its type's list, or a type from its assembly's, or shows it again.
+    void set_deleted(Token definition, bool is_deleted);
+    /// Keeps the type's present fields as `Image::laid_out_fields_of`. Call it before changing them.
+    void fix_layout(Token type);
+    /// Gives a MethodDef another body.
+    void set_body(Token method, SharedBody body);
+
+    bool is_deleted(Token type) const;
+    /// Null unless `set_body` gave the method its body.
+    SharedBody shared_body(Token method) const;
+    /// The fields and methods that `set_deleted` has hidden.
+    TokenRange deleted_rows_of(Table table, Token type) const;
+    /// Empty unless `fix_layout` was called.
+    std::optional<TokenRange> fixed_fields_of(Token type) const;
 
     // For `Tables` and `Image`.
 
@@ -85,7 +120,17 @@ private:
     Token append(Table table, const Row& row);
     uint32_t* cells_of(Token row);
     Token key_of(Table table, const Row& row) const;
-    void index(Token key, Token row);
+    void index(Token key, Token row) { insert(list_key(row.table(), key), row); }
+    void insert(uint64_t list, Token row);
+    void erase(uint64_t list, Token row);
+    void append_bytes(Heap& heap, Bytes bytes);
+    TokenRange listed(uint64_t list) const;
+
+    /// A type has lists of these kinds for each table of members.
+    enum class Listing : uint8_t { present, deleted, laid_out };
+    static uint64_t list_key(Table table, Token key, Listing listing = Listing::present) {
+        return uint64_t{static_cast<uint8_t>(listing)} << 40 | uint64_t{static_cast<uint8_t>(table)} << 32 | key.value;
+    }
 
     Tables& tables_;
     mutable std::mutex mutex_;
@@ -97,6 +142,9 @@ private:
     std::unordered_map<uint64_t, Buffer<Token>> lists_;  ///< by table and key
     std::unordered_map<uint32_t, Token> owners_;
     std::vector<Bytes> data_;
+    uint32_t rva_mark_ = 0;
+    std::unordered_map<uint32_t, SharedBody> bodies_;  ///< by MethodDef
+    std::unordered_set<uint32_t> deleted_types_;
 };
 
 }  // namespace kiln::metadata

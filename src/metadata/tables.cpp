@@ -62,6 +62,7 @@ void Tables::read_root(Bytes root) {
     in.bytes(2);  // flags
 
     Bytes table_stream;
+    bool is_delta = false;
     for (unsigned streams = in.read<uint16_t>(); streams > 0; --streams) {
         uint64_t offset = in.read<uint32_t>();
         uint64_t size = in.read<uint32_t>();
@@ -75,12 +76,13 @@ void Tables::read_root(Bytes root) {
         if (name == "#GUID") guids_.publish(stream.data(), size);
         if (name == "#US") user_strings_.publish(stream.data(), size);
         if (name == "#Pdb") pdb_stream_ = stream;
+        if (name == "#JTD") is_delta = true;
     }
     if (table_stream.empty()) fail("damaged metadata: it has no tables");
-    read_table_stream(table_stream);
+    read_table_stream(table_stream, is_delta);
 }
 
-void Tables::read_table_stream(Bytes stream) {
+void Tables::read_table_stream(Bytes stream, bool is_delta) {
     constexpr uint8_t has_extra_word = 0x40;
     BlobReader in = reader(stream);
     in.bytes(6);  // a reserved word and the version
@@ -99,6 +101,8 @@ void Tables::read_table_stream(Bytes stream) {
         pdb.bytes(24);  // the id and the entry point
         read_row_counts(pdb, pdb.read<uint64_t>(), indexed_counts);
     }
+
+    if (is_delta) indexed_counts.fill(Token::max_row);  // its indices are all wide
 
     ColumnWidths widths(indexed_counts, heap_flags);
     for (; present != 0; present &= present - 1) {

@@ -82,6 +82,11 @@ public:
     Bytes user_string(Token token) const;
     BlobReader reader(Bytes blob) const { return BlobReader(blob, file_name_.c_str()); }
 
+    /// A cell as it is stored, for copying rows.
+    uint32_t raw_cell(Token row, unsigned column) const {
+        return layout(row.table()).cell(row_data(row.table(), row), column);
+    }
+
     [[noreturn, gnu::cold]] void fail(std::string_view cause) const;
 
 protected:
@@ -151,7 +156,7 @@ private:
     }
     Token reference(Column kind, uint32_t cell) const;
     Bytes heap_entry(Bytes heap, uint32_t offset, const char* heap_name) const;
-    void read_table_stream(Bytes stream);
+    void read_table_stream(Bytes stream, bool is_delta);
     [[noreturn, gnu::cold]] void fail_row(Table expected, Token token) const;
 
     std::string file_name_;

@@ -29,7 +29,7 @@ public:
         for (Token token : image.rows(Table::type_def)) {
             auto row = image.type_def(token);
             uint32_t visibility = row.flags() & metadata::type_flags::visibility_mask;
-            if (visibility <= metadata::type_flags::public_) add(row.name(), token);
+            if (visibility <= metadata::type_flags::public_ && !image.is_deleted(token)) add(row.name(), token);
         }
     }
 
@@ -86,13 +86,14 @@ std::atomic<void*>& Assembly::RowCache::added_later(Token token) const {
     if (token.table() != rows_[0].table() || !image.contains(token)) {
         image.fail(fmt::format("token {:#010x} is out of place or range", token.value));
     }
-    return assembly_.dynamic_->cache_cell(token);
+    return assembly_.dynamic_ ? assembly_.dynamic_->cache_cell(token) : assembly_.edited_cell(token);
 }
 
 Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string path, LoadContext context, Owner& owner)
     : loader_(loader),
       owner_(owner),
-      image_(std::move(image)),
+      original_image_(std::move(image)),
+      image_(original_image_.get()),
       dynamic_(image_->builder() != nullptr ? std::make_unique<DynamicAssembly>(*this) : nullptr),
       path_(std::move(path)),
       name_(image_->identity().name),
@@ -106,6 +107,7 @@ Assembly::Assembly(Loader& loader, std::unique_ptr<Image> image, std::string pat
       charge_(loader.options().memory, MemoryKind::types, sizeof(Assembly) + sizeof(Image)) {
     for (Table table : {Table::type_def, Table::type_ref, Table::member_ref, Table::assembly_ref})
         charge_.add(image_->row_count(table) * sizeof(void*));
+    if (loader.state().allows_all_edits && !is_in_framework_ && !dynamic_) allow_edits();
     if (!is_in_framework_) charge_.add(image_->pe().file().size());  // every process shares the framework's pages
 }
 

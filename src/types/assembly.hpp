@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "metadata/image.hpp"
 #include "support/memory_account.hpp"
@@ -68,6 +70,23 @@ public:
     Type* read_type(metadata::BlobReader& reader, const GenericContext& context, unsigned depth = 0);
     const Signature* read_signature(metadata::BlobReader& reader, const GenericContext& context, unsigned depth = 0);
 
+    // Edits; see docs/internals/reload.md.
+
+    /// Whether its methods may be given other bodies, which compiled code must allow for.
+    bool is_editable() const { return is_editable_.load(std::memory_order_relaxed); }
+    /// Call it before any of its code is prepared. It has no effect on ReadyToRun code, whose references bind late.
+    void allow_edits() { is_editable_.store(!image_->pe().is_ready_to_run(), std::memory_order_relaxed); }
+    /// The image as it was loaded. After the first edit `image()` is a copy of it.
+    const metadata::Image& original_image() const { return *original_image_; }
+    /// Makes `image()` one that has a builder. No other thread may be running.
+    void begin_edit();
+    /// Makes what has been loaded agree with the edited image. No other thread may be running.
+    void end_edit(bool declarations_changed);
+    /// Its types that have been loaded so far, with their instantiations.
+    std::vector<Type*> loaded_types();
+    /// The methods of those.
+    std::vector<Method*> loaded_methods();
+
     AssemblySlots& upper() { return upper_; }
 
 private:
@@ -101,12 +120,18 @@ private:
     Method* method_ref(Token token, const GenericContext& context);
     Method* method_spec(Token token, const GenericContext& context);
     const NameIndex& names();
+    /// As a `RowCache`, for a row that an edit has added.
+    std::atomic<void*>& edited_cell(Token row) const;
     template <class Member>
     void remember_member(Token member_ref, Member* found);
 
     Loader& loader_;
     Owner& owner_;
-    std::unique_ptr<metadata::Image> image_;
+    std::unique_ptr<metadata::Image> original_image_;
+    const metadata::Image* image_;
+    struct Edits;
+    std::shared_ptr<Edits> edits_;
+    std::atomic<bool> is_editable_{false};
     std::unique_ptr<DynamicAssembly> dynamic_;
     std::string path_;
     std::string_view name_;
@@ -123,5 +148,9 @@ private:
 };
 
 Owner& owner_of(const Assembly* assembly);
+
+/// Makes every assembly that is loaded from now on editable, unless it is the framework's or dynamic.
+void allow_all_edits(Loader& loader);
+bool allows_all_edits(const Loader& loader);
 
 }  // namespace kiln::types

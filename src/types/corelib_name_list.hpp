@@ -52,6 +52,7 @@
     TYPE(runtime_type, "System.RuntimeType") \
       FIXED(runtime_type, handle, "m_handle", "IntPtr", 24) \
       METHOD(runtime_type, check_value, "CheckValue", "Boolean(Object&,Binder,CultureInfo,BindingFlags)") \
+      METHOD(runtime_type, clear_cache, "ClearCache", "Void()") \
       METHOD(runtime_type, create_instance_of_t, "CreateInstanceOfT", "Object()") \
     TYPE(qcall_type, "System.Runtime.CompilerServices.QCallTypeHandle") \
       FIXED(qcall_type, object, "_ptr", "Void*", 0) \

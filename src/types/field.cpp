@@ -10,7 +10,8 @@ Field::Field(Type* owner, Token token)
     : owner_(owner),
       token_(token),
       flags_(static_cast<uint16_t>(image_of(owner).field(token).flags())),
-      thread_static_(is_static() && !is_literal() && has_attribute("System", "ThreadStaticAttribute")) {}
+      thread_static_(is_static() && !is_literal() && has_attribute("System", "ThreadStaticAttribute")),
+      is_added_(assembly()->is_editable() && !image_of(owner).laid_out_fields_of(owner->token()).contains(token)) {}
 
 Field* Type::field(Token declared) {
     Owner& owner = owner_of(this);
@@ -35,7 +36,8 @@ bool Field::has_attribute(std::string_view name_space, std::string_view name) co
 }
 
 uint32_t Field::offset() {
-    metadata::TokenRange declared = owner_->field_tokens();
+    if (is_added_) fail<TypeLoadError>("The field '{}' has no offset, because a reload added it.", full_name(this));
+    metadata::TokenRange declared = owner_->laid_out_field_tokens();
     if (!declared.contains(token_)) image_of(owner_).fail("damaged metadata: the types' field lists are out of order");
     const uint32_t* offsets = is_static() ? owner_->static_layout().offsets : owner_->field_layout().offsets;
     return offsets[declared.index_of(token_)];

@@ -21,6 +21,8 @@ public:
     bool is_literal() const { return (flags_ & metadata::field_flags::literal) != 0; }
     bool has_rva() const { return (flags_ & metadata::field_flags::has_rva) != 0; }
     bool is_thread_static() const { return thread_static_; }
+    /// Whether an edit added it to a type that existed already. It then has no `offset`, and vm keeps its values apart.
+    bool is_added() const { return is_added_; }
     bool has_attribute(std::string_view name_space, std::string_view name) const;
 
     /// The field's offset: in a class, from the start of the object; in a struct, from the start of the value; if
@@ -30,10 +32,13 @@ public:
     metadata::Bytes rva_data();
 
 private:
+    friend class Assembly;
+
     Type* owner_;
     Token token_;
     uint16_t flags_;
     bool thread_static_;
+    bool is_added_;
     std::atomic<Type*> type_{};
 };
 

@@ -27,6 +27,14 @@ public:
         place(*slots, hash, item);
     }
 
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+        const Slots* slots = slots_.load(std::memory_order_acquire);
+        for (const Slot& slot : slots != nullptr ? *slots : Slots()) {
+            if (T* item = slot.item.load(std::memory_order_acquire)) visit(item);
+        }
+    }
+
 private:
     struct Slot {
         std::atomic<T*> item;

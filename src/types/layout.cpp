@@ -70,7 +70,7 @@ class LayoutBuilder {
 public:
     /// `spent` counts memory for all the builders that one request starts.
     LayoutBuilder(Type& type, unsigned depth, size_t& spent)
-        : type_(type), image_(image_of(&type)), tokens_(type.field_tokens()), depth_(depth), spent_(spent) {
+        : type_(type), image_(image_of(&type)), tokens_(type.laid_out_field_tokens()), depth_(depth), spent_(spent) {
         spend(cost_of_type, tokens_.size());
         offsets_ = static_cast<uint32_t*>(owner_of(&type).allocate(tokens_.size() * sizeof(uint32_t)));
     }

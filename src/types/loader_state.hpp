@@ -32,6 +32,8 @@ struct LoaderState {
     std::atomic<const Assembly*> on_demand_assembly{nullptr};
     std::function<Type*(std::string_view, std::string_view)> on_demand_supplier;
 
+    std::atomic<bool> allows_all_edits{false};
+
     /// Guards all that follows, and the owners.
     std::mutex mutex;
     Owners owners;

@@ -19,30 +19,40 @@ Method* find_array_method(Type* array, std::string_view name, uint32_t parameter
     return method->signature().parameters.size() == parameter_count ? method : nullptr;
 }
 
-Method* find_referenced_method(Type* owner, std::string_view name, const RawSignature& wanted) {
+/// Old code may still refer to a member that an edit has deleted.
+enum class Among : uint8_t { present, deleted };
+
+metadata::TokenRange members_of(Type* type, Table table, Among among) {
+    if (among == Among::deleted) return image_of(type).deleted_members_of(table, type->token());
+    return table == Table::field ? type->field_tokens() : type->method_tokens();
+}
+
+Method* find_referenced_method(Type* owner, std::string_view name, const RawSignature& wanted,
+                               Among among = Among::present) {
     for (Type* type = owner; type != nullptr; type = name == ".ctor" ? nullptr : type->parent()) {
         const Image& image = image_of(type);
-        for (Token token : type->method_tokens()) {
+        for (Token token : members_of(type, Table::method_def, among)) {
             auto row = image.method_def(token);
             if (row.name() == name && signatures_match(wanted, {type->assembly(), row.signature()})) {
                 return type->method(token);
             }
         }
     }
-    return nullptr;
+    return among == Among::present ? find_referenced_method(owner, name, wanted, Among::deleted) : nullptr;
 }
 
-Field* find_referenced_field(Type* owner, std::string_view name, const RawSignature& wanted) {
+Field* find_referenced_field(Type* owner, std::string_view name, const RawSignature& wanted,
+                             Among among = Among::present) {
     for (Type* type = owner; type != nullptr; type = type->parent()) {
         const Image& image = image_of(type);
-        for (Token token : type->field_tokens()) {
+        for (Token token : members_of(type, Table::field, among)) {
             auto row = image.field(token);
             if (row.name() == name && signatures_match(wanted, {type->assembly(), row.signature()})) {
                 return type->field(token);
             }
         }
     }
-    return nullptr;
+    return among == Among::present ? find_referenced_field(owner, name, wanted, Among::deleted) : nullptr;
 }
 
 /// A MethodDef or Field that has been asked for before, or null.

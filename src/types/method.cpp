@@ -188,22 +188,32 @@ bool Method::has_body() const { return token_ && image_of(owner_).has_body(token
 
 metadata::MethodBody Method::body() const { return image_of(owner_).method_body(token_); }
 
-std::span<const Local> Method::locals() {
-    if (const auto* known = locals_.load(std::memory_order_acquire)) return *known;
-    Token token = has_body() ? body().locals : Token();
-    if (!token) return {};
+template <class Allocate>
+std::span<const Local> Method::read_locals(Token signature, const Allocate& allocate) {
     const Image& image = image_of(owner_);
-    BlobReader reader = image.reader(image.stand_alone_sig(token).signature());
+    BlobReader reader = image.reader(image.stand_alone_sig(signature).signature());
     if (!is_locals_signature(reader)) reader.fail("a method's locals have another kind of signature");
     uint32_t count = read_locals_header(reader);
-    std::span<Local> list(static_cast<Local*>(memory_->allocate(count * sizeof(Local))), count);
+    std::span<Local> list(static_cast<Local*>(allocate(count * sizeof(Local))), count);
     GenericContext own = context();
     for (Local& local : list) {
         local.pinned = peek_pinned(reader);
         local.type = assembly()->read_type(reader, own);
         if (local.type->is_void()) reader.fail("a local is of type void");
     }
-    return *publish(locals_, memory_->keep<std::span<const Local>>(list));
+    return list;
+}
+
+std::span<const Local> Method::locals() {
+    if (const auto* known = locals_.load(std::memory_order_acquire)) return *known;
+    Token token = has_body() ? body().locals : Token();
+    if (!token) return {};
+    return *publish(locals_, memory_->keep(read_locals(token, [&](size_t size) { return memory_->allocate(size); })));
+}
+
+std::span<const Local> Method::locals_of(const metadata::MethodBody& version, Arena& arena) {
+    if (!version.locals) return {};
+    return read_locals(version.locals, [&](size_t size) { return arena.allocate(size); });
 }
 
 PInvokeImport Method::pinvoke_import() const {

@@ -96,11 +96,14 @@ public:
     /// Reads the header again on each call.
     metadata::MethodBody body() const;
     std::span<const Local> locals();
+    /// The locals of a body that it has, or had before an edit.
+    std::span<const Local> locals_of(const metadata::MethodBody& version, Arena& arena);
     PInvokeImport pinvoke_import() const;
 
     MethodSlots& upper() { return upper_; }
 
 private:
+    friend class Assembly;
     friend class MemberFactory;
     friend Owner& owner_of(const Method* method) { return *method->memory_; }
     friend Method* root_declaration(Method* method);
@@ -108,6 +111,8 @@ private:
     Method() = default;
     bool has_impl(uint32_t flag) const { return (impl_flags_ & flag) != 0; }
     const Signature& load_signature();
+    template <class Allocate>
+    std::span<const Local> read_locals(Token signature, const Allocate& allocate);
 
     MethodKind kind_ = MethodKind::defined;
     uint16_t flags_ = 0;

@@ -142,6 +142,10 @@ metadata::TokenRange Type::field_tokens() const {
     return is_defined() ? image_of(this).fields_of(token_) : metadata::TokenRange();
 }
 
+metadata::TokenRange Type::laid_out_field_tokens() const {
+    return is_defined() ? image_of(this).laid_out_fields_of(token_) : metadata::TokenRange();
+}
+
 metadata::TokenRange Type::method_tokens() const {
     return is_defined() ? image_of(this).methods_of(token_) : metadata::TokenRange();
 }
@@ -149,7 +153,7 @@ metadata::TokenRange Type::method_tokens() const {
 std::span<Field* const> Type::instance_fields() {
     if (const auto* known = instance_fields_.load(std::memory_order_acquire)) return *known;
     std::vector<Field*> fields;
-    for (Token token : field_tokens()) {
+    for (Token token : laid_out_field_tokens()) {
         if ((image_of(this).field(token).flags() & metadata::field_flags::static_) == 0) fields.push_back(field(token));
     }
     return *publish(instance_fields_,

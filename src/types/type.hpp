@@ -189,10 +189,12 @@ public:
     /// Field and MethodDef tokens that this type declares.
     metadata::TokenRange field_tokens() const;
     metadata::TokenRange method_tokens() const;
+    /// The fields that it had before any edit, by which its layouts are indexed.
+    metadata::TokenRange laid_out_field_tokens() const;
     Field* field(Token declared);
     /// For a generic method, returns its definition.
     Method* method(Token declared);
-    /// Declared here, in order of declaration.
+    /// Declared and laid out here, in order of declaration.
     std::span<Field* const> instance_fields();
     /// These two search the parents as well, and give null for no match. `parameter_count` excludes `this`.
     Field* find_field(std::string_view name);
@@ -217,6 +219,7 @@ public:
     TypeSlots& upper() { return upper_; }
 
 private:
+    friend class Assembly;
     friend class LayoutBuilder;
     friend class TypeFactory;
     friend Owner& owner_of(const Type* type) { return *type->table_.owner; }

@@ -1,9 +1,11 @@
 kiln_layer(api PRECOMPILED vm USES hosting)
 
-# The C# that drives Roslyn, as one string literal.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS projects/Build.cs)
-file(READ projects/Build.cs driver)
-file(CONFIGURE OUTPUT compiler_driver.inc CONTENT "R\"driver(@driver@)driver\"\n" @ONLY)
+# The C# that drives Roslyn, as string literals.
+foreach(name Build Stubs)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS projects/${name}.cs)
+    file(READ projects/${name}.cs driver)
+    file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"driver(@driver@)driver\"\n" @ONLY)
+endforeach()
 set_source_files_properties(projects/compiler.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 if(TARGET api_tests)

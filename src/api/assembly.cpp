@@ -13,7 +13,7 @@ using detail::Access;
 template <class Predicate>
 std::vector<Type> types_where(vm::Thread& thread, types::Assembly& assembly, Predicate wanted) {
     std::vector<Type> found;
-    for (const metadata::Token token : assembly.image().rows(metadata::Table::type_def)) {
+    for (const metadata::Token token : assembly.image().present_types()) {
         vm::Type* type = assembly.resolve_type(token);
         if (type != assembly.global_type() && wanted(type)) {
             found.push_back(Access::wrap(detail::RuntimeState::of(thread), type));

@@ -38,7 +38,7 @@ Type* find_without_namespace(Assembly& assembly, std::span<const std::string> pa
     Type* found = nullptr;
     for (const metadata::Token token : assembly.image().rows(Table::type_def)) {
         const auto [name_space, name] = assembly.image().type_name(token);
-        if (name != parts[0] || name_space.empty()) continue;
+        if (name != parts[0] || name_space.empty() || assembly.image().is_deleted(token)) continue;
         Type* type = assembly.resolve_type(token);
         for (size_t at = 1; type && at < parts.size(); ++at) type = Assembly::find_nested_type(type, parts[at]);
         if (type && found) fail("{} could be {} or {}", parts[0], full_name(found), full_name(type));

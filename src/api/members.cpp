@@ -6,6 +6,7 @@
 #include "api/matching.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/editing/added_fields.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/objects/objects.hpp"
 #include "vm/objects/statics.hpp"
@@ -78,13 +79,8 @@ private:
 
     void* address_of(vm::Field* field) const {
         if (field->is_literal()) return constant_of(field);
-        if (field->is_static()) {
-            vm::initialize_with_modules(thread_, field->owner());
-            return vm::static_address(thread_, field);
-        }
-        vm::Object* object = Access::handle_of(object_).object();
-        return field->owner()->is_value_type() ? object->data() + field->offset()
-                                               : &object->at<std::byte>(field->offset());
+        if (field->is_static()) vm::initialize_with_modules(thread_, field->owner());
+        return vm::field_address(thread_, field, field->is_static() ? nullptr : Access::handle_of(object_).object());
     }
 
     /// A `const` has no storage, only bytes in the metadata.

@@ -8,6 +8,7 @@
 #include "metadata/pdb.hpp"
 #include "os/files.hpp"
 #include "support/error.hpp"
+#include "vm/editing/editing.hpp"
 #include "vm/exceptions/source_positions.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/tiering/statistics.hpp"
@@ -23,7 +24,8 @@ types::Assembly* load_copy(types::Loader& loader, std::span<const uint8_t> image
     types::Assembly* assembly = loader.load_bytes({image.begin(), image.end()}, nullptr, path);
     const metadata::Bytes loaded = assembly->image().pe().file();
     if (!std::equal(image.begin(), image.end(), loaded.begin(), loaded.end())) {
-        fail("this runtime already has a different assembly named {}; make a new runtime to reload", assembly->name());
+        fail("this runtime already has a different assembly named {}; use `Assembly::reload` or a new runtime",
+             assembly->name());
     }
     return assembly;
 }
@@ -31,6 +33,7 @@ types::Assembly* load_copy(types::Loader& loader, std::span<const uint8_t> image
 }  // namespace
 
 Runtime::Runtime(const Options& options) : state_(std::make_shared<detail::RuntimeState>(options)) {
+    vm::allow_requested_edits(state_->runtime().loader(), state_->runtime().options());
     if (!options.compiler.empty()) api::set_compiler_folder(state_->runtime(), options.compiler);
     if (options.unhandled_exception) api::send_unhandled_to(state_->runtime(), options.unhandled_exception);
 }
@@ -56,6 +59,7 @@ Assembly Runtime::load(const std::string& path) {
         const std::string bytes = files::read(file);
         assembly = load_copy(loader, {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, file);
     }
+    api::note_loaded(runtime, *assembly, path);
     hosting::Application(file, loader.options().framework_directory).add_to(loader);
     if (files::has_extension(path, ".cs")) loader.add_probing_directory(files::parent(files::real_path(path)));
     if (files::is_directory(path)) loader.add_probing_directory(files::real_path(path));

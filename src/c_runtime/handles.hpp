@@ -36,6 +36,37 @@ private:
     std::atomic<T*> value_{nullptr};
 };
 
+/// How many reloads there have been, in any runtime.
+inline std::atomic<uint64_t> reload_count{0};
+
+/// As `Lazy`, but computed again after a reload. The earlier values stay, since the host may still point into them.
+template <class T>
+class LazyUntilReload {
+public:
+    template <class Make>
+    T& get(Make make) {
+        const uint64_t now = reload_count.load();
+        Version* known = latest_.load(std::memory_order_acquire);
+        if (known != nullptr && known->reloads == now) return known->value;
+        std::unique_ptr<Version> made(new Version{make(), now, known});
+        while (!latest_.compare_exchange_weak(made->earlier, made.get(), std::memory_order_acq_rel)) continue;
+        return made.release()->value;
+    }
+
+    ~LazyUntilReload() {
+        for (Version* version = latest_.load(); version != nullptr;) delete std::exchange(version, version->earlier);
+    }
+
+private:
+    struct Version {
+        T value;
+        uint64_t reloads;
+        Version* earlier;
+    };
+
+    std::atomic<Version*> latest_{nullptr};
+};
+
 /// Handles, then null.
 template <class Handle>
 struct List {
@@ -44,7 +75,7 @@ struct List {
 };
 
 template <class Handle>
-using LazyList = Lazy<List<Handle>>;
+using LazyList = LazyUntilReload<List<Handle>>;
 
 /// Lets `kiln_call` make a typed call of a method that has only a few scalars; see calls.cpp.
 struct RegisterCall {
@@ -113,7 +144,7 @@ struct kiln_assembly {
     explicit kiln_assembly(kiln::Assembly of) : assembly(std::move(of)), name(assembly.name()) {}
     const kiln::Assembly assembly;
     const std::string name;
-    kiln::c::Lazy<std::vector<kiln::Diagnostic>> warnings;
+    kiln::c::LazyUntilReload<std::vector<kiln::Diagnostic>> warnings;
     kiln::c::LazyList<kiln_type> types;
     kiln::c::LazyList<kiln_attribute> attributes;
 };

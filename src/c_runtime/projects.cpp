@@ -42,7 +42,14 @@ kiln_assembly* kiln_compile(kiln_runtime* runtime, const kiln_project* project, 
 
 bool kiln_assembly_reload(kiln_assembly* assembly, const char* const* texts, bool* changed, kiln_error** error) {
     return guard(error, [&] {
-        const bool has_changed = required(assembly, "assembly").assembly.reload(texts_at(texts));
+        bool has_changed = false;
+        try {
+            has_changed = required(assembly, "assembly").assembly.reload(texts_at(texts));
+        } catch (const ScriptError&) {  // from code that ran after the edit was applied
+            ++reload_count;
+            throw;
+        }
+        reload_count += has_changed ? 1 : 0;
         if (changed != nullptr) *changed = has_changed;
         return true;
     });

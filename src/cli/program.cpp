@@ -6,6 +6,7 @@
 
 #include <kiln/unloading.hpp>
 #include "cli/input.hpp"
+#include "cli/watcher.hpp"
 #include "os/files.hpp"
 #include "os/whole_process.hpp"
 #include "support/error.hpp"
@@ -87,7 +88,13 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
     arguments.add("PROGRAM", &program_, program_help).required();
 }
 
+void ProgramRunner::offer_watching(Arguments& arguments) {
+    arguments.add("--watch", &watches_, "Apply each saved change to the running program");
+}
+
 Options ProgramRunner::options_for(const std::string& assembly) const {
+    auto properties = properties_of(assembly, packed_framework());
+    if (watches_) properties.emplace_back("System.Reflection.Metadata.MetadataUpdater.IsSupported", "true");
     return {
         .framework = packed_framework(),
         .heap_limit = std::min(heap_mebibytes_, SIZE_MAX >> 21) << 20,
@@ -95,7 +102,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
         .tier = tier_ == "interp" ? Tier::interpreter
                 : tier_ == "jit"  ? Tier::jit
                                   : Tier::automatic,
-        .properties = properties_of(assembly, packed_framework()),
+        .properties = std::move(properties),
         .owns_process = true,
         .publish_symbols = symbols_,
         .memory_limit = std::min(memory_mebibytes_, SIZE_MAX >> 21) << 20,
@@ -111,9 +118,10 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
     Runtime runtime(options_for(application_.empty() ? path : application_));
     if (!application_.empty()) runtime.load(application_);
     // Loading a file of source by its own name makes the assemblies beside it available.
-    const Assembly assembly =
-        compiles_itself ? runtime.compile({.sources = {path}}) : runtime.load(is_file_of_source ? program_ : path);
-    if (compiles_itself) release_compiler();
+    const Assembly assembly = compiles_itself ? runtime.compile({.sources = {path}})
+                                              : runtime.load(is_file_of_source || watches_ ? program_ : path);
+    if (compiles_itself && !watches_) release_compiler();
+    if (watches_) watch(program_, assembly);
     inspect::offer_listings(assembly);
     if (timeout_ > 0) start_watchdog(runtime, timeout_);
     reported_runtime = &runtime;

@@ -19,6 +19,9 @@ public:
     /// Gives the program the settings and the dependencies of this assembly.
     void run_within(std::string application) { application_ = std::move(application); }
 
+    /// Declares `--watch`.
+    void offer_watching(Arguments& arguments);
+
     /// Loads the program, and ends the process with the status that `action` returns, or that its failure calls for.
     [[noreturn]] void run(const std::function<int(const Assembly&)>& action) const;
 
@@ -35,6 +38,7 @@ private:
     bool statistics_ = false;
     bool symbols_ = false;
     bool why_loaded_ = false;
+    bool watches_ = false;
 };
 
 }  // namespace kiln::cli

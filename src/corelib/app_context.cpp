@@ -25,8 +25,6 @@ struct AbsentFeature {
 };
 
 constexpr AbsentFeature absent_features[] = {
-    {"System.Reflection.Metadata.MetadataUpdater", "get_IsSupported",
-     "System.Reflection.Metadata.MetadataUpdater.IsSupported"},
     {"System.StartupHookProvider", "get_IsSupported", "System.StartupHookProvider.IsSupported"},
 };
 

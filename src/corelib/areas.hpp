@@ -31,6 +31,7 @@
     X(marshal) \
     X(math) \
     X(metadata_import) \
+    X(metadata_updater) \
     X(method_handle) \
     X(module) \
     X(module_builder) \

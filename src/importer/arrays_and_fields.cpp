@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "importer/calls.hpp"
 #include "importer/merge.hpp"
 #include "importer/object_model.hpp"
 #include "ir/execution.hpp"
@@ -82,7 +83,7 @@ Item fold_static(Emitter& e, Type* type, const std::byte* at) {
 
 bool is_settled(Emitter& e, Field* field) {
     Type* owner = field->owner();
-    return field->is_init_only() && !field->is_thread_static() && !field->has_rva() &&
+    return field->is_init_only() && !field->is_added() && !field->is_thread_static() && !field->has_rva() &&
            owner->class_constructor() != nullptr && e.environment.pending_initialization(owner) == nullptr;
 }
 
@@ -90,6 +91,11 @@ bool is_settled(Emitter& e, Field* field) {
 bool overlays_other_objects(Type* type) {
     return type->is(Known::string) || matches(type, types::CoreType::raw_data) ||
            matches(type, types::CoreType::raw_array_data);
+}
+
+Place added_field_place(Emitter& e, Field* field, const Item& object) {
+    const std::span<Item> arguments = e.arena().copy<Item>({&object, 1});
+    return {call_direct(e, {e.environment.added_field_accessor(field), arguments}).value};
 }
 
 }  // namespace
@@ -177,6 +183,7 @@ Place field_place(Emitter& e, Field* field, Item& owner) {
         return {owner.value, field->offset(), owner.space};
     }
     Place place = e.dereference(owner);
+    if (field->is_added()) return added_field_place(e, field, owner);
     place.offset = field->offset();
     if (owner.kind != Kind::object) return place;
     if (type->is_value_type()) place.offset += Object::data_offset;
@@ -195,8 +202,9 @@ Place static_place(Emitter& e, Field* field) {
         ensure_initialized(e, owner);
         return {address};
     }
-    uint32_t offset = field->offset();
+    uint32_t offset = field->is_added() ? 0 : field->offset();
     ensure_initialized(e, owner);
+    if (field->is_added()) return added_field_place(e, field, e.null());
     if (field->is_thread_static()) return {thread_statics(e, owner), offset};
     // A collectible type's statics are in the heap, where storing a reference needs the barrier.
     const bool needs_barrier = owner_of(owner).is_collectible() && types::held_type(field)->contains_references();

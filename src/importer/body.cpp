@@ -46,13 +46,15 @@ Body::Body(Method* method, const Implementation& implementation, Arena& arena, c
         locals = stub_->locals;
     } else {
         auto* source = static_cast<Method*>(const_cast<void*>(implementation.source));
-        metadata::MethodBody body = source->body();
+        metadata::MethodBody body = implementation.version != nullptr ? *implementation.version : source->body();
         assembly_ = source->assembly();
         context_ = source->context();
         if (assembly_->dynamic() != nullptr) emitted = source;
         code = body.code;
         clauses = arena.copy<metadata::ExceptionClause>(body.clauses);
-        locals = late != nullptr ? late->locals(arena) : source->locals();
+        locals = late != nullptr                     ? late->locals(arena)
+                 : implementation.version != nullptr ? source->locals_of(body, arena)
+                                                     : source->locals();
         zeroes_locals = body.init_locals;
     }
     scan(arena);

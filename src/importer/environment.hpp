@@ -45,6 +45,8 @@ struct Implementation {
     };
     Kind kind;
     const void* source;
+    /// For `cil` that an edit may replace: the body to import. Nothing that is learnt from it may outlast the import.
+    const metadata::MethodBody* version = nullptr;
 };
 
 /// The runtime helpers that imported code calls, with their parameters and results. All are of the `runtime` kind.
@@ -112,6 +114,8 @@ public:
     /// Keeps an object where it is for the rest of its life, so that code may embed its address.
     virtual void pin(types::Object* /*object*/) {}
 
+    /// For a field that `is_added`: a static method from the object, or null, to a reference to the field.
+    virtual types::Method* added_field_accessor(types::Field* /*field*/) { return nullptr; }
     virtual std::byte* statics(types::Type* type) = 0;
     /// The type's index in `ThreadState::static_blocks`.
     virtual uint32_t thread_statics_index(types::Type* type) = 0;

@@ -8,7 +8,12 @@ namespace {
 
 constexpr size_t most_words = 1 << 20;
 
-bool is_debuggable(const metadata::Image& image) {
+bool has_bit(std::span<const uint64_t> bits, uint32_t index) { return (bits[index / 64] >> index % 64 & 1) != 0; }
+void set_bit(std::span<uint64_t> bits, uint32_t index) { bits[index / 64] |= uint64_t{1} << index % 64; }
+
+}  // namespace
+
+bool is_debug_build(const metadata::Image& image) {
     if (image.row_count(metadata::Table::assembly) == 0) return false;
     const cil::Token found =
         image.find_attribute(cil::Token(metadata::Table::assembly, 1), "System.Diagnostics", "DebuggableAttribute");
@@ -18,14 +23,9 @@ bool is_debuggable(const metadata::Image& image) {
     return value.size() > 3 && (value[3] & 1) != 0;
 }
 
-bool has_bit(std::span<const uint64_t> bits, uint32_t index) { return (bits[index / 64] >> index % 64 & 1) != 0; }
-void set_bit(std::span<uint64_t> bits, uint32_t index) { bits[index / 64] |= uint64_t{1} << index % 64; }
-
-}  // namespace
-
 bool keeps_variables(Method* method) {
     const types::Assembly& assembly = *method->assembly();
-    return forbids_optimization(method) || (!assembly.is_in_framework() && is_debuggable(assembly.image()));
+    return forbids_optimization(method) || (!assembly.is_in_framework() && is_debug_build(assembly.image()));
 }
 
 /// A block's definitions and edges. A `leave` has an edge straight to its target; what a `finally` reads on the way is

@@ -4,6 +4,9 @@
 
 namespace kiln::importer {
 
+/// Whether the assembly was built without optimisation.
+bool is_debug_build(const metadata::Image& image);
+
 /// Whether the method was built without optimisation, so that its variables keep their objects alive until it returns.
 bool keeps_variables(Method* method);
 

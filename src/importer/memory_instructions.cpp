@@ -184,7 +184,9 @@ void MethodImporter::import_static_field(cil::Op op, Field* field) {
 }
 
 void MethodImporter::import_instance_field(cil::Op op, Field* field) {
-    uint32_t offset = field->offset();  // a type that cannot be laid out fails before a null owner does
+    // A type that cannot be laid out fails before a null owner does.
+    uint32_t offset = field->is_added() ? 0 : field->offset();
+    if (field->is_added()) settle();
     Item value = op == cil::Op::stfld ? pop() : Item{};
     Item owner = pop();
     if (owner.kind == Kind::structure && op != cil::Op::ldfld) e_.invalid("an object or an address was expected");

@@ -111,6 +111,7 @@ struct Code {
     std::span<const ir::Inlinee> inlinees;
     std::span<const ir::Region> regions;
     const void* annotation;
+    void* keeper;
 };
 
 struct Activation : Frame {

@@ -71,6 +71,8 @@ void move_to_mark(Frame& frame, uint32_t il_offset) {
 
 const void* annotation(const Code& code) { return code.annotation; }
 void annotate(Code& code, const void* annotation) { code.annotation = annotation; }
+void* keeper(const Code& code) { return code.keeper; }
+void set_keeper(Code& code, void* keeper) { code.keeper = keeper; }
 
 void set_filter_context(Frame& frame, void* context) {
     uint32_t slot = frame.code->filter_context_slot;

@@ -83,6 +83,9 @@ void resume_at(Host& host, ir::ThreadState& thread, Code& code, uint32_t il_offs
 /// A word for the host's use, which starts null.
 const void* annotation(const Code& code);
 void annotate(Code& code, const void* annotation);
+/// Another, for whatever owns the code's memory.
+void* keeper(const Code& code);
+void set_keeper(Code& code, void* keeper);
 
 /// Copies of the IR function's tables.
 std::span<const ir::Site> sites(const Code& code);

@@ -6,6 +6,7 @@
 #include "api/dynamic/conversion.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/editing/added_fields.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/objects/statics.hpp"
 
@@ -19,11 +20,8 @@ using detail::Reflection;
 void* address_of(vm::Thread& thread, vm::Field* field, vm::Object* target) {
     vm::Type* owner = field->owner();
     if (owner->is_open()) fail("{} needs type arguments, as in Name<int>", full_name(owner));
-    if (target == nullptr) {
-        vm::initialize_with_modules(thread, owner);
-        return vm::static_address(thread, field);
-    }
-    return owner->is_value_type() ? target->data() + field->offset() : &target->at<std::byte>(field->offset());
+    if (target == nullptr) vm::initialize_with_modules(thread, owner);
+    return vm::field_address(thread, field, target);
 }
 
 std::optional<Method> wrap_accessor(const Property& property, void* accessor) {

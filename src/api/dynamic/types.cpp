@@ -224,7 +224,7 @@ std::vector<Type> Assembly::types() const {
     return api::inside(*state_, [&](vm::Thread& thread) {
         types::Assembly& assembly = *detail::Access::unwrap(*this);
         std::vector<vm::Type*> found;
-        for (const Token token : assembly.image().rows(metadata::Table::type_def)) {
+        for (const Token token : assembly.image().present_types()) {
             if (is_generated(assembly.image().type_name(token).name)) continue;
             vm::Type* type = assembly.resolve_type(token);
             if (!is_generated(type) && !type->has_attribute("Microsoft.CodeAnalysis", "EmbeddedAttribute")) {

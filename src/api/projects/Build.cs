@@ -33,12 +33,13 @@ sealed class Build
     readonly List<Message> messages = new();
     Build previous;
     GeneratorDriver generatorDriver;
+    Func<List<SyntaxTree>, List<SyntaxTree>, List<SyntaxTree>> reduce;
 
     /// Without generated code.
     CSharpCompilation written;
-    /// What was emitted: the baseline for an edit.
-    public Compilation Compilation;
+    Compilation Compilation;
     public byte[] Image, Pdb;
+    public bool IsWhole = true;
     public Message[] Messages => messages.ToArray();
 
     /// `options` are those of `csc`.
@@ -49,6 +50,14 @@ sealed class Build
         references = new(framework);
         previous = recent.Find(build => build.name == name && build.options.SequenceEqual(options));
         arguments = previous?.arguments ?? CSharpCommandLineParser.Default.Parse([.. options, "unused.cs"], "/", null);
+    }
+
+    /// Lets `Run` leave out the code that `baseline` has already. `reducer` is that of Stubs.cs.
+    public void SetBaseline(Build baseline, object reducer)
+    {
+        if (!baseline.options.SequenceEqual(options)) return;
+        previous = baseline;
+        reduce = (Func<List<SyntaxTree>, List<SyntaxTree>, List<SyntaxTree>>)reducer;
     }
 
     public void AddSource(string path, ReadOnlySpan<byte> bytes)
@@ -64,6 +73,10 @@ sealed class Build
     public void AddReference(ReadOnlySpan<byte> image)
     {
         Library library = null;
+        for (int i = 0; i < previous?.libraries.Count; i++)
+        {
+            if (image.SequenceEqual(previous.libraries[i].Image)) library = previous.libraries[i];
+        }
         foreach (Build build in recent)
         {
             foreach (Library known in build.libraries)
@@ -91,18 +104,44 @@ sealed class Build
         Report(arguments.Errors);
         written = Create();
         Compilation = Generate();
+        Build baseline = previous;
         previous = null;
         recent.RemoveAll(build => build.name == name);
         recent.Insert(0, this);
         if (recent.Count > RecentBuilds) recent.RemoveAt(RecentBuilds);
         if (messages.Exists(message => message.IsError)) return false;
 
-        bool mayRun = !isLibrary && MayHaveEntryPoint();
-        EmitResult result = Emit(mayRun ? OutputKind.ConsoleApplication : OutputKind.DynamicallyLinkedLibrary);
-        if (result.Diagnostics.Any(diagnostic => diagnostic.Id is "CS5001" or "CS7059"))
-            result = Emit(OutputKind.DynamicallyLinkedLibrary);
+        if (reduce != null && generators.Count == 0 && EmitChanges(baseline, isLibrary)) return true;
+        EmitResult result = Emit(isLibrary);
         Report(result.Diagnostics);
         return result.Success;
+    }
+
+    /// If that fails, it is left to the whole compilation to say why.
+    bool EmitChanges(Build baseline, bool isLibrary)
+    {
+        List<SyntaxTree> reduced = baseline.references.SequenceEqual(references) ? reduce(baseline.trees, trees) : null;
+        if (reduced == null) return false;
+        Compilation = written.RemoveAllSyntaxTrees().AddSyntaxTrees(reduced);
+        EmitResult result = Emit(isLibrary);
+        Compilation = written;
+        if (!result.Success) return false;
+        IsWhole = false;
+        // A field may be assigned, or used, only in the code that was left out.
+        Report(result.Diagnostics.Where(found => trees.Contains(found.Location.SourceTree) &&
+            (found.Id is not ("CS0649" or "CS0169" or "CS0414") ||
+             baseline.messages.Exists(old => old.Texts[1] == found.GetMessage()))));
+        foreach (SyntaxTree stubs in reduced.Except(trees))
+            messages.AddRange(baseline.messages.Where(old => old.Texts[2] == stubs.FilePath).Except(messages).ToList());
+        return true;
+    }
+
+    EmitResult Emit(bool isLibrary)
+    {
+        bool mayRun = !isLibrary && MayHaveEntryPoint();
+        EmitResult result = Emit(mayRun ? OutputKind.ConsoleApplication : OutputKind.DynamicallyLinkedLibrary);
+        bool lacksMain = result.Diagnostics.Any(diagnostic => diagnostic.Id is "CS5001" or "CS7059");
+        return lacksMain ? Emit(OutputKind.DynamicallyLinkedLibrary) : result;
     }
 
     /// Like `csc`, this takes text without a byte-order mark for UTF-8. Unlike it, it warns if that is wrong.

@@ -16,7 +16,10 @@ using Null = std::nullptr_t;
 using Text = std::string_view;
 
 constexpr char driver_source[] =
-#include "compiler_driver.inc"
+#include "Build.inc"
+    ;
+constexpr char stubs_source[] =
+#include "Stubs.inc"
     ;
 
 /// Roslyn's time is spread over thousands of methods that each project calls only dozens of times. At the usual
@@ -68,15 +71,14 @@ public:
             nullptr, no_aliases_, false, path, nullptr);
     }
 
-    std::vector<uint8_t> compile_driver(const std::vector<Object>& references) const {
+    std::vector<uint8_t> compile_driver(Text name, Text source, const std::vector<Object>& references) const {
         constexpr int library = 2;  // of OutputKind
         constexpr int release = 1;  // of OptimizationLevel
         const Object no_token = roslyn_.type("System.Threading.CancellationToken").get<Object>("None");
         const Object tree = roslyn_.function<Object(Text, Null, Text, Null, Object)>(
-            "Microsoft.CodeAnalysis.CSharp.SyntaxFactory.ParseSyntaxTree")(driver_source, nullptr, "Build.cs", nullptr,
-                                                                           no_token);
+            "Microsoft.CodeAnalysis.CSharp.SyntaxFactory.ParseSyntaxTree")(source, nullptr, name, nullptr, no_token);
         Object compilation = roslyn_.function<Object(Text, Null, Null, Null)>(
-            "Microsoft.CodeAnalysis.CSharp.CSharpCompilation.Create")("Kiln.Compiler", nullptr, nullptr, nullptr);
+            "Microsoft.CodeAnalysis.CSharp.CSharpCompilation.Create")(name, nullptr, nullptr, nullptr);
         Object options = compilation.get<Object>("Options");
         options = options.method<Object(int)>("WithOutputKind")(library);
         options = options.method<Object(int)>("WithOptimizationLevel")(release);
@@ -131,14 +133,17 @@ std::shared_ptr<Compiler> Compiler::shared(const std::string& framework, const h
 Compiler::Compiler(std::string framework, hosting::RoslynFolders roslyn)
     : framework_(std::move(framework)),
       roslyn_(std::move(roslyn)),
-      runtime_({.framework = framework_, .properties = {{"System.Globalization.Invariant", "true"}}, .max_pause = {}}) {
-}
+      runtime_({.framework = framework_,
+                .properties = {{"System.Globalization.Invariant", "true"},
+                               {"System.Reflection.Metadata.MetadataUpdater.IsSupported", "false"}},
+                .max_pause = {}}) {}
 
-Compiled Compiler::compile(const hosting::Sources& sources, const std::vector<Bytes>& references) {
+Compiled Compiler::compile(const hosting::Sources& sources, const std::vector<Bytes>& references,
+                           const Object& baseline) {
     const std::lock_guard lock(mutex_);
     Compiled compiled;
     try {
-        on_large_stack([&] { compiled = run(sources, references); });
+        on_large_stack([&] { compiled = run(sources, references, baseline); });
     } catch (const Error& error) {
         has_failed_ = true;
         fail("the C# compiler in {} failed: {}", roslyn_.assemblies, error.what());
@@ -149,7 +154,8 @@ Compiled Compiler::compile(const hosting::Sources& sources, const std::vector<By
 /// Compiling the driver anew takes little longer than Roslyn's first use would anyway. In return kiln builds without an
 /// SDK, and ships no assembly that must match it.
 Type Compiler::start() {
-    const Assembly roslyn = runtime_.load(roslyn_.assemblies + "/Microsoft.CodeAnalysis.CSharp.dll");
+    const Assembly& roslyn =
+        roslyn_assembly_.emplace(runtime_.load(roslyn_.assemblies + "/Microsoft.CodeAnalysis.CSharp.dll"));
     uint32_t& threshold = detail::Access::state_of(roslyn).runtime().engine().call_threshold;
     threshold = std::min(threshold, hot_call_count);
     const Bootstrap bootstrap(roslyn);
@@ -160,17 +166,25 @@ Type Compiler::start() {
     for (const std::string& name : files::list(framework_)) {
         if (name.ends_with(".dll")) framework_references_.push_back(reference_to(framework_ + '/' + name));
     }
-    std::vector<Object> references = framework_references_;
+    driver_references_ = framework_references_;
     for (const char* name : hosting::roslyn_assemblies)
-        references.push_back(reference_to(roslyn_.assemblies + '/' + name));
-    return runtime_.load(bootstrap.compile_driver(references)).type("Build");
+        driver_references_.push_back(reference_to(roslyn_.assemblies + '/' + name));
+    return load_driver("Kiln.Compiler", driver_source).type("Build");
 }
 
-Compiled Compiler::run(const hosting::Sources& sources, const std::vector<Bytes>& references) {
+Assembly Compiler::load_driver(Text name, Text source) {
+    return runtime_.load(Bootstrap(*roslyn_assembly_).compile_driver(name, source, driver_references_));
+}
+
+Compiled Compiler::run(const hosting::Sources& sources, const std::vector<Bytes>& references, const Object& baseline) {
     if (!build_type_) build_type_ = start();
     Compiled compiled;
     const Object build = compiled.build =
         build_type_->create(sources.name, sources.compiler_options(), framework_references_);
+    if (sources.files.size() > 1 && detail::Access::belongs_to(baseline, detail::Access::state_of(*roslyn_assembly_))) {
+        if (!reducer_) reducer_ = load_driver("Kiln.Stubs", stubs_source).type("Stubs").get<Object>("Reducer");
+        build.method<void(Object, Object)>("SetBaseline")(baseline, reducer_);
+    }
 
     const auto add_source = build.method<void(Text, Bytes)>("AddSource");
     for (const auto& [path, bytes] : sources.files) add_source(path, bytes_of(bytes));
@@ -185,6 +199,7 @@ Compiled Compiler::run(const hosting::Sources& sources, const std::vector<Bytes>
     if (build.method<bool(bool)>("Run")(sources.settings.is_library)) {
         compiled.image = build.get<std::vector<uint8_t>>("Image");
         compiled.pdb = build.get<std::vector<uint8_t>>("Pdb");
+        compiled.is_whole = build.get<bool>("IsWhole");
     }
     for (const Object& message : build.get<std::vector<Object>>("Messages"))
         compiled.diagnostics.push_back(diagnostic_of(message));

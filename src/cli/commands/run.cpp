@@ -5,6 +5,7 @@ namespace {
 
 int run(Arguments& arguments) {
     ProgramRunner runner(arguments);
+    runner.offer_watching(arguments);
     std::vector<std::string> words;
     arguments.add_rest("ARGS", &words, "The program's own arguments");
     arguments.parse();

@@ -133,8 +133,6 @@ void get_executing_assembly(Thread& thread, const int32_t* mark, OnStack<> resul
     *result = assembly_object(thread, method != nullptr ? method->assembly() : thread.runtime.loader().corelib());
 }
 
-Bool can_apply_update(Thread&) { return false; }
-
 }  // namespace
 
 Object* new_assembly_name(Thread& thread, const metadata::AssemblyIdentity& identity) {
@@ -182,7 +180,6 @@ void add_assembly_natives(Natives& natives) {
         qcall<get_resource_info>("AssemblyNative_GetManifestResourceInfo"),
         qcall<get_raw_metadata>("AssemblyNative_InternalTryGetRawMetadata"),
         qcall<get_executing_assembly>("AssemblyNative_GetExecutingAssembly"),
-        qcall<can_apply_update>("AssemblyNative_IsApplyUpdateSupported"),
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "corelib/reflection/reflection.hpp"
 #include "types/casting.hpp"
+#include "vm/editing/added_fields.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/objects/statics.hpp"
 #include "vm/unloading/keepers.hpp"
@@ -28,7 +29,7 @@ Field* get_for_instantiation(Thread&, Field* field, Type* owner) { return owner-
 /// CoreLib's fast path assumes that a static struct is boxed, and in kiln it is not.
 bool supports_fast_path(Thread&, Object* info) {
     Field* field = field_from(info);
-    return !field->is_thread_static() && !(field->is_static() && field->type()->is_struct());
+    return !field->is_thread_static() && !field->is_added() && !(field->is_static() && field->type()->is_struct());
 }
 
 /// From an object's data, or from the start of a value.
@@ -39,12 +40,8 @@ uint32_t data_offset(Field* field) {
 uint32_t get_offset(Thread&, Object* info) { return data_offset(field_from(info)); }
 std::byte* get_static_address(Thread& thread, Object* info) { return vm::static_address(thread, field_from(info)); }
 
-std::byte* address_in(Thread& thread, Field* field, Object* instance) {
-    return field->is_static() ? vm::static_address(thread, field) : instance->data() + data_offset(field);
-}
-
 void get_reference(Thread& thread, Field* field, OnStack<> instance, std::byte** result) {
-    *result = address_in(thread, field, *instance);
+    *result = vm::field_address(thread, field, *instance);
 }
 
 Bool get_rva_data(Thread&, Field* field, const void** address, uint32_t* size) {
@@ -100,7 +97,7 @@ void write(Thread& thread, Type* type, std::byte* address, Object* value) {
 void get_value(Thread& thread, Field* field, OnStack<> instance, QCallTypeHandle, QCallTypeHandle, Bool* initialized,
                OnStack<> result) {
     if (!*initialized) *initialized = initialize_owner(thread, field);
-    *result = read(thread, field, address_in(thread, field, *instance));
+    *result = read(thread, field, vm::field_address(thread, field, *instance));
 }
 
 // Rejects a write to an initialised read-only static, since compiled code may have folded its value.
@@ -115,11 +112,11 @@ void set_value(Thread& thread, Field* field, OnStack<> instance, OnStack<> value
                Bool* initialized) {
     if (!*initialized) *initialized = initialize_owner(thread, field);
     check_writable(thread, field, *initialized);
-    write(thread, field->type(), address_in(thread, field, *instance), *value);
+    write(thread, field->type(), vm::field_address(thread, field, *instance), *value);
 }
 
 std::byte* address_through(Thread& thread, Field* field, const TypedReference& reference) {
-    if (field->is_static()) return vm::static_address(thread, field);
+    if (field->is_static()) return vm::field_address(thread, field, nullptr);
     if (!reference.type.type()->derives_from(field->owner())) {
         raise_resource(thread, "System.ArgumentException", "Arg_FieldDeclTarget",
                        {field->name(), types::full_name(field->owner()), types::full_name(reference.type.type())});
@@ -127,7 +124,7 @@ std::byte* address_through(Thread& thread, Field* field, const TypedReference& r
     if (reference.type.type()->is_value_type()) return reference.value + field->offset();
     auto* instance = load_unaligned<Object*>(reference.value);
     if (instance == nullptr) vm::raise(thread, "System.NullReferenceException");
-    return address_in(thread, field, instance);
+    return vm::field_address(thread, field, instance);
 }
 
 void get_value_direct(Thread& thread, Field* field, const TypedReference* reference, QCallTypeHandle, QCallTypeHandle,

@@ -76,7 +76,8 @@ void resolve_field(Thread& thread, QCallAssembly module, Token token, const Type
 }
 
 void get_types(Thread& thread, QCallAssembly module, OnStack<Array> result) {
-    uint32_t count = std::max(module->image().row_count(Table::type_def), 1U) - 1;
+    const std::vector<Token> present = module->image().present_types();
+    const auto count = static_cast<uint32_t>(std::max<size_t>(present.size(), 1) - 1);  // without <Module>
     Array* errors = vm::new_vector(thread, module->loader().known(Known::exception), count);
     uint32_t failures = 0;
     auto load = [&](Token token) -> Object* {
@@ -89,14 +90,14 @@ void get_types(Thread& thread, QCallAssembly module, OnStack<Array> result) {
             return nullptr;
         }
     };
-    metadata::TokenRange tokens(Token(Table::type_def, 2), count);
+    metadata::TokenRange tokens(present.data() + present.size() - count, count);
     *result = object_array(thread, module->loader().known(Known::runtime_type), tokens, load);
     if (failures != 0) raise_load_failures(thread, *result, errors, failures);
 }
 
 void get_exported_types(Thread& thread, QCallAssembly assembly, OnStack<> result) {
     std::vector<Type*> found;
-    for (Token token : assembly->image().rows(Table::type_def)) {
+    for (Token token : assembly->image().present_types()) {
         if (is_exported(assembly->image(), token)) found.push_back(assembly->resolve_type(token));
     }
     *result = type_array(thread, found);

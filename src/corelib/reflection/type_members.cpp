@@ -62,12 +62,13 @@ void get_next_method(Thread&, Method** current) {
 /// Lists instance fields, then static ones; literals have no handle. If `count` is too small, sets it to the number
 /// needed and returns false.
 Bool get_fields(Thread&, Type* type, Field** result, int32_t* count) {
-    std::vector<Field*> fields(type->instance_fields().begin(), type->instance_fields().end());
-    std::erase_if(fields, [](const Field* field) { return field->is_literal(); });
-    for (Token token : type->field_tokens()) {
-        namespace flags = metadata::field_flags;
-        uint32_t kind = type->assembly()->image().field(token).flags() & (flags::static_ | flags::literal);
-        if (kind == flags::static_) fields.push_back(type->field(token));
+    namespace flags = metadata::field_flags;
+    std::vector<Field*> fields;
+    for (const uint32_t wanted : {0U, flags::static_}) {
+        for (Token token : type->field_tokens()) {
+            uint32_t kind = type->assembly()->image().field(token).flags() & (flags::static_ | flags::literal);
+            if (kind == wanted) fields.push_back(type->field(token));
+        }
     }
     bool fits = fields.size() <= static_cast<size_t>(*count);
     if (fits) std::copy(fields.begin(), fields.end(), result);

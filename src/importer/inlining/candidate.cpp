@@ -32,6 +32,7 @@ size_t Candidate::code_size() const {
     if (implementation_.kind == Implementation::Kind::stub) {
         return static_cast<const StubBody*>(implementation_.source)->code.size();
     }
+    if (implementation_.version != nullptr) return implementation_.version->code.size();
     return static_cast<const Method*>(implementation_.source)->body().code.size();
 }
 
@@ -42,7 +43,8 @@ Facts Candidate::facts(uint32_t size_of_interest) {
             return {.size = static_cast<uint32_t>(size), .returns = true};
         }
         body_ = arena_.make<Body>(method_, implementation_, arena_);
-        remember(body_->facts);
+        facts_ = body_->facts;
+        if (implementation_.version == nullptr) remember(body_->facts);
     } catch (const types::MissingAssembly&) {
         return unusable;
     } catch (const Error&) {
@@ -53,7 +55,7 @@ Facts Candidate::facts(uint32_t size_of_interest) {
 
 const Body& Candidate::body() {
     if (body_ == nullptr) body_ = arena_.make<Body>(method_, implementation_, arena_);
-    if (is_kept_ || !body_->clauses.empty()) return *body_;
+    if (is_kept_ || !body_->clauses.empty() || implementation_.version != nullptr) return *body_;
     types::Owner& memory = owner_of(method_);
     Body* kept = memory.keep(*body_);
     kept->blocks = memory.copy<IlBlock>(kept->blocks);

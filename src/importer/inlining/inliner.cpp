@@ -52,6 +52,16 @@ bool has_profile(const Emitter& e) {
     return root->profile != nullptr;
 }
 
+bool may_run_long(const Emitter& e, Method* method) {
+    constexpr uint64_t most_iterations = 64;
+    const ir::Profile* profile = e.environment.profile(method);
+    if (profile == nullptr || profile->calls == 0) return true;
+    const auto is_frequent = [&](uint32_t count) { return count > most_iterations * profile->calls; };
+    return std::ranges::any_of(profile->sites, [&](const ir::SiteProfile& site) {
+        return std::ranges::any_of(site.edge_counts, is_frequent);
+    });
+}
+
 const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (method->is_no_inlining()) return "it is marked NoInlining";
     if (forbids_optimization(method)) return "it is marked NoOptimization";
@@ -66,6 +76,10 @@ const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (e.function.insts.size() > hard_budget || e.function.inlinees.size() >= UINT16_MAX)
         return "the caller is too large";
     if (occurrences_in_scope(e, method) > 1) return "it is recursive";
+    if (method->assembly()->is_editable() && method->token()) {
+        if (!e.optimizing()) return "it may be edited";
+        if (facts.has_loop && facts.has_call && may_run_long(e, method)) return "its loop needs a side exit";
+    }
     if (e.environment.is_marked(method)) {
         if (!e.optimizing() || e.environment.must_interpret(method)) return "it is being debugged";
         if (facts.has_loop && facts.has_call) return "its loop needs a side exit";
@@ -110,7 +124,9 @@ InlineResult decide_for_compiler(const Emitter& e, const Call& call, Candidate& 
         e.request.inline_log->push_back({e.scope->method, call.method, e.scope->il_offset, e.scope->depth, refusal});
     }
     if (refusal == nullptr) return InlineResult::inlined;
-    return facts.returns ? InlineResult::refused : InlineResult::never_returns;
+    // An edit may make it return, while this code is still running.
+    const bool may_return = facts.returns || call.method->assembly()->is_editable();
+    return may_return ? InlineResult::refused : InlineResult::never_returns;
 }
 
 void import_inlinee(Emitter& e, Call& call, Candidate& candidate) {

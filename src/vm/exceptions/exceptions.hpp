@@ -38,6 +38,7 @@ struct TraceEntry {
     Method* method;
     uint32_t il_offset;
     bool ends_foreign_part = false;  ///< the exception was captured here, and rethrown elsewhere
+    uint32_t edition : 24 = 0;       ///< of its CIL; see vm/editing/revisions.hpp
 };
 
 /// How the next throw treats the stack trace that its exception already has.

@@ -65,16 +65,22 @@ void offer_pdb(Runtime& runtime, types::Assembly& assembly, std::span<const uint
 } catch (const Error&) {
 }
 
-MethodSymbols symbols_of(Runtime& runtime, types::Assembly& assembly, metadata::Token method) try {
-    return {runtime.part<Symbols>().pdb_of(assembly), method};
+MethodSymbols symbols_of(Runtime& runtime, types::Assembly& assembly, metadata::Token method, uint32_t edition) try {
+    if (assembly.is_editable()) {
+        const std::optional<Revisions::Revision> revision = runtime.part<Revisions>().find(assembly, method, edition);
+        if (!revision) return {};
+        if (revision->has_own_symbols) return {revision->pdb, revision->in_pdb};
+    }
+    // The original PDB lives as long as the assembly.
+    return {{std::shared_ptr<void>(), runtime.part<Symbols>().pdb_of(assembly)}, method};
 } catch (const Error&) {
     return {};
 }
 
 SourcePosition locate_source(Runtime& runtime, const TraceEntry& entry) try {
     if (!entry.method->token()) return {};
-    const metadata::Pdb* pdb = runtime.part<Symbols>().pdb_of(*entry.method->assembly());
-    const auto point = pdb != nullptr ? pdb->locate(entry.method->token(), entry.il_offset) : std::nullopt;
+    const auto [pdb, token] = symbols_of(runtime, *entry.method->assembly(), entry.method->token(), entry.edition);
+    const auto point = pdb != nullptr ? pdb->locate(token, entry.il_offset) : std::nullopt;
     return point ? SourcePosition{pdb->document_path(point->document), point->line, point->column} : SourcePosition{};
 } catch (const Error&) {
     return {};

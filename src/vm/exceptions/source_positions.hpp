@@ -3,11 +3,8 @@
 #include <span>
 #include <string>
 
+#include "vm/editing/revisions.hpp"
 #include "vm/exceptions/exceptions.hpp"
-
-namespace kiln::metadata {
-class Pdb;
-}
 
 namespace kiln::vm {
 
@@ -19,11 +16,12 @@ struct SourcePosition {
 
 /// Where a method's body is described.
 struct MethodSymbols {
-    const metadata::Pdb* pdb = nullptr;  ///< Null if there is none, or it is damaged.
-    metadata::Token token;               ///< The method's, in that PDB.
+    std::shared_ptr<const metadata::Pdb> pdb;  ///< Null if there is none, or it is damaged.
+    metadata::Token token;                     ///< The method's, in that PDB.
 };
 
-MethodSymbols symbols_of(Runtime& runtime, types::Assembly& assembly, metadata::Token method);
+MethodSymbols symbols_of(Runtime& runtime, types::Assembly& assembly, metadata::Token method,
+                         uint32_t edition = latest_edition);
 
 /// Gives an assembly its PDB, unless it has one.
 void attach_pdb(Runtime& runtime, types::Assembly& assembly, std::unique_ptr<metadata::Pdb> pdb);

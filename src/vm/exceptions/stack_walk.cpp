@@ -25,8 +25,12 @@ Method* visible_form(Method* method, bool with_dynamic) {
 
 FramePosition position_of(const interp::Frame& frame) {
     const ir::Site* sites = interp::sites(*frame.code).data();
-    return {&sites[interp::current_site(frame)], sites, interp::inlinees(*frame.code).data(),
-            interp::regions(*frame.code).data()};
+    return {&sites[interp::current_site(frame)],
+            sites,
+            interp::inlinees(*frame.code).data(),
+            interp::regions(*frame.code).data(),
+            edition_of(*frame.code),
+            0};
 }
 
 StackWalker::StackWalker(Thread& thread) : thread_(thread), exit_(thread.exit) {}
@@ -72,7 +76,7 @@ void StackWalker::enter_compiled_frame() {
     kind_ = compiled_ != nullptr ? Kind::compiled : Kind::compiled_entry;
     if (compiled_ == nullptr) return;
     position_ = {&compiled_->sites[found.site], compiled_->sites.data(), compiled_->inlinees.data(),
-                 compiled_->regions.data()};
+                 compiled_->regions.data(),     compiled_->own_edition,  compiled_->edition};
 }
 
 const void* StackWalker::address() const {
@@ -92,7 +96,7 @@ void StackWalker::append_trace(std::vector<TraceEntry>& trace, bool with_dynamic
     if (position_.site->il_offset == ir::Site::handed_over) return;
     for (const ir::Site* at = position_.site;; at = position_.caller_of(*at)) {
         Method* method = visible_form(static_cast<Method*>(position_.inlinees[at->inlinee].method), with_dynamic);
-        if (method != nullptr) trace.push_back({method, at->il_offset});
+        if (method != nullptr) trace.push_back({method, at->il_offset, false, position_.edition_at(*at)});
         if (at->inlinee == 0) return;
     }
 }

@@ -16,11 +16,13 @@ namespace kiln::vm {
 struct FramePosition {
     /// The call site at which the inlinee that contains `inlined` was inlined.
     const ir::Site* caller_of(const ir::Site& inlined) const { return &sites[inlinees[inlined.inlinee].call_site]; }
+    uint32_t edition_at(const ir::Site& at) const { return at.inlinee == 0 ? own_edition : edition; }
 
     const ir::Site* site;
     const ir::Site* sites;
     const ir::Inlinee* inlinees;
     const ir::Region* regions;
+    uint32_t own_edition, edition;  ///< as in `CompiledMethod`
 };
 
 FramePosition position_of(const interp::Frame& frame);

@@ -149,7 +149,7 @@ void free_thread_index(Runtime& runtime, uint32_t index) {
 }
 
 Field* static_field_of(Type* type, bool per_thread, size_t offset) {
-    for (metadata::Token token : type->field_tokens()) {
+    for (metadata::Token token : type->laid_out_field_tokens()) {
         Field* field = type->field(token);
         if (!field->is_static() || field->is_literal() || field->has_rva() || field->is_thread_static() != per_thread)
             continue;
@@ -167,6 +167,16 @@ const void* pending_initialization(Runtime& runtime, Type* type) {
 }
 
 bool is_initialized(Runtime& runtime, Type* type) { return pending_initialization(runtime, type) == nullptr; }
+
+bool has_started_initialization(Type* type) {
+    const ClassState* state = type->upper().class_state.load(std::memory_order_acquire);
+    return state != nullptr && (state->initialized != 0 || state->runner != nullptr);
+}
+
+void skip_initialization_if_used(Type* type) {
+    ClassState* state = type->upper().class_state.load(std::memory_order_acquire);
+    if (state != nullptr && (state->statics != nullptr || state->thread_index != 0)) state->initialized = 1;
+}
 
 void initialize_class(Thread& thread, Type* type) {
     if (is_initialized(thread.runtime, type) || !claim(thread, type)) return;

@@ -8,6 +8,9 @@ namespace kiln::vm {
 /// Throws `TypeInitializationException` if it failed, now or earlier.
 void initialize_class(Thread& thread, Type* type);
 bool is_initialized(Runtime& runtime, Type* type);
+/// These two are for edits, while the world is stopped. The second is for a class that has just gained a constructor.
+bool has_started_initialization(Type* type);
+void skip_initialization_if_used(Type* type);
 /// Runs an assembly's module initialiser, once.
 void initialize_module(Thread& thread, types::Assembly* assembly);
 bool is_module_initialized(Runtime& runtime, types::Assembly* assembly);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cil/decoder.hpp"
+#include "vm/editing/revisions.hpp"
 #include "vm/threads/thread.hpp"
 
 namespace kiln::vm {
@@ -16,7 +17,8 @@ bool has_own_cil(const Method* method) { return method->kind() == types::MethodK
 
 bool is_in_finally(const TraceEntry& entry) {
     if (is_in_framework(entry.method) || !has_own_cil(entry.method)) return false;
-    const std::vector<ExceptionClause> clauses = entry.method->body().clauses;
+    const std::vector<ExceptionClause> clauses =
+        body_of(current_thread().runtime, entry.method, entry.edition).body.clauses;
     return std::any_of(clauses.begin(), clauses.end(), [&](const ExceptionClause& clause) {
         return (clause.kind == ClauseKind::finally || clause.kind == ClauseKind::fault) &&
                entry.il_offset - clause.handler_offset < clause.handler_length;
@@ -75,7 +77,8 @@ bool is_async_body(Method* method) {
 AsyncHandler as_async_handler(const Handler& handler) {
     const ir::Region& region = handler.region();
     if (region.kind != ir::Region::Kind::typed_catch || !is_async_body(handler.method())) return {};
-    const metadata::MethodBody body = handler.method()->body();
+    const KeptBody kept = body_of(current_thread().runtime, handler.method(), handler.position.own_edition);
+    const metadata::MethodBody& body = kept.body;
     const ExceptionClause* clause = clause_of(handler, body.clauses);
     if (clause == nullptr) return {};
     const auto* caught = static_cast<const Type*>(region.selector);

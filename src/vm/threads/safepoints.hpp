@@ -17,6 +17,8 @@ public:
     bool stop_world();
     void resume_world();
     bool is_world_stopped() const { return world_stopped_.load() != 0; }
+    /// While the world is stopped: the low end of another thread's stack, or at most `Thread::outside` if it has none.
+    static uintptr_t stopped_stack_of(const Thread& thread) { return thread.scan_from_; }
 
     /// Waits for the world to resume. For a thread that has just become running again and found a safepoint request.
     void wait_for_world(Thread& thread, uintptr_t stopped_stack);
@@ -47,6 +49,19 @@ private:
     std::mutex hold_mutex_;  ///< Guards what follows.
     uint64_t hold_began_ = 0;
     uint64_t held_time_ = 0;
+};
+
+/// Keeps the world stopped for a scope.
+class StoppedWorld {
+public:
+    explicit StoppedWorld(Safepoints& safepoints) : safepoints_(safepoints) {
+        while (!safepoints.stop_world()) continue;
+    }
+    StoppedWorld(const StoppedWorld&) = delete;
+    ~StoppedWorld() { safepoints_.resume_world(); }
+
+private:
+    Safepoints& safepoints_;
 };
 
 }  // namespace kiln::vm

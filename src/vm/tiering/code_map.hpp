@@ -14,6 +14,7 @@ namespace kiln::vm {
 
 using importer::Assumption;
 
+class Translation;
 struct LoopEntry;
 
 /// A compiled function, with the tables that a stack walk needs. It owns its code.
@@ -38,6 +39,9 @@ struct CompiledMethod {
 
     types::Method* method = nullptr;      ///< whose owner is the code's
     LoopEntry* loop = nullptr;            ///< of OSR code
+    Translation* translation = nullptr;   ///< that it was entered from or exits to, if that can be freed
+    uint32_t edition = 0;                 ///< of its inlinees' CIL; see vm/editing/revisions.hpp
+    uint32_t own_edition = 0;             ///< of its method's, which is older if it continues an old frame
     std::vector<Assumption> assumptions;  ///< sorted
     /// The owners that the code refers to although its own does not keep them alive. Its running frames do, and it is
     /// freed when one dies. So that this affects no other code, none calls it directly.

@@ -15,6 +15,7 @@
 #include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/published_symbols.hpp"
+#include "vm/tiering/translation.hpp"
 
 namespace kiln::vm {
 
@@ -25,18 +26,22 @@ bool is_dumped(const DebugOptions& debug, Method* method) {
 }
 
 importer::Replacement replacement_for(Method* method, const LoopEntry& loop, Arena& arena) {
-    std::span<const uint8_t> stays_in_frame = state_of(method).stays_in_frame;
+    const LoopState& loops = loops_of(method, *loop.code);
+    std::span<const uint8_t> stays_in_frame = loops.stays_in_frame;
     std::span<uint32_t> offsets = arena.array<uint32_t>(stays_in_frame.size());
-    for (uint32_t i = 0; i < offsets.size(); ++i) offsets[i] = interp::slot_offset(*interp::code_of(*method), i);
+    for (uint32_t i = 0; i < offsets.size(); ++i) offsets[i] = interp::slot_offset(*loop.code, i);
     // Limit deoptimisations, since each costs another compilation.
     constexpr uint32_t most_times_handed_back = 32;
-    return {loop.il_offset, offsets, stays_in_frame, state_of(method).times_handed_back < most_times_handed_back};
+    return {loop.il_offset, offsets, stays_in_frame, loops.times_handed_back < most_times_handed_back};
 }
 
 std::vector<Assumption> assumptions_of(const ir::Function& function, const ImportEnvironment& environment) {
     using enum Assumption::Kind;
     std::vector<Assumption> all = environment.assumptions;
-    for (const ir::Inlinee& inlinee : function.inlinees) all.emplace_back(body, inlinee.method);
+    for (const ir::Inlinee& inlinee : function.inlinees) {
+        all.emplace_back(body, inlinee.method);
+        if (Method* source = editable_source(static_cast<Method*>(inlinee.method))) all.emplace_back(body, source);
+    }
     for (const Method* callee : environment.unready_callees) all.emplace_back(failed_load, callee);
     std::ranges::sort(all);
     return {all.begin(), std::unique(all.begin(), all.end())};
@@ -52,20 +57,34 @@ std::vector<types::Owner*> borrowed_by(const CompiledMethod& code, types::Owners
     return borrowed;
 }
 
+bool has_editable(std::span<const ir::Inlinee> inlinees) {
+    return std::ranges::any_of(inlinees, [](const ir::Inlinee& inlinee) {
+        return editable_source(static_cast<Method*>(inlinee.method)) != nullptr;
+    });
+}
+
 /// Null if other code was retired meanwhile, which may have made the result stale.
 const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* loop) {
     Engine& engine = thread.runtime.engine();
     const uint64_t epoch = engine.retired_code().epoch();
     Arena arena;
-    ImportEnvironment environment(thread, arena);
+    const interp::Code* interpreted = loop != nullptr ? loop->code : interp::code_of(*method);
+    Translation* translation = interpreted != nullptr ? translation_of(*interpreted) : nullptr;
+    ImportEnvironment environment(thread, arena, translation != nullptr ? interpreted : nullptr);
     importer::Request request{.method = method, .optimize = true};
     if (loop != nullptr) request.replacement = replacement_for(method, *loop, arena);
     std::unique_ptr<std::atomic<uint32_t>> exit_flag;
-    if (is_marked(thread.runtime, method)) {
+    const auto import_with_exits = [&] {
         exit_flag = std::make_unique<std::atomic<uint32_t>>(thread.runtime.options().debug.side_exits ? 1 : 0);
-        request.exits = side_exits_of(thread.runtime, method, exit_flag.get(), arena);
-    }
-    ir::Function& function = environment.import(request);
+        request.exits = side_exits_of(thread.runtime, method, interpreted, exit_flag.get(), arena);
+        return &environment.import(request);
+    };
+    const bool has_marks = interpreted != nullptr && marks_of(*interpreted) != nullptr;
+    const bool is_watched = has_marks && thread.runtime.options().debuggable;
+    ir::Function* imported = is_watched ? import_with_exits() : &environment.import(request);
+    // Only what it has inlined can give a running frame a reason to leave.
+    if (has_marks && !is_watched && has_editable(imported->inlinees.span().subspan(1))) imported = import_with_exits();
+    ir::Function& function = *imported;
     const DebugOptions& debug = thread.runtime.options().debug;
     check_import(debug, method, function);
 
@@ -80,11 +99,15 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     if (engine.retired_code().epoch() != epoch) return nullptr;
     code->method = method;
     code->loop = loop;
+    code->translation = translation;
+    code->edition = environment.edition();
+    code->own_edition = environment.own_edition();
     code->exit_flag = std::move(exit_flag);
     code->assumptions = assumptions_of(function, environment);
     code->charge.add(code->assumptions.size() * sizeof(Assumption));
     code->borrowed = borrowed_by(*code, thread.runtime.loader().owners());
-    if (loop == nullptr) state_of(method).borrows = !code->borrowed.empty();
+    if (loop == nullptr)
+        state_of(method).needs_cell = !code->borrowed.empty() || has_editable(function.inlinees.span());
     return &engine.code_map().add(std::move(code));
 }
 
@@ -95,7 +118,7 @@ const void* final_code(const void* callable) {
     const void* entry = method->entry.load(std::memory_order_acquire);
     if (entry == method->loader().options().initial_entry) return nullptr;
     const MethodState* state = const_cast<Method*>(method)->upper().state.load(std::memory_order_acquire);
-    return state == nullptr || !state->borrows ? entry : nullptr;
+    return state == nullptr || !state->needs_cell ? entry : nullptr;
 }
 
 backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environment, ir::Function& function,
@@ -126,7 +149,11 @@ const void* compile(Thread& thread, Method* method, LoopEntry* loop) {
     const ExcusedTime excused(thread);
     uint64_t start = thread_cpu_nanoseconds();
     const CompiledMethod* compiled = nullptr;
-    while (compiled == nullptr) compiled = run_pipeline(thread, method, loop);
+    const interp::Code* const interpreted = interp::code_of(*method);
+    while (compiled == nullptr) {
+        if (loop == nullptr && interpreted != nullptr && interp::code_of(*method) != interpreted) return nullptr;
+        compiled = run_pipeline(thread, method, loop);
+    }
     uint64_t duration = thread_cpu_nanoseconds() - start;
     size_t il_size = method->has_body() ? method->body().code.size() : 0;
     const auto count = [&](Statistics& statistics) {

@@ -9,7 +9,7 @@ class ImportEnvironment;
 struct LoopEntry;
 
 /// Compiles a method or, with `loop`, an OSR version that starts there. The caller must install the
-/// code before its next safepoint.
+/// code before its next safepoint. Null if an edit has meanwhile taken away the interpreter's code for the method.
 const void* compile(Thread& thread, Method* method, LoopEntry* loop);
 
 struct Generation {

@@ -1,9 +1,11 @@
 #include "vm/tiering/engine.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "os/clear_stack.hpp"
 #include "os/last_error.hpp"
+#include "os/registers.hpp"
 #include "support/error.hpp"
 #include "types/dispatch.hpp"
 #include "types/missing_assembly.hpp"
@@ -16,7 +18,8 @@
 #include "vm/memory_limit.hpp"
 #include "vm/objects/modules.hpp"
 #include "vm/stopping/aborts.hpp"
-#include "vm/threads/thread.hpp"
+#include "vm/threads/safepoints.hpp"
+#include "vm/threads/threads.hpp"
 #include "vm/tiering/compiler.hpp"
 #include "vm/tiering/import_environment.hpp"
 #include "vm/tiering/loop_frames.hpp"
@@ -53,10 +56,20 @@ void Engine::translate(Thread& thread, Method* method) {
     Arena arena;
     importer::Outcome outcome;
     importer::Request request{method};
+    const uint32_t first_edition = edition();
     if (is_marked(runtime_, method)) request.marks = statements_of(runtime_, method, arena);
-    ir::Function& function = ImportEnvironment(thread, arena).import(request, &outcome);
+    ImportEnvironment environment(thread, arena);
+    ir::Function& function = environment.import(request, &outcome);
     check_import(debug, method, function);
-    MethodState& state = state_of(method);
+    std::unique_ptr<Translation> translation;
+    if (Method* source = editable_source(method)) {
+        if (edition() != first_edition) return;  // `prepare` tries again
+        translation = std::make_unique<Translation>(runtime_.memory());
+        translation->method = method;
+        translation->source = source;
+        translation->edition = environment.own_edition();
+    }
+    LoopState& state = translation ? translation->loops : state_of(method).loops;
     std::lock_guard lock(mutex_);
     if (interp::code_of(*method) != nullptr) return;
     const auto translate_into = [&](Arena& memory) {
@@ -67,8 +80,13 @@ void Engine::translate(Thread& thread, Method* method) {
         return made;
     };
     types::Owner& owner = owner_of(method);
-    interp::Code* code =
-        owner.is_collectible() ? owner.with_arena(translate_into) : translate_into(interpreter_memory_);
+    interp::Code* code = translation              ? translate_into(translation->memory)
+                         : owner.is_collectible() ? owner.with_arena(translate_into)
+                                                  : translate_into(interpreter_memory_);
+    if (translation) {
+        translation->code = code;
+        interp::set_keeper(*code, translations_.emplace_back(std::move(translation)).get());
+    }
     if (interp::observes_values(*code)) observers_.push_back(code);
     interp::set_code(*method, code);
     ++statistics_.interpreted_methods;
@@ -76,12 +94,52 @@ void Engine::translate(Thread& thread, Method* method) {
 }
 
 void Engine::forget(const types::DeadOwners& dead) {
-    retired_code_.sweep(dead);
-    if (dead.owners.empty()) return;
+    const std::vector<std::unique_ptr<Translation>> freed = retired_code_.sweep(dead);
+    if (dead.owners.empty() && freed.empty()) return;
     const std::function<bool(const void*)> is_dead = [&](const void* address) { return dead.contains(address); };
     std::lock_guard lock(mutex_);
-    std::erase_if(observers_, is_dead);
+    for (const auto& translation : freed) std::erase(observers_, translation->code);
+    if (dead.owners.empty()) return;
+    std::erase_if(observers_, [&](const interp::Code* code) {
+        const Translation* translation = translation_of(*code);
+        return translation != nullptr ? owner_of(translation->method).is_dead() : is_dead(code);
+    });
+    std::erase_if(translations_, [](const auto& translation) { return owner_of(translation->method).is_dead(); });
     for (interp::Code* code : observers_) interp::forget_values(*code, is_dead);
+}
+
+void Engine::retire(std::span<Method* const> methods, std::vector<Assumption> broken) {
+    for (Method* method : methods) {
+        broken.emplace_back(Assumption::Kind::body, method);
+        method->upper().inlining = 0;
+        if (MethodState* state = method->upper().state) state->progress = Progress::idle;
+    }
+    retired_code_.retire(std::move(broken));
+    const std::unordered_set<const Method*> stale(methods.begin(), methods.end());
+    const std::lock_guard lock(mutex_);
+    for (std::unique_ptr<Translation>& translation : translations_) {
+        if (!stale.contains(translation->source)) continue;
+        interp::set_code(*translation->method, nullptr);
+        retired_code_.add(std::move(translation));
+    }
+    std::erase(translations_, nullptr);
+}
+
+std::vector<uint32_t> Engine::free_retired_code(Thread& thread) {
+    uintptr_t registers[saved_register_count] = {};
+    const uintptr_t own_stack = save_registers(registers);
+    std::vector<CompiledMethod*> running;
+    for (auto& each : runtime_.threads().locked()) {
+        const uintptr_t low = each.get() == &thread ? own_stack : Safepoints::stopped_stack_of(*each);
+        if (low <= Thread::outside) continue;
+        const std::span words(reinterpret_cast<const uintptr_t*>(low),
+                              reinterpret_cast<const uintptr_t*>(each->stack.high));
+        retired_code_.note_stack(words);
+        for (CompiledMethod* code : code_map_.find_all(words)) running.push_back(code);
+    }
+    retired_code_.set_running(std::move(running));
+    forget({});
+    return retired_code_.editions();
 }
 
 void Engine::prepare_ahead(Thread& thread, Method* method) {
@@ -97,7 +155,7 @@ void Engine::prepare_cold(Thread& thread, Method* method) {
     if (is_marked(runtime_, method)) {
         if (Debugger* debugger = attached_debugger(runtime_)) debugger->prepare(thread, source_method(method));
         translate(thread, method);  // side exits lead to this code
-        if (must_interpret(runtime_, method)) return;
+        if (interp::code_of(*method) == nullptr || must_interpret(runtime_, method)) return;
     }
     bool asks_for_jit = (method->impl_flags() & metadata::method_impl_flags::aggressive_optimization) != 0;
     if (options.tier == Tier::jit || (options.tier == Tier::automatic && asks_for_jit)) {
@@ -112,7 +170,9 @@ void Engine::prepare_cold(Thread& thread, Method* method) {
 
 void Engine::compile_and_install(Thread& thread, Method* method, LoopEntry* loop) {
     const void* code = compile(thread, method, loop);
-    if (must_interpret(runtime_, method)) {  // a breakpoint was set meanwhile
+    if (code == nullptr) {
+        state_of(method).progress = Progress::idle;
+    } else if (must_interpret(runtime_, method)) {  // a breakpoint was set meanwhile
         retired_code_.add(*code_map_.find(static_cast<const std::byte*>(code) + 1));
         (loop != nullptr ? loop->progress : state_of(method).progress) = Progress::idle;
     } else {
@@ -121,6 +181,12 @@ void Engine::compile_and_install(Thread& thread, Method* method, LoopEntry* loop
 }
 
 void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
+    if (loop != nullptr) {
+        loop->progress = Progress::finished;           // from here on, this stack keeps a retired loop from being freed
+    } else if (interp::code_of(*method) == nullptr) {  // an edit came while it was in the queue
+        state_of(method).progress = Progress::idle;
+        return;
+    }
     const DebugOptions& debug = runtime_.options().debug;
     uint32_t number = compilations_++;
     if (number < debug.first_compiled || number > debug.last_compiled || !has_room_to_compile(runtime_)) return;
@@ -164,11 +230,9 @@ Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_
         }
         if (is_compiled(*method)) return method;
         const interp::Code* code = interp::code_of(*method);
-        if (code == nullptr) {
-            prepare_cold(thread, method);
-        } else if (interp::call_count(*code) >= call_threshold) {
-            request_promotion(thread, method, nullptr);
-        }
+        if (code != nullptr && interp::call_count(*code) >= call_threshold) request_promotion(thread, method, nullptr);
+        // An edit may take the code away at any safepoint.
+        while (!is_compiled(*method) && interp::code_of(*method) == nullptr) prepare_cold(thread, method);
         return method;
     } catch (...) {
         make_pending(thread);
@@ -240,7 +304,8 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         if (runtime_.options().tier == Tier::interpreter) return false;
         request_promotion(thread, method, &loop);
         // If the method has been called more than once, compile all of it as well as the loop.
-        if (interp::call_count(*frame.code) > 1) request_promotion(thread, method, nullptr);
+        if (interp::call_count(*frame.code) > 1 && frame.code == interp::code_of(*method))
+            request_promotion(thread, method, nullptr);
         // A copy, since another thread may discard the code at any time.
         const types::Callable code{loop.callable.entry.load(std::memory_order_acquire), types::CallableKind::other};
         if (code.entry == nullptr) return false;

@@ -8,6 +8,7 @@
 #include "vm/tiering/code_map.hpp"
 #include "vm/tiering/retiring.hpp"
 #include "vm/tiering/statistics.hpp"
+#include "vm/tiering/translation.hpp"
 
 namespace kiln::vm {
 
@@ -43,6 +44,18 @@ public:
     const backend::Backend& backend() const { return backend_; }
     CodeMap& code_map() { return code_map_; }
     RetiredCode& retired_code() { return retired_code_; }
+    /// See vm/editing/revisions.hpp.
+    uint32_t edition() const { return edition_.load(std::memory_order_acquire); }
+
+    // These three are for a thread that has stopped the world.
+
+    uint32_t start_edition() { return ++edition_; }
+    /// Drops the code and the profile of these editable methods in every tier, and retires all code that inlined one or
+    /// made one of the other assumptions. Frames that are running finish as they are.
+    void retire(std::span<Method* const> methods, std::vector<Assumption> broken);
+    /// Frees the retired code that no stack holds, without a collection. Returns the editions of the rest, sorted.
+    std::vector<uint32_t> free_retired_code(Thread& thread);
+
     /// Removes the dead from every profile, and frees code as `RetiredCode::sweep` does. The world must be stopped.
     void forget(const types::DeadOwners& dead);
     /// Names the stubs, and all code that is compiled from now on, to profilers and debuggers.
@@ -83,9 +96,11 @@ private:
     RetiredCode retired_code_{code_map_};
     PublishedSymbols* published_symbols_ = nullptr;
     std::atomic<uint32_t> compilations_{0};
-    std::mutex mutex_;                      ///< Guards what follows.
-    Arena interpreter_memory_;              ///< for the permanent owner's methods
-    std::vector<interp::Code*> observers_;  ///< the code that has value profiles
+    std::atomic<uint32_t> edition_{0};
+    std::mutex mutex_;                                        ///< Guards what follows.
+    Arena interpreter_memory_;                                ///< for the permanent owner's methods
+    std::vector<interp::Code*> observers_;                    ///< the code that has value profiles
+    std::vector<std::unique_ptr<Translation>> translations_;  ///< those that have not been retired
     Statistics statistics_;
 };
 

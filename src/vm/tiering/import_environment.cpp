@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <forward_list>
+#include <tuple>
 
 #include "cil/decoder.hpp"
 #include "importer/lowering.hpp"
@@ -9,6 +10,7 @@
 #include "support/error.hpp"
 #include "types/names.hpp"
 #include "vm/calls/late_bound.hpp"
+#include "vm/editing/added_fields.hpp"
 #include "vm/exceptions/thrown_objects.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/objects/delegates.hpp"
@@ -18,9 +20,11 @@
 #include "vm/service.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
+#include "vm/tiering/engine.hpp"
 #include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/services.hpp"
+#include "vm/tiering/translation.hpp"
 #include "vm/unloading/keepers.hpp"
 
 namespace kiln::vm {
@@ -46,9 +50,20 @@ private:
 
 }  // namespace
 
+ImportEnvironment::ImportEnvironment(Thread& thread, Arena& arena, const interp::Code* running)
+    : thread_(thread), arena_(arena), running_(running), edition_(thread.runtime.engine().edition()) {
+    const Translation* translation = running != nullptr ? translation_of(*running) : nullptr;
+    own_edition_ = translation != nullptr ? translation->edition : edition_;
+}
+
 ir::Function& ImportEnvironment::import(importer::Request request, importer::Outcome* outcome) {
     if (is_filter(request.method)) {
-        request.filter_clause = request.method->stub_kind() - stub_kind::first_filter;
+        // A filter belongs to one body of its method for good.
+        const uint32_t kind = request.method->stub_kind();
+        std::tie(request.filter_clause, own_edition_) =
+            kind < stub_kind::first_edited_filter
+                ? std::pair(kind - stub_kind::first_filter, 0U)
+                : thread_.runtime.part<Revisions>().filter_numbered(kind - stub_kind::first_edited_filter);
         request.method = request.method->target();
     }
     method_ = request.method;
@@ -68,12 +83,28 @@ types::Loader& ImportEnvironment::loader() { return thread_.runtime.loader(); }
 const void* ImportEnvironment::helper(importer::Helper which) { return helper_address(which); }
 
 const importer::Implementation* ImportEnvironment::implementation(Method* method, bool needed) {
-    return !needed && is_unbound(method) ? nullptr : find_implementation(thread_, method, needed);
+    const importer::Implementation* found =
+        !needed && is_unbound(method) ? nullptr : find_implementation(thread_, method, needed);
+    Method* source = found != nullptr ? editable_source(method) : nullptr;
+    if (source == nullptr) return found;
+    const bool is_own = source == editable_source(method_);
+    // A frame that continues an old body must not inline that for its own calls.
+    const bool is_outdated = is_own && running_ != nullptr && running_ != interp::code_of(*method);
+    if (is_outdated && !needed) return nullptr;
+    auto& [implementation, kept] = versions_[method];
+    if (implementation.version == nullptr) {
+        kept = body_of(thread_.runtime, source, is_own ? own_edition_ : edition_);
+        implementation = {found->kind, found->source, &kept.body};
+    }
+    return &implementation;
 }
 
 const ir::Profile* ImportEnvironment::profile(Method* method) {
-    const interp::Code* code = interp::code_of(*method);
+    const interp::Code* code = method == method_ && running_ != nullptr ? running_ : interp::code_of(*method);
     if (code == nullptr) return nullptr;
+    // An edit may have come in the middle of this import, whose result is then dropped.
+    if (code != running_ && translation_of(*code) != nullptr && edition_ != thread_.runtime.engine().edition())
+        return nullptr;
     auto [entry, is_new] = profiles_.try_emplace(method);
     if (is_new) {
         entry->second = interp::profile(*code);
@@ -107,7 +138,16 @@ void ImportEnvironment::add_dispatch_key(Method* method) { thread_.runtime.dispa
 
 Method* ImportEnvironment::filter(Method* method, uint32_t clause) {
     types::Signature signature{loader().known(Known::i32)};
-    return loader().synthesize(method->owner(), method->name(), signature, stub_kind::first_filter + clause, method);
+    const auto version = versions_.find(method);
+    const uint32_t since = version != versions_.end() ? version->second.second.since : 0;
+    const uint32_t kind =
+        since == 0 ? stub_kind::first_filter + clause
+                   : stub_kind::first_edited_filter + thread_.runtime.part<Revisions>().number_filter(clause, since);
+    return loader().synthesize(method->owner(), method->name(), signature, kind, method);
+}
+
+Method* ImportEnvironment::added_field_accessor(Field* field) {
+    return vm::added_field_accessor(thread_.runtime, field);
 }
 
 bool ImportEnvironment::catches_unwrapped(Method* method) { return vm::catches_unwrapped(method); }
@@ -168,7 +208,7 @@ std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
     return without_own(vm::pending_modules(thread_.runtime, method));
 }
 
-bool ImportEnvironment::is_marked(Method* method) { return vm::is_marked(thread_.runtime, method); }
+bool ImportEnvironment::is_marked(Method* method) { return is_debugged(thread_.runtime, method); }
 
 bool ImportEnvironment::must_interpret(Method* method) { return vm::must_interpret(thread_.runtime, method); }
 

@@ -4,6 +4,7 @@
 
 #include "importer/importer.hpp"
 #include "opt/optimizer.hpp"
+#include "vm/editing/revisions.hpp"
 #include "vm/runtime.hpp"
 
 namespace kiln::vm {
@@ -11,7 +12,12 @@ namespace kiln::vm {
 /// The importer's and the optimiser's interface to the runtime, for one compilation on one thread.
 class ImportEnvironment : public importer::Environment, public opt::Oracle {
 public:
-    ImportEnvironment(Thread& thread, Arena& arena) : thread_(thread), arena_(arena) {}
+    /// With `running`, the method is imported with the CIL and the profile of that code, which may be out of date.
+    ImportEnvironment(Thread& thread, Arena& arena, const interp::Code* running = nullptr);
+
+    /// Of the inlinees' CIL, and of the imported method's.
+    uint32_t edition() const { return edition_; }
+    uint32_t own_edition() const { return own_edition_; }
 
     /// Imports a method or, for a filter's synthetic method, that filter.
     ir::Function& import(importer::Request request, importer::Outcome* outcome = nullptr);
@@ -33,6 +39,7 @@ public:
     Object* runtime_type(Type* type) override;
     void pin(Object* object) override;
     Object* keeper(types::Owner& owner) override;
+    Method* added_field_accessor(Field* field) override;
     std::byte* statics(Type* type) override;
     uint32_t thread_statics_index(Type* type) override;
     const void* pending_initialization(Type* type) override;
@@ -53,7 +60,10 @@ private:
 
     Thread& thread_;
     Arena& arena_;
+    const interp::Code* running_;
+    uint32_t edition_, own_edition_;
     Method* method_ = nullptr;
+    std::unordered_map<Method*, std::pair<importer::Implementation, KeptBody>> versions_;
     std::unordered_map<Method*, ir::Profile> profiles_;
     std::vector<types::OwnerHold> holds_;  ///< of the method, and of what the profiles name
 };

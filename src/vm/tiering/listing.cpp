@@ -90,7 +90,7 @@ private:
     }
 
     void name_statics(Type* type, const std::byte* block) {
-        for (const metadata::Token token : type->field_tokens()) {
+        for (const metadata::Token token : type->laid_out_field_tokens()) {
             Field* field = type->field(token);
             if (!field->is_static() || field->is_literal() || field->has_rva() || field->is_thread_static()) continue;
             const std::byte* address = block + field->offset();

@@ -3,26 +3,46 @@
 #include <algorithm>
 
 #include "importer/lifetimes.hpp"
+#include "vm/editing/revisions.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
 #include "vm/tiering/marked_code.hpp"
+#include "vm/tiering/translation.hpp"
 
 namespace kiln::vm {
 
 namespace {
 
-std::span<const Extent> needed_at(Thread& thread, Method* method, uint32_t il_offset) {
+std::vector<Extent> needed_at(Thread& thread, Method* method, const interp::Code& code, uint32_t il_offset) {
     Arena arena;
-    const importer::Body body(method, *find_implementation(thread, method, true), arena);
+    importer::Implementation implementation = *find_implementation(thread, method, true);
+    KeptBody version;
+    if (const Translation* translation = translation_of(code)) {
+        version = body_of(thread.runtime, translation->source, translation->edition);
+        implementation.version = &version.body;
+    }
+    const importer::Body body(method, implementation, arena);
     const importer::Lifetimes lifetimes(method, body, arena);
-    const std::span<const Extent> slots = state_of(method).frame_slots;
+    const std::span<const Extent> slots = loops_of(method, code).frame_slots;
     std::vector<Extent> needed;
     for (uint32_t i = 0; i < slots.size(); ++i) {
         if (i >= body.variables.size() || lifetimes.fate(i, il_offset) != importer::Fate::dead)
             needed.push_back(slots[i]);
     }
     std::ranges::sort(needed, {}, &Extent::offset);
-    return owner_of(method).copy<Extent>(needed);
+    return needed;
+}
+
+LoopEntry* new_loop_entry(Thread& thread, Method* method, interp::Code& code, uint32_t il_offset, LoopEntry* next) {
+    const std::vector<Extent> needed = needed_at(thread, method, code, il_offset);
+    const auto make = [&](Arena& memory) {
+        return new (memory.allocate(sizeof(LoopEntry))) LoopEntry{
+            {nullptr, types::CallableKind::other}, il_offset, Progress::idle, memory.copy<Extent>(needed), next, &code};
+    };
+    Translation* translation = translation_of(code);
+    if (translation == nullptr) return owner_of(method).with_arena(make);
+    const std::lock_guard lock(translation->mutex);
+    return make(translation->memory);
 }
 
 /// Whether a live slot points into a temporary of the frame, as after `unbox` of a nullable value.
@@ -60,17 +80,13 @@ std::span<const Extent> slots_kept_at_loops(const ir::Function& function, const 
 
 LoopEntry& loop_entry_at(Thread& thread, Method* method, const interp::Frame& frame) {
     const uint32_t il_offset = interp::sites(*frame.code)[interp::current_site(frame)].il_offset;
-    std::atomic<LoopEntry*>& list = state_of(method).loop_entries;
+    std::atomic<LoopEntry*>& list = loops_of(method, *frame.code).loop_entries;
     LoopEntry* first = list.load(std::memory_order_acquire);
     while (true) {
         for (LoopEntry* entry = first; entry != nullptr; entry = entry->next) {
             if (entry->il_offset == il_offset) return *entry;
         }
-        auto* made = new (owner_of(method).allocate(sizeof(LoopEntry))) LoopEntry{{nullptr, types::CallableKind::other},
-                                                                                  il_offset,
-                                                                                  Progress::idle,
-                                                                                  needed_at(thread, method, il_offset),
-                                                                                  first};
+        LoopEntry* made = new_loop_entry(thread, method, *frame.code, il_offset, first);
         if (list.compare_exchange_strong(first, made, std::memory_order_acq_rel)) return *made;
     }
 }
@@ -88,7 +104,7 @@ void clear_dead_values(interp::Frame& frame, const LoopEntry& loop) {
 }
 
 bool take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& loop) {
-    MethodState& state = state_of(method);
+    LoopState& state = loops_of(method, *frame.code);
     auto last_slot = static_cast<uint32_t>(state.stays_in_frame.size() - 1);
     auto mark = load_unaligned<uint32_t>(frame.base + interp::slot_offset(*frame.code, last_slot));
     if (mark == 0) return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cil/decoder.hpp"
 #include "metadata/pdb.hpp"
 #include "support/error.hpp"
 #include "vm/debugging/debugger.hpp"
@@ -10,15 +11,28 @@
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
 #include "vm/tiering/method_state.hpp"
+#include "vm/tiering/translation.hpp"
 
 namespace kiln::vm {
 
 namespace {
 
-MethodSymbols symbols_for(Runtime& runtime, Method* method) {
+MethodSymbols symbols_for(Runtime& runtime, Method* method, uint32_t edition = latest_edition) {
     Method* source = runtime.options().debuggable ? source_method(method) : nullptr;
     if (source == nullptr || is_in_framework(source)) return {};
-    return symbols_of(runtime, *source->assembly(), source->token());
+    return symbols_of(runtime, *source->assembly(), source->token(), edition);
+}
+
+bool has_loop(metadata::Bytes code) try {
+    bool found = false;
+    for (uint32_t offset = 0; offset < code.size() && !found;) {
+        const cil::Instruction instruction = cil::decode(code, offset);
+        instruction.for_each_target([&](uint32_t target) { found |= target <= offset; });
+        offset = instruction.next;
+    }
+    return found;
+} catch (const cil::InvalidProgram&) {  // the importer reports it
+    return false;
 }
 
 }  // namespace
@@ -30,12 +44,18 @@ Method* source_method(Method* method) {
 }
 
 bool is_marked(Runtime& runtime, Method* method) {
+    if (is_debugged(runtime, method)) return true;
+    const Method* source = is_filter(method) ? nullptr : editable_source(method);
+    return source != nullptr && has_loop(body_of(runtime, source).body.code);
+}
+
+bool is_debugged(Runtime& runtime, Method* method) {
     return symbols_for(runtime, method).pdb != nullptr && source_method(method)->has_body();
 }
 
 bool must_interpret(Runtime& runtime, Method* method) {
     Debugger* debugger = runtime.debugger();
-    return debugger != nullptr && debugger->is_attached() && is_marked(runtime, method) &&
+    return debugger != nullptr && debugger->is_attached() && is_debugged(runtime, method) &&
            debugger->watches(source_method(method));
 }
 
@@ -65,13 +85,12 @@ void attach_marks(interp::Code& code, const importer::Outcome& outcome, Arena& m
     interp::annotate(code, marked);
 }
 
-const importer::SideExits* side_exits_of(Runtime& runtime, Method* method, const std::atomic<uint32_t>* is_retired,
-                                         Arena& arena) {
-    const interp::Code* code = interp::code_of(*method);
+const importer::SideExits* side_exits_of(Runtime& runtime, Method* method, const interp::Code* code,
+                                         const std::atomic<uint32_t>* is_retired, Arena& arena) {
     const MarkedCode* marked = code != nullptr ? marks_of(*code) : nullptr;
     if (marked == nullptr) return nullptr;
     std::vector<importer::SideExits::Scope> shown;
-    if (const MethodSymbols symbols = symbols_for(runtime, method); symbols.pdb != nullptr) {
+    if (const MethodSymbols symbols = symbols_for(runtime, method, edition_of(*code)); symbols.pdb != nullptr) {
         const types::Signature& signature = method->signature();
         const auto first = static_cast<uint32_t>(signature.parameters.size() + (signature.has_this ? 1 : 0));
         try {

@@ -35,6 +35,8 @@ Method* source_method(Method* method);
 
 /// Whether the method is interpreted with marks and compiled with side exits. The interpreter never inlines it.
 bool is_marked(Runtime& runtime, Method* method);
+/// Whether that is for a debugger's sake. Otherwise it has a loop, and may inline methods that are then edited.
+bool is_debugged(Runtime& runtime, Method* method);
 
 /// Whether the debugger needs the method's every statement, so that it must not be compiled or inlined for now.
 bool must_interpret(Runtime& runtime, Method* method);
@@ -45,9 +47,9 @@ std::span<const uint32_t> statements_of(Runtime& runtime, Method* method, Arena&
 /// Describes newly translated code, in `memory`.
 void attach_marks(interp::Code& code, const importer::Outcome& outcome, Arena& memory);
 
-/// For `Request::exits`; null unless the method has marked code. The result lives in `arena`.
-const importer::SideExits* side_exits_of(Runtime& runtime, Method* method, const std::atomic<uint32_t>* is_retired,
-                                         Arena& arena);
+/// For `Request::exits`; null unless `code` has marks. The result lives in `arena`.
+const importer::SideExits* side_exits_of(Runtime& runtime, Method* method, const interp::Code* code,
+                                         const std::atomic<uint32_t>* is_retired, Arena& arena);
 
 /// `importer::Helper::resume_interpreted`.
 void resume_interpreted(Thread& thread, const MarkedCode* marked, uint64_t il_offset, std::byte* packed);

@@ -21,19 +21,26 @@ struct LoopEntry {
     std::atomic<Progress> progress;
     std::span<const Extent> needed;  ///< the bytes that are live at the loop header, by offset
     LoopEntry* next;
+    interp::Code* code;  ///< whose frames it takes over
+};
+
+/// What on-stack replacement knows of a method's interpreter code; see `loops_of`. Starts zeroed.
+struct LoopState {
+    std::atomic<LoopEntry*> loop_entries;
+    std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is published
+    std::span<const Extent> frame_slots;      ///< likewise; see `slots_kept_at_loops`
+    std::atomic<uint32_t> times_handed_back;  ///< how often OSR code has deoptimised
 };
 
 /// What the runtime knows of a method beyond its metadata. Starts zeroed.
 struct MethodState {
     std::atomic<const importer::Implementation*> implementation;
     std::atomic<const ir::Signature*> lowered;
-    std::atomic<LoopEntry*> loop_entries;
-    std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is published
-    std::span<const Extent> frame_slots;      ///< likewise; see `slots_kept_at_loops`
-    std::atomic<uint32_t> times_handed_back;  ///< how often OSR code has deoptimised
-    std::atomic<Progress> progress;           ///< of compiling it
-    std::atomic<bool> may_load;               ///< compiling may load an assembly, so not in the background
-    std::atomic<bool> borrows;                ///< see `CompiledMethod::borrowed`; set before the code is installed
+    LoopState loops;
+    std::atomic<Progress> progress;  ///< of compiling it
+    std::atomic<bool> may_load;      ///< compiling may load an assembly, so not in the background
+    std::atomic<bool>
+        needs_cell;  ///< its code may be freed or edited, so none calls it directly; set before it is installed
 };
 
 /// The object in a slot of types/upper_slots.hpp, made zeroed on first use.
@@ -55,8 +62,9 @@ inline constexpr uint32_t native = 0;   ///< the target is a `Native`
 inline constexpr uint32_t own_cil = 1;  ///< runs the original CIL of a target that a stub has replaced
 inline constexpr uint32_t late_bound = 2;
 inline constexpr uint32_t first_generated = 3;
-inline constexpr uint32_t dynamic = 1 << 15;       ///< added to a generated stub's kind, for a `DynamicMethod`
-inline constexpr uint32_t first_filter = 1 << 16;  ///< plus the index of the target's clause
+inline constexpr uint32_t dynamic = 1 << 15;              ///< added to a generated stub's kind, for a `DynamicMethod`
+inline constexpr uint32_t first_filter = 1 << 16;         ///< plus the index of the target's clause
+inline constexpr uint32_t first_edited_filter = 2 << 16;  ///< plus what `Revisions::number_filter` gave
 }  // namespace stub_kind
 
 /// A method that runs `method`'s original CIL, for the stub that replaces it to call.

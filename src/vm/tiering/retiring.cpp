@@ -25,14 +25,6 @@ void unlink(const CompiledMethod& code) {
     }
 }
 
-struct StoppedWorld {
-    explicit StoppedWorld(Safepoints& all) : safepoints(all) {
-        while (!safepoints.stop_world()) continue;
-    }
-    ~StoppedWorld() { safepoints.resume_world(); }
-    Safepoints& safepoints;
-};
-
 }  // namespace
 
 size_t retire_code(Thread& thread, Assumption broken) {
@@ -54,6 +46,29 @@ void retire_bodies(Runtime& runtime, const std::function<bool(Method*)>& matches
             broken.emplace_back(Assumption::Kind::body, method);
     }
     runtime.engine().retired_code().retire(std::move(broken));
+}
+
+RetiredCode::RetiredCode(CodeMap& code_map) : code_map_(code_map) {}
+
+RetiredCode::~RetiredCode() = default;
+
+void RetiredCode::add(std::unique_ptr<Translation> translation) {
+    translations_.push_back(std::move(translation));
+    ++count_;
+}
+
+void RetiredCode::note_stack(std::span<const uintptr_t> words) {
+    for (const auto& translation : translations_) translation->is_in_use |= translation->is_pointed_to(words);
+}
+
+std::vector<uint32_t> RetiredCode::editions() {
+    std::vector<uint32_t> all;
+    for (const auto& translation : translations_) all.push_back(translation->edition);
+    code_map_.for_each([&](const CompiledMethod& code) {
+        if (code.is_retired) all.insert(all.end(), {code.edition, code.own_edition});
+    });
+    std::ranges::sort(all);
+    return all;
 }
 
 void RetiredCode::add(CompiledMethod& code) {
@@ -79,8 +94,8 @@ size_t RetiredCode::retire(std::vector<Assumption> broken) {
     return count_ - before;
 }
 
-void RetiredCode::sweep(const types::DeadOwners& dead) {
-    if (empty() && dead.owners.empty()) return;
+std::vector<std::unique_ptr<Translation>> RetiredCode::sweep(const types::DeadOwners& dead) {
+    if (empty() && dead.owners.empty()) return {};
     // Running code can still reach what it calls directly. Only retired code calls retired code in that way.
     std::unordered_set<const CompiledMethod*> reachable;
     while (!running_.empty()) {
@@ -92,15 +107,30 @@ void RetiredCode::sweep(const types::DeadOwners& dead) {
             running_.push_back(code_map_.find(static_cast<const std::byte*>(assumption.subject()) + 1));
         }
     }
+    // Compiled code may still exit to the interpreter's. Code for the loops of what is freed has no use.
+    std::unordered_set<const Translation*> unused;
+    for (const auto& translation : translations_) {
+        if (!std::exchange(translation->is_in_use, false)) unused.insert(translation.get());
+    }
+    for (const CompiledMethod* code : reachable) unused.erase(code->translation);
     // A frame keeps alive the owner of its code and those that the code borrows from, so none of this is running.
     code_map_.erase_if([&](const CompiledMethod& code) {
         const bool is_dead = owner_of(code.method).is_dead();
         const bool is_stale = std::ranges::any_of(code.borrowed, &types::Owner::is_dead);
         if (is_stale && !is_dead) unlink(code);
-        const bool is_freed = is_dead || is_stale || (code.is_retired && !reachable.contains(&code));
+        const bool is_freed =
+            is_dead || is_stale || (code.is_retired && !reachable.contains(&code)) || unused.contains(code.translation);
         if (is_freed && code.is_retired) --count_;
         return is_freed;
     });
+    std::vector<std::unique_ptr<Translation>> freed;
+    for (std::unique_ptr<Translation>& translation : translations_) {
+        if (unused.contains(translation.get()) || owner_of(translation->method).is_dead())
+            freed.push_back(std::move(translation));
+    }
+    std::erase(translations_, nullptr);
+    count_ -= freed.size();
+    return freed;
 }
 
 }  // namespace kiln::vm

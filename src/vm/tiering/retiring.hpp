@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "importer/assumption.hpp"
@@ -20,6 +22,7 @@ namespace kiln::vm {
 using importer::Assumption;
 
 class CodeMap;
+class Translation;
 struct CompiledMethod;
 
 /// Retires all code that made this assumption, and the code that calls that directly. The methods go back to the
@@ -33,7 +36,8 @@ void retire_bodies(Runtime& runtime, const std::function<bool(Method*)>& matches
 /// The retired code of one runtime that has not been freed yet.
 class RetiredCode {
 public:
-    explicit RetiredCode(CodeMap& code_map) : code_map_(code_map) {}
+    explicit RetiredCode(CodeMap& code_map);
+    ~RetiredCode();
 
     bool empty() const { return count_.load(std::memory_order_relaxed) == 0; }
     /// Changes with each `retire_code`. What was being compiled meanwhile may be stale.
@@ -44,16 +48,24 @@ public:
     // The rest is for a thread that has stopped the world.
 
     size_t retire(std::vector<Assumption> broken);
+    /// For interpreter code that is no longer its method's.
+    void add(std::unique_ptr<Translation> translation);
+    /// Marks the interpreter code that a stack points into.
+    void note_stack(std::span<const uintptr_t> words);
+    /// Those that any retired code was made from, sorted.
+    std::vector<uint32_t> editions();
     /// Gives the functions that the stacks point into.
     void set_running(std::vector<CompiledMethod*> running) { running_ = std::move(running); }
     /// Frees the retired code that was not found running, and all code that belongs or refers to a dead owner.
-    void sweep(const types::DeadOwners& dead);
+    /// Returns the interpreter code that is to be freed likewise.
+    std::vector<std::unique_ptr<Translation>> sweep(const types::DeadOwners& dead);
 
 private:
     CodeMap& code_map_;
     std::atomic<size_t> count_{0};
     std::atomic<uint64_t> epoch_{0};
     std::vector<CompiledMethod*> running_;
+    std::vector<std::unique_ptr<Translation>> translations_;
 };
 
 }  // namespace kiln::vm

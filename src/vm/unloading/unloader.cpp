@@ -111,6 +111,7 @@ void Unloader::scan_roots(gc::RootVisitor& visitor, std::span<const uintptr_t> (
         const std::span<const uintptr_t> words = stack(*thread);
         found.clear();
         owners.find_pointed_to(words, found);
+        retired.note_stack(words);
         for (const TraceEntry& entry : thread->abort_progress.trace) found.push_back(&owner_of(entry.method));
         for (CompiledMethod* code : runtime_.engine().code_map().find_all(words)) {
             running.push_back(code);

@@ -1,4 +1,5 @@
 // Dynamic methods whose faults do no harm where they stand are refused all the same.
+// With eager tiers, `Try` is compiled with the second method as its guess, whose fault must not become the third's.
 using System.Reflection.Emit;
 using static System.Reflection.Emit.OpCodes;
 
@@ -7,7 +8,13 @@ Try("localloc above a value", method =>
     ILGenerator il = method.GetILGenerator();
     foreach (OpCode op in new[] { Ldc_I4_1, Ldc_I4_8, Localloc, Pop, Pop, Ret }) il.Emit(op);
 });
-Try("an array of a ref struct", DeclareArrayOfRefStruct);
+Try("an array of a ref struct", method =>
+{
+    const byte locals = 0x07, vector = 0x1D, typedReference = 0x16;
+    DynamicILInfo info = method.GetDynamicILInfo();
+    info.SetLocalSignature([locals, 1, vector, typedReference]);
+    info.SetCode(Code(Ret), 1);
+});
 Try("falling into a handler", method =>
 {
     DynamicILInfo info = method.GetDynamicILInfo();
@@ -16,25 +23,6 @@ Try("falling into a handler", method =>
     byte[] caught = BitConverter.GetBytes(info.GetTokenFor(typeof(Exception).TypeHandle));
     info.SetExceptions([1, 16, 0, 0, /* catch */ 0, 0, /* try */ 0, 0, 2, /* handler */ 2, 0, 3, .. caught]);
 });
-
-// A call whose usual target is invalid still calls a valid one.
-var invalid = new DynamicMethod("Invalid", null, null);
-DeclareArrayOfRefStruct(invalid);
-Action[] targets = [invalid.CreateDelegate<Action>(), () => { }];
-Console.WriteLine(Enumerable.Range(0, 1000).Count(i => Succeeds(targets[i % 10 / 9])));
-
-static void DeclareArrayOfRefStruct(DynamicMethod method)
-{
-    const byte locals = 0x07, vector = 0x1D, typedReference = 0x16;
-    DynamicILInfo info = method.GetDynamicILInfo();
-    info.SetLocalSignature([locals, 1, vector, typedReference]);
-    info.SetCode(Code(Ret), 1);
-}
-
-static bool Succeeds(Action action)
-{
-    try { action(); return true; } catch (Exception) { return false; }
-}
 
 static byte[] Code(params OpCode[] ops) => [.. ops.Select(op => (byte)op.Value)];
 

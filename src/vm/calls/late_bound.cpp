@@ -31,11 +31,6 @@ void generate_late_bound(StubBuilder& il) {
     il.emit(cil::Op::ret);
 }
 
-bool is_unbound(Method* method) {
-    return method->kind() == types::MethodKind::stub && method->stub_kind() == stub_kind::late_bound &&
-           state_of(method).implementation.load(std::memory_order_acquire) == nullptr;
-}
-
 Method* make_late_bound(Runtime& runtime, Method* source, const cil::Instruction& instruction,
                         const types::Signature& signature) {
     const LateInstruction late{source, instruction.general, instruction.info().operand, instruction.token()};

@@ -11,7 +11,5 @@ Method* make_late_bound(Runtime& runtime, Method* source, const cil::Instruction
 
 /// Runs at such a method's first call, and again at the next if an assembly is missing.
 void generate_late_bound(StubBuilder& il);
-/// Whether this is such a method, and that has not succeeded yet.
-bool is_unbound(Method* method);
 
 }  // namespace kiln::vm

@@ -84,7 +84,7 @@ const void* ImportEnvironment::helper(importer::Helper which) { return helper_ad
 
 const importer::Implementation* ImportEnvironment::implementation(Method* method, bool needed) {
     const importer::Implementation* found =
-        !needed && is_unbound(method) ? nullptr : find_implementation(thread_, method, needed);
+        find_implementation(thread_, method, needed);
     Method* source = found != nullptr ? editable_source(method) : nullptr;
     if (source == nullptr) return found;
     const bool is_own = source == editable_source(method_);

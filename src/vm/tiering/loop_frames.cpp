@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "importer/late_binding.hpp"
 #include "importer/lifetimes.hpp"
 #include "vm/editing/revisions.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
+#include "vm/tiering/import_environment.hpp"
 #include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/translation.hpp"
 
@@ -21,7 +23,10 @@ std::vector<Extent> needed_at(Thread& thread, Method* method, const interp::Code
         version = body_of(thread.runtime, translation->source, translation->edition);
         implementation.version = &version.body;
     }
-    const importer::Body body(method, implementation, arena);
+    ImportEnvironment environment(thread, arena);
+    Method* precompiled = importer::LateBinding::source_of(environment, method);
+    const importer::LateBinding late(environment, precompiled);
+    const importer::Body body(method, implementation, arena, precompiled != nullptr ? &late : nullptr);
     const importer::Lifetimes lifetimes(method, body, arena);
     const std::span<const Extent> slots = loops_of(method, code).frame_slots;
     std::vector<Extent> needed;

@@ -31,7 +31,7 @@ set(KILN_LAYERS
     types gc ir
     importer opt interp backend
     vm
-    corelib
+    corelib debugger
     hosting api inspect
     c_runtime c_bridge)
 if(KILN_BUILD_COMMAND)

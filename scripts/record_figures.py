@@ -17,6 +17,7 @@ COMMANDS = {
     "c_api": "build/benchmarks/c_api",
     "collector": "scripts/benchmark_collector.py",
     "unloading": "scripts/benchmark_unloading.py",
+    "debugging": "scripts/benchmark_debugging.py",
     "compiler": "scripts/benchmark_compiler.py",
     "assembling": "scripts/benchmark_toolkit.py assembling",
     "methods": "scripts/benchmark_toolkit.py methods",

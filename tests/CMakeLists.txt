@@ -42,6 +42,10 @@ set_tests_properties(programs_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=$
 add_test(NAME api_gc_stress WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND api_tests
     "--gtest_filter=Values.*:Handles.*:Embedding.*/auto:BoundTypes.*:HostReflection.*:Tasks.*:Text.*-*Project*:*/jit:*/interp")
 set_tests_properties(api_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
+add_test(NAME programs_side_exits
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
+        arrays/ codegen/ dispatch/ exceptions/ generics/ structs/ memory/)
+set_tests_properties(programs_side_exits PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=side-exits,verify")
 add_test(NAME programs_few_registers
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --jobs 1)
 set_tests_properties(programs_few_registers PROPERTIES

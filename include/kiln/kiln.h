@@ -187,6 +187,10 @@ KILN_API bool kiln_runtime_memory_use(const kiln_runtime* runtime, kiln_memory_u
 /* Does the collector's work for about this long, in a frame's spare time. `has_more`, which may be NULL, receives
  * whether a full collection is still under way. */
 KILN_API bool kiln_runtime_collect_step(kiln_runtime* runtime, double budget, bool* has_more, kiln_error** error);
+/* Waits until a debugger has attached to a `debuggable` runtime and set its breakpoints. `has_attached`, which may be
+ * NULL, receives false if none has come within the timeout; 0 for no timeout. */
+KILN_API bool kiln_runtime_wait_for_debugger(kiln_runtime* runtime, double timeout, bool* has_attached,
+                                             kiln_error** error);
 /* Tells kiln of a fiber's stack, before the calling thread makes a call on it. */
 KILN_API bool kiln_declare_stack(void* lowest, size_t size, kiln_error** error);
 

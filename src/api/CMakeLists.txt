@@ -1,4 +1,4 @@
-kiln_layer(api PRECOMPILED vm USES hosting)
+kiln_layer(api PRECOMPILED vm USES hosting debugger)
 
 # The C# that drives Roslyn, as string literals.
 foreach(name Build Stubs)

@@ -50,8 +50,11 @@ detail::RuntimeState& Runtime::state() const {
 Assembly Runtime::load(const std::string& path) {
     vm::Runtime& runtime = state().runtime();
     types::Loader& loader = runtime.loader();
+    const hosting::Debugging debugging =
+        hosting::debugging_for(runtime.options().debuggable, runtime.options().properties);
     const bool is_compiled = files::has_extension(path, ".dll");
-    const std::string file = files::real_path(is_compiled ? path : hosting::assembly_for(path, api_assembly()));
+    const std::string file =
+        files::real_path(is_compiled ? path : hosting::assembly_for(path, api_assembly(), debugging));
     types::Assembly* assembly = nullptr;
     if (runtime.options().owns_process || loader.options().is_in_framework(file)) {
         assembly = loader.load_file(file);

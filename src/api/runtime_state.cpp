@@ -6,6 +6,7 @@
 #include "api/classes/members.hpp"
 #include "api/host_functions.hpp"
 #include "api/memory.hpp"
+#include "debugger/server.hpp"
 #include "hosting/host_policy.hpp"
 #include "support/error.hpp"
 #include "vm/console.hpp"
@@ -39,6 +40,7 @@ vm::Options vm_options(const Options& options) {
     converted.owns_process = options.owns_process;
     converted.properties = options.properties;
     converted.debug = vm::DebugOptions::parse(debug ? debug : "");
+    converted.debuggable = options.debuggable || converted.debug.side_exits;
     return converted;
 }
 
@@ -65,6 +67,7 @@ RuntimeState::RuntimeState(const Options& options) {
     if (options.publish_symbols) runtime->engine().publish_symbols();
     if (timeout > 0 && timeout < longest_time) runtime->set_call_timeout(uint64_t(timeout * 1e9) + 1);
     runtime->console().capture(options.output, options.error_output);
+    if (options.debuggable) debugger::listen(*runtime);
     runtime_ = runtime.release();
 }
 

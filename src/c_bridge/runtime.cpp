@@ -4,6 +4,7 @@
 
 #include <kiln/detail/bridge/benchmarks.hpp>
 #include <kiln/detail/bridge/control.hpp>
+#include <kiln/detail/bridge/debugger.hpp>
 #include <kiln/detail/bridge/inspect.hpp>
 #include <kiln/detail/bridge/reflection.hpp>
 #include <kiln/detail/bridge/runtime.hpp>

@@ -1,5 +1,7 @@
 // Runtimes, their options, and loading.
 
+#include <kiln/debugger.hpp>
+
 #include "c_runtime/declarations.hpp"
 #include "c_runtime/handles.hpp"
 
@@ -108,6 +110,13 @@ bool kiln_runtime_collect_step(kiln_runtime* runtime, double budget, bool* has_m
     return guard(error, [&] {
         const bool is_unfinished = required(runtime, "runtime").runtime.collect_step(Seconds(budget));
         if (has_more != nullptr) *has_more = is_unfinished;
+    });
+}
+
+bool kiln_runtime_wait_for_debugger(kiln_runtime* runtime, double timeout, bool* has_attached, kiln_error** error) {
+    return guard(error, [&] {
+        const bool has_come = wait_for_debugger(required(runtime, "runtime").runtime, Seconds(timeout));
+        if (has_attached != nullptr) *has_attached = has_come;
     });
 }
 

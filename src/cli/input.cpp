@@ -1,6 +1,7 @@
 #include "cli/input.hpp"
 
 #include <cstdio>
+#include <kiln/debugger.hpp>
 #include <kiln/sdk.hpp>
 
 #include "os/files.hpp"
@@ -31,15 +32,16 @@ bool is_program(std::string_view argument) {
            files::has_extension(argument, ".csproj");
 }
 
-std::string assembly_from(const std::string& program) {
-    if (files::is_directory(program)) return assembly_for(program);
+std::string assembly_from(const std::string& program, bool is_for_debugging) {
+    const auto build = [&] { return is_for_debugging ? debuggable_assembly_for(program) : assembly_for(program); };
+    if (files::is_directory(program)) return build();
     for (const char* suffix : {".sln", ".slnx", ".fs", ".fsx", ".vb"}) {
         if (files::has_extension(program, suffix))
             fail("kiln does not build {} files: give a project file, or the .dll that `dotnet build` writes", suffix);
     }
     if (!is_program(program) && files::is_file(program + ".dll"))
         fail("{0} is not the assembly: give {0}.dll", program);
-    return assembly_for(program);
+    return build();
 }
 
 }  // namespace kiln::cli

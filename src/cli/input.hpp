@@ -14,6 +14,6 @@ inline constexpr char program_help[] = "A .dll, a .cs file, a folder of them, or
 bool is_program(std::string_view argument);
 
 /// The assembly for a PROGRAM argument. Says what to give instead of a solution or a launcher.
-std::string assembly_from(const std::string& program);
+std::string assembly_from(const std::string& program, bool is_for_debugging = false);
 
 }  // namespace kiln::cli

@@ -1,6 +1,7 @@
 #include "cli/program.hpp"
 
 #include <cstdio>
+#include <kiln/debugger.hpp>
 #include <kiln/inspect.hpp>
 #include <thread>
 
@@ -85,6 +86,9 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
     arguments.add("--why-loaded", &why_loaded_, "At the end, print what keeps each unloaded context alive");
     arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
+    arguments.add("--debuggable", &debuggable_, "Let `kiln debug` attach");
+    arguments.add("--wait-for-debugger SECONDS", &debugger_wait_,
+                  "The same, with a Debug build that starts only once it has; fail after this long, unless 0");
     arguments.add("PROGRAM", &program_, program_help).required();
 }
 
@@ -94,6 +98,7 @@ void ProgramRunner::offer_watching(Arguments& arguments) {
 
 Options ProgramRunner::options_for(const std::string& assembly) const {
     auto properties = properties_of(assembly, packed_framework());
+    if (debugger_wait_) properties.emplace_back("Kiln.Configuration", "Debug");
     if (watches_) properties.emplace_back("System.Reflection.Metadata.MetadataUpdater.IsSupported", "true");
     return {
         .framework = packed_framework(),
@@ -107,6 +112,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
         .publish_symbols = symbols_,
         .memory_limit = std::min(memory_mebibytes_, SIZE_MAX >> 21) << 20,
         .max_pause = std::chrono::duration<double, std::milli>(max_pause_milliseconds_),
+        .debuggable = debuggable_ || debugger_wait_,
     };
 }
 
@@ -114,7 +120,7 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
     prefer_large_pages_for_malloc();
     const bool is_file_of_source = files::has_extension(program_, ".cs");
     const bool compiles_itself = (is_file_of_source || files::is_directory(program_)) && has_packed_compiler();
-    const std::string path = compiles_itself ? program_ : assembly_from(program_);
+    const std::string path = compiles_itself ? program_ : assembly_from(program_, debugger_wait_.has_value());
     Runtime runtime(options_for(application_.empty() ? path : application_));
     if (!application_.empty()) runtime.load(application_);
     // Loading a file of source by its own name makes the assemblies beside it available.
@@ -123,7 +129,9 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
     if (compiles_itself && !watches_) release_compiler();
     if (watches_) watch(program_, assembly);
     inspect::offer_listings(assembly);
-    if (timeout_ > 0) start_watchdog(runtime, timeout_);
+    if (debugger_wait_ && !wait_for_debugger(runtime, std::chrono::duration<double>(*debugger_wait_)))
+        fail("no debugger attached within {} s", *debugger_wait_);
+    if (timeout_ > 0 && !debuggable_ && !debugger_wait_) start_watchdog(runtime, timeout_);
     reported_runtime = &runtime;
     if (statistics_) {
         std::atexit([] {

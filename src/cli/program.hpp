@@ -38,6 +38,8 @@ private:
     bool statistics_ = false;
     bool symbols_ = false;
     bool why_loaded_ = false;
+    bool debuggable_ = false;
+    std::optional<double> debugger_wait_;
     bool watches_ = false;
 };
 

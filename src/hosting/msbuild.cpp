@@ -11,10 +11,18 @@
 namespace kiln::hosting {
 namespace {
 
-ProcessResult run_build(const Sdk& sdk, const std::string& project, const std::vector<std::string>& options) {
-    std::vector<std::string> command = {sdk.dotnet,        "build",           project,    "-c",
-                                        "Release",         "-nologo",         "-v:quiet", "-tl:off",
-                                        "-clp:ErrorsOnly", "-nodeReuse:false"};
+ProcessResult run_build(const Sdk& sdk, const std::string& project, bool is_debug_build,
+                        const std::vector<std::string>& options) {
+    std::vector<std::string> command = {sdk.dotnet,
+                                        "build",
+                                        project,
+                                        "-c",
+                                        is_debug_build ? "Debug" : "Release",
+                                        "-nologo",
+                                        "-v:quiet",
+                                        "-tl:off",
+                                        "-clp:ErrorsOnly",
+                                        "-nodeReuse:false"};
     if (std::getenv("KILN_COMPILER_SERVER") == nullptr) command.emplace_back("-p:UseSharedCompilation=false");
     command.insert(command.end(), options.begin(), options.end());
     ProcessResult result = run_process(command);
@@ -89,13 +97,13 @@ std::string project_text(const Sources& sources, const Snapshot& snapshot, const
 
 }  // namespace
 
-std::string build_project(const std::string& project) {
+std::string build_project(const std::string& project, bool is_debug_build) {
     const Sdk sdk = find_sdk();
     const files::TemporaryDirectory scratch;
     const std::string path = files::real_path(project), answer = scratch.path() + "/answer";
     std::vector<std::string> options = {"-t:Build", "-getProperty:TargetPath", "-getResultOutputFile:" + answer};
     const auto build = [&] {
-        const ProcessResult result = run_build(sdk, path, options);
+        const ProcessResult result = run_build(sdk, path, is_debug_build, options);
         if (result.status != 0) fail_to_compile(path, result.output);
         const std::string text = files::read(answer);
         return text.substr(0, text.find_last_not_of("\r\n") + 1);
@@ -115,7 +123,7 @@ std::optional<std::string> build_as_project(const Sources& sources, const Snapsh
         files::write(snapshot.folder() + name, "<Project />\n");
     const std::string project = conventions::native_path(snapshot.folder() + "/program.csproj");
     files::write(project, project_text(sources, snapshot, output, is_library));
-    ProcessResult result = run_build(sdk, project, {});
+    ProcessResult result = run_build(sdk, project, sources.debugging == Debugging::full, {});
     if (result.status == 0) return std::nullopt;
     for (const std::string& mention : {" [" + project + ']', project + " : "}) {
         for (size_t at = 0; (at = result.output.find(mention, at)) != std::string::npos;)

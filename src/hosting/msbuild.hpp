@@ -10,7 +10,7 @@
 namespace kiln::hosting {
 
 /// Builds the Release configuration, and returns the assembly's path. Throws `CompileError`.
-std::string build_project(const std::string& project);
+std::string build_project(const std::string& project, bool is_debug_build);
 
 /// Builds source whose `#:` lines need a project, into the folder `output`. Returns what the build printed if it fails.
 std::optional<std::string> build_as_project(const Sources& sources, const Snapshot& snapshot, const Sdk& sdk,

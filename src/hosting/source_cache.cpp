@@ -155,17 +155,19 @@ std::string cached_assembly(const Sources& sources, const std::string& subject, 
     return assembly();
 }
 
-std::string assembly_for(const std::string& program, std::span<const uint8_t> host_api) {
+std::string assembly_for(const std::string& program, std::span<const uint8_t> host_api, Debugging debugging) {
+    const bool is_debug_build = debugging == Debugging::full;
     if (files::is_directory(program)) {
         const std::vector<std::string> projects = project_files_in(program);
         if (projects.size() > 1) fail("{} has several projects: name one, such as {}", program, projects[0]);
-        if (projects.size() == 1) return build_project(projects[0]);
+        if (projects.size() == 1) return build_project(projects[0], is_debug_build);
     } else if (is_project_file(program)) {
-        return build_project(program);
+        return build_project(program, is_debug_build);
     } else if (!files::has_extension(program, ".cs")) {
         return program;
     }
-    const Sources sources(assembly_name_for(program), read_sources({program}));
+    Sources sources(assembly_name_for(program), read_sources({program}));
+    sources.debugging = debugging;
     return cached_assembly(sources, files::real_path(program), {built_in_references(sources), host_api});
 }
 

@@ -20,6 +20,7 @@ struct References {
 std::string cached_assembly(const Sources& sources, const std::string& subject, const References& references = {});
 
 /// `kiln::assembly_for`, for source that may use the host's classes.
-std::string assembly_for(const std::string& program, std::span<const uint8_t> host_api);
+std::string assembly_for(const std::string& program, std::span<const uint8_t> host_api,
+                         Debugging debugging = Debugging::none);
 
 }  // namespace kiln::hosting

@@ -78,6 +78,12 @@ private:
 
 }  // namespace
 
+Debugging debugging_for(bool is_debuggable, const std::vector<std::pair<std::string, std::string>>& properties) {
+    if (!is_debuggable) return Debugging::none;
+    const std::pair<std::string, std::string> debug_build("Kiln.Configuration", "Debug");
+    return std::ranges::count(properties, debug_build) != 0 ? Debugging::full : Debugging::optimized;
+}
+
 Sources::Sources(std::string assembly_name, std::vector<SourceFile> source_files)
     : name(std::move(assembly_name)), files(std::move(source_files)) {
     for (const SourceFile& file : files) read_directives(settings, file.path, file.bytes);
@@ -86,8 +92,10 @@ Sources::Sources(std::string assembly_name, std::vector<SourceFile> source_files
 
 std::vector<std::string> Sources::compiler_options() const {
     std::vector<std::string> options(std::begin(usual_options), std::end(usual_options));
-    options.push_back(
-        std::string("-define:RELEASE;").append(settings.defines_trace ? "TRACE;" : "").append(target_symbols));
+    if (debugging != Debugging::none) options.emplace_back(debugging == Debugging::full ? "-optimize-" : "-debug+");
+    options.push_back(std::string(debugging != Debugging::none ? "-define:DEBUG;" : "-define:RELEASE;")
+                          .append(settings.defines_trace ? "TRACE;" : "")
+                          .append(target_symbols));
     options.insert(options.end(), settings.compiler_options.begin(), settings.compiler_options.end());
     return options;
 }

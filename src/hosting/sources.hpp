@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "hosting/file_directives.hpp"
@@ -13,6 +15,15 @@ struct SourceFile {
     std::string path;
     std::string bytes;  ///< As they were saved. The compiler decodes them.
 };
+
+enum class Debugging : uint8_t {
+    none,
+    optimized,  ///< Defines `DEBUG` and keeps the locals, but optimises.
+    full,       ///< As the Debug configuration.
+};
+
+/// How a runtime with these `Options` compiles source.
+Debugging debugging_for(bool is_debuggable, const std::vector<std::pair<std::string, std::string>>& properties);
 
 struct Sources {
     /// Reads their `#:` lines, and throws `CompileError` for one that cannot be honoured.
@@ -30,6 +41,7 @@ struct Sources {
     std::string name;
     std::vector<SourceFile> files;
     FileSettings settings;
+    Debugging debugging = Debugging::none;
 };
 
 /// The file names of all the source generators that kiln runs.

@@ -88,7 +88,7 @@ void Variables::start_argument(uint32_t index, Item argument) {
     }
     if (variable.base == ir::no_value) give_slot(variable);
     e_.write(variable.type, place(variable), argument);
-    if (use.stores == 0 && use.addresses == 0 && argument.kind != Kind::structure) {
+    if (use.stores == 0 && use.addresses == 0 && argument.kind != Kind::structure && !e_.request.marks) {
         variable.known = argument;
         variable.known.value = ir::no_value;
     }
@@ -126,6 +126,7 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
     if (filter_layout_ != nullptr) publish_filter_context(e_.offset(frame, filter_offset));
     if (has_result_address_) result_holder_ = hold(e_.load(Access::i64, frame, replacement.slot_offsets[count]));
     e_.caller_memory.result_holder = result_holder_;
+    const bool may_be_set = e_.request.exits != nullptr && !e_.request.exits->shown.empty();  // by a debugger
     const auto settled = settled_locals(body_, replacement.il_offset, e_.arena());
     lifetimes_ = e_.arena().make<Lifetimes>(e_.scope->method, body_, e_.arena());
     for (uint32_t i = 0; i < count; ++i) {
@@ -138,7 +139,8 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
         } else {
             give_slot(variable);
             Item value = e_.read(variable.type, {frame, replacement.slot_offsets[i]});
-            if (const auto known = i >= body_.argument_count ? settled[i - body_.argument_count] : std::nullopt) {
+            if (const auto known =
+                    i >= body_.argument_count && !may_be_set ? settled[i - body_.argument_count] : std::nullopt) {
                 if (value.kind == Kind::i32) value.value = e_.i32(static_cast<int32_t>(*known));
                 if (value.kind == Kind::i64) value.value = e_.i64(*known);
             }
@@ -193,7 +195,7 @@ void Variables::store(uint32_t index, Item item, bool dominates) {
         variable.known = e_.coerce(item, variable.type);
         return;
     }
-    if (is_only_store && variable.type->is_reference() && !e_.request.replacement) {
+    if (is_only_store && variable.type->is_reference() && !e_.request.replacement && !e_.request.marks) {
         // The only store fixes the local's class, since its earlier value, null, fits any class. This may run more than
         // once, as a `finally` is imported once for each exit.
         item = e_.coerce(item, variable.type);

@@ -133,6 +133,11 @@
              "static Int32(SynchronizationContext,IntPtr[],Boolean,Int32)") \
     TYPE(monitor, "System.Threading.Monitor") \
       METHOD(monitor, throw_lock_taken, "ThrowLockTakenException", "static Void()") \
+    TYPE(task, "System.Threading.Tasks.Task") \
+      FIELD(task, flags, "m_stateFlags", "Int32") \
+      FIELD(task, continuation, "m_continuationObject", "Object") \
+    TYPE(state_machine_box, "System.Runtime.CompilerServices.AsyncTaskMethodBuilder`1+AsyncStateMachineBox`1") \
+      FIELD(state_machine_box, machine, "StateMachine", "TStateMachine") \
     TYPE(thread_pool, "System.Threading.PortableThreadPool") \
       FIELD(thread_pool, instance, "ThreadPoolInstance", "static PortableThreadPool") \
       FIELD(thread_pool, separated, "_separated", "CacheLineSeparated:384") \

@@ -153,6 +153,7 @@ int main(void) {
 
     CHECK(kiln_assembly_run(script, arguments, &code, &error) && code == 2 && equal(written, "ahello"));
     CHECK(call0("Control.FailOnAThread") && equal(written, "System.FormatException"));
+    CHECK_FAILS(kiln_runtime_wait_for_debugger(runtime, 1, NULL, &error), "not debuggable");
     test_stopping();
     test_fibers();
     test_memory();

@@ -11,6 +11,7 @@
 #include <kiln/assembler.hpp>
 #include <kiln/bench.hpp>
 #include <kiln/control.hpp>
+#include <kiln/debugger.hpp>
 #include <kiln/disassembler.hpp>
 #include <kiln/ffi.hpp>
 #include <kiln/inspect.hpp>

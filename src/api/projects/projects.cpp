@@ -129,9 +129,10 @@ void api::note_loaded(vm::Runtime& runtime, types::Assembly& assembly, const std
     projects.set(assembly, {.path = files::real_path(path)});
 }
 
-hosting::Sources api::sources_of(vm::Runtime& /*runtime*/, const Project& project, bool is_loaded) {
+hosting::Sources api::sources_of(vm::Runtime& runtime, const Project& project, bool is_loaded) {
     std::vector<hosting::SourceFile> found = files_of(project);
     hosting::Sources sources(name_of(project), std::move(found));
+    sources.debugging = hosting::debugging_for(runtime.options().debuggable, runtime.options().properties);
     if (is_loaded) return sources;
     for (const hosting::Directive& directive : sources.settings.directives) {
         if (directive.needs_project()) refuse(directive, "add the assemblies to the project's `references`");

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "os/process_environment.hpp"
+#include "os/windows/handle_stream.hpp"
 #include "os/windows/system.hpp"
 #include "support/ascii.hpp"
 #include "support/error.hpp"
@@ -51,8 +52,9 @@ std::wstring environment_with(const std::vector<std::string>& variables) {
     return block + L'\0';
 }
 
-/// The child inherits only these two handles.
-OwnedHandle start(const std::vector<std::string>& command, std::wstring environment, HANDLE input, HANDLE output) {
+/// The child inherits only these handles.
+OwnedHandle start(const std::vector<std::string>& command, std::wstring environment, HANDLE input, HANDLE output,
+                  HANDLE errors, const std::string& folder = "") {
     const std::wstring program = find_program(command[0]);
     if (program.empty()) fail("cannot run {}: {}", command[0], error_text(ERROR_FILE_NOT_FOUND));
     std::wstring line;
@@ -66,18 +68,18 @@ OwnedHandle start(const std::vector<std::string>& command, std::wstring environm
                             .dwFlags = STARTF_USESTDHANDLES,
                             .hStdInput = input,
                             .hStdOutput = output,
-                            .hStdError = output},
+                            .hStdError = errors},
                            reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes.data())};
-    HANDLE inherited[] = {input, output};
+    HANDLE inherited[] = {input, output, errors};
     InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size);
     UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited,
-                              sizeof inherited, nullptr, nullptr);
+                              sizeof(HANDLE) * (errors != output ? 3 : 2), nullptr, nullptr);
     // A host with no console would otherwise flash one.
     const DWORD flags =
         CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT | (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
     PROCESS_INFORMATION child{};
     const bool started = CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, flags, environment.data(),
-                                        nullptr, &startup.StartupInfo, &child);
+                                        folder.empty() ? nullptr : wide(folder).c_str(), &startup.StartupInfo, &child);
     const DWORD error = GetLastError();
     DeleteProcThreadAttributeList(startup.lpAttributeList);
     if (!started) fail("cannot run {}: {}", command[0], error_text(error));
@@ -85,7 +87,53 @@ OwnedHandle start(const std::vector<std::string>& command, std::wstring environm
     return OwnedHandle(child.hProcess);
 }
 
+OwnedHandle empty_input() {
+    SECURITY_ATTRIBUTES inheritable{sizeof inheritable, nullptr, TRUE};
+    return OwnedHandle(
+        CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inheritable, OPEN_EXISTING, 0, nullptr));
+}
+
+class Child final : public ChildProcess {
+public:
+    Child(const std::vector<std::string>& command, const std::vector<std::string>& variables,
+          const std::string& folder) {
+        const OwnedHandle output = open_pipe(output_), errors = open_pipe(errors_);
+        process_ = start(command, environment_with(variables), empty_input().get(), output.get(), errors.get(), folder);
+    }
+
+    uint32_t id() const override { return GetProcessId(process_.get()); }
+    Stream& output() override { return *output_; }
+    Stream& errors() override { return *errors_; }
+
+    std::optional<int> wait(unsigned milliseconds) override {
+        if (WaitForSingleObject(process_.get(), milliseconds) == WAIT_TIMEOUT) return std::nullopt;
+        DWORD status = 0;
+        GetExitCodeProcess(process_.get(), &status);
+        return static_cast<int>(status);
+    }
+
+    void kill() override { TerminateProcess(process_.get(), 1); }
+
+private:
+    /// Returns the end to write to.
+    static OwnedHandle open_pipe(std::optional<HandleStream>& reader) {
+        SECURITY_ATTRIBUTES inheritable{sizeof inheritable, nullptr, TRUE};
+        HANDLE ends[2];
+        if (!CreatePipe(&ends[0], &ends[1], &inheritable, 0)) fail("cannot make a pipe: {}", error_text());
+        reader.emplace(ends[0]);
+        return OwnedHandle(ends[1]);
+    }
+
+    OwnedHandle process_;
+    std::optional<HandleStream> output_, errors_;
+};
+
 }  // namespace
+
+std::unique_ptr<ChildProcess> start_process(const std::vector<std::string>& command,
+                                            const std::vector<std::string>& variables, const std::string& folder) {
+    return std::make_unique<Child>(command, variables, folder);
+}
 
 ProcessResult run_process(const std::vector<std::string>& command, const std::vector<std::string>& variables) {
     constexpr DWORD pipe_size = 1 << 20;
@@ -93,9 +141,8 @@ ProcessResult run_process(const std::vector<std::string>& command, const std::ve
     HANDLE ends[2];
     if (!CreatePipe(&ends[0], &ends[1], &inheritable, pipe_size)) fail("cannot run {}: {}", command[0], error_text());
     const OwnedHandle reader(ends[0]), writer(ends[1]);
-    const OwnedHandle nothing(
-        CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inheritable, OPEN_EXISTING, 0, nullptr));
-    const OwnedHandle child = start(command, environment_with(variables), nothing.get(), writer.get());
+    const OwnedHandle child =
+        start(command, environment_with(variables), empty_input().get(), writer.get(), writer.get());
 
     // A server that the child starts may keep the pipe open, so its end of file is not waited for.
     ProcessResult result;

@@ -2,9 +2,8 @@
 
 #include <vector>
 
+#include "os/process_end.hpp"
 #include "os/windows/system.hpp"
-
-extern "C" BOOLEAN NTAPI RtlDllShutdownInProgress();  // NOLINT(readability-identifier-naming)
 
 namespace kiln {
 
@@ -15,7 +14,7 @@ using Actions = std::vector<void (*)()>;
 KILN_THREAD_LOCAL Actions* exit_actions = nullptr;
 
 void run_exit_actions() {
-    if (RtlDllShutdownInProgress()) return;  // the other threads were killed, with whatever locks they held
+    if (were_other_threads_killed()) return;  // with whatever locks they held
     Actions*& actions = on_this_thread(exit_actions);
     while (actions != nullptr && !actions->empty()) {
         void (*action)() = actions->back();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/process_end.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/console.hpp"
 #include "vm/debugging/debugger.hpp"
@@ -76,7 +77,7 @@ void report_cut_cleanup(Runtime& runtime) noexcept try {
 
 bool shut_down(Runtime& runtime) {
     Threads& threads = runtime.threads();
-    if (threads.is_inherited()) return false;
+    if (threads.is_inherited() || were_other_threads_killed()) return false;
     if (threads.is_closed()) return end_all_threads(runtime);
     if (Debugger* debugger = runtime.debugger()) debugger->close();
     threads.release_host_threads();

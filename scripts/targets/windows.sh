@@ -66,6 +66,9 @@ prepare_target() {
             -DHOSTFXR="L\"host/fxr/$(framework_version)/hostfxr.dll\"" -o "$dotnet/dotnet.exe"
         cp "$host.c" "$dotnet/dotnet.c"
     fi
+    # Debian's MinGW always runs GNU ld, which is a hundred times slower, unless the program that starts it is replaced.
+    write_script "$build/target/bin/collect2" \
+        'for word; do [[ $word == -fuse-ld=* ]] || words+=("$word"); done; exec ld.lld "${words[@]}"'
     write_script "$build/native-kiln" "$(printf '[[ -x %q ]] && exec %q "$@"\nKILN_PRESET=release exec %q "$@"' \
         "$root/build/kiln" "$root/build/kiln" "$root/run.sh")"
 }

@@ -230,6 +230,7 @@ static class Program
         using var count = new Assembler("inc qword [rcx]; ret").ToProcedure<nint>(Abi.Win64);
         Equal(true, count.Measure(Marshal.UnsafeAddrOfPinnedArrayElement(calls, 0), Briefly).Samples.Count >= 3 && calls[0] >= 3);
         Equal(true, Bench.MeasureSnippet("imul rax, rax", options: Briefly).Samples.Count >= 1);
+        if (OperatingSystem.IsWindows()) return;  // where a fault in a snippet ends the process
         Refuses("faulted", () => Bench.MeasureSnippet("nop", init: "mov rax, [0]"));
     }
 }

@@ -27,7 +27,7 @@ IMPORTS = {
     "ucrtbase": "_itoa _strdup abort exit free malloc puts strcmp strlen",
     "vcruntime140": "_CxxThrowException __CxxFrameHandler3 __RTDynamicCast __std_terminate _purecall memchr memcmp "
                     "memcpy memmove memset",
-    "msvcp140": "?__ExceptionPtrCopy@@YAXPEAXPEBX@Z ?__ExceptionPtrCreate@@YAXPEAX@Z ?__ExceptionPtrDestroy@@YAXPEAX@Z "
+    "msvcp140": "?__ExceptionPtrCopy@@YAXPEAXPEBX@Z ?__ExceptionPtrCreate@@YAXPEAX@Z "
                 "?__ExceptionPtrCurrentException@@YAXPEAX@Z ?__ExceptionPtrRethrow@@YAXPEBX@Z",
 }
 

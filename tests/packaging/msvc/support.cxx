@@ -14,7 +14,6 @@
 
 void __ExceptionPtrCreate(void*);
 void __ExceptionPtrCopy(void*, const void*);
-void __ExceptionPtrDestroy(void*);
 void __ExceptionPtrCurrentException(void*);
 [[noreturn]] void __ExceptionPtrRethrow(const void*);
 
@@ -47,7 +46,7 @@ int type_info::__compare(const type_info& other) const noexcept {
 
 exception_ptr::exception_ptr() noexcept { __ExceptionPtrCreate(this); }
 exception_ptr::exception_ptr(const exception_ptr& other) noexcept { __ExceptionPtrCopy(this, &other); }
-exception_ptr::~exception_ptr() noexcept { __ExceptionPtrDestroy(this); }
+exception_ptr::~exception_ptr() noexcept {}  // wine rethrows the stored object itself, where Windows throws a copy
 void rethrow_exception(exception_ptr exception) { __ExceptionPtrRethrow(&exception); }
 exception_ptr current_exception() noexcept {
     exception_ptr current;

@@ -4,7 +4,7 @@
 A status other than 0 is the last line of that file: `[exit 100]`. Where dotnet's own output differs on Arm, there is a
 NAME.arm64.expected too. On Windows, line endings are ignored, and a program that does not match its file is compared
 with Windows' dotnet, or skipped if it fails there. A comment line in a program may say:
-  // system: linux          run only on this one, linux or windows
+  // system: linux: REASON  run only on this one, linux or windows; the reason is optional
   // processor: x64         run only on this one, x64 or arm64
   // tiers: jit auto        run in these tiers only
   // not on dotnet: REASON  dotnet is no oracle for this program
@@ -27,7 +27,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from program_builder import build_program
-from project import CORES, KILN, ROOT, SYSTEM, WORKLOADS, CompileError, Unavailable, optional_passes, oracle, processor
+from project import (BUILD, CORES, KILN, ROOT, SYSTEM, WORKLOADS, CompileError, Unavailable, optional_passes, oracle,
+                     processor)
 
 PROGRAMS = ROOT / "tests/programs"
 SANITIZER = os.environ.get("KILN_SANITIZER")  # set by the test presets
@@ -54,7 +55,7 @@ def directive(source: Path, name: str) -> str | None:
 
 
 def applies(engine: Engine, source: Path) -> bool:
-    if directive(source, "processor") not in (None, processor()) or directive(source, "system") not in (None, SYSTEM):
+    if directive(source, "processor") not in (None, processor()):
         return False
     if engine.name == "dotnet":
         return directive(source, "not on dotnet") is None
@@ -90,6 +91,12 @@ def ending(outcome: str) -> str:
 
 def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> list[bool | None]:
     """Whether each run passed, or None if it was skipped."""
+    system, _, cause = (directive(source, "system") or SYSTEM).partition(": ")
+    if system != SYSTEM:
+        if not cause:
+            return []
+        print(f"SKIP {source.relative_to(ROOT)}: {cause}", flush=True)
+        return [None for engine in engines if applies(engine, source)]
     try:
         assembly = build_program(source, (directive(source, "libraries") or "").split(),
                                  (directive(source, "references") or "").split())
@@ -127,6 +134,19 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
     return results
 
 
+def provide_c_library() -> None:
+    """Builds tests/programs/libc.def under both of the names that programs use, and puts it on wine's PATH."""
+    folder = BUILD / "libc"
+    definition = PROGRAMS / "libc.def"
+    for library in (folder / "libc.dll", folder / "libc.so.6"):
+        if not library.exists() or library.stat().st_mtime < definition.stat().st_mtime:
+            folder.mkdir(exist_ok=True)
+            draft = folder / f"{os.getpid()}.dll"
+            subprocess.run(["x86_64-w64-mingw32-gcc-posix", "-shared", definition, "-o", draft], check=True)
+            draft.replace(library)
+    os.environ["WINEPATH"] = f"Z:{folder}"
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", help="run the programs whose area/name contains one of these")
@@ -144,6 +164,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
+    if SYSTEM == "windows":
+        provide_c_library()
     if options.dotnet or options.refresh:
         engines = [Engine("dotnet", oracle())]
     else:

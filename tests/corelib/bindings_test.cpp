@@ -50,7 +50,10 @@ TEST_F(Bindings, EveryNativeMatchesAMethod) {
             note_matches(types::definition_name(method->owner()), method->name(), method);
     }
     for (const auto& file : std::filesystem::directory_iterator(loader.options().framework_directory)) {
-        if (file.path().extension() == ".dll") note_imports(loader.load_file(file.path()));
+        // On Windows the native libraries are DLLs too.
+        const std::string name = file.path().filename().string();
+        if (name.starts_with("System.") && name.ends_with(".dll") && !name.ends_with(".Native.dll"))
+            note_imports(loader.load_file(file.path().string()));
     }
 
     std::set<std::string> unmatched;

@@ -14,6 +14,11 @@ namespace kiln::corelib {
 namespace {
 
 constexpr char list_path[] = "tests/corelib/missing_natives.txt";
+#if defined(_WIN32)
+constexpr char system_list_path[] = "tests/corelib/windows/missing_natives.txt";
+#else
+constexpr char system_list_path[] = "tests/corelib/unix/missing_natives.txt";
+#endif
 constexpr std::string_view compiler_services = "System.Runtime.CompilerServices";
 
 bool is_qcall(Method* method) { return method->is_pinvoke() && method->pinvoke_import().library == "QCall"; }
@@ -107,9 +112,9 @@ protected:
     }
 
     /// Each name must stand in a paragraph that starts with a comment.
-    static std::set<std::string> read_list() {
-        std::ifstream file(list_path);
-        EXPECT_TRUE(file.is_open()) << list_path;
+    static std::set<std::string> read_list(const char* path) {
+        std::ifstream file(path);
+        EXPECT_TRUE(file.is_open()) << path;
         std::set<std::string> names;
         bool has_reason = false;
         for (std::string line; std::getline(file, line);) {
@@ -131,7 +136,8 @@ TEST_F(MissingNatives, AreExactlyThoseListed) {
     for (Method* method : methods_of(loader.corelib())) {
         if (is_missing(method)) missing.insert(listed_name(method));
     }
-    const std::set<std::string> listed = read_list();
+    std::set<std::string> listed = read_list(list_path);
+    listed.merge(read_list(system_list_path));
     for (const std::string& name : missing) {
         if (!listed.contains(name)) ADD_FAILURE() << "kiln lacks " << name << ": supply it, or add it to " << list_path;
     }

@@ -21,6 +21,8 @@ namespace kiln::vm::marshal {
 
 using Kind = Conversion::Kind;
 
+constexpr char16_t replacement_character = 0xFFFD;
+
 namespace {
 
 using Decimal = std::array<uint64_t, 2>;
@@ -230,8 +232,7 @@ void Converter::to_managed(const Conversion& conversion, const void* native, voi
             managed, (conversion.size == 1 ? load_unaligned<int8_t>(native) : load_unaligned<int32_t>(native)) != 0);
     case Kind::narrow_char: {
         const auto byte = load_unaligned<uint8_t>(native);
-        return store_unaligned(managed,
-                               byte < 0x80 ? char16_t{byte} : from_ansi({static_cast<const char*>(native), 1})[0]);
+        return store_unaligned(managed, byte < 0x80 ? char16_t{byte} : replacement_character);
     }
     case Kind::date:
         return store_unaligned(

@@ -28,7 +28,8 @@ server.Write([7, 8]);
 Console.WriteLine(client.ReadByte() + client.ReadByte());
 
 Environment.SetEnvironmentVariable("FROM_PARENT", "inherited");
-var start = new ProcessStartInfo("sh", ["-c", "read line; echo \"$line $FROM_PARENT\"; exit 3"]) { RedirectStandardInput = true, RedirectStandardOutput = true };
+ProcessStartInfo start = OperatingSystem.IsWindows() ? new("cmd", "/v /c set /p line=& echo !line! %FROM_PARENT%& exit 3") : new("sh", ["-c", "read line; echo \"$line $FROM_PARENT\"; exit 3"]);
+start.RedirectStandardInput = start.RedirectStandardOutput = true;
 using Process child = Process.Start(start)!;
 child.StandardInput.WriteLine("typed");
 Console.Write(await child.StandardOutput.ReadToEndAsync());

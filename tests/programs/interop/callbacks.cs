@@ -1,5 +1,6 @@
 // not under tsan: it starts a thread straight from the C library, which the sanitizer then does not know.
 // Native code that calls C#: UnmanagedCallersOnly, and delegates to and from function pointers.
+// system: linux: it uses pthreads and errno
 using System.Runtime.InteropServices;
 
 struct Mixed { public byte Tag; public double Value; }

@@ -1,4 +1,5 @@
 // Which methods of an ICustomMarshaler are called, and in which order, in calls to and from C.
+// system: linux: it frees what strdup returns
 using System.Runtime.InteropServices;
 using static System.Runtime.InteropServices.UnmanagedType;
 

@@ -1,5 +1,6 @@
 // errno survives whatever the runtime does between two calls: binding, compiling, collecting.
 // not on dotnet: it overwrites errno while it binds the first call
+// system: linux: it is about errno
 using System.Runtime.InteropServices;
 
 static partial class Program

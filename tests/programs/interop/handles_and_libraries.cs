@@ -1,6 +1,7 @@
 // not under asan: it mixes the C library's own allocator with the one that the sanitizer puts in its place.
 // not under tsan: for the same reason.
 // SafeHandle, NativeLibrary and resolvers, and the stubs that LibraryImport generates.
+// system: linux: it is about the names of shared objects
 using System.Reflection;
 using System.Runtime.InteropServices;
 using System.Runtime.Loader;

@@ -1,4 +1,5 @@
 // Text that is not valid UTF-8 or UTF-16 crosses with U+FFFD in the same places as on .NET.
+// system: linux: it takes narrow text to be UTF-8
 using System.Runtime.InteropServices;
 
 static class Program

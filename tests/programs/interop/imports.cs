@@ -1,4 +1,5 @@
 // DllImport against libc: scalars, strings, arrays, byrefs, structs, errno and the failures of binding.
+// system: linux: it calls POSIX functions
 using System.Runtime.InteropServices;
 using System.Text;
 

@@ -1,5 +1,6 @@
 // Declarations that the generator in tests/differential/marshalling does not write.
 // not under asan: kiln frees what libc's own allocator gave, which is not the sanitizer's
+// system: linux: it depends on glibc's allocator
 #pragma warning disable 618, 649
 using System.Runtime.InteropServices;
 

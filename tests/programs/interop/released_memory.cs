@@ -1,5 +1,6 @@
 // Conversions free what they allocate, and let go of handles, whether or not one of them throws.
 // not on dotnet: it corrupts its heap on the third case
+// system: linux: it measures glibc's allocator
 #pragma warning disable 618, 649
 using System.Runtime.InteropServices;
 using System.Text;

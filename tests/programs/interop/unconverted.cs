@@ -1,4 +1,5 @@
 // With marshalling off, bool and char cross as their own bytes, and references are refused.
+// system: linux: it passes a complex number as System V does
 using System.Runtime.InteropServices;
 
 [assembly: System.Runtime.CompilerServices.DisableRuntimeMarshalling]

@@ -1,4 +1,5 @@
 // C's buffers are flushed when Main returns.
+// system: linux: it opens a descriptor with fdopen
 using System.Runtime.InteropServices;
 
 fputs("from C\n", fdopen(1, "w"));

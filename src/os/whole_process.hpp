@@ -17,6 +17,10 @@ void prefer_large_pages_for_malloc();
 /// have a destructor.
 [[noreturn]] void exit_process(int status);
 
+/// As C's `quick_exit` and `at_quick_exit`, which not every C library has.
+[[noreturn]] void exit_at_once(int status);
+void before_exit_at_once(void (*handler)());
+
 /// Whether `exit_process` has been called.
 bool is_process_exiting();
 

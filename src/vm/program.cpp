@@ -120,7 +120,7 @@ void raise_process_exit(Thread& thread) {
 
 void take_over_process() {
     configure_process();
-    std::at_quick_exit(restore_terminal);
+    before_exit_at_once(restore_terminal);
 }
 
 void exit_program(Thread& thread) {
@@ -129,7 +129,7 @@ void exit_program(Thread& thread) {
     exit_process(exit_code(thread.runtime));
 }
 
-void crash_process() { std::quick_exit(crash_status); }
+void crash_process() { exit_at_once(crash_status); }
 
 int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::string> arguments) {
     Runtime& runtime = thread.runtime;

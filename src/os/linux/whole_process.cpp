@@ -82,6 +82,10 @@ void exit_process(int status) {
     while (true) pause();
 }
 
+void exit_at_once(int status) { std::quick_exit(status); }
+
+void before_exit_at_once(void (*handler)()) { std::at_quick_exit(handler); }
+
 bool is_process_exiting() { return exiting_thread.load() != 0; }
 
 }  // namespace kiln

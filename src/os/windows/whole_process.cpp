@@ -11,6 +11,12 @@ namespace {
 
 std::atomic<DWORD> exiting_thread{0};
 
+struct Handler {
+    void (*run)();
+    Handler* earlier;
+};
+std::atomic<Handler*> last_handler{nullptr};
+
 }  // namespace
 
 /// A missing drive or a damaged library gives an error, not a dialog.
@@ -28,6 +34,20 @@ void exit_process(int status) {
         ExitProcess(status);
     }
     while (true) Sleep(INFINITE);
+}
+
+void exit_at_once(int status) {
+    for (Handler* handler = last_handler.exchange(nullptr); handler != nullptr; handler = handler->earlier)
+        handler->run();
+    std::fflush(stderr);
+    TerminateProcess(GetCurrentProcess(), status);
+    while (true) Sleep(INFINITE);
+}
+
+void before_exit_at_once(void (*handler)()) {
+    auto* added = new Handler{handler, last_handler.load()};
+    while (!last_handler.compare_exchange_weak(added->earlier, added)) {
+    }
 }
 
 bool is_process_exiting() { return exiting_thread.load() != 0; }

@@ -62,6 +62,24 @@ std::map<std::string, std::string> all_properties(const vm::Options& options) {
     return all;
 }
 
+bool may_be_assembly(std::string_view file_name) {
+    constexpr std::string_view native[] = {"clretwrc.",
+                                           "clrgc.",
+                                           "clrgcexp.",
+                                           "clrjit.",
+                                           "coreclr.",
+                                           "hostfxr.",
+                                           "hostpolicy.",
+                                           "mscordaccore",
+                                           "mscordbi.",
+                                           "mscorrc.",
+                                           "msquic.",
+                                           "Microsoft.DiaSymReader.Native.",
+                                           "System.IO.Compression.Native."};
+    return file_name.ends_with(".dll") &&
+           std::ranges::none_of(native, [&](std::string_view start) { return file_name.starts_with(start); });
+}
+
 std::string trusted_assemblies(std::span<const std::string> paths, std::span<const std::string> folders) {
     std::map<std::string, std::string> by_name;
     for (const std::string& path : paths) by_name.emplace(files::name(path), path);
@@ -70,7 +88,7 @@ std::string trusted_assemblies(std::span<const std::string> paths, std::span<con
     }
     std::string list;
     for (const auto& [name, path] : by_name) {
-        if (name.ends_with(".dll")) list.append(list.empty() ? 0 : 1, path_list_separator).append(native_path(path));
+        if (may_be_assembly(name)) list.append(list.empty() ? 0 : 1, path_list_separator).append(native_path(path));
     }
     return list;
 }

@@ -20,4 +20,7 @@ std::map<std::string, std::string> all_properties(const vm::Options& options);
 /// The value of TRUSTED_PLATFORM_ASSEMBLIES: the first assembly of each name, among `paths` and then in `folders`.
 std::string trusted_assemblies(std::span<const std::string> paths, std::span<const std::string> folders);
 
+/// Whether a file of this name is a DLL, and not one of the native ones that the framework has on Windows.
+bool may_be_assembly(std::string_view file_name);
+
 }  // namespace kiln::corelib

@@ -104,7 +104,14 @@ bool is_later_version(std::string_view version, std::string_view other) {
     return !version.empty();
 }
 
-Sdk find_sdk() { return search_roots("SDK", sdk_in); }
+Sdk find_sdk() {
+    // DOTNET_ROOT may name another system's installation, as it does under wine.
+    const std::string own = environment_variable(own_dotnet_root_variable());
+    if (!own.empty() && !files::is_file(host_in(environment_variable("DOTNET_ROOT")))) {
+        if (auto sdk = sdk_in(own)) return *sdk;
+    }
+    return search_roots("SDK", sdk_in);
+}
 
 RoslynFolders find_roslyn(const std::string& framework, const std::string& folder) {
     const std::string place = folder.empty() ? framework + "/compiler" : folder;

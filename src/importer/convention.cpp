@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/signature.hpp"
 #include "importer/calls.hpp"
 #include "importer/tail_calls.hpp"
 
@@ -59,10 +60,12 @@ bool is_never_converted(Type* type) {
            std::ranges::all_of(type->instance_fields(), [](Field* field) { return is_never_converted(field->type()); });
 }
 
-/// Whether a value is passed to C as one scalar. A struct of a single scalar is, in every supported C convention. False
-/// for anything that may need marshalling.
+/// Whether a value is passed to C as one scalar. A struct of a single scalar is, but Win64 passes one of a float as an
+/// integer. False for anything that may need marshalling.
 bool is_scalar_in_c(Type* type) {
     if (!type->is_struct()) return is_never_converted(type->is_byref() ? type->element() : type);
+    const auto is_float = [](Field* field) { return field->type()->is(Known::f32) || field->type()->is(Known::f64); };
+    if (host_abi == Abi::win64 && std::ranges::any_of(type->instance_fields(), is_float)) return false;
     const ir::Layout& layout = *layout_of(type);
     return layout.leaves.size() == 1 && travels_in_registers(layout) && type->instance_fields().size() == 1 &&
            !type->value_layout().has_padding && !type->value_layout().has_auto_layout &&

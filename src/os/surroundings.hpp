@@ -13,8 +13,8 @@ std::string environment_variable(const char* name);
 /// The folder for this user's cached files; empty if there is none.
 std::string user_cache_folder();
 
-/// The variable that names .NET for this processor, which outranks DOTNET_ROOT. kiln follows it for the framework and
-/// not for the SDK, so that an emulated kiln can use a native SDK.
+/// The variable that names .NET for this processor, which outranks DOTNET_ROOT. For the SDK it is only the
+/// second choice, so that an emulated kiln can use a native SDK.
 const char* own_dotnet_root_variable();
 
 /// Where installers record that they put .NET, and then where they put it by default.

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <chrono>
 #include <kiln/runtime.hpp>
-#include <semaphore>
+#include <memory>
 #include <thread>
 
 namespace kiln {
@@ -11,15 +13,16 @@ namespace kiln {
 /// Runs a method, and interrupts it from another thread `delay` after it has called `Started`.
 inline void expect_interrupted(Runtime& runtime, const Assembly& assembly, const std::string& method,
                                std::chrono::milliseconds delay) {
-    const auto started = std::make_shared<std::counting_semaphore<>>(0);
-    runtime.bind("Started", [started] { started->release(); });
+    // MinGW's `std::counting_semaphore` can miss a release.
+    const auto started = std::make_shared<std::atomic<bool>>(false);
+    runtime.bind("Started", [started] { *started = true; });
     const std::jthread interrupter([&] {
-        started->acquire();
+        while (!*started) std::this_thread::sleep_for(std::chrono::milliseconds(1));
         std::this_thread::sleep_for(delay);
         runtime.interrupt();
     });
     EXPECT_THROW(assembly.function<void()>(method)(), Interrupted) << method;
-    started->release();  // in case the method failed before it got that far
+    *started = true;  // in case the method failed before it got that far
 }
 
 }  // namespace kiln

@@ -68,6 +68,12 @@ uint32_t status_of(Thread& /*thread*/, OnStack<> exception) {
     return *exception != nullptr ? vm::field_of<uint32_t>(*exception, CoreField::exception_hresult) : 0;
 }
 
+/// `TypeDescriptor` asks this of every object. No wrapper can exist, since the class cannot be initialised.
+bool find_no_instance(Thread& /*thread*/, Object* /*object*/, void** unknown) {
+    *unknown = nullptr;
+    return false;
+}
+
 Bool no() { return 0; }
 void do_nothing() {}
 void ignore_thread(void* /*thread*/) {}
@@ -91,6 +97,7 @@ void add_com_natives(Natives& natives) {
         qcall<status_of>("MarshalNative_GetHRForException"),
         qcall<are_equivalent>("RuntimeTypeHandle_IsEquivalentTo"),
         qcall<module_instance>("MarshalNative_GetHINSTANCE"),
+        native<find_no_instance>("System.Runtime.InteropServices.ComWrappers", "TryGetComInstance"),
         leaf("QCall", "MarshalNative_IsBuiltInComSupported", no),
         leaf("System.Runtime.InteropServices.Marshal", "AreComObjectsAvailableForCleanup", no),
         leaf("QCall", "MarshalNative_CleanupUnusedObjectsInCurrentContext", do_nothing),

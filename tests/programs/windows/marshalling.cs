@@ -73,11 +73,11 @@ static unsafe class Program
         Console.WriteLine($"{mixed.Quotient} {mixed.Remainder}");
 
         Console.WriteLine($"{SysStringLen("a\0b")} {SysAllocString("counted")} {StringFromCLSID(new Guid(1, 2, 3, new byte[8]))}");
-        Console.WriteLine(Marshal.GetHRForException(new FormatException()).ToString("x"));
         Try(() => IIDFromString("nonsense", out _));
         Try(() => Exactly());
         Try(NotBeside);
         Try(Absent);
+        Console.WriteLine(Marshal.GetHRForException(new FormatException()).ToString("x"));
         Console.WriteLine($"{NativeLibrary.TryLoad("version", typeof(Program).Assembly, DllImportSearchPath.System32, out _)} {NativeLibrary.TryLoad("winmm", typeof(Program).Assembly, DllImportSearchPath.AssemblyDirectory, out _)}");
     }
 }

@@ -44,7 +44,7 @@ int report(int status, std::string_view message) {
     return status;
 }
 
-[[noreturn]] void crash(std::string_view message) { std::quick_exit(report(crash_status, message)); }
+[[noreturn]] void crash(std::string_view message) { exit_at_once(report(crash_status, message)); }
 
 int report_timeout(double seconds) {
     return report(timeout_status, fmt::format("kiln: timed out after {} s", seconds));
@@ -58,7 +58,7 @@ void start_watchdog(const Runtime& runtime, double seconds) {
         constexpr double grace = 0.3, longest = 1e9;
         std::this_thread::sleep_for(Seconds(std::min(seconds + grace, longest)));
         if (runtime.is_cleaning_up()) std::this_thread::sleep_for(Options().cleanup_time);
-        std::quick_exit(report_timeout(seconds));
+        exit_at_once(report_timeout(seconds));
     }).detach();
 }
 
@@ -137,7 +137,7 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
         std::atexit([] {
             if (is_process_exiting()) print_statistics();  // else the runtime may be gone
         });
-        std::at_quick_exit(print_statistics);
+        before_exit_at_once(print_statistics);
     }
 
     int status = 0;

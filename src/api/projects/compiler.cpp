@@ -20,6 +20,7 @@ constexpr char driver_source[] =
     ;
 constexpr char stubs_source[] =
 #include "Stubs.inc"
+#include "corelib/host_properties.hpp"
     ;
 
 /// Roslyn's time is spread over thousands of methods that each project calls only dozens of times. At the usual
@@ -164,7 +165,7 @@ Type Compiler::start() {
     };
     framework_references_.clear();
     for (const std::string& name : files::list(framework_)) {
-        if (name.ends_with(".dll")) framework_references_.push_back(reference_to(framework_ + '/' + name));
+        if (corelib::may_be_assembly(name)) framework_references_.push_back(reference_to(framework_ + '/' + name));
     }
     driver_references_ = framework_references_;
     for (const char* name : hosting::roslyn_assemblies)

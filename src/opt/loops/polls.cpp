@@ -155,6 +155,22 @@ void remove_exit(Function& function, BlockId block) {
     function[flag].is_volatile = false;  // and so dead
 }
 
+/// Whether the loop ends on comparing a 32-bit counter in any way, as a `foreach` over a list does without a sign.
+bool tests_a_counter(Context& context, const Loop& loop, const Induction& induction) {
+    const Function& function = context.function;
+    const auto is_counter = [&](Value value) {
+        return function[value].type == Type::i32 && induction.is_inside(value) && induction.is_linear(value);
+    };
+    return std::ranges::any_of(loop.blocks, [&](BlockId block) {
+        const Inst& last = function.terminator(block);
+        if (last.op != Op::branch || function[last.a()].op != Op::compare) return false;
+        const auto is_outside = [&](BlockId next) { return !context.loops().contains(loop, next); };
+        const Inst& comparison = function[last.a()];
+        return std::ranges::any_of(function.blocks[block].successors.span(), is_outside) &&
+               (is_counter(comparison.a()) || is_counter(comparison.b()));
+    });
+}
+
 /// Whether the loop's header only tests for its side exit, and that is a single block.
 bool can_move_exit(const Function& function, BlockId header) {
     const auto is_of_exit = [&](Value value) {
@@ -204,9 +220,12 @@ void thin_exits(Context& context) {
             if (latch_of(context, *loop) == no_block) continue;
             Induction induction(context, *loop);
             const LoopTest test = induction.find_test();
-            if (!test) continue;
-            const int64_t work = induction.constant_repeats(test).value_or(longest_stretch) * work_of(function, *loop);
-            if (loop->parent == nullptr && work >= longest_stretch) {
+            if (!test && (loop->parent == nullptr || !tests_a_counter(context, *loop, induction))) continue;
+            const auto is_long = [&] {
+                return induction.constant_repeats(test).value_or(longest_stretch) * work_of(function, *loop) >=
+                       longest_stretch;
+            };
+            if (loop->parent == nullptr && is_long()) {
                 if (can_move_exit(function, loop->header) && StripMiner(context, *loop, induction, test).run())
                     move_exit_out(function, loop->header, induction.latch());
                 continue;

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "corelib/natives.hpp"
+#include "os/thread_local.hpp"
 #include "support/ascii.hpp"
 #include "vm/calls/stub_builder.hpp"
 #include "vm/threads/threads.hpp"
@@ -144,10 +145,22 @@ void dispose_sources(Thread& thread) {
              vm::with_own_cil(vm::corelib_method(thread.runtime, CoreMethod::event_listener_dispose_on_shutdown)));
 }
 
+using Activities = std::map<uint64_t, Guid>;
+KILN_THREAD_LOCAL Activities* activities = nullptr;
+
+Activities& own_activities() {
+    Activities*& own = on_this_thread(activities);
+    if (own == nullptr) {
+        at_thread_exit([] { delete std::exchange(on_this_thread(activities), nullptr); });
+        own = new Activities;
+    }
+    return *own;
+}
+
 /// Takes ETW's `EVENT_ACTIVITY_CTRL` codes.
 int32_t control_activity(Thread& thread, uint32_t code, Guid* id) {
     enum Code : uint32_t { get = 1, set, create, get_and_set, create_and_set };
-    thread_local std::map<uint64_t, Guid> by_runtime;
+    Activities& by_runtime = own_activities();
     const auto new_guid = [&] {
         return vm::call<Guid>(thread, vm::corelib_method(thread.runtime, "System.Guid", "NewGuid"));
     };

@@ -11,6 +11,8 @@
 #include "api/fixture.hpp"
 #include "os/windows/system.hpp"
 
+#undef RegisterClass  // of <windows.h>
+
 namespace kiln {
 namespace {
 

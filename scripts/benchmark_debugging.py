@@ -89,7 +89,7 @@ def processor_seconds(program: Path, *options: str) -> float:
     if child.stdout.read() != program.with_suffix(".expected").read_bytes():
         raise SystemExit(f"{program.stem} {' '.join(options)}: the output is wrong")
     usage = os.wait4(child.pid, 0)[2]
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def print_game(runs: int) -> None:
@@ -110,7 +110,7 @@ def print_workloads(names: list[str], runs: int) -> None:
         if names and not any(name in program.stem for name in names):
             continue
         rounds = [(processor_seconds(program), processor_seconds(program, "--debuggable")) for _ in range(runs)]
-        plain, debuggable = map(min, zip(*rounds))
+        plain, debuggable = min(each[0] for each in rounds), min(each[1] for each in rounds)
         ratios.append(debuggable / plain)
         print(f"| {program.stem} | {plain:.2f} s | {ratios[-1]:.3f} |", flush=True)
     if ratios:

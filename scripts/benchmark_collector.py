@@ -51,10 +51,10 @@ def print_frames() -> None:
     print("| World | Size | Runtime | Median frame | Worst frame | Full collections |")
     print("|---|--:|---|--:|--:|--:|")
     for world in ("trees", "dictionary"):
-        for scale in ("1", "10"):
-            for engine in ENGINES:
-                median, worst, full = run(engine, assembly, world, scale).split()
-                print(f"| {world} | {scale} | {engine} | {median} ms | {worst} ms | {full} |")
+        # Ten times the heap is to be compared with kiln's own worst frame.
+        for scale, engine in (("1", "kiln"), ("1", "dotnet"), ("10", "kiln")):
+            median, worst, full = run(engine, assembly, world, scale).split()
+            print(f"| {world} | {scale} | {engine} | {median} ms | {worst} ms | {full} |")
 
 
 def seconds_of(engine: str, assembly: Path) -> float:

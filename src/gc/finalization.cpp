@@ -88,19 +88,23 @@ size_t FinalizationQueue::queue_dead(Tracer& tracer, Embedder& embedder, bool al
     std::lock_guard lock(mutex_);
     const size_t first = all ? 0 : old_count_, ready = ready_.size(), ready_critical = ready_critical_.size();
     size_t kept = first;
+    bool keeps_dead = false;
     for (size_t i = first; i < registered_.size(); ++i) {
         void* object = registered_[i];
-        if (tracer.survivor(object) == nullptr) {
+        if (void* survivor = tracer.survivor(object)) {
+            object = survivor;
+        } else {
             if (embedder.finalize_eagerly(object) || exchange_suppressed(object, false)) continue;
             bool critical = shape_of(object).finalizer == ObjectShape::Finalizer::critical;
             if (try_allocating([&] { (critical ? ready_critical_ : ready_).push_back(object); })) continue;
+            keeps_dead = true;
         }
         registered_[kept++] = object;
     }
     registered_.resize(kept);
     old_count_ = kept;
     // Only now, because an object may be registered twice.
-    for (size_t i = first; i < kept; ++i) tracer.visit(&registered_[i]);
+    for (size_t i = first; keeps_dead && i < kept; ++i) tracer.visit(&registered_[i]);
     for (size_t i = ready; i < ready_.size(); ++i) tracer.visit(&ready_[i]);
     for (size_t i = ready_critical; i < ready_critical_.size(); ++i) tracer.visit(&ready_critical_[i]);
     return ready_.size() - ready + ready_critical_.size() - ready_critical;

@@ -8,6 +8,9 @@ namespace {
 /// Between two looks at the clock.
 constexpr size_t blocks_swept_at_once = 16;
 
+/// A slice that has passed over the weak handles traces this much more, so that the next need not do so again.
+constexpr size_t bytes_traced_to_finish = size_t{128} << 10;
+
 }  // namespace
 
 void FullCollection::abandon() {
@@ -98,6 +101,7 @@ bool FullCollection::mark(const Roots& roots, Progress& progress) {
     if (!trace_implied()) return false;
     handles.clear_dead(HandleKind::weak, marking, true);
     progress.queued_finalizers = heap_.finalization.queue_dead(marking, heap_.embedder, true);
+    marking.extend(bytes_traced_to_finish);
     if (!marking.drain()) return false;
     if (progress.queued_finalizers != 0 && !trace_implied()) return false;
     handles.clear_dead(HandleKind::weak_long, marking, true);

@@ -183,6 +183,7 @@ private:
     /// Where marked memory next turns to unmarked or back; the end of the block if it never does.
     char* next_edge() {
         while (edges_ == 0) {
+            if ((carry_ & 1) == previous_occupied_) skip_empty_words();
             if (index_ == MarkBits::words_per_block) return block_ == nullptr ? nullptr : block_ + block_size;
             load(words_[index_++]);
         }
@@ -191,12 +192,17 @@ private:
         return block_ + bit * 8;
     }
 
+    /// They lie inside an object or a hole.
+    void skip_empty_words() {
+        size_t index = index_;
+        while (index != MarkBits::words_per_block && words_[index] == 0) ++index;
+        index_ = index;
+    }
+
     void load(uint64_t bits) {
         uint64_t inside = bits;  // a running parity: set from each start up to its end
-        if (bits != 0) {
 #pragma GCC unroll 6
-            for (unsigned shift = 1; shift < 64; shift *= 2) inside ^= inside << shift;
-        }
+        for (unsigned shift = 1; shift < 64; shift *= 2) inside ^= inside << shift;
         inside ^= carry_;
         carry_ = 0 - (inside >> 63);
         uint64_t occupied = inside | bits;

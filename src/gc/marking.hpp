@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "gc/helper_threads.hpp"
 #include "gc/marker.hpp"
 #include "gc/slice.hpp"
@@ -26,6 +28,9 @@ public:
 
     /// Bounds the calls of `drain` from now on.
     void begin(const Slice& slice);
+
+    /// Lets the slice trace this much more, even past its deadline.
+    void extend(size_t bytes) { slice_.quota = std::max(slice_.quota, bytes_in_slice() + bytes); }
 
     /// Counts work on roots towards the slice. Returns whether that has time left.
     bool note_roots(size_t bytes);

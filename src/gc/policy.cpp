@@ -41,7 +41,7 @@ constexpr size_t smallest_quota = size_t{32} << 10;
 constexpr uint64_t nanoseconds_per_evacuated_byte = 2;
 
 constexpr size_t smallest_old_allowance = 2 * mebibyte;
-constexpr size_t largest_shared_room = 19 * mebibyte;
+constexpr size_t largest_shared_room = 17 * mebibyte;
 constexpr size_t longest_lag = 6 * mebibyte;
 
 /// Marking is paced to end within this share of the allowance.
@@ -176,6 +176,7 @@ void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64
     const double cost = real(nanoseconds) / real(young_bytes_);
     double& estimate = young_costs_[cycle_.is_active ? 1 : 0];
     estimate = std::max(cost, (3 * estimate + cost) / 4);
+    young_costs_[0] = std::max(young_costs_[0], cost / 2);  // or it would go stale in a long marking
 
     size_t wanted = (result.traced_bytes + result.root_bytes / 2) * allocation_per_work;
     if (paused_at > last_ended_at_ + (monotonic_now() - paused_at) * negligible_pause_ratio) wanted = 0;

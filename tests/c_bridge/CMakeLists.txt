@@ -21,7 +21,7 @@ else()
 endif()
 
 # On request: those of the API's own tests that use only the public headers.
-set(sources calls classes cleanup control fibers isolation limits memory projects reflection tasks threads values)
+set(sources calls classes cleanup control fibers memory projects reflection tasks values)
 list(TRANSFORM sources REPLACE "^.+$" "${PROJECT_SOURCE_DIR}/tests/api/\\0_test.cpp")
 add_executable(api_shared_tests EXCLUDE_FROM_ALL ${sources})
 kiln_compile_options(api_shared_tests)

@@ -10,8 +10,13 @@ namespace {
 
 template <class Real>
 void sine_and_cosine(Real x, Real* sine, Real* cosine) {
-    *sine = std::sin(x);
-    *cosine = std::cos(x);
+    if constexpr (sizeof x == sizeof(float)) {  // C's names, which `-fno-builtin` covers
+        *sine = sinf(x);
+        *cosine = cosf(x);
+    } else {
+        *sine = std::sin(x);
+        *cosine = std::cos(x);
+    }
 }
 
 }  // namespace

@@ -11,5 +11,5 @@ endif()
 set_target_properties(kiln_backend PROPERTIES SOURCES "${sources}")
 
 if(TARGET backend_tests)
-    target_link_libraries(backend_tests PRIVATE kiln_disasm)
+    target_link_libraries(backend_tests PRIVATE kiln_disasm $<TARGET_NAME_IF_EXISTS:VIXL::VIXL>)
 endif()

@@ -87,6 +87,46 @@ TEST(Calls, LargeFramesAndStackAllocationsAreCheckedFirst) {
     EXPECT_EQ(runtime.call(dynamic, {UINT64_MAX - 8}), std::nullopt);
 }
 
+TEST(Calls, PassMoreArgumentsThanAnyTargetHasRegistersFor) {
+    TestRuntime runtime;
+    const std::string signature = "function (i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64) -> (i64, i64)\n";
+    Compiled& callee = runtime.parse(runtime.declare(), signature);
+    for (const char* kind : {"", "tail"}) {
+        Compiled& caller = runtime.compile(signature + fmt::format(R"(a:
+              x = param.i64 imm=8
+              y = param.i64 imm=10
+              p = call.i64 {}L, 1L, 2L, 3L, 4L, 5L, 6L, 7L, 8L, 9L, y, x {}
+              q = result.i64 p imm=1
+              ret p, q)",
+                                                                   word(&callee), kind));
+        EXPECT_EQ(runtime.call(caller, {0, 0, 0, 0, 0, 0, 0, 0, 7, 0, 9}), Words({18, 14})) << kind;
+    }
+}
+
+/// On AArch64 the first size outgrows a test of a bit, and the second a conditional branch and a constant's load.
+TEST(Branches, ReachAcrossAVeryLongFunction) {
+    for (int copies : {600, 17'000}) {
+        std::string text = R"(function (i64, i64) -> (i64)
+            a:
+              p = param.i64 imm=0
+              n = param.i64 imm=1
+              check_null p
+              x = add.i64 n, 81985529216486895L
+              is_negative = compare.lt n, 0L
+              branch is_negative, done, long
+            long:
+            )";
+        for (int i = 0; i < copies; ++i) text += "copy p, p {256}\n";
+        TestRuntime runtime;
+        Compiled& function = runtime.compile(text + "store.i64 [p], n\n jump done\n done:\n ret x");
+        uint64_t memory[32] = {};
+        EXPECT_EQ(runtime.call(function, {word(memory), 5}), Words{81985529216486900});
+        EXPECT_EQ(runtime.call(function, {word(memory), UINT64_MAX}), Words{81985529216486894});
+        EXPECT_EQ(memory[0], 5U);
+        EXPECT_EQ(runtime.call(function, {0, 0}), std::nullopt);
+    }
+}
+
 TEST(Exceptions, EachCheckThrowsItsOwnTrapFromALeaf) {
     using enum ir::Trap;
     const std::tuple<const char*, uint64_t, uint64_t, ir::Trap> cases[] = {

@@ -65,6 +65,18 @@ void Emitter::call_service(Service service, ir::SiteId site, Arg result, Arg fir
     if (!has_frame_) a_.pop_frame();
 }
 
+/// A loop does not grow the stack, so it need only notice a summons, which is the one limit with its top bit set.
+void Emitter::emit_loop_poll(const Operation& operation) {
+    const SlowPath path = slow_path(&Emitter::slow_loop_poll, operation);
+    move(reg(scratch), Thread::limit);
+    a_.jump_if(Cc::bit_set, path.entry, reg(scratch), 63);
+    a_.bind(path.resume);
+}
+
+void Emitter::slow_loop_poll(const SlowPath& path) {
+    call_service(Service::poll, path.operation.instruction->site, no_arg, reg(sp), no_arg);
+}
+
 void Emitter::slow_barrier(const SlowPath& path) {
     if (!has_frame_) a_.push_frame();
     move(reg(scratch), path.operation.args[0]);

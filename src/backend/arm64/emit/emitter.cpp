@@ -69,7 +69,7 @@ void Emitter::emit_macro(Macro macro, const Operation& operation) {
     case Macro::copy_loop:
     case Macro::zero_loop: return emit_block_loop(operation);
     case Macro::stack_allocate: return emit_stack_allocate(operation);
-    case Macro::poll: return emit_poll(operation);
+    case Macro::poll: return emit_loop_poll(operation);
     case Macro::allocate: return emit_allocate(operation);
     case Macro::allocate_array: return emit_allocate_array(operation);
     case Macro::call_service:

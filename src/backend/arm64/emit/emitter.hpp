@@ -69,6 +69,8 @@ private:
     Arg entry_of(const uint8_t* bytes, Arg index);
     void call_service(Service service, ir::SiteId site, Arg result, Arg first, Arg second);
     void call_trap(ir::Trap trap);
+    void emit_loop_poll(const Operation& operation);
+    void slow_loop_poll(const SlowPath& path);
     void slow_barrier(const SlowPath& path);
     void emit_stack_allocate(const Operation& operation);
     void emit_call(Macro macro, const Operation& operation);

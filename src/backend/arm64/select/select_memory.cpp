@@ -79,7 +79,10 @@ Part Selector::memory_at(Value base, int64_t displacement, uint8_t size) {
         address.index = at(address.index).a();
         address.extension = Extension::sign32;
     }
-    return memory(address, size);
+    // A slot's offset is a displacement, so its address goes in a register, where a loop can keep it.
+    Part part = memory(address, size);
+    part.main = memory_at_register(vreg_of(address.base), size).main;
+    return part;
 }
 
 Part Selector::memory_at_register(Vreg address, uint8_t size) const {

@@ -53,6 +53,9 @@ class Tidy:
         self.commands = KILN.parent / "lint"
         self.commands.mkdir(exist_ok=True)
         commands = (KILN.parent / "compile_commands.json").read_text()
+        # Only the target processor's backend is built, and the other's encoder may not be installed.
+        backends = [ROOT / "src/backend" / name for name in ("x64", "arm64")]
+        self.unbuilt = [folder for folder in backends if f"/backend/{folder.name}/" not in commands]
         only_for_gcc = r"-include [^-]\S*cmake_pch.hxx\S*|-fno-instrument-functions"
         (self.commands / "compile_commands.json").write_text(re.sub(only_for_gcc, "", commands))
 
@@ -83,6 +86,7 @@ class Tidy:
         return True
 
     def check(self, sources: list[Path]) -> bool:
+        sources = [source for source in sources if not any(folder in source.parents for folder in self.unbuilt)]
         batches = []
         for _, group in itertools.groupby(sorted(sources, key=lambda path: path.parent), key=lambda path: path.parent):
             folder = list(group)

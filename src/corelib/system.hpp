@@ -24,6 +24,9 @@ void close_event(Thread& thread, WaitableHandle event);
 /// Releases the mutexes that an ending thread holds.
 void abandon_mutexes(Thread& thread);
 
+/// Returns once the threads that have ended hold no mutex.
+void await_abandoned_mutexes(Thread& thread);
+
 /// `ApartmentState`.
 enum class Apartment : int32_t { single_threaded, multithreaded, unknown };
 

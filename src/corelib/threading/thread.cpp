@@ -175,6 +175,8 @@ Bool join(Thread& thread, OnStack<> object, int32_t milliseconds) {
     while ((record->state & stopped) == 0) {
         if (!record->joiners.wait_in_context(thread, lock, deadline, vm::Wait::alertable)) return false;
     }
+    lock.unlock();
+    await_abandoned_mutexes(thread);
     return true;
 }
 

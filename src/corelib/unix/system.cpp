@@ -37,6 +37,8 @@ void add_system_natives(Natives& natives) {
     });
 }
 
+void await_abandoned_mutexes(Thread& /*thread*/) {}
+
 void enter_apartment(Thread& /*thread*/, Apartment /*apartment*/) {}
 
 /// These hold state in OpenSSL, zlib, Brotli and the like. Other handles are tracked at the shim, since closing some

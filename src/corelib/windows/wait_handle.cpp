@@ -1,6 +1,10 @@
 // Waits for the system's own events, semaphores and mutexes, which CoreLib creates and signals itself.
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <vector>
 
 #include "corelib/system.hpp"
 #include "corelib/windows/win32.hpp"
@@ -51,6 +55,19 @@ DWORD signal_and_wait(Thread& thread, HANDLE to_signal, HANDLE to_wait_for, int3
     return checked(thread, result);
 }
 
+/// Threads that have left the runtime, and that the system may not have ended yet.
+struct EndingThreads : vm::Part {
+    explicit EndingThreads(vm::Runtime&) {}
+
+    void forget_ended() {
+        std::erase_if(handles,
+                      [](const auto& handle) { return WaitForSingleObject(handle->get(), 0) != WAIT_TIMEOUT; });
+    }
+
+    std::mutex mutex;
+    std::vector<std::shared_ptr<OwnedHandle>> handles;
+};
+
 OwnedHandle new_event(bool resets_manually) {
     OwnedHandle event(CreateEventW(nullptr, resets_manually, FALSE, nullptr));
     if (!event) fail("cannot create an event: {}", error_text());
@@ -82,8 +99,30 @@ bool wait_for_event(Thread& thread, WaitableHandle event, int32_t milliseconds) 
     return wait_one(thread, handle_of(event), milliseconds, false) != WAIT_TIMEOUT;
 }
 
-/// The system does that when the thread ends.
-void abandon_mutexes(Thread& /*thread*/) {}
+/// The system does that a moment later, when the thread ends.
+void abandon_mutexes(Thread& thread) try {
+    if (thread.is_host) return;
+    auto& ending = thread.runtime.part<EndingThreads>();
+    const std::lock_guard lock(ending.mutex);
+    ending.forget_ended();
+    ending.handles.push_back(std::make_shared<OwnedHandle>(OpenThread(SYNCHRONIZE, FALSE, GetCurrentThreadId())));
+} catch (const std::bad_alloc&) {  // a joiner then goes on a moment early
+}
+
+/// The wait is bounded, since a library's code may hold up the end of a thread.
+void await_abandoned_mutexes(Thread& thread) {
+    constexpr int64_t patience_in_milliseconds = 1000;
+    auto& ending = thread.runtime.part<EndingThreads>();
+    std::unique_lock lock(ending.mutex);
+    ending.forget_ended();
+    const auto handles = ending.handles;
+    lock.unlock();
+    const Deadline deadline = deadline_after(patience_in_milliseconds);
+    for (const auto& handle : handles) {
+        const HANDLE other = handle->get();
+        wait_for_objects(thread, {&other, 1}, false, deadline, vm::Wait::plain);
+    }
+}
 
 void add_wait_handle_natives(Natives& natives) {
     natives.add({

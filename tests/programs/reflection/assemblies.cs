@@ -21,7 +21,7 @@ var tar = Assembly.Load("System.Formats.Tar");
 Console.WriteLine($"{AppDomain.CurrentDomain.GetAssemblies().Contains(tar)} {tar == Assembly.Load(tar.GetName())}");
 Console.WriteLine(Assembly.Load("system.formats.ASN1").GetName().Name);
 try { Assembly.Load("Missing, Version=1.2.3.4"); } catch (FileNotFoundException e) { Console.WriteLine(e.FileName!.Split(',')[0]); }
-try { Assembly.LoadFile("/no/such.dll"); } catch (FileNotFoundException) { Console.WriteLine("no file"); }
+try { Assembly.LoadFile(Path.GetFullPath("/no/such.dll")); } catch (FileNotFoundException) { Console.WriteLine("no file"); }
 try { Assembly.Load(new byte[100]); } catch (BadImageFormatException) { Console.WriteLine("bad image"); }
 
 var asked = new HashSet<string?>();

@@ -1,5 +1,8 @@
 #include "backend/target.hpp"
 
+#include <optional>
+#include <utility>
+
 #include "backend/arm64/emit/emitter.hpp"
 #include "backend/arm64/select/selector.hpp"
 

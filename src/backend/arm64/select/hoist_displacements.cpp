@@ -1,3 +1,4 @@
+#include <bit>
 #include <utility>
 
 #include "backend/arm64/select/selector.hpp"

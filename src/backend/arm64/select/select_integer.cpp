@@ -1,4 +1,5 @@
 #include <bit>
+#include <cstdlib>
 #include <utility>
 
 #include "backend/arm64/select/selector.hpp"

@@ -107,7 +107,7 @@ public:
             }
             return {};
         }
-        if (reference.kind == Kind::memory && reference.value - start_ < block_.size()) {
+        if (reference.kind == Kind::memory && reference.value - start_ <= block_.size()) {
             data_ = static_cast<uint32_t>(reference.value - start_);
             return label(*data_);
         }

@@ -24,7 +24,7 @@ def kiln(*arguments: str | Path, **environment: str) -> str:
 
 def listings(assembly: Path, pattern: str, **environment: str) -> dict[str, str]:
     """By the method's own name."""
-    parts = re.split(r"^(?=[a-zA-Z].*\)$)", kiln("jit", assembly, pattern, **environment), flags=re.MULTILINE)
+    parts = re.split(r"^(?!L[0-9a-f]{4}:)(?=\w)", kiln("jit", assembly, pattern, **environment), flags=re.MULTILINE)
     return {match[1]: part for part in parts if (match := re.search(r"(\w+)\(", part))}
 
 
@@ -49,7 +49,7 @@ class Jit(unittest.TestCase):
             self.assertNotRegex(listing, r"bl 0x|blr \w+\n")
 
     def test_resolves_a_jump_table(self) -> None:
-        lines = json.loads(kiln("jit", SAMPLE, "Names.Switch", "--json"))["methods"][0]["lines"]
+        lines = json.loads(kiln("jit", SAMPLE, "Names.Switch", "--json"))["methods"][0]["instructions"]
         self.assertEqual(max(len(line.get("targets", [])) for line in lines), 6)
 
     def test_writes_the_page(self) -> None:

@@ -88,7 +88,9 @@ void Printer::print(size_t offset) {
         out_.put_name(text.substr(0, text.rfind(' ', text.rfind(" (") - 1) + 1));
         put_address(word, branch ? Kind::branch : Kind::memory, branch.value_or(data.value_or(0)));
     } else {
-        out_.put_name(text);
+        // An integer immediate is repeated in decimal.
+        const bool repeats = word.is(0x1F000000, 0x11000000);
+        out_.put_name(repeats ? text.substr(0, text.find(" (")) : text);
         comment_.put_name(remark_on(word, offset));
     }
     known_.step(word, address_);

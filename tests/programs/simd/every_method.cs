@@ -1,9 +1,11 @@
-// Calls every overload of the vector classes and the X86 intrinsics on awkward values, and prints a hash for each name.
+// Calls every overload of the vector classes and of the intrinsics on awkward values, and prints a hash for each name.
+// Arguments, such as `Vector128.Add`, choose some names.
 using System.Numerics;
 using System.Reflection;
 using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
 using System.Runtime.Intrinsics.X86;
+using Arm = System.Runtime.Intrinsics.Arm;
 
 static unsafe class Program
 {
@@ -18,6 +20,11 @@ static unsafe class Program
     static readonly string[] leftOut =
         ["Native", "Unsafe", "Reciprocal", "CpuId", "Sin", "Cos", "Exp", "Log", "Hypot", "Radians", "Lerp", "Transform"];
 
+    // Arm's lane indices and shift counts must be in range. dotnet crashes on some that LoadAndInsertScalar should refuse.
+    static readonly int[] immediateBounds = [2, 4, 9, 66];
+
+    static string[] only = [];
+    static int round;
     static ulong state;
     static ulong hash;
 
@@ -45,17 +52,21 @@ static unsafe class Program
     static Type? ElementOf(Type type) =>
         type.IsPrimitive ? (type == typeof(bool) ? typeof(byte) : type == typeof(nint) || type == typeof(nuint) ? typeof(long) : type)
         : type.IsEnum ? typeof(byte)
-        : !type.IsValueType || type.IsByRefLike || type.Name.StartsWith("Vector64") ? null
+        : !type.IsValueType || type.IsByRefLike || (type.Name.StartsWith("Vector64") && !Arm.AdvSimd.IsSupported) ? null
         : type.IsGenericType ? ElementOf(type.GetGenericArguments()[0])
         : type.Namespace == "System.Numerics" ? typeof(float) : null;
 
     static int SizeOf(Type type) => System.Runtime.CompilerServices.RuntimeHelpers.SizeOf(type.TypeHandle);
+
+    static bool IsArm(MemberInfo method) => method.DeclaringType!.Namespace == typeof(Arm.AdvSimd).Namespace;
 
     static object Make(ParameterInfo parameter, string method)
     {
         Type type = parameter.ParameterType;
         if (type.IsPointer) return Pointer.Box(memory + 64, type);
         if (parameter.Name == "scale") return (byte)(1 << (int)(Next() % 4));
+        if (IsArm(parameter.Member) && parameter.IsDefined(typeof(System.Diagnostics.CodeAnalysis.ConstantExpectedAttribute)))
+            return (byte)((Next() >> 40) % (ulong)(method == "LoadAndInsertScalar" ? 2 : immediateBounds[round]));
         if (type.IsEnum) return Enum.ToObject(type, Next() % (ulong)Enum.GetValues(type).Length);
         byte* bytes = stackalloc byte[64];
         bool isIndex = parameter.Name == "index" && (method.StartsWith("Gather") || method.EndsWith("Element"));
@@ -88,7 +99,7 @@ static unsafe class Program
         if (parameters.Any(each => !each.ParameterType.IsPointer && ElementOf(each.ParameterType) == null)) return;
         if (method.ReturnType != typeof(void) && ElementOf(method.ReturnType) == null) return;
         bool usesMemory = parameters.Any(each => each.ParameterType.IsPointer);
-        for (int round = 0; round < 4; round++)
+        for (round = 0; round < 4; round++)
         {
             if (usesMemory) Fill(memory, MemorySize, typeof(long), false);
             object[] arguments = Array.ConvertAll(parameters, each => Make(each, method.Name));
@@ -110,7 +121,8 @@ static unsafe class Program
         var methods = types.SelectMany(type => type.GetMethods(Declared).OrderBy(method => method.MetadataToken));
         foreach (var overloads in methods.GroupBy(method => method.Name))
         {
-            if (leftOut.Any(overloads.Key.Contains)) continue;
+            if (leftOut.Any(overloads.Key.Contains) && !IsArm(overloads.First())) continue;
+            if (only.Length != 0 && !only.Any($"{title}.{overloads.Key}".StartsWith)) continue;
             (state, hash) = (1, 0);
             foreach (MethodInfo method in overloads)
             {
@@ -122,12 +134,22 @@ static unsafe class Program
         }
     }
 
-    static void Main()
+    static void Main(string[] prefixes)
     {
+        only = prefixes;
         foreach (Type type in (Type[])[typeof(Vector128<>), typeof(Vector256<>), typeof(Vector<>)])
             Report(type.Name, elements.Select(element => type.MakeGenericType(element)));
         foreach (Type type in (Type[])[typeof(Vector128), typeof(Vector256), typeof(Vector), typeof(Vector2), typeof(Vector3), typeof(Vector4)])
             Report(type.Name, type);
+        if (Arm.AdvSimd.IsSupported)
+        {
+            Report("Vector64`1", elements.Select(element => typeof(Vector64<>).MakeGenericType(element)));
+            Report("Vector64", typeof(Vector64));
+            foreach (Type type in (Type[])[typeof(Arm.ArmBase), typeof(Arm.AdvSimd), typeof(Arm.Crc32), typeof(Arm.Dp), typeof(Arm.Rdm),
+                         typeof(Arm.Aes), typeof(Arm.Sha1), typeof(Arm.Sha256)])
+                Report(type.Name, type, type.GetNestedType("Arm64")!);
+            return;
+        }
         foreach (Type type in (Type[])[typeof(X86Base), typeof(Sse), typeof(Sse2), typeof(Sse3), typeof(Ssse3), typeof(Sse41), typeof(Sse42),
                      typeof(Avx), typeof(Avx2), typeof(Fma), typeof(Bmi1), typeof(Bmi2), typeof(Lzcnt), typeof(Popcnt)])
             Report(type.Name, type, type.GetNestedType("X64")!);

@@ -3,6 +3,7 @@ using System.Buffers;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.Intrinsics;
+using System.Runtime.Intrinsics.Arm;
 using System.Runtime.Intrinsics.X86;
 using System.Text;
 
@@ -34,9 +35,19 @@ static class Program
         Console.WriteLine($"{bytes << 3} {bytes >> 9} {bytes.AsSByte() >> 2} {longs >> 1} {longs >>> 65} {shorts * 300}");
         Console.WriteLine($"{bytes[15]} {bytes.AsSByte()[15]} {longs[3]} {shorts[9]} {floats[2]} {longs.AsDouble().AsInt64()[1]}");
         Console.WriteLine($"{bytes.WithElement(5, (byte)1)} {longs.WithElement(2, 9)} {floats.WithElement(3, 0.25f)}");
-        Console.WriteLine($"{Sse2.Shuffle(floats.AsInt32(), 0x1B).AsSingle()} {Avx2.Permute4x64(longs, 0x4E)} {Ssse3.AlignRight(bytes, bytes, 5)}");
+        if (AdvSimd.IsSupported) ArmConstants(bytes, floats);
+        else Console.WriteLine($"{Sse2.Shuffle(floats.AsInt32(), 0x1B).AsSingle()} {Avx2.Permute4x64(longs, 0x4E)} {Ssse3.AlignRight(bytes, bytes, 5)}");
         Console.WriteLine($"{(bytes & Vector128.Create((byte)1)) == Vector128<byte>.Zero} {longs != Vector256<long>.Zero} {shorts + table}");
         Console.WriteLine(Vector128.ConditionalSelect(Vector128.GreaterThan(floats, Vector128<float>.One), floats, -floats));
+    }
+
+    static void ArmConstants(Vector128<byte> bytes, Vector128<float> floats)
+    {
+        Vector64<byte> lower = bytes.GetLower();
+        Console.WriteLine($"{AdvSimd.ShiftLeftLogical(bytes, 3)} {AdvSimd.ShiftRightLogical(lower, 8)} {AdvSimd.ShiftRightArithmetic(bytes.AsInt16(), 5)}");
+        Console.WriteLine($"{AdvSimd.ShiftRightLogicalNarrowingLower(bytes.AsUInt16(), 4)} {AdvSimd.ExtractVector128(bytes, ~bytes, 5)}");
+        Console.WriteLine($"{AdvSimd.Arm64.InsertSelectedScalar(lower, 7, bytes, 12)} {AdvSimd.MultiplyBySelectedScalar(floats, floats, 3)}");
+        Console.WriteLine($"{lower[7]} {lower.WithElement(2, (byte)1)} {Vector64.Create(1.5f, 2) * floats.GetUpper()} {Vector64<short>.Count}");
     }
 
     [MethodImpl(Apart)] static Vector256<double> Halve(Vector256<double> x) => x * 0.5;

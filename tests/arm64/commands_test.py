@@ -66,7 +66,8 @@ class Jit(unittest.TestCase):
     def test_keeps_the_memory_order(self) -> None:
         self.check_order({"ReadVolatile": "ldap?r", "WriteVolatile": "stlr", "Publish": "stlr", "Plain": "",
                           "PublishThrough": "stlr", "PublishPair": "dmb ish|stlr stlr", "Fence": "dmb ish",
-                          "Increment": "ldaddal|ldaxr stlxr dmb ish", "CompareExchange": "casal|ldaxr stlxr dmb ish"})
+                          "Increment": "ldaddal|ldaxr stlxr dmb ish",
+                          "CompareExchange": "(casal|ldaxr stlxr) dmb ish"})
 
     @unittest.skipUnless(EMULATOR, "only an emulator can take away LSE")
     def test_keeps_it_without_lse(self) -> None:

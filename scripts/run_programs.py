@@ -27,8 +27,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from program_builder import build_program
-from project import (BUILD, CORES, KILN, ROOT, SYSTEM, WORKLOADS, CompileError, Unavailable, optional_passes, oracle,
-                     processor)
+from project import (BUILD, CORES, EMULATOR, KILN, ROOT, SYSTEM, WORKLOADS, CompileError, Unavailable, optional_passes,
+                     oracle, processor)
 
 PROGRAMS = ROOT / "tests/programs"
 SANITIZER = os.environ.get("KILN_SANITIZER")  # set by the test presets
@@ -156,7 +156,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--skip-each-pass", action="store_true", help="run once without each optional pass")
     parser.add_argument("--dotnet", action="store_true", help="confirm the .expected files on dotnet")
     parser.add_argument("--refresh", action="store_true", help="write the .expected files from dotnet")
-    parser.add_argument("--timeout", type=float, default=120, help="seconds for one run")
+    parser.add_argument("--timeout", type=float, default=900 if EMULATOR else 120, help="seconds for one run")
     parser.add_argument("--lines", type=int, default=8, help="lines to show of each difference")
     parser.add_argument("-j", "--jobs", type=int, default=CORES)
     return parser.parse_args()

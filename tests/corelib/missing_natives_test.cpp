@@ -6,6 +6,7 @@
 #include "cil/decoder.hpp"
 #include "corelib/fixture.hpp"
 #include "corelib/natives.hpp"
+#include "ir/target.hpp"
 #include "vm/calls/stub_builder.hpp"
 #include "vm/threads/threads.hpp"
 #include "vm/tiering/import_environment.hpp"
@@ -32,8 +33,8 @@ bool is_marked_intrinsic(Method* method) {
 bool must_expand(Method* method) {
     // For other processors, to throw is right.
     const std::string owner = types::definition_name(method->owner());
-    if (owner.starts_with("System.Runtime.Intrinsics.Arm.") || owner.starts_with("System.Runtime.Intrinsics.Wasm."))
-        return false;
+    const char* other = ir::target.has_neon ? "System.Runtime.Intrinsics.X86." : "System.Runtime.Intrinsics.Arm.";
+    if (owner.starts_with(other) || owner.starts_with("System.Runtime.Intrinsics.Wasm.")) return false;
     if (!method->has_body() || method->is_virtual() || !is_marked_intrinsic(method)) return false;
     const metadata::Bytes code = method->body().code;
     bool returns = false;

@@ -24,7 +24,7 @@ void apply_update(Thread& thread, QCallAssembly target, const uint8_t* tables, u
                   uint32_t il_size, const uint8_t* pdb, uint32_t pdb_size) {
     Assembly& assembly = *target.assembly;
     if (!can_apply_update(thread) || !assembly.is_editable() || !importer::is_debug_build(assembly.image()))
-        vm::raise(thread, invalid_operation, "The assembly cannot be edited or changed.");
+        vm::raise(thread, invalid_operation, "The assembly can not be edited or changed.");
     try {
         vm::apply_edit(thread, assembly, [&](const metadata::Image& image) {
             return metadata::Delta({tables, tables_size}, {il, il_size}, {pdb, pdb_size}, image).apply_to(image);

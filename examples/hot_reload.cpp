@@ -1,7 +1,8 @@
 // A simulation whose C# behaviours reload when they are saved; hot_reload/world.hpp has all that concerns kiln.
 //
 //     hot_reload examples/hot_reload.cs   shows it in the terminal, and watches the file
-//     hot_reload                          makes a few mistakes in a copy of that file, and reports what happens
+//     hot_reload                          makes a few edits and mistakes in a copy of that file, and reports what
+//     happens
 
 #include <unistd.h>
 
@@ -34,11 +35,11 @@ void draw(const World& world) {
 }
 
 [[noreturn]] void watch(const std::string& path) {
-    World world;
-    for (std::optional<std::string> loaded;;) {
+    std::string loaded = read(path);
+    for (World world(path);;) {
         if (std::string text = read(path); text != loaded) {
             loaded = std::move(text);
-            world.reload(path);
+            world.reload();
         }
         world.step(step_seconds);
         draw(world);
@@ -49,14 +50,17 @@ void draw(const World& world) {
 void tour() {
     const std::string original = read("examples/hot_reload.cs");
     const std::string copy = std::filesystem::temp_directory_path() / ("behaviours" + std::to_string(getpid()) + ".cs");
-    World world;
+    std::ofstream(copy) << original;
+    World world(copy);
     for (const auto& [title, statement] : {std::pair{"as written", ""},
                                            {"a typo", "world.Bodeis.Clear();"},
                                            {"an exception", "world.Bodies[99] = default;"},
                                            {"an endless loop", "while (seconds > 0) { }"},
-                                           {"mended", ""}}) {
-        std::ofstream(copy) << std::string(original).insert(original.find("foreach"), statement);
-        world.reload(copy);
+                                           {"a new field", "Steps++;"}}) {
+        std::string text = std::string(original).insert(original.find("foreach"), statement);
+        if (text.find("Steps") != std::string::npos) text.insert(text.find("const float"), "public int Steps;");
+        std::ofstream(copy) << text;
+        world.reload();
         for (int step = 0; step < 60; ++step) world.step(step_seconds);
         std::cout << title << ": " << world.state() << "- " << world.status().substr(0, world.status().find('\n'))
                   << '\n';

@@ -1,5 +1,4 @@
 // Run `build/examples/hot_reload examples/hot_reload.cs`, then edit this file and save it.
-using System.Globalization;
 using System.Numerics;
 using Engine; // World and Body are the C++ types of hot_reload/world.hpp
 
@@ -30,18 +29,10 @@ public class Walls : Behaviour
     }
 }
 
-// The host runs one of each class that derives from this. Public fields survive a reload.
+// The host runs one of each class that derives from this. Its objects outlive every edit.
 public abstract class Behaviour
 {
     public abstract void Update(World world, float seconds);
 
-    public string[] State
-    {
-        get => [.. GetType().GetFields().Select(f => $"{f.Name}={Convert.ToString(f.GetValue(this), CultureInfo.InvariantCulture)}")];
-        set
-        {
-            foreach (string[] pair in value.Select(line => line.Split('=', 2)))
-                if (GetType().GetField(pair[0]) is { } f) f.SetValue(this, Convert.ChangeType(pair[1], f.FieldType, CultureInfo.InvariantCulture));
-        }
-    }
+    public string State => string.Concat(GetType().GetFields().Select(f => $"{GetType()}.{f.Name}={f.GetValue(this)} "));
 }

@@ -2,9 +2,8 @@
 
 #include <kiln/runtime.hpp>
 #include <map>
-#include <optional>
 
-/// Bouncing bodies, moved by C# behaviours that can be replaced while it runs.
+/// Bouncing bodies, moved by C# behaviours that can be edited while it runs.
 class World {
 public:
     struct Vector {
@@ -19,27 +18,19 @@ public:
 
     static constexpr Vector corner{59, 17};
 
-    World() {
+    /// Throws `kiln::CompileError` if the script has errors.
+    explicit World(const std::string& path) : game_(compile(runtime_, path)) {
         for (int index = 0; index < 12; ++index) bodies_.push_back({{5.0F * float(index), float(index % 5)}, {9, 0}});
+        adopt_behaviours();
     }
 
-    /// Each version of the script gets a runtime of its own. If it does not load, the old one carries on.
-    void reload(const std::string& path) {
+    /// The objects and their handles stay as they are. If the edit cannot be applied, the old code carries on.
+    void reload() {
         try {
-            Script next{kiln::Runtime({.heap_limit = 64 << 20, .call_timeout = std::chrono::seconds(1)})};
-            bind(next.runtime);
-            const kiln::Assembly game = next.runtime.compile({.name = "Behaviours", .sources = {path}});
-            for (const kiln::Type& type : game.types_derived_from("Behaviour")) {
-                const kiln::Object object = type.create();
-                object.set("State", states_[type.name()]);
-                next.behaviours.push_back({type.name(), object, object.method<Update>("Update")});
-            }
-            script_ = std::move(next);
-            status_ = "running";
-        } catch (const kiln::CompileError& error) {
-            status_ = std::string("kept the old script\n") + error.what();
+            game_.reload();
+            adopt_behaviours();
         } catch (const kiln::Error& error) {
-            status_ = std::string("kept the old script: ") + error.what();
+            status_ = std::string("kept the old code\n") + error.what();
         }
     }
 
@@ -49,18 +40,14 @@ public:
             body.position.x += body.velocity.x * seconds;
             body.position.y += body.velocity.y * seconds;
         }
-        if (!script_) return;
-        std::erase_if(script_->behaviours, [&](const Behaviour& behaviour) {
+        for (auto& [name, behaviour] : behaviours_) {
             try {
-                behaviour.update(*this, seconds);
-                states_[behaviour.name] = behaviour.object.get<State>("State");
-                return false;
+                if (behaviour.is_running) behaviour.update(*this, seconds);
             } catch (const kiln::Error& error) {
-                status_ = "paused " + behaviour.name + ": " + error.what();
-                return true;
+                behaviour.is_running = false;
+                status_ = "paused " + name + ": " + error.what();
             }
-        });
-        if (script_->runtime.damaged()) script_.reset();
+        }
     }
 
     const std::vector<Body>& bodies() const { return bodies_; }
@@ -68,29 +55,35 @@ public:
 
     std::string state() const {
         std::string text;
-        for (const auto& [name, state] : states_) {
-            for (const std::string& field : state) text += name + '.' + field + ' ';
+        for (const auto& [name, behaviour] : behaviours_) {
+            if (behaviour.object) text += behaviour.object.get<std::string>("State");
         }
         return text;
     }
 
 private:
     using Update = void(World&, float);
-    using State = std::vector<std::string>;
 
     struct Behaviour {
-        std::string name;
         kiln::Object object;
         kiln::Function<Update> update;
+        bool is_running = false;
     };
 
-    struct Script {
-        kiln::Runtime runtime;
-        std::vector<Behaviour> behaviours = {};
-    };
+    /// Runs one object of each class that the script has now.
+    void adopt_behaviours() {
+        for (auto& [name, behaviour] : behaviours_) behaviour.is_running = false;
+        for (const kiln::Type& type : game_.types_derived_from("Behaviour")) {
+            Behaviour& behaviour = behaviours_[type.name()];
+            if (!behaviour.object) behaviour.object = type.create();
+            behaviour.update = behaviour.object.method<Update>("Update");
+            behaviour.is_running = true;
+        }
+        status_ = "running";
+    }
 
-    /// All that a script sees of the host.
-    static void bind(kiln::Runtime& runtime) {
+    /// Binds all that a script sees of the host, first.
+    static kiln::Assembly compile(kiln::Runtime& runtime, const std::string& path) {
         runtime.bind_existing<Vector>("System.Numerics.Vector2");
         runtime.bind_struct<Body>("Engine.Body")
             .field("Position", &Body::position)
@@ -99,10 +92,12 @@ private:
         runtime.bind_class<World>("Engine.World")
             .static_field("Corner", &World::corner)
             .property("Bodies", [](World& world) { return std::span(world.bodies_); });
+        return runtime.compile({.name = "Behaviours", .sources = {path}});
     }
 
     std::vector<Body> bodies_;
-    std::optional<Script> script_;
-    std::map<std::string, State> states_;
+    kiln::Runtime runtime_{{.heap_limit = 64 << 20, .call_timeout = std::chrono::seconds(1)}};
+    kiln::Assembly game_;
+    std::map<std::string, Behaviour> behaviours_;
     std::string status_;
 };

@@ -3,6 +3,7 @@
 
 import argparse
 import itertools
+import json
 import re
 import subprocess
 import sys
@@ -52,10 +53,14 @@ class Tidy:
         # clang cannot read GCC's precompiled headers, and without them a missing include shows.
         self.commands = KILN.parent / "lint"
         self.commands.mkdir(exist_ok=True)
-        commands = (KILN.parent / "compile_commands.json").read_text()
-        # Only the target processor's backend is built, and the other's encoder may not be installed.
+        # The other processor's backend is read as its cross-build compiles it.
+        builds = [folder / "compile_commands.json" for folder in (ROOT / "build-arm64", KILN.parent)]
+        entries = [entry for build in builds if build.exists() for entry in json.loads(build.read_text())]
+        commands = json.dumps(list({entry["file"]: entry for entry in entries}.values()))
         backends = [ROOT / "src/backend" / name for name in ("x64", "arm64")]
         self.unbuilt = [folder for folder in backends if f"/backend/{folder.name}/" not in commands]
+        for folder in self.unbuilt:
+            print(f"clang-tidy skips {folder.relative_to(ROOT)}, since no build of it is configured")
         only_for_gcc = r"-include [^-]\S*cmake_pch.hxx\S*|-fno-instrument-functions"
         (self.commands / "compile_commands.json").write_text(re.sub(only_for_gcc, "", commands))
 

@@ -103,7 +103,10 @@ void Body::note(const cil::Instruction& instruction, std::span<Mark> marks) {
     case stloc: return note_variable(instruction, argument_count + instruction.index(), variables.size());
     case ret: facts.returns = true; break;
     case jmp: facts.returns = true; [[fallthrough]];
-    case tail: makes_tail_calls = facts.needs_own_frame = true; break;
+    case tail:
+        makes_tail_calls = true;
+        facts.needs_own_frame = true;
+        break;
     case localloc: allocates_on_stack = true; [[fallthrough]];
     case arglist: facts.needs_own_frame = true; break;
     default: break;

@@ -20,7 +20,6 @@ constexpr char driver_source[] =
     ;
 constexpr char stubs_source[] =
 #include "Stubs.inc"
-#include "corelib/host_properties.hpp"
     ;
 
 /// Roslyn's time is spread over thousands of methods that each project calls only dozens of times. At the usual

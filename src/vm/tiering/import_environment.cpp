@@ -83,8 +83,7 @@ types::Loader& ImportEnvironment::loader() { return thread_.runtime.loader(); }
 const void* ImportEnvironment::helper(importer::Helper which) { return helper_address(which); }
 
 const importer::Implementation* ImportEnvironment::implementation(Method* method, bool needed) {
-    const importer::Implementation* found =
-        find_implementation(thread_, method, needed);
+    const importer::Implementation* found = find_implementation(thread_, method, needed);
     Method* source = found != nullptr ? editable_source(method) : nullptr;
     if (source == nullptr) return found;
     const bool is_own = source == editable_source(method_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/runtime_state.hpp"
+#include "corelib/host_properties.hpp"
 #include "os/files.hpp"
 #include "os/thread.hpp"
 #include "support/error.hpp"

@@ -22,8 +22,8 @@ enum class Rounding : uint8_t { nearest_even, down, up, toward_zero };
 /// Monotonicity of an integer phi in a loop header: how each iteration is proved to change it, as a signed number.
 enum Trend : uint8_t { never_falls = 1, never_rises = 2 };
 
-/// What a `mark` stands for. A debugger may stop at a statement or after a call, and compiled code may hand its frame to
-/// the interpreter where that can be resumed.
+/// What a `mark` stands for. A debugger may stop at a statement or after a call, and compiled code may hand its frame
+/// to the interpreter where that can be resumed.
 enum class Mark : uint8_t { resume_point, resumable_statement, statement, after_call };
 
 /// What a constant is the address of. Such a constant is never null.

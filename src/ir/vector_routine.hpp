@@ -11,7 +11,7 @@ namespace kiln::ir {
 struct VectorOperation {
     static constexpr size_t max_operands = 3;
 
-    auto operator<=>(const VectorOperation&) const = default;
+    auto operator<=>(const VectorOperation&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
     int64_t op;  // `Inst::imm`
     uint8_t immediate;

@@ -51,7 +51,7 @@ TEST(PassOrder, FollowUpsAreDumpedAndSkippedLikeOtherPasses) {
     EXPECT_NE(stages("").find("unroll simplify promote dead-code clean casts"), std::string::npos) << stages("");
     EXPECT_EQ(stages("promote").find("promote"), std::string::npos);
     EXPECT_NE(stages("promote").find("unroll simplify dead-code clean"), std::string::npos);
-    EXPECT_NE(stages("unroll").find("invert version"), std::string::npos) << stages("unroll");
+    EXPECT_NE(stages("unroll").find("invert exits version"), std::string::npos) << stages("unroll");
     EXPECT_TRUE(stages("weights").ends_with("weights"));
 }
 

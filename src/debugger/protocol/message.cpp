@@ -104,7 +104,8 @@ const std::string& Message::text(std::string_view name) const {
 }
 
 std::string Message::text(std::string_view name, std::string otherwise) const {
-    return (*this)[name].is_null() ? std::move(otherwise) : text(name);
+    if ((*this)[name].is_null()) return otherwise;
+    return text(name);
 }
 
 Message::List Message::list(std::string_view name) const {

@@ -82,8 +82,7 @@ const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     }
     if (e.environment.is_marked(method)) {
         if (!e.optimizing() || e.environment.must_interpret(method)) return "it is being debugged";
-        const ir::Profile* profile = facts.has_loop && facts.has_call ? e.environment.profile(method) : nullptr;
-        if (profile != nullptr && profile->calls < 2) return "its loop may never end, and so needs a side exit";
+        if (facts.has_loop && facts.has_call) return "its loop needs a side exit";
     }
     return nullptr;
 }

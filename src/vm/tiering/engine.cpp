@@ -182,8 +182,8 @@ void Engine::compile_and_install(Thread& thread, Method* method, LoopEntry* loop
 
 void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
     if (loop != nullptr) {
-        loop->progress = Progress::finished;           // from here on, this stack keeps a retired loop from being freed
-    } else if (interp::code_of(*method) == nullptr) {  // an edit came while it was in the queue
+        loop->progress = Progress::finished;  // from here on, this stack keeps a retired loop from being freed
+    } else if (interp::code_of(*method) == nullptr && !is_dynamic(method)) {  // an edit came while it was in the queue
         state_of(method).progress = Progress::idle;
         return;
     }

@@ -9,7 +9,8 @@ with Windows' dotnet, or skipped if it fails there. A comment line in a program 
   // tiers: jit auto        run in these tiers only
   // not on dotnet: REASON  dotnet is no oracle for this program
   // not under tsan: REASON it cannot run under that sanitizer, or under asan
-  // stack-sensitive        it sees when objects die, which a sanitizer's frames delay: only its status counts there
+  // stack-sensitive        it sees when objects die, so it gets a second try; under a sanitizer, whose frames delay
+                            that, only its status counts
   // references: A.dll      compile it against these libraries of the SDK's own
   // libraries: a.il d/b.cs build these from AREA/libraries, in order, as a.dll and d/b.dll beside the program;
                             C# may refer to all that come before it
@@ -123,8 +124,13 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
             if ending(expected) != usual_ending:
                 print(f"SKIP {source.relative_to(ROOT)}: it fails on Windows' dotnet", flush=True)
                 return [None for engine in engines if applies(engine, source)]
-        if SANITIZER and "// stack-sensitive" in source.read_text().splitlines():
-            outcome, expected = ending(outcome), ending(expected)
+        if "// stack-sensitive" in source.read_text().splitlines():
+            if SANITIZER:
+                outcome, expected = ending(outcome), ending(expected)
+            elif outcome != expected and ending(outcome) == ending(expected):
+                # With some addresses a stray word looks like a reference, whereas a leak comes back in every run.
+                print(f"AGAIN {source.relative_to(ROOT)} ({engine.name}): its output differed", flush=True)
+                outcome, errors = run(engine, assembly, options.timeout)
         results.append(outcome == expected)
         if outcome != expected:
             changes = list(difflib.unified_diff(expected.splitlines(), outcome.splitlines(), n=0, lineterm=""))[2:]

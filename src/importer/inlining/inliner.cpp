@@ -52,14 +52,10 @@ bool has_profile(const Emitter& e) {
     return root->profile != nullptr;
 }
 
-bool may_run_long(const Emitter& e, Method* method) {
-    constexpr uint64_t most_iterations = 64;
+/// True of a game's main loop, which is called once.
+bool may_never_end(const Emitter& e, Method* method) {
     const ir::Profile* profile = e.environment.profile(method);
-    if (profile == nullptr || profile->calls == 0) return true;
-    const auto is_frequent = [&](uint32_t count) { return count > most_iterations * profile->calls; };
-    return std::ranges::any_of(profile->sites, [&](const ir::SiteProfile& site) {
-        return std::ranges::any_of(site.edge_counts, is_frequent);
-    });
+    return profile == nullptr || profile->calls < 2;
 }
 
 const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
@@ -78,7 +74,7 @@ const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (occurrences_in_scope(e, method) > 1) return "it is recursive";
     if (method->assembly()->is_editable() && method->token()) {
         if (!e.optimizing()) return "it may be edited";
-        if (facts.has_loop && facts.has_call && may_run_long(e, method)) return "its loop needs a side exit";
+        if (facts.has_loop && facts.has_call && may_never_end(e, method)) return "its loop needs a side exit";
     }
     if (e.environment.is_marked(method)) {
         if (!e.optimizing() || e.environment.must_interpret(method)) return "it is being debugged";

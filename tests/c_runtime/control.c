@@ -126,6 +126,10 @@ static void test_compiling(void) {
     CHECK(kiln_call(kiln_find_method(made, "One.Get", &error), NULL, NULL, 0, &result, &error) && result.as.i32 == 7);
     for (size_t at = 0; !equal(found.id, "CS0168"); ++at) CHECK(kiln_assembly_warning(made, at, &found));
     CHECK(!found.is_error && found.line == 3);
+    bool changed = false;
+    texts[1] = "class One { static int Get() => Added(); static int Added() => 8; }";
+    CHECK(kiln_assembly_reload(made, texts, &changed, &error) && changed);
+    CHECK(kiln_call(kiln_find_method(made, "One.Get", &error), NULL, NULL, 0, &result, &error) && result.as.i32 == 8);
     texts[1] = NULL;
     CHECK_FAILS(kiln_compile(other, &project, &error), "`texts` has nothing after One.cs");
     CHECK(!kiln_load_bytes(other, "MZ", 2, NULL, 0, &error) && failed_with(KILN_ERROR_OTHER, ""));

@@ -91,6 +91,31 @@ test('a launched program goes on when its client vanishes', async t => {
   assert.equal(fs.readFileSync(witness, 'utf8'), 'attached: False');
 });
 
+test('breakpoints follow an edit', async t => {
+  const file = path.join(scratch(t), 'game.cs');
+  const save = body => fs.writeFileSync(file, `while (true) { Console.WriteLine(Rules.Word()); Thread.Sleep(5); }
+static class Rules { public static string Word() {\n${body}\n} }\n`);
+  save('return "old";');
+  const game = spawn(process.env.KILN, ['run', '--watch', '--debuggable', file], { stdio: ['ignore', 'pipe', 'inherit'] });
+  t.after(() => game.kill('SIGKILL'));
+  const said = new Transcript();
+  game.stdout.on('data', data => said.add(data));
+  await said.until('old');
+  const s = await new Session(t, file).begin('attach', { processId: game.pid });
+  await s.configurationDoneRequest();
+
+  save('string added = string.Concat("ne", "w");\n\nreturn added; // moved');
+  await said.until('new');
+  await s.stop(() => s.setBreakpoints('moved'));
+  s.assertAt('moved');
+  assert.equal(await s.value('added'), '"new"');
+
+  await s.setBreakpoints({ at: 'moved', condition: 'added == "next"' });
+  await s.continueRequest({ threadId: s.threadId });
+  await s.stop(() => save('string added = string.Concat("ne", "xt");\n\nreturn added; // moved'));
+  s.assertAt('moved');
+});
+
 test('only the debugged runtime stops, and its timeouts wait', async t => {
   const host = await startHost(t, 'start');
   const s = await stopInHost(t, host);

@@ -102,6 +102,7 @@ void MethodImporter::import_block_operation(cil::Op op) {
     if (op == cil::Op::localloc) {
         Item size = convert(e_, pop(), {Kind::native, 64, false});
         if (!stack_.empty() && !body_.is_generated()) e_.invalid("the stack is not empty at localloc");
+        if (flow_.is_in_handler() && !body_.is_generated()) e_.invalid("localloc is in a handler");
         Value address = allocate_on_stack(e_, size.value, body_.zeroes_locals, flow_.is_in_loop());
         // As on .NET, `localloc` of zero bytes gives null.
         Item memory = native_item(e_.select(e_.is_zero(size.value), e_.i64(0), address));

@@ -24,6 +24,16 @@ Try("falling into a handler", method =>
     info.SetExceptions([1, 16, 0, 0, /* catch */ 0, 0, /* try */ 0, 0, 2, /* handler */ 2, 0, 3, .. caught]);
 });
 
+Try("localloc in a handler", method =>
+{
+    ILGenerator il = method.GetILGenerator();
+    il.BeginExceptionBlock();
+    il.BeginFinallyBlock();
+    foreach (OpCode op in new[] { Ldc_I4_8, Localloc, Pop }) il.Emit(op);
+    il.EndExceptionBlock();
+    il.Emit(Ret);
+});
+
 static byte[] Code(params OpCode[] ops) => [.. ops.Select(op => (byte)op.Value)];
 
 static void Try(string fault, Action<DynamicMethod> write)

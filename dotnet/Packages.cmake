@@ -31,17 +31,17 @@ set(folder ${PROJECT_BINARY_DIR}/packages)
 set(packages ${folder}/Kiln.Toolkit.${PROJECT_VERSION}.nupkg ${folder}/Kiln.Toolkit.FSharp.${PROJECT_VERSION}.nupkg)
 
 add_custom_command(OUTPUT ${csharp} DEPENDS ${Kiln.Toolkit} VERBATIM
-    COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} csharp ${csharp} ${Kiln.Toolkit})
+    COMMAND ${Python3_EXECUTABLE} ${script} ${PROJECT_VERSION} csharp ${csharp} ${Kiln.Toolkit})
 add_custom_command(OUTPUT ${fsharp} DEPENDS ${fsharp_sources} ${csharp} VERBATIM
-    COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} fsharp ${fsharp} ${fsharp_sources})
+    COMMAND ${Python3_EXECUTABLE} ${script} ${PROJECT_VERSION} fsharp ${fsharp} ${fsharp_sources})
 add_custom_command(OUTPUT ${packages} DEPENDS ${script} ${csharp} ${fsharp} kiln_toolkit_shared ${KILN_MERGE_PACKAGES} VERBATIM
-    COMMAND Python3::Interpreter ${script} ${PROJECT_VERSION} pack ${folder} ${generated}
+    COMMAND ${Python3_EXECUTABLE} ${script} ${PROJECT_VERSION} pack ${folder} ${generated}
         --platform ${platform} --native ${libraries} --licenses ${KILN_BUNDLED_PACKAGES} --merge ${KILN_MERGE_PACKAGES})
 add_custom_target(packages DEPENDS ${packages})
 
 if(KILN_BUILD_TESTS)
     set_target_properties(packages PROPERTIES EXCLUDE_FROM_ALL OFF)
-    add_test(NAME toolkit_packages COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/dotnet/toolkit_packages_test.py)
+    add_test(NAME toolkit_packages COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/dotnet/toolkit_packages_test.py)
     set_tests_properties(toolkit_packages PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 endif()
 install(FILES ${packages} DESTINATION share/kiln/packages OPTIONAL)

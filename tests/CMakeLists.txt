@@ -1,7 +1,7 @@
 # Tests of the whole tree. Those of one layer are found by kiln_layer.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_test(NAME layers COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/check_layers.py ${KILN_LAYERS})
+add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/check_layers.py ${KILN_LAYERS})
 
 # Each of these cross-builds tests/arm and runs it under qemu, which no sanitizer of the host would see into.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_CROSSCOMPILING)
@@ -29,12 +29,12 @@ add_dependencies(inspect_tests kiln)
 
 foreach(tier interp jit auto eager)
     add_test(NAME programs_${tier}
-        COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier ${tier} --jobs 1)
+        COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier ${tier} --jobs 1)
     set_tests_properties(programs_${tier} PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
 # The programs that are short enough to run while collecting at every few allocations.
 add_test(NAME programs_gc_stress
-    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
+    COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
         arrays/ dispatch/ exceptions/ generics/ statics/ structs/ threads/ memory/references memory/spans
         collector/finalizers collector/handles collector/moving interop/ unloading/)
 set_tests_properties(programs_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
@@ -43,26 +43,26 @@ add_test(NAME api_gc_stress WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND api_
     "--gtest_filter=Values.*:Handles.*:Embedding.*/auto:BoundTypes.*:HostReflection.*:Tasks.*:Text.*-*Project*:*/jit:*/interp")
 set_tests_properties(api_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
 add_test(NAME programs_side_exits
-    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
+    COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
         arrays/ codegen/ dispatch/ exceptions/ generics/ structs/ memory/)
 set_tests_properties(programs_side_exits PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=side-exits,verify")
 add_test(NAME programs_few_registers
-    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --jobs 1)
+    COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --jobs 1)
 set_tests_properties(programs_few_registers PROPERTIES
     ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=verify,few-registers")
 add_test(NAME programs_without_each_pass
-    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --skip-each-pass --jobs 1
+    COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier jit --skip-each-pass --jobs 1
         codegen/aliasing codegen/escapes codegen/loop_checks exceptions/live_values)
 set_tests_properties(programs_without_each_pass PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=verify")
-add_test(NAME random_programs COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/differential.py --count 200)
+add_test(NAME random_programs COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/differential.py --count 200)
 set_tests_properties(random_programs PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
-add_test(NAME random_hierarchies COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/hierarchies.py --count 150)
+add_test(NAME random_hierarchies COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/hierarchies.py --count 150)
 set_tests_properties(random_hierarchies PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_test(NAME random_signatures
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/differential/marshalling/compare.py --count 400)
+    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/differential/marshalling/compare.py --count 400)
 set_tests_properties(random_signatures PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")
 add_test(NAME workloads
-    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
+    COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --workloads --tier auto --tier jit --jobs 1)
 set_tests_properties(workloads PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 
 # A consumer would need the sanitizer's flags too.
@@ -74,15 +74,15 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     endif()
 endif()
 
-add_test(NAME applications COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/applications_test.py)
-add_test(NAME projects COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/applications/projects_test.py)
+add_test(NAME applications COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/applications/applications_test.py)
+add_test(NAME projects COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/applications/projects_test.py)
 set_tests_properties(applications projects PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 
-add_test(NAME packages COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/packages/packages_test.py)
+add_test(NAME packages COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/packages/packages_test.py)
 set_tests_properties(packages PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(limits_options --no-caps)
 endif()
-add_test(NAME limits COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/limits/check.py ${limits_options})
+add_test(NAME limits COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/limits/check.py ${limits_options})
 set_tests_properties(limits PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})

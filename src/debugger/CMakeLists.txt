@@ -10,6 +10,6 @@ if(KILN_BUILD_TESTS AND KILN_BUILD_COMMAND AND NOT CMAKE_CROSSCOMPILING)
     set_target_properties(debugged_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
     find_package(Python3 REQUIRED COMPONENTS Interpreter)
-    add_test(NAME debugger COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/debugger/debugger_test.py)
+    add_test(NAME debugger COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/debugger/debugger_test.py)
     set_tests_properties(debugger PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77)
 endif()

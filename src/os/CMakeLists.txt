@@ -21,5 +21,5 @@ endif()
 
 if(KILN_BUILD_TESTS)
     find_package(Python3 REQUIRED COMPONENTS Interpreter)
-    add_test(NAME layer_check COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/os/check_layers_test.py)
+    add_test(NAME layer_check COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/os/check_layers_test.py)
 endif()

@@ -19,7 +19,7 @@ add_test(NAME c_without_exceptions COMMAND c_without_exceptions WORKING_DIRECTOR
 # A program that was built without a sanitizer cannot load a library that was built with one.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     foreach(name ctypes sqlite)
-        add_test(NAME c_${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py
+        add_test(NAME c_${name} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py
             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
         set_tests_properties(c_${name} PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
     endforeach()

@@ -19,7 +19,7 @@ endif()
 
 foreach(abi IN LISTS abis)
     add_custom_command(OUTPUT ${abi}.c DEPENDS generate.py
-        COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${abi} ${abi}.c)
+        COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${abi} ${abi}.c)
     add_executable(oracle_${abi} oracle.cpp ${abi}.c)
     kiln_compile_options(oracle_${abi})
     # Optimised ARM32 code relies on the other side to extend narrow integers; -Og is the cheapest level that does.

@@ -6,7 +6,8 @@ set(host ${CMAKE_CURRENT_SOURCE_DIR}/host.cxx)
 if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     add_executable(bridge_host ${host})
     kiln_compile_options(bridge_host)
-    target_compile_options(bridge_host PRIVATE -O0 -Wpedantic)
+    # It imitates a second library with a twin of one class, which UBSan would tell apart.
+    target_compile_options(bridge_host PRIVATE -O0 -Wpedantic -fno-sanitize=vptr)
     target_link_libraries(bridge_host PRIVATE kiln::shared)
     set_target_properties(bridge_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})  # beside kiln.dll
     add_test(NAME bridge_host COMMAND bridge_host WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -36,9 +36,8 @@ struct Body::Mark {
 };
 
 Body::Body(Method* method, const Implementation& implementation, Arena& arena, const LateBinding* binding)
-    : late(binding) {
-    const types::Signature& own = method->signature();
-    argument_count = static_cast<uint32_t>(own.parameters.size()) + (own.has_this ? 1 : 0);
+    : own_signature(binding != nullptr ? binding->signature() : method->signature()), late(binding) {
+    argument_count = static_cast<uint32_t>(own_signature.parameters.size()) + (own_signature.has_this ? 1 : 0);
     if (implementation.kind == Implementation::Kind::stub) {
         stub_ = static_cast<const StubBody*>(implementation.source);
         code = stub_->code;

@@ -65,6 +65,7 @@ public:
     bool is_field(cil::Token token) const;
     metadata::Bytes string(cil::Token token) const;
 
+    const types::Signature& own_signature;
     cil::Bytes code;
     std::span<const metadata::ExceptionClause> clauses;
     ClauseMap clause_map;

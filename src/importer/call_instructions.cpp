@@ -71,7 +71,7 @@ std::span<Item> MethodImporter::pop_arguments(const types::Signature& signature)
 bool MethodImporter::may_tail_call(const types::Signature& signature) const {
     if (!prefixes_.is_tail || scope_.depth != 0 || flow_.is_in_try() || flow_.is_in_handler()) return false;
     if (scope_.method->is_synchronized()) return false;
-    Type* own = scope_.method->signature().result;
+    Type* own = body_.own_signature.result;
     return own == signature.result || (own->is_reference() && signature.result->is_reference());
 }
 
@@ -79,7 +79,7 @@ void MethodImporter::import_call(const cil::Instruction& instruction) {
     Method* method = resolve_static_virtual(resolve_callee(instruction.token()));
     const bool is_virtual = instruction.general == cil::Op::callvirt;
     const bool is_plain = prefixes_.constrained == nullptr && !(is_virtual && method->owner()->is_value_type());
-    const types::Signature* provisional = is_plain ? provisional_signature(e_, method) : nullptr;
+    const types::Signature* provisional = is_plain ? provisional_signature(e_, method, body_.is_generated()) : nullptr;
     const types::Signature& signature = provisional != nullptr ? *provisional : method->signature();
     Call call{method, pop_arguments(signature), may_tail_call(signature)};
     if (provisional != nullptr) return push_result(call_provisionally(e_, call, signature, is_virtual));

@@ -313,9 +313,9 @@ Item construct(Emitter& e, Call call, const types::Signature* provisional) {
     return type->is_struct() ? Item{Kind::structure, slot, type} : e.read(type, {slot});
 }
 
-const types::Signature* provisional_signature(Emitter& e, Method* method) {
+const types::Signature* provisional_signature(Emitter& e, Method* method, bool holds_result) {
     if (has_loaded_signature(e, method)) return nullptr;
-    const types::Signature& held = types::held_signature(method);  // which may load all that was missing
+    const types::Signature& held = types::held_signature(method, holds_result);  // which may load all that was missing
     return has_loaded_signature(e, method) ? nullptr : &held;
 }
 

@@ -37,8 +37,8 @@ Item call_unmanaged(Emitter& e, Value function, const types::Signature& signatur
 Item construct(Emitter& e, Call call, const types::Signature* provisional = nullptr);
 
 /// If a parameter's class is not loaded yet, and must not be until the method runs, returns the method's signature with
-/// `Object` for such parameters. Otherwise null.
-const types::Signature* provisional_signature(Emitter& e, Method* method);
+/// `Object` for such parameters. Otherwise null. `dotnet`'s JIT loads the class of the result; `holds_result` does not.
+const types::Signature* provisional_signature(Emitter& e, Method* method, bool holds_result = false);
 /// As `call` or `callvirt`, with a signature from `provisional_signature`.
 Item call_provisionally(Emitter& e, const Call& call, const types::Signature& signature, bool is_virtual);
 
@@ -55,7 +55,7 @@ bool expand(Emitter& e, Call& call);
 /// Emits a plain call, without inlining or expansion.
 Item emit_call(Emitter& e, Value callable, const types::Signature& signature, std::span<Item> arguments, bool is_tail);
 /// Opens the entry block and returns the arguments. Sets `result_address` if the result does not fit in registers.
-std::span<Item> receive_arguments(Emitter& e, Method* method, Value& result_address);
+std::span<Item> receive_arguments(Emitter& e, Method* method, const types::Signature& signature, Value& result_address);
 void emit_return(Emitter& e, Type* type, Item result, Value result_address);
 /// Calls an `Implementation` that is a C function.
 Item call_native_method(Emitter& e, const Implementation& implementation, Call& call);

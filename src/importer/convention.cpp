@@ -151,8 +151,8 @@ Item emit_call(Emitter& e, Value callable, const types::Signature& signature, st
     return result->is_void() ? Item{} : e.assemble(result, results);
 }
 
-std::span<Item> receive_arguments(Emitter& e, Method* method, Value& result_address) {
-    const types::Signature& signature = method->signature();
+std::span<Item> receive_arguments(Emitter& e, Method* method, const types::Signature& signature,
+                                  Value& result_address) {
     e.function.signature = *lower(signature, e.arena());
     std::span<const ir::Type> types = e.function.signature.parameters;
     std::span<Value> scalars = e.arena().array<Value>(types.size());

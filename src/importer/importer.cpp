@@ -23,7 +23,7 @@ ir::Function* import_expansion(Environment& environment, const Request& request,
     Scope scope{request.method};
     e.scope = &scope;
     Value result_address = ir::no_value;
-    Call call{request.method, receive_arguments(e, request.method, result_address)};
+    Call call{request.method, receive_arguments(e, request.method, request.method->signature(), result_address)};
     e.site = function.sites.size();
     function.sites.push_back(arena, {});
     if (!expand(e, call)) return nullptr;

@@ -250,13 +250,13 @@ void MethodImporter::import_branch(const cil::Instruction& instruction, Value co
 
 void MethodImporter::import_return() {
     if (flow_.is_in_try() || flow_.is_in_handler()) e_.invalid("ret is inside an exception clause");
-    Item result = scope_.method->signature().result->is_void() ? Item{} : pop();
+    Item result = body_.own_signature.result->is_void() ? Item{} : pop();
     if (!stack_.empty()) e_.invalid("the stack is not empty at ret");
     finish_with(result);
 }
 
 void MethodImporter::finish_with(Item result) {
-    Type* type = scope_.method->signature().result;
+    Type* type = body_.own_signature.result;
     if (scope_.depth == 0) {
         return emit_return(e_, type, result, is_passed_by_address(type) ? variables_.result_address() : ir::no_value);
     }

@@ -68,9 +68,7 @@ private:
     Type* read(BlobReader& reader, const types::GenericContext& context) const {
         const BlobReader start = reader;
         reader.skip_type();
-        types::Loader& loader = assembly_.loader();
-        if (peek_type_kind(start) == ElementType::byref) return loader.byref_to(loader.known(Known::u8));
-        Type* held = types::stand_in(loader, start);
+        Type* held = types::stand_in(assembly_.loader(), start);
         return held != nullptr ? held : load(start, context);
     }
 
@@ -174,6 +172,11 @@ Method* LateBinding::source_of(Environment& environment, Method* method) {
     const Implementation* found = environment.implementation(method, false);
     if (found == nullptr || found->kind != Implementation::Kind::cil) return nullptr;
     return static_cast<Method*>(const_cast<void*>(found->source));
+}
+
+const types::Signature& LateBinding::signature() const {
+    const types::Signature* loaded = if_loaded(environment_, [&] { return &source_->signature(); });
+    return loaded != nullptr ? *loaded : types::held_signature(source_, true);
 }
 
 std::span<const types::Local> LateBinding::locals(Arena& arena) const {

@@ -16,6 +16,7 @@ public:
     /// The method whose CIL `method` runs, if that is ReadyToRun code which may name other assemblies; else null.
     static Method* source_of(Environment& environment, Method* method);
 
+    const types::Signature& signature() const;
     std::span<const types::Local> locals(Arena& arena) const;
     Type* type_of(Field* field) const;
 

@@ -162,7 +162,7 @@ void Marks::call_interpreter(uint32_t il_offset) {
     e_.site = e_.function.sites.size();
     e_.function.sites.push_back(e_.arena(), {ir::Site::handed_over});
     e_.zero(packed_, e_.arena().make<ir::Layout>(exits.packed_size, 16U, false));
-    if (is_passed_by_address(e_.scope->method->signature().result))
+    if (is_passed_by_address(body_.own_signature.result))
         e_.store(Access::i64, packed_, 0, variables_.result_address());
     for (uint32_t i = 0; i < exits.variables.size(); ++i) {
         if (!is_needed(i, il_offset)) continue;

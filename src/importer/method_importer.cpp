@@ -43,7 +43,7 @@ MethodImporter::MethodImporter(Emitter& emitter, Method* method, const Body& bod
 Outcome MethodImporter::import_method() {
     if (!e_.optimizing() && (body_.facts.has_loop || marks_ != nullptr)) variables_.reserve_frame();
     Value result_address = ir::no_value;
-    std::span<Item> arguments = receive_arguments(e_, scope_.method, result_address);
+    std::span<Item> arguments = receive_arguments(e_, scope_.method, body_.own_signature, result_address);
     variables_.start(arguments, result_address);
     initialize_owner();
     flow_.start();
@@ -65,7 +65,7 @@ void MethodImporter::import_filter(uint32_t clause) {
 
 void MethodImporter::import_replacement(const Replacement& replacement) {
     static constexpr ir::Type parameters[] = {ir::Type::i64};
-    e_.function.signature = {parameters, lower(scope_.method->signature(), e_.arena())->results};
+    e_.function.signature = {parameters, lower(body_.own_signature, e_.arena())->results};
     variables_.start_replacement(e_.append({.op = Op::param, .type = ir::Type::i64}), replacement);
     e_.weight = std::max(e_.weight, 100.0F);
     flow_.start_in_loop(replacement.il_offset);
@@ -81,7 +81,7 @@ Item MethodImporter::import_inlined(std::span<Item> arguments) {
     import_blocks();
     Item result = returns_.finish();
     e_.weight = weight;
-    Type* type = scope_.method->signature().result;
+    Type* type = body_.own_signature.result;
     if (result.kind == Kind::object && result.type == nullptr) result.type = type;
     return result;
 }

@@ -8,7 +8,7 @@ namespace kiln::importer {
 
 Variables::Variables(Emitter& emitter, Method* method, const Body& body)
     : e_(emitter), body_(body), variables_(emitter.arena().array<Variable>(body.variables.size())) {
-    const types::Signature& signature = method->signature();
+    const types::Signature& signature = body.own_signature;
     Variable* next = variables_.data();
     if (signature.has_this) (next++)->type = method->this_type();
     for (Type* parameter : signature.parameters) (next++)->type = parameter;

@@ -12,6 +12,7 @@ Type* stand_in(Loader& loader, const BlobReader& reader) {
     case ElementType::array: return loader.known(Known::object);
     case ElementType::ptr:
     case ElementType::fn_ptr: return loader.known(Known::native_uint);
+    case ElementType::byref: return loader.byref_to(loader.known(Known::u8));
     default: return nullptr;
     }
 }
@@ -23,17 +24,21 @@ Type* held_type(Field* field) {
     return type != nullptr ? type : field->type();
 }
 
-const Signature& held_signature(Method* method) {
+const Signature& held_signature(Method* method, bool holds_result) {
     Assembly& assembly = *method->assembly();
     BlobReader reader = assembly.image().reader(assembly.image().method_def(method->token()).signature());
     const metadata::MethodSignatureHeader header = reader.method_header();
-    Signature signature{.result = assembly.read_type(reader, method->context()), .has_this = header.has_this};
+    const auto read = [&](bool is_held) {
+        Type* type = is_held ? stand_in(method->loader(), reader) : nullptr;
+        if (type == nullptr) return assembly.read_type(reader, method->context());
+        reader.skip_type();
+        return type;
+    };
+    Signature signature{.result = read(holds_result), .has_this = header.has_this};
     signature.convention = static_cast<Convention>(header.kind);
     std::vector<Type*> parameters;
     while (parameters.size() < header.parameter_count) {
-        Type* type = stand_in(method->loader(), reader);
-        if (type != nullptr) reader.skip_type();
-        parameters.push_back(type != nullptr ? type : assembly.read_type(reader, method->context()));
+        parameters.push_back(read(true));
         if (parameters.back()->is_void()) reader.fail("a parameter is of type void");
     }
     signature.parameters = parameters;

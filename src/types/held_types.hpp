@@ -4,7 +4,8 @@
 #include "types/method.hpp"
 
 // Field and parameter types, simplified so as to avoid loading. Storing or passing a reference does not require its
-// class, whose assembly may be missing. So these return `Object` for any class or array, and `UIntPtr` for any pointer.
+// class, whose assembly may be missing. So these return `Object` for any class or array, `UIntPtr` for any pointer,
+// and `ref byte` for any byref.
 
 namespace kiln::types {
 
@@ -13,7 +14,7 @@ Type* stand_in(Loader& loader, const metadata::BlobReader& reader);
 
 Type* held_type(Field* field);
 
-/// The return type is not simplified. `method` must have a MethodDef.
-const Signature& held_signature(Method* method);
+/// `method` must have a MethodDef.
+const Signature& held_signature(Method* method, bool holds_result);
 
 }  // namespace kiln::types

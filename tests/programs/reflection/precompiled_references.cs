@@ -5,6 +5,7 @@ using System.Collections.Concurrent;
 using System.Drawing;
 using System.Reflection;
 using System.Reflection.PortableExecutable;
+using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
 using System.Text.RegularExpressions;
 
@@ -14,7 +15,7 @@ const int nativeHeaderSize = 68;  // its offset in the CLI header
 if (headers.CorHeader!.ManagedNativeHeaderDirectory.Size == 0) image[headers.CorHeaderStartOffset + nativeHeaderSize] = 16;
 DirectoryInfo folder = Directory.CreateTempSubdirectory();
 
-foreach (string name in new[] { "Calls", "Static", "Casts", "Array", "Delegate", "Field", "Loop", "Struct", "Token", "New", "Generic" })
+foreach (string name in new[] { "Calls", "Static", "Casts", "Array", "Delegate", "Field", "Loop", "Struct", "Signatures", "Token", "New", "Generic" })
 {
     Console.WriteLine($"-- {name}");
     Func<bool, object> run = Load(name, new Context());
@@ -147,6 +148,18 @@ public class Cases
             if (found is not null) count += found.Index;
         }
         return count;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static Match? Pass(Match? given, ref Match? kept, Match[]? many) => kept = many is null ? given : null;
+
+    public static object Signatures(bool uses)
+    {
+        Match? kept = null;
+        if (Pass(null, ref kept, null) is not null) return "wrong";
+        if (!uses) return "skipped";
+        Reach();
+        return Pass(Regex.Match("pass", "a."), ref kept, null)!.Value + kept!.Index;
     }
 
     public static object Struct(bool uses) => uses ? new Point(1, 2) : "skipped";

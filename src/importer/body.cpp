@@ -19,6 +19,30 @@ bool filter_contains(const metadata::ExceptionClause& clause, uint32_t offset) {
     return clause.kind == ClauseKind::filter && offset >= clause.filter_offset() && offset < clause.handler_offset;
 }
 
+bool may_follow(cil::Op prefix, const cil::Instruction& next) {
+    using enum cil::Op;
+    const cil::Op op = next.general;
+    const bool is_call = op == call || op == callvirt || op == calli;
+    const bool accesses_memory = name(op).find("ind.") != std::string_view::npos || op == ldfld ||
+                                 op == stfld || op == ldobj || op == stobj || op == initblk || op == cpblk;
+    switch (prefix) {
+    case constrained: return op == call || op == callvirt || op == ldftn;
+    case tail: return is_call;
+    case readonly: return is_call || op == ldelema;
+    case unaligned: return accesses_memory;
+    case volatile_: return accesses_memory || op == ldsfld || op == stsfld;
+    default: return true;
+    }
+}
+
+void check_prefix(cil::Bytes code, const cil::Instruction& prefix) {
+    cil::Instruction next = prefix;
+    while (next.info().flow == cil::Flow::prefix && next.next < code.size()) next = cil::decode(code, next.next);
+    if (!may_follow(prefix.op, next))
+        throw InvalidProgram(prefix.offset,
+                             fmt::format("{} does not apply to {}", name(prefix.op), name(next.op)));
+}
+
 }  // namespace
 
 struct Body::Mark {
@@ -111,6 +135,7 @@ void Body::note(const cil::Instruction& instruction, std::span<Mark> marks) {
     default: break;
     }
     if (flow == cil::Flow::call) facts.has_call = true;
+    if (flow == cil::Flow::prefix) check_prefix(code, instruction);
     if (flow == cil::Flow::next || flow == cil::Flow::call || flow == cil::Flow::prefix) return;
     marks[instruction.next].starts_block = true;
     instruction.for_each_target([&](uint32_t target) {

@@ -62,6 +62,8 @@ public:
     Type* type_of(Field* field) const;
     /// Whether the runtime wrote it, and not the program.
     bool is_generated() const { return stub_ != nullptr && !stub_->is_emitted; }
+    /// Whether the program wrote it while running.
+    bool is_emitted() const { return emitted != nullptr || (stub_ != nullptr && stub_->is_emitted); }
     bool is_field(cil::Token token) const;
     metadata::Bytes string(cil::Token token) const;
 

@@ -20,6 +20,15 @@ bool only_borrows_this(Method* method) {
     return !result->is_byref() && !result->is_pointer() && !result->is_byref_like();
 }
 
+/// A `native int` may be stored where an object is expected, but not passed there.
+void refuse_numbers_as_objects(const Emitter& e, types::TypeList parameters, std::span<const Item> arguments) {
+    arguments = arguments.last(parameters.size());
+    for (size_t i = 0; i < parameters.size(); ++i) {
+        if (arguments[i].kind == Kind::native && parameters[i]->is_reference())
+            e.invalid("a number is passed as an object");
+    }
+}
+
 }  // namespace
 
 bool MethodImporter::import_call_family(const cil::Instruction& instruction) {
@@ -82,6 +91,7 @@ void MethodImporter::import_call(const cil::Instruction& instruction) {
     const types::Signature* provisional = is_plain ? provisional_signature(e_, method, body_.is_generated()) : nullptr;
     const types::Signature& signature = provisional != nullptr ? *provisional : method->signature();
     Call call{method, pop_arguments(signature), may_tail_call(signature)};
+    if (body_.is_emitted()) refuse_numbers_as_objects(e_, signature.parameters, call.arguments);
     if (provisional != nullptr) return push_result(call_provisionally(e_, call, signature, is_virtual));
     call.is_readonly = prefixes_.is_readonly;
     if (signature.has_this && call.arguments[0].variable != Item::no_variable) {

@@ -123,7 +123,7 @@ bool can_access(Type* user, Method* method) {
 // The operand is resolved as it is written, since generic code may be given arguments that it cannot see.
 void check_access(Method* caller, const cil::Instruction& instruction) {
     const cil::OperandKind kind = instruction.info().operand;
-    if (kind != cil::OperandKind::method && kind != cil::OperandKind::field && !checks_type(instruction.op)) return;
+    if (kind != cil::OperandKind::method && kind != cil::OperandKind::field && kind != cil::OperandKind::type) return;
     Type* user = caller->owner()->definition();
     const GenericContext context = user->method(caller->token())->context();
     Assembly& assembly = *caller->assembly();
@@ -138,7 +138,8 @@ void check_access(Method* caller, const cil::Instruction& instruction) {
         Field* field = assembly.resolve_field(instruction.token(), context);
         if (!Viewer(user).sees_member(field->owner(), field->flags()))
             refuse("System.FieldAccessException", "field", full_name(field));
-    } else if (Type* type = assembly.resolve_type(instruction.token(), context); !can_access(user, type)) {
+    } else if (Type* type = assembly.resolve_type(instruction.token(), context);
+               checks_type(instruction.op) && !can_access(user, type)) {
         refuse("System.TypeAccessException", "type", full_name(type));
     }
 }

@@ -138,6 +138,8 @@ private:
         const uint32_t code_type = method->impl_flags() & metadata::method_impl_flags::code_type_mask;
         refuse_if(code_type == metadata::method_impl_flags::native && !method->is_pinvoke(),
                   "the method '{}' is native code", name);
+        refuse_if(type_->is_delegate() && name == "Invoke" && !method->is_runtime_implemented(),
+                  "the runtime must implement a delegate's Invoke method");
         if (method->is_runtime_implemented()) {
             const bool is_known = name == ".ctor" || name == "Invoke" || name == "BeginInvoke" || name == "EndInvoke";
             refuse_if(!type_->is_delegate() || !is_known, "the runtime cannot implement the method '{}'", name);

@@ -34,6 +34,21 @@ Try("localloc in a handler", method =>
     il.Emit(Ret);
 });
 
+foreach (OpCode prefix in new[] { OpCodes.Volatile, Readonly, Tailcall })
+{
+    Try($"{prefix} before nop", method =>
+    {
+        foreach (OpCode op in new[] { prefix, Nop, Ret }) method.GetILGenerator().Emit(op);
+    });
+}
+Try("a number passed as an object", method =>
+{
+    ILGenerator il = method.GetILGenerator();
+    foreach (OpCode op in new[] { Ldc_I4_0, Conv_U }) il.Emit(op);
+    il.Emit(Call, typeof(Console).GetMethod("Write", [typeof(object)])!);
+    il.Emit(Ret);
+});
+
 static byte[] Code(params OpCode[] ops) => [.. ops.Select(op => (byte)op.Value)];
 
 static void Try(string fault, Action<DynamicMethod> write)

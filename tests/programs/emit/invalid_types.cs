@@ -51,6 +51,7 @@ Case("abstract struct", AbstractClass, typeof(ValueType));
 Case("delegate", Sealed, typeof(MulticastDelegate), Runtime);
 Case("unsealed delegate", Class, typeof(MulticastDelegate), Runtime);
 Case("delegate without Invoke", Sealed, typeof(MulticastDelegate), NoBase);
+Case("delegate with an Invoke of its own", Sealed, typeof(MulticastDelegate), t => { NoBase(t); Method(t, "Invoke", Public | Virtual); });
 Case("enum without a value", Sealed, typeof(Enum));
 Case("enum of string", Sealed, typeof(Enum), t => Value(t, typeof(string)));
 Case("enum of double", Sealed, typeof(Enum), t => Value(t, typeof(double)));

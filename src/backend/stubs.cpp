@@ -6,8 +6,8 @@
 namespace kiln::backend {
 
 std::vector<code::Symbol> Stubs::symbols() const {
-    constexpr const char* traps[] = {"null_reference", "index_out_of_range", "overflow",
-                                     "divide_by_zero", "arithmetic",         "array_mismatch"};
+    constexpr const char* traps[] = {"null_reference", "index_out_of_range", "overflow",  "divide_by_zero",
+                                     "arithmetic",     "array_mismatch",     "misaligned"};
     static_assert(std::size(traps) == trap_count);
     constexpr const char* services[] = {"poll",   "poll_after_native", "allocate", "allocate_array",
                                         "lookup", "initialize_class"};

@@ -35,7 +35,7 @@ public:
 private:
     class Writer;
 
-    static constexpr size_t trap_count = static_cast<size_t>(ir::Trap::array_mismatch) + 1;
+    static constexpr size_t trap_count = static_cast<size_t>(ir::Trap::misaligned) + 1;
     static constexpr size_t service_count = static_cast<size_t>(Service::initialize) + 1;
 
     const void* entry(uint32_t offset) const { return code_.bytes().data() + offset; }

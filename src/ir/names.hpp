@@ -14,8 +14,8 @@ inline constexpr std::string_view access_names[] = {"i8",  "u8",  "i16", "u16", 
                                                     "ref", "f32", "f64", "v128", "v256"};
 inline constexpr std::string_view lane_names[] = {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f32", "f64"};
 inline constexpr std::string_view condition_names[] = {"eq", "ne", "lt", "le", "gt", "ge", "ult", "ule", "ugt", "uge"};
-inline constexpr std::string_view trap_names[] = {"null_reference", "index_out_of_range", "overflow",
-                                                  "divide_by_zero", "arithmetic",         "array_mismatch"};
+inline constexpr std::string_view trap_names[] = {"null_reference", "index_out_of_range", "overflow",  "divide_by_zero",
+                                                  "arithmetic",     "array_mismatch",     "misaligned"};
 inline constexpr std::string_view rounding_names[] = {"nearest_even", "down", "up", "toward_zero"};
 inline constexpr std::string_view signedness_names[] = {"signed", "unsigned"};
 inline constexpr std::string_view symbol_names[] = {"none", "type", "method", "object", "static_data", "function"};

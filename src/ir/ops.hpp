@@ -15,7 +15,15 @@ enum class Access : uint8_t { i8, u8, i16, u16, i32, i64, ref, f32, f64, v128, v
 enum class Condition : uint8_t { eq, ne, lt, le, gt, ge, ult, ule, ugt, uge };
 
 /// The exceptions that a failed check throws.
-enum class Trap : uint8_t { null_reference, index_out_of_range, overflow, divide_by_zero, arithmetic, array_mismatch };
+enum class Trap : uint8_t {
+    null_reference,
+    index_out_of_range,
+    overflow,
+    divide_by_zero,
+    arithmetic,
+    array_mismatch,
+    misaligned
+};
 
 enum class Rounding : uint8_t { nearest_even, down, up, toward_zero };
 

@@ -4,8 +4,9 @@ namespace kiln {
 
 /// The optional extensions of an AArch64 processor.
 struct ArmFeatures {
-    bool atomics = false;  // LSE
-    bool rcpc = false;     // `ldapr`
+    bool atomics = false;             // LSE
+    bool misaligned_atomics = false;  // LSE2: they work anywhere within an aligned 16 bytes
+    bool rcpc = false;                // `ldapr`
     bool crc32 = false;
     bool dot_product = false;
     bool rdm = false;

@@ -60,7 +60,8 @@ private:
         } else if (instruction->IsImmBranch() || instruction->IsPCRelAddressing()) {
             const auto target = reinterpret_cast<uint64_t>(instruction->GetImmPCOffsetTarget());
             line.text = before_address;
-            if (names_.contains(target)) {
+            // The page of `adrp` may happen to start with something that has a name.
+            if (names_.contains(target) && !line.text.starts_with("adrp")) {
                 line.text += ' ' + names_.at(target);
             } else if (instruction->IsImmBranch()) {
                 line.targets = {target - start_};

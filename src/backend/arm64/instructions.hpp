@@ -33,8 +33,8 @@ enum class Idiom : uint16_t {
     address,        // result, memory
     load,           // result, memory; i is 1 to extend the sign
     store,          // memory, value
-    load_acquire,   // result, memory at a register alone
-    store_release,  // memory likewise, value
+    load_acquire,   // result, memory at a register alone; i is 1 if that may be misaligned
+    store_release,  // memory likewise, value; i likewise
     atomic,         // result, memory likewise, value, perhaps the expected one; i is the Op
     copy,           // to, from; i bytes
     zero,           // to; i bytes

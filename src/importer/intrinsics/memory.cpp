@@ -6,7 +6,10 @@
 #include "importer/merge.hpp"
 #include "importer/numeric.hpp"
 #include "importer/object_model.hpp"
+#include "ir/alignment.hpp"
 #include "ir/edit.hpp"
+#include "ir/target.hpp"
+#include "os/arm_features.hpp"
 #include "os/clear_stack.hpp"
 
 namespace kiln::importer {
@@ -140,6 +143,18 @@ constexpr Intrinsic unsafe_methods[] = {
 /// What the first parameter, a byref, points to.
 Type* location_type(const Call& call) { return call.method->signature().parameters[0]->element(); }
 
+/// Throws `DataMisalignedException` where an atomic operation would fault. .NET does so from its signal handler.
+void check_alignment(Emitter& e, Place place, Access access) {
+    if (!ir::target.atomics_need_alignment) return;
+    if (ir::is_known_aligned(e.function, place.base, place.offset, place.space, access)) return;
+    const Value last = e.i64(ir::size_of(access) - 1);
+    const Value excess =
+        arm_features().misaligned_atomics
+            ? e.binary(Op::bit_and, e.binary(Op::bit_xor, place.base, e.binary(Op::add, place.base, last)), e.i64(16))
+            : e.binary(Op::bit_and, place.base, last);
+    e.trap_if(e.is_non_zero(excess), ir::Trap::misaligned);
+}
+
 template <Op op>
 bool atomic(Emitter& e, Call& call) {
     Type* type = location_type(call);
@@ -147,8 +162,9 @@ bool atomic(Emitter& e, Call& call) {
     Access access = access_of(type);
     Value value = e.coerce(call.arguments[1], type).value;
     Value expected = call.arguments.size() > 2 ? e.coerce(call.arguments[2], type).value : ir::no_value;
-    Value address = e.dereference(call.arguments[0]).base;
-    Value old = e.emit(op, ir::type_of(access), address, value, expected, 0, static_cast<uint8_t>(access));
+    const Place place = e.dereference(call.arguments[0]);
+    check_alignment(e, place, access);
+    Value old = e.emit(op, ir::type_of(access), place.base, value, expected, 0, static_cast<uint8_t>(access));
     return give(call, e.item_of(type, e.narrow(old, access)));
 }
 

@@ -10,6 +10,7 @@ ArmFeatures arm_features() {
     const unsigned long present = getauxval(AT_HWCAP);
     auto has = [&](unsigned long bits) { return (present & bits) == bits; };
     return {.atomics = has(HWCAP_ATOMICS),
+            .misaligned_atomics = has(HWCAP_USCAT),
             .rcpc = has(HWCAP_LRCPC),
             .crc32 = has(HWCAP_CRC32),
             .dot_product = has(HWCAP_ASIMDDP),

@@ -33,7 +33,8 @@ void assign(Pointer& service) {
 void trap(Thread& thread, ir::Trap which) {
     constexpr std::string_view types[] = {"System.NullReferenceException", "System.IndexOutOfRangeException",
                                           "System.OverflowException",      "System.DivideByZeroException",
-                                          "System.ArithmeticException",    "System.ArrayTypeMismatchException"};
+                                          "System.ArithmeticException",    "System.ArrayTypeMismatchException",
+                                          "System.DataMisalignedException"};
     thread.pending = new_exception(thread, types[static_cast<size_t>(which)]);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 #include "backend/arm64/emit/emitter.hpp"
 #include "os/arm_features.hpp"
@@ -44,6 +45,8 @@ void compare_found(Assembler& a, Arg found, Arg expected, uint8_t size) {
            size < 4 ? a64::Operand(x(expected), size == 1 ? a64::UXTB : a64::UXTH) : a64::Operand(x(expected)));
 }
 
+bool loads(const Operation& ordered) { return static_cast<Idiom>(ordered.instruction->opcode) == Idiom::load_acquire; }
+
 }  // namespace
 
 /// `ldapr` does not wait for an earlier `stlr`, which acquire order does not require.
@@ -52,6 +55,30 @@ void Emitter::load_acquire(Arg to, Arg memory) {
 }
 
 void Emitter::store_release(Arg memory, Arg from) { stlr(a_, x(from.sized(memory.size)), memory); }
+
+/// These instructions can fault at a misaligned address, so that takes a plain access and a barrier.
+void Emitter::emit_ordered(const Operation& operation) {
+    const Arg memory = operation.args[loads(operation) ? 1 : 0];
+    std::optional<SlowPath> misaligned;
+    if (operation.immediate() != 0) {
+        misaligned = slow_path(&Emitter::slow_ordered, operation);
+        a_->and_(integer_register(scratch), integer_register(memory.base), memory.size - 1);
+        a_.jump_if(Cc::not_zero, misaligned->entry, reg(scratch));
+    }
+    loads(operation) ? load_acquire(operation.args[0], memory) : store_release(memory, stored_by(operation));
+    if (misaligned) a_.bind(misaligned->resume);
+}
+
+void Emitter::slow_ordered(const SlowPath& path) {
+    const Operation& operation = path.operation;
+    if (loads(operation)) {
+        a_.load(operation.args[0], operation.args[1]);
+        a_->dmb(a64::InnerShareable, a64::BarrierReads);
+    } else {
+        a_->dmb(a64::InnerShareable, a64::BarrierAll);
+        a_.store(operation.args[0], stored_by(operation));
+    }
+}
 
 /// An LSE instruction that both acquires and releases is a full fence, unless it fails and so stores nothing.
 void Emitter::emit_atomic(const Operation& operation) {

@@ -36,7 +36,6 @@ void Emitter::emit_word(const Operation& operation) {
 
 void Emitter::emit_idiom(Idiom idiom, const Operation& operation) {
     const auto& args = operation.args;
-    auto stored = [&] { return args[1].is_immediate() ? reg(zr) : args[1]; };
     switch (idiom) {
     case Idiom::word: return emit_word(operation);
     case Idiom::move:
@@ -44,9 +43,9 @@ void Emitter::emit_idiom(Idiom idiom, const Operation& operation) {
         return;
     case Idiom::address: return a_.compute_address(args[0], args[1]);
     case Idiom::load: return a_.load(args[0], args[1], operation.immediate() != 0);
-    case Idiom::store: return a_.store(args[0], stored());
-    case Idiom::load_acquire: return load_acquire(args[0], args[1]);
-    case Idiom::store_release: return store_release(args[0], stored());
+    case Idiom::store: return a_.store(args[0], stored_by(operation));
+    case Idiom::load_acquire:
+    case Idiom::store_release: return emit_ordered(operation);
     case Idiom::atomic: return emit_atomic(operation);
     case Idiom::copy:
     case Idiom::zero: return transfer_block(args[0], args[1], operation.immediate());

@@ -27,6 +27,8 @@ private:
     /// From the frame pointer to the first argument on the stack.
     int32_t incoming_offset() const { return frame_.extent; }
     static void forget_flags() {}
+    /// An immediate stands for the zero register.
+    static Arg stored_by(const Operation& store) { return store.args[1].is_immediate() ? reg(zr) : store.args[1]; }
 
     // emitter.cpp
     void emit_operation(const Operation& operation);
@@ -52,6 +54,8 @@ private:
     // emit_memory.cpp
     void load_acquire(Arg to, Arg memory);
     void store_release(Arg memory, Arg from);
+    void emit_ordered(const Operation& operation);
+    void slow_ordered(const SlowPath& path);
     void emit_atomic(const Operation& operation);
     void emit_exclusive_loop(const Operation& operation);
     /// Zeroes if there is no `from`.

@@ -6,12 +6,17 @@
 #include <utility>
 
 #include "backend/arm64/select/selector.hpp"
+#include "ir/alignment.hpp"
 
 namespace kiln::backend::arm64 {
 
 namespace {
 
 bool has_sign(ir::Access access) { return access == ir::Access::i8 || access == ir::Access::i16; }
+
+bool may_be_misaligned(const ir::Function& function, const Inst& access) {
+    return !ir::is_known_aligned(function, access.a(), access.imm, access.space, access.access());
+}
 
 }  // namespace
 
@@ -113,7 +118,7 @@ void Selector::select_load(const Inst& inst) {
         return;
     }
     const Vreg loaded = has_sign(inst.access()) ? new_vreg(Type::i32) : vreg_of(current_);
-    emit(Idiom::load_acquire, {defined(loaded), memory_in_register(inst)});
+    emit(Idiom::load_acquire, {defined(loaded), memory_in_register(inst)}, may_be_misaligned(function_, inst));
     if (has_sign(inst.access())) extend_sign(loaded, inst.access());
 }
 
@@ -132,7 +137,8 @@ void Selector::select_store(const Inst& inst) {
     const bool is_plain = !releases || !ir::is_integer(type_of(inst.b())) || at(inst.b()).op == Op::bitcast;
     const Part to = is_plain ? memory_of(inst) : memory_in_register(inst);
     if (releases && is_plain) fence(a64::BarrierAll);
-    emit(is_plain ? Idiom::store : Idiom::store_release, {to, stored(inst.b(), to.main.size)});
+    emit(is_plain ? Idiom::store : Idiom::store_release, {to, stored(inst.b(), to.main.size)},
+         !is_plain && may_be_misaligned(function_, inst));
     if (inst.access() == ir::Access::ref && !equals(inst.b(), 0) && needs_barrier(inst)) emit_barrier(to);
 }
 

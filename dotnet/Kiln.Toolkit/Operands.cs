@@ -5,7 +5,7 @@ namespace Kiln.X86;
 /// <summary>A register. <see cref="Registers"/> has them all.</summary>
 public readonly record struct Register
 {
-    /// <summary>In the order of kiln::x86::RegisterClass.</summary>
+    /// <summary>In the order of kiln::x86::RegisterKind.</summary>
     internal enum Class : byte
     {
         None, Gp8, Gp8High, Gp16, Gp32, Gp64, X87, Mmx, Xmm, Ymm, Zmm, Tmm, Mask, Segment, Control, Debug, Bound, Rip,

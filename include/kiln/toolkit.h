@@ -26,7 +26,7 @@ enum {
 
 enum { KILN_X86_LOCK = 1, KILN_X86_REP = 2, KILN_X86_REPNE = 4 };
 
-/* `kind` is a `kiln::x86::RegisterClass`, and 0 for no register. */
+/* `kind` is a `kiln::x86::RegisterKind`, and 0 for no register. */
 typedef struct kiln_x86_register {
     uint8_t kind, number;
 } kiln_x86_register;

@@ -16,7 +16,7 @@ constexpr Register win64_integers[] = {rcx, rdx, r8, r9};
 constexpr size_t sysv_floats = 8;
 constexpr size_t win64_registers = std::size(win64_integers);
 
-Register xmm(size_t number) { return {RegisterClass::xmm, static_cast<uint8_t>(number)}; }
+Register xmm(size_t number) { return {RegisterKind::xmm, static_cast<uint8_t>(number)}; }
 
 size_t count_of(std::span<const ValueShape> values, ValueShape::Kind kind) {
     return static_cast<size_t>(std::ranges::count(values, kind, &ValueShape::kind));

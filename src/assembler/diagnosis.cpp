@@ -14,7 +14,7 @@ namespace kiln::assembler {
 namespace {
 
 using x86::Operand;
-using x86::RegisterClass;
+using x86::RegisterKind;
 
 std::string form_of(const Operand& operand) {
     if (operand.kind == Kind::reg) return std::string(class_name(operand.reg));
@@ -76,7 +76,7 @@ void blame_memory(const Statement& statement, std::string_view name) {
 
 void blame_high_byte(const Statement& statement) {
     auto lower = [](Operand& operand) {
-        operand.reg = operand.reg.kind == RegisterClass::gp8_high ? x86::al : operand.reg;
+        operand.reg = operand.reg.kind == RegisterKind::gp8_high ? x86::al : operand.reg;
     };
     if (works_after(statement, lower)) fail("ah, bh, ch and dh cannot be used with a register that needs a REX prefix");
 }

@@ -84,15 +84,15 @@ public:
 private:
     void transfer_registers(bool save) {
         int64_t offset = save_area_;
-        auto transfer = [&](uint16_t set, RegisterClass kind, Mnemonic move, MemorySize size) {
+        auto transfer = [&](uint16_t set, RegisterKind kind, Mnemonic move, MemorySize size) {
             for (; set != 0; set &= set - 1, offset += size.bytes) {
                 Operand reg = Register{kind, static_cast<uint8_t>(std::countr_zero(set))};
                 Operand slot = size[rsp + offset];
                 a_.emit(move, {save ? slot : reg, save ? reg : slot});
             }
         };
-        transfer(saved_.vector, RegisterClass::xmm, Mnemonic::movups, xmmword);
-        transfer(saved_.general, RegisterClass::gp64, Mnemonic::mov, qword);
+        transfer(saved_.vector, RegisterKind::xmm, Mnemonic::movups, xmmword);
+        transfer(saved_.general, RegisterKind::gp64, Mnemonic::mov, qword);
     }
 
     /// r11 carries no argument in either convention.

@@ -54,7 +54,7 @@ void Program::add_absolute(Statement& statement) {
     if (!immediate) operand = statement.find(Kind::memory);
     const x86::Operand& first = statement.operands[0];
     const bool wide = immediate && statement.mnemonic() == ZYDIS_MNEMONIC_MOV && first.kind == Kind::reg &&
-                      first.reg.kind == x86::RegisterClass::gp64;
+                      first.reg.kind == x86::RegisterKind::gp64;
     Piece piece{.type = Type::absolute_reference,
                 .field_size = static_cast<uint8_t>(wide ? 8 : 4),
                 .label = index_of(std::exchange(operand->address.label, {})),

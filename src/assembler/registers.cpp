@@ -9,7 +9,7 @@ namespace kiln::assembler {
 namespace {
 
 using x86::Register;
-using x86::RegisterClass;
+using x86::RegisterKind;
 
 struct ClassFacts {
     std::string_view name;
@@ -18,7 +18,7 @@ struct ClassFacts {
     uint8_t size;
 };
 
-/// In the order of `RegisterClass`.
+/// In the order of `RegisterKind`.
 constexpr ClassFacts classes[] = {
     {"none", ZYDIS_REGISTER_NONE, 1, 0},  {"r8", ZYDIS_REGISTER_AL, 16, 1},     {"r8", ZYDIS_REGISTER_AH, 4, 1},
     {"r16", ZYDIS_REGISTER_AX, 16, 2},    {"r32", ZYDIS_REGISTER_EAX, 16, 4},   {"r64", ZYDIS_REGISTER_RAX, 16, 8},
@@ -27,7 +27,7 @@ constexpr ClassFacts classes[] = {
     {"k", ZYDIS_REGISTER_K0, 8, 8},       {"sreg", ZYDIS_REGISTER_ES, 6, 2},    {"cr", ZYDIS_REGISTER_CR0, 16, 8},
     {"dr", ZYDIS_REGISTER_DR0, 16, 8},    {"bnd", ZYDIS_REGISTER_BND0, 4, 16},  {"rip", ZYDIS_REGISTER_RIP, 2, 8},
 };
-static_assert(std::size(classes) == static_cast<size_t>(RegisterClass::rip) + 1);
+static_assert(std::size(classes) == static_cast<size_t>(RegisterKind::rip) + 1);
 
 const ClassFacts& facts_of(Register reg) {
     auto kind = static_cast<size_t>(reg.kind);
@@ -40,8 +40,8 @@ const ClassFacts& facts_of(Register reg) {
 }  // namespace
 
 ZydisRegister to_zydis(Register reg) {
-    if (reg == Register{RegisterClass::rip, 1}) return ZYDIS_REGISTER_EIP;
-    bool after_high_bytes = reg.kind == RegisterClass::gp8 && reg.number >= 4;  // Zydis puts ah to bh before spl
+    if (reg == Register{RegisterKind::rip, 1}) return ZYDIS_REGISTER_EIP;
+    bool after_high_bytes = reg.kind == RegisterKind::gp8 && reg.number >= 4;  // Zydis puts ah to bh before spl
     return static_cast<ZydisRegister>(facts_of(reg).first + reg.number + (after_high_bytes ? 4 : 0));
 }
 
@@ -50,7 +50,7 @@ Register find_register(std::string_view name) {
         std::unordered_map<std::string_view, Register> map{{"st", x86::st0}};
         for (size_t kind = 1; kind < std::size(classes); ++kind) {
             for (uint8_t number = 0; number < classes[kind].count; ++number) {
-                Register reg{static_cast<RegisterClass>(kind), number};
+                Register reg{static_cast<RegisterKind>(kind), number};
                 map.emplace(disasm::register_name(to_zydis(reg)), reg);
             }
         }

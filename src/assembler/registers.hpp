@@ -19,11 +19,11 @@ unsigned size_of(x86::Register reg);
 std::string_view class_name(x86::Register reg);
 
 constexpr bool is_general(x86::Register reg) {
-    return reg.kind >= x86::RegisterClass::gp8 && reg.kind <= x86::RegisterClass::gp64;
+    return reg.kind >= x86::RegisterKind::gp8 && reg.kind <= x86::RegisterKind::gp64;
 }
 
 constexpr bool is_vector(x86::Register reg) {
-    return reg.kind >= x86::RegisterClass::xmm && reg.kind <= x86::RegisterClass::zmm;
+    return reg.kind >= x86::RegisterKind::xmm && reg.kind <= x86::RegisterKind::zmm;
 }
 
 }  // namespace kiln::assembler

@@ -13,10 +13,10 @@ namespace {
 
 using x86::Address;
 using x86::Operand;
-using x86::RegisterClass;
+using x86::RegisterKind;
 
 bool is(const Operand& operand, x86::Register reg) { return operand.kind == Kind::reg && operand.reg == reg; }
-bool is(const Operand& operand, RegisterClass kind) { return operand.kind == Kind::reg && operand.reg.kind == kind; }
+bool is(const Operand& operand, RegisterKind kind) { return operand.kind == Kind::reg && operand.reg.kind == kind; }
 
 void insert_first(Statement& statement, Operand operand) {
     statement.add(operand);
@@ -39,7 +39,7 @@ void normalise_address(Address& address) {
             fail("the stack pointer cannot be an index");
         std::swap(address.base, address.index);
     }
-    bool narrow = address.base.kind == RegisterClass::gp32 || address.index.kind == RegisterClass::gp32;
+    bool narrow = address.base.kind == RegisterKind::gp32 || address.index.kind == RegisterKind::gp32;
     if (narrow && address.displacement >> 32 == 0) address.displacement = static_cast<int32_t>(address.displacement);
     if ((address.base || address.index) && !fits_i32(address.displacement)) {
         fail("the displacement {:#x} does not fit in 32 signed bits", address.displacement);
@@ -51,7 +51,7 @@ void check_decorations(const Operand& operand, size_t position) {
     if (operand.broadcasts && operand.kind != Kind::memory) fail("only memory can be broadcast");
     if (operand.zeroes && !operand.write_mask) fail("{{z}} needs a mask");
     if (!operand.write_mask) return;
-    if (operand.write_mask.kind != RegisterClass::mask || operand.write_mask == x86::k0)
+    if (operand.write_mask.kind != RegisterKind::mask || operand.write_mask == x86::k0)
         fail("a mask is one of k1 to k7");
     if (position != 0) fail("a mask belongs on the first operand");
     if (operand.zeroes && operand.kind == Kind::memory) fail("{{z}} cannot apply to memory");
@@ -60,7 +60,7 @@ void check_decorations(const Operand& operand, size_t position) {
 void move_segment_to_prefix(Statement& statement, Operand& memory) {
     constexpr uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65};
     if (!memory.reg) return;
-    if (memory.reg.kind != RegisterClass::segment || memory.reg.number >= std::size(prefixes)) fail("not a segment");
+    if (memory.reg.kind != RegisterKind::segment || memory.reg.number >= std::size(prefixes)) fail("not a segment");
     if (memory.reg != x86::ds) statement.prefixes.add_raw(prefixes[memory.reg.number]);
     memory.reg = {};
 }
@@ -92,14 +92,14 @@ bool is_string_with_operands(const Statement& statement) {
     if (!statement.find(Kind::memory)) return false;
     std::string_view name = disasm::mnemonic_name(statement.mnemonic());
     if (name.size() != 5 || name[3] != 's' || name[4] == 's') return false;
-    if (is(statement.operands[0], RegisterClass::xmm) || is(statement.operands[1], RegisterClass::xmm)) return false;
+    if (is(statement.operands[0], RegisterKind::xmm) || is(statement.operands[1], RegisterKind::xmm)) return false;
     std::string_view stem = name.substr(0, 4);
     return name[4] != 'x' && (stem == "movs" || stem == "cmps" || stem == "lods" || stem == "scas" || stem == "stos");
 }
 
 /// x87 instructions leave `st(0)`, and often `st(1)`, unsaid.
 void complete_x87(Statement& s) {
-    if (s.count != 0 && !is(s.operands[0], RegisterClass::x87)) return;
+    if (s.count != 0 && !is(s.operands[0], RegisterKind::x87)) return;
     switch (s.mnemonic()) {
     case ZYDIS_MNEMONIC_FADDP:
     case ZYDIS_MNEMONIC_FSUBP:
@@ -154,18 +154,18 @@ void expand_shorthand(Statement& s) {
         if (s.count == 2 && operands[1].kind == Kind::memory) std::swap(operands[0], operands[1]);
         return;
     case ZYDIS_MNEMONIC_MOVSX:
-        if (is(operands[1], RegisterClass::gp32) || operands[1].size == 4) s.spelling.id = ZYDIS_MNEMONIC_MOVSXD;
+        if (is(operands[1], RegisterKind::gp32) || operands[1].size == 4) s.spelling.id = ZYDIS_MNEMONIC_MOVSXD;
         return;
     case ZYDIS_MNEMONIC_MOVD:
     case ZYDIS_MNEMONIC_VMOVD:
-        if (is(operands[0], RegisterClass::gp64) || is(operands[1], RegisterClass::gp64)) {
+        if (is(operands[0], RegisterKind::gp64) || is(operands[1], RegisterKind::gp64)) {
             s.spelling.id = s.mnemonic() == ZYDIS_MNEMONIC_MOVD ? ZYDIS_MNEMONIC_MOVQ : ZYDIS_MNEMONIC_VMOVQ;
         }
         return;
     case ZYDIS_MNEMONIC_MOV:  // a segment register takes the low 16 bits
-        if (is(operands[0], RegisterClass::segment) &&
-            (is(operands[1], RegisterClass::gp32) || is(operands[1], RegisterClass::gp64))) {
-            operands[1].reg.kind = RegisterClass::gp16;
+        if (is(operands[0], RegisterKind::segment) &&
+            (is(operands[1], RegisterKind::gp32) || is(operands[1], RegisterKind::gp64))) {
+            operands[1].reg.kind = RegisterKind::gp16;
         }
         return;
     case ZYDIS_MNEMONIC_JMP:  // Zydis takes `bnd` on the long form only

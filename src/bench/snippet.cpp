@@ -151,8 +151,8 @@ void Snippet::emit_entry(Assembler& a) {
     a.mov(at(&mailbox_.stack), rax);
     emit_vzeroupper(a);
     for (uint8_t number = 0; number < 16; ++number) {
-        if (number != rsp.number) a.mov(Register{RegisterClass::gp32, number}, 0);
-        a.pxor(Register{RegisterClass::xmm, number}, Register{RegisterClass::xmm, number});
+        if (number != rsp.number) a.mov(Register{RegisterKind::gp32, number}, 0);
+        a.pxor(Register{RegisterKind::xmm, number}, Register{RegisterKind::xmm, number});
     }
     char* middle = scratch_.data() + area_size / 2;
     for (Register reg : area_registers) {

@@ -28,7 +28,7 @@ struct Function : kiln_x86_function {
 };
 
 x86::Register convert(kiln_x86_register given) {
-    const x86::Register reg{static_cast<x86::RegisterClass>(given.kind), given.number};
+    const x86::Register reg{static_cast<x86::RegisterKind>(given.kind), given.number};
     if (given.kind != 0 || given.number != 0) assembler::to_zydis(reg);  // throws if there is none
     return reg;
 }

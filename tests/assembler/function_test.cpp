@@ -55,7 +55,7 @@ TEST(Methods, RefuseMistakesAndKeepTheCode) {
     EXPECT_THROW(a.bind(a.here()), Error);
     EXPECT_THROW(a.jmp(other.here()), Error);
     EXPECT_THROW(a.jmp(Label()), Error);
-    EXPECT_THROW(a.inc(Register{RegisterClass::gp64, 16}), Error);
+    EXPECT_THROW(a.inc(Register{RegisterKind::gp64, 16}), Error);
     a.ret();
     EXPECT_EQ(a.to_bytes(), test::from_hex("90c3"));
     a.jmp(a.label());
@@ -93,7 +93,7 @@ int64_t call_between_marks(const void* function, bool system_v_marks = false) {
     Label lost = a.label();
     a.sub(rsp, 40);
     for (Register reg : marked) a.mov(reg, 100 + reg.number);
-    for (uint8_t i = 6; i < 16; ++i) a.pcmpeqb(Register{RegisterClass::xmm, i}, Register{RegisterClass::xmm, i});
+    for (uint8_t i = 6; i < 16; ++i) a.pcmpeqb(Register{RegisterKind::xmm, i}, Register{RegisterKind::xmm, i});
     a.parse("mov ecx, 5; mov edx, 2; mov r8d, 10; mov r9d, 20");
     a.call(function);
     a.add(rsp, 40);
@@ -102,7 +102,7 @@ int64_t call_between_marks(const void* function, bool system_v_marks = false) {
         a.jne(lost);
     }
     for (uint8_t i = 6; i < 16 && !system_v_marks; ++i) {
-        a.pmovmskb(ecx, Register{RegisterClass::xmm, i});
+        a.pmovmskb(ecx, Register{RegisterKind::xmm, i});
         a.cmp(ecx, 0xffff);
         a.jne(lost);
     }

@@ -11,8 +11,6 @@
 #include "api/fixture.hpp"
 #include "os/windows/system.hpp"
 
-#undef RegisterClass  // of <windows.h>
-
 namespace kiln {
 namespace {
 
@@ -58,7 +56,7 @@ void expect_whole_stack(int least_generated_frames) {
 constexpr x86::Register kept[] = {x86::rbx, x86::rsi, x86::rdi, x86::r12, x86::r13, x86::r14, x86::r15};
 constexpr int64_t mark = 0x5EED;
 
-x86::Register xmm(int number) { return {x86::RegisterClass::xmm, static_cast<uint8_t>(number)}; }
+x86::Register xmm(int number) { return {x86::RegisterKind::xmm, static_cast<uint8_t>(number)}; }
 
 /// Calls its argument with `mark` in every register that Win64 preserves, and returns 0 if each still has it.
 auto make_marking_caller() {

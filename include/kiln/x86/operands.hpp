@@ -9,7 +9,7 @@
 
 namespace kiln::x86 {
 
-enum class RegisterClass : uint8_t {
+enum class RegisterKind : uint8_t {
     none,
     gp8,
     gp8_high,
@@ -33,10 +33,10 @@ enum class RegisterClass : uint8_t {
 struct Operand;
 
 struct Register {
-    RegisterClass kind = RegisterClass::none;
+    RegisterKind kind = RegisterKind::none;
     uint8_t number = 0;  ///< As the hardware counts: rax 0, rcx 1, ...
 
-    constexpr explicit operator bool() const { return kind != RegisterClass::none; }
+    constexpr explicit operator bool() const { return kind != RegisterKind::none; }
     constexpr bool operator==(const Register&) const = default;
 
     /// AVX-512's `zmm0{k1}`.
@@ -174,8 +174,8 @@ inline constexpr MemorySize xmmword{16}, ymmword{32}, zmmword{64};
 
 // clang-format off
 #define KILN_FOUR(kind, first, a, b, c, d)                                                             \
-    inline constexpr Register a{RegisterClass::kind, (first)}, b{RegisterClass::kind, (first) + 1},    \
-                              c{RegisterClass::kind, (first) + 2}, d{RegisterClass::kind, (first) + 3};
+    inline constexpr Register a{RegisterKind::kind, (first)}, b{RegisterKind::kind, (first) + 1},    \
+                              c{RegisterKind::kind, (first) + 2}, d{RegisterKind::kind, (first) + 3};
 #define KILN_EIGHT(kind, first, a, b, c, d, e, f, g, h) \
     KILN_FOUR(kind, first, a, b, c, d) KILN_FOUR(kind, (first) + 4, e, f, g, h)
 #define KILN_NUMBERED(kind, r) KILN_EIGHT(kind, 0, r##0, r##1, r##2, r##3, r##4, r##5, r##6, r##7)
@@ -202,7 +202,7 @@ KILN_NUMBERED(x87, st)
 KILN_NUMBERED(mmx, mm)
 KILN_NUMBERED(tmm, tmm)
 KILN_NUMBERED(mask, k)
-inline constexpr Register fs{RegisterClass::segment, 4}, gs{RegisterClass::segment, 5}, rip{RegisterClass::rip, 0};
+inline constexpr Register fs{RegisterKind::segment, 4}, gs{RegisterKind::segment, 5}, rip{RegisterKind::rip, 0};
 
 #undef KILN_VECTORS
 #undef KILN_NUMBERED

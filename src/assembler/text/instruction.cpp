@@ -119,7 +119,7 @@ private:
     void segment() {
         if (lexer_.peek(1).key != ":" || lexer_.peek(2).key == ":") return;
         operand_.reg = find_register(lexer_.peek().key);
-        if (operand_.reg.kind != x86::RegisterClass::segment) lexer_.fail_expecting("a segment register");
+        if (operand_.reg.kind != x86::RegisterKind::segment) lexer_.fail_expecting("a segment register");
         lexer_.take();
         lexer_.take();
     }
@@ -164,7 +164,7 @@ private:
         if (operand_.kind == Kind::label && !is_branch()) read_bare_label(first);
         const x86::Address& sum = value.sum;
         statement_.absolute |= operand_.kind == Kind::memory && sum.label && value.has_registers() &&
-                               sum.base.kind != x86::RegisterClass::rip && !relative;
+                               sum.base.kind != x86::RegisterKind::rip && !relative;
     }
 
     /// NASM's `call puts wrt ..plt`.

@@ -43,6 +43,13 @@ constexpr Register c_argument(size_t position) {
 /// What a C function may overwrite above its return address.
 inline constexpr int64_t home_space = abi::ScalarPlacer(host_abi).stack_bytes();
 
+/// Before a call of the runtime. Win64 has it save rsi and rdi on the stack, where the collector would take what
+/// managed code has left in them for references.
+inline void clear_dead_registers(Assembler& a) {
+    if (!is_win64) return;
+    for (const Register dead : {rsi, rdi}) a.emit(Mnemonic::xor_, reg(dead, 4), reg(dead, 4));
+}
+
 using Thread = ThreadFields<thread_register>;
 
 }  // namespace kiln::backend::x64

@@ -205,6 +205,7 @@ private:
         a_.emit(M::mov, registers.plus(offsetof(Registers, stack_count)), imm(0));
         a_.emit(M::mov, reg(c_argument(1)), reg(callable_register));
         a_.emit(M::lea, reg(c_argument(2)), registers);
+        clear_dead_registers(a_);
         call_with_thread(dispatch);
         a_.emit(M::test, reg(rax), reg(rax));
         Label finished = a_.new_label();

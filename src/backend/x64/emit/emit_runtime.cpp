@@ -113,6 +113,7 @@ void Emitter::emit_foreign_call(Macro macro, const Operation& operation) {
     a_.emit(M::mov, Thread::exit_stack, reg(rsp));
     if (macro == Macro::call_runtime) {
         a_.emit(M::mov, reg(c_argument(0)), reg(thread_register));
+        clear_dead_registers(a_);
     } else {
         if (!is_win64) a_.emit(M::mov, reg(rax, 4), imm(operation.instruction->condition));
         a_.emit(M::mov, Thread::stopped_stack, reg(rsp));

@@ -50,6 +50,19 @@ unsigned run_thread(void* argument) {
     return 0;
 }
 
+/// Wine 8's `FlushProcessWriteBuffers` does nothing. Taking away access to a written page interrupts every core that
+/// runs this process, and an interrupt is a fence.
+void fence_by_protection() {
+    alignas(system_page_size) static char page[system_page_size];
+    static SRWLOCK lock = SRWLOCK_INIT;
+    DWORD before = 0;
+    AcquireSRWLockExclusive(&lock);
+    __atomic_add_fetch(page, 1, __ATOMIC_SEQ_CST);
+    VirtualProtect(page, sizeof page, PAGE_READONLY, &before);
+    VirtualProtect(page, sizeof page, PAGE_READWRITE, &before);
+    ReleaseSRWLockExclusive(&lock);
+}
+
 }  // namespace
 
 Deadline monotonic_now() {
@@ -84,7 +97,12 @@ bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline
 
 void wake_word(std::atomic<uint32_t>& word) { WakeByAddressAll(&word); }
 
-void fence_all_threads() { FlushProcessWriteBuffers(); }
+void fence_all_threads() {
+    const LastErrorGuard keep_error;
+    static const bool is_wine = system_function<const char*()>(L"ntdll.dll", "wine_get_version") != nullptr;
+    FlushProcessWriteBuffers();
+    if (is_wine) fence_by_protection();
+}
 
 void prepare_fence_all_threads() {}
 

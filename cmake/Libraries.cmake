@@ -38,6 +38,7 @@ function(kiln_shared_library target name file_name)
     if(WIN32)
         # Named as MSVC expects. With MinGW's runtime linked in, it needs only the system's libraries.
         target_link_options(${target} PRIVATE -static LINKER:--gc-sections)
+        target_sources(${target} PRIVATE $<TARGET_OBJECTS:kiln_no_vectored_handler>)
         set_target_properties(${target} PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib
             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     else()

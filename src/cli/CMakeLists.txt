@@ -18,7 +18,9 @@ set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O
 
 # Every shared library is paid for at each start.
 target_link_options(kiln PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
-if(NOT WIN32)
+if(WIN32)
+    target_sources(kiln PRIVATE $<TARGET_OBJECTS:kiln_no_vectored_handler>)
+else()
     target_link_options(kiln PRIVATE LINKER:--as-needed LINKER:--whole-archive,-l:libz.a,--no-whole-archive)
 endif()
 

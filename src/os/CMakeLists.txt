@@ -17,6 +17,10 @@ if(WIN32)
             WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} COMMAND_ERROR_IS_FATAL ANY)
     endif()
     target_link_libraries(kiln_os PUBLIC $<BUILD_INTERFACE:${math}> ntdll synchronization)
+
+    add_library(kiln_no_vectored_handler OBJECT windows/binaries/no_vectored_handler.cpp)
+    kiln_compile_options(kiln_no_vectored_handler)
+    target_link_libraries(kiln_no_vectored_handler PRIVATE kiln_support)
 endif()
 
 if(KILN_BUILD_TESTS)

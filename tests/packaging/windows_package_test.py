@@ -59,6 +59,7 @@ class Package(unittest.TestCase):
             listing = output_of("llvm-readobj", "--coff-imports", self.prefix / "bin" / name)
             needed = re.findall(r"name: (.*)", listing.lower())
             self.assertIn("kernel32.dll", needed)
+            self.assertNotIn("AddVectoredExceptionHandler", listing)
             self.assertEqual([library for library in needed if not SYSTEM_LIBRARIES.fullmatch(library)], [])
         exports = re.findall(r"Name: (.+)", output_of("llvm-readobj", "--coff-exports", self.prefix / "bin/kiln.dll"))
         self.assertIn("kiln_runtime_new", exports)

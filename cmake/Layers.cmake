@@ -79,7 +79,7 @@ endfunction()
 
 # Removes from the list the files that include one of Linux's headers.
 function(kiln_drop_linux_tests list)
-    set(linux_header "^#include (<(sys/.*|dlfcn|netdb|sched|unistd)\\.h>|\".*(linux/.*|fiber|process_state|named_lock)\\.hpp)")
+    set(linux_header "^#include (<(sys/.*|dlfcn|netdb|sched|unistd)\\.h>|\".*(linux/.*|named_lock)\\.hpp)")
     foreach(source IN LISTS ${list})
         file(STRINGS ${source} found REGEX ${linux_header})
         if(found)
@@ -106,7 +106,7 @@ function(kiln_test_program name library)
     target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(${name}_tests PRIVATE ${library} GTest::gtest_main)
     set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    if(WIN32 AND NOT name STREQUAL windows)  # many assume System V, ELF or GNU's tools
+    if(WIN32 AND NOT name MATCHES "^(api|windows)$")  # the others assume System V, ELF or GNU's tools
         set_target_properties(${name}_tests PROPERTIES EXCLUDE_FROM_ALL ON)
         return()
     endif()

@@ -18,6 +18,12 @@ def native(text: str) -> str:
     return DRIVE.sub(root, text).replace("\\", "/") if DRIVE.search(text) else text
 
 
+def windows(text: str) -> str:
+    """Rewrites the paths on drive C that start the compiler's messages."""
+    folder = re.escape(f"{os.environ['WINEPREFIX']}/drive_c/")
+    return re.sub(rf"^{folder}(.*?)(?=\(\d+,\d+)", lambda path: "C:\\" + path[1].replace("/", "\\"), text, flags=re.M)
+
+
 def main() -> int:
     output, folder, *arguments = map(native, sys.argv[1:])
     os.chdir(folder)
@@ -32,7 +38,10 @@ def main() -> int:
                 arguments[index] = f"@{scratch}/{index}"
         if arguments[0].endswith(".dll"):
             arguments[0] = os.path.realpath(arguments[0])  # so that it shares the compiler's server
-        return subprocess.call([dotnet, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
+        status = subprocess.call([dotnet, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                 env=environment)
+    Path(output).write_text(windows(Path(output).read_text(errors="replace")))
+    return status
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ foreach(name Build Stubs)
 endforeach()
 set_source_files_properties(projects/compiler.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
-if(TARGET api_tests)
-    # tests/api/lookup_test.cpp stands in for the C library's resolver.
+if(TARGET api_tests AND NOT WIN32)
+    # tests/api/unix/lookup_test.cpp stands in for the C library's resolver.
     target_link_options(api_tests PRIVATE LINKER:--export-dynamic-symbol=get*info,--export-dynamic-symbol=freeaddrinfo)
     add_test(NAME wrong_bindings COMMAND ${PROJECT_SOURCE_DIR}/tests/api/misuse/wrong_bindings.py ${CMAKE_CXX_COMPILER})
 endif()

@@ -6,6 +6,7 @@
 
 #include "api/fixture.hpp"
 #include "api/process_state.hpp"
+#include "os/files.hpp"
 
 namespace kiln {
 namespace {
@@ -175,7 +176,8 @@ TEST(Cleanups, AHandlerThatLoopsIsCutAndReported) {
 }
 
 TEST(Cleanups, DestructionDeletesTemporaryFiles) {
-    const std::string path = testing::TempDir() + "kiln-delete-on-close-" + std::to_string(getpid());
+    const files::TemporaryDirectory folder;
+    const std::string path = folder.path() + "/delete-on-close";
     Tidy script(Tier::automatic);
     script.assembly.function<void(std::string)>("Ending.KeepTemporaryFile")(path);
     EXPECT_TRUE(std::filesystem::exists(path));

@@ -1,8 +1,8 @@
 #include <kiln/control.hpp>
-#include <semaphore>
 #include <thread>
 
 #include "api/fixture.hpp"
+#include "api/semaphore.hpp"
 
 namespace kiln {
 namespace {
@@ -29,7 +29,7 @@ protected:
         return false;
     }
 
-    std::counting_semaphore<> started{0};
+    Semaphore started;
     Runtime runtime{{.tier = GetParam()}};
     const Type control = runtime.load("tests/api/control.cs").type("Control");
     const Function<int(int)> around_host = control.function<int(int)>("AroundHost");
@@ -113,7 +113,7 @@ TEST_P(Control, ALimitMayOutliveItsRuntime) {
 }
 
 TEST(Unhandled, ExceptionsOnTheScriptsThreadsReachTheHost) {
-    std::counting_semaphore<> reported(0);
+    Semaphore reported;
     std::string message, trace, errors;
     const auto receive = [&](const ScriptError& error) {
         message = error.exception().get<std::string>("Message");

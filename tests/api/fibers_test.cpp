@@ -5,6 +5,7 @@
 
 #include "api/fiber.hpp"
 #include "api/fixture.hpp"
+#include "api/host_system.hpp"
 
 namespace kiln {
 namespace {
@@ -118,6 +119,7 @@ TEST_P(Fibers, RunInsideHostFunctionsOnAnyThread) {
 }
 
 TEST_P(Fibers, MayHaveALocalArrayForAStack) {
+    if (is_windows) GTEST_SKIP() << "Windows allocates the stack of each fiber";
     char memory[512 << 10];
     Fiber& fiber = add([&] { EXPECT_EQ(walk(1, 2), "1.0 1.1"); }, memory);
     fiber.resume();

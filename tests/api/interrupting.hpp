@@ -2,27 +2,27 @@
 
 #include <gtest/gtest.h>
 
-#include <atomic>
 #include <chrono>
 #include <kiln/runtime.hpp>
 #include <memory>
 #include <thread>
+
+#include "api/semaphore.hpp"
 
 namespace kiln {
 
 /// Runs a method, and interrupts it from another thread `delay` after it has called `Started`.
 inline void expect_interrupted(Runtime& runtime, const Assembly& assembly, const std::string& method,
                                std::chrono::milliseconds delay) {
-    // MinGW's `std::counting_semaphore` can miss a release.
-    const auto started = std::make_shared<std::atomic<bool>>(false);
-    runtime.bind("Started", [started] { *started = true; });
+    const auto started = std::make_shared<Semaphore>();
+    runtime.bind("Started", [started] { started->release(); });
     const std::jthread interrupter([&] {
-        while (!*started) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        started->acquire();
         std::this_thread::sleep_for(delay);
         runtime.interrupt();
     });
     EXPECT_THROW(assembly.function<void()>(method)(), Interrupted) << method;
-    *started = true;  // in case the method failed before it got that far
+    started->release();  // in case the method failed before it got that far
 }
 
 }  // namespace kiln

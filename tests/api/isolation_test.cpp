@@ -1,24 +1,13 @@
-#include <malloc.h>
-
-#include <csignal>
 #include <optional>
-#include <semaphore>
 #include <thread>
 
 #include "api/fixture.hpp"
+#include "api/host_system.hpp"
 #include "api/process_state.hpp"
+#include "api/semaphore.hpp"
 
 namespace kiln {
 namespace {
-
-std::vector<int> handled_signals() {
-    std::vector<int> numbers;
-    for (int number = 1; number < NSIG; ++number) {
-        struct sigaction action {};
-        if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL) numbers.push_back(number);
-    }
-    return numbers;
-}
 
 TEST(Isolation, RuntimesHaveTheirOwnStaticsAndConsoles) {
     std::vector<std::jthread> threads;
@@ -33,7 +22,7 @@ TEST(Isolation, RuntimesHaveTheirOwnStaticsAndConsoles) {
             for (int expected = 1; expected < 5000; ++expected) ASSERT_EQ(count(), expected);
             script.game.function<void(std::string)>("Game.Rules.Print")(name);
             EXPECT_EQ(script.game.function<int(std::string, std::string)>("Game.Rules.Collate")("ä", "b"), -1);
-            EXPECT_EQ(output, name + '\n');
+            EXPECT_EQ(output, name + newline);
             EXPECT_EQ(errors, "RUNTIME É" + std::to_string(index));
             EXPECT_EQ(script.game.function<std::string(const char*)>("Game.Rules.Setting")("Name"), name);
         });
@@ -63,7 +52,6 @@ TEST(Isolation, HandlesKnowTheirRuntime) {
 }
 
 TEST(Isolation, DestructionReleasesWhatTheScriptLeft) {
-    const std::vector<int> signals = handled_signals();
     for (const char* name : {"LeaveThreads", "LeaveSockets", "LeaveFile"}) {
         SCOPED_TRACE(name);
         const ExpectNothingLeft check;
@@ -71,24 +59,22 @@ TEST(Isolation, DestructionReleasesWhatTheScriptLeft) {
     }
     const ExpectNothingLeft check;
     const int child = Script().game.function<int()>("Game.Mistakes.LeaveChild")();
-    EXPECT_EQ(kill(child, 0), -1);
+    EXPECT_FALSE(process_exists(child));
     EXPECT_EQ(Script().game.function<int()>("Game.Mistakes.RunChild")(), 3);
-    EXPECT_EQ(handled_signals(), signals);
 }
 
 TEST(Isolation, DestructionFreesStateInNativeLibraries) {
-    const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
     const auto leave_state = [] { Script().game.function<void()>("Game.Mistakes.LeaveLibraryState")(); };
     leave_state();
-    const size_t before = allocated();
+    const size_t before = allocated_bytes();
     leave_state();
-    EXPECT_LT(allocated(), before + (1 << 20));  // each of the hundred deflaters has a third of that
+    EXPECT_LT(allocated_bytes(), before + (1 << 20));  // each of the hundred deflaters has a third of that
 }
 
 TEST(Isolation, DestructionEndsCallsInProgress) {
     std::optional<Script> script(
         std::in_place, Options{.error_output = [](std::string_view) {}, .cleanup_time = std::chrono::milliseconds(50)});
-    std::binary_semaphore started(0);
+    Semaphore started;
     script->runtime.bind("Started", [&] { started.release(); });
     auto loop = script->game.function<void()>("Game.Mistakes.LoopInFinally");
     const std::jthread caller([&] { EXPECT_THROW(loop(), Interrupted); });

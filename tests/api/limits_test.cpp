@@ -1,9 +1,8 @@
-#include <pthread.h>
-
 #include <thread>
 
 #include "api/fixture.hpp"
 #include "api/interrupting.hpp"
+#include "os/thread.hpp"
 
 namespace kiln {
 namespace {
@@ -57,13 +56,9 @@ TEST_P(Limits, RecursionOverflowsOnASmallStack) {
         expect_usable(script);
         return nullptr;
     };
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 128 << 10);
-    pthread_t thread;
-    ASSERT_EQ(pthread_create(&thread, &attributes, body, static_cast<Script*>(this)), 0);
-    pthread_join(thread, nullptr);
-    pthread_attr_destroy(&attributes);
+    OsThread thread;
+    ASSERT_TRUE(thread.start(body, static_cast<Script*>(this), 128 << 10));
+    thread.join();
 }
 
 TEST(Stopping, InterruptSparesIdleRuntimesAndBackgroundThreads) {

@@ -5,33 +5,31 @@
 #include <thread>
 
 #include "api/fixture.hpp"
-#include "os/files.hpp"
+#include "api/host_system.hpp"
 
 namespace kiln {
 
-/// Expects the process to have, at the end of a scope, no more descriptors and threads than at its start.
+/// Expects the process to have, at the end of a scope, no more handles and threads than at its start.
 class ExpectNothingLeft {
 public:
     ExpectNothingLeft() {
         Script().game.function<Object()>("System.Guid.NewGuid")();  // the framework opens /dev/urandom for good
-        threads_ = count("task");
-        descriptors_ = count("fd");
+        threads_ = count_threads();
+        handles_ = count_handles();
     }
     ExpectNothingLeft(const ExpectNothingLeft&) = delete;
     ~ExpectNothingLeft() {
-        // A thread that has been joined stays in /proc for a moment.
-        for (int tries = 0; tries < 2000 && count("task") > threads_; ++tries) {
+        // A thread that has been joined is still listed for a moment.
+        for (int tries = 0; tries < 2000 && count_threads() > threads_; ++tries) {
             std::this_thread::sleep_for(std::chrono::milliseconds(5));
         }
-        EXPECT_LE(count("task"), threads_);
-        EXPECT_LE(count("fd"), descriptors_);
+        EXPECT_LE(count_threads(), threads_);
+        EXPECT_LE(count_handles(), handles_);
     }
 
 private:
-    static size_t count(const std::string& folder) { return files::list("/proc/self/" + folder).size(); }
-
     size_t threads_;
-    size_t descriptors_;
+    size_t handles_;
 };
 
 }  // namespace kiln

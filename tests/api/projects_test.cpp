@@ -2,6 +2,8 @@
 #include <thread>
 
 #include "api/fixture.hpp"
+#include "api/host_system.hpp"
+#include "os/conventions.hpp"
 #include "os/files.hpp"
 
 namespace kiln {
@@ -13,7 +15,7 @@ using Severity = Diagnostic::Severity;
 class Projects : public testing::Test {
 protected:
     std::string write(const std::string& name, std::string_view content) const {
-        const std::string path = root + '/' + name;
+        const std::string path = conventions::native_path(root + '/' + name);
         files::make_directories(files::parent(path));
         files::write(path, content);
         return path;
@@ -58,7 +60,7 @@ TEST_F(Projects, CompileFoldersAsPeopleSaveThem) {
     for (const char* ignored : {"bin/A.cs", "obj/Debug/A.cs", ".git/A.cs", "._Rules.cs", "Rules.cs~", "tool/obj/A.cs"})
         write(ignored, "not C#");
     write("tool/tool.csproj", "");
-    std::filesystem::create_directory_symlink(root, root + "/world/up");
+    if (!is_windows) std::filesystem::create_directory_symlink(root, root + "/world/up");
 
     const Assembly game = runtime.compile({.name = "Game", .sources = {root + '/', rules}, .defines = {"MINE"}});
     EXPECT_EQ(game.name(), "Game");
@@ -107,8 +109,9 @@ TEST_F(Projects, BadProjectsAreRefusedByName) {
     write("notes.txt", "");
     EXPECT_ERROR(runtime.compile({.name = "Game"}), "Game has no sources");
     EXPECT_ERROR(runtime.compile({.sources = {root}}), "no .cs files in the folder");
-    EXPECT_ERROR(runtime.compile({.sources = {"absent"}}), "absent: No such file");
-    EXPECT_ERROR(runtime.compile({.references = {"absent.dll"}, .texts = {{"A.cs", ""}}}), "absent.dll: No such file");
+    EXPECT_ERROR(runtime.compile({.sources = {"absent"}}), is_windows ? "open absent: " : "absent: No such file");
+    EXPECT_ERROR(runtime.compile({.references = {"absent.dll"}, .texts = {{"A.cs", ""}}}),
+                 is_windows ? "open absent.dll: " : "absent.dll: No such file");
     EXPECT_ERROR(runtime.compile({.texts = {{"A.cs", ""}, {"A.cs", ""}}}), "two texts");
     EXPECT_ERROR(runtime.compile(snippet("System.Linq", "")), "cannot be named System.Linq");
     EXPECT_ERROR(runtime.compile(snippet("A", "#:package Humanizer@2")), "`references`");

@@ -183,16 +183,18 @@ public static class Mistakes
         var brotli = new System.IO.Compression.BrotliStream(Stream.Null, System.IO.Compression.CompressionLevel.Optimal);
         brotli.Write(new byte[100]);
         var key = System.Security.Cryptography.ECDsa.Create();
-        key.SignHash(new byte[32]);
+        if (!OperatingSystem.IsWindows()) key.SignHash(new byte[32]);  // wine cannot
         Kept.AddRange([brotli, key, System.Security.Cryptography.Aes.Create().CreateEncryptor(), System.Security.Cryptography.SHA256.Create()]);
     }
 
     public static int LeaveChild()
     {
-        Process child = Process.Start(new ProcessStartInfo("sleep", "600") { RedirectStandardOutput = true })!;
+        Process child = Process.Start(OperatingSystem.IsWindows()
+            ? new ProcessStartInfo("cmd") { RedirectStandardInput = true, RedirectStandardOutput = true }
+            : new ProcessStartInfo("sleep", "600") { RedirectStandardOutput = true })!;
         new Thread(() => child.StandardOutput.ReadToEnd()).Start();
         return child.Id;
     }
 
-    public static int RunChild() { using Process child = Process.Start("sh", ["-c", "exit 3"]); child.WaitForExit(); return child.ExitCode; }
+    public static int RunChild() { using Process child = OperatingSystem.IsWindows() ? Process.Start("cmd", "/c exit 3") : Process.Start("sh", ["-c", "exit 3"]); child.WaitForExit(); return child.ExitCode; }
 }

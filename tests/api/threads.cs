@@ -10,14 +10,29 @@ using System.Runtime.InteropServices;
 public static class Cases
 {
     public static string[] Of(string type) =>
-        [.. Type.GetType(type)!.GetMethods(BindingFlags.Public | BindingFlags.Static).Select(method => $"{type}.{method.Name}")];
+        [.. Type.GetType(type)!.GetMethods(BindingFlags.Public | BindingFlags.Static).Where(Applies).Select(method => $"{type}.{method.Name}")];
+
+    static bool Applies(MethodInfo method) => !(OperatingSystem.IsWindows() && method.IsDefined(typeof(UnixAttribute)));
+}
+
+/// The case needs a FIFO or an endless device, which Windows lacks.
+sealed class UnixAttribute : Attribute;
+
+static unsafe class Native
+{
+    [DllImport("libc")] static extern int usleep(int microseconds);
+    [DllImport("kernel32")] static extern void Sleep(int milliseconds);
+    [DllImport("libc")] static extern void qsort(int[] items, nint count, nint size, void* compare);
+    [DllImport("ucrtbase", EntryPoint = "qsort")] static extern void WindowsSort(int[] items, nint count, nint size, void* compare);
+
+    public static void Nap() { if (OperatingSystem.IsWindows()) Sleep(1); else usleep(500); }
+    public static void Sort(int[] items, delegate* unmanaged<int*, int*, int> compare) { if (OperatingSystem.IsWindows()) WindowsSort(items, items.Length, 4, compare); else qsort(items, items.Length, 4, compare); }
 }
 
 /// Each method calls `Started`, and then never returns.
 public static class Stuck
 {
     [DllImport("host")] static extern void Started();
-    [DllImport("libc")] static extern int usleep(int microseconds);
 
     public static void Event() { using var never = new ManualResetEvent(false); Started(); WaitHandle.WaitAll([never]); }
     public static void Join() { var other = new Thread(() => Thread.Sleep(Timeout.Infinite)); other.Start(); Started(); other.Join(); }
@@ -27,26 +42,26 @@ public static class Stuck
     public static void Send() { var (near, far) = Io.Connect(); using (near) using (far) { Started(); for (; ; ) near.Send(new byte[1 << 20]); } }
     public static void Poll() { var (near, far) = Io.Connect(); using (near) using (far) { Started(); near.Poll(-1, SelectMode.SelectRead); } }
     public static void Pipe() { using var pipe = new AnonymousPipeServerStream(PipeDirection.Out); Started(); pipe.Write(new byte[1 << 20]); }
-    public static void Child() { using Process child = Process.Start("sleep", "600"); Started(); child.WaitForExit(); }
+    public static void Child() { using Process child = Io.StartEcho(); Started(); child.WaitForExit(); }
     public static void Allocate() { Started(); for (var list = new List<string>(); ; list = list.Count > 1000 ? [] : list) list.Add($"{list.Count:x}"); }
     public static void Sort() { int[] items = new int[100]; Array.Sort(items); Started(); for (; ; ) Array.Sort(items); }
     public static void Comparer() { Started(); Array.Sort(new int[9], (_, _) => { for (; ; ) { } }); }
     public static void ManyFinallies() { Started(); Nest(1000); static void Nest(int depth) { try { if (depth > 0) Nest(depth - 1); for (; ; ) { } } finally { for (; ; ) { } } } }
     public static void RethrowEverywhere() { Started(); for (; ; ) try { Fill(); } catch (FormatException) { } static void Fill() { try { if (Deep.HasRoom) Fill(); throw new FormatException(""); } catch { throw; } } }
     public static void FilterEverywhere() { Fill(0); static void Fill(int depth) { try { if (Deep.HasRoom) Fill(depth + 1); Started(); for (; ; ) try { throw new FormatException(""); } catch when (depth < 0) { } } catch when (depth < 0) { } } }
-    public static void OpenFifoToRead() => Io.WithFifo(path => { Started(); File.OpenRead(path).Dispose(); });
-    public static void OpenFifoToWrite() => Io.WithFifo(path => { Started(); File.OpenWrite(path).Dispose(); });
+    [Unix] public static void OpenFifoToRead() => Io.WithFifo(path => { Started(); File.OpenRead(path).Dispose(); });
+    [Unix] public static void OpenFifoToWrite() => Io.WithFifo(path => { Started(); File.OpenWrite(path).Dispose(); });
     public static void SleepInFinally() { try { Started(); for (; ; ) { } } finally { Thread.Sleep(Timeout.Infinite); } }
     public static void ThrowInFinally() { Started(); for (; ; ) try { try { for (; ; ) { } } finally { throw new FormatException(""); } } catch { } }
 
     public static void LoopInFinally() { try { Started(); for (; ; ) { } } finally { for (; ; ) { } } }
-    public static void NativeCallsInFinally() { try { Started(); for (; ; ) { } } finally { for (; ; ) usleep(500); } }
+    public static void NativeCallsInFinally() { try { Started(); for (; ; ) { } } finally { for (; ; ) Native.Nap(); } }
     public static void SpinWait() { Started(); for (; ; ) Thread.SpinWait(int.MaxValue); }
     public static void SpinUntil() { System.Threading.SpinWait.SpinUntil(() => false, 5); Started(); System.Threading.SpinWait.SpinUntil(() => false); }
     public static void FullStackOfFinallies() => Deep.Fill();
     public static void FullStackOfTwoMethods() => Deep.Even();
 
-    public static void CopyFromDevice() { Started(); File.Copy("/dev/zero", "/dev/null", true); }
+    [Unix] public static void CopyFromDevice() { Started(); File.Copy("/dev/zero", "/dev/null", true); }
     public static void CopyLargeStructs() { var items = new Large[2]; Started(); for (; ; ) for (int i = 0; i < 1_000_000; i++) items[i & 1] = items[~i & 1]; }
     [InlineArray(6000)] struct Large { long first; }
 
@@ -77,14 +92,12 @@ public static class StuckInFramework
 
     public static void Regex() { var regex = new System.Text.RegularExpressions.Regex("^(a+)+$"); regex.IsMatch("aab"); Started(); regex.IsMatch(new string('a', 60) + "b"); }
     public static void Linq() { var items = Enumerable.Repeat(1L, int.MaxValue); items.Take(9).Sum(); Started(); items.Concat(items).Concat(items).Sum(); }
-    public static void CopyStream() { using var zeros = File.OpenRead("/dev/zero"); zeros.ReadExactly(new byte[9999]); Started(); zeros.CopyTo(Stream.Null, 1 << 20); }
+    [Unix] public static void CopyStream() { using var zeros = File.OpenRead("/dev/zero"); zeros.ReadExactly(new byte[9999]); Started(); zeros.CopyTo(Stream.Null, 1 << 20); }
     public static void InFinally() { try { Regex(); } finally { Regex(); } }
 }
 
 public static unsafe class Moments
 {
-    [DllImport("libc")] static extern void qsort(int[] items, nint count, nint size, delegate* unmanaged<int*, int*, int> compare);
-
     /// No poll follows such a call.
     public static int CallAfter(void* action) { ((delegate* unmanaged[SuppressGCTransition]<void>)action)(); return Callee(); }
     [MethodImpl(MethodImplOptions.NoInlining)] static int Callee() => 7;
@@ -99,7 +112,7 @@ public static unsafe class Moments
     }
 
     public static void OverflowOnThread() { var thread = new Thread(() => Recurse()); thread.Start(); thread.Join(); }
-    public static void OverflowInCallback() => qsort([2, 1], 2, 4, &Compare);
+    public static void OverflowInCallback() => Native.Sort([2, 1], &Compare);
     [UnmanagedCallersOnly] static int Compare(int* a, int* b) => Recurse();
     static int Recurse() => Recurse() + 1;
 }
@@ -204,21 +217,23 @@ public static class Io
         return $"{late} {Failure(() => near.Send(new byte[1]))} {Failure(() => caller.Connect(deaf.LocalEndPoint!))} {Failure(() => pipe.WriteByte(1))}";
     }
 
+    /// A child that repeats each line with an x in it.
+    public static Process StartEcho() =>
+        Process.Start(new ProcessStartInfo(OperatingSystem.IsWindows() ? "find" : "grep", "\"x\"") { RedirectStandardInput = true, RedirectStandardOutput = true })!;
+
     public static int Echo()
     {
-        using Process child = Process.Start(new ProcessStartInfo("cat") { RedirectStandardInput = true, RedirectStandardOutput = true })!;
+        using Process child = StartEcho();
         Task<string> output = child.StandardOutput.ReadToEndAsync();
-        child.StandardInput.Write(new string('x', 300_000));
+        child.StandardInput.Write(string.Concat(Enumerable.Repeat(new string('x', 1000) + '\n', 300)));
         child.StandardInput.Close();
         child.WaitForExit();
-        return output.Result.Length + child.ExitCode;
+        return output.Result.Count('x') + child.ExitCode;
     }
 }
 
 public static class Shared
 {
-    [DllImport("libc")] static extern nint read(int descriptor, out byte buffer, nint size);
-
     static readonly object Gate = new();
     static readonly List<Thread> Callers = [];
     [ThreadStatic] static List<string>? own;
@@ -248,5 +263,5 @@ public static class Shared
         static void Spawn() => new Thread(Spawn).Start();
     }
 
-    public static void ReadOnThread(int descriptor) => new Thread(() => { read(descriptor, out _, 1); for (; ; ) { } }).Start();
+    public static unsafe void CallOnThread(void* action) => new Thread(() => { ((delegate* unmanaged<void>)action)(); for (; ; ) { } }).Start();
 }

@@ -1,12 +1,12 @@
-#include <unistd.h>
-
 #include <numeric>
 #include <thread>
 #include <utility>
 
 #include "api/fixture.hpp"
+#include "api/host_system.hpp"
 #include "api/interrupting.hpp"
 #include "api/process_state.hpp"
+#include "api/semaphore.hpp"
 
 namespace kiln {
 namespace {
@@ -91,6 +91,11 @@ TEST(Threads, WakeableInputAndOutputKeepTheirMeaning) {
     EXPECT_EQ(script.assembly.function<std::string()>("Io.Failures")(),
               "TimedOut Shutdown ConnectionRefused IOException");
     EXPECT_EQ(script.assembly.function<int()>("Io.Echo")(), 300'000);
+}
+
+TEST(Threads, AFifoOpensOnceBothEndsDo) {
+    if (is_windows) GTEST_SKIP() << "Windows has no FIFOs";
+    const Threaded script;
     for (bool reader_first : {false, true}) {
         EXPECT_EQ(script.assembly.function<std::string(bool)>("Io.ThroughFifo")(reader_first), "piped");
     }
@@ -143,18 +148,17 @@ TEST(Threads, DestructionEndsBusyPoolsFinalizersAndSpawningThreads) {
 }
 
 TEST(Threads, OneStuckInNativeCodeDoesNoHarmWhenItReturns) {
-    int ends[2];
-    ASSERT_EQ(pipe(ends), 0);
+    static Semaphore entered, may_return;
+    const ExpectNothingLeft check;
     {
-        const ExpectNothingLeft check;
-        {
-            Threaded script;
-            script.assembly.function<void(int)>("Shared.ReadOnThread")(ends[0]);
-            std::this_thread::sleep_for(100ms);
-        }
-        close(ends[1]);
+        const Threaded script;
+        script.assembly.function<void(void (*)())>("Shared.CallOnThread")([] {
+            entered.release();
+            may_return.acquire();
+        });
+        entered.acquire();
     }
-    close(ends[0]);
+    may_return.release();
 }
 
 }  // namespace

@@ -48,25 +48,28 @@ TEST_F(Unloading, PathNamesTheStaticAndEachField) {
     expect_none_lingers();
 }
 
-TEST_F(Unloading, PathNamesOtherRoots) {
-    call("InThreadStatic");
-    EXPECT_EQ(path()[0], "thread-static field Leaks.perThread");
-    call("Mend");
-    if constexpr (sanitizer_slowdown != 1) return;
-    call("InHandle");
-    EXPECT_EQ(path()[0], "a GCHandle, or an Object that the host holds");
-    call("Mend");
-    call("OnThread");
-    const std::string root = path()[0];
-    EXPECT_TRUE(root.ends_with("which is running Plugin.Block")) << root;
-    call("Mend");
-    expect_none_lingers();
-}
-
-/// The bytes of a destroyed handle stay in its frame, where they look like a use.
+/// The bytes of a destroyed handle stay in its frame, where they look like a use. So does the address of any freed
+/// block that a context is then given.
 template <class Action>
 [[gnu::noinline]] void in_own_frame(const Action& action) {
     action();
+}
+
+TEST_F(Unloading, PathNamesOtherRoots) {
+    call("InThreadStatic");
+    in_own_frame([&] { EXPECT_EQ(path()[0], "thread-static field Leaks.perThread"); });
+    call("Mend");
+    if constexpr (sanitizer_slowdown != 1) return;
+    call("InHandle");
+    in_own_frame([&] { EXPECT_EQ(path()[0], "a GCHandle, or an Object that the host holds"); });
+    call("Mend");
+    call("OnThread");
+    in_own_frame([&] {
+        const std::string root = path()[0];
+        EXPECT_TRUE(root.ends_with("which is running Plugin.Block")) << root;
+    });
+    call("Mend");
+    expect_none_lingers();
 }
 
 TEST_F(Unloading, HostHandlesKeepAContext) {

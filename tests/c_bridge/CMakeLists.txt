@@ -24,7 +24,8 @@ endif()
 # On request: those of the API's own tests that use only the public headers.
 set(sources calls classes cleanup control fibers memory projects reflection tasks values)
 list(TRANSFORM sources REPLACE "^.+$" "${PROJECT_SOURCE_DIR}/tests/api/\\0_test.cpp")
-add_executable(api_shared_tests EXCLUDE_FROM_ALL ${sources})
+add_executable(api_shared_tests EXCLUDE_FROM_ALL ${sources}
+    ${PROJECT_SOURCE_DIR}/tests/api/$<IF:$<BOOL:${WIN32}>,windows,unix>/host_system.cpp)
 kiln_compile_options(api_shared_tests)
 target_compile_options(api_shared_tests PRIVATE -O0)
 target_precompile_headers(api_shared_tests PRIVATE <gtest/gtest.h> <kiln/control.hpp>)

@@ -1,4 +1,8 @@
-# Each NAME.c is a program that uses libkiln.so.
+if(WIN32)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})  # beside kiln.dll
+endif()
+
+# Each NAME.c is a program that uses the shared library.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
@@ -16,8 +20,8 @@ target_compile_options(c_without_exceptions PRIVATE -fno-exceptions -fno-rtti -W
 target_link_libraries(c_without_exceptions PRIVATE kiln::c)
 add_test(NAME c_without_exceptions COMMAND c_without_exceptions WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-# A program that was built without a sanitizer cannot load a library that was built with one.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+# A program that was built without a sanitizer cannot load a library that was built with one. Wine has no Python.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT WIN32)
     foreach(name ctypes sqlite)
         add_test(NAME c_${name} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py
             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

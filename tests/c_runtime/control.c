@@ -3,9 +3,9 @@
 #define _GNU_SOURCE
 #include <math.h>
 #include <pthread.h>
-#include <ucontext.h>
 
 #include "check.h"
+#include "fiber.h"
 
 static char written[64];
 static void (*on_notify)(void);
@@ -52,29 +52,25 @@ static void test_stopping(void) {
     CHECK(!kiln_runtime_is_damaged(runtime) && !kiln_runtime_is_cleaning_up(runtime));
 }
 
-enum { FIBERS = 2, STACK_SIZE = 1 << 20 };
-static ucontext_t scheduler, fibers[FIBERS];
+enum { FIBERS = 2 };
+static fiber fibers[FIBERS];
 static int running, held[FIBERS];
 
-static void yield(void) { swapcontext(&fibers[running], &scheduler); }
+static void yield(void) { yield_from(&fibers[running]); }
 
 static void run_fiber(void) {
     CHECK(call1("Control.Hold", kiln_i32(100 + running)));
     held[running] = result.as.i32;
+    yield();
 }
 
 static void test_fibers(void) {
-    static char stacks[FIBERS][STACK_SIZE];
     on_notify = yield;
     for (running = 0; running < FIBERS; ++running) {
-        getcontext(&fibers[running]);
-        fibers[running].uc_stack = (stack_t){.ss_sp = stacks[running], .ss_size = STACK_SIZE};
-        fibers[running].uc_link = &scheduler;
-        makecontext(&fibers[running], run_fiber, 0);
-        CHECK(kiln_declare_stack(stacks[running], STACK_SIZE, &error));
-        swapcontext(&scheduler, &fibers[running]);
+        make_fiber(&fibers[running], run_fiber);
+        resume_fiber(&fibers[running]);
     }
-    for (running = 0; running < FIBERS; ++running) swapcontext(&scheduler, &fibers[running]);
+    for (running = 0; running < FIBERS; ++running) resume_fiber(&fibers[running]);
     CHECK(held[0] == 100 && held[1] == 101);
 }
 

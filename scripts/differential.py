@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from project import CACHE, KILN, ROOT, digest, dotnet, optional_passes, oracle, reference_folder, sdk
+from project import CACHE, KILN, ROOT, SYSTEM, digest, dotnet, optional_passes, oracle, reference_folder, sdk
 
 SOURCES = ROOT / "tests/differential"
 ENGINES = ["interp", "jit", "jit:verify,few-registers", "auto:eager-tiers,verify",
@@ -54,7 +54,7 @@ def main() -> int:
                       ["Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll"])
     skipping = [f"jit:verify,skip={name}" for name in optional_passes() if options.skip_each_pass]
     settings = {**vars(options), "engines": " ".join([*(options.engine or ENGINES), *skipping]), "kiln": KILN,
-                "oracle": "\n".join(map(str, oracle())),
+                "oracle": "\n".join(map(str, oracle())), "referee": dotnet() if SYSTEM == "windows" else "",
                 "references": reference_folder(), "prelude": SOURCES / "prelude/Prelude.cs"}
     # Roslyn is precompiled, and compiling all of it again would cost more than a short run does.
     return subprocess.run([dotnet(), tool, *(f"{name}={value}" for name, value in settings.items())],

@@ -8,6 +8,9 @@ Batch batch = new(folder, options["references"], File.ReadAllText(options["prelu
 // The optimising JIT of .NET has faults of its own.
 Engine oracle =
     new("dotnet", options["oracle"].Split('\n'), ("DOTNET_JITMinOpts", "1"), ("DOTNET_TieredCompilation", "0"));
+// CoreCLR leaves `int.MinValue / -1` to the processor. Windows reports that fault as an overflow, but wine reports a
+// division by zero. So this machine's own dotnet settles a dispute under wine.
+Engine? referee = options["referee"] == "" ? null : oracle with { Command = [options["referee"]] };
 Engine[] engines = [.. options["engines"].Split(' ').Select(Kiln)];
 
 int failures = 0;
@@ -17,8 +20,14 @@ foreach (int[] seeds in Enumerable.Range(firstSeed, count).Chunk(50))
     batch.Compile([.. programs.Select(program => program.ToString())]);
     string[] expected = batch.Run(oracle);
     string[][] outcomes = [.. engines.Select(batch.Run)];
+    string[] settled = referee == null || outcomes.All(expected.SequenceEqual) ? expected : batch.Run(referee);
     for (int i = 0; i < seeds.Length; i++)
     {
+        if (settled[i] != expected[i] && outcomes.All(outcome => outcome[i] == settled[i]))
+        {
+            Console.WriteLine($"seed {seeds[i]}: dotnet under wine differs from this machine's, and from kiln");
+            expected[i] = settled[i];
+        }
         int[] wrong = [.. Enumerable.Range(0, engines.Length).Where(e => outcomes[e][i] != expected[i])];
         if (wrong.Length == 0 && Batch.IsChecksum(expected[i])) continue;
         failures++;

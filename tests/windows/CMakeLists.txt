@@ -3,6 +3,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_subdirectory(../fuzz fuzz EXCLUDE_FROM_ALL)
 target_link_libraries(inspect_tests PRIVATE fuzz_exercise)
+add_subdirectory(../c_runtime c_runtime)
 add_subdirectory(../c_bridge c_bridge)
 kiln_test_program(windows kiln_api)
 
@@ -16,8 +17,7 @@ foreach(tier interp jit auto eager)
     script_test(programs_${tier} run_programs.py --tier ${tier} --jobs 1)
 endforeach()
 script_test(workloads run_programs.py --workloads --tier auto --jobs 1)
-# On seed 144 Windows' CoreCLR under wine disagrees with Linux's, and kiln agrees with Linux's.
-script_test(random_programs differential.py --count 100)
+script_test(random_programs differential.py --count 200)
 script_test(some_programs run_programs.py --tier eager --jobs 1 arrays/ dispatch/ exceptions/ structs/ threads/)
 script_test(windows_package ../tests/packaging/windows_package_test.py)
 

@@ -4,6 +4,7 @@
 The argument is a pattern for the names of the tests to run.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -39,7 +40,8 @@ def main() -> int:
     if modules is None:
         print("skipped: npm cannot install @vscode/debugadapter-testsupport")
         return SKIPPED
-    variables = {"NODE_PATH": str(modules), "KILN": str(project.KILN), "KILN_BUILD_DIR": str(project.BUILD)}
+    variables = {"NODE_PATH": str(modules), "KILN": str(project.KILN), "KILN_BUILD_DIR": str(project.BUILD),
+                 "EMULATOR": json.dumps([str(word) for word in project.EMULATOR])}
     options = [f"--test-name-pattern={pattern}" for pattern in sys.argv[1:]]
     return max(subprocess.run(["node", *options, file], env=os.environ | variables).returncode
                for file in sorted(HERE.glob("*.test.js")))

@@ -16,8 +16,8 @@ function scratch(t) {
 }
 
 async function startHost(t, ...commands) {
-  const host = spawn(path.join(process.env.KILN_BUILD_DIR, 'tests/debugged_host'), [path.join(__dirname, 'programs/script.cs')],
-    { stdio: ['pipe', 'pipe', 'inherit'] });
+  const [program, ...words] = [...JSON.parse(process.env.EMULATOR), path.join(process.env.KILN_BUILD_DIR, 'tests/debugged_host')];
+  const host = spawn(program, [...words, path.join(__dirname, 'programs/script.cs')], { stdio: ['pipe', 'pipe', 'inherit'] });
   t.after(() => host.kill());
   host.said = new Transcript();
   host.stdout.on('data', data => host.said.add(data));

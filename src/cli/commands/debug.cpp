@@ -1,14 +1,18 @@
 #include <kiln/debugger.hpp>
+#include <string>
 
 #include "cli/command.hpp"
 #include "os/files.hpp"
+#include "os/surroundings.hpp"
 
 namespace kiln::cli {
 namespace {
 
 int debug(Arguments& arguments) {
     arguments.parse();
-    run_debug_adapter(files::executable_path());
+    // Under an emulator, the system may be unable to start this file itself.
+    const std::string wrapper = environment_variable("KILN_COMMAND");
+    run_debug_adapter(wrapper.empty() ? files::executable_path() : wrapper);
     return 0;
 }
 

@@ -44,6 +44,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--batch", type=int, default=50, help="programs in one process; more suit an emulator")
+    parser.add_argument("--native-dotnet", action="store_true",
+                        help="in a cross build, compare with this machine's dotnet, which needs no emulator")
     parser.add_argument("--engine", action="append", metavar="TIER[:SWITCHES]",
                         help=f"a tier and a value for KILN_DEBUG; by default {' '.join(ENGINES)}")
     parser.add_argument("--skip-each-pass", action="store_true", help="also run once without each optional pass")
@@ -54,7 +57,8 @@ def main() -> int:
                       ["Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll"])
     skipping = [f"jit:verify,skip={name}" for name in optional_passes() if options.skip_each_pass]
     settings = {**vars(options), "engines": " ".join([*(options.engine or ENGINES), *skipping]), "kiln": KILN,
-                "oracle": "\n".join(map(str, oracle())), "referee": dotnet() if SYSTEM == "windows" else "",
+                "oracle": "\n".join(map(str, [dotnet()] if options.native_dotnet else oracle())),
+                "referee": dotnet() if SYSTEM == "windows" else "",
                 "references": reference_folder(), "prelude": SOURCES / "prelude/Prelude.cs"}
     # Roslyn is precompiled, and compiling all of it again would cost more than a short run does.
     return subprocess.run([dotnet(), tool, *(f"{name}={value}" for name, value in settings.items())],

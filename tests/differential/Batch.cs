@@ -73,7 +73,8 @@ sealed class Batch(string folder, string referenceFolder, string prelude)
     IEnumerable<string> RunFrom(Engine engine, int first)
     {
         // The limit is on processor time, which a busy machine does not stretch.
-        ProcessStartInfo start = new("prlimit", ["--cpu=20:", "--core=0", .. engine.Command, assembly, $"{first}"])
+        string limit = $"--cpu={Math.Max(20, errors.Length * 2 / 5)}:";
+        ProcessStartInfo start = new("prlimit", [limit, "--core=0", .. engine.Command, assembly, $"{first}"])
         {
             RedirectStandardOutput = true,
             RedirectStandardError = true,

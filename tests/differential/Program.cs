@@ -14,7 +14,7 @@ Engine? referee = options["referee"] == "" ? null : oracle with { Command = [opt
 Engine[] engines = [.. options["engines"].Split(' ').Select(Kiln)];
 
 int failures = 0;
-foreach (int[] seeds in Enumerable.Range(firstSeed, count).Chunk(50))
+foreach (int[] seeds in Enumerable.Range(firstSeed, count).Chunk(int.Parse(options["batch"])))
 {
     Code[] programs = [.. seeds.Select(seed => new Generator(seed).Program())];
     batch.Compile([.. programs.Select(program => program.ToString())]);

@@ -344,6 +344,41 @@ TEST(Reloading, FollowsFilesAsEditorsSaveThem) {
     EXPECT_EQ(mod.function<int()>("Mod.Use")(), 4);
 }
 
+TEST(Reloading, NewDeclarationsReachTheFilesThatTheyAffect) {
+    std::string shapes = R"(using System.Collections;
+        namespace Game;
+        public class Bag : IEnumerable {
+            public string Text = "";
+            public void Add(object item) => Text += "object";
+            public string Pick(object item) => "object";
+            public IEnumerator GetEnumerator() => Text.GetEnumerator();
+            /*members*/
+        }
+        /*types*/)";
+    Runtime runtime;
+    const Assembly game = runtime.compile(
+        {.name = "Game",
+         .texts = {{"Shapes.cs", shapes},
+                   {"Calls.cs", "namespace Game; class Calls { static string Run() => new Bag().Pick(1) + Math.Abs(-2); }"},
+                   {"Fills.cs", "namespace Game; class Fills { static string Run() => new Bag { 1 }.Text; }"},
+                   {"Limits.cs", "namespace Game; class Limits { public const int Most = Byte.MaxValue; }"},
+                   {"Reads.cs", "namespace Game; class Reads { static string Run() => $\"{Limits.Most}\"; }"}}});
+    const auto add = [&](const std::string& place, const std::string& text) {
+        shapes = replaced(shapes, place, text + place);
+        EXPECT_TRUE(game.reload({{"Shapes.cs", shapes}}));
+        std::string results;
+        for (const char* name : {"Calls.Run", "Fills.Run", "Reads.Run"})
+            results += game.function<std::string()>(std::string("Game.") + name)() + ' ';
+        return results;
+    };
+    EXPECT_EQ(add("/*types*/", "public class Fresh { public static int Count3() => 3; }"), "object2 object 255 ");
+    EXPECT_EQ(game.function<int()>("Game.Fresh.Count3")(), 3);
+    EXPECT_EQ(add("/*members*/", "public string Pick(int item) => \"int\";"), "int2 object 255 ");
+    EXPECT_EQ(add("/*types*/", "static class Math { public static int Abs(int x) => 9; }"), "int9 object 255 ");
+    EXPECT_EQ(add("/*members*/", "public void Add(int item) => Text += \"int\";"), "int9 int 255 ");
+    EXPECT_EQ(add("/*types*/", "class Byte { public const int MaxValue = 7; }"), "int9 int 7 ");
+}
+
 TEST(Reloading, AFileThatWasLoaded) {
     const files::TemporaryDirectory folder;
     const std::string path = folder.path() + "/loaded.cs";

@@ -16,14 +16,25 @@ sealed class Stubs
 
     static readonly ConditionalWeakTable<SyntaxTree, Stubs> known = new();
 
-    readonly SyntaxTree tree;
-    /// All of the file that can affect how another is compiled.
+    /// The members that the compiler looks for although the code does not name them.
+    static readonly HashSet<string> patterns = new((
+        "Add AppendFormatted AppendLiteral AwaitOnCompleted AwaitUnsafeOnCompleted Cast Count Create Current " +
+        "Deconstruct Dispose DisposeAsync Equals GetAsyncEnumerator GetAwaiter GetEnumerator GetPinnableReference " +
+        "GetResult GroupBy GroupJoin IsCompleted Join Length Main MoveNext MoveNextAsync OrderBy OrderByDescending " +
+        "Select SelectMany SetException SetResult SetStateMachine Slice Start Task ThenBy ThenByDescending Where").Split());
+
+    readonly SyntaxTree source, tree;
+    /// All of the file that can affect how another is compiled, apart from `named`.
     readonly string surface;
+    /// The declarations that affect only the code which names them, with those names.
+    readonly Dictionary<string, string[]> named = new();
+    HashSet<string> namesInCode, namesInDeclarations;
     readonly HashSet<string> partialTypes = new();
     readonly bool hasStatements;
 
     Stubs(SyntaxTree source)
     {
+        this.source = source;
         var root = (CompilationUnitSyntax)new Rewriter().Visit(source.GetRoot());
         tree = source.WithRootAndOptions(root, source.Options);
         hasStatements = root.Members.Any(SyntaxKind.GlobalStatement);
@@ -38,14 +49,26 @@ sealed class Stubs
     {
         if (before.Count != now.Count) return null;
         var isKept = new bool[now.Count];
-        var shared = new HashSet<string>();
+        HashSet<string> shared = new(), added = new();
         for (int i = 0; i < now.Count; i++)
         {
             if (before[i] == now[i]) continue;
             if (before[i].FilePath != now[i].FilePath) return null;
             if (now.Count(tree => tree.GetCompilationUnitRoot().Members.Any()) == 1) return null;
-            if (Of(before[i]).surface != Of(now[i]).surface) return null;
+            Stubs old = Of(before[i]), edited = Of(now[i]);
+            if (old.surface != edited.surface || !old.named.Keys.All(edited.named.ContainsKey)) return null;
+            foreach (var (text, names) in edited.named)
+            {
+                if (!old.named.ContainsKey(text)) added.UnionWith(names);
+            }
             isKept[i] = true;
+        }
+        // A new name may capture uses of it. In a declaration, such as a constant, that could spread to any file.
+        for (int i = 0; i < now.Count && added.Count != 0; i++)
+        {
+            Stubs old = Of(before[i]);
+            if ((old.namesInDeclarations ??= NamesIn(old.tree)).Overlaps(added)) return null;
+            isKept[i] = isKept[i] || (old.namesInCode ??= NamesIn(old.source)).Overlaps(added);
         }
         // A type is compiled from all of its parts or from none.
         for (int count = -1; count != shared.Count;)
@@ -69,9 +92,55 @@ sealed class Stubs
         foreach (SyntaxNodeOrToken child in node.ChildNodesAndTokens())
         {
             if (child.IsToken) text.Append(child.AsToken().Text).Append(' ');
-            else if (!IsHidden(child.AsNode())) Describe(child.AsNode(), text);
+            else if (!IsHidden(child.AsNode())) DescribePart(child.AsNode(), text);
         }
     }
+
+    void DescribePart(SyntaxNode node, StringBuilder text)
+    {
+        string[] names = NamesFor(node);
+        if (names != null) text = new StringBuilder(PathOf(node.Parent));
+        Describe(node, text);
+        if (names != null) named[text.ToString()] = names;
+    }
+
+    static string PathOf(SyntaxNode node) => node switch
+    {
+        TypeDeclarationSyntax type => $"{PathOf(type.Parent)}{type.Identifier.ValueText}`{type.Arity}.",
+        BaseNamespaceDeclarationSyntax space => $"{PathOf(space.Parent)}{space.Name}.",
+        _ => "",
+    };
+
+    /// Null unless code must use one of these names to be affected by the declaration.
+    static string[] NamesFor(SyntaxNode node)
+    {
+        if (node is not MemberDeclarationSyntax member || member.Modifiers.Any(SyntaxKind.PartialKeyword)) return null;
+        if (member is BaseTypeDeclarationSyntax type)
+        {
+            // An extension block has no name, and the compiler knows some types by their namespaces.
+            bool extends = type is TypeDeclarationSyntax outer &&
+                outer.Members.Any(inner => inner is TypeDeclarationSyntax { Identifier.RawKind: 0 });
+            string path = PathOf(node.Parent), name = type.Identifier.ValueText;
+            if (extends || node.Parent is TypeDeclarationSyntax || path.StartsWith("System.", StringComparison.Ordinal) ||
+                path.StartsWith("Microsoft.", StringComparison.Ordinal))
+                return null;
+            return name.EndsWith("Attribute", StringComparison.Ordinal) ? [name, name[..^"Attribute".Length]] : [name];
+        }
+        if (node.Parent is not ClassDeclarationSyntax || member.AttributeLists.Count != 0 ||
+            member.Modifiers.Any(SyntaxKind.RequiredKeyword))
+            return null;
+        string[] names = member switch
+        {
+            MethodDeclarationSyntax { ExplicitInterfaceSpecifier: null } method => [method.Identifier.ValueText],
+            PropertyDeclarationSyntax { ExplicitInterfaceSpecifier: null } property => [property.Identifier.ValueText],
+            BaseFieldDeclarationSyntax field => field.Declaration.Variables.Select(each => each.Identifier.ValueText).ToArray(),
+            _ => null,
+        };
+        return names == null || patterns.Overlaps(names) ? null : names;
+    }
+
+    static HashSet<string> NamesIn(SyntaxTree tree) =>
+        tree.GetRoot().DescendantNodes().OfType<SimpleNameSyntax>().Select(name => name.Identifier.ValueText).ToHashSet();
 
     /// Whether only the code of its own class can depend on a member.
     static bool IsHidden(SyntaxNode node)

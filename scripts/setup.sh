@@ -17,6 +17,8 @@ give_up() {
 install_packages() {
     local filter='/^#/d' wanted missing as_root=()
     [[ $1 == all ]] || filter+=';/^$/Q'
+    # Other builds of Node.js have npm inside, and Debian's package would replace them.
+    ! command -v npm >/dev/null || filter+=';/^npm$/d'
     filter+=";s/ \[$(uname -m)\]//;/\[/d"
     wanted=$({ sed "$filter" "$root/scripts/packages.txt"; echo "${target_packages[@]}"; } | xargs -n1 | sort -u)
     if ! command -v dpkg-query >/dev/null; then

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "debugger/protocol/session.hpp"
 #include "os/debug_channel.hpp"
@@ -33,6 +34,8 @@ public:
         changed_.notify_all();
         lock.unlock();
         listener_->close();
+        std::optional<vm::Blocking> blocking;  // the session may be stopping the world
+        if (Thread* thread = vm::current_thread_if_any()) blocking.emplace(*thread);
         acceptor_.join();
         server_.join();
     }
@@ -96,11 +99,19 @@ private:
         return {wait_for_host, configured};
     }
 
+    void restore_speed() try {
+        if (const std::lock_guard lock(mutex_); is_closed_ || !has_been_attached()) return;
+        const vm::Entered entered(runtime_);
+        retire_program();
+    } catch (const Error&) {  // the code that a client needs is only a little slower
+    }
+
     void serve() {
         std::unique_lock lock(mutex_);
         const std::shared_ptr<Session> session = session_;
         lock.unlock();
         session->serve();
+        restore_speed();
         lock.lock();
         session_.reset();
         is_configured_ = false;

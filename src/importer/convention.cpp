@@ -1,6 +1,7 @@
 // The calling conventions: lowers stack items to a call's scalar arguments and results, and back.
 
 #include <algorithm>
+#include <optional>
 
 #include "abi/signature.hpp"
 #include "importer/calls.hpp"
@@ -46,7 +47,11 @@ Item call_scalar_function(Emitter& e, Op op, Value function, const types::Signat
         }
     }
     Value results[ir::max_results] = {};
-    if (op == Op::call_native) e.note_call();
+    std::optional<ShownCall> shown;
+    if (op == Op::call_native) {
+        e.note_call();
+        shown.emplace(e);
+    }
     e.call(op, lower(signature, e.arena()), operands.span(), results);
     if (signature.result->is_struct()) return e.assemble(signature.result, results);
     return scalar_result(e, signature.result, results[0]);
@@ -146,6 +151,9 @@ Item emit_call(Emitter& e, Value callable, const types::Signature& signature, st
     }
     Value results[ir::max_results] = {};
     e.note_call();
+    auto* callee = e.pointer_in<types::Callable>(callable, ir::Symbol::method);
+    const bool is_method = callee != nullptr && callee->callable_kind == types::CallableKind::method;
+    const ShownCall shown(e, is_method ? static_cast<Method*>(callee) : nullptr);
     e.call(Op::call, lowered, operands.span(), results);
     if (is_passed_by_address(result)) return {Kind::structure, operands.back(), result};
     return result->is_void() ? Item{} : e.assemble(result, results);

@@ -204,6 +204,8 @@ Value Emitter::call_helper(Helper helper, std::initializer_list<Value> arguments
 
 void Emitter::throw_through(Helper helper, std::initializer_list<Value> arguments) {
     if (!live()) return;
+    std::optional<ShownCall> shown;
+    if (helper == Helper::throw_object) shown.emplace(*this);
     call_helper(helper, arguments);
     unreachable();
     suspend();

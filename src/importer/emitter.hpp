@@ -8,6 +8,8 @@
 
 namespace kiln::importer {
 
+class MethodImporter;
+
 /// The method whose CIL is being imported: the root method, or an inlinee.
 struct Scope {
     Method* method;
@@ -16,6 +18,7 @@ struct Scope {
     uint32_t il_offset = 0;
     const ir::Profile* profile = nullptr;
     bool is_throwing = false;  ///< the current block, or the caller's, ends in a `throw`
+    MethodImporter* importer = nullptr;
 };
 
 /// Memory owned by the function's caller (struct arguments and the result buffer), which a tail call may reuse. A
@@ -169,6 +172,19 @@ private:
 
     ir::BlockId limbo_;
     uint32_t instruction_count_ = 0;
+};
+
+/// Surrounds the emission of a call, and makes the copies of `Request::shown` for it.
+class ShownCall {
+public:
+    explicit ShownCall(Emitter& emitter, Method* callee = nullptr);
+    ShownCall(const ShownCall&) = delete;
+    ShownCall& operator=(const ShownCall&) = delete;
+    ~ShownCall() { e_.site = site_; }
+
+private:
+    Emitter& e_;
+    ir::SiteId site_;
 };
 
 }  // namespace kiln::importer

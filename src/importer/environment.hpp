@@ -80,6 +80,23 @@ struct DelegateBinding {
     types::Callable* auxiliary;
 };
 
+/// How closely a debugger follows a method. Each level needs what the earlier ones do.
+enum class Attention : uint8_t {
+    none,
+    loops,       ///< a client may come, so a frame that could run for ever must be able to leave its machine code
+    calls,       ///< a client is there, and may step out to any frame
+    variables,   ///< and it shows the variables of a frame that is in a call
+    frame,       ///< and the method is not inlined
+    statements,  ///< it must be interpreted
+};
+
+/// The CIL in which a local has a name.
+struct NamedLocal {
+    bool is_in_scope(uint32_t il_offset) const { return il_offset - offset < length; }
+
+    uint32_t variable, offset, length;
+};
+
 /// What importing needs from the runtime. Any of these may throw the errors of types/errors.hpp.
 class Environment {
 public:
@@ -125,10 +142,9 @@ public:
     virtual std::vector<types::Type*> pending_modules(types::Type* /*type*/) { return {}; }
     virtual std::vector<types::Type*> pending_modules(types::Method* /*method*/) { return {}; }
 
-    /// Whether the method is imported with `Request::marks`, which an inlined copy would lack.
-    virtual bool is_marked(types::Method* /*method*/) { return false; }
-    /// Whether a marked method must run in the interpreter for now.
-    virtual bool must_interpret(types::Method* /*method*/) { return false; }
+    virtual Attention attention(types::Method* /*method*/) { return Attention::none; }
+    /// What a debugger could show. Valid until the import ends.
+    virtual std::span<const NamedLocal> named_locals(types::Method* /*method*/) { return {}; }
 
     /// See `Speculation`. Gives the previous setting.
     virtual bool set_speculating(bool /*speculates*/) { return false; }

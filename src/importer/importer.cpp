@@ -66,6 +66,7 @@ ir::Function& import_until_settled(Environment& environment, const Request& requ
     while (true) {
         try {
             if (request.inline_log != nullptr) request.inline_log->clear();
+            if (request.shown != nullptr) request.shown->clear();
             return import_once(environment, request, late, widenings, arena, outcome);
         } catch (const InliningFailed&) {  // the callee is now marked as not inlinable
         } catch (const Widenings::Found&) {
@@ -73,22 +74,40 @@ ir::Function& import_until_settled(Environment& environment, const Request& requ
     }
 }
 
-}  // namespace
-
-ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
-    if (Method* precompiled = LateBinding::source_of(environment, request.method)) {
+/// Returns what `read` does, given the binding that the method's CIL needs: nearly always none.
+template <class Read>
+decltype(auto) with_binding(Environment& environment, Method* method, const Read& read) {
+    if (Method* precompiled = LateBinding::source_of(environment, method)) {
         try {
             const Speculation speculation(environment);
-            return import_until_settled(environment, request, nullptr, arena, outcome);
+            return read(nullptr);
         } catch (const types::MissingAssembly&) {  // rare, so binding late costs other methods nothing
         }
         try {
             const LateBinding late(environment, precompiled);
-            return import_until_settled(environment, request, &late, arena, outcome);
+            return read(&late);
         } catch (const cil::InvalidProgram&) {  // `newobj` may have named a struct, which its token does not tell
         }
     }
-    return import_until_settled(environment, request, nullptr, arena, outcome);
+    return read(nullptr);
+}
+
+}  // namespace
+
+ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome) {
+    return with_binding(environment, request.method, [&](const LateBinding* late) -> ir::Function& {
+        return import_until_settled(environment, request, late, arena, outcome);
+    });
+}
+
+std::span<const bool> dead_variables(Environment& environment, Method* method, uint32_t il_offset, Arena& arena) {
+    return with_binding(environment, method, [&](const LateBinding* late) {
+        const Body body(method, *environment.implementation(method, true), arena, late);
+        const Lifetimes lifetimes(method, body, arena);
+        const std::span<bool> dead = arena.array<bool>(body.variables.size());
+        for (uint32_t i = 0; i < dead.size(); ++i) dead[i] = lifetimes.fate(i, il_offset) == Fate::dead;
+        return dead;
+    });
 }
 
 }  // namespace kiln::importer

@@ -32,21 +32,27 @@ struct VariableHome {
     uint32_t packed_offset = 0;  ///< see `SideExits`
 };
 
-/// Makes compiled code test a flag at its loop headers and after its calls, and move to the interpreter once it is set.
+/// Makes compiled code test a flag in its loops and after its calls, and move to the interpreter once it is set.
 /// OSR code hands back. Other code packs its variables into a block and calls `Helper::resume_interpreted`. The block
 /// starts with the address for a struct result, and receives the results there.
 struct SideExits {
-    /// The CIL in which a variable has a name, so that it must have its value even if nothing reads it.
-    struct Scope {
-        uint32_t variable, offset, length;
-    };
-
     const void* is_retired;  ///< a 32-bit word
     const void* target;
     std::span<const uint32_t> points;  ///< `Outcome::resume_points`
     std::span<const VariableHome> variables;
     uint32_t packed_size;
-    std::span<const Scope> shown;
+    bool may_set_variables;  ///< a debugger may have given one a value that the CIL never does
+};
+
+/// A copy of a variable, which compiled code makes before a call for a debugger to read.
+struct ShownVariable {
+    uint32_t place;        ///< the call's site; in a `CompiledMethod`, the offset of its return address
+    uint32_t inner_calls;  ///< how many calls of the same method are inlined in this one
+    types::Method* method;
+    types::Type* type;
+    uint32_t variable;
+    uint32_t offset;  ///< from `ir::Function::filter_context_slot`
+    bool is_address;  ///< the copy is of its address
 };
 
 /// One call that was considered for inlining.
@@ -70,6 +76,8 @@ struct Request {
     /// For the interpreter: emits marks, with statements at these rising offsets. There may be none.
     std::optional<std::span<const uint32_t>> marks;
     const SideExits* exits = nullptr;
+    /// Asks for the copies that `Environment::attention` calls for, and receives them by rising site.
+    std::vector<ShownVariable>* shown = nullptr;
 };
 
 struct Outcome {
@@ -86,5 +94,8 @@ struct Outcome {
 /// Throws `cil::InvalidProgram` for bad CIL, and `types::MissingAssembly`. A token that cannot be resolved for any
 /// other reason becomes code that throws. The function and the outcome live in `arena`.
 ir::Function& import(Environment& environment, const Request& request, Arena& arena, Outcome* outcome = nullptr);
+
+/// For each argument and local, whether it is `Fate::dead` at this loop. The result lives in `arena`.
+std::span<const bool> dead_variables(Environment& environment, types::Method* method, uint32_t il_offset, Arena& arena);
 
 }  // namespace kiln::importer

@@ -1,6 +1,7 @@
 #include "importer/marks.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace kiln::importer {
 
@@ -32,6 +33,8 @@ Marks::Marks(Emitter& emitter, const Body& body, Variables& variables, const Flo
 void Marks::survey() {
     using enum cil::Op;
     lifetimes_ = e_.arena().make<Lifetimes>(e_.scope->method, body_, e_.arena());
+    attention_ = e_.environment.attention(e_.scope->method);
+    named_ = e_.environment.named_locals(e_.scope->method);
     cil::Op previous = nop;
     for (uint32_t offset = 0; offset < body_.code.size();) {
         const cil::Instruction instruction = cil::decode(body_.code, offset);
@@ -43,21 +46,19 @@ void Marks::survey() {
     }
 }
 
-void Marks::start_block(const IlBlock& block) {
-    follows_call_ = blocks_after_calls_[flow_.block()] || block.starts_loop();
+void Marks::start_block() {
+    follows_call_ = blocks_after_calls_[flow_.block()];
     std::ranges::fill(is_stored_, false);
 }
 
 void Marks::before(uint32_t il_offset) {
     const IlBlock& block = body_.blocks[flow_.block()];
-    if (il_offset == block.offset) start_block(block);
+    if (il_offset == block.offset) start_block();
     e_.heaviest_call = 0;
     if (!e_.live()) return;
     const bool can_resume = stack_.empty() && !flow_.is_in_handler();
     if (e_.optimizing()) {
-        if (!follows_call_ || !can_resume || !std::ranges::binary_search(e_.request.exits->points, il_offset)) return;
-        follows_call_ = false;
-        if (can_leave(il_offset)) emit_exit(il_offset);
+        if (can_resume) offer_exit(block, il_offset);
         return;
     }
     const std::span<const uint32_t> statements = *e_.request.marks;
@@ -107,9 +108,8 @@ bool Marks::is_needed(uint32_t variable, uint32_t il_offset) const {
     if (variable < body_.argument_count || use.addresses != 0 || use.in_filter || is_stored_[variable]) return true;
     if (body_.locals[variable - body_.argument_count].pinned || lifetimes_->is_read(variable, flow_.block()))
         return true;
-    return std::ranges::any_of(e_.request.exits->shown, [&](const SideExits::Scope& scope) {
-        return scope.variable == variable && il_offset - scope.offset < scope.length;
-    });
+    return std::ranges::any_of(
+        named_, [&](const NamedLocal& local) { return local.variable == variable && local.is_in_scope(il_offset); });
 }
 
 /// OSR code returns to the frame that it came from, so its `stackalloc` memory would be lost. Other code calls the
@@ -134,10 +134,23 @@ bool Marks::can_leave(uint32_t il_offset) const {
     return true;
 }
 
-void Marks::emit_exit(uint32_t il_offset) {
+/// An exit is optional unless a client may step to it, or nothing has shown that its loop ever ends.
+void Marks::offer_exit(const IlBlock& block, uint32_t il_offset) {
+    const bool starts_loop = il_offset == block.offset && block.starts_loop();
+    if (!(follows_call_ || starts_loop) || !std::ranges::binary_search(e_.request.exits->points, il_offset)) return;
+    const bool has_returned = !e_.request.replacement && e_.scope->profile != nullptr && e_.scope->profile->calls != 0;
+    const bool is_needed_after_call = std::exchange(follows_call_, false) && attention_ >= Attention::calls;
+    const bool is_needed_in_loop =
+        starts_loop && (attention_ >= Attention::variables || (!has_returned && block.loop_depth == 1));
+    const bool is_optional = !is_needed_after_call && !is_needed_in_loop;
+    if ((!is_optional || block.loop_depth != 0) && can_leave(il_offset)) emit_exit(il_offset, is_optional);
+}
+
+void Marks::emit_exit(uint32_t il_offset, bool is_optional) {
     const ir::SiteId site = e_.site;
     const Value flag = e_.address(e_.request.exits->is_retired, ir::Symbol::none);
-    e_.divert(e_.load(Access::i32, flag, 0, Space::invariant, true), never, [&] {
+    // See `opt::is_optional_exit`.
+    e_.divert(e_.load(is_optional ? Access::u8 : Access::i32, flag, 0, Space::invariant, true), never, [&] {
         e_.request.replacement ? hand_back(il_offset) : call_interpreter(il_offset);
         e_.suspend();
     });

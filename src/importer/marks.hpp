@@ -18,9 +18,10 @@ public:
     std::span<const uint32_t> resume_points();
 
 private:
-    void start_block(const IlBlock& block);
+    void start_block();
     void mark(ir::Mark kind, uint32_t il_offset);
-    void emit_exit(uint32_t il_offset);
+    void offer_exit(const IlBlock& block, uint32_t il_offset);
+    void emit_exit(uint32_t il_offset, bool is_optional);
     void hand_back(uint32_t il_offset);
     void call_interpreter(uint32_t il_offset);
     bool is_needed(uint32_t variable, uint32_t il_offset) const;
@@ -38,6 +39,8 @@ private:
 
     // For the JIT.
     const Lifetimes* lifetimes_ = nullptr;
+    Attention attention_ = Attention::none;
+    std::span<const NamedLocal> named_;
     std::span<bool> is_stored_;  ///< by variable, so far in the current block
     Value packed_ = ir::no_value;
     bool takes_raw_address_ = false;

@@ -35,6 +35,7 @@ MethodImporter::MethodImporter(Emitter& emitter, Method* method, const Body& bod
       flow_(emitter, body_, stack_),
       returns_(emitter) {
     stack_.reserve(e_.arena(), 6);
+    scope_.importer = this;
     const Request& request = e_.request;
     if (scope_.depth == 0 && (request.marks || request.exits != nullptr))
         marks_ = e_.arena().make<Marks>(e_, body_, variables_, flow_, stack_);

@@ -126,7 +126,7 @@ void Variables::start_replacement(Value frame, const Replacement& replacement) {
     if (filter_layout_ != nullptr) publish_filter_context(e_.offset(frame, filter_offset));
     if (has_result_address_) result_holder_ = hold(e_.load(Access::i64, frame, replacement.slot_offsets[count]));
     e_.caller_memory.result_holder = result_holder_;
-    const bool may_be_set = e_.request.exits != nullptr && !e_.request.exits->shown.empty();  // by a debugger
+    const bool may_be_set = e_.request.exits != nullptr && e_.request.exits->may_set_variables;
     const auto settled = settled_locals(body_, replacement.il_offset, e_.arena());
     lifetimes_ = e_.arena().make<Lifetimes>(e_.scope->method, body_, e_.arena());
     for (uint32_t i = 0; i < count; ++i) {

@@ -29,6 +29,7 @@ public:
     void write_back(uint32_t index);
     void leave_mark(uint32_t il_offset);
 
+    Type* type_of(uint32_t index) const { return variables_[index].type; }
     Item load(uint32_t index);
     /// `dominates` says that this store runs once, and dominates the rest of the method.
     void store(uint32_t index, Item item, bool dominates);

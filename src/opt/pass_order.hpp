@@ -42,6 +42,7 @@ inline constexpr Constraint needed_for_speed[] = {
     {"untangle", Order::always_before, "invert", "inversion copies the header, so that must be the loop's real test"},
     {"invert", Order::always_before, "hoist", "the body of an inverted loop is sure to run, so its checks can move"},
     {"invert", Order::always_before, "vectorize", "only a loop of one block is vectorised"},
+    {"choose-exits", Order::always_before, "escape", "an object escapes through a side exit that needs it"},
     {"invert", Order::always_before, "exits", "only a loop whose test is at its bottom is strip-mined"},
     {"exits", Order::always_before, "unroll", "a loop with a side exit is neither unrolled nor vectorised"},
     {"unroll", Order::always_before, "version", "a loop that is about to vanish needs no guards and no slow copy"},

@@ -35,6 +35,8 @@ inline constexpr Pass pipeline[] = {
     {"promote", promote_slots},
     {"simplify", simplify},
     {"dead-code", remove_dead_code},
+    {"choose-exits", choose_exits},
+    {"dead-code", remove_dead_code, When::follow_up},
     {"clean", clean_graph, When::unclean},
     {"promote", promote_slots, When::unpromoted},
     {"thread", thread_jumps},

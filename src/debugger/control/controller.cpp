@@ -42,10 +42,17 @@ bool admits(const ExceptionFilter& filter, Type* type) {
 void Controller::attach(Thread& thread, std::shared_ptr<Client> client, uint64_t timeout_nanoseconds) {
     timeout_ = timeout_nanoseconds;
     own_thread_ = thread.serial;
-    const std::lock_guard lock(mutex_);
-    client_ = std::move(client);
-    is_attached_ = true;
-    runtime_.engine().reports_marks = true;
+    {
+        const std::lock_guard lock(mutex_);
+        client_ = std::move(client);
+        is_attached_ = has_been_attached_ = true;
+        runtime_.engine().reports_marks = true;
+    }
+    retire_program();
+}
+
+void Controller::retire_program() {
+    vm::retire_bodies(runtime_, [&](Method* method) { return vm::is_debugged(runtime_, method); });
 }
 
 void Controller::detach() noexcept {
@@ -57,6 +64,7 @@ void Controller::detach() noexcept {
     thrown_filter_ = unhandled_filter_ = {};
     next_stop_reason_.clear();
     step_.reset();
+    followed_.clear();
     ++epoch_;
     // The stopped thread may be stuck in an evaluation, so the others do not wait for it.
     stop_ = nullptr;
@@ -81,6 +89,23 @@ void Controller::set_exception_filters(ExceptionFilter thrown, ExceptionFilter u
     const std::lock_guard lock(mutex_);
     thrown_filter_ = std::move(thrown);
     unhandled_filter_ = std::move(unhandled);
+}
+
+bool Controller::follows(Method* method) {
+    const std::lock_guard lock(mutex_);
+    return followed_.contains(method);
+}
+
+/// A program that has stopped under these methods is likely to stop there again, and they then show all they have.
+void Controller::follow_compiled_frames(Thread& thread) {
+    std::set<const Method*> added;
+    for (const Frame& frame : stack_of(thread)) {
+        if (frame.method == nullptr || frame.interpreted != nullptr) continue;
+        const std::lock_guard lock(mutex_);
+        if (followed_.insert(frame.method).second) added.insert(frame.method);
+    }
+    if (!added.empty())
+        vm::retire_bodies(runtime_, [&](Method* method) { return added.contains(vm::source_method(method)); });
 }
 
 bool Controller::watches(Method* method) {
@@ -272,6 +297,7 @@ void Controller::serve(Stop& stop) {
         const std::lock_guard lock(mutex_);
         stop.thread = chosen;
     }
+    follow_compiled_frames(thread_with(stop.thread));
     if (const std::shared_ptr<Client> receiver = client()) receiver->stopped(stop);
     while (true) {
         Job job;

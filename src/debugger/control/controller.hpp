@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -90,6 +91,7 @@ public:
     /// The threads go on once the job has returned.
     void resume();
 
+    bool follows(Method* method) override;
     bool watches(Method* method) override;
     void prepare(Thread& thread, Method* method) override;
     void reach(Thread& thread, interp::Frame& frame, ir::Mark mark) override;
@@ -101,6 +103,9 @@ public:
 protected:
     ~Controller() = default;
 
+    /// Has the program compiled again, since its machine code depends on whether a client is attached.
+    void retire_program();
+
     vm::Runtime& runtime_;
 
 private:
@@ -110,6 +115,7 @@ private:
     bool is_watched(const interp::Frame& frame);
     bool is_hit(Thread& thread, const Frame& frame, Breakpoint& breakpoint);
     void retire_watched();
+    void follow_compiled_frames(Thread& thread);
     void stop(Thread& thread, StopCause cause, const std::function<bool()>& is_wanted, Object* exception = nullptr);
     void serve(Stop& stop);
     void stop_anywhere(Thread& thread);
@@ -125,6 +131,7 @@ private:
     ExceptionFilter thrown_filter_, unhandled_filter_;
     std::string next_stop_reason_;  ///< empty unless the next statement is to stop
     std::shared_ptr<Step> step_;
+    std::set<const Method*> followed_;
     Stop* stop_ = nullptr;
     Thread* holder_ = nullptr;
     std::deque<Job> jobs_;

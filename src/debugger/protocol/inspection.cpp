@@ -89,8 +89,11 @@ Message Inspection::scopes(const Message& arguments) {
     };
     const Scope scope = scope_in(frame);
     std::vector<Item> locals = items_in(w_, scope);
-    if (frame.method != nullptr && frame.interpreted == nullptr && frame.machine.is_null())
-        locals.push_back({.name = "[Compiled]", .note = "this frame is machine code, which keeps no variables"});
+    if (frame.method != nullptr && frame.interpreted == nullptr && frame.machine.is_null()) {
+        locals.push_back({.name = "[Compiled]",
+                          .note = frame.shown.empty() ? "this call is machine code, and has kept no variables"
+                                                      : "this call is machine code, so its variables cannot be set"});
+    }
     add("Locals", {.list = [locals](const Page&) { return locals; }});
     described.back().set("presentationHint", "locals");
     for (Item& statics : statics_of(w_, scope.type)) add("Statics", std::move(statics));

@@ -10,6 +10,7 @@
 #include "support/error.hpp"
 #include "vm/exceptions/stack_walk.hpp"
 #include "vm/threads/thread.hpp"
+#include "vm/tiering/engine.hpp"
 #include "vm/tiering/marked_code.hpp"
 
 namespace kiln::debugger {
@@ -39,6 +40,17 @@ metadata::Bytes hoisted_scopes(const vm::MethodSymbols& symbols) {
     return {};
 }
 
+/// An argument or a local, unless the frame has not kept it.
+std::optional<Value> variable_of(const Frame& frame, size_t index) {
+    if (frame.interpreted == nullptr) {
+        const auto found = frame.shown.find(index);
+        return found != frame.shown.end() ? std::optional(found->second) : std::nullopt;
+    }
+    const vm::MarkedCode& marked = *vm::marks_of(*frame.interpreted->code);
+    if (index >= marked.variables.size()) return std::nullopt;
+    return Value{marked.variables[index].type, marked.address_of(*frame.interpreted, index), true};
+}
+
 class StackReader {
 public:
     explicit StackReader(Thread& thread) : thread_(thread) {}
@@ -51,8 +63,11 @@ public:
             methods.clear();
             walker.append_trace(methods);
             const bool is_interpreted = walker.kind() == vm::StackWalker::Kind::interpreted;
-            for (const vm::TraceEntry& entry : methods)
-                add(entry, is_interpreted ? static_cast<const interp::Frame*>(&walker.link()) : nullptr);
+            std::map<const Method*, uint32_t> inner_calls;
+            for (const vm::TraceEntry& entry : methods) {
+                Frame* frame = add(entry, is_interpreted ? static_cast<const interp::Frame*>(&walker.link()) : nullptr);
+                if (frame != nullptr && !is_interpreted) add_shown(*frame, walker, inner_calls[entry.method]++);
+            }
         }
         if (thread_.is_host && !thread_.runtime.options().owns_process) label(host_label);
         for (Frame& frame : frames_) frame.depth = frame.method != nullptr ? count_ - frame.depth : 0;
@@ -67,7 +82,21 @@ private:
         if (frames_.empty() || !frames_.back().name.starts_with(name)) frames_.push_back({name});
     }
 
-    void add(const vm::TraceEntry& entry, const interp::Frame* interpreted) {
+    void add_shown(Frame& frame, const vm::StackWalker& walker, uint32_t inner_calls) const {
+        const vm::CompiledMethod& code = *thread_.runtime.engine().code_map().find(walker.return_address());
+        std::byte* copies = static_cast<std::byte*>(const_cast<void*>(walker.address())) + code.filter_context_offset;
+        for (const importer::ShownVariable& each : code.shown) {
+            if (code.start() + each.place != walker.return_address() || each.inner_calls != inner_calls ||
+                vm::source_method(each.method) != frame.method)
+                continue;
+            std::byte* copy = copies + each.offset;
+            frame.shown[each.variable] = {each.type, each.is_address ? load_unaligned<std::byte*>(copy) : copy,
+                                          each.is_address};
+        }
+    }
+
+    /// Null unless it is a frame with source.
+    Frame* add(const vm::TraceEntry& entry, const interp::Frame* interpreted) {
         Method* method = entry.method;
         const bool is_outside = !vm::is_in_framework(method) && !method->has_body() && !method->owner()->is_delegate();
         const bool is_callback =
@@ -79,16 +108,19 @@ private:
         }
         is_in_initializer_ = method->is_class_constructor();
         const size_t index = count_++;
-        if (is_outside) return;
+        if (is_outside) return nullptr;
         Frame frame = is_user_code(thread_.runtime, method)
                           ? frame_of(thread_.runtime, method, entry.il_offset, entry.edition)
                           : Frame{};
-        if (!source_of(frame)) return label(external_label);
+        if (!source_of(frame)) {
+            label(external_label);
+            return nullptr;
+        }
         frame.name = written_name(method);
         frame.interpreted =
             interpreted != nullptr && vm::marks_of(*interpreted->code) != nullptr ? interpreted : nullptr;
         frame.depth = index;
-        frames_.push_back(std::move(frame));
+        return &frames_.emplace_back(std::move(frame));
     }
 
     Thread& thread_;
@@ -107,25 +139,23 @@ public:
 
     Scope read() {
         if (!frame_.machine.is_null()) add("this", frame_.machine);
-        if (frame_.interpreted == nullptr) return std::move(scope_);
-        const vm::MarkedCode& marked = *vm::marks_of(*frame_.interpreted->code);
-        const auto variable = [&](size_t index) {
-            return Value{marked.variables[index].type, marked.address_of(*frame_.interpreted, index), true};
+        const auto add_variable = [&](std::string_view name, size_t index) {
+            if (const std::optional<Value> value = variable_of(frame_, index)) add(name, *value);
         };
         Method* method = frame_.method;
         const size_t first = method->is_static() ? 0 : 1, count = first + method->signature().parameters.size();
-        if (first != 0) add("this", {variable(0).type, variable(0).address});
+        if (const std::optional<Value> self = first != 0 ? variable_of(frame_, 0) : std::nullopt)
+            add("this", {self->type, self->address});
         std::vector<std::string_view> names(count);
         const metadata::Image& image = method->assembly()->image();
         for (const metadata::Token token : image.params_of(method->token())) {
             const size_t sequence = image.param(token).sequence();
             if (sequence != 0 && first + sequence <= count) names[first + sequence - 1] = image.param(token).name();
         }
-        for (size_t i = first; i < count; ++i) add(names[i], variable(i));
+        for (size_t i = first; i < count; ++i) add_variable(names[i], i);
         for (const metadata::LocalName& local : frame_.symbols.pdb->local_names(frame_.symbols.token)) {
-            if (frame_.il_offset - local.scope_offset < local.scope_length && !is_lost(local) &&
-                count + local.slot < marked.variables.size())
-                add(local.name, variable(count + local.slot));
+            if (frame_.il_offset - local.scope_offset < local.scope_length && !is_lost(local))
+                add_variable(local.name, count + local.slot);
         }
         return std::move(scope_);
     }
@@ -260,9 +290,8 @@ std::optional<SourceSpan> source_of(const Frame& frame) try {
 }
 
 Value machine_of(Workspace& workspace, const Frame& frame) {
-    if (frame.interpreted == nullptr || !is_async_body(frame.method)) return frame.machine;
-    const vm::MarkedCode& marked = *vm::marks_of(*frame.interpreted->code);
-    return workspace.actual({marked.variables[0].type, marked.address_of(*frame.interpreted, 0)});
+    const std::optional<Value> self = variable_of(frame, 0);
+    return self && is_async_body(frame.method) ? workspace.actual({self->type, self->address}) : frame.machine;
 }
 
 Scope scope_of(Workspace& workspace, const Frame& frame) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,10 +23,11 @@ struct Frame {
     Method* method = nullptr;  ///< Null for a label, such as "[Host Code]".
     uint32_t il_offset = 0;
     vm::MethodSymbols symbols = {};
-    const interp::Frame* interpreted = nullptr;  ///< Null if it is compiled, so that its variables are lost.
+    const interp::Frame* interpreted = nullptr;  ///< Null if it is compiled.
     Value machine = {};                          ///< Of an async caller, which is on no stack.
     size_t depth = 0;                            ///< Its place in `vm::current_trace`, from 1 at the bottom.
     uint32_t edition = vm::latest_edition;       ///< Another, only if an edit has replaced the CIL that it runs.
+    std::map<size_t, Value> shown = {};          ///< Of a compiled frame: the variables that it has kept, by number.
 };
 
 /// Whether the method is the program's, and has a PDB.

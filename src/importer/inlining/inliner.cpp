@@ -52,10 +52,13 @@ bool has_profile(const Emitter& e) {
     return root->profile != nullptr;
 }
 
-/// True of a game's main loop, which is called once.
+/// True of a game's main loop, which is called once, or once more after the hot loop of its caller.
 bool may_never_end(const Emitter& e, Method* method) {
+    bool is_repeated = !e.request.replacement;
+    for (const Scope* scope = e.scope; scope != nullptr; scope = scope->caller)
+        is_repeated = is_repeated || scope->importer->is_in_loop();
     const ir::Profile* profile = e.environment.profile(method);
-    return profile == nullptr || profile->calls < 2;
+    return !is_repeated || profile == nullptr || profile->calls < 2;
 }
 
 const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
@@ -72,14 +75,12 @@ const char* why_impossible(const Emitter& e, Method* method, Facts facts) {
     if (e.function.insts.size() > hard_budget || e.function.inlinees.size() >= UINT16_MAX)
         return "the caller is too large";
     if (occurrences_in_scope(e, method) > 1) return "it is recursive";
-    if (method->assembly()->is_editable() && method->token()) {
-        if (!e.optimizing()) return "it may be edited";
-        if (facts.has_loop && facts.has_call && may_never_end(e, method)) return "its loop needs a side exit";
-    }
-    if (e.environment.is_marked(method)) {
-        if (!e.optimizing() || e.environment.must_interpret(method)) return "it is being debugged";
-        if (facts.has_loop && facts.has_call) return "its loop needs a side exit";
-    }
+    const Attention attention = e.environment.attention(method);
+    if (attention >= Attention::frame) return "it is being debugged";
+    if (attention == Attention::none && !(method->assembly()->is_editable() && method->token())) return nullptr;
+    if (!e.optimizing()) return "it may be edited or debugged";
+    if (facts.has_loop && facts.has_call && (attention >= Attention::variables || may_never_end(e, method)))
+        return "its loop needs a side exit";
     return nullptr;
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "opt/analysis/alias.hpp"
+#include "opt/loops/exits.hpp"
 #include "opt/loops/induction.hpp"
 #include "opt/passes.hpp"
 
@@ -20,12 +20,6 @@ constexpr uint32_t largest_mostly_skipped = 128;  // unless it is within this si
 constexpr float longest_usual_iteration = 16;     // this many instructions
 constexpr int32_t strip_margin = 0xFF;            // keeps a strip's limit a stride away from wrapping
 constexpr float least_stripped_iterations = 16;
-constexpr float least_iterations_with_exit = 50;  // a profile says at most 100, even of a loop that has never ended
-
-bool has_poll(const Function& function, BlockId block) {
-    const ArenaVector<Value>& insts = function.blocks[block].insts;
-    return std::any_of(insts.begin(), insts.end(), [&](Value value) { return function[value].op == Op::poll; });
-}
 
 /// One iteration in instructions, where copying or zeroing a struct counts for one in every 16 bytes.
 uint32_t work_of(const Function& function, const Loop& loop) {
@@ -144,17 +138,6 @@ private:
     int32_t length_;  // of a strip, as a distance of the counter
 };
 
-bool ends_in_exit(const Function& function, BlockId block) {
-    const Inst& last = function.terminator(block);
-    return last.op == Op::branch && is_exit_flag(function[last.a()]);
-}
-
-void remove_exit(Function& function, BlockId block) {
-    const Value flag = function.terminator(block).a();
-    keep_only_successor(function, block, 1);
-    function[flag].is_volatile = false;  // and so dead
-}
-
 /// Whether the loop ends on comparing a 32-bit counter in any way, as a `foreach` over a list does without a sign.
 bool tests_a_counter(Context& context, const Loop& loop, const Induction& induction) {
     const Function& function = context.function;
@@ -204,6 +187,24 @@ void move_exit_out(Function& function, BlockId header, BlockId latch) {
     std::swap(function.blocks[outer].successors[0], function.blocks[outer].successors[1]);
 }
 
+/// Whether an innermost loop may run for so long that it needs a side exit. If it is also counted, this moves the exit
+/// between its strips.
+bool place_exit_if_lasting(Context& context, const Loop& loop) {
+    Function& function = context.function;
+    const float entries = function.blocks[preheader_of(context, loop)].weight;
+    if (function.blocks[loop.header].weight < least_iterations_with_exit * entries) return false;
+    if (latch_of(context, loop) == no_block) return true;
+    Induction induction(context, loop);
+    const LoopTest test = induction.find_test();
+    if (loop.parent != nullptr) return !test && !tests_a_counter(context, loop, induction);
+    if (!test) return true;
+    if (induction.constant_repeats(test).value_or(longest_stretch) * work_of(function, loop) < longest_stretch)
+        return false;
+    if (can_move_exit(function, loop.header) && StripMiner(context, loop, induction, test).run())
+        move_exit_out(function, loop.header, induction.latch());
+    return true;
+}
+
 }  // namespace
 
 void thin_exits(Context& context) {
@@ -215,28 +216,18 @@ void thin_exits(Context& context) {
     for (const Loop* loop : context.loops().all()) {
         if (!loop->is_natural || !loop->is_innermost || has_calls(function, *loop)) continue;
         if (std::ranges::none_of(loop->blocks, has_exit)) continue;
-        const float entries = function.blocks[preheader_of(context, *loop)].weight;
-        if (function.blocks[loop->header].weight >= least_iterations_with_exit * entries) {
-            if (latch_of(context, *loop) == no_block) continue;
-            Induction induction(context, *loop);
-            const LoopTest test = induction.find_test();
-            if (!test && (loop->parent == nullptr || !tests_a_counter(context, *loop, induction))) continue;
-            const auto is_long = [&] {
-                return induction.constant_repeats(test).value_or(longest_stretch) * work_of(function, *loop) >=
-                       longest_stretch;
-            };
-            if (loop->parent == nullptr && is_long()) {
-                if (can_move_exit(function, loop->header) && StripMiner(context, *loop, induction, test).run())
-                    move_exit_out(function, loop->header, induction.latch());
-                continue;
-            }
-        }
+        const bool may_last = place_exit_if_lasting(context, *loop);
         for (BlockId block : loop->blocks) {
-            if (has_exit(block)) remove_exit(function, block);
+            if (has_exit(block) && (!may_last || is_optional_exit(function, block))) remove_exit(function, block);
         }
     }
     context.graph_changed();
     context.needs_follow_up = true;
+}
+
+bool has_poll(const Function& function, BlockId block) {
+    const ArenaVector<Value>& insts = function.blocks[block].insts;
+    return std::any_of(insts.begin(), insts.end(), [&](Value value) { return function[value].op == Op::poll; });
 }
 
 bool has_calls(const Function& function, const Loop& loop) {

@@ -4,6 +4,8 @@
 
 namespace kiln::opt {
 
+bool has_poll(const Function& function, BlockId block);
+
 /// Whether the loop contains a call, an allocation or another operation that may enter the runtime, apart from polls.
 bool has_calls(const Function& function, const Loop& loop);
 

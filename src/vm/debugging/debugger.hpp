@@ -12,9 +12,12 @@ namespace kiln::vm {
 /// may stop there for any time, and run managed code.
 class Debugger {
 public:
-    /// Apart from `close`, the rest is called only while this holds.
+    /// Apart from `close` and the next, the rest is called only while this holds.
     bool is_attached() const { return is_attached_.load(std::memory_order_acquire); }
+    bool has_been_attached() const { return has_been_attached_.load(std::memory_order_acquire); }
 
+    /// Whether the method has been seen as machine code on the stack of a stop. It reaches no safepoint.
+    virtual bool follows(Method* method) = 0;
     /// Whether a frame of this method may have to stop; see `must_interpret`. It reaches no safepoint.
     virtual bool watches(Method* method) = 0;
     /// A marked method is about to run for the first time.
@@ -35,7 +38,7 @@ public:
 protected:
     ~Debugger() = default;
 
-    std::atomic<bool> is_attached_{false};
+    std::atomic<bool> is_attached_{false}, has_been_attached_{false};
 };
 
 /// Null unless a client is attached.

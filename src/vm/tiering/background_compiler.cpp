@@ -101,6 +101,10 @@ private:
 
     /// Throws only if the thread must end.
     static void run(Thread& thread, const Job& job) {
+        if (job.loop == nullptr && interp::code_of(*job.method) == nullptr) {  // an edit came while it was in the queue
+            state_of(job.method).progress = Progress::idle;
+            return;
+        }
         Engine& engine = thread.runtime.engine();
         try {
             engine.promote(thread, job.method, job.loop);

@@ -7,6 +7,7 @@
 #include <atomic>
 #include "backend/backend.hpp"
 #include "importer/assumption.hpp"
+#include "importer/importer.hpp"
 #include "support/memory_account.hpp"
 #include "types/method.hpp"
 
@@ -48,7 +49,8 @@ struct CompiledMethod {
     std::vector<types::Owner*> borrowed;
     std::atomic<bool> is_retired{false};
     std::unique_ptr<std::atomic<uint32_t>> exit_flag;  ///< what its side exits test, if it has any
-    std::shared_ptr<void> symbols;                     ///< what debuggers have been told, if anything
+    std::vector<importer::ShownVariable> shown;
+    std::shared_ptr<void> symbols;  ///< what debuggers have been told, if anything
 };
 
 /// All the compiled code of one runtime. Thread-safe.

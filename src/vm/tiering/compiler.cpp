@@ -8,6 +8,7 @@
 #include "support/error.hpp"
 #include "types/names.hpp"
 #include "types/owners.hpp"
+#include "vm/debugging/debugger.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
@@ -63,6 +64,16 @@ bool has_editable(std::span<const ir::Inlinee> inlinees) {
     });
 }
 
+std::vector<importer::ShownVariable> by_return_address(std::span<const importer::ShownVariable> by_site,
+                                                       const backend::CompiledCode& code) {
+    std::vector<importer::ShownVariable> shown;
+    for (const backend::CodeSite call : code.return_sites) {
+        auto at = std::ranges::lower_bound(by_site, call.site, {}, &importer::ShownVariable::place);
+        for (; at != by_site.end() && at->place == call.site; ++at) shown.emplace_back(*at).place = call.offset;
+    }
+    return shown;
+}
+
 /// Null if other code was retired meanwhile, which may have made the result stale.
 const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* loop) {
     Engine& engine = thread.runtime.engine();
@@ -73,19 +84,22 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     ImportEnvironment environment(thread, arena, translation != nullptr ? interpreted : nullptr);
     importer::Request request{.method = method, .optimize = true};
     if (loop != nullptr) request.replacement = replacement_for(method, *loop, arena);
+    const DebugOptions& debug = thread.runtime.options().debug;
+    std::vector<importer::ShownVariable> shown;
+    if (attached_debugger(thread.runtime) != nullptr || debug.side_exits) request.shown = &shown;
+    const MarkedCode* marked = interpreted != nullptr ? marks_of(*interpreted) : nullptr;
     std::unique_ptr<std::atomic<uint32_t>> exit_flag;
     const auto import_with_exits = [&] {
-        exit_flag = std::make_unique<std::atomic<uint32_t>>(thread.runtime.options().debug.side_exits ? 1 : 0);
-        request.exits = side_exits_of(thread.runtime, method, interpreted, exit_flag.get(), arena);
+        exit_flag = std::make_unique<std::atomic<uint32_t>>(debug.side_exits ? 1 : 0);
+        request.exits = side_exits_of(thread.runtime, *marked, exit_flag.get(), arena);
         return &environment.import(request);
     };
-    const bool has_marks = interpreted != nullptr && marks_of(*interpreted) != nullptr;
-    const bool is_watched = has_marks && thread.runtime.options().debuggable;
+    const bool is_watched = marked != nullptr && is_debugged(thread.runtime, method);
     ir::Function* imported = is_watched ? import_with_exits() : &environment.import(request);
     // Only what it has inlined can give a running frame a reason to leave.
-    if (has_marks && !is_watched && has_editable(imported->inlinees.span().subspan(1))) imported = import_with_exits();
+    if (marked != nullptr && !is_watched && has_editable(imported->inlinees.span().subspan(1)))
+        imported = import_with_exits();
     ir::Function& function = *imported;
-    const DebugOptions& debug = thread.runtime.options().debug;
     check_import(debug, method, function);
 
     std::string dump;
@@ -94,7 +108,9 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     if (!dump.empty()) fmt::print(stderr, "{}", dump);
     std::shared_ptr<void> symbols;
     if (engine.published_symbols() != nullptr) symbols = PublishedSymbols::add(method, loop, compiled);
+    shown = by_return_address(shown, compiled);
     auto code = std::make_unique<CompiledMethod>(function, std::move(compiled), thread.runtime.memory());
+    code->shown = std::move(shown);
     code->symbols = std::move(symbols);
     if (engine.retired_code().epoch() != epoch) return nullptr;
     code->method = method;
@@ -104,7 +120,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     code->own_edition = environment.own_edition();
     code->exit_flag = std::move(exit_flag);
     code->assumptions = assumptions_of(function, environment);
-    code->charge.add(code->assumptions.size() * sizeof(Assumption));
+    code->charge.add(std::span(code->assumptions).size_bytes() + std::span(code->shown).size_bytes());
     code->borrowed = borrowed_by(*code, thread.runtime.loader().owners());
     if (loop == nullptr)
         state_of(method).needs_cell = !code->borrowed.empty() || has_editable(function.inlinees.span());

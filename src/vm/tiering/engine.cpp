@@ -181,12 +181,8 @@ void Engine::compile_and_install(Thread& thread, Method* method, LoopEntry* loop
 }
 
 void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
-    if (loop != nullptr) {
-        loop->progress = Progress::finished;  // from here on, this stack keeps a retired loop from being freed
-    } else if (interp::code_of(*method) == nullptr && !is_dynamic(method)) {  // an edit came while it was in the queue
-        state_of(method).progress = Progress::idle;
-        return;
-    }
+    // From here on, this stack keeps a retired loop from being freed.
+    if (loop != nullptr) loop->progress = Progress::finished;
     const DebugOptions& debug = runtime_.options().debug;
     uint32_t number = compilations_++;
     if (number < debug.first_compiled || number > debug.last_compiled || !has_room_to_compile(runtime_)) return;

@@ -76,6 +76,11 @@ ir::Function& ImportEnvironment::import(importer::Request request, importer::Out
     }
 }
 
+std::span<const bool> ImportEnvironment::dead_variables(Method* method, uint32_t il_offset) {
+    method_ = method;
+    return importer::dead_variables(*this, method, il_offset, arena_);
+}
+
 void ImportEnvironment::checkpoint() { poll_while_compiling(thread_, method_); }
 
 types::Loader& ImportEnvironment::loader() { return thread_.runtime.loader(); }
@@ -207,9 +212,11 @@ std::vector<Type*> ImportEnvironment::pending_modules(Method* method) {
     return without_own(vm::pending_modules(thread_.runtime, method));
 }
 
-bool ImportEnvironment::is_marked(Method* method) { return is_debugged(thread_.runtime, method); }
+importer::Attention ImportEnvironment::attention(Method* method) { return attention_to(thread_.runtime, method); }
 
-bool ImportEnvironment::must_interpret(Method* method) { return vm::must_interpret(thread_.runtime, method); }
+std::span<const importer::NamedLocal> ImportEnvironment::named_locals(Method* method) {
+    return named_locals_of(thread_.runtime, method, method == method_ ? own_edition_ : edition_, arena_);
+}
 
 bool ImportEnvironment::set_speculating(bool speculates) { return std::exchange(thread_.speculates, speculates); }
 

@@ -21,6 +21,8 @@ public:
 
     /// Imports a method or, for a filter's synthetic method, that filter.
     ir::Function& import(importer::Request request, importer::Outcome* outcome = nullptr);
+    /// See `importer::dead_variables`.
+    std::span<const bool> dead_variables(Method* method, uint32_t il_offset);
 
     void checkpoint() override;
 
@@ -45,8 +47,8 @@ public:
     const void* pending_initialization(Type* type) override;
     std::vector<Type*> pending_modules(Type* type) override;
     std::vector<Type*> pending_modules(Method* method) override;
-    bool is_marked(Method* method) override;
-    bool must_interpret(Method* method) override;
+    importer::Attention attention(Method* method) override;
+    std::span<const importer::NamedLocal> named_locals(Method* method) override;
     bool set_speculating(bool speculates) override;
     bool defers_missing_assemblies() override { return false; }
     Method* late_bound(Method* source, const cil::Instruction& instruction, const types::Signature& signature) override;

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "importer/late_binding.hpp"
-#include "importer/lifetimes.hpp"
-#include "vm/editing/revisions.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
 #include "vm/tiering/import_environment.hpp"
@@ -17,22 +14,11 @@ namespace {
 
 std::vector<Extent> needed_at(Thread& thread, Method* method, const interp::Code& code, uint32_t il_offset) {
     Arena arena;
-    importer::Implementation implementation = *find_implementation(thread, method, true);
-    KeptBody version;
-    if (const Translation* translation = translation_of(code)) {
-        version = body_of(thread.runtime, translation->source, translation->edition);
-        implementation.version = &version.body;
-    }
-    ImportEnvironment environment(thread, arena);
-    Method* precompiled = importer::LateBinding::source_of(environment, method);
-    const importer::LateBinding late(environment, precompiled);
-    const importer::Body body(method, implementation, arena, precompiled != nullptr ? &late : nullptr);
-    const importer::Lifetimes lifetimes(method, body, arena);
+    const std::span<const bool> dead = ImportEnvironment(thread, arena, &code).dead_variables(method, il_offset);
     const std::span<const Extent> slots = loops_of(method, code).frame_slots;
     std::vector<Extent> needed;
     for (uint32_t i = 0; i < slots.size(); ++i) {
-        if (i >= body.variables.size() || lifetimes.fate(i, il_offset) != importer::Fate::dead)
-            needed.push_back(slots[i]);
+        if (i >= dead.size() || !dead[i]) needed.push_back(slots[i]);
     }
     std::ranges::sort(needed, {}, &Extent::offset);
     return needed;

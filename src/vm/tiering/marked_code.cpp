@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cil/decoder.hpp"
+#include "importer/lifetimes.hpp"
 #include "metadata/pdb.hpp"
 #include "support/error.hpp"
 #include "vm/debugging/debugger.hpp"
@@ -59,6 +60,32 @@ bool must_interpret(Runtime& runtime, Method* method) {
            debugger->watches(source_method(method));
 }
 
+importer::Attention attention_to(Runtime& runtime, Method* method) {
+    using enum importer::Attention;
+    if (!is_debugged(runtime, method)) return none;
+    if (runtime.options().debug.side_exits) return variables;
+    Debugger* debugger = attached_debugger(runtime);
+    if (debugger == nullptr) return loops;
+    Method* source = source_method(method);
+    if (debugger->watches(source)) return statements;
+    if (debugger->follows(source)) return frame;
+    return importer::is_debug_build(source->assembly()->image()) ? variables : calls;
+}
+
+std::span<const importer::NamedLocal> named_locals_of(Runtime& runtime, Method* method, uint32_t edition,
+                                                      Arena& arena) try {
+    const MethodSymbols symbols = symbols_for(runtime, method, edition);
+    if (symbols.pdb == nullptr) return {};
+    const types::Signature& signature = method->signature();
+    const auto first = static_cast<uint32_t>(signature.parameters.size() + (signature.has_this ? 1 : 0));
+    std::vector<importer::NamedLocal> named;
+    for (const metadata::LocalName& local : symbols.pdb->local_names(symbols.token))
+        named.push_back({first + local.slot, local.scope_offset, local.scope_length});
+    return arena.copy<importer::NamedLocal>(named);
+} catch (const metadata::BadImage&) {  // a debugger cannot show them either
+    return {};
+}
+
 std::span<const uint32_t> statements_of(Runtime& runtime, Method* method, Arena& arena) try {
     const MethodSymbols symbols = symbols_for(runtime, method);
     if (symbols.pdb == nullptr) return {};
@@ -85,26 +112,14 @@ void attach_marks(interp::Code& code, const importer::Outcome& outcome, Arena& m
     interp::annotate(code, marked);
 }
 
-const importer::SideExits* side_exits_of(Runtime& runtime, Method* method, const interp::Code* code,
+const importer::SideExits* side_exits_of(Runtime& runtime, const MarkedCode& marked,
                                          const std::atomic<uint32_t>* is_retired, Arena& arena) {
-    const MarkedCode* marked = code != nullptr ? marks_of(*code) : nullptr;
-    if (marked == nullptr) return nullptr;
-    std::vector<importer::SideExits::Scope> shown;
-    if (const MethodSymbols symbols = symbols_for(runtime, method, edition_of(*code)); symbols.pdb != nullptr) {
-        const types::Signature& signature = method->signature();
-        const auto first = static_cast<uint32_t>(signature.parameters.size() + (signature.has_this ? 1 : 0));
-        try {
-            for (const metadata::LocalName& local : symbols.pdb->local_names(symbols.token))
-                shown.push_back({first + local.slot, local.scope_offset, local.scope_length});
-        } catch (const metadata::BadImage&) {  // a debugger cannot show them either
-        }
-    }
-    std::vector<uint32_t> points(marked->resume_points.begin(), marked->resume_points.end());
+    std::vector<uint32_t> points(marked.resume_points.begin(), marked.resume_points.end());
     // Every exit is then taken, so some are left out for the later ones to be reached.
     if (runtime.options().debug.side_exits) std::erase_if(points, [](uint32_t offset) { return offset % 3 != 0; });
-    return arena.make<importer::SideExits>(importer::SideExits{is_retired, marked, arena.copy<uint32_t>(points),
-                                                               marked->variables, marked->packed_size,
-                                                               arena.copy<importer::SideExits::Scope>(shown)});
+    const bool may_set_variables = runtime.debugger() != nullptr && runtime.debugger()->has_been_attached();
+    return arena.make<importer::SideExits>(importer::SideExits{
+        is_retired, &marked, arena.copy<uint32_t>(points), marked.variables, marked.packed_size, may_set_variables});
 }
 
 void resume_interpreted(Thread& thread, const MarkedCode* marked, uint64_t il_offset, std::byte* packed) {

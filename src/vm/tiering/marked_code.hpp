@@ -41,14 +41,18 @@ bool is_debugged(Runtime& runtime, Method* method);
 /// Whether the debugger needs the method's every statement, so that it must not be compiled or inlined for now.
 bool must_interpret(Runtime& runtime, Method* method);
 
+/// See `importer::Environment`.
+importer::Attention attention_to(Runtime& runtime, Method* method);
+std::span<const importer::NamedLocal> named_locals_of(Runtime& runtime, Method* method, uint32_t edition, Arena& arena);
+
 /// For `Request::marks` of a marked method.
 std::span<const uint32_t> statements_of(Runtime& runtime, Method* method, Arena& arena);
 
 /// Describes newly translated code, in `memory`.
 void attach_marks(interp::Code& code, const importer::Outcome& outcome, Arena& memory);
 
-/// For `Request::exits`; null unless `code` has marks. The result lives in `arena`.
-const importer::SideExits* side_exits_of(Runtime& runtime, Method* method, const interp::Code* code,
+/// For `Request::exits`. The result lives in `arena`.
+const importer::SideExits* side_exits_of(Runtime& runtime, const MarkedCode& marked,
                                          const std::atomic<uint32_t>* is_retired, Arena& arena);
 
 /// `importer::Helper::resume_interpreted`.

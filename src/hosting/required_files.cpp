@@ -49,6 +49,9 @@ void add_with_companions(std::set<std::string>& paths, const types::Assembly& as
     paths.insert(assembly.path());
     for (const char* suffix : {".pdb", ".deps.json", ".runtimeconfig.json"})
         add_if_present(paths, folder + stem + suffix);
+    if (assembly.is_corelib()) {
+        for (const std::string& file : files_with_linked_functions()) add_if_present(paths, folder + file);
+    }
     for (const metadata::Token reference : assembly.image().rows(Table::module_ref)) {
         const std::string name = files::name(assembly.image().module_ref(reference).name());
         if (hosting::is_host_policy(name)) continue;  // part of dotnet's own host, whose place kiln takes

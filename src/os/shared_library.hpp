@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kiln {
@@ -24,5 +25,12 @@ enum class Spelling : uint8_t { exact, narrow, wide };
 /// The function that an import names. On Windows, "#N" is an ordinal, and a name that need not be exact also finds the
 /// variant for narrow text, "NAMEA", or for wide text, "NAMEW".
 void* find_imported_function(void* library, const std::string& name, Spelling spelling);
+
+/// A function of a library that CoreLib imports, if this system's framework has linked that library into another of
+/// the files in its folder. Null if it has not. Throws `Error`.
+void* find_linked_function(const std::string& framework, std::string_view library, std::string_view name);
+
+/// The names of those files.
+std::vector<std::string> files_with_linked_functions();
 
 }  // namespace kiln

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "corelib/sort_handles.hpp"
 #include "corelib/system.hpp"
 #include "vm/interop/native_libraries.hpp"
 
@@ -23,13 +24,11 @@ Bool promise_icu(Thread& thread) {
 
 constexpr char shim_name[] = "libSystem.Globalization.Native";
 constexpr char load_name[] = "GlobalizationNative_LoadICU";
-constexpr char sort_handle_name[] = "GlobalizationNative_GetSortHandle";
 
 /// The process-wide state of the globalisation shim, keyed by the shim function that created it.
 struct Shared {
     std::mutex mutex;
     std::map<void*, Bool> loaded;
-    std::map<std::pair<void*, std::string>, void*> sort_handles;
 };
 
 Shared& shared() {
@@ -47,19 +46,6 @@ Bool load_once_in_process(Thread& thread) {
     if (is_new) result->second = reinterpret_cast<Bool (*)()>(load)();
     return result->second;
 }
-
-/// CoreLib never frees a culture's sort handle, so runtimes share one instead of each leaking its own.
-int32_t get_sort_handle(Thread& thread, const char* culture, void** handle) {
-    vm::Blocking blocking(thread);
-    void* open = vm::find_framework_function(thread.runtime, shim_name, sort_handle_name);
-    std::lock_guard lock(shared().mutex);
-    void*& known = shared().sort_handles[{open, culture}];
-    int32_t error = known != nullptr ? 0 : reinterpret_cast<int32_t (*)(const char*, void**)>(open)(culture, &known);
-    *handle = known;
-    return error;
-}
-
-void keep_sort_handle(Thread& /*thread*/, void* /*handle*/) {}
 
 }  // namespace
 
@@ -79,9 +65,8 @@ void add_globalization_natives(Natives& natives) {
     natives.add({
         native<promise_icu>("System.Globalization.GlobalizationMode", "LoadICU"),
         native<load_once_in_process>(shim_name, load_name),
-        native<get_sort_handle>(shim_name, sort_handle_name),
-        native<keep_sort_handle>(shim_name, "GlobalizationNative_CloseSortHandle"),
     });
+    add_sort_handle_natives(natives);
 }
 
 }  // namespace kiln::corelib

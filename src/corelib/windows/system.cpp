@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "corelib/sort_handles.hpp"
 #include "corelib/windows/win32.hpp"
+#include "os/windows/icu_shim.hpp"
 
 namespace kiln::corelib {
 
@@ -14,14 +16,12 @@ KILN_AREAS(KILN_DECLARE)
 
 namespace {
 
-constexpr std::string_view icu_shim = "System.Globalization.Native";
+/// Without it, CoreLib uses the system's NLS functions.
+Bool promise_icu(Thread& thread) { return can_use_system_icu(thread.runtime.options().framework_directory); }
 
-/// On Windows the shim for ICU is part of CoreCLR itself. Without it, CoreLib uses the system's NLS functions.
-Bool lack_icu() { return 0; }
-
-void refuse_own_icu(Thread& thread, void* /*common*/, void* /*international*/, void* /*version*/, void* /*suffix*/) {
-    vm::raise(thread, "System.PlatformNotSupportedException",
-              "kiln does not support System.Globalization.AppLocalIcu on Windows.");
+void take_own_icu(Thread& thread, void* common, void* international, const char* version, const char* suffix) {
+    call_blocking(thread, use_own_icu, thread.runtime.options().framework_directory, common, international, version,
+                  suffix);
 }
 
 /// Event Tracing for Windows could call a provider after its runtime has ended.
@@ -37,9 +37,10 @@ const std::string_view compression_library = "System.IO.Compression.Native";
 void add_system_natives(Natives& natives) {
 #define KILN_ADD(area) add_##area##_natives(natives);
     KILN_AREAS(KILN_ADD)
+    add_sort_handle_natives(natives);
     natives.add({
-        leaf(icu_shim, "GlobalizationNative_LoadICU", lack_icu),
-        native<refuse_own_icu>(icu_shim, "GlobalizationNative_InitICUFunctions"),
+        native<promise_icu>(icu_shim, "GlobalizationNative_LoadICU"),
+        native<take_own_icu>(icu_shim, "GlobalizationNative_InitICUFunctions"),
         as_guest<register_no_provider>("advapi32.dll", "EventRegister"),
     });
 }

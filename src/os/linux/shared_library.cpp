@@ -32,4 +32,10 @@ void* find_imported_function(void* library, const std::string& name, Spelling /*
     return find_library_symbol(library, name);
 }
 
+void* find_linked_function(const std::string& /*framework*/, std::string_view /*library*/, std::string_view /*name*/) {
+    return nullptr;
+}
+
+std::vector<std::string> files_with_linked_functions() { return {}; }
+
 }  // namespace kiln

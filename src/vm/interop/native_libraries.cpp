@@ -49,9 +49,11 @@ std::string folder_of(const types::Assembly& assembly) {
 /// The folders to search, each with a final separator. An empty one leaves the search to the system.
 std::vector<std::string> folders(const Runtime& runtime, const Request& request) {
     const types::Assembly& requester = request.requester;
-    if (requester.is_in_framework()) return {folder_of(requester), ""};
+    // CoreLib names a search path when it loads the program's own ICU.
+    if (requester.is_in_framework() && !request.search_path) return {folder_of(requester), ""};
     std::vector<std::string> all = folders_in_property(runtime, "NATIVE_DLL_SEARCH_DIRECTORIES");
     // `dotnet` always sets that property, and by default to the program's folder.
+    if (all.empty() && requester.is_in_framework()) all = folders_in_property(runtime, "APP_CONTEXT_BASE_DIRECTORY");
     const bool looks_beside =
         all.empty() || (request.search_path.value_or(assembly_directory) & assembly_directory) != 0;
     if (looks_beside && !requester.path().empty()) all.push_back(folder_of(requester));
@@ -157,6 +159,7 @@ void* ask_import_resolver(Thread& thread, const Request& request) {
 }  // namespace
 
 void* find_framework_function(const Runtime& runtime, std::string_view library, const char* name) {
+    if (void* linked = find_linked_function(runtime.options().framework_directory, library, name)) return linked;
     std::string errors;
     void* opened = open_shared_library(
         fmt::format("{}/{}{}", runtime.options().framework_directory, library, conventions::library_suffix), errors);
@@ -192,6 +195,11 @@ void* load_library_for(Thread& thread, types::Assembly* requester, const std::st
 void* resolve_import(Thread& thread, Method* import) {
     types::PInvokeImport target = import->pinvoke_import();
     types::Assembly& requester = *import->assembly();
+    if (requester.is_corelib()) {
+        const Blocking blocking(thread);
+        const std::string& framework = thread.runtime.options().framework_directory;
+        if (void* linked = find_linked_function(framework, target.library, target.entry_point)) return linked;
+    }
     const Request request =
         make_request(requester, std::string(target.library), declared_search_path(requester, import->token()));
     void* library = ask_import_resolver(thread, request);

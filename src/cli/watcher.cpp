@@ -6,9 +6,11 @@
 #include <chrono>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <thread>
 #include <utility>
 
+#include "os/file_stamp.hpp"
 #include "os/files.hpp"
 #include "os/whole_process.hpp"
 
@@ -20,7 +22,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 /// The time and the size of each file. Unlike notifications, polling works on every system and every file system.
-using Stamps = std::map<fs::path, std::pair<fs::file_time_type, uintmax_t>>;
+using Stamps = std::map<fs::path, FileStamp>;
 
 std::string text_of(const fs::path& path) {
     const std::u8string text = path.u8string();
@@ -33,9 +35,7 @@ bool is_source(const std::string& name) {
 }
 
 void add_stamp(Stamps& stamps, const fs::path& file) {
-    std::error_code error;
-    const uintmax_t size = fs::file_size(file, error);
-    if (!error) stamps[file] = {fs::last_write_time(file, error), size};
+    if (const std::optional<FileStamp> stamp = stamp_of(text_of(file))) stamps[file] = *stamp;
 }
 
 Stamps stamps_of(const fs::path& root) {
@@ -59,7 +59,7 @@ Stamps stamps_of(const fs::path& root) {
 bool is_being_saved(const Stamps& before, const Stamps& now) {
     return std::ranges::any_of(before, [&](const Stamps::value_type& old) {
         const auto found = now.find(old.first);
-        return old.second.second != 0 && (found == now.end() || found->second.second == 0);
+        return old.second.size != 0 && (found == now.end() || found->second.size == 0);
     });
 }
 

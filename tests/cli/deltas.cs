@@ -45,7 +45,7 @@ string[] versions =
     public class Extra { public string Text { get; } = "é extra"; }
     """,
 ];
-string PathOf(string name) => Path.Combine(args[1], name);
+string PathOf(string name) => Path.GetFullPath(Path.Combine(args[1], name));
 if (args[0] == "make") Make(); else Apply();
 
 void Make()

@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent.parent / "scripts"))
 
 from program_builder import build_program  # noqa: E402
-from project import KILN, dotnet  # noqa: E402
+from project import KILN, dotnet, oracle  # noqa: E402
 
 PATIENCE = 600
 GAME = """int changes = 0;
@@ -74,12 +74,13 @@ class StandardDeltas(unittest.TestCase):
                                                          "Roslyn/bincore/Microsoft.CodeAnalysis.CSharp.dll"])
         with tempfile.TemporaryDirectory() as folder:
             def apply(runner: list[str | Path], setting: str) -> str:
-                return subprocess.check_output([*runner, program, "apply", folder], text=True, timeout=PATIENCE,
-                                               env={**os.environ, "DOTNET_MODIFIABLE_ASSEMBLIES": setting})
+                return subprocess.check_output([*runner, program, "apply", folder], timeout=PATIENCE,
+                                               env={**os.environ, "DOTNET_MODIFIABLE_ASSEMBLIES": setting},
+                                               encoding="latin-1")  # on Windows it is not UTF-8
 
             subprocess.run([dotnet(), program, "make", folder], check=True, timeout=PATIENCE)
             for setting, wanted in (("debug", "three 8 x 1 line 5, new 512, Text"), ("", "can not be edited")):
-                expected = apply([dotnet()], setting).replace("line 0", "line 5")  # it ignores the PDB of a delta
+                expected = apply(oracle(), setting).replace("line 0", "line 5")  # it ignores the PDB of a delta
                 self.assertIn(wanted, expected)
                 for tier in ("auto", "jit"):
                     self.assertEqual(apply([KILN, "run", "--tier", tier], setting), expected)

@@ -15,9 +15,10 @@ from operator import attrgetter
 from pathlib import Path
 
 from chart import ratio_chart
-from project import CACHE, KILN, ROOT, WORKLOADS, compile_csharp, digest, dotnet, reference_folder, sdk
+from project import CACHE, KILN, ROOT, WORKLOADS, compile_csharp, digest, oracle, reference_folder, sdk
 
 DOTNET_SETTINGS: list[dict[str, str]] = [{}, {"DOTNET_TieredCompilation": "0", "DOTNET_ReadyToRun": "0"}]
+ENVIRONMENT = {**os.environ, "KILN_SDK_UNDER_WINE": "1"}  # or Windows' dotnet would hand `csc` to this machine's
 FAMILIES = ["compute", "objects", "library"]
 
 
@@ -80,13 +81,13 @@ def cases(names: list[str], scratch: Path) -> list[Case]:
 def run_once(command: list[str | Path], case: Case, setting: dict[str, str]) -> tuple[float, float]:
     """Returns wall and user seconds."""
     start = time.perf_counter()
-    with subprocess.Popen([*command, *case.arguments], stdout=subprocess.PIPE, env={**os.environ, **setting}) as child:
+    with subprocess.Popen([*command, *case.arguments], stdout=subprocess.PIPE, env={**ENVIRONMENT, **setting}) as child:
         assert child.stdout
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != 0 or output != case.expected:
+    if child.returncode != 0 or output.replace(b"\r\n", b"\n") != case.expected:
         raise WrongOutput(f"{case.name}: exit status {child.returncode}, output {output[:200]!r}")
     return wall, usage.ru_utime
 
@@ -101,10 +102,10 @@ def measure(command: list[str | Path], case: Case, setting: dict[str, str], runs
 
 
 def measure_dotnet(case: Case, options: argparse.Namespace) -> list[Figures]:
-    stored = CACHE / "benchmark" / digest(case.name.encode(), Path(case.arguments[0]).read_bytes())
+    stored = CACHE / "benchmark" / digest(f"{oracle()} {case.name}".encode(), Path(case.arguments[0]).read_bytes())
     if options.reuse and stored.exists():
         return [Figures(**figures) for figures in json.loads(stored.read_text())]
-    results = [measure([dotnet()], case, setting, options.runs) for setting in DOTNET_SETTINGS]
+    results = [measure(oracle(), case, setting, options.runs) for setting in DOTNET_SETTINGS]
     stored.parent.mkdir(parents=True, exist_ok=True)
     stored.write_text(json.dumps([asdict(figures) for figures in results]))
     return results

@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
 """Embeds one plugin with kiln, with CoreCLR's hostfxr and with Mono, and prints what each costs. Calls are also
-compared with Lua's."""
+compared with Lua's. For Windows it compares only the time to the first result, with CoreCLR's."""
 
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
-from project import KILN, ROOT, compile_csharp
+from project import BUILD, EMULATOR, KILN, ROOT, SYSTEM, compile_csharp, newest_version
 
 SOURCES = ROOT / "benchmarks/embedding"
 HOSTS = ["kiln", "coreclr", "mono"]
@@ -68,6 +68,16 @@ def print_calls(results: list[dict[str, float]]) -> None:
                 print(f"| {title} | {' | '.join(cell(result.get(f'{direction}_{name}')) for result in results)} |")
 
 
+def compare_on_windows() -> None:
+    subprocess.run(["ninja", "--quiet", "-C", BUILD, "windows_host"], check=True)
+    plugin = compile_csharp(SOURCES / "plugin.cs")
+    hostfxr = newest_version(BUILD / "target/dotnet/host/fxr") / "hostfxr.dll"
+    configuration = plugin.with_suffix(".runtimeconfig.json")
+    for host, paths in {"kiln": [plugin], "CoreCLR": [plugin, configuration, hostfxr]}.items():
+        command = [*EMULATOR, BUILD / "windows_host.exe", *(f"Z:{path.resolve()}".replace("/", "\\") for path in paths)]
+        print(f"{host}: {statistics.median(float(subprocess.check_output(command)) for _ in range(21)):.2f} ms")
+
+
 def main() -> None:
     targets = [f"benchmark_embedding_{host}" for host in [*HOSTS, "lua"]]
     subprocess.run(["ninja", "--quiet", "-C", KILN.parent, "kiln", *targets], check=True)
@@ -89,4 +99,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    compare_on_windows() if SYSTEM == "windows" else main()

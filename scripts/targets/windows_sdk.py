@@ -15,7 +15,10 @@ def native(text: str) -> str:
     """Rewrites the Windows paths in an argument."""
     def root(drive: re.Match[str]) -> str:
         return "/" if drive[1] in "zZ" else f"{os.environ['WINEPREFIX']}/drive_{drive[1].lower()}/"
-    return DRIVE.sub(root, text).replace("\\", "/") if DRIVE.search(text) else text
+    # The roots that `-pathmap` writes into a PDB stay as they are.
+    parts = re.split(r"(=[A-Za-z]:\\,)", text) if text.startswith("-pathmap:") else [text]
+    parts[::2] = (DRIVE.sub(root, part).replace("\\", "/") if DRIVE.search(part) else part for part in parts[::2])
+    return "".join(parts)
 
 
 def windows(text: str) -> str:

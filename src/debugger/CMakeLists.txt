@@ -3,7 +3,7 @@ kiln_layer(debugger PRECOMPILED vm USES vm)
 # The JSON library is large, and nothing here is hot.
 set_source_files_properties(protocol/message.cpp PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
 
-if(KILN_BUILD_TESTS AND KILN_BUILD_COMMAND AND NOT WIN32)
+if(KILN_BUILD_TESTS AND KILN_BUILD_COMMAND)
     add_executable(debugged_host ${PROJECT_SOURCE_DIR}/tests/debugger/host/main.cpp)
     kiln_compile_options(debugged_host)
     target_link_libraries(debugged_host PRIVATE kiln_api)

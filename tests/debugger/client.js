@@ -6,13 +6,18 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { DebugClient } = require('@vscode/debugadapter-testsupport');
 
+const isWine = process.env.KILN_SYSTEM === 'windows';
+
+/// A path as kiln spells it.
+const onTarget = file => isWine ? `Z:${file.replaceAll('/', '\\')}` : file;
+
 /// Keeps all that a stream has written, for `until` to wait on.
 class Transcript {
   text = '';
   #waiting = [];
 
   add(text) {
-    this.text += text;
+    this.text += String(text).replaceAll('\r', '');
     this.#waiting = this.#waiting.filter(([wanted, resolve]) => !this.text.includes(wanted) || resolve());
   }
 
@@ -31,7 +36,8 @@ class Session extends DebugClient {
   constructor(t, file) {
     super('', '', 'kiln');
     this.defaultTimeout = 120_000;
-    this.path = path.resolve(__dirname, 'programs', file);
+    this.file = path.resolve(__dirname, 'programs', file);
+    this.path = onTarget(this.file);
     this.adapter = spawn(process.env.KILN, ['debug'], { stdio: ['pipe', 'pipe', 'inherit'] });
     this.adapter.stdin.on('error', () => {});
     this.connect(this.adapter.stdout, this.adapter.stdin);
@@ -45,7 +51,7 @@ class Session extends DebugClient {
   }
 
   line(name) {
-    const index = fs.readFileSync(this.path, 'utf8').split('\n').findIndex(line => line.endsWith(`// ${name}`));
+    const index = fs.readFileSync(this.file, 'utf8').split('\n').findIndex(line => line.endsWith(`// ${name}`));
     assert.notEqual(index, -1, name);
     return index + 1;
   }
@@ -129,4 +135,4 @@ async function runTo(t, scene, name, settings) {
 
 const test = (name, body) => require('node:test').test(name, { timeout: 120_000 }, body);
 
-module.exports = { Session, Transcript, launch, runTo, test, valuesOf };
+module.exports = { Session, Transcript, isWine, launch, onTarget, runTo, test, valuesOf };

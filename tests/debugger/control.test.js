@@ -12,7 +12,7 @@ test('a breakpoint is verified, hit, and moved to the next statement', async t =
   s.assertAt('steps 6');
   assert.deepEqual(s.frames.slice(0, 2).map(frame => frame.name), ['Program.Steps()', 'Program.Main()']);
   assert.equal(await s.finish(), 3);
-  assert.equal(s.output.text.replaceAll('\r', ''), '14\nend\n');
+  assert.equal(s.output.text, '14\nend\n');
 });
 
 test('stopAtEntry stops before the first statement', async t => {
@@ -118,7 +118,7 @@ test('Debugger.Break, IsAttached and Debug.WriteLine', async t => {
   const s = await launch(t, 'diagnostics');
   await s.stop(() => s.configurationDoneRequest());
   s.assertAt('break');
-  assert.match(s.output.text, /^attached: True\r?\n$/);
+  assert.match(s.output.text, /^attached: True\n$/);
   await s.go('next', 'after break');
 });
 

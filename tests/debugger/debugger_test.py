@@ -41,7 +41,7 @@ def main() -> int:
         print("skipped: npm cannot install @vscode/debugadapter-testsupport")
         return SKIPPED
     variables = {"NODE_PATH": str(modules), "KILN": str(project.KILN), "KILN_BUILD_DIR": str(project.BUILD),
-                 "EMULATOR": json.dumps([str(word) for word in project.EMULATOR])}
+                 "EMULATOR": json.dumps([str(word) for word in project.EMULATOR]), "KILN_SYSTEM": project.SYSTEM}
     options = [f"--test-name-pattern={pattern}" for pattern in sys.argv[1:]]
     return max(subprocess.run(["node", *options, file], env=os.environ | variables).returncode
                for file in sorted(HERE.glob("*.test.js")))

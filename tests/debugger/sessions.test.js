@@ -5,7 +5,7 @@ const { spawn, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
-const { Session, Transcript, launch, runTo, test } = require('./client');
+const { Session, Transcript, isWine, launch, onTarget, runTo, test } = require('./client');
 
 const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
 
@@ -16,8 +16,8 @@ function scratch(t) {
 }
 
 async function startHost(t, ...commands) {
-  const [program, ...words] = [...JSON.parse(process.env.EMULATOR), path.join(process.env.KILN_BUILD_DIR, 'tests/debugged_host')];
-  const host = spawn(program, [...words, path.join(__dirname, 'programs/script.cs')], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const [program, ...words] = [...JSON.parse(process.env.EMULATOR), path.join(process.env.KILN_BUILD_DIR, `tests/debugged_host${isWine ? '.exe' : ''}`)];
+  const host = spawn(program, [...words, onTarget(path.join(__dirname, 'programs/script.cs'))], { stdio: ['pipe', 'pipe', 'inherit'] });
   t.after(() => host.kill());
   host.said = new Transcript();
   host.stdout.on('data', data => host.said.add(data));
@@ -27,12 +27,13 @@ async function startHost(t, ...commands) {
     return answer && host.said.until(answer);
   };
   await host.said.until('ready');
+  host.id = parseInt(host.said.text);  // under wine it is not `pid`
   if (commands.includes('start')) await host.tell('start', 'started');
   return host;
 }
 
 async function stopInHost(t, host) {
-  const s = await new Session(t, 'script.cs').begin('attach', { processId: host.pid });
+  const s = await new Session(t, 'script.cs').begin('attach', { processId: host.id });
   await s.setBreakpoints('nested');
   await s.configurationDoneRequest();
   await s.stop(() => host.tell('update'));
@@ -41,9 +42,9 @@ async function stopInHost(t, host) {
 
 test('launch takes arguments, a folder and variables', async t => {
   const cwd = scratch(t);
-  const s = await launch(t, 'where', { args: ['where', 'é b'], cwd, env: { GREETING: 'hello' } });
+  const s = await launch(t, 'where', { args: ['where', 'é b'], cwd: onTarget(cwd), env: { GREETING: 'hello' } });
   assert.equal(await s.finish(() => s.configurationDoneRequest()), 3);
-  assert.equal(s.output.text.trim(), `${cwd} é b hello`);
+  assert.equal(s.output.text.trim(), `${onTarget(cwd)} é b hello`);
 });
 
 test('noDebug only runs the program', async t => {
@@ -85,7 +86,7 @@ test('malformed messages get errors, and the session goes on', async t => {
 
 test('a launched program goes on when its client vanishes', async t => {
   const witness = path.join(scratch(t), 'witness');
-  const s = await runTo(t, 'witness', 'witness', { args: ['witness', witness] });
+  const s = await runTo(t, 'witness', 'witness', { args: ['witness', onTarget(witness)] });
   s.adapter.stdin.end();
   while (!fs.existsSync(witness) || fs.statSync(witness).size === 0) await pause(20);
   assert.equal(fs.readFileSync(witness, 'utf8'), 'attached: False');
@@ -93,15 +94,15 @@ test('a launched program goes on when its client vanishes', async t => {
 
 test('breakpoints follow an edit', async t => {
   const file = path.join(scratch(t), 'game.cs');
-  const save = body => fs.writeFileSync(file, `while (true) { Console.WriteLine(Rules.Word()); Thread.Sleep(5); }
+  const save = body => fs.writeFileSync(file, `while (true) { Console.WriteLine(Environment.ProcessId + Rules.Word()); Thread.Sleep(5); }
 static class Rules { public static string Word() {\n${body}\n} }\n`);
   save('return "old";');
-  const game = spawn(process.env.KILN, ['run', '--watch', '--debuggable', file], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const game = spawn(process.env.KILN, ['run', '--watch', '--debuggable', onTarget(file)], { stdio: ['ignore', 'pipe', 'inherit'] });
   t.after(() => game.kill('SIGKILL'));
   const said = new Transcript();
   game.stdout.on('data', data => said.add(data));
   await said.until('old');
-  const s = await new Session(t, file).begin('attach', { processId: game.pid });
+  const s = await new Session(t, file).begin('attach', { processId: parseInt(said.text) });
   await s.configurationDoneRequest();
 
   save('string added = string.Concat("ne", "w");\n\nreturn added; // moved');
@@ -132,7 +133,7 @@ test('only the debugged runtime stops, and its timeouts wait', async t => {
 test('a host goes on when its client vanishes, and takes another', async t => {
   const host = await startHost(t, 'start');
   const first = await stopInHost(t, host);
-  await assert.rejects(new Session(t, 'script.cs').begin('attach', { processId: host.pid }), /another debugger/);
+  await assert.rejects(new Session(t, 'script.cs').begin('attach', { processId: host.id }), /another debugger/);
   first.adapter.kill('SIGKILL');
   await host.said.until('updated 41');
   await host.tell('update', 'updated 41');
@@ -143,7 +144,8 @@ test('a host goes on when its client vanishes, and takes another', async t => {
 
 test('attaching is off by default, and uses no network', async t => {
   const host = await startHost(t);
-  await assert.rejects(new Session(t, 'script.cs').begin('attach', { processId: host.pid }), /no debuggable runtime/);
+  await assert.rejects(new Session(t, 'script.cs').begin('attach', { processId: host.id }), /no debuggable runtime/);
+  if (isWine) return;  // there it is a named pipe
   const folder = `/proc/${host.pid}/fd`;
   const sockets = () => fs.readdirSync(folder).filter(name => name > 2)
     .flatMap(name => /^socket:\[(\d+)/.exec(fs.readlinkSync(`${folder}/${name}`))?.[1] ?? []);
@@ -154,6 +156,7 @@ test('attaching is off by default, and uses no network', async t => {
 });
 
 test('another user cannot attach', async t => {
+  if (isWine) return t.skip('wine has only one user');
   if (process.getuid() !== 0) return t.skip('only root can start a process as another user');
   const host = await startHost(t, 'start');
   const ask = `

@@ -5,6 +5,7 @@
 
 #include <new>
 
+#include "os/windows/own_console.hpp"
 #include "os/windows/system.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -15,6 +16,11 @@ namespace kiln {
 /// The parameters of `main` have lost whatever the system's code page lacks.
 std::vector<std::string> start_command(int, char**) {
     for (std::FILE* stream : {stdin, stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
+    std::setvbuf(stderr, nullptr, _IONBF, 0);  // Microsoft's library buffers it for a pipe
+    if (GetEnvironmentVariableA(own_console_variable, nullptr, 0) != 0) {
+        SetEnvironmentVariableA(own_console_variable, nullptr);
+        SetConsoleOutputCP(CP_UTF8);
+    }
     int count = 0, mode = 0;
     wchar_t **words = nullptr, **environment = nullptr;
     if (__wgetmainargs(&count, &words, &environment, 0, &mode) != 0) throw std::bad_alloc();

@@ -12,9 +12,9 @@ public:
 
     size_t read(std::span<char> buffer) override {
         DWORD size = 0;
-        // A pipe passes on a write of no bytes, and a file ends with such a read.
+        // A pipe passes on a write of no bytes, and a file or a socket ends with such a read.
         while (ReadFile(input_.get(), buffer.data(), static_cast<DWORD>(buffer.size()), &size, nullptr)) {
-            if (size != 0 || GetFileType(input_.get()) != FILE_TYPE_PIPE) return size;
+            if (size != 0 || !GetNamedPipeInfo(input_.get(), nullptr, nullptr, nullptr, nullptr)) return size;
         }
         return 0;
     }

@@ -6,6 +6,7 @@
 
 #include "os/process_environment.hpp"
 #include "os/windows/handle_stream.hpp"
+#include "os/windows/own_console.hpp"
 #include "os/windows/system.hpp"
 #include "support/ascii.hpp"
 #include "support/error.hpp"
@@ -54,7 +55,7 @@ std::wstring environment_with(const std::vector<std::string>& variables) {
 
 /// The child inherits only these handles.
 OwnedHandle start(const std::vector<std::string>& command, std::wstring environment, HANDLE input, HANDLE output,
-                  HANDLE errors, const std::string& folder = "") {
+                  HANDLE errors, const std::string& folder = "", bool has_own_console = false) {
     const std::wstring program = find_program(command[0]);
     if (program.empty()) fail("cannot run {}: {}", command[0], error_text(ERROR_FILE_NOT_FOUND));
     std::wstring line;
@@ -75,8 +76,8 @@ OwnedHandle start(const std::vector<std::string>& command, std::wstring environm
     UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited,
                               sizeof(HANDLE) * (errors != output ? 3 : 2), nullptr, nullptr);
     // A host with no console would otherwise flash one.
-    const DWORD flags =
-        CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT | (GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
+    const DWORD flags = CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
+                        (has_own_console || GetConsoleCP() == 0 ? CREATE_NO_WINDOW : 0);
     PROCESS_INFORMATION child{};
     const bool started = CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, flags, environment.data(),
                                         folder.empty() ? nullptr : wide(folder).c_str(), &startup.StartupInfo, &child);
@@ -95,10 +96,11 @@ OwnedHandle empty_input() {
 
 class Child final : public ChildProcess {
 public:
-    Child(const std::vector<std::string>& command, const std::vector<std::string>& variables,
-          const std::string& folder) {
+    Child(const std::vector<std::string>& command, std::vector<std::string> variables, const std::string& folder) {
+        variables.push_back(fmt::format("{}=1", own_console_variable));
         const OwnedHandle output = open_pipe(output_), errors = open_pipe(errors_);
-        process_ = start(command, environment_with(variables), empty_input().get(), output.get(), errors.get(), folder);
+        process_ =
+            start(command, environment_with(variables), empty_input().get(), output.get(), errors.get(), folder, true);
     }
 
     uint32_t id() const override { return GetProcessId(process_.get()); }

@@ -1,5 +1,7 @@
 // A host for the debugger's tests. It obeys a command on each line of its input, and answers on one line.
 
+#include <unistd.h>
+
 #include <chrono>
 #include <iostream>
 #include <kiln/control.hpp>
@@ -37,7 +39,7 @@ int main(int /*count*/, char** arguments) {
     Game bystander(arguments[1], false);
     std::optional<Game> game;
     std::thread caller;
-    say("ready");
+    say(std::to_string(getpid()) + " ready");
     for (std::string command; std::getline(std::cin, command);) {
         if (command == "start") {
             game.emplace(arguments[1], true);

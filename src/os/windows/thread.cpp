@@ -77,11 +77,8 @@ Deadline monotonic_now() {
     return ticks / frequency * nanoseconds_per_second + ticks % frequency * nanoseconds_per_second / frequency;
 }
 
-uint64_t thread_cpu_nanoseconds() {
-    FILETIME created, ended, kernel{}, user{};
-    GetThreadTimes(GetCurrentThread(), &created, &ended, &kernel, &user);
-    return nanoseconds_of(kernel) + nanoseconds_of(user);
-}
+/// Windows counts a thread's own time in ticks of 16 ms, longer than most of what is timed, so the clock is nearer.
+uint64_t thread_cpu_nanoseconds() { return monotonic_now(); }
 
 bool wait_on_word(const std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline) {
     const LastErrorGuard keep_error;

@@ -6,6 +6,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { DebugClient } = require('@vscode/debugadapter-testsupport');
 
+const patience = JSON.parse(process.env.EMULATOR).length > 0 ? 900_000 : 120_000;
 const isWine = process.env.KILN_SYSTEM === 'windows';
 
 /// A path as kiln spells it.
@@ -35,7 +36,7 @@ class Session extends DebugClient {
   /// It ends with the test `t`.
   constructor(t, file) {
     super('', '', 'kiln');
-    this.defaultTimeout = 120_000;
+    this.defaultTimeout = patience;
     this.file = path.resolve(__dirname, 'programs', file);
     this.path = onTarget(this.file);
     this.adapter = spawn(process.env.KILN, ['debug'], { stdio: ['pipe', 'pipe', 'inherit'] });
@@ -133,6 +134,6 @@ async function runTo(t, scene, name, settings) {
   return session;
 }
 
-const test = (name, body) => require('node:test').test(name, { timeout: 120_000 }, body);
+const test = (name, body) => require('node:test').test(name, { timeout: patience }, body);
 
 module.exports = { Session, Transcript, isWine, launch, onTarget, runTo, test, valuesOf };

@@ -15,7 +15,7 @@ inline bool is_known_aligned(const Function& function, Value base, int64_t offse
         bytes += static_cast<uint64_t>(function[function[base].b()].imm);
     }
     if (function.is_constant(base)) return (bytes + static_cast<uint64_t>(function[base].imm)) % size == 0;
-    return space == Space::field && bytes % size == 0;
+    return (space == Space::field || function[base].op == Op::thread) && bytes % size == 0;
 }
 
 }  // namespace kiln::ir

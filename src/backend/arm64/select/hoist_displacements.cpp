@@ -1,4 +1,5 @@
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "backend/arm64/select/selector.hpp"
@@ -13,8 +14,9 @@ public:
         : function_(selection.function), machine_(selection.machine), indices_(selection.block_indices) {}
 
     void run() {
+        const std::span<const bool> is_irreducible = find_irreducible_loops();
         for (const MachineBlock& block : machine_.blocks) {
-            if (block.loop != no_index) rewrite(block);
+            if (block.loop != no_index && !is_irreducible[block.loop]) rewrite(block);
         }
     }
 
@@ -25,6 +27,21 @@ private:
         int64_t displacement;
         Value sum;
     };
+
+    /// By loop: whether a `goto` or a handler enters it past its header, and so past what is computed before that.
+    std::span<bool> find_irreducible_loops() const {
+        const std::span<bool> found = function_.arena.array<bool>(machine_.loops.size());
+        for (uint32_t index = 0; index < machine_.blocks.size(); ++index) {
+            for (const Edge* edge : machine_.blocks[index].predecessors) {
+                for (uint32_t loop = machine_.blocks[index].loop;
+                     loop != no_index && !machine_.loops[loop].blocks.contains(edge->from);
+                     loop = machine_.loops[loop].parent) {
+                    found[loop] |= index != machine_.loops[loop].blocks.first;
+                }
+            }
+        }
+        return found;
+    }
 
     void rewrite(const MachineBlock& block) {
         ArenaVector<Value>& insts = function_.blocks[block.source].insts;

@@ -1,7 +1,7 @@
 #include "types/assembly.hpp"
 
+#include <array>
 #include <bit>
-#include <cstdlib>
 
 #include "os/files.hpp"
 #include "support/text_hash.hpp"
@@ -68,17 +68,34 @@ namespace {
 
 }  // namespace
 
+namespace {
+
+constexpr size_t rows_per_group = 16;
+using RowGroup = std::array<std::atomic<void*>, rows_per_group>;
+
+}  // namespace
+
+// Few of a framework assembly's rows are ever used, so each cell of `cells_` leads to a group that is made when needed.
 Assembly::RowCache::RowCache(const Assembly& assembly, Table table)
     : assembly_(assembly),
       rows_(assembly.image().rows(table)),
-      cells_(static_cast<std::atomic<void*>*>(std::calloc(rows_.size() + 1, sizeof(void*)))) {
-    if (cells_ == nullptr) throw std::bad_alloc();
+      cells_(new std::atomic<void*>[rows_.size() / rows_per_group + 1]()) {}
+
+Assembly::RowCache::~RowCache() {
+    for (size_t i = 0; i <= rows_.size() / rows_per_group; ++i) delete static_cast<RowGroup*>(cells_[i].load());
+    delete[] cells_;
 }
 
-Assembly::RowCache::~RowCache() { std::free(cells_); }
-
 std::atomic<void*>& Assembly::RowCache::operator[](Token token) const {
-    return rows_.contains(token) ? cells_[rows_.index_of(token)] : added_later(token);
+    if (!rows_.contains(token)) return added_later(token);
+    const size_t index = rows_.index_of(token);
+    std::atomic<void*>& cell = cells_[index / rows_per_group];
+    void* group = cell.load(std::memory_order_acquire);
+    if (group == nullptr) [[unlikely]] {
+        auto made = std::make_unique<RowGroup>();
+        if (cell.compare_exchange_strong(group, made.get())) group = made.release();
+    }
+    return (*static_cast<RowGroup*>(group))[index % rows_per_group];
 }
 
 std::atomic<void*>& Assembly::RowCache::added_later(Token token) const {

@@ -10,6 +10,8 @@
 
 namespace kiln::gc {
 
+struct NotesPiece;
+
 /// What a header would hold: an object's identity hash, and whether it is pinned for life. The notes of each 2 KiB of
 /// the heap are allocated when one of its objects first needs them, and freed with the last.
 class ObjectNotes {
@@ -35,8 +37,9 @@ public:
     void prune(size_t index, const MarkBits* marks);
 
 private:
-    uint32_t* find(const void* object) const;
-    uint32_t add(const void* object, uint32_t bits);
+    NotesPiece* find(const void* object) const;
+    NotesPiece& find_or_add(const void* object);
+    NotesPiece& add(const void* object);
     void count(ptrdiff_t bytes);
 
     char* heap_ = nullptr;

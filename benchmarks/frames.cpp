@@ -51,7 +51,7 @@ int main(int count, char** arguments) {
     for (int i = 1; i < count; ++i) scales.push_back(std::stoi(arguments[i]));
     fmt::print("| World | Size | Worst frame | Longest pause | Pauses inside frames | Full collections |\n");
     fmt::print("|---|--:|--:|--:|--:|--:|\n");
-    for (const char* world : {"trees", "dictionary"}) {
+    for (const char* world : {"trees", "dictionary", "handles"}) {
         for (int scale : scales) play(world, scale);
     }
 }

@@ -50,7 +50,7 @@ def print_frames() -> None:
     assembly = compile_csharp(SOURCES / "frames.cs")
     print("| World | Size | Runtime | Median frame | Worst frame | Full collections |")
     print("|---|--:|---|--:|--:|--:|")
-    for world in ("trees", "dictionary"):
+    for world in ("trees", "dictionary", "handles"):
         # Ten times the heap is to be compared with kiln's own worst frame.
         for scale, engine in (("1", "kiln"), ("1", "dotnet"), ("10", "kiln")):
             median, worst, full = run(engine, assembly, world, scale).split()

@@ -36,7 +36,7 @@ endforeach()
 add_test(NAME programs_gc_stress
     COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier eager --jobs 1
         arrays/ dispatch/ exceptions/ generics/ statics/ structs/ threads/ memory/references memory/spans
-        collector/finalizers collector/handles collector/moving interop/ unloading/)
+        collector/finalizers collector/handles collector/moving collector/weak_under_marking interop/ unloading/)
 set_tests_properties(programs_gc_stress PROPERTIES ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};KILN_DEBUG=gc-stress")
 # The host's handles and conversions, likewise. The C# compiler would take far too long.
 add_test(NAME api_gc_stress WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND api_tests

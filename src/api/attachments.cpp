@@ -13,7 +13,7 @@ void Attachments::attach(vm::Thread& thread, vm::Object* object, std::shared_ptr
         entries_.push_back({handles.create(gc::HandleKind::weak_long, object), std::move(value)});
         if (entries_.size() < next_sweep_at_) return;
         std::erase_if(entries_, [&](Entry& entry) {
-            if (*entry.object != nullptr) return false;
+            if (handles.get(entry.object) != nullptr) return false;
             handles.destroy(entry.object);
             dead.push_back(std::move(entry.value));
             return true;
@@ -25,9 +25,10 @@ void Attachments::attach(vm::Thread& thread, vm::Object* object, std::shared_ptr
 }
 
 std::shared_ptr<void> Attachments::find(vm::Object* object) {
+    gc::HandleTable& handles = vm::current_thread().runtime.heap().handles();
     const std::lock_guard lock(mutex_);
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-        if (*entry->object == object) return entry->value;
+        if (handles.get(entry->object) == object) return entry->value;
     }
     return nullptr;
 }

@@ -170,7 +170,8 @@ WeakObject::WeakObject(const Object& object) {
 Object WeakObject::lock() const {
     if (!handle_ || !handle_->state->is_open()) return {};
     const vm::Entered entered(handle_->state->runtime());
-    return Access::wrap(entered.thread(), handle_->object());
+    void* object = entered.thread().runtime.heap().handles().get(handle_->slot);
+    return Access::wrap(entered.thread(), static_cast<vm::Object*>(object));
 }
 
 }  // namespace kiln

@@ -3,6 +3,7 @@
 #include "corelib/threading/threading.hpp"
 #include "gc/handles.hpp"
 #include "gc/heap.hpp"
+#include "vm/calls/stub_builder.hpp"
 #include "vm/memory_limit.hpp"
 
 namespace kiln::corelib {
@@ -35,6 +36,19 @@ bool destroy(Thread& thread, Handle handle) {
     return true;
 }
 
+void* get_while_clearing(Thread& thread, Handle handle) { return table(thread).get_for_script(handle); }
+
+/// CoreLib only loads the slot, which is right unless a marking is clearing dead handles.
+void generate_get(vm::StubBuilder& il) {
+    using enum cil::Op;
+    static const Native slowly = native<get_while_clearing>({}, {});
+    const cil::Label is_clearing = il.new_label();
+    il.load_pointer(&table(il.thread).is_clearing()).emit(volatile_).emit(ldind_u1).emit(brtrue, is_clearing);
+    il.load_arguments().emit(ldind_ref).emit(ret);
+    il.bind(is_clearing);
+    il.load_arguments().call_native(slowly, il.method->signature()).emit(ret);
+}
+
 void set(Thread& thread, Handle handle, Object* object) { table(thread).set(handle, object); }
 
 void* compare_exchange(Thread& thread, Handle handle, Object* object, Object* expected) {
@@ -45,10 +59,12 @@ Handle create_dependent(Thread& thread, Object* target, Object* dependent) {
     return within_limit(thread, [&] { return table(thread).create_dependent(target, dependent); });
 }
 
-void* dependent_of(Thread&, Handle handle) { return handle[0] != nullptr ? handle[1] : nullptr; }
+void* dependent_of(Thread& thread, Handle handle) {
+    return table(thread).get_for_script(handle) != nullptr ? handle[1] : nullptr;
+}
 
 void* target_and_dependent(Thread& thread, Handle handle, Object** dependent) {
-    void* target = handle[0];
+    void* target = table(thread).get_for_script(handle);
     vm::store_reference(thread, dependent, static_cast<Object*>(target != nullptr ? handle[1] : nullptr));
     return target;
 }
@@ -78,10 +94,12 @@ void add_gc_handle_natives(Natives& natives) {
     natives.add({
         native<create>(handle, "_InternalAlloc"),
         native<destroy>(handle, "_InternalFree"),
+        generated(handle, "InternalGet", generate_get),
         native<set>(handle, "InternalSet"),
         native<compare_exchange>(handle, "InternalCompareExchange"),
         native<create_dependent>(dependent, "InternalAlloc"),
         native<destroy>(dependent, "InternalFree"),
+        generated(dependent, "InternalGetTarget", generate_get),
         native<dependent_of>(dependent, "InternalGetDependent"),
         native<target_and_dependent>(dependent, "InternalGetTargetAndDependent"),
         native<set_dependent>(dependent, "InternalSetDependent"),

@@ -12,6 +12,8 @@ namespace {
 /// Zeroed at a time. Also bounds the walk that finds a young object from a pointer into it.
 constexpr size_t buffer_size = size_t{16} << 10;
 
+constexpr size_t cache_line = 64;
+
 /// The most room that is given up at the end of a lease, so that generated code can go on allocating.
 constexpr size_t most_skipped_bytes = 2048;
 
@@ -108,20 +110,25 @@ bool Allocator::find_hole(Cursor& cursor, size_t size) {
     if (!take_from_heap(heap_, size, take)) return false;
     cursor.holes = lease.holes;
     cursor.zeroed = lease.zeroed;
+    cursor.has_young_cards = lease.has_young_cards;
     enter_hole(cursor, lease.hole);
     return true;
 }
 
 void Allocator::enter_hole(Cursor& cursor, Range hole) {
-    heap_.space.make_cards_young(hole);
+    if (cursor.has_young_cards) heap_.space.make_cards_young(hole);
     cursor.run_start = cursor.buffer.next = cursor.buffer.limit = hole.start;
     cursor.hole_end = hole.end;
 }
 
 void Allocator::extend_buffer(Cursor& cursor, size_t size) {
+    char* limit = cursor.buffer.next + size;
     // Under stress the buffer is always empty, so that every allocation is counted.
-    size_t ahead = heap_.options.stress_interval == 0 ? buffer_size : 0;
-    char* limit = std::min(cursor.hole_end, cursor.buffer.next + size + ahead);
+    if (heap_.options.stress_interval == 0) {
+        if (size < buffer_size) limit += buffer_size;
+        limit += -reinterpret_cast<uintptr_t>(limit) % cache_line;  // zeroing is quicker from the start of one
+        limit = std::min(limit, cursor.hole_end);
+    }
     if (!cursor.zeroed) std::memset(cursor.buffer.limit, 0, limit - cursor.buffer.limit);
     cursor.buffer.limit = limit;
 }

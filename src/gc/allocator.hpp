@@ -45,6 +45,7 @@ private:
         char* hole_end = nullptr;
         Holes holes;
         bool zeroed = false;
+        bool has_young_cards = true;
     };
 
     char* allocate_large(size_t size);

@@ -51,6 +51,9 @@ void ConservativeRoots::resolve(std::span<const Range> runs) {
     }
 }
 
-void ConservativeRoots::finish() { std::sort(neighbours_.begin(), neighbours_.end()); }
+void ConservativeRoots::finish() {
+    std::sort(objects_.begin(), objects_.end());
+    std::sort(neighbours_.begin(), neighbours_.end());
+}
 
 }  // namespace kiln::gc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,7 @@ public:
     void finish();
 
     const std::vector<char*>& objects() const { return objects_; }
+    bool holds(const void* object) const { return std::binary_search(objects_.begin(), objects_.end(), object); }
 
     /// Non-array objects that only a one-past-the-end pointer refers to, which most likely means the next object. Their
     /// memory is kept in place, but they count as dead for finalizers and weak references. Sorted.

@@ -10,9 +10,10 @@ namespace {
 
 /// Scanning a card takes about as long as copying this many bytes.
 constexpr size_t bytes_per_card = 256;
+constexpr size_t bytes_per_handle = 96;
 
 /// Keeps one block from taking much of a pause.
-constexpr size_t most_cards_of_sparse_block = 2048;
+constexpr size_t most_referrers_of_sparse_block = 2048;
 
 /// Evacuation is left out unless it frees this much, and an eighth of what is in use.
 constexpr size_t smallest_gain = size_t{2} << 20;
@@ -58,7 +59,7 @@ void Evacuation::choose_sparse(size_t old_bytes) {
 
     size_t left = std::max(2 * smallest_gain, old_bytes / old_bytes_per_moved_byte);
     for (size_t& bytes : bytes_at) left -= bytes = std::min(bytes, left);
-    most_cards_ = most_cards_of_sparse_block;
+    most_referrers_ = most_referrers_of_sparse_block;
     choose([&](size_t index, size_t bytes) {
         if (!is_sparse(index, bytes) || bytes_at[bytes / step] < bytes) return false;
         bytes_at[bytes / step] -= bytes;
@@ -67,7 +68,7 @@ void Evacuation::choose_sparse(size_t old_bytes) {
 }
 
 void Evacuation::choose_all(bool even_full) {
-    most_cards_ = SIZE_MAX;
+    most_referrers_ = SIZE_MAX;
     const MarkBits& old = space_.old();
     choose([&](size_t index, size_t bytes) {
         char* first = old.entering(index);
@@ -83,6 +84,14 @@ void Evacuation::abandon() {
     candidates_ = std::vector<Candidate>();
     position_of_block_ = std::vector<uint32_t>();
     next_ = 0;
+    handle_positions_ = {};
+    list_positions_ = {};
+}
+
+template <class Item>
+void Evacuation::add(Candidate& candidate, std::vector<Item>& items, Item item) {
+    if (items.size() < most_referrers_ && try_allocating([&] { items.push_back(item); })) return;
+    candidate = {.block = candidate.block, .given_up = true};
 }
 
 void Evacuation::remember(const void* slot, const void* object) {
@@ -91,9 +100,47 @@ void Evacuation::remember(const void* slot, const void* object) {
     Candidate& candidate = candidates_[position_of_block_[index]];
     const auto card = static_cast<uint32_t>(space_.cards().index_of(slot));
     if (candidate.given_up || (!candidate.cards.empty() && candidate.cards.back() == card)) return;
-    if (candidate.cards.size() < most_cards_ && try_allocating([&] { candidate.cards.push_back(card); })) return;
-    candidate.given_up = true;
-    candidate.cards = std::vector<uint32_t>();
+    add(candidate, candidate.cards, card);
+}
+
+/// Null unless the object is yet to be evacuated.
+Evacuation::Candidate* Evacuation::candidate_of(const void* reference) {
+    if (!space_.contains(reference) || !space_.has(space_.index_of(reference), BlockFlags::candidate)) return nullptr;
+    Candidate& candidate = candidates_[position_of_block_[space_.index_of(reference)]];
+    return candidate.given_up ? nullptr : &candidate;
+}
+
+void Evacuation::remember_handle(Handle slot) {
+    if (Candidate* candidate = candidate_of(*slot)) add(*candidate, candidate->handles, slot);
+}
+
+bool Evacuation::remember_roots(const Slice& slice) {
+    if (!has_candidates()) return true;
+    size_t done = 0;
+    auto pass = [&](auto part) {
+        while (const size_t bytes = part()) {
+            if (slice.is_over(done += bytes)) return false;
+        }
+        return true;
+    };
+    const std::function<void(Handle)> visit_handle = [&](Handle slot) { remember_handle(slot); };
+    for (size_t kind = 0; kind < handle_positions_.size(); ++kind) {
+        size_t& position = handle_positions_[kind];
+        if (!pass([&] { return handles_.visit_some(static_cast<HandleKind>(kind), position, visit_handle); }))
+            return false;
+    }
+    for (size_t number = 0; number < list_positions_.size(); ++number) {
+        const auto list = static_cast<FinalizationQueue::List>(number);
+        const std::function<void(void**, size_t)> visit = [&](void** slot, size_t index) {
+            if (Candidate* candidate = candidate_of(*slot)) add(*candidate, candidate->finalizable, {list, index});
+        };
+        if (!pass([&] { return finalization_.visit_some(list, list_positions_[number], visit); })) return false;
+    }
+    return true;
+}
+
+void Evacuation::remember_stored_handles() {
+    if (has_candidates()) handles_.for_each_stored([&](Handle slot) { remember_handle(slot); });
 }
 
 Evacuation::Batch Evacuation::plan(size_t bytes) const {
@@ -102,12 +149,14 @@ Evacuation::Batch Evacuation::plan(size_t bytes) const {
         const Candidate& candidate = candidates_[next_ + batch.count];
         const size_t marked_bytes = space_.old().marked_bytes(candidate.block);
         cost += marked_bytes + (candidate.cards.size() + 8) * bytes_per_card;
+        cost += (candidate.handles.size() + candidate.finalizable.size()) * bytes_per_handle;
+        batch.finalizable.insert(batch.finalizable.end(), candidate.finalizable.begin(), candidate.finalizable.end());
         batch.most_objects += marked_bytes / 16 + 2;
     }
     return batch;
 }
 
-size_t Evacuation::make_young(Batch batch) {
+size_t Evacuation::make_young(const Batch& batch) {
     size_t total = 0;
     for (size_t i = next_; i < next_ + batch.count; ++i) {
         Candidate& candidate = candidates_[i];
@@ -115,6 +164,7 @@ size_t Evacuation::make_young(Batch batch) {
         candidate.given_up |= !space_.has(candidate.block, BlockFlags::candidate);
         space_.set(candidate.block, BlockFlags::candidate, false);
         if (candidate.given_up) continue;
+        for (Handle slot : candidate.handles) handles_.touch(slot);
         space_.old().for_each_object(candidate.block, [&](char* object, size_t size) {
             if (size > largest_medium_object) return;
             space_.make_young(object, size);
@@ -124,7 +174,7 @@ size_t Evacuation::make_young(Batch batch) {
     return total;
 }
 
-void Evacuation::dirty_cards(Batch batch) {
+void Evacuation::dirty_cards(const Batch& batch) {
     const CardTable& table = space_.cards();
     for (const size_t end = next_ + batch.count; next_ < end; ++next_) {
         const Candidate candidate = std::move(candidates_[next_]);

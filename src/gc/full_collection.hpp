@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "gc/evacuation.hpp"
-#include "gc/handles.hpp"
 #include "gc/helper_threads.hpp"
 #include "gc/marking.hpp"
+#include "gc/marking_stages.hpp"
 #include "gc/roots.hpp"
 
 namespace kiln::gc {
@@ -18,7 +18,7 @@ struct HeapState;
 /// a young collection, except for evacuating, which is a part of one.
 class FullCollection {
 public:
-    enum class Phase : uint8_t { idle, marking, sweeping, evacuating, releasing };
+    enum class Phase : uint8_t { idle, marking, sweeping, remembering, evacuating, releasing };
     enum class Moves : uint8_t { none, sparse, compacting, all };
 
     struct Progress {
@@ -27,27 +27,29 @@ public:
         std::exception_ptr error;
     };
 
-    FullCollection(HeapState& heap, Space& space, HelperThreads& helpers)
-        : heap_(heap), space_(space), helpers_(helpers), evacuation_(space) {}
+    FullCollection(HeapState& heap, Space& space, HelperThreads& helpers, HandleTable& handles,
+                   FinalizationQueue& finalization)
+        : heap_(heap), space_(space), helpers_(helpers), evacuation_(space, handles, finalization) {}
 
     Phase phase() const { return phase_; }
     /// Null in other phases.
     Marking* marking() const { return marking_.get(); }
     Evacuation& evacuation() { return evacuation_; }
 
-    /// Stops marking and evacuating. There may still be blocks to sweep.
-    void abandon();
+    /// Stops marking and evacuating. There may still be blocks to sweep. Returns how many finalizers it has queued.
+    size_t abandon(const Roots& roots);
 
-    /// Finishes any sweeping, and starts to mark.
+    /// Finishes any sweeping, and starts to mark. No marking may be under way.
     void start(const Roots& roots, Moves moves);
+
+    /// Ends a young collection: takes note of the handles and finalizable objects that it has seen.
+    void note_new_roots();
 
     /// Goes on until the slice is over, or there are blocks to evacuate. Keeps `kept_bytes` of free memory, or else
     /// what the policy wants.
     Progress advance(const Roots& roots, const Slice& slice, std::optional<size_t> kept_bytes = {});
 
 private:
-    bool mark_handles(HandleKind kind, size_t& position);
-    bool mark(const Roots& roots, Progress& progress);
     void begin_sweeping();
     bool sweep(const Slice& slice);
 
@@ -57,8 +59,7 @@ private:
     Phase phase_ = Phase::idle;
     Evacuation evacuation_;
     std::unique_ptr<Marking> marking_;
-    size_t strong_position_ = 0;  ///< How far marking has come through the handles of each kind.
-    size_t pinned_position_ = 0;
+    std::unique_ptr<MarkingStages> stages_;
     size_t next_block_ = 0;  ///< Sweeping goes down from just below it, and releasing goes up.
 };
 

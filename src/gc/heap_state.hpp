@@ -39,9 +39,9 @@ struct HeapState {
           options(heap_options),
           space(options.limit, options.account, options.stress_interval != 0),
           policy(options),
-          full(*this, space, helpers),
-          handles(options.account),
-          finalization(space) {}
+          handles(space, options.account, [this] { pause({}); }),
+          finalization(space),
+          full(*this, space, helpers, handles, finalization) {}
 
     /// A paced pause is dropped if another thread collects first.
     void pause(const PauseRequest& request);
@@ -65,6 +65,8 @@ struct HeapState {
     Space space;
     Policy policy;
     HelperThreads helpers;
+    HandleTable handles;
+    FinalizationQueue finalization;
     FullCollection full;
     std::vector<Allocator*> allocators;
     std::vector<Range> orphaned_runs;  ///< Allocated by threads that have gone since the last collection.
@@ -75,9 +77,6 @@ struct HeapState {
     uint64_t allocated_bytes_at_collection = 0;
     uint64_t stressed_bytes = 0;  ///< The sum of the heap's sizes in all pauses.
     Statistics statistics;
-
-    HandleTable handles;
-    FinalizationQueue finalization;
 };
 
 /// Resumes a stopped world at the end of its scope.

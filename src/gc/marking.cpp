@@ -78,12 +78,11 @@ private:
 
 void Marking::begin(const Slice& slice) {
     slice_ = slice;
-    traced_before_slice_ = traced_bytes();
-    root_bytes_in_slice_ = 0;
+    work_before_slice_ = work_bytes();
 }
 
 bool Marking::note_roots(size_t bytes) {
-    root_bytes_in_slice_ += bytes;
+    root_bytes_ += bytes;
     return !slice_.is_over(bytes_in_slice());
 }
 

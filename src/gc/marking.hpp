@@ -28,6 +28,7 @@ public:
 
     /// Bounds the calls of `drain` from now on.
     void begin(const Slice& slice);
+    const Slice& slice() const { return slice_; }
 
     /// Lets the slice trace this much more, even past its deadline.
     void extend(size_t bytes) { slice_.quota = std::max(slice_.quota, bytes_in_slice() + bytes); }
@@ -43,18 +44,21 @@ public:
     bool failed() const { return marker_.failed(); }
     size_t marked_bytes() const { return marker_.marked_bytes(); }
     size_t traced_bytes() const { return marker_.traced_bytes(); }
+    /// The same measure, for handles and finalizable objects.
+    size_t root_bytes() const { return root_bytes_; }
+    size_t work_bytes() const { return traced_bytes() + root_bytes_; }
 
 private:
     class Team;
 
-    size_t bytes_in_slice() const { return traced_bytes() - traced_before_slice_ + root_bytes_in_slice_; }
+    size_t bytes_in_slice() const { return work_bytes() - work_before_slice_; }
 
     Marker::Shared shared_;
     HelperThreads& helpers_;
     Marker marker_;
     Slice slice_;
-    size_t traced_before_slice_ = 0;
-    size_t root_bytes_in_slice_ = 0;
+    size_t root_bytes_ = 0;
+    size_t work_before_slice_ = 0;
 };
 
 }  // namespace kiln::gc

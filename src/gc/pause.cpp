@@ -19,6 +19,8 @@ constexpr size_t bytes_kept_on_request = size_t{2} << 20;
 /// Evacuating passes the limit by up to this much, and a sixteenth of the limit, until the blocks left are freed.
 constexpr size_t largest_batch = size_t{8} << 20;
 
+constexpr uint64_t shortest_timed_by_thread = 50'000;
+
 class PauseWork {
 public:
     PauseWork(HeapState& heap, const PauseRequest& request, uint64_t start)
@@ -44,6 +46,7 @@ public:
         if (request_.effort == Effort::paced) prepare_memory();
         if (stress_) {
             verify_marks(heap_.space);
+            verify_roots(heap_.space, heap_.handles, heap_.finalization);
             heap_.stressed_bytes += heap_.space.used_bytes();
         }
         record();
@@ -94,14 +97,17 @@ private:
 
     void work_on_full(const Roots& roots, Deadline deadline) {
         Slice slice = policy_.plan_slice(deadline, full_.phase() == Phase::marking);
-        if (stress_) slice = {.deadline = 0, .quota = 1 + random(2) % (policy_.old_bytes() + 1)};
+        if (stress_)
+            slice = {.deadline = 0,
+                     .quota = 1 + random(2) % (policy_.old_bytes() + 1),
+                     .ends_with_stage = random(3) % 2 == 0};
         advance(roots, slice);
     }
 
     void run_whole() {
-        full_.abandon();
         {
             const Roots roots(heap_, true);
+            queued_finalizers_ += full_.abandon(roots);
             collect(roots, {.defers_finalization = true});
             full_.start(roots, moves());
             advance(roots, {.uses_helpers = policy_.is_worth_helpers()});
@@ -116,9 +122,12 @@ private:
     size_t batch_bytes() const { return std::clamp(heap_.space.limit() / 16, block_size, largest_batch); }
 
     void collect(const Roots& roots, const YoungPlan& plan) {
-        const uint64_t start = thread_cpu_nanoseconds();  // losing the processor says nothing of the next one's cost
+        // Losing the processor says nothing of the next one's cost, but the thread's own clock is slow to read.
+        const auto clock =
+            policy_.expected_young_nanoseconds() < shortest_timed_by_thread ? monotonic_now : thread_cpu_nanoseconds;
+        const uint64_t start = clock();
         const YoungResult result = collect_young(heap_, roots, plan);
-        policy_.note_young_collection(result, pause_.started_at, thread_cpu_nanoseconds() - start);
+        policy_.note_young_collection(result, pause_.started_at, clock() - start);
         pause_.promoted_bytes += result.promoted_bytes - std::min(result.promoted_bytes, result.evacuated_bytes);
         pause_.moved_bytes += result.moved_bytes;
         queued_finalizers_ += result.queued_finalizers;

@@ -21,9 +21,15 @@ constexpr size_t allocation_per_work = 64;
 
 /// The aim and the pace of marking may take it down to this.
 constexpr size_t smallest_paced_nursery = mebibyte / 2;
+/// It goes further, down to this, if a young collection would still take much of the aim.
+constexpr size_t smallest_costly_nursery = mebibyte / 8;
 
 /// Whatever survives, the nursery shrinks while the program runs this many times longer than it pauses.
 constexpr uint64_t negligible_pause_ratio = 50;
+
+/// Even in a small heap, it grows while it is filled in less time than this. Only arrays are allocated so fast, and
+/// pauses that find nothing to do would take much of their time.
+constexpr uint64_t shortest_run_nanoseconds = 150'000;
 
 /// Survivors are moved while fewer than this share of the young bytes survive.
 constexpr double sparse_survival = 1.0 / 3;
@@ -32,7 +38,12 @@ constexpr double sparse_survival = 1.0 / 3;
 constexpr double pause_share = 0.7;
 constexpr double young_share = 0.6;
 constexpr double young_share_while_marking = 0.3;
+constexpr double young_share_of_smallest_nursery = 0.45;
 constexpr double slice_share = pause_share - young_share_while_marking;
+
+/// In a heap with more to trace than this, a young collection mostly waits for memory, and takes twice as long in one
+/// pause as in the last. Its share of the aim then falls, to that of one while marking.
+constexpr size_t largest_cached_heap = 64 * mebibyte;
 
 /// However short the aim is, a slice gets somewhere.
 constexpr size_t smallest_quota = size_t{32} << 10;
@@ -40,7 +51,7 @@ constexpr size_t smallest_quota = size_t{32} << 10;
 /// A slow estimate, for objects that are in no cache.
 constexpr uint64_t nanoseconds_per_evacuated_byte = 2;
 
-constexpr size_t smallest_old_allowance = 2 * mebibyte;
+constexpr size_t smallest_old_allowance = mebibyte;
 constexpr size_t largest_shared_room = 17 * mebibyte;
 constexpr size_t longest_lag = 6 * mebibyte;
 
@@ -69,7 +80,7 @@ Policy::Policy(const HeapOptions& options)
       nursery_bytes_(smallest_nursery),
       budget_(std::min(smallest_nursery, limit_ / 2)),
       moves_survivors_(may_move_),
-      old_allowance_(smallest_old_allowance) {}
+      old_allowance_(2 * smallest_old_allowance) {}
 
 void Policy::note_allocation(size_t bytes) {
     young_bytes_ += bytes;
@@ -97,8 +108,8 @@ size_t Policy::old_allowance() const {
 size_t Policy::trigger_bytes() const {
     const size_t allowance = old_allowance();
     // What is promoted until the marking ends, beginning with this pause.
-    const size_t runway =
-        std::min(to_bytes(slices_for(old_work_) * survival_ * real(nursery_bytes_)), allowance / allowance_per_runway);
+    const size_t runway = std::min(to_bytes(slices_for(old_work_ + handle_work_) * survival_ * real(nursery_bytes_)),
+                                   allowance / allowance_per_runway);
     return old_bytes_after_full_ + allowance - runway;
 }
 
@@ -107,7 +118,7 @@ bool Policy::full_collection_due() const {
     // Blocks count as well as bytes, because a few scattered survivors can hold many.
     return old_bytes_ > trigger_bytes() ||
            used_bytes_ > used_bytes_after_full_ + allowance + std::min(largest_nursery, allowance / 2) ||
-           allocated_since_full_ / allocation_per_idle_full > old_allowance_ ||
+           allocated_since_full_ / allocation_per_idle_full > std::max(old_allowance_, 2 * smallest_old_allowance) ||
            pressure_ > pressure_after_full_ + pressure_allowance();
 }
 
@@ -135,8 +146,10 @@ Deadline Policy::deadline_of_pause(uint64_t start) const {
     return has_aim() ? start + to_bytes(real(aim_) * pause_share) : no_deadline;
 }
 
+uint64_t Policy::expected_young_nanoseconds() const { return to_bytes(young_cost() * real(young_bytes_)); }
+
 size_t Policy::evacuated_bytes(Deadline deadline) const {
-    const uint64_t start = monotonic_now() + to_bytes(young_cost() * real(young_bytes_));
+    const uint64_t start = monotonic_now() + expected_young_nanoseconds();
     return 1 + (deadline - std::min(deadline, start)) / nanoseconds_per_evacuated_byte;
 }
 
@@ -162,7 +175,7 @@ void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at
     if (result.evacuated_bytes == 0) {
         old_work_ += result.traced_bytes;
         // A few objects say little.
-        if (young_bytes_ >= smallest_paced_nursery / 4) adapt_nursery(result, paused_at, nanoseconds);
+        if (young_bytes_ >= smallest_costly_nursery * 3 / 4) adapt_nursery(result, paused_at, nanoseconds);
     }
     last_young_bytes_ = std::exchange(young_bytes_, 0) - excused;
     postponed_bytes_ = 0;
@@ -180,14 +193,23 @@ void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64
 
     size_t wanted = (result.traced_bytes + result.root_bytes / 2) * allocation_per_work;
     if (paused_at > last_ended_at_ + (monotonic_now() - paused_at) * negligible_pause_ratio) wanted = 0;
+    size_t largest = std::clamp(old_work_ / 2, largest_nursery_of_small_heap, largest_nursery);
+    filling_cost_ += (real(paused_at - std::min(paused_at, last_ended_at_)) / real(young_bytes_) - filling_cost_) / 4;
+    const size_t filled_in_shortest_run = to_bytes(real(shortest_run_nanoseconds) / std::max(filling_cost_, 1e-6));
+    if (filled_in_shortest_run > largest_nursery_of_small_heap) {
+        wanted = std::max(wanted, filled_in_shortest_run);
+        largest = largest_nursery;
+    }
     wanted = std::clamp(wanted, nursery_bytes_ - nursery_bytes_ / 8, nursery_bytes_ * 2);
-    const size_t largest = std::clamp(old_work_ / 2, largest_nursery_of_small_heap, largest_nursery);
     nursery_bytes_ = std::clamp(wanted, smallest_nursery, largest);
 }
 
-void Policy::note_marking_started(size_t root_bytes) {
+void Policy::note_marking_started(size_t root_bytes, size_t handle_bytes) {
     const size_t runway = std::min(std::max(old_allowance_, 2 * largest_nursery), room() / 2);
-    cycle_ = {.is_active = true, .root_bytes = root_bytes, .expected_work = old_work_, .longest_runway = runway};
+    cycle_ = {.is_active = true,
+              .root_bytes = root_bytes + handle_bytes,
+              .expected_work = old_work_ + std::max(2 * handle_bytes, handle_work_),
+              .longest_runway = runway};
     excused_bytes_ = 0;
 }
 
@@ -219,18 +241,18 @@ Slice Policy::plan_slice(Deadline deadline, bool is_marking) const {
     return {.deadline = deadline, .quota = std::max(quota, smallest_quota), .uses_helpers = is_behind && is_long};
 }
 
-void Policy::note_slice(size_t traced_bytes, uint64_t nanoseconds) {
-    cycle_.work_done += traced_bytes;
-    if (traced_bytes > 2 * smallest_quota)
-        marking_speed_ += (real(traced_bytes) / real(nanoseconds + 1) - marking_speed_) / 4;
+void Policy::note_slice(size_t work, uint64_t nanoseconds) {
+    cycle_.work_done += work;
+    if (work > 2 * smallest_quota) marking_speed_ += (real(work) / real(nanoseconds + 1) - marking_speed_) / 4;
 }
 
 /// The old generation may grow in proportion to the work of this full collection before the next, which amortises that
 /// work. Arrays without references cost nothing to mark, so a heap of mostly such arrays stays much closer to its live
 /// size.
-void Policy::note_marking_finished(size_t marked_bytes, size_t traced_bytes) {
+void Policy::note_marking_finished(size_t marked_bytes, size_t traced_bytes, size_t handle_work) {
     old_bytes_ = old_bytes_after_full_ = marked_bytes + cycle_.promoted_bytes;
     last_work_ = traced_bytes;
+    handle_work_ = handle_work;
     old_work_ = traced_bytes + cycle_.promoted_work;
     const size_t work = traced_bytes + cycle_.root_bytes;
     // A small heap may grow by more, but shares that room with the part of the nursery that does not survive.
@@ -257,10 +279,17 @@ size_t Policy::paced_nursery() const {
 
 void Policy::note_pause_ended(size_t used_bytes, bool is_sweeping) {
     used_bytes_ = used_bytes;
-    size_t budget = nursery_bytes_;
+    size_t budget = nursery_bytes_, smallest = smallest_paced_nursery;
     if (has_aim()) {
-        const double share = cycle_.is_active || is_sweeping ? young_share_while_marking : young_share;
-        budget = std::min(budget, to_bytes(real(aim_) * share / std::max(young_cost(), 1e-6)));
+        const auto collected_in = [&](double share) {
+            return to_bytes(real(aim_) * share / std::max(young_cost(), 1e-6));
+        };
+        const double cached = std::min(1.0, real(largest_cached_heap) / real(old_work_ + 1));
+        const double margin = cycle_.is_active || is_sweeping ? 0 : (young_share - young_share_while_marking) * cached;
+        budget = std::min(budget, collected_in(young_share_while_marking + margin));
+        // Dense survivors gain from a larger nursery, whereas scattered stores cost the same in any.
+        if (moves_survivors_)
+            smallest = std::clamp(collected_in(young_share_of_smallest_nursery), smallest_costly_nursery, smallest);
         if (cycle_.is_active) budget = std::min(budget, paced_nursery());
         if (!cycle_.is_active && slices_for(old_work_) > 2) {
             // Marking would start late after a whole nursery of survivors.
@@ -270,7 +299,7 @@ void Policy::note_pause_ended(size_t used_bytes, bool is_sweeping) {
         if (is_sweeping) budget = std::min(budget, budget_);  // little can be reused until that ends
     }
     // Near the limit, young collections must still come before the heap is full.
-    budget_ = std::min(std::max(budget, smallest_paced_nursery), std::max(room() / 2, 2 * block_size));
+    budget_ = std::min(std::max(budget, smallest), std::max(room() / 2, 2 * block_size));
     last_ended_at_ = monotonic_now();
 }
 

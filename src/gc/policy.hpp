@@ -45,14 +45,15 @@ public:
     void set_limit(size_t limit) { limit_ = limit; }
     bool has_aim() const { return aim_ != 0; }
     Deadline deadline_of_pause(uint64_t start) const;
+    uint64_t expected_young_nanoseconds() const;
     size_t evacuated_bytes(Deadline deadline) const;
     size_t most_moved_bytes() const { return moves_survivors_ ? young_bytes_ / 2 : 0; }
     void note_young_collection(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds);
-    void note_marking_started(size_t root_bytes);
+    void note_marking_started(size_t root_bytes, size_t handle_bytes);
     bool is_worth_helpers() const;
     Slice plan_slice(Deadline deadline, bool is_marking) const;
-    void note_slice(size_t traced_bytes, uint64_t nanoseconds);
-    void note_marking_finished(size_t marked_bytes, size_t traced_bytes);
+    void note_slice(size_t work, uint64_t nanoseconds);
+    void note_marking_finished(size_t marked_bytes, size_t traced_bytes, size_t handle_work);
     void note_marking_abandoned() { cycle_ = {}; }
     void note_sweeping_finished(size_t used_bytes) { used_bytes_ = used_bytes_after_full_ = used_bytes; }
     void note_pause_ended(size_t used_bytes, bool is_sweeping);
@@ -105,13 +106,15 @@ private:
     double usual_survival_ = 0;
     /// Nanoseconds for each byte allocated: outside marking, and in it.
     std::array<double, 2> young_costs_{};
+    double filling_cost_ = 1;   ///< The same for the program between two pauses.
     double marking_speed_ = 1;  ///< Bytes in a nanosecond.
     bool moves_survivors_;
     uint64_t last_ended_at_ = 0;
 
     size_t old_bytes_ = 0;
-    size_t old_work_ = 0;   ///< What tracing all of them would take, in bytes.
-    size_t last_work_ = 0;  ///< What the last full collection traced.
+    size_t old_work_ = 0;     ///< What tracing all of them would take, in bytes.
+    size_t last_work_ = 0;    ///< What the last full collection traced.
+    size_t handle_work_ = 0;  ///< What it spent on handles and finalizable objects.
     size_t used_bytes_ = 0;
     Cycle cycle_;
     size_t excused_bytes_ = 0;  ///< Since the last marking started.

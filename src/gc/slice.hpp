@@ -13,6 +13,7 @@ struct Slice {
     Deadline deadline = no_deadline;
     size_t quota = 0;  ///< Bytes to trace or sweep, even past the deadline.
     bool uses_helpers = false;
+    bool ends_with_stage = false;  ///< For stress: lets the program run between the last stages of a marking.
 };
 
 }  // namespace kiln::gc

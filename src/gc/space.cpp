@@ -151,13 +151,18 @@ Lease Space::take_free(size_t size, Use use, size_t most_blocks) {
         first = claim(span.blocks, use);
     }
     if (first == no_block) return {};
+    const bool has_young_cards = size < block_size;  // a longer array has few stores for each card, or none
     bool zeroed = true;
     for (size_t index = first; index < first + span.blocks; ++index) {
         zeroed &= !note_written(index);
-        add_young(index, BlockFlags::young_cards);
+        add_young(index, has_young_cards ? BlockFlags::young_cards : 0);
     }
     size_t offset = span.slack == 0 ? 0 : colour_offset(span.slack, colour_++);
-    return {{start_of(first) + offset, start_of(first + span.blocks)}, {}, span.blocks << block_shift, zeroed};
+    return {{start_of(first) + offset, start_of(first + span.blocks)},
+            {},
+            span.blocks << block_shift,
+            zeroed,
+            has_young_cards};
 }
 
 char* Space::take_large(size_t size, std::vector<Range>& written) {

@@ -39,6 +39,7 @@ struct Lease {
     Holes holes;  ///< The others that come with it.
     size_t bytes = 0;
     bool zeroed = false;
+    bool has_young_cards = true;  ///< Whether the allocator may `make_cards_young`.
 };
 
 /// A heap's address range, divided into blocks, with its side tables. Not synchronised. Only the constructor throws.

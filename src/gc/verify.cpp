@@ -1,5 +1,7 @@
 #include "gc/verify.hpp"
 
+#include "gc/finalization.hpp"
+#include "gc/handles.hpp"
 #include "gc/space.hpp"
 #include "support/error.hpp"
 
@@ -56,6 +58,20 @@ void verify_marks(const Space& space) {
     check_old_objects(space, [&](void** slot) -> const char* {
         return space.reserves(*slot) && !is_old_object(space, *slot) ? "not a live object" : nullptr;
     });
+}
+
+void verify_roots(const Space& space, HandleTable& handles, FinalizationQueue& finalization) {
+    auto check = [&](const char* holder, void* object) {
+        if (space.reserves(object) && !is_old_object(space, object))
+            fail<InternalError>("heap verification: {} holds {}: not a live object", holder, object);
+    };
+    using enum HandleKind;
+    for (HandleKind kind : {weak, weak_long, strong, pinned, dependent, keeper}) {
+        for (size_t position = 0;
+             handles.visit_some(kind, position, [&](Handle slot) { check("a handle", *slot); }) != 0;) {
+        }
+    }
+    for (void* object : finalization.pending()) check("the finalization queue", object);
 }
 
 }  // namespace kiln::gc

@@ -24,7 +24,7 @@ void release_stack(HeapState& heap) {
     heap.scavenger_stack_length = 0;
 }
 
-Scavenger::Plan plan_moves(HeapState& heap, const Roots& roots, Evacuation::Batch batch) {
+Scavenger::Plan plan_moves(HeapState& heap, const Roots& roots, const Evacuation::Batch& batch) {
     const bool moves_all = batch.count != 0 || heap.options.stress_interval != 0;
     size_t most_bytes = moves_all ? SIZE_MAX : heap.policy.most_moved_bytes();
     return {.most_moved_bytes = heap.options.moves ? most_bytes : 0,
@@ -40,35 +40,39 @@ YoungResult collect_young(HeapState& heap, const Roots& roots, const YoungPlan& 
     HandleTable& handles = heap.handles;
     const Evacuation::Batch batch =
         plan.evacuated_bytes != 0 ? evacuation.plan(plan.evacuated_bytes) : Evacuation::Batch{};
-    const bool all = batch.count != 0;  // any handle may then refer to a young object
     Scavenger scavenger(heap, plan_moves(heap, roots, batch));
 
     YoungResult result{.evacuated_bytes = evacuation.make_young(batch),
-                       .root_bytes = roots.bytes() + handles.bytes(all)};
+                       .root_bytes = roots.bytes() + handles.bytes(false)};
     for (Allocator* allocator : heap.allocators) allocator->runs().clear();
     heap.orphaned_runs.clear();
 
-    for (char* object : roots.conservative().objects()) scavenger.pin(object);
-    handles.for_each(HandleKind::pinned, all, [&](Handle handle) { scavenger.pin(static_cast<char*>(*handle)); });
+    // A stale stack word must not bring back an object whose short weak handles have been cleared.
+    const bool skips_old = handles.is_sealed();
+    for (char* object : roots.conservative().objects()) {
+        if (!skips_old || heap.space.is_young(object)) scavenger.pin(object);
+    }
+    handles.for_each(HandleKind::pinned, false, [&](Handle handle) { scavenger.pin(static_cast<char*>(*handle)); });
 
     scavenger.visit_dirty_cards(true);
-    if (all) {
+    if (batch.count != 0) {
         evacuation.dirty_cards(batch);
         scavenger.visit_dirty_cards(false);
-        heap.finalization.visit_ready(scavenger);
+        heap.finalization.visit_ready(scavenger, batch.finalizable);
     }
     roots.for_each_slot([&](void** slot) { scavenger.visit(slot); });
-    handles.for_each(HandleKind::strong, all, [&](Handle handle) { scavenger.visit(handle); });
-    handles.for_each(HandleKind::keeper, all, [&](Handle handle) { scavenger.visit_if_young(handle); });
+    handles.for_each(HandleKind::strong, false, [&](Handle handle) { scavenger.visit(handle); });
+    handles.for_each(HandleKind::keeper, false, [&](Handle handle) { scavenger.visit_if_young(handle); });
     if (plan.defers_finalization) heap.finalization.visit_young(scavenger);
     scavenger.drain();
-    handles.trace_dependents(scavenger, all);
+    handles.trace_dependents(scavenger);
 
-    handles.clear_dead(HandleKind::weak, scavenger, all);
-    result.queued_finalizers = heap.finalization.queue_dead(scavenger, heap.embedder, all);
-    if (result.queued_finalizers != 0) handles.trace_dependents(scavenger, all);
-    handles.clear_dead(HandleKind::weak_long, scavenger, all);
-    handles.clear_dead(HandleKind::dependent, scavenger, all);
+    handles.clear_dead(HandleKind::weak, scavenger, false);
+    result.queued_finalizers = heap.finalization.queue_dead(scavenger, heap.embedder, batch.finalizable);
+    if (result.queued_finalizers != 0) handles.trace_dependents(scavenger);
+    handles.clear_dead(HandleKind::weak_long, scavenger, false);
+    handles.clear_dead(HandleKind::dependent, scavenger, false);
+    heap.full.note_new_roots();
     handles.forget_writes();
     for (void* object : roots.conservative().neighbours()) scavenger.visit_if_young(&object);
 

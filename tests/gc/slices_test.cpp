@@ -139,9 +139,9 @@ TEST(Slices, WhatAFinalizerNeedsIsMarkedInSlicesToo) {
     h.full();
     h.slots.clear();
     h.start_full();
-    EXPECT_EQ(h.finalizer_wakeups, 1);
     EXPECT_FALSE(h.pauses.back().finished_full);
     h.finish_full();
+    EXPECT_EQ(h.finalizer_wakeups, 1);
     EXPECT_NE(*last, nullptr);
     EXPECT_EQ(static_cast<Node*>(h.heap.finalization().take_ready())->value, 5U);
 }

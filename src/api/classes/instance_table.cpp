@@ -55,14 +55,14 @@ InstanceTable::Entry* InstanceTable::entry_at(const BoundType& type, std::byte* 
 
 InstanceTable::Entry* InstanceTable::entry_of(Wrapper* wrapper) const {
     Entry* entry = wrapper->address != nullptr ? entry_at(*wrapper->bound, wrapper->address) : nullptr;
-    return entry != nullptr && entry->wrapper() == wrapper ? entry : nullptr;
+    return entry != nullptr && wrapper_of(*entry) == wrapper ? entry : nullptr;
 }
 
 Wrapper* InstanceTable::find(const BoundType& type, std::byte* address) {
     if (Wrapper* wrapper = find_quickly(type, address)) return wrapper;
     const std::lock_guard lock(mutex_);
     const Entry* entry = entry_at(type, address);
-    return entry != nullptr && entry->type->derives_from(&type) ? static_cast<Wrapper*>(*entry->live) : nullptr;
+    return entry != nullptr && entry->type->derives_from(&type) ? live_wrapper_of(*entry) : nullptr;
 }
 
 bool InstanceTable::is_empty() {
@@ -76,7 +76,7 @@ bool InstanceTable::is_same_object(const Entry& entry, const Arrival& arrival) c
     if (arrival.type.derives_from(entry.type)) return true;
     if (!entry.type->derives_from(&arrival.type)) return false;
     return entry.is_owned ||
-           (entry.wrapper() != nullptr && entry.wrapper()->stamp == stamp_of(arrival.type, arrival.address));
+           (wrapper_of(entry) != nullptr && wrapper_of(entry)->stamp == stamp_of(arrival.type, arrival.address));
 }
 
 Wrapper* InstanceTable::add(vm::Thread& thread, const Arrival& arrival, Wrapper* blank, vm::Type* managed) {
@@ -85,7 +85,7 @@ Wrapper* InstanceTable::add(vm::Thread& thread, const Arrival& arrival, Wrapper*
     Holder holder = arrival.holder;
     if (Entry* known = entry_at(arrival.type, arrival.address)) {
         const bool is_same = is_same_object(*known, arrival);
-        if (is_same && known->wrapper() != nullptr) return update(*known, arrival, managed, releases);
+        if (is_same && wrapper_of(*known) != nullptr) return update(*known, arrival, managed, releases);
         const Holder old = remove(*known);
         if (is_same && holder.release == nullptr) {
             holder = old;  // the script had suppressed the old wrapper's finalizer
@@ -101,7 +101,7 @@ Wrapper* InstanceTable::add(vm::Thread& thread, const Arrival& arrival, Wrapper*
 }
 
 Wrapper* InstanceTable::update(Entry& entry, const Arrival& arrival, vm::Type* managed, Releases& releases) {
-    Wrapper* wrapper = entry.wrapper();
+    Wrapper* wrapper = wrapper_of(entry);
     revive(entry);
     if (arrival.holder.release != nullptr && entry.is_owned) {
         if (!arrival.holder.is_shared) fail("the script already owns this {}", entry.type->name);
@@ -125,13 +125,12 @@ Wrapper* InstanceTable::update(Entry& entry, const Arrival& arrival, vm::Type* m
 
 /// An unreachable wrapper is coming back into use. Its finalizer will notice.
 void InstanceTable::revive(Entry& entry) {
-    for (Entry* level = &entry; level != nullptr && *level->live == nullptr; level = level->owner) {
-        heap_.handles().set(level->live, level->wrapper());
+    for (Entry* level = &entry; level != nullptr && live_wrapper_of(*level) == nullptr; level = level->owner) {
+        handles_.set(level->live, wrapper_of(*level));
     }
 }
 
 InstanceTable::Entry& InstanceTable::insert(const Arrival& arrival, Wrapper* wrapper) {
-    gc::HandleTable& handles = heap_.handles();
     if (free_entries_.empty()) {
         if (entries_.size() >= buckets_.load()->size() / 2) {
             Buckets& grown = all_buckets_.emplace_back(buckets_.load()->size() * 2);
@@ -139,8 +138,8 @@ InstanceTable::Entry& InstanceTable::insert(const Arrival& arrival, Wrapper* wra
             buckets_ = &grown;
         }
         Entry& added = entries_.emplace_back();
-        added.live = handles.create(gc::HandleKind::weak, nullptr);
-        added.lingering = handles.create(gc::HandleKind::weak_long, nullptr);
+        added.live = handles_.create(gc::HandleKind::weak, nullptr);
+        added.lingering = handles_.create(gc::HandleKind::weak_long, nullptr);
         free_entries_.push_back(&added);
     }
     Entry& entry = *free_entries_.back();
@@ -150,8 +149,8 @@ InstanceTable::Entry& InstanceTable::insert(const Arrival& arrival, Wrapper* wra
     wrapper->address.store(arrival.address, std::memory_order_release);
     entry.address.store(arrival.address, std::memory_order_relaxed);
     entry.is_constructed = arrival.is_constructed;
-    handles.set(entry.lingering, wrapper);
-    handles.set(entry.live, wrapper);
+    handles_.set(entry.lingering, wrapper);
+    handles_.set(entry.live, wrapper);
     link(entry, *buckets_);
     return entry;
 }
@@ -165,7 +164,7 @@ void InstanceTable::link(Entry& entry, Buckets& buckets) {
 Holder InstanceTable::remove(Entry& entry, const std::function<void(Wrapper*)>& visit) {
     while (entry.first_dependent != nullptr) remove(*entry.first_dependent, visit);
     make_independent(entry);
-    if (Wrapper* wrapper = entry.wrapper()) {
+    if (Wrapper* wrapper = wrapper_of(entry)) {
         wrapper->address.store(nullptr, std::memory_order_release);
         wrapper->stamp.store(0, std::memory_order_relaxed);
         wrapper->handlers = nullptr;
@@ -175,10 +174,9 @@ Holder InstanceTable::remove(Entry& entry, const std::function<void(Wrapper*)>& 
     while (*link != &entry) link = &link->load()->next;
     link->store(entry.next, std::memory_order_release);
 
-    gc::HandleTable& handles = heap_.handles();
-    handles.set(entry.live, nullptr);
-    handles.set(entry.lingering, nullptr);
-    if (entry.keeper != nullptr) handles.destroy(std::exchange(entry.keeper, nullptr));
+    handles_.set(entry.live, nullptr);
+    handles_.set(entry.lingering, nullptr);
+    if (entry.keeper != nullptr) handles_.destroy(std::exchange(entry.keeper, nullptr));
     entry.is_owned.store(false, std::memory_order_relaxed);
     free_entries_.push_back(&entry);
     return std::exchange(entry.holder, {});
@@ -197,7 +195,7 @@ void InstanceTable::depend(vm::Thread& thread, Entry& entry, Wrapper* origin) {
     entry.owner = owner;
     entry.next_dependent = std::exchange(owner->first_dependent, &entry);
     if (entry.next_dependent != nullptr) entry.next_dependent->previous_dependent = &entry;
-    vm::store_reference(thread, &entry.wrapper()->owner, owner->wrapper());
+    vm::store_reference(thread, &wrapper_of(entry)->owner, wrapper_of(*owner));
 }
 
 void InstanceTable::make_independent(Entry& entry) {
@@ -231,7 +229,7 @@ void InstanceTable::finalize(vm::Thread& thread, Wrapper* wrapper) {
     Releases releases(thread);
     const std::lock_guard lock(mutex_);
     if (Entry* entry = entry_of(wrapper)) {
-        if (*entry->live != nullptr) return heap_.finalization().register_again(wrapper);
+        if (live_wrapper_of(*entry) != nullptr) return heap_.finalization().register_again(wrapper);
         releases.add(remove(*entry));
     } else if (wrapper->address == nullptr) {
         if (const auto deferred = deferred_.extract(wrapper->stamp)) releases.add(deferred.mapped());
@@ -264,16 +262,15 @@ void InstanceTable::note_handlers(Wrapper* wrapper) {
 /// Handlers must last as long as the host can raise their event. For an object that only the script owns, and those
 /// that depend on it, that is while the script can reach it.
 void InstanceTable::keep_handlers(Entry& entry) {
-    gc::HandleTable& handles = heap_.handles();
-    if (entry.keeper != nullptr) handles.destroy(std::exchange(entry.keeper, nullptr));
-    if (Wrapper* wrapper = entry.wrapper(); wrapper != nullptr && wrapper->handlers != nullptr) {
+    if (entry.keeper != nullptr) handles_.destroy(std::exchange(entry.keeper, nullptr));
+    if (Wrapper* wrapper = wrapper_of(entry); wrapper != nullptr && wrapper->handlers != nullptr) {
         const Entry* top = &entry;
         while (top->owner != nullptr) top = top->owner;
         const Holder& holder = top->holder;
         if (!top->is_owned || (holder.is_shared && (holder.is_last == nullptr || !holder.is_last(holder.handle)))) {
-            entry.keeper = handles.create(gc::HandleKind::strong, wrapper);
+            entry.keeper = handles_.create(gc::HandleKind::strong, wrapper);
         } else if (top != &entry) {
-            entry.keeper = handles.create_dependent(top->wrapper(), wrapper);
+            entry.keeper = handles_.create_dependent(wrapper_of(*top), wrapper);
         }
     }
     for (Entry* next = entry.first_dependent; next != nullptr; next = next->next_dependent) keep_handlers(*next);

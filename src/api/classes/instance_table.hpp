@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/classes/instances.hpp"
+#include "gc/handles.hpp"
 #include "gc/heap.hpp"
 #include "support/bits.hpp"
 
@@ -48,7 +49,7 @@ public:
              ++steps, entry = entry->next.load(std::memory_order_acquire)) {
             if (entry->address.load(std::memory_order_relaxed) != address) continue;
             // An entry may be reused meanwhile, so only the wrapper can be trusted.
-            auto* wrapper = static_cast<Wrapper*>(std::atomic_ref(*entry->live).load(std::memory_order_acquire));
+            Wrapper* wrapper = live_wrapper_of(*entry);
             if (wrapper == nullptr || wrapper->address != address || !wrapper->bound.load()->derives_from(&type))
                 continue;
             if (wrapper->stamp != stamp_of(type, address) || (is_owned && !entry->is_owned)) return nullptr;
@@ -95,8 +96,6 @@ private:
         Entry* first_dependent = nullptr;
         Entry* next_dependent = nullptr;
         Entry* previous_dependent = nullptr;
-
-        Wrapper* wrapper() const { return static_cast<Wrapper*>(*lingering); }
     };
     using Buckets = std::vector<std::atomic<Entry*>>;
 
@@ -106,6 +105,9 @@ private:
     static uintptr_t stamp_of(const BoundType& type, const std::byte* address) {
         return type.root->starts_with_vtable ? load_unaligned<uintptr_t>(address) : 0;
     }
+
+    Wrapper* live_wrapper_of(const Entry& entry) const { return static_cast<Wrapper*>(handles_.get(entry.live)); }
+    Wrapper* wrapper_of(const Entry& entry) const { return static_cast<Wrapper*>(handles_.get(entry.lingering)); }
 
     Entry* entry_at(const BoundType& type, std::byte* address) const;
     Entry* entry_of(Wrapper* wrapper) const;
@@ -122,6 +124,7 @@ private:
     void free_unshared();
 
     gc::Heap& heap_;
+    gc::HandleTable& handles_ = heap_.handles();
     std::atomic<Buckets*> buckets_;
 
     std::mutex mutex_;

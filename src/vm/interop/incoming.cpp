@@ -173,12 +173,18 @@ void call_converting(Thread& thread, const Entry& entry, Delegate* delegate, voi
     drop_uncaught(thread);
 }
 
+/// Null for a method, and for a delegate that has been collected.
+Delegate* delegate_in(const Entry& entry) {
+    return entry.delegate != nullptr ? static_cast<Delegate*>(entry.runtime.heap().handles().get(entry.delegate))
+                                     : nullptr;
+}
+
 void enter_from_c(void* result, void* const* arguments, void* context) {
     const Entry& entry = *static_cast<const Entry*>(context);
     Entered entered(entry.runtime);
     Thread& thread = entered.thread();
     // Keep the delegate alive, so that this entry's code is not freed before it returns.
-    Delegate* volatile delegate = entry.delegate != nullptr ? static_cast<Delegate*>(*entry.delegate) : nullptr;
+    Delegate* volatile delegate = delegate_in(entry);
     try {
         if (entry.plan == nullptr) std::rethrow_exception(entry.refusal);
         if (entry.delegate != nullptr && delegate == nullptr) {
@@ -278,12 +284,11 @@ public:
     Delegate* delegate_of(const void* function) {
         std::lock_guard lock(mutex_);
         auto found = by_function_.find(function);
-        if (found == by_function_.end() || found->second->delegate == nullptr) return nullptr;
-        return static_cast<Delegate*>(*found->second->delegate);
+        return found != by_function_.end() ? delegate_in(*found->second) : nullptr;
     }
 
 private:
-    static bool is_dead(const Entry& entry) { return entry.delegate != nullptr && *entry.delegate == nullptr; }
+    static bool is_dead(const Entry& entry) { return entry.delegate != nullptr && delegate_in(entry) == nullptr; }
 
     bool forget_if_dead(const Entry& entry) {
         if (!is_dead(entry)) return false;

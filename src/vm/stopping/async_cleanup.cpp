@@ -48,8 +48,9 @@ void StandIns::add(Object* stand_in, std::shared_ptr<AsyncCleanup> cleanup, bool
 
 std::shared_ptr<AsyncCleanup> StandIns::note_thrown(Object* exception) {
     const std::lock_guard lock(mutex_);
-    const auto entry =
-        std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& it) { return *it.exception == exception; });
+    const auto entry = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& it) {
+        return runtime_.heap().handles().get(it.exception) == exception;
+    });
     if (entry == entries_.rend() || is_over(*entry->cleanup)) {
         forget_finished();
         return nullptr;

@@ -56,8 +56,11 @@ def main() -> int:
     tool = build_tool("differential", sorted([*SOURCES.glob("*.cs"), *SOURCES.glob("generator/*.cs")]),
                       ["Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll"])
     skipping = [f"jit:verify,skip={name}" for name in optional_passes() if options.skip_each_pass]
+    judge = oracle()
+    if options.native_dotnet:
+        judge = [dotnet()]
     settings = {**vars(options), "engines": " ".join([*(options.engine or ENGINES), *skipping]), "kiln": KILN,
-                "oracle": "\n".join(map(str, [dotnet()] if options.native_dotnet else oracle())),
+                "oracle": "\n".join(map(str, judge)),
                 "referee": dotnet() if SYSTEM == "windows" else "",
                 "references": reference_folder(), "prelude": SOURCES / "prelude/Prelude.cs"}
     # Roslyn is precompiled, and compiling all of it again would cost more than a short run does.

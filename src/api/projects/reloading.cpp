@@ -45,7 +45,9 @@ void replace_texts(Project& project, const std::vector<SourceText>& texts) {
 
 /// For a `.dll`, and for what only the SDK can build.
 Rebuilt read_again(vm::Runtime& runtime, const std::string& path) {
-    const std::string file = hosting::assembly_for(path, api::host_api_image(runtime));
+    const hosting::Debugging debugging =
+        hosting::debugging_for(runtime.options().debuggable, runtime.options().properties);
+    const std::string file = hosting::assembly_for(path, api::host_api_image(runtime), debugging);
     const std::string bytes = files::read(file);
     Rebuilt rebuilt{metadata::Image::from_bytes({bytes.begin(), bytes.end()}, file)};
     rebuilt.pdb = metadata::Pdb::open_for(*rebuilt.image);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <kiln/runtime.hpp>
 #include <thread>
 
@@ -68,7 +69,13 @@ int main(int count, char** words) {
                    std::ranges::max(times), memory.code >> 10, memory.types >> 10);
         first = version + 1;
     }
-    std::vector<double> times(7);
-    for (double& time : times) time = save_and_run(fmt::format("public class Added{} {{ }}", version));
-    fmt::print("\nWith a new public type, for which every file is compiled: median {:.0f} ms\n", median(times));
+    const auto report = [&](const char* edit, const std::function<std::string()>& more) {
+        std::vector<double> times(7);
+        for (double& time : times) time = save_and_run(more());
+        fmt::print("| {} | {:.0f} | {:.0f} | | |\n", edit, median(times), std::ranges::max(times));
+    };
+    std::string types;
+    report("With a new public type", [&] { return types += fmt::format("public class Added{} {{ }}", version); });
+    report("With a changed constant, which compiles every file",
+           [&] { return fmt::format("public class Rules {{ public const int Most = {}; }}", version); });
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints what being debuggable costs, with and without a client, and how soon a breakpoint in hot code is hit."""
+"""Prints what being debuggable or reloadable costs, and how soon a breakpoint in hot code is hit."""
 
 import argparse
 import json
@@ -83,8 +83,9 @@ def milliseconds_to_hit() -> float:
         return (time.perf_counter() - start) * 1000
 
 
-def processor_seconds(program: Path, *options: str) -> float:
-    child = subprocess.Popen([KILN, "run", *options, program], stdout=subprocess.PIPE)
+def processor_seconds(program: Path, *options: str, is_reloadable: bool = False) -> float:
+    variables = {"DOTNET_MODIFIABLE_ASSEMBLIES": "debug"} if is_reloadable else {}
+    child = subprocess.Popen([KILN, "run", *options, program], stdout=subprocess.PIPE, env=os.environ | variables)
     assert child.stdout
     if child.stdout.read() != program.with_suffix(".expected").read_bytes():
         raise SystemExit(f"{program.stem} {' '.join(options)}: the output is wrong")
@@ -104,17 +105,19 @@ def print_game(runs: int) -> None:
 
 
 def print_workloads(names: list[str], runs: int) -> None:
-    print("| Workload | CPU time | Debuggable, as a ratio |\n|---|--:|--:|")
+    print("| Workload | CPU time | Debuggable, as a ratio | Reloadable |\n|---|--:|--:|--:|")
     ratios = []
     for program in sorted(WORKLOADS.glob("*.cs")):
         if names and not any(name in program.stem for name in names):
             continue
-        rounds = [(processor_seconds(program), processor_seconds(program, "--debuggable")) for _ in range(runs)]
-        plain, debuggable = min(each[0] for each in rounds), min(each[1] for each in rounds)
-        ratios.append(debuggable / plain)
-        print(f"| {program.stem} | {plain:.2f} s | {ratios[-1]:.3f} |", flush=True)
+        rounds = [(processor_seconds(program), processor_seconds(program, "--debuggable"),
+                   processor_seconds(program, is_reloadable=True)) for _ in range(runs)]
+        plain, debuggable, reloadable = map(min, zip(*rounds))
+        ratios.append((debuggable / plain, reloadable / plain))
+        print(f"| {program.stem} | {plain:.2f} s | {ratios[-1][0]:.3f} | {ratios[-1][1]:.3f} |", flush=True)
     if ratios:
-        print(f"| Geometric mean | | {statistics.geometric_mean(ratios):.3f} |")
+        means = " | ".join(f"{statistics.geometric_mean(column):.3f}" for column in zip(*ratios))
+        print(f"| Geometric mean | | {means} |")
 
 
 def main() -> None:

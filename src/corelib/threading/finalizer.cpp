@@ -52,6 +52,7 @@ private:
     /// The thread's loop. It runs until it is aborted, and a new thread then takes over.
     void run(Thread& thread) {
         name_current_thread(".NET Finalizer");
+        vm::clear_unused_stack();  // the address of a freed block may become that of a collectible type
         try {
             while (run_round(thread)) {
             }

@@ -15,10 +15,9 @@ from operator import attrgetter
 from pathlib import Path
 
 from chart import ratio_chart
-from project import CACHE, KILN, ROOT, WORKLOADS, compile_csharp, digest, oracle, reference_folder, sdk
+from project import CACHE, KILN, ROOT, SYSTEM, WORKLOADS, compile_csharp, digest, oracle, reference_folder, sdk
 
 DOTNET_SETTINGS: list[dict[str, str]] = [{}, {"DOTNET_TieredCompilation": "0", "DOTNET_ReadyToRun": "0"}]
-ENVIRONMENT = {**os.environ, "KILN_SDK_UNDER_WINE": "1"}  # or Windows' dotnet would hand `csc` to this machine's
 FAMILIES = ["compute", "objects", "library"]
 
 
@@ -71,7 +70,7 @@ def cases(names: list[str], scratch: Path) -> list[Case]:
 
     chosen = [Case(source.stem, [compile_csharp(source)], source.with_suffix(".expected").read_bytes())
               for source in sorted(WORKLOADS.glob("*.cs")) if wanted(source.stem)]
-    if wanted("csc"):
+    if wanted("csc") and SYSTEM != "windows":  # Windows' dotnet refuses what is precompiled for Linux
         chosen.append(compiler_case(scratch))
     if wanted("hello"):
         chosen.append(Case("hello", [compile_csharp(ROOT / "examples/hello.cs")], b"Hello from kiln!\n", repeats=100))
@@ -81,7 +80,7 @@ def cases(names: list[str], scratch: Path) -> list[Case]:
 def run_once(command: list[str | Path], case: Case, setting: dict[str, str]) -> tuple[float, float]:
     """Returns wall and user seconds."""
     start = time.perf_counter()
-    with subprocess.Popen([*command, *case.arguments], stdout=subprocess.PIPE, env={**ENVIRONMENT, **setting}) as child:
+    with subprocess.Popen([*command, *case.arguments], stdout=subprocess.PIPE, env={**os.environ, **setting}) as child:
         assert child.stdout
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)

@@ -1,9 +1,13 @@
 // Tells VS Code how to start kiln's debug adapter.
 
+const { spawnSync } = require('child_process');
 const vscode = require('vscode');
 
 function createDebugAdapterDescriptor(session) {
   const kiln = vscode.workspace.getConfiguration('kiln', session.workspaceFolder).get('path');
+  // VS Code says nothing if an adapter cannot start.
+  const { error } = spawnSync(kiln, ['--version']);
+  if (error) throw new Error(`Cannot run "${kiln}" (${error.code}). Set kiln.path to the kiln command.`);
   return new vscode.DebugAdapterExecutable(kiln, ['debug']);
 }
 

@@ -176,10 +176,10 @@ with socket.socket(socket.AF_UNIX) as channel:
 test('the extension starts the adapter that the settings name', () => {
   const folder = path.join(__dirname, '../../editors/vscode');
   const { contributes, main } = require(path.join(folder, 'package.json'));
-  const registered = {};
+  const registered = {}, settings = { [Object.keys(contributes.configuration.properties)[0]]: process.env.KILN };
   const vscode = {
     DebugAdapterExecutable: class { constructor(...parts) { this.parts = parts; } },
-    workspace: { getConfiguration: section => ({ get: name => contributes.configuration.properties[`${section}.${name}`].default }) },
+    workspace: { getConfiguration: section => ({ get: name => settings[`${section}.${name}`] }) },
     window: { activeTextEditor: { document: { languageId: 'csharp' } } },
     debug: {
       registerDebugAdapterDescriptorFactory: (type, factory) => Object.assign(registered, factory, { type }),
@@ -187,9 +187,11 @@ test('the extension starts the adapter that the settings name', () => {
     },
   };
   const extension = {};
-  new Function('require', 'exports', fs.readFileSync(path.join(folder, main), 'utf8'))(() => vscode, extension);
+  new Function('require', 'exports', fs.readFileSync(path.join(folder, main), 'utf8'))(name => name === 'vscode' ? vscode : require(name), extension);
   extension.activate({ subscriptions: [] });
   assert.equal(registered.type, contributes.debuggers[0].type);
-  assert.deepEqual(registered.createDebugAdapterDescriptor({}).parts, ['kiln', ['debug']]);
+  assert.deepEqual(registered.createDebugAdapterDescriptor({}).parts, [process.env.KILN, ['debug']]);
+  settings['kiln.path'] = path.join(folder, 'missing');
+  assert.throws(() => registered.createDebugAdapterDescriptor({}), /Set kiln\.path/);
   assert.equal(registered.resolveDebugConfiguration(undefined, {}).program, '${file}');
 });

@@ -21,7 +21,7 @@ async function attach(t, scene) {
   const said = new Transcript();
   program.stdout.on('data', data => said.add(data));
   await said.until('ready');
-  await s.begin('attach', { processId: program.pid });
+  await s.begin('attach', { processId: parseInt(said.text) });
   await s.configurationDoneRequest();
   return s;
 }

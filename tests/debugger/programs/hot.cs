@@ -10,6 +10,7 @@ static class Program
 
     static void Main(string[] args)
     {
+        Console.WriteLine(Environment.ProcessId);
         if (args[0] == "long") Long();
         var unit = new Unit("scout");
         for (int round = 1; round <= 5000 || args[0] == "endless"; round++)

@@ -112,7 +112,7 @@ def print_workloads(names: list[str], runs: int) -> None:
             continue
         rounds = [(processor_seconds(program), processor_seconds(program, "--debuggable"),
                    processor_seconds(program, is_reloadable=True)) for _ in range(runs)]
-        plain, debuggable, reloadable = map(min, zip(*rounds))
+        plain, debuggable, reloadable = (min(each[i] for each in rounds) for i in range(3))
         ratios.append((debuggable / plain, reloadable / plain))
         print(f"| {program.stem} | {plain:.2f} s | {ratios[-1][0]:.3f} | {ratios[-1][1]:.3f} |", flush=True)
     if ratios:

@@ -42,7 +42,8 @@ public:
         } else {
             run_paced();
         }
-        policy_.note_pause_ended(heap_.space.used_bytes(), full_.phase() == Phase::sweeping);
+        policy_.note_pause_ended(heap_.space.used_bytes(),
+                                 full_.phase() == Phase::sweeping || full_.phase() == Phase::remembering);
         if (request_.effort == Effort::paced) prepare_memory();
         if (stress_) {
             verify_marks(heap_.space);

@@ -304,7 +304,8 @@ void Policy::note_pause_ended(size_t used_bytes, bool is_sweeping) {
 }
 
 size_t Policy::prepared_bytes() const {
-    if (!has_aim() || old_work_ < least_work_for_prepared_memory) return 0;
+    const size_t work = std::max(old_work_ + handle_work_, cycle_.expected_work);
+    if (!has_aim() || work < least_work_for_prepared_memory) return 0;
     return budget_ + std::min(old_work_ / 16, 32 * mebibyte);
 }
 

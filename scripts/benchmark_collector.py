@@ -17,7 +17,7 @@ ARRAY_LENGTHS = [100, 3000, 16384, 32768, 100_000, 600_000]
 
 
 def run(engine: str, assembly: Path, *arguments: str, limited: bool = False) -> str:
-    command: list[str | Path] = [KILN, "run"] if engine == "kiln" else [dotnet()]
+    command: list[str | Path] = [KILN, "run", "--no-cache"] if engine == "kiln" else [dotnet()]
     environment = dict(os.environ)
     if limited and engine == "kiln":
         command += ["--heap-limit", str(LIMIT_MEBIBYTES)]

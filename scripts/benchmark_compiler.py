@@ -54,7 +54,7 @@ def compile_generated(statements: int, folder: Path) -> list[float]:
     source = folder / "generated.cs"
     source.write_text(f"using System;\nint[] a = new int[100]; int x = args.Length + 3, s = 0, t = 1;\n{body}\n"
                       "done: return s == t ? 1 : 0;\n")
-    command: list[str | Path] = [KILN, "run", "--tier", "jit", "--stats", compile_csharp(source)]
+    command: list[str | Path] = [KILN, "run", "--no-cache", "--tier", "jit", "--stats", compile_csharp(source)]
     runs = (subprocess.run(command, capture_output=True, text=True).stderr for _ in range(3))
     return min(figures(r"(\d+) bytes of CIL.* in ([\d.]+) ms\n", text) for text in runs)
 

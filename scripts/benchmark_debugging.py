@@ -65,7 +65,7 @@ def debugged_game(batches: str) -> Iterator[Client]:
 
 
 def frame_time(*options: str) -> float:
-    return float(subprocess.check_output([KILN, "run", *options, GAME, BATCHES], text=True).split()[-1])
+    return float(subprocess.check_output([KILN, "run", "--no-cache", *options, GAME, BATCHES], text=True).split()[-1])
 
 
 def frame_time_with_client() -> float:
@@ -85,7 +85,7 @@ def milliseconds_to_hit() -> float:
 
 def processor_seconds(program: Path, *options: str, is_reloadable: bool = False) -> float:
     variables = {"DOTNET_MODIFIABLE_ASSEMBLIES": "debug"} if is_reloadable else {}
-    child = subprocess.Popen([KILN, "run", *options, program], stdout=subprocess.PIPE, env=os.environ | variables)
+    child = subprocess.Popen([KILN, "run", "--no-cache", *options, program], stdout=subprocess.PIPE, env=os.environ | variables)
     assert child.stdout
     if child.stdout.read() != program.with_suffix(".expected").read_bytes():
         raise SystemExit(f"{program.stem} {' '.join(options)}: the output is wrong")

@@ -47,7 +47,7 @@ def run_once(command: list[str | Path]) -> Run:
 
 def compare(assembly: Path, rounds: int, runs: int, clock: str) -> str:
     """Three cells of the table: the quickest run of kiln and of dotnet, and their ratio."""
-    hosts: list[list[str | Path]] = [[KILN, "run"], [dotnet()]]
+    hosts: list[list[str | Path]] = [[KILN, "run", "--no-cache"], [dotnet()]]
     samples = [[run_once([*host, assembly, str(rounds)]) for host in hosts] for _ in range(runs)]
     if len({run.output for pair in samples for run in pair}) != 1:
         sys.exit(f"{assembly.stem}: the outputs differ")

@@ -14,7 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fraction", type=float, default=1, help="run only this part of each count")
     fraction = parser.parse_args().fraction
-    engines: dict[str, list[str | Path]] = {"kiln": [KILN, "run"], "dotnet": [dotnet()]}
+    engines: dict[str, list[str | Path]] = {"kiln": [KILN, "run", "--no-cache"], "dotnet": [dotnet()]}
     print("| Work | Runtime | Time | Memory after a tenth | After half | At the end |")
     print("|---|---|--:|--:|--:|--:|")
     for name, title, full_count in CASES:

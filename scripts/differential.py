@@ -14,8 +14,8 @@ from pathlib import Path
 from project import CACHE, KILN, ROOT, SYSTEM, digest, dotnet, optional_passes, oracle, reference_folder, sdk
 
 SOURCES = ROOT / "tests/differential"
-ENGINES = ["interp", "jit", "jit:verify,few-registers", "auto:eager-tiers,verify",
-           "auto:eager-tiers,few-registers,gc-stress"]
+ENGINES = ["interp", "jit::cached", "jit:verify,few-registers", "auto:eager-tiers,verify",
+           "auto:eager-tiers,few-registers,gc-stress:cached"]
 USINGS = "".join(f"global using System{name};\n"
                  for name in ["", ".Collections.Generic", ".IO", ".Linq", ".Threading.Tasks"])
 
@@ -47,8 +47,9 @@ def main() -> int:
     parser.add_argument("--batch", type=int, default=50, help="programs in one process; more suit an emulator")
     parser.add_argument("--native-dotnet", action="store_true",
                         help="in a cross build, compare with this machine's dotnet, which needs no emulator")
-    parser.add_argument("--engine", action="append", metavar="TIER[:SWITCHES]",
-                        help=f"a tier and a value for KILN_DEBUG; by default {' '.join(ENGINES)}")
+    parser.add_argument("--engine", action="append", metavar="TIER[:SWITCHES[:cached]]",
+                        help="a tier, a value for KILN_DEBUG, and whether to run again from the code cache; "
+                             f"by default {' '.join(ENGINES)}")
     parser.add_argument("--skip-each-pass", action="store_true", help="also run once without each optional pass")
     parser.add_argument("--shrink", action="store_true", help="make each program that differs as small as possible")
     parser.add_argument("--output", type=Path, default=KILN.parent / "differences", help="where to save them")

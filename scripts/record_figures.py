@@ -12,6 +12,7 @@ from project import ROOT, dotnet
 PAGE = ROOT / "docs/performance.md"
 COMMANDS = {
     "workloads": "scripts/benchmark.py --runs 2 --chart docs/performance.svg",
+    "starts": "scripts/benchmark_starts.py",
     "emitting": "scripts/benchmark_emitting.py",
     "embedding": "scripts/benchmark_embedding.py",
     "c_api": "build/benchmarks/c_api",

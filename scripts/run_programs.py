@@ -23,8 +23,9 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from program_builder import build_program
@@ -40,6 +41,7 @@ class Engine:
     name: str
     command: list[str | Path]
     debug: list[str] = field(default_factory=list)
+    cache: Path | None = None
 
 
 TIERS = [
@@ -77,9 +79,11 @@ def outcome_on_dotnet(assembly: Path, timeout: float) -> str:
 def run(engine: Engine, assembly: Path, timeout: float) -> tuple[str, str]:
     """Returns the outcome, in the form of an .expected file, and standard error."""
     debug = ",".join(filter(None, [os.environ.get("KILN_DEBUG"), *engine.debug]))
+    settings = {"KILN_DEBUG": debug} | ({"KILN_CACHE": str(engine.cache)} if engine.cache else {})
+    options = [] if engine.cache or engine.name == "dotnet" else ["--no-cache"]
     try:
-        result = subprocess.run([*engine.command, assembly], capture_output=True, stdin=subprocess.DEVNULL, cwd=ROOT,
-                                env={**os.environ, "KILN_DEBUG": debug}, timeout=timeout)
+        result = subprocess.run([*engine.command, *options, assembly], capture_output=True, stdin=subprocess.DEVNULL,
+                                cwd=ROOT, env=os.environ | settings, timeout=timeout)
     except subprocess.TimeoutExpired as expired:
         return (expired.stdout or b"").decode(errors="replace") + "[timed out]\n", ""
     status = f"[exit {result.returncode}]\n" if result.returncode else ""
@@ -135,9 +139,15 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
         if outcome != expected:
             changes = list(difflib.unified_diff(expected.splitlines(), outcome.splitlines(), n=0, lineterm=""))[2:]
             shown = changes[:options.lines] + errors.splitlines()[:options.lines]
-            label = " ".join([engine.name, *engine.debug])
+            label = " ".join([engine.name, *engine.debug, *(["cached"] if engine.cache else [])])
             print("\n    ".join([f"FAIL {source.relative_to(ROOT)} ({label}): {assembly}", *shown]), flush=True)
     return results
+
+
+def check_with_cache(source: Path, engines: list[Engine], options: argparse.Namespace) -> list[bool | None]:
+    """Each engine fills an empty code cache, and then runs from it."""
+    with tempfile.TemporaryDirectory() as folder:
+        return check(source, [replace(engine, cache=Path(folder)) for engine in engines for _ in range(2)], options)
 
 
 def provide_c_library() -> None:
@@ -160,6 +170,7 @@ def parse_options() -> argparse.Namespace:
                         help="eager is auto with tiny thresholds; by default, all")
     parser.add_argument("--workloads", action="store_true", help="run benchmarks/workloads instead")
     parser.add_argument("--skip-each-pass", action="store_true", help="run once without each optional pass")
+    parser.add_argument("--cached", action="store_true", help="run twice, the second time from the code cache")
     parser.add_argument("--dotnet", action="store_true", help="confirm the .expected files on dotnet")
     parser.add_argument("--refresh", action="store_true", help="write the .expected files from dotnet")
     parser.add_argument("--timeout", type=float, default=900 if EMULATOR else 120, help="seconds for one run")
@@ -183,8 +194,9 @@ def main() -> int:
                      else [*PROGRAMS.glob("*/*.cs"), *PROGRAMS.glob("*/*.il")])
     chosen = [source for source in sources
               if any(name in f"{source.parent.name}/{source.name}" for name in options.names or [""])]
+    checker = check_with_cache if options.cached else check
     with ThreadPoolExecutor(options.jobs) as pool:
-        results = [result for part in pool.map(lambda source: check(source, engines, options), chosen)
+        results = [result for part in pool.map(lambda source: checker(source, engines, options), chosen)
                    for result in part]
     print(f"{results.count(True)} passed, {results.count(False)} failed, {results.count(None)} skipped")
     return 0 if results and False not in results else 1

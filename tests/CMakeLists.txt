@@ -27,9 +27,11 @@ add_subdirectory(fuzz)
 target_link_libraries(inspect_tests PRIVATE fuzz_exercise)
 add_dependencies(inspect_tests kiln)
 
+set(jit_options --cached)
+set(eager_options --cached)
 foreach(tier interp jit auto eager)
     add_test(NAME programs_${tier}
-        COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier ${tier} --jobs 1)
+        COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --tier ${tier} ${${tier}_options} --jobs 1)
     set_tests_properties(programs_${tier} PROPERTIES ENVIRONMENT KILN_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
 # The programs that are short enough to run while collecting at every few allocations.

@@ -151,6 +151,8 @@ typedef struct kiln_options {
     void (*on_pause)(void* data, const kiln_pause* pause);
 
     bool debuggable;
+    const char* code_cache;
+    const char* code_cache_name;
 } kiln_options;
 
 typedef struct kiln_statistics {
@@ -165,6 +167,8 @@ typedef struct kiln_statistics {
     double longest_pause;
     uint64_t allocated_bytes;
     uint64_t heap_bytes;
+    uint64_t cached_interpreted_methods;
+    uint64_t cached_compiled_methods;
 } kiln_statistics;
 
 /* As `kiln::MemoryUse`: the bytes that count against `memory_limit`. */

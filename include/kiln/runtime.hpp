@@ -112,6 +112,11 @@ struct Options {
     std::function<void(const ScriptError&)> unhandled_exception = {};
     /// Lets `kiln debug` attach, for the process's own user only. C# that the runtime compiles keeps its locals.
     bool debuggable = false;
+    /// A folder in which to keep prepared and compiled code for later runtimes; empty for none. The code is saved when
+    /// the runtime is destroyed. The folder's files may be deleted at any time.
+    std::string code_cache = {};
+    /// Runtimes that run different programs should have different names, since those of one name share one file.
+    std::string code_cache_name = {};
 };
 
 /// A C# method, with the object that it is called on, if any.
@@ -403,6 +408,9 @@ struct Statistics {
     std::chrono::nanoseconds longest_pause = {};
     uint64_t allocated_bytes = 0;
     uint64_t heap_bytes = 0;
+    /// The methods whose code came from `Options::code_cache`, which the figures above leave out.
+    uint64_t cached_interpreted_methods = 0;
+    uint64_t cached_compiled_methods = 0;
 };
 
 /// One instance of .NET, with its own heap, statics, code and threads. Thread-safe, except that no thread may start a

@@ -123,6 +123,8 @@ Statistics Runtime::statistics() const {
         .longest_pause = nanoseconds(std::max(heap.young.longest_nanoseconds, heap.full.longest_nanoseconds)),
         .allocated_bytes = heap.allocated_bytes,
         .heap_bytes = heap.committed_bytes,
+        .cached_interpreted_methods = code.cached_interpreted_methods,
+        .cached_compiled_methods = code.cached_compiled_methods,
     };
 }
 

@@ -1,6 +1,7 @@
 #include "api/runtime_state.hpp"
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "api/built_in_imports.hpp"
 #include "api/classes/members.hpp"
@@ -41,6 +42,8 @@ vm::Options vm_options(const Options& options) {
     converted.properties = options.properties;
     converted.debug = vm::DebugOptions::parse(debug ? debug : "");
     converted.debuggable = options.debuggable || converted.debug.side_exits;
+    converted.code_cache = options.code_cache.empty() ? "" : std::filesystem::absolute(options.code_cache).string();
+    converted.code_cache_name = options.code_cache_name;
     return converted;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/relocation.hpp"
 #include "code/code_memory.hpp"
 #include "code/symbol_map.hpp"
 #include "ir/execution.hpp"
@@ -39,12 +40,13 @@ struct CodeSite {
 };
 
 struct CompiledCode {
-    code::Block block;                   // published; the caller releases it. The entry is its first byte
-    uint32_t code_size = 0;              // constants and jump tables follow
-    std::vector<CodeSite> return_sites;  // of every call and slow path that can throw or collect, in order
-    std::vector<uint32_t> pad_offsets;   // by region; 0 if it has no pad
-    int32_t filter_context_offset = 0;   // from the frame pointer
-    std::vector<CodeSite> source_map;    // where each site's instructions start, if asked for
+    code::Block block;                    // published; the caller releases it. The entry is its first byte
+    uint32_t code_size = 0;               // constants and jump tables follow
+    std::vector<CodeSite> return_sites;   // of every call and slow path that can throw or collect, in order
+    std::vector<uint32_t> pad_offsets;    // by region; 0 if it has no pad
+    int32_t filter_context_offset = 0;    // from the frame pointer
+    std::vector<CodeSite> source_map;     // where each site's instructions start, if asked for
+    std::vector<Relocation> relocations;  // if asked for
 };
 
 struct Options {
@@ -55,6 +57,7 @@ struct Options {
     bool few_registers = false;  // stresses the allocator
     /// Called between the long phases, if set. It may end the compilation by throwing.
     std::function<void()> checkpoint;
+    bool lists_relocations = false;  // only where `can_relocate`
 };
 
 /// Ends the name of a stub that is never called: several others jump to it.

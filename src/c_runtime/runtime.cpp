@@ -29,6 +29,8 @@ Options options_from(const kiln_options& given) {
     Options options;
     if (given.framework != nullptr) options.framework = given.framework;
     if (given.compiler != nullptr) options.compiler = given.compiler;
+    if (given.code_cache != nullptr) options.code_cache = given.code_cache;
+    if (given.code_cache_name != nullptr) options.code_cache_name = given.code_cache_name;
     options.properties = pairs_at(given.properties, "properties");
     options.heap_limit = given.heap_limit;
     options.memory_limit = given.memory_limit;
@@ -92,7 +94,9 @@ bool kiln_runtime_statistics(const kiln_runtime* runtime, kiln_statistics* stati
                       .collection_time = Seconds(figures.collection_time).count(),
                       .longest_pause = Seconds(figures.longest_pause).count(),
                       .allocated_bytes = figures.allocated_bytes,
-                      .heap_bytes = figures.heap_bytes},
+                      .heap_bytes = figures.heap_bytes,
+                      .cached_interpreted_methods = figures.cached_interpreted_methods,
+                      .cached_compiled_methods = figures.cached_compiled_methods},
                      "kiln_statistics");
     });
 }

@@ -8,6 +8,7 @@
 #include <kiln/unloading.hpp>
 #include "cli/input.hpp"
 #include "cli/watcher.hpp"
+#include "os/cache_folder.hpp"
 #include "os/files.hpp"
 #include "os/whole_process.hpp"
 #include "support/error.hpp"
@@ -35,6 +36,10 @@ void print_statistics() {
                milliseconds(figures.compile_time), figures.young_collections, figures.full_collections,
                milliseconds(figures.collection_time), milliseconds(figures.longest_pause),
                double(figures.allocated_bytes) / mebibyte, double(figures.heap_bytes) / mebibyte);
+    if (figures.cached_interpreted_methods + figures.cached_compiled_methods != 0) {
+        fmt::print(stderr, "cached       {} more methods interpreted and {} compiled\n",
+                   figures.cached_interpreted_methods, figures.cached_compiled_methods);
+    }
     if (figures.failed_compilations == 0) return;
     fmt::print(stderr, "failed       {} compilations; KILN_DEBUG=log-methods says why\n", figures.failed_compilations);
 }
@@ -83,6 +88,7 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
                   "The most that the heap, types, code, stacks and native memory may use");
     arguments.add("--max-pause MS", &max_pause_milliseconds_,
                   "The length of pause that the collector aims for; 0 for no aim");
+    arguments.add("--no-cache", &skips_cache_, "Neither read nor write prepared and compiled code");
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
     arguments.add("--why-loaded", &why_loaded_, "At the end, print what keeps each unloaded context alive");
     arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
@@ -100,6 +106,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
     auto properties = properties_of(assembly, packed_framework());
     if (debugger_wait_) properties.emplace_back("Kiln.Configuration", "Debug");
     if (watches_) properties.emplace_back("System.Reflection.Metadata.MetadataUpdater.IsSupported", "true");
+    const std::string cache = skips_cache_ ? "" : cache_folder();
     return {
         .framework = packed_framework(),
         .heap_limit = std::min(heap_mebibytes_, SIZE_MAX >> 21) << 20,
@@ -113,6 +120,8 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
         .memory_limit = std::min(memory_mebibytes_, SIZE_MAX >> 21) << 20,
         .max_pause = std::chrono::duration<double, std::milli>(max_pause_milliseconds_),
         .debuggable = debuggable_ || debugger_wait_,
+        .code_cache = cache.empty() ? cache : cache + "/code",
+        .code_cache_name = files::stem(assembly),
     };
 }
 

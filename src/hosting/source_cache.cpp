@@ -8,6 +8,7 @@
 #include "hosting/built_in_libraries.hpp"
 #include "hosting/diagnostics.hpp"
 #include "hosting/msbuild.hpp"
+#include "os/cache_folder.hpp"
 #include "os/subprocess.hpp"
 #include "os/surroundings.hpp"
 #include "support/error.hpp"
@@ -33,8 +34,7 @@ std::string runtime_configuration(const FileSettings& settings) {
 }
 
 std::string cache_directory() {
-    if (std::string folder = environment_variable("KILN_CACHE"); !folder.empty()) return folder;
-    if (const std::string folder = user_cache_folder(); !folder.empty()) return folder + "/kiln";
+    if (std::string folder = cache_folder(); !folder.empty()) return folder;
     fail("there is no folder for compiled C#: set HOME or KILN_CACHE");
 }
 

@@ -198,6 +198,7 @@ Place static_place(Emitter& e, Field* field) {
     if (field->is_literal()) throw types::MissingFieldError("A constant has no storage: " + std::string(field->name()));
     Type* owner = field->owner();
     if (field->has_rva()) {
+        e.environment.note_handle(field);
         Value address = e.address(field->rva_data().data(), ir::Symbol::static_data);
         ensure_initialized(e, owner);
         return {address};
@@ -219,7 +220,9 @@ Item read_static(Emitter& e, Field* field, bool is_volatile) {
     }
     if (e.optimizing() && is_settled(e, field) && !layout_of(type)->leaves.empty()) {
         e.environment.assumptions.emplace_back(Assumption::Kind::statics, field->owner());
-        return fold_static(e, type, e.environment.statics(field->owner()) + field->offset());
+        const Item folded = fold_static(e, type, e.environment.statics(field->owner()) + field->offset());
+        e.environment.note_folded(field);
+        return folded;
     }
     Place place = static_place(e, field);
     place.is_volatile = is_volatile;

@@ -30,7 +30,7 @@ std::span<Item> fresh_copy(Emitter& e, std::span<Item> arguments) { return e.are
 template <class Usable, class Specialized, class General>
 Item guard(Emitter& e, Value selector, ir::Symbol symbol, std::span<Item> arguments, Usable usable,
            Specialized specialized, General general) {
-    if (e.is_profiling()) e.emit(Op::observe, ir::Type::none, selector);
+    if (e.is_profiling()) e.emit({.op = Op::observe, .aux = static_cast<uint8_t>(symbol), .operands = {selector}});
     const ir::SiteProfile* seen = e.site_profile();
     if (seen == nullptr || seen->observed == 0 || is_cold(e)) return general();
     for (Item& argument : arguments) e.realize(argument);

@@ -72,6 +72,10 @@ public:
         return matches ? reinterpret_cast<T*>(inst.imm) : nullptr;
     }
     Value type_constant(Type* type) { return address(type, ir::Symbol::type); }
+    /// `Type::handle`.
+    Value type_handle(Type* type) {
+        return offset(type_constant(type), static_cast<int64_t>(type->handle() - reinterpret_cast<uintptr_t>(type)));
+    }
     Value method_constant(const types::Callable* callable) { return address(callable, ir::Symbol::method); }
     Item object_constant(types::Object* object);
     Item null() { return {Kind::object, i64(0)}; }

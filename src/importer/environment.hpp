@@ -131,6 +131,11 @@ public:
     /// Keeps an object where it is for the rest of its life, so that code may embed its address.
     virtual void pin(types::Object* /*object*/) {}
 
+    /// The code has the address of the field's handle or of its data in the image.
+    virtual void note_handle(types::Field* /*field*/) {}
+    /// The code has the present value of this `static readonly` field.
+    virtual void note_folded(types::Field* /*field*/) {}
+
     /// For a field that `is_added`: a static method from the object, or null, to a reference to the field.
     virtual types::Method* added_field_accessor(types::Field* /*field*/) { return nullptr; }
     virtual std::byte* statics(types::Type* type) = 0;

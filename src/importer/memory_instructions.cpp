@@ -245,6 +245,7 @@ void MethodImporter::import_token(cil::Token token) {
     if (table == Table::type_def || table == Table::type_ref || table == Table::type_spec) {
         push(type_handle(e_, body_.type(token)));
     } else if (body_.is_field(token)) {
+        e_.environment.note_handle(body_.field(token));
         push({.kind = Kind::structure,
               .value = e_.address(body_.field(token), ir::Symbol::none),
               .type = e_.known(Known::runtime_field_handle),
@@ -259,7 +260,7 @@ void MethodImporter::import_typed_reference(const cil::Instruction& instruction)
     Type* typed_reference = e_.known(Known::typed_reference);
     constexpr uint32_t address_offset = fixed_offset(types::CoreField::typed_reference_value);
     constexpr uint32_t type_offset = fixed_offset(types::CoreField::typed_reference_type);
-    auto handle = [&] { return e_.i64(static_cast<int64_t>(closed(body_.type(instruction.token()))->handle())); };
+    auto handle = [&] { return e_.type_handle(closed(body_.type(instruction.token()))); };
     if (instruction.general == cil::Op::mkrefany) {
         Value made = e_.temporary(typed_reference);
         e_.store(Access::i64, made, address_offset, e_.coerce(pop(), Kind::byref));

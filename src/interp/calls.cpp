@@ -111,7 +111,7 @@ template <class Argument, class Taken>
     if (callee.entry.load(std::memory_order_relaxed) != host.dispatch_entry) return nullptr;
     if (callee.callable_kind != types::CallableKind::method) return nullptr;
     Code* code = code_of(static_cast<types::Method&>(callee));
-    return code != nullptr && code->calls.get() < host.call_threshold ? code : nullptr;
+    return code != nullptr && code->calls.get() + code->head_start.get() < host.call_threshold ? code : nullptr;
 }
 
 uint64_t* results_of(Ip ip, std::byte* base) { return reinterpret_cast<uint64_t*>(base + ip->to); }

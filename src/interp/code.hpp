@@ -73,7 +73,14 @@ struct Observations {
         Counter count;
     };
     Counter total;
+    bool has_types;
     Entry entries[ir::SiteProfile::most_samples];
+};
+
+struct VectorSite {
+    ir::VectorOperation operation;
+    Offset operands[ir::VectorOperation::max_operands];
+    std::atomic<ir::VectorRoutine> routine;
 };
 
 using NativeStub = void (*)(void* function, void* result, void* const* arguments);
@@ -100,9 +107,11 @@ struct Code {
     uint32_t parameter_count;
     Counter calls;
     uint32_t tidied_calls;  // how many of them clear the stack that they used
+    Counter head_start;     // see `call_host_after`
 
     uint32_t result_count;
     uint32_t filter_context_slot;
+    const ir::Type* types;  // of the parameters, and then of the results
     std::span<const ir::SiteId> instruction_sites;
     std::span<const Offset> slots;
     std::span<const uint32_t> pads;  // an instruction index for each region

@@ -58,6 +58,10 @@ Handler zero_frame(uint32_t size);             // c bytes at base + to
 Handler atomic(ir::Op op, ir::Access access);  // c is an operand
 Handler fence(bool full);
 
+// vector.cpp
+
+Ip vector(Ip ip, std::byte* base);  // wide: VectorSite*
+
 // services.cpp
 
 Ip allocate(Ip ip, std::byte* base);

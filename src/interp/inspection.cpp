@@ -19,6 +19,7 @@ void add_edges(ir::SiteProfile& site, std::span<const Counter> counters) {
 void add_observations(ir::SiteProfile& site, const Observations& seen) {
     if (seen.total.get() <= site.observed) return;  // of several copies of one instruction, keep the busiest
     site.observed = seen.total.get();
+    site.has_types = seen.has_types;
     std::fill(std::begin(site.commonest), std::end(site.commonest), ir::SiteProfile::Sample{});
     for (const Observations::Entry& entry : seen.entries) {
         ir::SiteProfile::Sample sample{reinterpret_cast<const void*>(entry.value.load()), entry.count.get()};
@@ -42,6 +43,18 @@ std::span<const ir::Region> regions(const Code& code) { return code.regions; }
 uint32_t slot_offset(const Code& code, uint32_t slot) { return static_cast<uint32_t>(code.slots[slot]); }
 uint32_t size_above_base(const Code& code) { return code.frame_size - code.size_below_base; }
 uint32_t call_count(const Code& code) { return code.calls.get(); }
+
+ir::Signature signature(const Code& code) {
+    return {{code.types, code.parameter_count}, {code.types + code.parameter_count, code.result_count}};
+}
+
+bool is_due(const Host& host, const Code& code) {
+    return code.calls.get() + code.head_start.get() >= host.call_threshold;
+}
+
+void call_host_after(const Host& host, Code& code, uint32_t calls) {
+    code.head_start.set(host.call_threshold - std::min(calls, host.call_threshold));
+}
 
 ir::SiteId current_site(const Frame& frame) {
     return frame.code->instruction_sites[static_cast<const Instruction*>(frame.position) - frame.code->instructions];

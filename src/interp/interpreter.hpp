@@ -104,7 +104,12 @@ void set_filter_context(Frame& frame, void* context);
 uint32_t slot_offset(const Code& code, uint32_t slot);
 /// The frame's size from `Frame::base` up. At a `loop_entry`, all of it but the slots is dead.
 uint32_t size_above_base(const Code& code);
+ir::Signature signature(const Code& code);
 uint32_t call_count(const Code& code);
+/// Whether calls go to the host, as they do from `Host::call_threshold` on.
+bool is_due(const Host& host, const Code& code);
+/// Makes that happen at a lower count, until this is called again.
+void call_host_after(const Host& host, Code& code, uint32_t calls);
 ir::Profile profile(const Code& code);
 /// Whether the profile holds addresses: of receivers' types, and of the targets of indirect calls.
 bool observes_values(const Code& code);

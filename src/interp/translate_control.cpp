@@ -102,7 +102,9 @@ void Translator::emit_service(Value value, const ir::Inst& inst) {
     case Op::observe: {
         Offset observed = use(inst.a());
         add_probe(inst);
-        return emit(Instruction{handlers::observe, 0, observed}.with_wide(arena_.make<Observations>()));
+        auto* seen = arena_.make<Observations>();
+        seen->has_types = ir::Symbol{inst.aux} == ir::Symbol::type;
+        return emit(Instruction{handlers::observe, 0, observed}.with_wide(seen));
     }
     default: KILN_UNREACHABLE();
     }

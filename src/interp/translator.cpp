@@ -216,6 +216,9 @@ Code* Translator::finish() {
         ir::BlockId pad = function_.regions[region].pad;
         if (pad != ir::no_block) pads[region] = block_starts_[pad];
     }
+    const auto [parameters, results] = function_.signature;
+    const std::span<ir::Type> types = arena_.array<ir::Type>(parameters.size() + results.size());
+    std::ranges::copy(results, std::ranges::copy(parameters, types.begin()).out);
     auto keep = [&]<class T>(const ArenaVector<T>& items) { return arena_.copy<T>(items.span()); };
     auto size_below_base = static_cast<uint32_t>(activation_size + constants_.size() * sizeof(uint64_t));
     // One spare word lets any operand be read as a whole word.
@@ -229,6 +232,7 @@ Code* Translator::finish() {
         .tidied_calls = tidied_calls(function_),
         .result_count = static_cast<uint32_t>(function_.signature.results.size()),
         .filter_context_slot = function_.filter_context_slot,
+        .types = types.data(),
         .instruction_sites = keep(sites_),
         .slots = slots_,
         .pads = pads,

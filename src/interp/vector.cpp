@@ -11,19 +11,15 @@ namespace kiln::interp {
 
 namespace {
 
-struct VectorSite {
-    ir::VectorOperation operation;
-    Offset operands[ir::VectorOperation::max_operands];
-    std::atomic<ir::VectorRoutine> routine;
-};
-
 [[gnu::noinline]] ir::VectorRoutine find_routine(VectorSite& site, std::byte* base) {
     ir::VectorRoutine routine = activation(base).host->vector_routine(site.operation);
     site.routine.store(routine, std::memory_order_release);
     return routine;
 }
 
-Ip run_vector(Ip ip, std::byte* base) {
+}  // namespace
+
+Ip handlers::vector(Ip ip, std::byte* base) {
     VectorSite& site = *ip->wide<VectorSite*>();
     ir::VectorRoutine routine = site.routine.load(std::memory_order_acquire);
     if (routine == nullptr) routine = find_routine(site, base);
@@ -34,8 +30,6 @@ Ip run_vector(Ip ip, std::byte* base) {
     return go(ip + 1, base);
 }
 
-}  // namespace
-
 void Translator::emit_vector(ir::Value value, const ir::Inst& inst) {
     VectorSite* site = arena_.make<VectorSite>(ir::VectorOperation{inst.imm, inst.aux, inst.type});
     std::span<const ir::Value> operands = function_.operands(value);
@@ -43,7 +37,7 @@ void Translator::emit_vector(ir::Value value, const ir::Inst& inst) {
         site->operation.operands[i] = function_[operands[i]].type;
         site->operands[i] = use(operands[i]);
     }
-    define(value, Instruction{run_vector}.with_wide(site));
+    define(value, Instruction{handlers::vector}.with_wide(site));
 }
 
 }  // namespace kiln::interp

@@ -30,9 +30,7 @@ public:
         return type == Type::i32 ? i32(static_cast<int32_t>(number)) : i64(number);
     }
     Value real(Type type, double number);
-    Value address(const void* pointer, Symbol symbol) {
-        return function.constant(Type::i64, reinterpret_cast<int64_t>(pointer), symbol);
-    }
+    Value address(const void* pointer, Symbol symbol) { return function.address(pointer, symbol); }
 
     /// An operation in the type of `a`.
     Value unary(Op op, Value a) { return emit(op, type_of(a), a); }

@@ -15,7 +15,9 @@ namespace {
 uint64_t smear(uint64_t bits) { return bits == 0 ? 0 : UINT64_MAX >> std::countl_zero(bits); }
 
 uint64_t possible_bits_of_operation(const Function& function, const Inst& inst, int depth) {
-    auto of = [&](Value operand) { return possible_bits(function, operand, depth - 1); };
+    auto of = [&](Value operand) {
+        return function.may_be_address(operand) ? UINT64_MAX : possible_bits(function, operand, depth - 1);
+    };
     auto count = [&] { return function[inst.b()].imm & (width_of(inst.type) - 1); };
     uint64_t all = mask_of(inst.type);
     switch (inst.op) {
@@ -82,6 +84,7 @@ Value fold(Builder& builder, Inst& inst) { return Folder(builder, inst).run(); }
 
 Value Folder::run() {
     if (has_any(inst_.op, scalar_op)) {
+        if (function_.may_be_address(inst_.a()) || function_.may_be_address(inst_.b())) follow_addresses();
         if (a().op == Op::constant) {
             if (Value folded = fold_constants()) return folded;
             if (has_any(inst_.op, commutative)) std::swap(inst_.operands[0], inst_.operands[1]);
@@ -135,6 +138,27 @@ Value Folder::run() {
     }
 }
 
+/// One operand may be an address; see `Addresses`.
+void Folder::follow_addresses() {
+    const auto is_large = [](const Inst& inst) { return inst.op == Op::constant && inst.imm >= Addresses::lowest; };
+    const bool are_both_large = is_large(a()) && is_large(b());
+    bool is_harmless = inst_.op == Op::select;
+    if (inst_.op == Op::add) is_harmless = !are_both_large;
+    if (inst_.op == Op::sub) is_harmless = b().op == Op::constant && !is_large(b());
+    if (inst_.op == Op::compare) is_harmless = !are_both_large || is_equality(inst_.condition());
+    if (!is_harmless) function_.addresses.note_examined();
+}
+
+/// Of two integer constants, either of which may be an address.
+Value Folder::sum_of(Value first, Value second, Symbol symbol) {
+    const auto sum = static_cast<int64_t>(static_cast<uint64_t>(function_[first].imm) + function_[second].imm);
+    for (const Value source : {first, second}) {
+        if (function_.may_be_address(source))
+            function_.addresses.add_origin(function_.arena, {sum, function_[source].imm});
+    }
+    return function_.constant(inst_.type, sum, symbol);
+}
+
 Value Folder::fold_constants() {
     for (Value operand : function_.operands(inst_)) {
         if (!function_.is_constant(operand)) return no_value;
@@ -142,9 +166,10 @@ Value Folder::fold_constants() {
     if (inst_.op == Op::select) return no_value;  // its own rule keeps the symbol
     std::optional<int64_t> result = evaluate(inst_, a().type, a().imm, b().imm, function_[inst_.c()].imm);
     if (!result) return no_value;
-    Symbol symbol{a().aux};
-    if (inst_.op != Op::add || symbol == Symbol::none) return function_.constant(inst_.type, *result);
-    return b().imm == 0 ? inst_.a() : function_.constant(inst_.type, *result, Symbol::static_data);
+    if (inst_.op == Op::sub && function_.may_be_address(inst_.a())) return fold_sub();
+    if (inst_.op != Op::add || inst_.type != Type::i64) return function_.constant(inst_.type, *result);
+    if (a().imm == 0 || b().imm == 0) return b().imm == 0 ? inst_.a() : inst_.b();
+    return sum_of(inst_.a(), inst_.b(), Symbol{a().aux} == Symbol::none ? Symbol::none : Symbol::static_data);
 }
 
 Value Folder::fold_check() {
@@ -172,6 +197,7 @@ Value Folder::fold_memory() {
         return a().op == Op::allocate_array && is_length ? become(Op::truncate, a().b()) : no_value;
     }
     uint32_t size = size_of(inst_.access());
+    if (size < 8 && function_.may_be_address(inst_.b())) function_.addresses.note_examined();
     while ((size == 1 && (b().op == Op::sext8 || b().op == Op::zext8)) ||
            (size <= 2 && (b().op == Op::sext16 || b().op == Op::zext16))) {
         inst_.operands[1] = b().a();

@@ -8,11 +8,14 @@ namespace kiln::ir {
 
 Value Folder::fold_add() {
     if (b().op == Op::constant) {
-        auto addend = static_cast<uint64_t>(b().imm);
-        if (addend == 0) return inst_.a();
-        if (with_constant(a(), Op::add)) return become(Op::add, a().a(), number(right(a()) + addend));
+        if (b().imm == 0) return inst_.a();
+        if (with_constant(a(), Op::add)) {
+            const Value base = a().a();
+            return become(Op::add, base, sum_of(a().b(), inst_.b(), Symbol::none));
+        }
         if (a().op == Op::sub && function_.is_constant(a().a())) {
-            return become(Op::sub, number(function_[a().a()].imm + addend), a().b());
+            const Value subtrahend = a().b();
+            return become(Op::sub, sum_of(a().a(), inst_.b(), Symbol::none), subtrahend);
         }
         return no_value;
     }
@@ -39,7 +42,7 @@ Value Folder::fold_sub() {
     if (b().op == Op::sub && b().a() == inst_.a()) return b().b();
     if (b().op == Op::add && b().a() == inst_.a()) return become(Op::neg, b().b());
     if (a().op == Op::add && b().op == Op::add && a().a() == b().a()) return become(Op::sub, a().b(), b().b());
-    if (a().op == Op::constant && with_constant(b(), Op::add)) {
+    if (a().op == Op::constant && with_constant(b(), Op::add) && !function_.may_be_address(b().b())) {
         return become(Op::sub, number(static_cast<uint64_t>(a().imm) - right(b())), b().a());
     }
     return no_value;

@@ -80,7 +80,8 @@ Value Folder::fold_equality() {
     bool differs = condition == Condition::ne;
     Type type = a().type;
     uint64_t present = bits(inst_.a());
-    if ((bits(inst_.b()) & ~present) != 0) return number(differs);
+    const uint64_t needed = function_.may_be_address(inst_.b()) && present > UINT32_MAX ? 0 : bits(inst_.b());
+    if ((needed & ~present) != 0) return number(differs);
     if (present == 1 && type == Type::i32) {
         if (differs == (b().imm == 0)) return inst_.a();
         if (a().op == Op::compare) {

@@ -15,6 +15,8 @@ public:
     Value run();
 
 private:
+    void follow_addresses();
+    Value sum_of(Value first, Value second, Symbol symbol);
     Value fold_constants();
     Value fold_add();
     Value fold_sub();

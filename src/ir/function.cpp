@@ -92,8 +92,19 @@ Value Function::constant(Type type, int64_t bits, Symbol symbol) {
     return value;
 }
 
+Value Function::address(const void* pointer, Symbol symbol) {
+    const auto bits = reinterpret_cast<int64_t>(pointer);
+    addresses.add(bits);
+    if (symbol == Symbol::static_data) addresses.add_origin(arena, {bits, bits});
+    return constant(Type::i64, bits, symbol);
+}
+
 Value Function::vector_constant(Type type, const void* bytes) {
     size_t size = size_of(access_of(type));
+    for (size_t at = 0; at < size; at += sizeof(int64_t)) {
+        if (addresses.may_include(load_unaligned<int64_t>(static_cast<const std::byte*>(bytes) + at)))
+            addresses.note_examined();
+    }
     for (Value known : vector_constants_) {
         const auto* known_bytes = reinterpret_cast<const void*>(insts[known].imm);
         if (insts[known].type == type && std::memcmp(known_bytes, bytes, size) == 0) return known;

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <span>
 
+#include "ir/addresses.hpp"
 #include "ir/ops.hpp"
 #include "support/arena.hpp"
 #include "support/arena_vector.hpp"
@@ -150,8 +151,11 @@ public:
     /// Equal constants are one value.
     Value constant(Type type, int64_t bits, Symbol symbol = Symbol::none);
     Value vector_constant(Type type, const void* bytes);
+    /// Every address enters the function here.
+    Value address(const void* pointer, Symbol symbol);
     Value thread();
     bool is_constant(Value value) const { return insts[value].op == Op::constant; }
+    bool may_be_address(Value value) const { return is_constant(value) && addresses.may_include(insts[value].imm); }
 
     Arena& arena;
     Signature signature;
@@ -162,6 +166,7 @@ public:
     ArenaVector<Site> sites;  // the first is the prologue's, outside every region
     ArenaVector<Inlinee> inlinees;
     ArenaVector<Region> regions;
+    Addresses addresses;
     /// An exposed slot that holds the first argument of this function's filters.
     uint32_t filter_context_slot = no_slot;
     /// Whether it contains a mark from `mark_unchecked_cast`.

@@ -17,6 +17,7 @@ struct SiteProfile {
     uint32_t il_offset = 0;
     std::vector<uint32_t> edge_counts;  // of a profiled branch or jump_table, by successor
     uint32_t observed = 0;              // executions of an `observe`
+    bool has_types = false;             // whether it saw receivers' types, or else the targets of calls
     Sample commonest[most_samples];     // the values that it saw most often, commonest first
 };
 

@@ -213,6 +213,8 @@ Assembly* Assembly::resolve_assembly(Token assembly_ref) {
     if (!owner_.depend_on(owner_of(found))) {
         fail<TypeLoadError>("'{}' is not collectible, so it may not refer to '{}', which is.", name_, found->name());
     }
+    const std::lock_guard lock(loader_.state().mutex);
+    ++loader_.state().bound_references;
     return static_cast<Assembly*>(publish(cell, found));
 }
 

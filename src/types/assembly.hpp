@@ -63,6 +63,10 @@ public:
     /// The StandAloneSig of a `calli`.
     const Signature* resolve_signature(Token token, const GenericContext& context = {});
     Assembly* resolve_assembly(Token assembly_ref);
+    /// What `resolve_assembly` has given, or null.
+    Assembly* bound_reference(Token assembly_ref) const {
+        return static_cast<Assembly*>(assembly_refs_[assembly_ref].load(std::memory_order_acquire));
+    }
     /// Whether an `ldtoken` operand names a field.
     bool is_field_token(Token token) const;
 

@@ -124,19 +124,32 @@ Assembly* Loader::find_loaded(std::string_view name, LoadContext context, std::s
     return find_in(*state_, name, context, culture);
 }
 
-Assembly* Loader::probe(std::string_view name) {
+std::vector<std::string> Loader::candidate_paths(std::string_view name) {
     std::vector<std::string> candidates;
-    {
-        std::lock_guard lock(state_->mutex);
-        if (Assembly* loaded = find_in(*state_, name, nullptr)) return loaded;
-        if (name.find_first_of(conventions::separators) != std::string_view::npos) return nullptr;
-        for (const auto& [known_name, path] : state_->assembly_paths) {
-            if (equal_ignoring_ascii_case(known_name, name)) candidates.push_back(path);
-        }
-        for (const std::string& directory : state_->probing_directories) {
-            candidates.push_back(directory + "/" + std::string(name) + ".dll");
-        }
+    if (name.find_first_of(conventions::separators) != std::string_view::npos) return candidates;
+    std::lock_guard lock(state_->mutex);
+    for (const auto& [known_name, path] : state_->assembly_paths) {
+        if (equal_ignoring_ascii_case(known_name, name)) candidates.push_back(path);
     }
+    for (const std::string& directory : state_->probing_directories)
+        candidates.push_back(directory + "/" + std::string(name) + ".dll");
+    return candidates;
+}
+
+std::string Loader::locate(std::string_view name) {
+    const std::vector<std::string> candidates = candidate_paths(name);
+    const auto found = std::ranges::find_if(candidates, files::is_file);
+    return found != candidates.end() ? *found : "";
+}
+
+uint32_t Loader::bound_references() {
+    std::lock_guard lock(state_->mutex);
+    return state_->bound_references;
+}
+
+Assembly* Loader::probe(std::string_view name) {
+    if (Assembly* loaded = find_loaded(name)) return loaded;
+    const std::vector<std::string> candidates = candidate_paths(name);
     for (const std::string& path : candidates) {
         if (files::is_file(path)) return add(open_image(options_, path), path, nullptr);
     }

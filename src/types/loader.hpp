@@ -70,6 +70,10 @@ public:
     Assembly* find_loaded(std::string_view name, LoadContext context = nullptr, std::string_view culture = {});
     /// Looks in the default context, the known paths, the framework and then the probing directories; null for none.
     Assembly* probe(std::string_view name);
+    /// The file that `probe` would load, if it is spelt as `name` is; else empty.
+    std::string locate(std::string_view name);
+    /// Changes whenever an `Assembly::bound_reference` does.
+    uint32_t bound_references();
     void add_assembly_path(std::string name, std::string path);
     void add_probing_directory(std::string directory);
     /// A collectible one may be freed at the next safepoint, unless its owner is held by then.
@@ -136,6 +140,7 @@ public:
 
 private:
     Type* load_known(Known which);
+    std::vector<std::string> candidate_paths(std::string_view name);
     Assembly* add(std::unique_ptr<metadata::Image> image, std::string path, LoadContext context);
     /// Lists an assembly until its owner dies. Returns the one that is there already, if `is_unique` and there is one.
     Assembly* enlist(std::unique_ptr<Assembly> assembly, bool is_unique);

@@ -43,6 +43,7 @@ struct LoaderState {
     std::vector<std::unique_ptr<Assembly>> assemblies;
     std::vector<std::pair<std::string, std::string>> assembly_paths;
     std::vector<std::string> probing_directories;
+    uint32_t bound_references = 0;
 
     LookupCell sentinel{};
     LookupTable empty_lookup_table;

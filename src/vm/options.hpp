@@ -51,6 +51,8 @@ struct Options {
     std::function<void(const gc::Pause&)> on_pause;
     /// Whether methods that have a PDB get marks; see vm/tiering/marked_code.hpp.
     bool debuggable = false;
+    std::string code_cache;  ///< a folder; empty for none
+    std::string code_cache_name;
 };
 
 }  // namespace kiln::vm

@@ -13,6 +13,7 @@
 #include "vm/service.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/threads.hpp"
+#include "vm/tiering/engine.hpp"
 
 namespace kiln::vm {
 
@@ -125,6 +126,7 @@ void take_over_process() {
 
 void exit_program(Thread& thread) {
     raise_process_exit(thread);
+    thread.runtime.engine().save_cache();
     const Blocking blocking(thread);
     exit_process(exit_code(thread.runtime));
 }
@@ -145,6 +147,7 @@ int run_main(Thread& thread, types::Assembly* assembly, std::span<const std::str
         if (resume_abort(thread)) throw PendingException();
         runtime.threads().wait_for_foreground(thread);
         raise_process_exit(thread);
+        if (runtime.options().owns_process) runtime.engine().save_cache();  // it may never be destroyed
     } catch (const PendingException&) {
         thread.reports_unhandled = false;
         resume_abort(thread);

@@ -45,10 +45,12 @@ Runtime::Runtime(Options options, const Library& library)
     loader_ = std::make_unique<types::Loader>(
         types::LoaderOptions{options_.framework_directory, engine_->dispatch_entry, engine_->dispatch_entry,
                              ir::target.vector_bytes, !options_.owns_process, &memory_});
+    engine_->open_cache();
 }
 
 Runtime::~Runtime() {
     shut_down(*this);
+    engine_->save_cache();
     while (!parts_in_order_.empty()) parts_in_order_.pop_back();
 }
 

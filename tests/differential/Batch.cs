@@ -3,7 +3,11 @@ using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
 
 /// A way to run an assembly.
-sealed record Engine(string Name, string[] Command, params (string Name, string Value)[] Environment);
+sealed record Engine(string Name, string[] Command, params (string Name, string Value)[] Environment)
+{
+    /// Whether it runs twice, the second time from the code cache.
+    public bool IsCached { get; init; }
+}
 
 /// Compiles many programs into one assembly, and runs them in one process.
 sealed class Batch(string folder, string referenceFolder, string prelude)
@@ -60,6 +64,16 @@ sealed class Batch(string folder, string referenceFolder, string prelude)
 
     /// Each program's checksum, or how it ended the process; the rest then run in another.
     public string[] Run(Engine engine)
+    {
+        if (!engine.IsCached) return RunOnce(engine);
+        string cache = Directory.CreateDirectory(Path.Combine(folder, "cache")).FullName;
+        engine = engine with { Environment = [.. engine.Environment, ("KILN_CACHE", cache)] };
+        string[] first = RunOnce(engine), second = RunOnce(engine);
+        Directory.Delete(cache, true);
+        return [.. first.Zip(second, (a, b) => a == b ? a : $"{a}, and from the cache {b}")];
+    }
+
+    string[] RunOnce(Engine engine)
     {
         List<string> outcomes = [];
         int count = errors.Count(error => error == null);

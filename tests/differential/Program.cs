@@ -42,11 +42,13 @@ foreach (int[] seeds in Enumerable.Range(firstSeed, count).Chunk(int.Parse(optio
 Directory.Delete(folder, recursive: true);
 return failures == 0 ? 0 : 1;
 
-// From TIER or TIER:SWITCHES.
+// From TIER[:SWITCHES[:cached]].
 Engine Kiln(string name)
 {
     string[] parts = name.Split(':');
-    return new(name, [options["kiln"], "run", "--tier", parts[0]], ("KILN_DEBUG", parts.ElementAtOrDefault(1) ?? ""));
+    bool isCached = parts is [_, _, "cached"];
+    string[] command = [options["kiln"], "run", "--tier", parts[0], .. isCached ? [] : new[] { "--no-cache" }];
+    return new(name, command, ("KILN_DEBUG", parts.ElementAtOrDefault(1) ?? "")) { IsCached = isCached };
 }
 
 void Save(int seed, string members)

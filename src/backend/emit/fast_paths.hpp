@@ -98,6 +98,12 @@ void CommonEmitter<Target, Assembler>::slow_allocate(const SlowPath& path) {
                           is_array ? length : type);
 }
 
+/// Replaces a `LookupTable` with the first cell of the key's bucket.
+template <class Target, class Assembler>
+void CommonEmitter<Target, Assembler>::load_bucket(Arg table, const void* key) {
+    target().move(table, at(table.base, int64_t{8} * types::LookupTable::bucket_of(key)));
+}
+
 /// Each load's address comes from the load before it, which orders them on every processor.
 template <class Target, class Assembler>
 void CommonEmitter<Target, Assembler>::emit_lookup(const Operation& operation) {
@@ -107,7 +113,7 @@ void CommonEmitter<Target, Assembler>::emit_lookup(const Operation& operation) {
     slow.args[3] = imm(found.index);
     SlowPath path = slow_path(&CommonEmitter::slow_lookup, slow);
     target().move(cell, at(type.base, types::Type::lookup_table_offset));
-    target().move(cell, at(cell.base, operation.immediate() * 8));
+    target().load_bucket(cell, reinterpret_cast<const void*>(operation.immediate()));
     target().jump_if(ir::Condition::ne, at(cell.base, offsetof(types::LookupCell, key)), key, path.entry);
     a_.bind(found);
     target().move(cell, at(cell.base, offsetof(types::LookupCell, value)));

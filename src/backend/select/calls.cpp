@@ -172,8 +172,7 @@ void CommonSelector::select_service(const Inst& inst) {
         return;
     }
     case Op::lookup:
-        emit(Macro::lookup, {result(Role::early_def), use(inst.b()), use(inst.a())},
-             types::LookupTable::bucket_of(reinterpret_cast<const void*>(number(inst.b()))));
+        emit(Macro::lookup, {result(Role::early_def), use(inst.b()), use(inst.a())}, number(inst.b()));
         return;
     case Op::initialize:
         KILN_CHECK(is_constant(inst.a()));

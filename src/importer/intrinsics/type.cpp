@@ -41,7 +41,7 @@ Item enum_underlying_type(Emitter& e, Type* type) { return type->is_enum() ? sam
 Item generic_definition(Emitter& e, Type* type) {
     return type->is_generic() ? same_type(e, type->definition()) : Item{};
 }
-Item raw_handle(Emitter& e, Type* type) { return native_item(e.i64(static_cast<int64_t>(type->handle()))); }
+Item raw_handle(Emitter& e, Type* type) { return native_item(e.type_handle(type)); }
 
 bool type_from_handle(Emitter& e, Call& call) {
     return call.arguments[0].deferred == Deferred::type_handle && give(call, type_object(e, call.arguments[0].value));

@@ -52,7 +52,7 @@ void Facts::define(Value value) {
         known = knowledge(inst.b());
         known.unite(knowledge(inst.c()));
     } else if (has_integer_operands(inst.op)) {
-        known.interval = result_interval(inst, recorded_interval(inst.a()), recorded_interval(inst.b()));
+        known.interval = computed_interval(inst);
     } else {
         known.interval = result_interval(inst, {}, {});
     }
@@ -63,15 +63,15 @@ Knowledge Facts::knowledge(Value value) const {
     Symbol symbol = function_.is_constant(value) ? Symbol{function_[value].aux} : Symbol::none;
     if (value < known_.size() && symbol == Symbol::none) symbol = known_[value].symbol;
     bool is_wide = function_[value].type == Type::i64;
-    return {interval(value), is_wide && is_non_zero(value), is_wide && is_usable(value), symbol};
+    return {exact_interval(value), is_wide && is_non_zero(value), is_wide && is_usable(value), symbol};
 }
 
 /// More may be known about the operands now than at the definition.
-Interval Facts::interval(Value value) const {
+Interval Facts::exact_interval(Value value) const {
     const Inst& inst = function_[value];
     Interval known = recorded_interval(value);
     if (!has_integer_operands(inst.op) || !is_recorded(value)) return known;
-    return known.narrowed(result_interval(inst, recorded_interval(inst.a()), recorded_interval(inst.b())));
+    return known.narrowed(computed_interval(inst));
 }
 
 bool Facts::is_non_zero(Value value) const {
@@ -105,7 +105,7 @@ Offset Facts::split_addend(Value value) const {
     const Inst& inst = function_[value];
     if (inst.op == Op::sext32 || (inst.op == Op::zext32 && interval(inst.a()).low >= 0)) return split_addend(inst.a());
     bool is_sum = inst.op == Op::add || (inst.op == Op::checked_add && inst.aux == 0);
-    if (!is_sum || !function_.is_constant(inst.b())) return {value, 0};
+    if (!is_sum || !function_.is_constant(inst.b()) || function_.may_be_address(inst.b())) return {value, 0};
     int64_t addend = function_[inst.b()].imm;
     Interval base = interval(inst.a());
     bool is_exact = inst.op != Op::add || Interval::fits(Wide{base.low} + addend, Wide{base.high} + addend, inst.type);
@@ -132,7 +132,8 @@ void Facts::assume_within(Value value, Interval bounds, int depth) {
     if (depth == 0) return;
     if (inst.op == Op::sext32 || (inst.op == Op::zext32 && now.high <= INT32_MAX)) {
         assume_within(inst.a(), now, depth - 1);
-    } else if (inst.op == Op::add && function_.is_constant(inst.b())) {
+    } else if (inst.op == Op::add && function_.is_constant(inst.b()) && !function_.may_be_address(inst.b())) {
+        now = as_numbers(now);
         int64_t addend = function_[inst.b()].imm;
         assume_within(inst.a(), Interval::wrapped(Wide{now.low} - addend, Wide{now.high} - addend, inst.type),
                       depth - 1);
@@ -163,7 +164,7 @@ void Facts::assume_different(Value a, Value b) {
 
 /// Shrinks the value's interval if `excluded` is one of its ends. Returns false if it is neither.
 bool Facts::exclude_end(Value value, int64_t excluded) {
-    Interval known = interval(value);
+    Interval known = exact_interval(value);
     if (known.is_single()) return true;
     if (known.low == excluded) assume_within(value, {excluded + 1, known.high});
     if (known.high == excluded) assume_within(value, {known.low, excluded - 1});
@@ -182,7 +183,7 @@ void Facts::assume(Condition condition, Value a, Value b) {
             assume_at_most(a, b, 0);
             return assume_at_most(b, a, 0);
         }
-        assume_within(a, interval(b));
+        assume_within(a, exact_interval(b));
         if (function_[b].aux != 0) change(a).symbol = Symbol{function_[b].aux};
         return;
     case ne: return assume_different(a, b);
@@ -255,7 +256,7 @@ bool Facts::proves(Condition condition, Value a, Value b) const {
     switch (condition) {
     case eq: return is_related(a, b, 0, Relation::at_most) && is_related(b, a, 0, Relation::at_most);
     case ne: {
-        Interval left = interval(a), right = interval(b);
+        Interval left = exact_interval(a), right = exact_interval(b);
         if (left.high < right.low || left.low > right.high) return true;
         if (right.is_within(0, 0) && is_non_zero(a)) return true;
         if (function_.is_constant(b)) return is_related(a, b, 0, Relation::differs);

@@ -35,7 +35,7 @@ public:
     void define(Value value, const Knowledge& knowledge) { entry(value) = knowledge; }
 
     Knowledge knowledge(Value value) const;
-    Interval interval(Value value) const;
+    Interval interval(Value value) const { return as_numbers(exact_interval(value)); }
     /// Whether the value is known to equal a constant at this point.
     bool is_fixed(Value value) const { return value < known_.size() && known_[value].interval.is_single(); }
     Value constant_for(Value fixed) {
@@ -73,6 +73,17 @@ private:
         const Inst& inst = function_[value];
         if (inst.op == Op::constant) return {inst.imm, inst.imm};
         return is_recorded(value) ? known_[value].interval : Interval::all(inst.type);
+    }
+    /// As `interval`, but it may be bounded by addresses, and so is good only for telling values apart.
+    Interval exact_interval(Value value) const;
+    /// Forgets a bound that is an address; see `ir::Addresses`.
+    Interval as_numbers(Interval bounds) const {
+        const ir::Addresses& addresses = function_.addresses;
+        return {addresses.may_include(bounds.low) ? 1 : bounds.low,
+                addresses.may_include(bounds.high) ? INT64_MAX : bounds.high};
+    }
+    Interval computed_interval(const Inst& inst) const {
+        return result_interval(inst, as_numbers(recorded_interval(inst.a())), as_numbers(recorded_interval(inst.b())));
     }
     Knowledge& entry(Value value) {
         if (value >= known_.size()) [[unlikely]]

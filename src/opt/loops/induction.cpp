@@ -62,7 +62,7 @@ std::optional<int64_t> Induction::constant_stride(Value value) const {
 
 std::optional<int64_t> Induction::constant_initial(Value value) const {
     const Inst& inst = function_[value];
-    if (inst.op == Op::constant) return inst.imm;
+    if (inst.op == Op::constant && !function_.may_be_address(value)) return inst.imm;
     if (is_available(value)) return std::nullopt;
     if (inst.op == Op::phi) return constant_initial(entering(value));
     std::optional<int64_t> a = constant_initial(inst.a()), b = constant_initial(inst.b());

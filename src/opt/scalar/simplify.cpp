@@ -409,7 +409,8 @@ private:
         uintptr_t found = 0;
         auto* key = reinterpret_cast<void*>(function[inst.b()].imm);
         if (!oracle->lookup(reinterpret_cast<void*>(type.imm), key, found)) return no_value;
-        return function.constant(inst.type, static_cast<int64_t>(found));
+        return found < null_page_size ? i64(static_cast<int64_t>(found))
+                                      : address(reinterpret_cast<void*>(found), Symbol::none);
     }
 
     Value reduce_integer(Inst& inst) {

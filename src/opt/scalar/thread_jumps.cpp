@@ -95,7 +95,10 @@ private:
         Value left = incoming(inst.a());
         bool tests_null = inst.op == Op::compare && is_equality(inst.condition()) && b == 0;
         if (tests_null && function_[left].type == Type::i64 && is_usable_address(function_, left, 0)) a = 1;
-        return a && b ? evaluate(inst, function_[left].type, *a, *b) : std::nullopt;
+        if (!a || !b) return std::nullopt;
+        const bool has_address = function_.addresses.may_include(*a) || function_.addresses.may_include(*b);
+        if (has_address && !(inst.op == Op::compare && is_equality(inst.condition()))) return std::nullopt;
+        return evaluate(inst, function_[left].type, *a, *b);
     }
 
     /// The value of `condition` when `known` has `outcome`, if they are the same test or opposite ones.

@@ -14,6 +14,7 @@ namespace {
 using enum cil::Op;
 
 constexpr std::string_view virtual_stub_name = "OpenVirtual";
+constexpr std::string_view open_thunk_name = "Open";
 
 Method* invoke_of(Type* delegate) { return delegate->get_method("Invoke"); }
 
@@ -63,7 +64,16 @@ importer::DelegateBinding delegate_binding(Runtime& runtime, Type* delegate, Met
     if (virtually && method->is_virtual() && !method->owner()->is_value_type()) {
         method = make_stub(runtime, delegate, virtual_stub_name, without_this(invoke), generate_virtual_call, method);
     }
-    return {make_stub(runtime, delegate, "Open", invoke, generate_open_thunk), method};
+    return {open_thunk(runtime, delegate), method};
+}
+
+Method* open_thunk(Runtime& runtime, Type* delegate) {
+    return make_stub(runtime, delegate, open_thunk_name, invoke_of(delegate)->signature(), generate_open_thunk);
+}
+
+bool is_open_thunk(const Method* method) {
+    return method->kind() == types::MethodKind::stub && method->owner()->is_delegate() &&
+           method->name() == open_thunk_name;
 }
 
 void bind_delegate(Thread& thread, types::Delegate* delegate, Object* target, Method* method, bool virtually) {

@@ -16,4 +16,8 @@ Method* delegate_method(types::Delegate* delegate);
 /// The method that a multicast delegate of this type calls.
 Method* multicast_invoke(Runtime& runtime, Type* delegate);
 
+/// The method of a delegate that has no target. It calls the delegate's auxiliary method.
+Method* open_thunk(Runtime& runtime, Type* delegate);
+bool is_open_thunk(const Method* method);
+
 }  // namespace kiln::vm

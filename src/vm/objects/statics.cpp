@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "types/held_types.hpp"
 #include "types/names.hpp"
+#include "vm/cache/namer.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/native.hpp"
 #include "vm/objects/objects.hpp"
@@ -44,6 +45,7 @@ struct Classes {
     std::vector<Type*> with_roots;       ///< the permanent types whose shared statics have references
     std::vector<Type*> by_thread_index;  ///< null where an index is free
     std::vector<uint32_t> free_thread_indexes;
+    std::vector<uint64_t> reserved_thread_indexes;  ///< see `reserve_thread_statics`
 };
 
 namespace {
@@ -138,6 +140,22 @@ std::byte* collectible_thread_block(Thread& thread, Type* type, uint32_t index) 
     return holder->data();
 }
 
+uint32_t take_thread_index(Classes& classes, Type* type) {
+    if (const std::vector<uint64_t>& reserved = classes.reserved_thread_indexes;
+        !reserved.empty() && !owner_of(type).is_collectible()) {
+        const auto index =
+            static_cast<uint32_t>(std::ranges::find(reserved, cache::stable_hash(type)) - reserved.begin());
+        if (index < reserved.size() && classes.by_thread_index[index] == nullptr) return index;
+    }
+    if (classes.free_thread_indexes.empty()) {
+        classes.by_thread_index.push_back(nullptr);
+        return static_cast<uint32_t>(classes.by_thread_index.size() - 1);
+    }
+    const uint32_t taken = classes.free_thread_indexes.back();
+    classes.free_thread_indexes.pop_back();
+    return taken;
+}
+
 void free_thread_index(Runtime& runtime, uint32_t index) {
     for (auto& thread : runtime.threads().locked()) {
         if (index < thread->static_block_count) thread->static_blocks[index] = nullptr;
@@ -160,8 +178,14 @@ Field* static_field_of(Type* type, bool per_thread, size_t offset) {
 
 }  // namespace
 
+bool has_initializer(Runtime& runtime, Type* type) {
+    return type->class_constructor() != nullptr || runtime.library().prepares_class(type);
+}
+
+const void* initialization_flag(Type* type) { return &state_of(type).initialized; }
+
 const void* pending_initialization(Runtime& runtime, Type* type) {
-    if (type->class_constructor() == nullptr && !runtime.library().prepares_class(type)) return nullptr;
+    if (!has_initializer(runtime, type)) return nullptr;
     std::atomic<uint8_t>& flag = state_of(type).initialized;
     return flag.load(std::memory_order_acquire) != 0 ? nullptr : &flag;
 }
@@ -228,18 +252,36 @@ uint32_t thread_statics_index(Runtime& runtime, Type* type) {
         Classes& classes = runtime.classes();
         std::lock_guard lock(classes.mutex);
         if (index.load(std::memory_order_relaxed) == 0) {
-            if (classes.free_thread_indexes.empty()) {
-                classes.free_thread_indexes.push_back(static_cast<uint32_t>(classes.by_thread_index.size()));
-                classes.by_thread_index.push_back(nullptr);
-            }
-            const uint32_t taken = classes.free_thread_indexes.back();
-            classes.free_thread_indexes.pop_back();
+            const uint32_t taken = take_thread_index(classes, type);
             classes.by_thread_index[taken] = type;
             owner_of(type).on_free([&runtime, taken] { free_thread_index(runtime, taken); });
             index.store(taken + 1);
         }
     }
     return index.load(std::memory_order_relaxed) - 1;
+}
+
+std::vector<uint64_t> thread_statics_by_index(Runtime& runtime) {
+    Classes& classes = runtime.classes();
+    std::lock_guard lock(classes.mutex);
+    std::vector<uint64_t> hashes = classes.reserved_thread_indexes;
+    hashes.resize(classes.by_thread_index.size());
+    for (size_t i = 0; i < hashes.size(); ++i) {
+        Type* type = classes.by_thread_index[i];
+        if (type == nullptr || owner_of(type).is_collectible()) continue;
+        const uint64_t hash = cache::stable_hash(type);
+        if (std::ranges::count(hashes, hash) == 0) hashes[i] = hash;
+    }
+    return hashes;
+}
+
+void reserve_thread_statics(Runtime& runtime, std::span<const uint64_t> hashes) {
+    Classes& classes = runtime.classes();
+    classes.reserved_thread_indexes.assign(hashes.begin(), hashes.end());
+    classes.by_thread_index.resize(hashes.size());
+    for (uint32_t i = 0; i < hashes.size(); ++i) {
+        if (hashes[i] == 0) classes.free_thread_indexes.push_back(i);
+    }
 }
 
 std::byte* thread_static_block(Thread& thread, Type* type) {

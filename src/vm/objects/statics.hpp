@@ -30,5 +30,13 @@ Field* static_field_in(Type* holder, size_t offset);
 /// For generated code; see `importer::Environment`.
 uint32_t thread_statics_index(Runtime& runtime, Type* type);
 const void* pending_initialization(Runtime& runtime, Type* type);
+bool has_initializer(Runtime& runtime, Type* type);
+/// What `pending_initialization` gives until the class is initialised.
+const void* initialization_flag(Type* type);
+
+/// A `cache::stable_hash` for each `thread_statics_index` so far, or 0.
+std::vector<uint64_t> thread_statics_by_index(Runtime& runtime);
+/// Keeps for these types the indexes that they had in another runtime. Call it first.
+void reserve_thread_statics(Runtime& runtime, std::span<const uint64_t> hashes);
 
 }  // namespace kiln::vm

@@ -8,6 +8,7 @@
 #include "support/error.hpp"
 #include "types/names.hpp"
 #include "types/owners.hpp"
+#include "vm/cache/compiled_code.hpp"
 #include "vm/debugging/debugger.hpp"
 #include "vm/stopping/aborts.hpp"
 #include "vm/threads/thread.hpp"
@@ -81,7 +82,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     Arena arena;
     const interp::Code* interpreted = loop != nullptr ? loop->code : interp::code_of(*method);
     Translation* translation = interpreted != nullptr ? translation_of(*interpreted) : nullptr;
-    ImportEnvironment environment(thread, arena, translation != nullptr ? interpreted : nullptr);
+    cache::RecordingEnvironment environment(thread, arena, method, translation != nullptr ? interpreted : nullptr);
     importer::Request request{.method = method, .optimize = true};
     if (loop != nullptr) request.replacement = replacement_for(method, *loop, arena);
     const DebugOptions& debug = thread.runtime.options().debug;
@@ -103,12 +104,15 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     check_import(debug, method, function);
 
     std::string dump;
-    const Generation generation{loop == nullptr ? method : nullptr, is_dumped(debug, method) ? "all" : "", &dump};
+    Generation generation{loop == nullptr ? method : nullptr, is_dumped(debug, method) ? "all" : "", &dump};
+    generation.is_for_cache =
+        backend::can_relocate && environment.is_recording() && loop == nullptr && environment.unready_callees.empty();
     backend::CompiledCode compiled = generate_code(thread, environment, function, generation);
     if (!dump.empty()) fmt::print(stderr, "{}", dump);
     std::shared_ptr<void> symbols;
     if (engine.published_symbols() != nullptr) symbols = PublishedSymbols::add(method, loop, compiled);
     shown = by_return_address(shown, compiled);
+    const std::vector<backend::Relocation> relocations = std::move(compiled.relocations);
     auto code = std::make_unique<CompiledMethod>(function, std::move(compiled), thread.runtime.memory());
     code->shown = std::move(shown);
     code->symbols = std::move(symbols);
@@ -124,6 +128,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     code->borrowed = borrowed_by(*code, thread.runtime.loader().owners());
     if (loop == nullptr)
         state_of(method).needs_cell = !code->borrowed.empty() || has_editable(function.inlinees.span());
+    if (generation.is_for_cache) cache::store_compiled(thread.runtime, *code, relocations, function, environment);
     return &engine.code_map().add(std::move(code));
 }
 
@@ -148,8 +153,12 @@ backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environme
         if (code != nullptr) environment.assumptions.emplace_back(Assumption::Kind::direct_call, code);
         return code;
     };
-    const backend::Options options{generation.self, call_directly, generation.source_map, debug.few_registers,
-                                   [&] { environment.checkpoint(); }};
+    const backend::Options options{generation.self,
+                                   call_directly,
+                                   generation.source_map,
+                                   debug.few_registers,
+                                   [&] { environment.checkpoint(); },
+                                   generation.is_for_cache};
     return thread.runtime.engine().backend().compile(function, options);
 }
 

@@ -17,6 +17,7 @@ struct Generation {
     std::string_view dump_after;
     std::string* dump;
     bool source_map = false;
+    bool is_for_cache = false;
 };
 
 /// The part of `compile` after the import: optimisation and code generation. Listings use it too.

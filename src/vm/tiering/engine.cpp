@@ -11,6 +11,8 @@
 #include "types/missing_assembly.hpp"
 #include "types/names.hpp"
 #include "types/owners.hpp"
+#include "vm/cache/compiled_code.hpp"
+#include "vm/cache/prepared_code.hpp"
 #include "vm/calls/invoke.hpp"
 #include "vm/calls/tail_calls.hpp"
 #include "vm/debugging/debugger.hpp"
@@ -48,8 +50,36 @@ Engine::Engine(Runtime& runtime)
     loop_threshold = is_eager ? 3 : hot_iteration_count;
 }
 
+Engine::~Engine() = default;
+
+void Engine::open_cache() { cache_ = cache::CodeCache::open(runtime_); }
+
+void Engine::save_cache() noexcept {
+    if (cache_ != nullptr) cache_->save();
+}
+
+/// Needs the lock.
+void Engine::install_prepared(Method* method, interp::Code* code) {
+    if (interp::observes_values(*code)) observers_.push_back(code);
+    if (cache_ != nullptr && cache_->would_store(method)) cache_->watch(method, *code);
+    if (cache_ != nullptr && cache_->has(method, cache::Section::compiled)) interp::call_host_after(*this, *code, 1);
+    interp::set_code(*method, code);
+}
+
+bool Engine::load_prepared(Thread& thread, Method* method) {
+    std::optional<cache::Entry> entry = cache_->find(thread, method, cache::Section::prepared);
+    if (!entry) return false;
+    LoopState& state = state_of(method).loops;
+    const std::lock_guard lock(mutex_);
+    if (interp::code_of(*method) != nullptr) return true;
+    install_prepared(method, cache::place_prepared(*entry, state, interpreter_memory_));
+    ++statistics_.cached_interpreted_methods;
+    return true;
+}
+
 void Engine::translate(Thread& thread, Method* method) {
     const ExcusedTime excused(thread);
+    if (cache_ != nullptr && load_prepared(thread, method)) return;
     uint64_t start = monotonic_now();
     const DebugOptions& debug = runtime_.options().debug;
     if (debug.log_methods) fmt::print(stderr, "kiln: interpreting {}\n", types::full_name(method));
@@ -58,7 +88,7 @@ void Engine::translate(Thread& thread, Method* method) {
     importer::Request request{method};
     const uint32_t first_edition = edition();
     if (is_marked(runtime_, method)) request.marks = statements_of(runtime_, method, arena);
-    ImportEnvironment environment(thread, arena);
+    cache::RecordingEnvironment environment(thread, arena, method);
     ir::Function& function = environment.import(request, &outcome);
     check_import(debug, method, function);
     std::unique_ptr<Translation> translation;
@@ -70,7 +100,7 @@ void Engine::translate(Thread& thread, Method* method) {
         translation->edition = environment.own_edition();
     }
     LoopState& state = translation ? translation->loops : state_of(method).loops;
-    std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (interp::code_of(*method) != nullptr) return;
     const auto translate_into = [&](Arena& memory) {
         state.stays_in_frame = memory.copy(outcome.stays_in_frame);
@@ -87,10 +117,12 @@ void Engine::translate(Thread& thread, Method* method) {
         translation->code = code;
         interp::set_keeper(*code, translations_.emplace_back(std::move(translation)).get());
     }
-    if (interp::observes_values(*code)) observers_.push_back(code);
-    interp::set_code(*method, code);
+    const std::optional<interp::CodeImage> image = environment.is_recording() ? interp::image_of(*code) : std::nullopt;
+    install_prepared(method, code);
     ++statistics_.interpreted_methods;
     statistics_.prepare_nanoseconds += monotonic_now() - start;
+    lock.unlock();
+    if (image) cache::store_prepared(*cache_, method, *image, state, function, environment);
 }
 
 void Engine::forget(const types::DeadOwners& dead) {
@@ -151,6 +183,7 @@ void Engine::prepare_cold(Thread& thread, Method* method) {
     LastErrorGuard keep_error;
     require_room_to_run(thread, method);
     initialize_modules(thread, method);
+    if (cache::load_compiled(thread, method)) return;
     const Options& options = runtime_.options();
     if (is_marked(runtime_, method)) {
         if (Debugger* debugger = attached_debugger(runtime_)) debugger->prepare(thread, source_method(method));
@@ -217,6 +250,18 @@ void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) 
     }
 }
 
+/// Stored machine code may have to wait for classes to be initialised, so it is tried again at longer intervals.
+void Engine::check_on(Thread& thread, Method* method, interp::Code& code) {
+    const uint32_t calls = interp::call_count(code);
+    if (cache_ != nullptr && calls <= call_threshold) {
+        const LastErrorGuard keep_error;
+        const ExcusedTime excused(thread);
+        interp::call_host_after(*this, code, 4 * calls);
+        if (cache::load_compiled(thread, method)) return;
+    }
+    if (calls >= call_threshold) request_promotion(thread, method, nullptr);
+}
+
 Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept {
     try {
         auto* method = static_cast<Method*>(&callee);
@@ -225,8 +270,8 @@ Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_
                                          static_cast<types::SlotResolver&>(callee).slot);
         }
         if (is_compiled(*method)) return method;
-        const interp::Code* code = interp::code_of(*method);
-        if (code != nullptr && interp::call_count(*code) >= call_threshold) request_promotion(thread, method, nullptr);
+        interp::Code* code = interp::code_of(*method);
+        if (code != nullptr && interp::is_due(*this, *code)) check_on(thread, method, *code);
         // An edit may take the code away at any safepoint.
         while (!is_compiled(*method) && interp::code_of(*method) == nullptr) prepare_cold(thread, method);
         return method;
@@ -281,12 +326,13 @@ void* Engine::dispatch(ir::ThreadState* state, void* callable, backend::Register
     Engine& engine = thread.runtime.engine();
     Method* method = engine.prepare(thread, *static_cast<types::Callable*>(callable), registers->integers[0]);
     if (method == nullptr || engine.is_compiled(*method)) return method;
-    const ir::Signature& signature = lowered_signature(thread.runtime, method);
+    interp::Code& code = *interp::code_of(*method);
+    const ir::Signature signature = interp::signature(code);
     auto* arguments = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
     uint64_t results[ir::max_results] = {};
     backend::unpack_arguments(signature, *registers, arguments);
     std::ranges::fill(registers->integers, 0);
-    interp::hand_over(engine, thread, *interp::code_of(*method), arguments, results);
+    interp::hand_over(engine, thread, code, arguments, results);
     backend::pack_results(signature, results, *registers);
     return nullptr;
 }
@@ -307,7 +353,7 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         if (code.entry == nullptr) return false;
         static constexpr ir::Type parameters[] = {ir::Type::i64};
         const auto base = reinterpret_cast<uint64_t>(frame.base);
-        const ir::Signature signature{parameters, lowered_signature(runtime_, method).results};
+        const ir::Signature signature{parameters, interp::signature(*frame.code).results};
         frame.replaced = true;
         clear_stack<4096>();
         enter(thread, code, signature, &base, results);

@@ -12,6 +12,10 @@
 
 namespace kiln::vm {
 
+namespace cache {
+class CodeCache;
+}
+
 class PublishedSymbols;
 struct LoopEntry;
 
@@ -21,6 +25,14 @@ public:
     explicit Engine(Runtime& runtime);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    /// Call it once the runtime has its loader, before any code is prepared.
+    void open_cache();
+    /// Null if there is none.
+    cache::CodeCache* cache() const { return cache_.get(); }
+    /// As `CodeCache::save`.
+    void save_cache() noexcept;
 
     void call(ir::ThreadState& state, types::Callable& callee, const ir::Signature& signature,
               const uint64_t* arguments, uint64_t* results) override;
@@ -76,6 +88,9 @@ private:
     /// pending.
     Method* prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept;
     void prepare_cold(Thread& thread, Method* method);
+    bool load_prepared(Thread& thread, Method* method);
+    void install_prepared(Method* method, interp::Code* code);
+    void check_on(Thread& thread, Method* method, interp::Code& code);
     void translate(Thread& thread, Method* method);
     void compile_and_install(Thread& thread, Method* method, LoopEntry* loop);
     void request_promotion(Thread& thread, Method* method, LoopEntry* loop);
@@ -94,6 +109,7 @@ private:
     backend::Backend backend_;
     CodeMap code_map_;
     RetiredCode retired_code_{code_map_};
+    std::unique_ptr<cache::CodeCache> cache_;
     PublishedSymbols* published_symbols_ = nullptr;
     std::atomic<uint32_t> compilations_{0};
     std::atomic<uint32_t> edition_{0};

@@ -9,6 +9,7 @@
 #include "interp/interpreter.hpp"
 #include "support/error.hpp"
 #include "types/names.hpp"
+#include "vm/cache/profiles.hpp"
 #include "vm/calls/late_bound.hpp"
 #include "vm/editing/added_fields.hpp"
 #include "vm/exceptions/thrown_objects.hpp"
@@ -67,6 +68,7 @@ ir::Function& ImportEnvironment::import(importer::Request request, importer::Out
         request.method = request.method->target();
     }
     method_ = request.method;
+    is_replacement_ = request.replacement.has_value();
     if (owner_of(method_).is_collectible()) holds_.push_back(owner_of(method_).hold());
     try {
         if (request.method->is_open()) throw cil::InvalidProgram(0, "the method has open generic parameters");
@@ -105,16 +107,20 @@ const importer::Implementation* ImportEnvironment::implementation(Method* method
 
 const ir::Profile* ImportEnvironment::profile(Method* method) {
     const interp::Code* code = method == method_ && running_ != nullptr ? running_ : interp::code_of(*method);
-    if (code == nullptr) return nullptr;
     // An edit may have come in the middle of this import, whose result is then dropped.
-    if (code != running_ && translation_of(*code) != nullptr && edition_ != thread_.runtime.engine().edition())
+    if (code != nullptr && code != running_ && translation_of(*code) != nullptr &&
+        edition_ != thread_.runtime.engine().edition())
         return nullptr;
     auto [entry, is_new] = profiles_.try_emplace(method);
+    std::optional<ir::Profile>& found = entry->second;
     if (is_new) {
-        entry->second = interp::profile(*code);
-        if (loader().owners().has_collectible()) drop_unusable_guesses(entry->second);
+        // OSR code is for the loops that are running now.
+        if (method != method_ || !is_replacement_)
+            found = cache::stored_profile(thread_, method, code != nullptr ? interp::call_count(*code) : 0);
+        if (!found && code != nullptr) found = interp::profile(*code);
+        if (found && loader().owners().has_collectible()) drop_unusable_guesses(*found);
     }
-    return &entry->second;
+    return found ? &*found : nullptr;
 }
 
 /// A running frame keeps alive all that its code guards on, and may run for ever. That is harmless for a dynamic
@@ -141,13 +147,12 @@ void ImportEnvironment::drop_unusable_guesses(ir::Profile& profile) {
 void ImportEnvironment::add_dispatch_key(Method* method) { thread_.runtime.dispatch_keys().add(method); }
 
 Method* ImportEnvironment::filter(Method* method, uint32_t clause) {
-    types::Signature signature{loader().known(Known::i32)};
     const auto version = versions_.find(method);
     const uint32_t since = version != versions_.end() ? version->second.second.since : 0;
     const uint32_t kind =
         since == 0 ? stub_kind::first_filter + clause
                    : stub_kind::first_edited_filter + thread_.runtime.part<Revisions>().number_filter(clause, since);
-    return loader().synthesize(method->owner(), method->name(), signature, kind, method);
+    return filter_method(method, kind);
 }
 
 Method* ImportEnvironment::added_field_accessor(Field* field) {

@@ -65,8 +65,9 @@ private:
     const interp::Code* running_;
     uint32_t edition_, own_edition_;
     Method* method_ = nullptr;
+    bool is_replacement_ = false;
     std::unordered_map<Method*, std::pair<importer::Implementation, KeptBody>> versions_;
-    std::unordered_map<Method*, ir::Profile> profiles_;
+    std::unordered_map<Method*, std::optional<ir::Profile>> profiles_;
     std::vector<types::OwnerHold> holds_;  ///< of the method, and of what the profiles name
 };
 

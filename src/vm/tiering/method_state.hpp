@@ -73,6 +73,12 @@ inline Method* with_own_cil(Method* method) {
                                        method);
 }
 
+/// The method that runs one of `method`'s filters.
+inline Method* filter_method(Method* method, uint32_t kind) {
+    return method->loader().synthesize(method->owner(), method->name(), {method->loader().known(Known::i32)}, kind,
+                                       method);
+}
+
 /// Whether this is the method behind a `DynamicMethod`. Its target is then the `DynamicResolver`, and its owner
 /// the `<Module>` type of the module that it was given.
 inline bool is_dynamic(const Method* method) {

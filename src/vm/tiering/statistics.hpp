@@ -15,6 +15,8 @@ struct Statistics {
     uint64_t code_bytes = 0;
     uint64_t prepare_nanoseconds = 0;
     uint64_t compile_nanoseconds = 0;
+    uint64_t cached_interpreted_methods = 0;  ///< these two are not counted above
+    uint64_t cached_compiled_methods = 0;
 };
 
 Statistics statistics(Runtime& runtime);

@@ -12,6 +12,11 @@ void Emitter::jump_if(ir::Condition condition, Arg a, Arg b, Label target) {
     a_.jump_if(flags_for(condition), target);
 }
 
+void Emitter::load_bucket(Arg table, const void* key) {
+    if (!selection_.options.lists_relocations) return CommonEmitter::load_bucket(table, key);
+    a_.load_bucket(table, key);
+}
+
 Arg Emitter::load_pair(Arg to, Arg memory, Arg next) {
     move(to, memory);
     return next;

@@ -15,7 +15,9 @@ Emitter::Emitter(Selection& selection)
 CompiledCode Emitter::run() {
     emit_function();
     if (first_frame_.index != no_index) a_.describe_frame(first_frame_, CodeFrame::Kind::frame_pointer);
-    return describe(a_.finish());
+    CompiledCode code = describe(a_.finish());
+    if (selection_.options.lists_relocations) code.relocations = a_.relocations(code.block);
+    return code;
 }
 
 void Emitter::emit_operation(const Operation& operation) {

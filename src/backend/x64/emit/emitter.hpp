@@ -64,6 +64,7 @@ private:
     void move(Arg to, Arg from) { a_.emit(M::mov, to, from); }
     void jump_if(ir::Condition condition, Arg a, Arg b, Label target);
     static Arg acquire(Arg memory) { return memory; }
+    void load_bucket(Arg table, const void* key);
     Arg load_pair(Arg to, Arg memory, Arg next);
     void compute_address(Arg to, Arg memory) { a_.emit(M::lea, to, memory); }
     void end_of_array(Arg to, Arg start, Arg count, uint32_t size, int64_t extra);

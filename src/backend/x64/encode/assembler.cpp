@@ -5,6 +5,7 @@
 
 #include "backend/x64/encode/common_encodings.hpp"
 #include "support/error.hpp"
+#include "types/lookup_table.hpp"
 
 namespace kiln::backend::x64 {
 
@@ -53,10 +54,21 @@ Assembler::Assembler(Arena& arena, size_t expected_size) : arena_(arena), pool_(
 
 void Assembler::emit(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c, const Arg& d) {
     uint8_t* end = encode_common(next_instruction(), mnemonic, a, b);
-    if (end == nullptr) return emit_with_xbyak(mnemonic, a, b, c, d);
-    advance_to(end);
-    refer_to_data(a, false);
-    refer_to_data(b, false);
+    if (end != nullptr) {
+        advance_to(end);
+        refer_to_data(a, false);
+        refer_to_data(b, false);
+    } else {
+        emit_with_xbyak(mnemonic, a, b, c, d);
+    }
+    if (b.is_immediate() && b.value > UINT32_MAX && a.size == 8)
+        wide_operands_.push_back(arena_, {here(), Relocation::Kind::value, static_cast<uint64_t>(b.value)});
+}
+
+void Assembler::load_bucket(Arg table, const void* key) {
+    emit(Mnemonic::mov, table, at(table.base, INT32_MAX));
+    store_unaligned(bytes_.end() - sizeof(uint32_t), 8 * types::LookupTable::bucket_of(key));
+    wide_operands_.push_back(arena_, {here(), Relocation::Kind::bucket, reinterpret_cast<uint64_t>(key)});
 }
 
 void Assembler::set_if(Cc condition, Arg byte) { advance_to(encode_set_if(next_instruction(), condition, byte)); }
@@ -184,6 +196,25 @@ code::Block Assembler::finish() {
     pool_.write(block.writable + data_start, [&](Label label) { return block.executable + offset_of(label); });
     code::publish(block, frames_.span());
     return block;
+}
+
+std::vector<Relocation> Assembler::relocations(const code::Block& finished) const {
+    using enum Relocation::Kind;
+    std::vector<Relocation> all;
+    for (const auto& [end, kind, target] : wide_operands_)
+        all.push_back({offset_of(end) - (kind == value ? 8 : 4), kind, target});
+    for (const Fixup& fixup : fixups_) {
+        if (fixup.external != nullptr)
+            all.push_back({fixup.offset + fixup.growth - 4, branch, reinterpret_cast<uint64_t>(fixup.external)});
+    }
+    const uint32_t data_start = pool_.start_after(code_size_);
+    for (uint32_t at = data_start; at + 8 <= data_start + pool_.size(); at += 8) {
+        const auto word = load_unaligned<uint64_t>(finished.executable + at);
+        const uint64_t own_offset = word - reinterpret_cast<uint64_t>(finished.executable);
+        all.push_back(own_offset < finished.size ? Relocation{at, own_address, own_offset}
+                                                 : Relocation{at, value, word});
+    }
+    return all;
 }
 
 }  // namespace kiln::backend::x64

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backend/emit/constant_pool.hpp"
+#include "backend/relocation.hpp"
 #include "backend/x64/encode/mnemonics.hpp"
 #include "code/code_memory.hpp"
 
@@ -33,6 +34,8 @@ public:
     void emit_with_xbyak(Mnemonic mnemonic, const Arg& a, const Arg& b, const Arg& c = no_arg, const Arg& d = no_arg);
     void set_if(Cc condition, Arg byte);
     void move_if(Cc condition, Arg to, Arg from);
+    /// Loads the key's bucket from a `LookupTable`, by an instruction that has room for any other.
+    void load_bucket(Arg table, const void* key);
 
     Label new_label() {
         bindings_.push_back(arena_, {});
@@ -71,6 +74,7 @@ public:
 
     /// Publishes the code.
     code::Block finish();
+    std::vector<Relocation> relocations(const code::Block& finished) const;
     uint32_t offset_of(Label label) const;
     uint32_t code_size() const { return code_size_; }
 
@@ -88,6 +92,13 @@ private:
         uint32_t target;  // a label, or an offset into the data
         uint32_t growth;  // the sum of the sizes up to and including this
         const void* external;
+    };
+
+    /// An operand that ends its instruction.
+    struct WideOperand {
+        Label end;
+        Relocation::Kind kind;
+        uint64_t target;
     };
 
     struct Binding {
@@ -118,6 +129,7 @@ private:
     ArenaVector<uint8_t> bytes_;
     ArenaVector<Fixup> fixups_;
     ArenaVector<Binding> bindings_;
+    ArenaVector<WideOperand> wide_operands_;
     ConstantPool pool_;
     ArenaVector<CodeFrame> frames_;  // each `start` is a label's index until `finish`
     uint32_t code_size_ = 0;

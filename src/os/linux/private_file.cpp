@@ -1,0 +1,103 @@
+#include "os/private_file.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "os/files.hpp"
+#include "os/linux/owned_descriptor.hpp"
+#include "support/bits.hpp"
+
+namespace kiln::files {
+
+namespace {
+
+Stamp stamp_from(const struct stat& status) {
+    uint64_t version = hash_mix(status.st_dev, status.st_ino);
+    for (const timespec& time : {status.st_mtim, status.st_ctim})
+        version = hash_mix(hash_mix(version, static_cast<uint64_t>(time.tv_sec)), static_cast<uint64_t>(time.tv_nsec));
+    return {static_cast<uint64_t>(status.st_size), version, status.st_ctim.tv_sec};
+}
+
+/// Never gives the number of a standard stream that is closed, to which the program might write.
+int open_apart(const std::string& path, int flags) {
+    const int first = ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, S_IRUSR | S_IWUSR);
+    if (first < 0 || first > STDERR_FILENO) return first;
+    const OwnedDescriptor low(first);
+    return fcntl(low.number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+void make_private_folders(const std::string& path) {
+    if (mkdir(path.c_str(), S_IRWXU) == 0 || errno != ENOENT || parent(path) == path) return;
+    make_private_folders(parent(path));
+    mkdir(path.c_str(), S_IRWXU);
+}
+
+class OpenFile final : public PrivateFile {
+public:
+    explicit OpenFile(int descriptor) : file_(descriptor) {}
+
+    static std::unique_ptr<PrivateFile> if_private(int descriptor) {
+        auto file = std::make_unique<OpenFile>(descriptor);
+        const struct stat& status = file->status_;
+        if (descriptor < 0 || fstat(descriptor, &file->status_) != 0) return nullptr;
+        if (!S_ISREG(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+            return nullptr;
+        return file;
+    }
+
+    Stamp stamp() const override { return stamp_from(status_); }
+
+    bool read(uint64_t offset, std::span<std::byte> bytes) const override {
+        return pread(file_.number, bytes.data(), bytes.size(), static_cast<off_t>(offset)) == std::ssize(bytes);
+    }
+
+    bool write(uint64_t offset, std::span<const std::byte> bytes) const override {
+        rlimit limit{};
+        if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || offset + bytes.size() > limit.rlim_cur) return false;  // SIGXFSZ
+        return is_still_open() &&
+               pwrite(file_.number, bytes.data(), bytes.size(), static_cast<off_t>(offset)) == std::ssize(bytes);
+    }
+
+    bool publish(const std::string& path) const override {
+        const std::string own = "/proc/self/fd/" + std::to_string(file_.number);
+        const std::string draft = parent(path) + '/' + std::to_string(status_.st_ino) + '.' + name(path);
+        if (!is_still_open() || linkat(AT_FDCWD, own.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0)
+            return false;
+        if (std::rename(draft.c_str(), path.c_str()) == 0) return true;
+        unlink(draft.c_str());
+        return false;
+    }
+
+private:
+    /// A program may close descriptors that are not its own, and open a file of its own under the same number.
+    bool is_still_open() const {
+        struct stat now = {};
+        return fstat(file_.number, &now) == 0 && now.st_ino == status_.st_ino && now.st_dev == status_.st_dev;
+    }
+
+    OwnedDescriptor file_;
+    struct stat status_ = {};
+};
+
+}  // namespace
+
+std::optional<Stamp> stamp_of(const std::string& path) {
+    struct stat status = {};
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+    return stamp_from(status);
+}
+
+std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& path) {
+    return OpenFile::if_private(open_apart(path, O_RDONLY));
+}
+
+std::unique_ptr<PrivateFile> PrivateFile::create_in(const std::string& folder) {
+    make_private_folders(folder);
+    return OpenFile::if_private(open_apart(folder, O_WRONLY | O_TMPFILE));
+}
+
+}  // namespace kiln::files

@@ -1,0 +1,44 @@
+#pragma once
+
+// Files that only their user may touch, for caches. Nothing here throws: a cache does without what fails.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace kiln::files {
+
+struct Stamp {
+    uint64_t size;
+    uint64_t version;  ///< differs after any change to the file, and for another file at the same path
+    int64_t changed;   ///< in seconds since 1970; it cannot be set back
+
+    bool operator==(const Stamp&) const = default;
+};
+
+/// Empty unless it is a regular file.
+std::optional<Stamp> stamp_of(const std::string& path);
+
+class PrivateFile {
+public:
+    /// Null if it is missing, or if another user could have written it.
+    static std::unique_ptr<PrivateFile> open(const std::string& path);
+    /// Makes the folder too. The file has no name until `publish`, so a process that is killed leaves nothing behind.
+    static std::unique_ptr<PrivateFile> create_in(const std::string& folder);
+
+    virtual ~PrivateFile() = default;
+
+    /// As it was when the file was opened.
+    virtual Stamp stamp() const = 0;
+    /// Each transfers all the bytes or returns false. Any thread may call them.
+    virtual bool read(uint64_t offset, std::span<std::byte> bytes) const = 0;
+    virtual bool write(uint64_t offset, std::span<const std::byte> bytes) const = 0;
+    /// Atomic: whoever opens `path` gets the old file or this one. For a moment it has another name, with the same
+    /// ending.
+    virtual bool publish(const std::string& path) const = 0;
+};
+
+}  // namespace kiln::files

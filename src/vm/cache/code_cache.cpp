@@ -1,0 +1,169 @@
+#include "vm/cache/code_cache.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "gc/heap.hpp"
+#include "os/build_identity.hpp"
+#include "support/text_hash.hpp"
+#include "types/owners.hpp"
+#include "vm/cache/profiles.hpp"
+#include "vm/objects/statics.hpp"
+#include "vm/threads/thread.hpp"
+#include "vm/tiering/engine.hpp"
+
+namespace kiln::vm::cache {
+
+namespace {
+
+/// A file is written again once this share of it would be new.
+constexpr uint64_t worthwhile_share = 32;
+
+bool is_bypassed(const Options& options) {
+    const DebugOptions& debug = options.debug;
+    return options.debuggable || debug.verify || debug.log_methods || !debug.dump_method.empty() ||
+           debug.first_compiled != 0 || debug.last_compiled != UINT32_MAX;
+}
+
+/// Of all that affects every entry.
+uint64_t settings_of(Runtime& runtime) {
+    const Options& options = runtime.options();
+    return hash_text(fmt::format("{} {} {} {} {} {} {}", build_identity(), options.code_cache_name,
+                                 static_cast<int>(options.tier), runtime.heap().cards().card_mask,
+                                 options.debug.eager_tiers, options.debug.few_registers, options.debug.skip_pass));
+}
+
+bool has_key(Method* method) {
+    const types::Assembly& assembly = *method->assembly();
+    return method->kind() != types::MethodKind::stub && assembly.load_context() == nullptr && !assembly.is_editable() &&
+           assembly.dynamic() == nullptr && !owner_of(method).is_collectible();
+}
+
+uint64_t key_of(Method* method, Section section) {
+    return hash_mix(stable_hash(method), static_cast<uint64_t>(section));
+}
+
+/// The rows and symbols of entries that have been dropped stay behind, until it is time to start again.
+bool is_cluttered(const StoredFile& file) {
+    constexpr size_t usual_bytes = 256 << 10, usual_bytes_per_entry = 512;
+    return file.tables().size() > usual_bytes + usual_bytes_per_entry * file.index().size();
+}
+
+/// Keeps the thread from loading an assembly where the program would notice.
+class Unnoticed {
+public:
+    explicit Unnoticed(Thread& thread) : thread_(thread), outer_(std::exchange(thread.speculates, true)) {}
+    Unnoticed(const Unnoticed&) = delete;
+    Unnoticed& operator=(const Unnoticed&) = delete;
+    ~Unnoticed() { thread_.speculates = outer_; }
+
+private:
+    Thread& thread_;
+    bool outer_;
+};
+
+}  // namespace
+
+std::unique_ptr<CodeCache> CodeCache::open(Runtime& runtime) {
+    const Options& options = runtime.options();
+    if (options.code_cache.empty() || is_bypassed(options) || build_identity().empty()) return nullptr;
+    return std::make_unique<CodeCache>(
+        runtime, fmt::format("{}/{:016x}{}", options.code_cache, settings_of(runtime), file_extension));
+}
+
+CodeCache::CodeCache(Runtime& runtime, const std::string& path)
+    : runtime_(runtime), stored_(StoredFile::open(path)), assemblies_(runtime), writer_(path) {
+    if (stored_ != nullptr && is_cluttered(*stored_)) stored_ = nullptr;
+    if (stored_ == nullptr) return;
+    RecordReader in(stored_->tables());
+    assemblies_.read(in);
+    symbols_.read(in);
+    reserve_thread_statics(runtime, in.get_all<uint64_t>());
+    resolver_.emplace(symbols_, [this](uint32_t row) {
+        const std::lock_guard lock(mutex_);
+        return assemblies_.loaded(row);
+    });
+}
+
+const IndexEntry* CodeCache::locate(Method* method, Section section) const {
+    return stored_ != nullptr && has_key(method) ? stored_->find(key_of(method, section)) : nullptr;
+}
+
+std::optional<Entry> CodeCache::find(Thread& thread, Method* method, Section section) {
+    const IndexEntry* place = locate(method, section);
+    Bytes record;
+    if (place == nullptr || !resolver_ || !stored_->read(*place, record)) return std::nullopt;
+    Entry entry(std::move(record));
+    if (const std::lock_guard lock(mutex_); !assemblies_.are_unchanged(entry.dependencies)) return std::nullopt;
+    try {
+        const Unnoticed unnoticed(thread);
+        if (entry.resolve(thread, *resolver_, method)) return entry;
+    } catch (const Error&) {  // importing the method reports it, if it matters
+    }
+    return std::nullopt;
+}
+
+bool CodeCache::would_store(Method* method) const {
+    return is_storing_.load(std::memory_order_relaxed) && has_key(method);
+}
+
+void CodeCache::store(Method* method, Section section, const std::function<void(EntryWriter&)>& write) {
+    const std::lock_guard lock(mutex_);
+    if (!writer_) return;
+    EntryWriter entry(runtime_, symbols_, assemblies_, method);
+    write(entry);
+    if (const std::optional<Bytes> record = entry.finish()) writer_->add(key_of(method, section), *record);
+    if (!writer_->has_room()) is_storing_ = false;
+}
+
+void CodeCache::watch(Method* method, const interp::Code& code) {
+    const std::lock_guard lock(mutex_);
+    watched_.emplace_back(method, &code);
+}
+
+uint32_t CodeCache::stub_at(uint64_t address) {
+    if (stubs_.empty()) {
+        for (const code::Symbol& stub : runtime_.engine().backend().stubs())
+            stubs_.push_back(reinterpret_cast<uint64_t>(stub.start));
+    }
+    const auto found = std::ranges::find(stubs_, address);
+    return found != stubs_.end() ? static_cast<uint32_t>(found - stubs_.begin()) : no_symbol;
+}
+
+bool CodeCache::is_worth_saving() {
+    const std::lock_guard lock(mutex_);
+    return writer_ && writer_->size() * worthwhile_share > (stored_ != nullptr ? stored_->size() : 0);
+}
+
+void CodeCache::save() noexcept {
+    is_storing_ = false;
+    try {
+        if (is_worth_saving()) finish();
+    } catch (const std::exception&) {  // out of memory; the old file stays
+    }
+    const std::lock_guard lock(mutex_);
+    writer_.reset();
+}
+
+void CodeCache::finish() {
+    std::unique_lock lock(mutex_);
+    const auto watched = std::move(watched_);
+    lock.unlock();
+    for (const auto& [method, code] : watched) store_profile(*this, method, *code);
+    const std::vector<uint64_t> thread_statics = thread_statics_by_index(runtime_);
+    lock.lock();
+    if (!writer_) return;
+    if (stored_ != nullptr) {
+        writer_->keep(*stored_, [&](std::span<const std::byte> record) {
+            RecordReader in(record);
+            return !assemblies_.has_changed(Dependencies::read(in));
+        });
+    }
+    RecordWriter tables;
+    assemblies_.write(tables);
+    symbols_.write(tables);
+    tables.put_all(thread_statics);
+    writer_->finish(tables.bytes);
+}
+
+}  // namespace kiln::vm::cache

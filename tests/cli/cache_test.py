@@ -1,0 +1,156 @@
+#!/usr/bin/env python3
+"""The code cache, as `kiln run` uses it: whatever happens to it or to the program, the result stays right."""
+
+import os
+import random
+import re
+import resource
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent.parent / "scripts"))
+
+from program_builder import build_program  # noqa: E402
+from project import KILN, processor  # noqa: E402
+
+PROGRAM = build_program(HERE / "cached/program.cs", ["shapes.cs"], [])
+REBUILT_LIBRARY = build_program(HERE / "cached/program.cs", ["second/shapes.cs"], []).parent / "second/shapes.dll"
+USUAL = "sum 7000 size 4 scale 1 same False length 1 text b sign 1\n"
+
+
+class Cache(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.cache = self.folder / "cache/code"
+        self.program = shutil.copytree(PROGRAM.parent, self.folder / "program") / PROGRAM.name
+
+    def start(self, *options: str, scale: str = "1", arguments: tuple[str, ...] = (),
+              **settings: Any) -> subprocess.Popen[str]:
+        environment = {**os.environ, "KILN_CACHE": str(self.cache.parent), "KILN_DEBUG": "foreground", "SCALE": scale}
+        return subprocess.Popen([KILN, "run", "--stats", *options, self.program, *arguments], text=True,
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment, **settings)
+
+    def expect(self, run: subprocess.Popen[str], expected: str = USUAL) -> tuple[int, int]:
+        """Returns how many methods came from the cache, and how many did not."""
+        output, figures = run.communicate()
+        self.assertEqual((output, run.returncode), (expected, 0), figures)
+
+        def total(pattern: str) -> int:
+            return sum(map(int, re.findall(pattern, figures, re.MULTILINE)))
+
+        self.compiled = total(r"^cached .* (\d+) compiled")
+        return total(r"^cached +(\d+)") + self.compiled, total(r"^(?:interpreted|compiled) +(\d+)")
+
+    def files(self) -> list[Path]:
+        return sorted(self.cache.iterdir())
+
+    def fill(self) -> Path:
+        self.assertEqual(self.expect(self.start())[0], 0)
+        [file] = self.files()
+        return file
+
+    def test_the_second_run_prepares_and_compiles_little(self) -> None:
+        self.fill()
+        cached, fresh = self.expect(self.start())
+        self.assertGreater(cached, 5 * fresh)
+        self.assertEqual(self.compiled > 0, processor() == "x64")
+
+    def test_no_cache_neither_reads_nor_writes(self) -> None:
+        self.expect(self.start("--no-cache"))
+        self.assertFalse(self.cache.exists())
+        self.fill()
+        self.assertEqual(self.expect(self.start("--no-cache"))[0], 0)
+
+    def test_folded_statics_may_differ(self) -> None:
+        for tier in ["auto", "jit"]:
+            for _ in range(2):
+                self.expect(self.start("--tier", tier))
+                self.expect(self.start("--tier", tier, scale="3"),
+                            "sum 21000 size 4 scale 3 same True length 3 text bbb sign -1\n")
+
+    def test_a_library_may_change_without_its_size_or_time(self) -> None:
+        self.fill()
+        library = self.program.with_name("shapes.dll")
+        before = library.stat()
+        library.write_bytes(REBUILT_LIBRARY.read_bytes())
+        os.utime(library, ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.assertEqual(library.stat().st_size, before.st_size)
+        for _ in range(2):
+            cached, fresh = self.expect(self.start(), USUAL.replace("7000 size 4", "9000 size 8"))
+            self.assertGreater(cached, fresh)  # the framework's code still serves
+
+    def test_a_library_that_has_gone_is_missed(self) -> None:
+        self.fill()
+        self.program.with_name("shapes.dll").unlink()
+        self.assertIn("FileNotFoundException", self.start().communicate()[1])
+
+    def test_damage_changes_nothing(self) -> None:
+        file = self.fill()
+        whole = file.read_bytes()
+        chance = random.Random(1)
+        damaged = [b"", whole[:7], whole[:len(whole) // 2], whole[:-1], whole + b"x", bytes(len(whole))]
+        for start, count in [(0, 1), (0, 300), (len(whole) - 5000, 1), (len(whole) - 24, 1), (len(whole) - 24, 3)]:
+            copy = bytearray(whole)
+            for _ in range(count):
+                copy[chance.randrange(start, len(whole) * 3 // 4 if start == 0 else len(whole))] ^= 0x10
+            damaged.append(bytes(copy))
+        for content in damaged:
+            file.write_bytes(content)
+            self.expect(self.start())
+        self.assertGreater(self.expect(self.start())[0], 0)
+
+    def test_it_is_private(self) -> None:
+        file = self.fill()
+        self.assertEqual([stat.S_IMODE(path.stat().st_mode) for path in (self.cache, file)], [0o700, 0o600])
+        file.chmod(0o666)
+        self.assertEqual(self.expect(self.start())[0], 0)
+
+    def test_runs_may_overlap(self) -> None:
+        for run in [self.start() for _ in range(6)]:
+            self.expect(run)
+        self.assertEqual(len(self.files()), 1)
+        self.assertGreater(self.expect(self.start())[0], 0)
+
+    def test_a_kill_in_mid_write_leaves_nothing(self) -> None:
+        with self.start(arguments=("wait",), stdin=subprocess.PIPE) as run:
+            assert run.stdout is not None
+            self.assertEqual(run.stdout.readline(), USUAL)
+            open_files = [os.readlink(each) for each in Path(f"/proc/{run.pid}/fd").iterdir()]
+            self.assertTrue(any(path.startswith(str(self.cache)) for path in open_files), open_files)
+            run.kill()
+        self.assertEqual(self.files(), [])
+        self.assertEqual(self.expect(self.start())[0], 0)
+        self.assertGreater(self.expect(self.start())[0], 0)
+
+    def test_a_write_may_fail(self) -> None:
+        self.expect(self.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20)),
+                               arguments=("more",)))
+        self.assertEqual(self.files(), [])
+
+    def test_the_folder_may_be_unusable(self) -> None:
+        self.cache.parent.write_text("not a folder")
+        self.expect(self.start())
+
+    def test_the_oldest_files_go_and_others_stay(self) -> None:
+        self.cache.mkdir(parents=True)
+        (self.cache / "notes.txt").write_text("mine")
+        for number in range(300):
+            (self.cache / f"{number}.kiln-code").write_text("old")
+        with open(self.cache / "large.kiln-code", "wb") as large:
+            large.truncate(2 << 30)
+        self.expect(self.start())
+        names = [file.name for file in self.files()]
+        self.assertLessEqual(len(names), 257)
+        self.assertEqual(["notes.txt" in names, "large.kiln-code" in names], [True, False])
+        self.assertGreater(self.expect(self.start())[0], 0)
+
+
+if __name__ == "__main__":
+    unittest.main()

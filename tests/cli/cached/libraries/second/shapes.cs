@@ -1,0 +1,6 @@
+public struct Shape
+{
+    public long Area;
+
+    public static int Sides() => 9;
+}

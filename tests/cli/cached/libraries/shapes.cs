@@ -1,0 +1,6 @@
+public struct Shape
+{
+    public int Area;
+
+    public static int Sides() => 7;
+}

@@ -85,7 +85,8 @@ def milliseconds_to_hit() -> float:
 
 def processor_seconds(program: Path, *options: str, is_reloadable: bool = False) -> float:
     variables = {"DOTNET_MODIFIABLE_ASSEMBLIES": "debug"} if is_reloadable else {}
-    child = subprocess.Popen([KILN, "run", "--no-cache", *options, program], stdout=subprocess.PIPE, env=os.environ | variables)
+    child = subprocess.Popen([KILN, "run", "--no-cache", *options, program], stdout=subprocess.PIPE,
+                             env=os.environ | variables)
     assert child.stdout
     if child.stdout.read() != program.with_suffix(".expected").read_bytes():
         raise SystemExit(f"{program.stem} {' '.join(options)}: the output is wrong")

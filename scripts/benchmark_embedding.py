@@ -74,7 +74,8 @@ def compare_on_windows() -> None:
     hostfxr = newest_version(BUILD / "target/dotnet/host/fxr") / "hostfxr.dll"
     configuration = plugin.with_suffix(".runtimeconfig.json")
     for host, paths in {"kiln": [plugin], "CoreCLR": [plugin, configuration, hostfxr]}.items():
-        command = [*EMULATOR, BUILD / "windows_host.exe", *(f"Z:{path.resolve()}".replace("/", "\\") for path in paths)]
+        command: list[str | Path] = [*EMULATOR, BUILD / "windows_host.exe"]
+        command += (f"Z:{path.resolve()}".replace("/", "\\") for path in paths)
         print(f"{host}: {statistics.median(float(subprocess.check_output(command)) for _ in range(21)):.2f} ms")
 
 

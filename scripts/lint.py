@@ -73,7 +73,8 @@ class Tidy:
             return True
         mark = self.mark(sources)
         options = ["-w", *(f"-include{source}" for source in sources[1:])]
-        flags = ["--", *windows_options()] if sources[0].parent.name == "windows" else [f"-p={self.commands}"]
+        is_for_windows = "windows" in sources[0].relative_to(ROOT).parts
+        flags = ["--", *windows_options()] if is_for_windows else [f"-p={self.commands}"]
         result = subprocess.run(["clang-tidy", "--quiet", sources[0], *(f"--extra-arg={option}" for option in options),
                                  *flags], capture_output=True, text=True)
         if result.returncode == 0:

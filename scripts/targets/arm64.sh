@@ -28,6 +28,6 @@ fetch_target() {
 # qemu's default processor has slow pointer authentication and SVE. QEMU_CPU=cortex-a53 is one without LSE atomics.
 print_emulator() {
     echo 'export DOTNET_ROOT_ARM64=${DOTNET_ROOT_ARM64:-$target/dotnet} QEMU_CPU=${QEMU_CPU:-neoverse-n1}'
-    printf 'export KILN_COMMAND=%q\n' "$build/$runner"
+    printf 'export KILN_SLOWDOWN=20 KILN_COMMAND=%q\n' "$build/$runner"
     echo 'exec qemu-aarch64 -L "$target/sysroot" "$@"'
 }

@@ -9,8 +9,10 @@
 #include "vm/stopping/aborts.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
+#include "os/surroundings.hpp"
 #include "support/sanitizers.hpp"
 #include "vm/console.hpp"
 #include "vm/program.hpp"
@@ -49,6 +51,12 @@ constexpr uint32_t longest_pass = 127;
 
 constexpr size_t largest_stack_reserve = size_t{256} << 10;
 constexpr size_t most_traced_methods = 256;
+
+/// Under an emulator the framework needs longer to finish, and `KILN_SLOWDOWN` says how many times.
+uint64_t grace_period(const AbortProgress& progress) {
+    static const int slowdown = std::clamp(std::atoi(environment_variable("KILN_SLOWDOWN").c_str()), 1, 1000);
+    return (progress.delivered ? framework_grace_once_delivered : framework_grace) * static_cast<uint64_t>(slowdown);
+}
 
 /// After an overflow, framework code and clean-up may use a quarter of the stack's reserve.
 uintptr_t extended_limit(const Thread& thread) {
@@ -164,8 +172,8 @@ void consider_abort(Thread& thread, Abort reason, uintptr_t stack) {
     if (reason != Abort::stack_overflow) limit_cleanup(thread);
     if (is_known_to_clean_up(progress) && continue_cleanup(thread, reason)) return;
     if (is_within_finally_budget(progress)) return;
-    const bool has_grace = (reason == Abort::stack_overflow && progress.cleanup_until == no_deadline) ||
-                           spent < (progress.delivered ? framework_grace_once_delivered : framework_grace);
+    const bool has_grace =
+        (reason == Abort::stack_overflow && progress.cleanup_until == no_deadline) || spent < grace_period(progress);
     Running running = Running::framework;
     // Near the end of the stack, a recursion through the framework would use up the rest between two looks.
     if (!has_grace || spent >= progress.next_look || stack >= progress.framework_frames || stack < thread.stack_limit) {

@@ -25,6 +25,23 @@ void leave_address_space(size_t bytes) {
     setrlimit(RLIMIT_AS, &both);
 }
 
+/// qemu-user accepts a limit and ignores it.
+bool limits_apply() {
+    rlimit before{}, after{};
+    getrlimit(RLIMIT_AS, &before);
+    const rlimit lower{before.rlim_cur - 1, before.rlim_max};
+    setrlimit(RLIMIT_AS, &lower);
+    getrlimit(RLIMIT_AS, &after);
+    setrlimit(RLIMIT_AS, &before);
+    return after.rlim_cur == lower.rlim_cur;
+}
+
+class Exhaustion : public testing::Test {
+    void SetUp() override {
+        if (!limits_apply()) GTEST_SKIP() << "this system does not limit the address space";
+    }
+};
+
 /// In a process of its own. Gives its status as `waitpid` has it.
 template <class Action>
 int status_of(Action action) {
@@ -46,7 +63,7 @@ int status_of(Action action) {
     return status;
 }
 
-TEST(Exhaustion, ARuntimeThatCannotBeMadeIsAnError) {
+TEST_F(Exhaustion, ARuntimeThatCannotBeMadeIsAnError) {
     const int status = status_of([] {
         leave_address_space(1 << 20);
         Runtime runtime;
@@ -54,7 +71,7 @@ TEST(Exhaustion, ARuntimeThatCannotBeMadeIsAnError) {
     EXPECT_EQ(status, W_EXITCODE(refused, 0));
 }
 
-TEST(Exhaustion, AThreadThatCannotStartIsAnErrorInTheScript) {
+TEST_F(Exhaustion, AThreadThatCannotStartIsAnErrorInTheScript) {
     const int status = status_of([] {
         Script script;
         const auto start = script.game.function<int()>("Game.Mistakes.StartThreadsUntilRefused");
@@ -64,7 +81,7 @@ TEST(Exhaustion, AThreadThatCannotStartIsAnErrorInTheScript) {
     EXPECT_EQ(status, W_EXITCODE(finished, 0));
 }
 
-TEST(Exhaustion, RunningOutAtAnyPointIsAnError) {
+TEST_F(Exhaustion, RunningOutAtAnyPointIsAnError) {
     for (Tier tier : {Tier::automatic, Tier::jit}) {
         for (size_t room = 16 << 10; room < 64 << 20; room *= 2) {
             const int status = status_of([&] {

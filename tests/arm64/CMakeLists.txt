@@ -15,9 +15,9 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake CONTENT "set(CTEST
 
 add_test(NAME disasm_arm64 COMMAND disasm_tests --gtest_filter=Arm64*:Listing.*:Targets.*:LiveCode.*)
 
-# The short set needs only the command and the C library. The variables choose qemu's page size and processor.
+# The short set needs little but the command and the C library. The variables choose qemu's page size and processor.
 add_custom_target(short_tests)
-add_dependencies(short_tests kiln c_calls c_host)
+add_dependencies(short_tests kiln c_calls c_host backend_tests)
 
 function(kiln_short_test name environment)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -26,9 +26,11 @@ endfunction()
 
 set(programs ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/run_programs.py --jobs 1)
 kiln_short_test(arm64_commands "" ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/commands_test.py)
+kiln_short_test(arm64_listings "" backend_tests --gtest_filter=Listings.*)
+kiln_short_test(arm64_listings_without_lse QEMU_CPU=cortex-a53 backend_tests --gtest_filter=Listings.*)
 kiln_short_test(arm64_c_calls "" c_calls)
 kiln_short_test(arm64_c_host "" c_host)
-kiln_short_test(arm64_compiled "" ${programs} --tier jit dispatch/delegates exceptions/filters)
+kiln_short_test(arm64_compiled "" ${programs} --tier jit dispatch/delegates exceptions/filters memory/misaligned)
 kiln_short_test(arm64_tiered "" ${programs} --tier auto interop/callbacks interop/structures simd/kernels threads/lifetime)
 kiln_short_test(arm64_large_pages QEMU_PAGESIZE=65536 ${programs} --tier eager collector/moving structs/copying)
 kiln_short_test(arm64_first_version "QEMU_CPU=cortex-a53;QEMU_PAGESIZE=16384" ${programs} --tier eager threads/locks)

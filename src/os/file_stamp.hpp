@@ -10,7 +10,8 @@ namespace kiln {
 struct FileStamp {
     bool operator==(const FileStamp&) const = default;
 
-    int64_t time;  ///< As fine as the file system's. MinGW's `std::filesystem` keeps only whole seconds.
+    int64_t time;       ///< Of the last change, in nanoseconds since 1970. On Linux it cannot be set back.
+    uint64_t identity;  ///< Differs for another file at the same path.
     uint64_t size;
 };
 

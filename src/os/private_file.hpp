@@ -5,22 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
+#include "os/file_stamp.hpp"
+
 namespace kiln::files {
-
-struct Stamp {
-    uint64_t size;
-    uint64_t version;  ///< differs after any change to the file, and for another file at the same path
-    int64_t changed;   ///< in seconds since 1970; it cannot be set back
-
-    bool operator==(const Stamp&) const = default;
-};
-
-/// Empty unless it is a regular file.
-std::optional<Stamp> stamp_of(const std::string& path);
 
 class PrivateFile {
 public:
@@ -32,7 +22,7 @@ public:
     virtual ~PrivateFile() = default;
 
     /// As it was when the file was opened.
-    virtual Stamp stamp() const = 0;
+    virtual FileStamp stamp() const = 0;
     /// Each transfers all the bytes or returns false. Any thread may call them.
     virtual bool read(uint64_t offset, std::span<std::byte> bytes) const = 0;
     virtual bool write(uint64_t offset, std::span<const std::byte> bytes) const = 0;

@@ -8,19 +8,12 @@
 #include <cstdio>
 
 #include "os/files.hpp"
+#include "os/linux/file_stamp.hpp"
 #include "os/linux/owned_descriptor.hpp"
-#include "support/bits.hpp"
 
 namespace kiln::files {
 
 namespace {
-
-Stamp stamp_from(const struct stat& status) {
-    uint64_t version = hash_mix(status.st_dev, status.st_ino);
-    for (const timespec& time : {status.st_mtim, status.st_ctim})
-        version = hash_mix(hash_mix(version, static_cast<uint64_t>(time.tv_sec)), static_cast<uint64_t>(time.tv_nsec));
-    return {static_cast<uint64_t>(status.st_size), version, status.st_ctim.tv_sec};
-}
 
 /// Never gives the number of a standard stream that is closed, to which the program might write.
 int open_apart(const std::string& path, int flags) {
@@ -49,7 +42,7 @@ public:
         return file;
     }
 
-    Stamp stamp() const override { return stamp_from(status_); }
+    FileStamp stamp() const override { return stamp_of(status_); }
 
     bool read(uint64_t offset, std::span<std::byte> bytes) const override {
         return pread(file_.number, bytes.data(), bytes.size(), static_cast<off_t>(offset)) == std::ssize(bytes);
@@ -84,12 +77,6 @@ private:
 };
 
 }  // namespace
-
-std::optional<Stamp> stamp_of(const std::string& path) {
-    struct stat status = {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-    return stamp_from(status);
-}
 
 std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& path) {
     return OpenFile::if_private(open_apart(path, O_RDONLY));

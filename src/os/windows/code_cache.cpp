@@ -15,7 +15,6 @@ std::span<const std::byte> own_code() { return {}; }
 
 namespace files {
 
-std::optional<Stamp> stamp_of(const std::string& /*path*/) { KILN_UNREACHABLE(); }
 std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& /*path*/) { KILN_UNREACHABLE(); }
 std::unique_ptr<PrivateFile> PrivateFile::create_in(const std::string& /*folder*/) { KILN_UNREACHABLE(); }
 

@@ -13,7 +13,11 @@ std::optional<FileStamp> stamp_of(const std::string& path) {
                                        0, nullptr));
     BY_HANDLE_FILE_INFORMATION status;
     if (!file || !GetFileInformationByHandle(file.get(), &status)) return std::nullopt;
-    return FileStamp{std::bit_cast<int64_t>(status.ftLastWriteTime),
+    constexpr int64_t ticks_before_1970 = 116'444'736'000'000'000;
+    constexpr uint64_t nanoseconds_per_tick = 100;
+    const auto ticks = static_cast<uint64_t>(std::bit_cast<int64_t>(status.ftLastWriteTime) - ticks_before_1970);
+    return FileStamp{static_cast<int64_t>(ticks * nanoseconds_per_tick),
+                     uint64_t{status.nFileIndexHigh} << 32 | status.nFileIndexLow,
                      uint64_t{status.nFileSizeHigh} << 32 | status.nFileSizeLow};
 }
 

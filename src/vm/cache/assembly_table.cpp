@@ -4,8 +4,8 @@
 #include <ctime>
 #include <utility>
 
+#include "os/file_stamp.hpp"
 #include "os/files.hpp"
-#include "os/private_file.hpp"
 #include "support/text_hash.hpp"
 #include "vm/objects/statics.hpp"
 
@@ -59,12 +59,13 @@ void AssemblyTable::write(RecordWriter& out) const {
 /// A program's own assemblies are hashed. The framework's, and large ones, are known by their stamps instead, which
 /// tell what was loaded only if the file is older than the runtime.
 uint64_t AssemblyTable::content_of_file(const std::string& path, std::span<const uint8_t> loaded_bytes) const {
-    const std::optional<files::Stamp> stamp = files::stamp_of(path);
+    const std::optional<FileStamp> stamp = stamp_of(path);
     if (!stamp) return unusable_content;
     const uint64_t size = loaded_bytes.empty() ? stamp->size : loaded_bytes.size();
     if (size > largest_hashed_file || runtime_.loader().options().is_in_framework(path)) {
-        return stamp->changed < start_time_ - settling_seconds ? usable(hash_mix(stamp->version, size))
-                                                               : unusable_content;
+        const bool is_settled = stamp->time / 1'000'000'000 < start_time_ - settling_seconds;
+        return is_settled ? usable(hash_mix(hash_mix(stamp->identity, static_cast<uint64_t>(stamp->time)), size))
+                          : unusable_content;
     }
     if (!loaded_bytes.empty()) return usable(hash_text({reinterpret_cast<const char*>(loaded_bytes.data()), size}));
     try {

@@ -38,14 +38,13 @@ uint64_t checksum_of(std::span<const std::byte> bytes) {
 
 void trim_folder(const std::string& newest, uint64_t newest_size) {
     const std::string folder = files::parent(newest);
-    std::vector<std::pair<files::Stamp, std::string>> others;
+    std::vector<std::pair<FileStamp, std::string>> others;
     for (const std::string& name : files::list(folder)) {
         if (!name.ends_with(file_extension) || name == files::name(newest)) continue;
         std::string path = fmt::format("{}/{}", folder, name);
-        if (const std::optional<files::Stamp> stamp = files::stamp_of(path))
-            others.emplace_back(*stamp, std::move(path));
+        if (const std::optional<FileStamp> stamp = stamp_of(path)) others.emplace_back(*stamp, std::move(path));
     }
-    std::ranges::sort(others, [](const auto& a, const auto& b) { return a.first.changed > b.first.changed; });
+    std::ranges::sort(others, [](const auto& a, const auto& b) { return a.first.time > b.first.time; });
     uint64_t total = newest_size;
     size_t count = 1;
     for (const auto& [stamp, path] : others) {
@@ -70,7 +69,7 @@ std::shared_ptr<const StoredFile> StoredFile::open(const std::string& path) {
     std::erase_if(all.by_path, [](const auto& each) { return each.second.expired(); });
     std::weak_ptr<const StoredFile>& known = all.by_path[path];
     std::shared_ptr<const StoredFile> file = known.lock();
-    if (file == nullptr || file->file_->stamp() != files::stamp_of(path)) known = file = load(path);
+    if (file == nullptr || file->file_->stamp() != stamp_of(path)) known = file = load(path);
     return file;
 }
 

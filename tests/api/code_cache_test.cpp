@@ -1,5 +1,6 @@
 // A host's use of the code cache. tests/cli/cache_test.py has what can happen to its files.
 
+#include <kiln/abi.hpp>
 #include <thread>
 
 #include "fixture.hpp"

@@ -112,7 +112,7 @@ def measure_dotnet(case: Case, options: argparse.Namespace) -> list[Figures]:
 
 def compare(case: Case, options: argparse.Namespace) -> Row:
     clock = "user" if options.cpu and case.repeats == 1 else "wall"  # a short run's CPU time is only sampled
-    ours = measure([KILN, "run", "--tier", options.tier], case, {}, options.runs)
+    ours = measure([KILN, "run", "--no-cache", "--tier", options.tier], case, {}, options.runs)
     row = Row(case.name, ours, min(measure_dotnet(case, options), key=attrgetter(clock)), clock)
     print(f"| {row.name:<22} | {getattr(ours, clock):8.4f} | {getattr(row.theirs, clock):8.4f} | {row.time:5.2f} "
           f"| {ours.mebibytes:8.1f} | {row.theirs.mebibytes:10.1f} | {row.memory:5.2f} |", flush=True)

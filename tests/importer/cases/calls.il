@@ -36,7 +36,7 @@ b0:
   v1 = param.i64 imm=0
   check_null v1
   v2 = load.i64 [v1] invariant
-  observe v2
+  observe v2 aux=1
   v3 = lookup.i64 v2, method:System.IDisposable.Dispose
   call v3, v1
   ret
@@ -67,7 +67,7 @@ b0:
   check_null v1
   v2 = load.ref [v1 + 8] field
   v3 = load.i64 [v1 + 24] field
-  observe v3
+  observe v3 aux=2
   v4 = call.i32 v3, v2, 1
   ret v4
 

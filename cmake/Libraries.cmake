@@ -20,6 +20,9 @@ endfunction()
 
 kiln_library(kiln_toolkit toolkit kiln_toolkit ${toolkit_layers})
 target_link_libraries(kiln_toolkit PRIVATE fmt::fmt Zydis::Zydis ${VIXL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+if(CMAKE_CROSSCOMPILING AND NOT WIN32)  # Zydis names Zycore without a path
+    target_link_directories(kiln_toolkit INTERFACE $<BUILD_INTERFACE:$<TARGET_FILE_DIR:Zydis::Zydis>>)
+endif()
 
 find_package(ZLIB REQUIRED)
 kiln_library(kiln_runtime kiln kiln ${runtime_layers})

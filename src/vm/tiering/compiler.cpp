@@ -164,7 +164,7 @@ backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environme
 
 void check_import(const DebugOptions& debug, Method* method, const ir::Function& function) {
     if (is_dumped(debug, method)) fmt::print(stderr, "; {}\n{}", types::full_name(method), ir::print(function));
-    if (debug.verify) ir::verify(function, "importing " + types::full_name(method));
+    if (debug.verify) ir::verify(function, "importing " + types::qualified_name(method));
 }
 
 const void* compile(Thread& thread, Method* method, LoopEntry* loop) {

@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmark import compiler_case
-from benchmark_emitting import LONG_ROUNDS, SHORT_ROUNDS, build
+from benchmark_emitting import LONG_ROUNDS, build
 from project import KILN, ROOT, compile_csharp, dotnet, reference_folder, sdk
 
 PROJECT = '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net10.0</TargetFramework>' \
           '</PropertyGroup></Project>'
 FILLING_RUNS = 2
+SHORT_ROUNDS = 3
 
 
 @dataclass

@@ -23,8 +23,8 @@ bool may_follow(cil::Op prefix, const cil::Instruction& next) {
     using enum cil::Op;
     const cil::Op op = next.general;
     const bool is_call = op == call || op == callvirt || op == calli;
-    const bool accesses_memory = name(op).find("ind.") != std::string_view::npos || op == ldfld ||
-                                 op == stfld || op == ldobj || op == stobj || op == initblk || op == cpblk;
+    const bool accesses_memory = name(op).find("ind.") != std::string_view::npos || op == ldfld || op == stfld ||
+                                 op == ldobj || op == stobj || op == initblk || op == cpblk;
     switch (prefix) {
     case constrained: return op == call || op == callvirt || op == ldftn;
     case tail: return is_call;
@@ -39,8 +39,7 @@ void check_prefix(cil::Bytes code, const cil::Instruction& prefix) {
     cil::Instruction next = prefix;
     while (next.info().flow == cil::Flow::prefix && next.next < code.size()) next = cil::decode(code, next.next);
     if (!may_follow(prefix.op, next))
-        throw InvalidProgram(prefix.offset,
-                             fmt::format("{} does not apply to {}", name(prefix.op), name(next.op)));
+        throw InvalidProgram(prefix.offset, fmt::format("{} does not apply to {}", name(prefix.op), name(next.op)));
 }
 
 }  // namespace

@@ -55,7 +55,8 @@ TEST_F(CodeCache, ServesRuntimesOnSeveralThreads) {
 TEST_F(CodeCache, MayBeDeletedOrEmptiedWhileInUse) {
     play(Script(options()));
     const Script script(options());
-    for (const std::string& name : files::list(options().code_cache)) files::write(options().code_cache + '/' + name, "");
+    for (const std::string& name : files::list(options().code_cache))
+        files::write(options().code_cache + '/' + name, "");
     files::remove_all(options().code_cache);
     EXPECT_GT(play(script).interpreted_methods, 0);
 }

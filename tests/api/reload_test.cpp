@@ -358,11 +358,12 @@ TEST(Reloading, NewDeclarationsReachTheFilesThatTheyAffect) {
     Runtime runtime;
     const Assembly game = runtime.compile(
         {.name = "Game",
-         .texts = {{"Shapes.cs", shapes},
-                   {"Calls.cs", "namespace Game; class Calls { static string Run() => new Bag().Pick(1) + Math.Abs(-2); }"},
-                   {"Fills.cs", "namespace Game; class Fills { static string Run() => new Bag { 1 }.Text; }"},
-                   {"Limits.cs", "namespace Game; class Limits { public const int Most = Byte.MaxValue; }"},
-                   {"Reads.cs", "namespace Game; class Reads { static string Run() => $\"{Limits.Most}\"; }"}}});
+         .texts = {
+             {"Shapes.cs", shapes},
+             {"Calls.cs", "namespace Game; class Calls { static string Run() => new Bag().Pick(1) + Math.Abs(-2); }"},
+             {"Fills.cs", "namespace Game; class Fills { static string Run() => new Bag { 1 }.Text; }"},
+             {"Limits.cs", "namespace Game; class Limits { public const int Most = Byte.MaxValue; }"},
+             {"Reads.cs", "namespace Game; class Reads { static string Run() => $\"{Limits.Most}\"; }"}}});
     const auto add = [&](const std::string& place, const std::string& text) {
         shapes = replaced(shapes, place, text + place);
         EXPECT_TRUE(game.reload({{"Shapes.cs", shapes}}));

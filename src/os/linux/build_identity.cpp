@@ -10,7 +10,7 @@
 #include "support/bits.hpp"
 
 #if defined(__x86_64__)
-#include <stdbool.h>  // NOLINT(modernize-deprecated-headers): with clang, the next header needs its `_Bool`
+#define _Bool bool  // NOLINT(bugprone-reserved-identifier): the header needs it, and clang lacks it in C++
 #include <sys/platform/x86.h>
 #endif
 

@@ -80,6 +80,8 @@ private:
         const bool starts = is_full_due();
         const Deadline deadline = std::min(request_.deadline, policy_.deadline_of_pause(pause_.started_at));
         YoungPlan plan;
+        if (full_.phase() != Phase::marking && !full_.evacuation().has_candidates() && !starts)
+            plan.promotes_all = stress_ ? random(4) % 8 == 0 : policy_.may_promote_all();
         if (full_.phase() == Phase::evacuating && !starts) {
             plan.evacuated_bytes = stress_ ? 1 + random(1) % (4 * policy_.old_bytes() + 1)
                                            : std::min(batch_bytes(), policy_.evacuated_bytes(deadline));

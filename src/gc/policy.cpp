@@ -34,6 +34,10 @@ constexpr uint64_t shortest_run_nanoseconds = 150'000;
 /// Survivors are moved while fewer than this share of the young bytes survive.
 constexpr double sparse_survival = 1.0 / 3;
 
+/// Where more than this share survives, most nurseries are promoted whole, and the rest show whether that still holds.
+constexpr double dense_survival = 0.7;
+constexpr uint32_t most_untraced_nurseries = 3;
+
 // Shares of the aim. What is left over is a margin for the work that cannot be cut short.
 constexpr double pause_share = 0.7;
 constexpr double young_share = 0.6;
@@ -52,7 +56,7 @@ constexpr size_t smallest_quota = size_t{32} << 10;
 constexpr uint64_t nanoseconds_per_evacuated_byte = 2;
 
 constexpr size_t smallest_old_allowance = mebibyte;
-constexpr size_t largest_shared_room = 17 * mebibyte;
+constexpr size_t largest_shared_room = 18 * mebibyte;
 constexpr size_t longest_lag = 6 * mebibyte;
 
 /// Marking is paced to end within this share of the allowance.
@@ -162,8 +166,14 @@ size_t Policy::excuse_outsized_allocation() {
     return young_bytes_ - budget_;
 }
 
+bool Policy::may_promote_all() const {
+    return lasting_survival_ > dense_survival && survival_ > sparse_survival &&
+           untraced_nurseries_ < most_untraced_nurseries && room() > 8 * nursery_bytes_ + old_allowance_;
+}
+
 void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
     old_bytes_ = old_bytes_ + result.promoted_bytes - result.evacuated_bytes;
+    untraced_nurseries_ = result.has_promoted_all ? untraced_nurseries_ + 1 : 0;
     const size_t excused = excuse_outsized_allocation();
     if (cycle_.is_active) {
         const size_t unpaced = std::min(excused, result.promoted_bytes);
@@ -175,7 +185,8 @@ void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at
     if (result.evacuated_bytes == 0) {
         old_work_ += result.traced_bytes;
         // A few objects say little.
-        if (young_bytes_ >= smallest_costly_nursery * 3 / 4) adapt_nursery(result, paused_at, nanoseconds);
+        if (young_bytes_ >= smallest_costly_nursery * 3 / 4 && !result.has_promoted_all)
+            adapt_nursery(result, paused_at, nanoseconds);
     }
     last_young_bytes_ = std::exchange(young_bytes_, 0) - excused;
     postponed_bytes_ = 0;
@@ -184,6 +195,7 @@ void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at
 void Policy::adapt_nursery(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
     survival_ = real(result.promoted_bytes) / real(young_bytes_);
     usual_survival_ = (usual_survival_ + survival_) / 2;
+    lasting_survival_ += (survival_ - lasting_survival_) / 4;
     moves_survivors_ = may_move_ && std::max(survival_, usual_survival_) < sparse_survival;
     // Follows a rise at once and a fall slowly.
     const double cost = real(nanoseconds) / real(young_bytes_);

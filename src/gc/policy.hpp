@@ -48,6 +48,8 @@ public:
     uint64_t expected_young_nanoseconds() const;
     size_t evacuated_bytes(Deadline deadline) const;
     size_t most_moved_bytes() const { return moves_survivors_ ? young_bytes_ / 2 : 0; }
+    /// Whether so much is expected to survive that finding the dead would cost more than keeping them.
+    bool may_promote_all() const;
     void note_young_collection(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds);
     void note_marking_started(size_t root_bytes, size_t handle_bytes);
     bool is_worth_helpers() const;
@@ -104,6 +106,8 @@ private:
     size_t last_young_bytes_ = 0;
     double survival_ = 0;
     double usual_survival_ = 0;
+    double lasting_survival_ = 0;      ///< An average over more collections.
+    uint32_t untraced_nurseries_ = 0;  ///< Since the last that was traced.
     /// Nanoseconds for each byte allocated: outside marking, and in it.
     std::array<double, 2> young_costs_{};
     double filling_cost_ = 1;   ///< The same for the program between two pauses.

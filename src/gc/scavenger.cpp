@@ -102,6 +102,10 @@ template <bool reports>
 [[gnu::noinline]] void Scavenger::promote_in_place(char* object) {
     constexpr ptrdiff_t most_near_references = 64;
     const MarkBits old = old_;
+    const uintptr_t base = base_;
+    const size_t heap_size = heap_size_;
+    const uint8_t* const all_flags = flags_;
+    size_t promoted_bytes = 0;
     char** const bottom = plan_.stack;
     char** top = bottom;
     // Those of the last plain instance. A predicted comparison of types takes their loads off the critical path.
@@ -128,13 +132,13 @@ template <bool reports>
             __builtin_prefetch(object - prefetch_distance);
             old.mark(object, size);
             if (reports && marking_ != nullptr) traced_.mark(object, size);
-            promoted_bytes_ += size;
+            promoted_bytes += size;
             for (uint64_t rest = references; rest != 0; rest &= rest - 1) {
                 void** slot = reinterpret_cast<void**>(object) + static_cast<unsigned>(std::countr_zero(rest));
                 char* child = static_cast<char*>(*slot);
-                const uintptr_t offset = reinterpret_cast<uintptr_t>(child) - base_;
-                if (offset >= heap_size_) continue;
-                const uint8_t flags = flags_[offset >> block_shift];
+                const uintptr_t offset = reinterpret_cast<uintptr_t>(child) - base;
+                if (offset >= heap_size) continue;
+                const uint8_t flags = all_flags[offset >> block_shift];
                 if ((flags & BlockFlags::young) != 0) {  // and so no candidate, since none is being evacuated
                     if (next != nullptr) *top++ = next;
                     next = child;
@@ -143,9 +147,10 @@ template <bool reports>
                 }
             }
         }
-        if (next == nullptr && top == bottom) return;
+        if (next == nullptr && top == bottom) break;
         object = next != nullptr ? next : *--top;
     }
+    promoted_bytes_ += promoted_bytes;
 }
 
 /// Tells the full collection of a reference to an old object, in a block with these flags.
@@ -301,6 +306,26 @@ void Scavenger::visit_dirty_cards(bool remembers) {
         exchange(part);
     });
     for (size_t i = 0; i < queue.size(); ++i) exchange({});
+}
+
+void Scavenger::promote_all(std::span<const Range> runs) {
+    const MarkBits old = old_;
+    // Those of the last instance. A predicted comparison of types takes their loads off the critical path.
+    const void* type = nullptr;
+    size_t size = 0;
+    for (const Range run : runs) {
+        for (char* object = run.start; object != run.end; object += size) {
+            __builtin_prefetch(object + 2 * prefetch_distance);
+            if (type_of(object) != type) {
+                const ObjectShape& shape = shape_of(object);
+                size = shape.size_for(length_of(object));
+                type = shape.element_size == 0 ? type_of(object) : nullptr;
+                if (!shape.has_references()) skipped_bytes_ += size_t{length_of(object)} * shape.element_size;
+            }
+            old.mark(object, size);
+        }
+        promoted_bytes_ += run.size();
+    }
 }
 
 void Scavenger::pin(char* object) {

@@ -28,6 +28,9 @@ public:
     /// Visits an object that must stay in place. That comes before any other visit.
     void pin(char* object);
 
+    /// Makes all the objects in these runs old where they are. That comes before any visit.
+    void promote_all(std::span<const Range> runs);
+
     void visit(void** slot) override;
     /// Only if it refers to a young object.
     void visit_if_young(void** slot);

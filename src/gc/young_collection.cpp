@@ -44,8 +44,13 @@ YoungResult collect_young(HeapState& heap, const Roots& roots, const YoungPlan& 
 
     YoungResult result{.evacuated_bytes = evacuation.make_young(batch),
                        .root_bytes = roots.bytes() + handles.bytes(false)};
-    for (Allocator* allocator : heap.allocators) allocator->runs().clear();
-    heap.orphaned_runs.clear();
+    const auto end_runs = [&](std::vector<Range>& runs) {
+        if (plan.promotes_all) scavenger.promote_all(runs);
+        runs.clear();
+    };
+    for (Allocator* allocator : heap.allocators) end_runs(allocator->runs());
+    end_runs(heap.orphaned_runs);
+    result.has_promoted_all = plan.promotes_all;
 
     // A stale stack word must not bring back an object whose short weak handles have been cleared.
     const bool skips_old = handles.is_sealed();

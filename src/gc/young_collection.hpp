@@ -14,6 +14,8 @@ struct YoungPlan {
     /// Leaves the dead with finalizers to a full collection in the same pause, which must see them die together with
     /// the old objects that only they refer to.
     bool defers_finalization = false;
+    /// Makes every young object old without tracing it. Not while a full collection marks or evacuates.
+    bool promotes_all = false;
 };
 
 struct YoungResult {
@@ -23,6 +25,7 @@ struct YoungResult {
     size_t moved_bytes = 0;
     size_t root_bytes = 0;  ///< Stacks, slots and dirty cards looked at.
     size_t queued_finalizers = 0;
+    bool has_promoted_all = false;
     std::exception_ptr embedder_error;
 };
 

@@ -32,6 +32,26 @@ TEST(Moving, DenseSurvivorsStayWhereTheyAre) {
     EXPECT_EQ(h.pauses.back().moved_bytes, 0U);
 }
 
+TEST(Moving, WhileNearlyAllSurviveSomeNurseriesArePromotedWhole) {
+    TestHeap h;
+    h.slots = {nullptr};
+    uint64_t count = 0, kept_dead = 0;
+    while (h.pauses.size() < 24) {
+        Handle dead = h.watch(h.node());
+        for (const size_t before = h.pauses.size(); h.pauses.size() == before; ++count) {
+            h.push(0, count);
+            if (count % 64 == 0) h.allocate(h.bytes_type, static_cast<uint32_t>(count % 200));
+        }
+        kept_dead += *dead != nullptr ? 1 : 0;
+    }
+    EXPECT_GT(kept_dead, 0U);
+    EXPECT_LT(kept_dead, 18U);
+    h.full();
+    EXPECT_EQ(h.heap.statistics().object_bytes, count * sizeof(Node));
+    for (Node* node = h.slot(0); node != nullptr; node = node->left) ASSERT_EQ(node->value, --count);
+    EXPECT_EQ(count, 0U);
+}
+
 TEST(Moving, OnlyWhatNothingPinsMoves) {
     TestHeap h({.stress_interval = 1000});
     std::vector<Node*> born;

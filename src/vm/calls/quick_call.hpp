@@ -15,21 +15,9 @@ Method* quick_caller(Runtime& runtime, Method* method, bool virtually = false);
 /// a value, which stays unchanged. `result` points to space outside the heap.
 [[gnu::always_inline]] inline void invoke_quickly(Thread& thread, Method* caller, void* self,
                                                   const void* const* arguments, void* result) {
-    const uint64_t words[] = {uint64_t(self), uint64_t(arguments), uint64_t(result)};
-    if constexpr (backend::has_direct_entry) {
-        ir::Link boundary{thread.top, ir::Link::Kind::boundary};
-        ir::CompiledLink link{{&boundary, ir::Link::Kind::compiled}, thread.exit};
-        thread.top = &link;
-        backend::enter_directly(words[0], words[1], words[2], 0, &thread, static_cast<types::Callable*>(caller), 0, 0,
-                                0, 0);
-        thread.top = boundary.previous;
-        thread.exit = link.outer_exit;
-        if (thread.pending == nullptr || stop_at_boundary(thread)) [[likely]]
-            return;
-    } else if (invoke_lowered(thread, caller, lowered_signature(thread.runtime, caller), words, nullptr)) {
-        return;
-    }
-    throw PendingException();
+    invoke_nested(thread, caller, {uint64_t(self), uint64_t(arguments), uint64_t(result)}, {});
+    if (thread.pending != nullptr) [[unlikely]]
+        throw PendingException();
 }
 
 }  // namespace kiln::vm

@@ -26,4 +26,21 @@ template <class... Floats>
     return thread.pending == nullptr || stop_at_boundary(thread);
 }
 
+/// The same from anywhere. An exception is left pending.
+[[gnu::always_inline]] inline backend::DirectResult invoke_nested(
+    Thread& thread, types::Callable* callee, const uint64_t (&integers)[backend::direct_arguments],
+    const double (&floats)[backend::direct_arguments]) noexcept {
+    ir::Link boundary{thread.top, ir::Link::Kind::boundary};
+    ir::CompiledLink link{{&boundary, ir::Link::Kind::compiled}, thread.exit};
+    thread.top = &link;
+    const backend::DirectResult result =
+        backend::enter_directly(integers[0], integers[1], integers[2], integers[3], &thread, callee, floats[0],
+                                floats[1], floats[2], floats[3]);
+    thread.top = boundary.previous;
+    thread.exit = link.outer_exit;
+    if (thread.pending != nullptr) [[unlikely]]
+        stop_at_boundary(thread);
+    return result;
+}
+
 }  // namespace kiln::vm

@@ -10,6 +10,7 @@
 #include "support/sanitizers.hpp"
 #include "types/names.hpp"
 #include "vm/calls/invoke.hpp"
+#include "vm/calls/scalar_call.hpp"
 #include "vm/calls/stub_builder.hpp"
 #include "vm/interop/call_plan.hpp"
 #include "vm/interop/converter.hpp"
@@ -36,6 +37,7 @@ struct Entry {
     /// The fast path: if every value is a blittable scalar, how to read each argument without following the plan.
     std::vector<ir::Access> scalars;
     const ir::Signature* lowered = nullptr;
+    bool fits_direct_entry = false;
     code::OwnedBlock code;
     /// As on .NET, a signature that cannot be marshalled fails only if C calls it.
     std::exception_ptr refusal;
@@ -59,6 +61,31 @@ void call_with_scalars(Thread& thread, const Entry& entry, Delegate* delegate, v
     if (!invoke_lowered(thread, entry.method, *entry.lowered, words, static_cast<uint64_t*>(result))) {
         throw PendingException();
     }
+}
+
+/// The same, for arguments that `backend::enter_directly` can pass.
+[[gnu::always_inline]] inline void call_directly(Thread& thread, const Entry& entry, Delegate* delegate,
+                                                 void* const* natives, void* result) {
+    uint64_t integers[backend::direct_arguments] = {}, *integer = integers;
+    double floats[backend::direct_arguments] = {}, *floating = floats;
+    if (delegate != nullptr) *integer++ = reinterpret_cast<uint64_t>(delegate->target);
+    for (ir::Access access : entry.scalars) {
+        if (access == ir::Access::f32 || access == ir::Access::f64) {
+            *floating++ = load_unaligned<double>(*natives++);
+        } else {
+            *integer++ = read_word(access, *natives++);
+        }
+    }
+    const backend::DirectResult returned = invoke_nested(thread, entry.method, integers, floats);
+    if (thread.pending != nullptr) throw PendingException();
+    if (entry.lowered->results.empty()) return;
+    ir::is_float(entry.lowered->results[0]) ? store_unaligned(result, returned.floating)
+                                            : store_unaligned(result, returned.integer);
+}
+
+bool fits_direct_entry(const ir::Signature& signature) {
+    const auto floats = static_cast<size_t>(std::ranges::count_if(signature.parameters, ir::is_float));
+    return std::max(floats, signature.parameters.size() - floats) <= backend::direct_arguments;
 }
 
 class IncomingCall {
@@ -190,6 +217,7 @@ void enter_from_c(void* result, void* const* arguments, void* context) {
         if (entry.delegate != nullptr && delegate == nullptr) {
             raise(thread, "System.InvalidOperationException", "Native code called a delegate that has been collected.");
         }
+        if (entry.fits_direct_entry) return call_directly(thread, entry, delegate, arguments, result);
         (entry.lowered != nullptr ? call_with_scalars : call_converting)(thread, entry, delegate, arguments, result);
     } catch (...) {
         abandon(thread, entry, result);
@@ -233,6 +261,7 @@ std::unique_ptr<Entry> fill_entry(Runtime& runtime, Method* method, Type* delega
     const CallPlan& plan = *entry->plan;
     if (is_plain_scalar(plan.result) && std::all_of(plan.parameters.begin(), plan.parameters.end(), is_plain_scalar)) {
         entry->lowered = &lowered_signature(runtime, method);
+        entry->fits_direct_entry = fits_direct_entry(*entry->lowered);
         for (const Parameter& value : plan.parameters) {
             entry->scalars.push_back(value.is_byref ? ir::Access::i64 : importer::access_of(value.conversion->type));
         }

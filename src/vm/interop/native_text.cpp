@@ -21,6 +21,19 @@ size_t room_for(size_t length, TextFormat format) {
     return is_wide(format) ? 2 * (length + 1) : max_narrow_size(length);
 }
 
+/// Stops at the first character that is not ASCII, and returns how many it has copied.
+size_t copy_ascii(std::u16string_view text, char* to) {
+    size_t done = 0;
+    for (; done + 4 <= text.size(); done += 4) {
+        const auto four = load_unaligned<uint64_t>(&text[done]);
+        if ((four & 0xFF80'FF80'FF80'FF80) != 0) break;
+        const uint64_t pairs = four | four >> 8;
+        store_unaligned(to + done, static_cast<uint32_t>((pairs & 0xFFFF) | (pairs >> 16 & 0xFFFF'0000)));
+    }
+    for (; done < text.size() && text[done] < 0x80; ++done) to[done] = static_cast<char>(text[done]);
+    return done;
+}
+
 /// Adds a NUL.
 void write_text(std::u16string_view text, char* to, TextFormat format) {
     if (!is_wide(format)) return write_narrow(text, to, format);
@@ -72,9 +85,14 @@ void free_text(void* text, TextFormat format) noexcept {
     is_counted(format) ? free_counted_text(text) : free_foreign(text);
 }
 
+int32_t copy_short_ascii(String* text, char* to) {
+    if (text == nullptr || text->length >= short_ascii_size) return 0;
+    to[text->length] = '\0';
+    return copy_ascii(text->view(), to) == text->length ? 1 : 0;
+}
+
 void write_narrow(std::u16string_view text, char* to, TextFormat format) {
-    size_t done = 0;
-    for (; done < text.size() && text[done] < 0x80; ++done) to[done] = static_cast<char>(text[done]);
+    size_t done = copy_ascii(text, to);
     if (done < text.size()) {
         const auto convert = format == TextFormat::utf8 ? unicode::to_utf8 : to_ansi;
         done += convert(text.substr(done)).copy(to + done, std::string::npos);

@@ -17,6 +17,10 @@ constexpr size_t max_narrow_size(size_t length) { return 3 * length + 1; }
 /// Adds a NUL. `to` has room for `max_narrow_size`.
 void write_narrow(std::u16string_view text, char* to, TextFormat format);
 
+inline constexpr size_t short_ascii_size = 256;
+/// Copies a string and a NUL into `short_ascii_size` bytes. Gives 0 if it is null, too long or not all ASCII.
+int32_t copy_short_ascii(String* text, char* to);
+
 /// Decodes into a `char[]` that has room for one character for each byte. A truncated final sequence is dropped.
 void read_ansi_characters(std::string_view bytes, char16_t* to);
 

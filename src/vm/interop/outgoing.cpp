@@ -1,5 +1,5 @@
-// P/Invoke: calls from managed code to C. A call that needs only pinning is plain CIL around a `calli`, which the JIT
-// inlines. Any other passes the addresses of its arguments to `call_converting`.
+// P/Invoke: calls from managed code to C. A call that needs only pinning, or copies of short strings, is plain CIL
+// around a `calli`. Any other passes the addresses of its arguments to `call_converting`.
 
 #include <algorithm>
 #include <unordered_map>
@@ -12,6 +12,7 @@
 #include "vm/calls/stub_builder.hpp"
 #include "vm/interop/interop.hpp"
 #include "vm/interop/native_libraries.hpp"
+#include "vm/interop/native_text.hpp"
 #include "vm/interop/outgoing_call.hpp"
 #include "vm/service.hpp"
 #include "vm/tiering/method_state.hpp"
@@ -80,9 +81,15 @@ public:
         : il_(il), plan_(plan), function_(function), word_(il.loader().known(Known::native_int)) {}
 
     void write() {
-        bool is_simple = !plan_.sets_last_error && !plan_.returns_status && is_scalar_or_copy(plan_.result) &&
-                         std::all_of(plan_.parameters.begin(), plan_.parameters.end(), needs_only_cil);
-        is_simple ? write_direct_call() : write_converting_call();
+        const auto is_simple = [](const Parameter& each) { return needs_only_cil(each) || is_narrow_text(each); };
+        if (!plan_.sets_last_error && !plan_.returns_status && is_scalar_or_copy(plan_.result) &&
+            std::ranges::all_of(plan_.parameters, is_simple)) {
+            if (std::ranges::none_of(plan_.parameters, is_narrow_text)) return write_direct_call({});
+            const cil::Label unusual_text = il_.new_label();
+            write_direct_call(write_short_texts(unusual_text));
+            il_.bind(unusual_text);
+        }
+        write_converting_call();
     }
 
 private:
@@ -101,6 +108,28 @@ private:
     static bool needs_only_cil(const Parameter& parameter) {
         Type* type = parameter.conversion->type;
         return is_scalar_or_copy(parameter) || (is_pinned_here(parameter) && (!type->is_array() || type->is_vector()));
+    }
+
+    static bool is_narrow_text(const Parameter& parameter) {
+        const Conversion& conversion = *parameter.conversion;
+        return conversion.kind == Kind::text && !parameter.is_byref && parameter.is_in && !parameter.is_out &&
+               (conversion.format == TextFormat::ansi || conversion.format == TextFormat::utf8);
+    }
+
+    /// Copies each narrow string to the stack, or branches if that takes more than `copy_short_ascii` does. Returns the
+    /// locals that point to the copies, by parameter.
+    std::vector<uint32_t> write_short_texts(cil::Label otherwise) {
+        static const Native copy = leaf({}, {}, copy_short_ascii);
+        Type* const parameters[] = {il_.loader().known(Known::string), word_};
+        std::vector<uint32_t> copies(plan_.parameters.size());
+        for (size_t n = 0; n < copies.size(); ++n) {
+            if (!is_narrow_text(plan_.parameters[n])) continue;
+            copies[n] = il_.add_local(word_);
+            il_.emit(ldc_i4, short_ascii_size).emit(conv_u).emit(localloc).emit(stloc, copies[n]);
+            il_.emit(ldarg, argument(n)).emit(ldloc, copies[n]);
+            il_.call_native(copy, {il_.loader().known(Known::i32), parameters}).emit(brfalse, otherwise);
+        }
+        return copies;
     }
 
     bool is_delegate() const { return il_.method->signature().has_this; }
@@ -141,11 +170,11 @@ private:
         il_.emit(ldloc, pinned).emit(ldnull).emit(cgt_un).emit(ldc_i4, offset).emit(mul).emit(add);  // null stays null
     }
 
-    void write_direct_call() {
+    void write_direct_call(const std::vector<uint32_t>& texts) {
         std::vector<Type*> parameters;
         for (size_t n = 0; n < plan_.parameters.size(); ++n) {
             const Parameter& parameter = plan_.parameters[n];
-            il_.emit(ldarg, argument(n));
+            is_narrow_text(parameter) ? il_.emit(ldloc, texts[n]) : il_.emit(ldarg, argument(n));
             if (parameter.is_byref || is_pinned_here(parameter)) pin(parameter, il_.method->signature().parameters[n]);
             normalize_truth(parameter);
             parameters.push_back(native_scalar(parameter));

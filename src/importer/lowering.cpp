@@ -16,6 +16,10 @@ using types::Type;
 namespace {
 
 constexpr size_t max_leaves = 16;
+/// A small struct with more fields, such as `Guid`, is mostly copied and compared whole, so its leaves are words.
+constexpr size_t most_small_leaves = 8;
+/// A struct without fields is a block that a program copies.
+constexpr uint32_t largest_vector_block = 64;
 
 /// Flattens a struct into its leaves (scalar fields). Stops one past the limit, so that huge structs are cheap.
 class LeafCollector {
@@ -53,6 +57,8 @@ public:
         if (!is_full()) ++count_;
     }
 
+    size_t count() const { return count_; }
+
     std::span<const ir::Leaf> finish() {
         if (is_full()) return {};
         std::sort(leaves_, leaves_ + count_, [](ir::Leaf a, ir::Leaf b) { return a.offset < b.offset; });
@@ -81,10 +87,13 @@ const ir::Layout* make_struct_layout(Type* type) {
     if (is_hardware_vector(type))
         return ir::layout_of(bytes.size == 8 ? Access::f64 : bytes.size == 16 ? Access::v128 : Access::v256);
     LeafCollector leaves;
-    if (is_opaque(type)) {
+    if (type->instance_fields().empty() && bytes.size % 16 == 0 && bytes.size <= largest_vector_block) {
+        for (uint32_t offset = 0; offset < bytes.size; offset += 16) leaves.add({offset, Access::v128});
+    } else if (is_opaque(type)) {
         leaves.add_bytes(bytes);
     } else {
         leaves.add_fields(type, 0);
+        if (leaves.count() > most_small_leaves && bytes.size <= 3 * most_small_leaves) (leaves = {}).add_bytes(bytes);
     }
     types::Owner& memory = owner_of(type);
     return memory.keep(

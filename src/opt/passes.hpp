@@ -32,6 +32,9 @@ void remove_dead_code(Context& context);
 /// Escape analysis: moves the objects and small arrays that do not escape to frame slots.
 void move_objects_to_frame(Context& context);
 
+/// Removes the polls that are in no loop. The importer puts one wherever a branch goes backwards.
+void remove_stray_polls(Context& context);
+
 /// Keeps an optional side exit only in a loop that does much between its tests, or that may be waiting.
 void choose_exits(Context& context);
 

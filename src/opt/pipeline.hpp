@@ -35,6 +35,7 @@ inline constexpr Pass pipeline[] = {
     {"promote", promote_slots},
     {"simplify", simplify},
     {"dead-code", remove_dead_code},
+    {"stray-polls", remove_stray_polls},
     {"choose-exits", choose_exits},
     {"dead-code", remove_dead_code, When::follow_up},
     {"clean", clean_graph, When::unclean},

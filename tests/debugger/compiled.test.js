@@ -69,3 +69,9 @@ test('a long counted loop in a method that has returned before notices a breakpo
   await s.stop(() => s.setBreakpoints('step'));
   assert.equal(await s.value('i > 10000 && sum == 2L * i', 1), 'true');
 });
+
+test('so does a long loop that has no counter', async t => {
+  const s = await attach(t, 'uncounted');
+  await s.stop(() => s.setBreakpoints('step'));
+  assert.equal(await s.value('goal == -1 && sum > 400', 1), 'true');
+});

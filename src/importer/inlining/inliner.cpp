@@ -101,7 +101,7 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
     uint32_t limit = e.weight >= hot_weight ? hot_size : e.weight >= warm_weight ? usual_size : warm_size;
     if (!has_profile(e)) limit = e.weight >= hot_weight ? usual_size : guessed_size;
     if (any_argument(is_informative)) limit += limit / 2;
-    if (facts.has_loop || occurrences_in_scope(e, call.method) != 0) limit /= 2;
+    if ((facts.has_loop && e.weight < hot_weight) || occurrences_in_scope(e, call.method) != 0) limit /= 2;
     return facts.size <= limit ? nullptr : "it is too large for how often it is called";
 }
 

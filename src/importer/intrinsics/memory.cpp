@@ -287,6 +287,27 @@ constexpr IntrinsicType table[] = {
     {"System", "GC", gc_methods},
 };
 
+/// A block of a constant size up to this is copied or filled without a call.
+constexpr int64_t largest_inline_block = 64;
+
+/// The size, if the block is such a one.
+std::optional<uint32_t> inline_size(Emitter& e, Item size) {
+    const std::optional<int64_t> bytes = e.constant_of(convert(e, size, {Kind::native, 64, false}).value);
+    if (!e.optimizing() || !bytes || *bytes <= 0 || *bytes > largest_inline_block) return std::nullopt;
+    return static_cast<uint32_t>(*bytes);
+}
+
+/// Covers a block with pieces of one size, of which the last may overlap the one before.
+template <class Visit>
+void for_each_piece(uint32_t size, Access widest, const Visit& visit) {
+    Access access = widest;
+    for (const Access narrower : {Access::i64, Access::i32, Access::u16, Access::u8}) {
+        if (ir::size_of(access) > size) access = narrower;
+    }
+    const uint32_t step = ir::size_of(access);
+    for (uint32_t offset = 0; offset < size; offset += step) visit(access, std::min(offset, size - step));
+}
+
 /// Calls a block copy or fill. The addresses are checked for null only if the size is not zero.
 template <class Function>
 void call_on_block(Emitter& e, Function* function, Item to, Value source, Item* from, Item size) {
@@ -303,11 +324,34 @@ void call_on_block(Emitter& e, Function* function, Item to, Value source, Item* 
 std::span<const IntrinsicType> memory_intrinsics() { return table; }
 
 void copy_block(Emitter& e, Item to, Item from, Item size) {
-    call_on_block(e, &::memmove, to, e.coerce(from, Kind::native), &from, size);
+    const std::optional<uint32_t> bytes = inline_size(e, size);
+    if (!bytes) return call_on_block(e, &::memmove, to, e.coerce(from, Kind::native), &from, size);
+    const Value source = e.dereference(from).base, target = e.dereference(to).base;
+    // All are loaded first, since the blocks may overlap.
+    ArenaVector<Value> pieces;
+    for_each_piece(*bytes, Access::v128, [&](Access access, uint32_t offset) {
+        pieces.push_back(e.arena(), e.load(access, source, offset));
+    });
+    const Value* next = pieces.begin();
+    for_each_piece(*bytes, Access::v128,
+                   [&](Access access, uint32_t offset) { e.store(access, target, offset, *next++); });
 }
 
 void fill_block(Emitter& e, Item to, Item byte, Item size) {
-    call_on_block(e, &::memset, to, e.coerce(byte, Kind::i32), nullptr, size);
+    const Value filler = e.coerce(byte, Kind::i32);
+    const std::optional<uint32_t> bytes = inline_size(e, size);
+    if (!bytes) return call_on_block(e, &::memset, to, filler, nullptr, size);
+    const Value target = e.dereference(to).base;
+    const Value word = e.binary(Op::mul, e.emit(Op::zext32, ir::Type::i64, e.narrow(filler, Access::u8)),
+                                e.i64(0x0101'0101'0101'0101));
+    const std::optional<int64_t> known = e.constant_of(word);
+    const int64_t pattern[] = {known.value_or(0), known.value_or(0)};
+    for_each_piece(*bytes, known ? Access::v128 : Access::i64, [&](Access access, uint32_t offset) {
+        const Value value = access == Access::v128  ? e.function.vector_constant(ir::Type::v128, pattern)
+                            : access == Access::i64 ? word
+                                                    : e.emit(Op::truncate, ir::Type::i32, word);
+        e.store(access, target, offset, value);
+    });
 }
 
 Value allocate_on_stack(Emitter& e, Value size, bool zeroed, bool in_loop) {

@@ -205,6 +205,13 @@ bool place_exit_if_lasting(Context& context, const Loop& loop) {
     return true;
 }
 
+/// Whether no counter bounds the loop. An exit would keep an interpreter's `switch` from being copied into each case.
+bool needs_optional_exit(Context& context, const Loop& loop) {
+    const auto is_switch = [&](BlockId block) { return context.function.terminator(block).op == Op::jump_table; };
+    if (std::ranges::any_of(loop.blocks, is_switch) || latch_of(context, loop) == no_block) return false;
+    return !tests_a_counter(context, loop, Induction(context, loop));
+}
+
 }  // namespace
 
 void thin_exits(Context& context) {
@@ -218,7 +225,9 @@ void thin_exits(Context& context) {
         if (std::ranges::none_of(loop->blocks, has_exit)) continue;
         const bool may_last = place_exit_if_lasting(context, *loop);
         for (BlockId block : loop->blocks) {
-            if (has_exit(block) && (!may_last || is_optional_exit(function, block))) remove_exit(function, block);
+            if (!has_exit(block)) continue;
+            if (!may_last || (is_optional_exit(function, block) && !needs_optional_exit(context, *loop)))
+                remove_exit(function, block);
         }
     }
     context.graph_changed();
@@ -254,6 +263,21 @@ std::optional<SiteId> remove_polls(Context& context, const Loop& loop) {
     if (removed == no_value) return std::nullopt;
     if (!is_polled_outside(context, loop)) place_before_terminator(function, preheader_of(context, loop), removed);
     return function[removed].site;
+}
+
+void remove_stray_polls(Context& context) {
+    Function& function = context.function;
+    // A cycle through a handler is not among the loops.
+    if (!function.may_have(Op::poll) || !function.regions.empty()) return;
+    const Loops* loops = context.has_loops() ? &context.loops() : nullptr;
+    if (loops != nullptr && !std::ranges::all_of(loops->all(), &Loop::is_natural)) return;
+    for (BlockId block : context.blocks()) {
+        if (loops != nullptr && loops->of(block) != nullptr) continue;
+        ArenaVector<Value>& insts = function.blocks[block].insts;
+        for (uint32_t i = insts.size(); i-- != 0;) {
+            if (function[insts[i]].op == Op::poll) insts.erase(i);
+        }
+    }
 }
 
 void thin_polls(Context& context) {

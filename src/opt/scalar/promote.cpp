@@ -1,9 +1,10 @@
 // Scalar replacement of aggregates (SROA). Each leaf of a promoted slot becomes an SSA variable. An access that does
-// not match one leaf is assembled from several with shifts where possible. Otherwise it goes through the slot's memory,
-// with the leaves written back before it and reloaded after it.
+// not match one leaf is assembled from several with shifts or by lanes where possible. Otherwise it goes through the
+// slot's memory, with the leaves written back before it and reloaded after it.
 
 #include <algorithm>
 
+#include "ir/vector_builder.hpp"
 #include "opt/passes.hpp"
 #include "opt/ssa/ssa_builder.hpp"
 
@@ -111,6 +112,16 @@ private:
     std::span<SlotState> slots_;
     ArenaVector<Copy> copies_;
 };
+
+std::optional<Lane> lane_for(Access access) {
+    switch (access) {
+    case Access::i32: return Lane::i32;
+    case Access::i64: return Lane::i64;
+    case Access::f32: return Lane::f32;
+    case Access::f64: return Lane::f64;
+    default: return std::nullopt;
+    }
+}
 
 /// Rewrites the accesses of the promoted slots.
 class Splitter final : Builder {
@@ -273,12 +284,48 @@ private:
         return size_of(access) <= 8 && reached >= at.bytes + size_of(access);
     }
 
+    // A vector that is loaded from several stores must wait for them, so those accesses are made by lanes.
+
+    /// For a v128 access whose lanes are the leaves.
+    std::optional<VectorBuilder> lanes_of_access(const Pieces& found, Offset at, Access access) {
+        if (access != Access::v128 || found.leaves.empty()) return std::nullopt;
+        const Access each = found.leaves[0].access;
+        const std::optional<Lane> lane = lane_for(each);
+        int64_t reached = at.bytes;
+        for (const Leaf& leaf : found.leaves) {
+            if (leaf.access != each || leaf.offset != reached) return std::nullopt;
+            reached += size_of(each);
+        }
+        if (!lane || reached != at.bytes + size_of(access)) return std::nullopt;
+        return VectorBuilder(*this, Type::v128, *lane);
+    }
+
+    /// For an access of one lane of a v128 leaf.
+    std::optional<VectorBuilder> lanes_of_leaf(const Pieces& found, Offset at, Access access) {
+        const std::optional<Lane> lane = lane_for(access);
+        if (!lane || found.leaves.size() != 1 || found.leaves[0].access != Access::v128) return std::nullopt;
+        const int64_t distance = at.bytes - found.leaves[0].offset;
+        if (distance < 0 || distance % size_of(access) != 0) return std::nullopt;
+        return VectorBuilder(*this, Type::v128, *lane);
+    }
+
+    static uint32_t lane_index(const Pieces& found, Offset at, Access access) {
+        return static_cast<uint32_t>(at.bytes - found.leaves[0].offset) / size_of(access);
+    }
+
     Value read(Offset at, Access access) {
         Pieces found = pieces(at, size_of(access));
         if (is_exact(found, at, access)) {
             Value value = ssa_.read(found.first_variable, block);
             return access == found.leaves[0].access ? value : as_loaded(*this, value, access);
         }
+        if (const std::optional<VectorBuilder> lanes = lanes_of_access(found, at, access)) {
+            Value scalars[4];
+            for (uint32_t i = 0; i < lanes->count(); ++i) scalars[i] = ssa_.read(found.first_variable + i, block);
+            return lanes->from_scalars({scalars, lanes->count()});
+        }
+        if (const std::optional<VectorBuilder> lanes = lanes_of_leaf(found, at, access))
+            return lanes->extract(ssa_.read(found.first_variable, block), lane_index(found, at, access));
         if (!is_covered(found, at, access)) {
             write_back(found);
             return load(access, at.base, at.bytes);
@@ -295,6 +342,10 @@ private:
         Pieces found = pieces(at, size_of(access));
         if (is_exact(found, at, access))
             return define(found, found.leaves[0], as_loaded(*this, value, found.leaves[0].access));
+        if (const std::optional<VectorBuilder> lanes = lanes_of_leaf(found, at, access)) {
+            const Value old = ssa_.read(found.first_variable, block);
+            return define(found, found.leaves[0], lanes->insert(old, lane_index(found, at, access), value));
+        }
         if (!is_covered(found, at, access)) {
             write_back(found);
             store(access, at.base, at.bytes, value);

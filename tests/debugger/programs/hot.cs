@@ -12,6 +12,7 @@ static class Program
     {
         Console.WriteLine(Environment.ProcessId);
         if (args[0] == "long") Long();
+        if (args[0] == "uncounted") Endless();
         var unit = new Unit("scout");
         for (int round = 1; round <= 5000 || args[0] == "endless"; round++)
         {
@@ -62,6 +63,21 @@ static class Program
         Task.Delay(300).ContinueWith(_ => Console.WriteLine("ready"));
         Console.WriteLine(Sum(int.MaxValue));
         Environment.Exit(0);
+    }
+
+    static void Endless()
+    {
+        for (int i = 0; i < 1000; i++) Uncounted(400);
+        Task.Delay(300).ContinueWith(_ => Console.WriteLine("ready"));
+        Console.WriteLine(Uncounted(-1));
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static long Uncounted(long goal)
+    {
+        long sum = 0;
+        while (sum != goal) sum = Step(sum);
+        return sum;
     }
 
     static long Step(long value) => (value + 2) % (value + 3); // step

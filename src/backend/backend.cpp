@@ -1,5 +1,7 @@
 #include "backend/backend.hpp"
 
+#include <mutex>
+
 #include "backend/target.hpp"
 #include "backend/vector_routines.hpp"
 
@@ -8,6 +10,8 @@ namespace kiln::backend {
 struct Backend::Target {
     Stubs stubs;
     VectorRoutines vector_routines;
+    std::once_flag listing;
+    std::vector<code::Symbol> symbols;
 };
 
 Backend::Backend(const ir::Services& services, Dispatch dispatch) : target_(new Target{Stubs(services, dispatch)}) {}
@@ -16,7 +20,10 @@ Backend::~Backend() = default;
 
 const void* Backend::dispatch_entry() const { return target_->stubs.dispatch(); }
 
-std::vector<code::Symbol> Backend::stubs() const { return target_->stubs.symbols(); }
+const std::vector<code::Symbol>& Backend::stubs() const {
+    std::call_once(target_->listing, [&] { target_->symbols = target_->stubs.symbols(); });
+    return target_->symbols;
+}
 
 void Backend::enter(ir::ThreadState& thread, const void* callable, Registers& registers) const {
     ir::CompiledLink link{{thread.top, ir::Link::Kind::compiled}, thread.exit};

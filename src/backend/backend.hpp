@@ -58,6 +58,7 @@ struct Options {
     /// Called between the long phases, if set. It may end the compilation by throwing.
     std::function<void()> checkpoint;
     bool lists_relocations = false;  // only where `can_relocate`
+    bool counts_cold_calls = false;  // see `ir::ThreadState::cold_calls_left`
 };
 
 /// Ends the name of a stub that is never called: several others jump to it.
@@ -73,7 +74,7 @@ public:
     const void* dispatch_entry() const;
 
     /// The shared stubs, by address.
-    std::vector<code::Symbol> stubs() const;
+    const std::vector<code::Symbol>& stubs() const;
 
     /// Calls `callable` from C++ under a new `CompiledLink`. Returns with the results or a pending exception.
     void enter(ir::ThreadState& thread, const void* callable, Registers& registers) const;

@@ -15,7 +15,8 @@ std::vector<code::Symbol> Stubs::symbols() const {
     std::vector<code::Symbol> symbols = {{"kiln::enter", enter()},
                                          {"kiln::dispatch", dispatch()},
                                          {"kiln::unwind", unwind()},
-                                         {"kiln::dirty_card", dirty_card()}};
+                                         {"kiln::dirty_card", dirty_card()},
+                                         {"kiln::cold_call", cold_call()}};
     for (size_t i = 0; i < std::size(traps); ++i) {
         symbols.push_back({std::string("kiln::throw_") + traps[i], trap(static_cast<ir::Trap>(i))});
     }

@@ -28,6 +28,8 @@ public:
     }
     /// Marks a clean card. Keeps every register.
     const void* dirty_card() const { return entry(dirty_card_); }
+    /// Called in place of a Callable's code, to which it jumps; see `ThreadState::cold_calls_left`.
+    const void* cold_call() const { return entry(cold_call_); }
 
     const gc::CardTable& cards() const { return *cards_; }
     std::vector<code::Symbol> symbols() const;
@@ -46,6 +48,7 @@ private:
     uint32_t dispatch_ = 0;
     uint32_t unwind_ = 0;
     uint32_t dirty_card_ = 0;
+    uint32_t cold_call_ = 0;
     uint32_t trap_tail_ = 0;
     uint32_t service_tails_[2] = {};  // the wide ones stay 0 on a target without such registers
     uint32_t traps_[trap_count] = {};

@@ -21,6 +21,7 @@ namespace {
 
 /// The least share of a site's profiled calls that a target needs to get a guard.
 constexpr float least_guess_share = 0.1F;
+constexpr float unforeseen_share = 0.05F;
 
 /// Copies the arguments for one path of a guarded call, since each path consumes them.
 std::span<Item> fresh_copy(Emitter& e, std::span<Item> arguments) { return e.arena().copy<Item>(arguments); }
@@ -45,7 +46,10 @@ Item guard(Emitter& e, Value selector, ir::Symbol symbol, std::span<Item> argume
         e.divert(matches, std::min(count / remaining, 1 - never), [&] { result.add(specialized(value)); });
         remaining = std::max(remaining - count, 1.0F);
     }
-    return result.finish(e.live() ? general() : Item{});
+    e.is_unforeseen = remaining - 1 < unforeseen_share * static_cast<float>(seen->observed);
+    const Item other = e.live() ? general() : Item{};
+    e.is_unforeseen = false;
+    return result.finish(other);
 }
 
 bool is_delegate_invoke(Method* method) {

@@ -5,6 +5,7 @@
 
 #include "abi/signature.hpp"
 #include "importer/calls.hpp"
+#include "importer/inlining/inliner.hpp"
 #include "importer/tail_calls.hpp"
 
 namespace kiln::importer {
@@ -154,7 +155,8 @@ Item emit_call(Emitter& e, Value callable, const types::Signature& signature, st
     auto* callee = e.pointer_in<types::Callable>(callable, ir::Symbol::method);
     const bool is_method = callee != nullptr && callee->callable_kind == types::CallableKind::method;
     const ShownCall shown(e, is_method ? static_cast<Method*>(callee) : nullptr);
-    e.call(Op::call, lowered, operands.span(), results);
+    const Value call = e.call(Op::call, lowered, operands.span(), results);
+    if (e.optimizing() && (is_cold(e) || e.is_unforeseen) && !e.scope->is_throwing) e.function[call].aux = 1;
     if (is_passed_by_address(result)) return {Kind::structure, operands.back(), result};
     return result->is_void() ? Item{} : e.assemble(result, results);
 }

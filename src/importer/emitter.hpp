@@ -163,6 +163,8 @@ public:
     /// The greatest weight at which a call that may take long has been emitted, since `Marks` last reset this.
     float heaviest_call = 0;
     void note_call() { heaviest_call = weight > heaviest_call ? weight : heaviest_call; }
+    /// Set while emitting the fallback of guards that covered all of the profile.
+    bool is_unforeseen = false;
 
 private:
     static constexpr size_t max_memory = 512 << 20;

@@ -23,9 +23,9 @@ private:
     ir::Link* previous_;
 };
 
-/// A method's first calls clear the stack that they used. The collector scans stacks conservatively, so stale words in
-/// later frames would keep objects alive. Programs notice that when they drop an object and then collect, which happens
-/// in cold code.
+/// A method's first calls clear their frame, and then the stack that they used. The collector scans stacks
+/// conservatively, so stale words in later frames would keep objects alive. Programs notice that when they drop an
+/// object and then collect, which happens in cold code.
 constexpr size_t tidied_bytes = 4096;
 
 /// The safepoint and stack overflow check for a new frame. False if it left an exception pending.
@@ -51,15 +51,17 @@ bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack,
     copy_constants(code.constants, memory);
     code.calls.increment();
     Activation& frame = activation(base);
+    // The padding too: a stale address whose low byte became a flag would point at whatever is allocated there later.
+    std::memset(static_cast<void*>(&frame), 0, sizeof(Frame));
     frame.previous = thread.top;
     frame.kind = ir::Link::Kind::interpreted;
     frame.code = &code;
     frame.base = base;
-    frame.replaced = false;
     frame.thread = &thread;
     frame.host = &host;
     frame.results = results;
     frame.tail_callee = nullptr;
+    frame.tail_arguments = nullptr;
     return frame;
 }
 
@@ -98,6 +100,8 @@ template <class Argument, class Taken>
                                             Taken taken, uint64_t* results) {
     if (!poll_for_frame(host, thread, static_cast<std::byte*>(__builtin_frame_address(0)), code.frame_size)) return;
     auto* memory = static_cast<std::byte*>(__builtin_alloca(code.frame_size));
+    if (code.calls.get() < code.tidied_calls) [[unlikely]]
+        std::memset(memory, 0, code.frame_size);
     auto* parameters = reinterpret_cast<uint64_t*>(memory + code.size_below_base);
     for (uint32_t i = 0, count = code.parameter_count; i < count; ++i) parameters[i] = argument(i);
     taken();
@@ -112,6 +116,12 @@ template <class Argument, class Taken>
     if (callee.callable_kind != types::CallableKind::method) return nullptr;
     Code* code = code_of(static_cast<types::Method&>(callee));
     return code != nullptr && code->calls.get() + code->head_start.get() < host.call_threshold ? code : nullptr;
+}
+
+bool is_unprepared(const Host& host, types::Callable& callee) {
+    if (callee.entry.load(std::memory_order_relaxed) != host.dispatch_entry) return false;
+    return callee.callable_kind != types::CallableKind::method ||
+           code_of(static_cast<types::Method&>(callee)) == nullptr;
 }
 
 uint64_t* results_of(Ip ip, std::byte* base) { return reinterpret_cast<uint64_t*>(base + ip->to); }
@@ -176,7 +186,7 @@ Ip handlers::call(Ip ip, std::byte* base) {
         if (code->calls.get() <= code->tidied_calls) [[unlikely]]
             clear_stack<tidied_bytes>();
     } else {
-        bool has_no_code = callee.entry.load(std::memory_order_relaxed) == host.dispatch_entry;
+        const bool has_no_code = is_unprepared(host, callee);
         call_through_host<&Host::hand_over>(ip, base);
         if (has_no_code) clear_stack<tidied_bytes>();
     }

@@ -52,9 +52,7 @@ bool is_due(const Host& host, const Code& code) {
     return code.calls.get() + code.head_start.get() >= host.call_threshold;
 }
 
-void call_host_after(const Host& host, Code& code, uint32_t calls) {
-    code.head_start.set(host.call_threshold - std::min(calls, host.call_threshold));
-}
+void call_host_after(const Host& host, Code& code, uint32_t calls) { code.head_start.set(host.call_threshold - calls); }
 
 ir::SiteId current_site(const Frame& frame) {
     return frame.code->instruction_sites[static_cast<const Instruction*>(frame.position) - frame.code->instructions];

@@ -108,7 +108,7 @@ ir::Signature signature(const Code& code);
 uint32_t call_count(const Code& code);
 /// Whether calls go to the host, as they do from `Host::call_threshold` on.
 bool is_due(const Host& host, const Code& code);
-/// Makes that happen at a lower count, until this is called again.
+/// Makes that happen at another count, at most `Host::call_threshold` from now, until this is called again.
 void call_host_after(const Host& host, Code& code, uint32_t calls);
 ir::Profile profile(const Code& code);
 /// Whether the profile holds addresses: of receivers' types, and of the targets of indirect calls.

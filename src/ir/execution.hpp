@@ -63,6 +63,10 @@ struct ThreadState {
     void** static_blocks = nullptr;
     uint32_t static_block_count = 0;
     PollPass poll_pass;
+    /// Each cold call counts this down. The one that takes it below zero stores its return address, and summons the
+    /// thread.
+    int64_t cold_calls_left = 0;
+    const void* cold_call = nullptr;
 };
 
 /// Where compiled code continues with the pending exception: a pad, or the return into the stub that entered this run

@@ -180,7 +180,7 @@ inline constexpr int variadic = -1;
     X(initialize,      1, service_op | safepoint | calls) \
     X(poll,            0, service_op | safepoint | throws | effect) \
     /* Calls. The value of one is its first result. */ \
-    X(call,         variadic, call_op | safepoint | calls)  /* a Callable */ \
+    X(call,         variadic, call_op | safepoint | calls)  /* a Callable; aux: 1 if the profile says that it is cold */ \
     /* A C function that takes the ThreadState first. It may set a pending exception, collect or call managed code. */ \
     X(call_runtime, variadic, call_op | safepoint | calls) \
     X(call_leaf,    variadic, call_op | updates)            /* a short C function that does none of those */ \

@@ -35,6 +35,7 @@ public:
         write_dispatch(dispatch);
         write_services();
         write_dirty_card();
+        write_cold_call();
         stubs_.code_ = code::OwnedBlock(a_.finish().value());
     }
 
@@ -237,6 +238,21 @@ private:
         mark(cards.summary);
         a_.pop_frame();
         a_->ret();
+    }
+
+    void write_cold_call() {
+        Label go_on = a_.new_label();
+        begin(stubs_.cold_call_);
+        a_.load(reg(scratch), Thread::cold_calls_left);
+        a_->subs(x(reg(scratch)), x(reg(scratch)), 1);
+        a_.store(Thread::cold_calls_left, reg(scratch));
+        a_.jump_if(Cc::ge, go_on);
+        a_.store(Thread::cold_call, reg(lr));
+        a_.move_constant(reg(scratch), -1);
+        a_.store(Thread::limit, reg(scratch));
+        a_.bind(go_on);
+        a_.load(reg(scratch), at(callable_register));
+        a_->br(integer_register(scratch));
     }
 
     Stubs& stubs_;

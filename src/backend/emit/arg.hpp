@@ -56,6 +56,8 @@ struct ThreadFields {
     static constexpr Arg pass_low = at(thread, offsetof(ir::ThreadState, poll_pass.low));
     static constexpr Arg pass_high = at(thread, offsetof(ir::ThreadState, poll_pass.high));
     static constexpr Arg pass_count = at(thread, offsetof(ir::ThreadState, poll_pass.count));
+    static constexpr Arg cold_calls_left = at(thread, offsetof(ir::ThreadState, cold_calls_left));
+    static constexpr Arg cold_call = at(thread, offsetof(ir::ThreadState, cold_call));
 };
 
 }  // namespace kiln::backend

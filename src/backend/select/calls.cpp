@@ -111,10 +111,12 @@ void CommonSelector::select_call(const Inst& inst) {
                                                : Macro::call_leaf;
     if (inst.op == Op::call) {
         frame_.makes_managed_calls = true;
-        if (callable != nullptr && options.final_code != nullptr) code = options.final_code(callable);
         macro = is_tail                                           ? Macro::tail_call
+                : inst.aux != 0 && options.counts_cold_calls      ? Macro::call_cold
                 : callable != nullptr && callable == options.self ? Macro::call_self
                                                                   : Macro::call;
+        if (macro != Macro::call_cold && callable != nullptr && options.final_code != nullptr)
+            code = options.final_code(callable);
     }
     Instruction& call = emit(macro, {}, reinterpret_cast<int64_t>(code));
     call.is_call = call.needs_frame = true;

@@ -72,6 +72,7 @@ enum class Macro : uint16_t {
     // Calls: the target is in the register that the convention names, unless i is its address.
     call,
     call_self,
+    call_cold,
     tail_call,
     call_leaf,
     call_runtime,

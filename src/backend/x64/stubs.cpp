@@ -63,6 +63,7 @@ public:
         write_services(false);
         write_services(true);
         write_dirty_card();
+        write_cold_call();
         stubs_.code_ = code::OwnedBlock(a_.finish());
         for (auto [offset, label] : entries_) *offset = a_.offset_of(label);
     }
@@ -291,6 +292,19 @@ private:
         a_.emit(M::mov, at(rax, 0, 1), imm(gc::CardTable::dirty));
         a_.emit(M::pop, reg(rax));
         a_.emit(M::ret, imm(8));
+    }
+
+    void write_cold_call() {
+        Label sampled = a_.new_label();
+        begin(stubs_.cold_call_);
+        a_.emit(M::sub, Thread::cold_calls_left, imm(1));
+        a_.jump_if(Cc::l, sampled);
+        a_.emit(M::jmp, at(callable_register));
+        a_.bind(sampled);
+        a_.emit(M::mov, reg(r11), at(rsp));
+        a_.emit(M::mov, Thread::cold_call, reg(r11));
+        a_.emit(M::mov, Thread::limit, imm(-1));
+        a_.emit(M::jmp, at(callable_register));
     }
 
     Stubs& stubs_;

@@ -97,10 +97,11 @@ bool Controller::follows(Method* method) {
 }
 
 /// A program that has stopped under these methods is likely to stop there again, and they then show all they have.
-void Controller::follow_compiled_frames(Thread& thread) {
+void Controller::follow_frames(Thread& thread) {
     std::set<const Method*> added;
+    bool is_caller = false;
     for (const Frame& frame : stack_of(thread)) {
-        if (frame.method == nullptr || frame.interpreted != nullptr) continue;
+        if (frame.method == nullptr || (!std::exchange(is_caller, true) && frame.interpreted != nullptr)) continue;
         const std::lock_guard lock(mutex_);
         if (followed_.insert(frame.method).second) added.insert(frame.method);
     }
@@ -297,7 +298,7 @@ void Controller::serve(Stop& stop) {
         const std::lock_guard lock(mutex_);
         stop.thread = chosen;
     }
-    follow_compiled_frames(thread_with(stop.thread));
+    follow_frames(thread_with(stop.thread));
     if (const std::shared_ptr<Client> receiver = client()) receiver->stopped(stop);
     while (true) {
         Job job;

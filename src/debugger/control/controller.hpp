@@ -115,7 +115,7 @@ private:
     bool is_watched(const interp::Frame& frame);
     bool is_hit(Thread& thread, const Frame& frame, Breakpoint& breakpoint);
     void retire_watched();
-    void follow_compiled_frames(Thread& thread);
+    void follow_frames(Thread& thread);
     void stop(Thread& thread, StopCause cause, const std::function<bool()>& is_wanted, Object* exception = nullptr);
     void serve(Stop& stop);
     void stop_anywhere(Thread& thread);

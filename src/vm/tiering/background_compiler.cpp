@@ -1,8 +1,9 @@
 // A thread that compiles hot methods while the interpreter carries on with them.
 
+#include <algorithm>
+#include <condition_variable>
 #include <deque>
 
-#include <condition_variable>
 #include "types/owners.hpp"
 #include "vm/threads/threads.hpp"
 #include "vm/tiering/compiler.hpp"
@@ -34,6 +35,13 @@ public:
         jobs_.insert(loop != nullptr ? jobs_.begin() : jobs_.end(), {method, loop, std::move(hold)});
         work_arrived_.notify_one();
         return true;
+    }
+
+    void hasten(Method* method, LoopEntry* loop) {
+        const std::lock_guard lock(mutex_);
+        const auto job =
+            std::ranges::find_if(jobs_, [&](const Job& each) { return each.method == method && each.loop == loop; });
+        if (job != jobs_.end()) std::rotate(jobs_.begin(), job, job + 1);
     }
 
     /// The methods are queued again if they are called again.
@@ -141,6 +149,10 @@ private:
 
 bool promote_in_background(Thread& thread, Method* method, LoopEntry* loop) {
     return thread.runtime.part<BackgroundCompiler>().add(thread, method, loop);
+}
+
+void hasten_promotion(Thread& thread, Method* method, LoopEntry* loop) {
+    thread.runtime.part<BackgroundCompiler>().hasten(method, loop);
 }
 
 void withdraw_collectible_jobs(Thread& thread) {

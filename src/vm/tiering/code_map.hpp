@@ -48,6 +48,9 @@ struct CompiledMethod {
     /// freed when one dies. So that this affects no other code, none calls it directly.
     std::vector<types::Owner*> borrowed;
     std::atomic<bool> is_retired{false};
+    /// Its cold calls that have been sampled since this time.
+    std::atomic<uint32_t> cold_samples{0};
+    std::atomic<uint64_t> first_cold_sample{0};
     std::unique_ptr<std::atomic<uint32_t>> exit_flag;  ///< what its side exits test, if it has any
     std::vector<importer::ShownVariable> shown;
     std::shared_ptr<void> symbols;  ///< what debuggers have been told, if anything

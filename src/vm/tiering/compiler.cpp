@@ -16,6 +16,7 @@
 #include "vm/tiering/import_environment.hpp"
 #include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/method_state.hpp"
+#include "vm/tiering/phases.hpp"
 #include "vm/tiering/published_symbols.hpp"
 #include "vm/tiering/translation.hpp"
 
@@ -145,11 +146,13 @@ const void* final_code(const void* callable) {
 backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environment, ir::Function& function,
                                     const Generation& generation) {
     const DebugOptions& debug = thread.runtime.options().debug;
-    bool minimal = importer::forbids_optimization(static_cast<Method*>(function.inlinees[0].method));
+    auto* method = static_cast<Method*>(function.inlinees[0].method);
+    bool minimal = importer::forbids_optimization(method);
     opt::optimize(function,
                   {&environment, debug.verify, debug.skip_pass, generation.dump_after, generation.dump, minimal});
     const auto call_directly = [&](const void* callable) {
-        const void* code = final_code(callable);
+        // OSR code may run for ever, and must find its callees' later code.
+        const void* code = generation.self != nullptr ? final_code(callable) : nullptr;
         if (code != nullptr) environment.assumptions.emplace_back(Assumption::Kind::direct_call, code);
         return code;
     };
@@ -158,7 +161,8 @@ backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environme
                                    generation.source_map,
                                    debug.few_registers,
                                    [&] { environment.checkpoint(); },
-                                   generation.is_for_cache};
+                                   generation.is_for_cache,
+                                   environment.profile(method) != nullptr && may_change_phase(method)};
     return thread.runtime.engine().backend().compile(function, options);
 }
 

@@ -30,6 +30,9 @@ const void* final_code(const void* callable);
 /// Queues `Engine::promote` on the background compiler thread. False if there is none to use.
 bool promote_in_background(Thread& thread, Method* method, LoopEntry* loop);
 
+/// Moves that job to the front of the queue, if it is still there.
+void hasten_promotion(Thread& thread, Method* method, LoopEntry* loop);
+
 /// Makes the background compiler let go of collectible methods, so that a collection can free them.
 void withdraw_collectible_jobs(Thread& thread);
 

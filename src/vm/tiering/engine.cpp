@@ -33,9 +33,14 @@ namespace kiln::vm {
 
 namespace {
 
-// Tier-up thresholds: high enough to pay for compiling, and to give a reliable profile.
+// High enough to pay for compiling, and to give a reliable profile.
 constexpr uint32_t hot_call_count = 400;
 constexpr uint32_t hot_iteration_count = 2000;
+
+/// A loop that needs this many calls to reach its threshold is too short for OSR. Its method is compiled instead, once
+/// that has happened a few times.
+constexpr uint32_t calls_of_short_loop = 16;
+constexpr uint32_t hot_short_offers = 3;
 
 }  // namespace
 
@@ -237,6 +242,7 @@ void Engine::promote(Thread& thread, Method* method, LoopEntry* loop) {
 
 void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) {
     std::atomic<Progress>& progress = loop != nullptr ? loop->progress : state_of(method).progress;
+    if (progress.load(std::memory_order_relaxed) == Progress::queued) hasten_promotion(thread, method, loop);
     if (progress.load(std::memory_order_relaxed) != Progress::idle || must_interpret(runtime_, method)) return;
     // Compiling would only delay the abort.
     if (thread.abort_request.load(std::memory_order_relaxed) != Abort::none && !thread.is_cleaning_up) return;
@@ -253,13 +259,14 @@ void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) 
 /// Stored machine code may have to wait for classes to be initialised, so it is tried again at longer intervals.
 void Engine::check_on(Thread& thread, Method* method, interp::Code& code) {
     const uint32_t calls = interp::call_count(code);
-    if (cache_ != nullptr && calls <= call_threshold) {
+    const bool is_hot = calls >= call_threshold;
+    interp::call_host_after(*this, code, is_hot ? calls + call_threshold : std::min(4 * calls, call_threshold));
+    if (cache_ != nullptr) {
         const LastErrorGuard keep_error;
         const ExcusedTime excused(thread);
-        interp::call_host_after(*this, code, 4 * calls);
         if (cache::load_compiled(thread, method)) return;
     }
-    if (calls >= call_threshold) request_promotion(thread, method, nullptr);
+    if (is_hot) request_promotion(thread, method, nullptr);
 }
 
 Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept {
@@ -273,7 +280,10 @@ Method* Engine::prepare(Thread& thread, types::Callable& callee, uint64_t first_
         interp::Code* code = interp::code_of(*method);
         if (code != nullptr && interp::is_due(*this, *code)) check_on(thread, method, *code);
         // An edit may take the code away at any safepoint.
-        while (!is_compiled(*method) && interp::code_of(*method) == nullptr) prepare_cold(thread, method);
+        while (!is_compiled(*method) && interp::code_of(*method) == nullptr) {
+            prepare_cold(thread, method);
+            clear_stack<4096>();  // the method's frame would inherit the addresses of freed memory, which is reused
+        }
         return method;
     } catch (...) {
         make_pending(thread);
@@ -341,13 +351,20 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
     auto& thread = static_cast<Thread&>(state);
     auto* method = static_cast<Method*>(interp::inlinees(*frame.code)[0].method);
     try {
+        LoopState& loops = loops_of(method, *frame.code);
+        const uint32_t calls = interp::call_count(*frame.code);
+        const bool is_current = frame.code == interp::code_of(*method);
+        if (calls - loops.calls_at_last_offer.exchange(calls) >= calls_of_short_loop) {
+            if (is_current && runtime_.options().tier != Tier::interpreter && ++loops.short_offers >= hot_short_offers)
+                request_promotion(thread, method, nullptr);
+            return false;
+        }
         LoopEntry& loop = loop_entry_at(thread, method, frame);
         clear_dead_values(frame, loop);
         if (runtime_.options().tier == Tier::interpreter) return false;
         request_promotion(thread, method, &loop);
         // If the method has been called more than once, compile all of it as well as the loop.
-        if (interp::call_count(*frame.code) > 1 && frame.code == interp::code_of(*method))
-            request_promotion(thread, method, nullptr);
+        if (calls > 1 && frame.code == interp::code_of(*method)) request_promotion(thread, method, nullptr);
         // A copy, since another thread may discard the code at any time.
         const types::Callable code{loop.callable.entry.load(std::memory_order_acquire), types::CallableKind::other};
         if (code.entry == nullptr) return false;

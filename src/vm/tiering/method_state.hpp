@@ -27,9 +27,11 @@ struct LoopEntry {
 /// What on-stack replacement knows of a method's interpreter code; see `loops_of`. Starts zeroed.
 struct LoopState {
     std::atomic<LoopEntry*> loop_entries;
-    std::span<const uint8_t> stays_in_frame;  ///< set before the interpreter's code is published
-    std::span<const Extent> frame_slots;      ///< likewise; see `slots_kept_at_loops`
-    std::atomic<uint32_t> times_handed_back;  ///< how often OSR code has deoptimised
+    std::span<const uint8_t> stays_in_frame;    ///< set before the interpreter's code is published
+    std::span<const Extent> frame_slots;        ///< likewise; see `slots_kept_at_loops`
+    std::atomic<uint32_t> times_handed_back;    ///< how often OSR code has deoptimised
+    std::atomic<uint32_t> calls_at_last_offer;  ///< of the method, when one of its loops last reached the threshold
+    std::atomic<uint32_t> short_offers;         ///< how often that took many calls
 };
 
 /// What the runtime knows of a method beyond its metadata. Starts zeroed.
@@ -41,6 +43,7 @@ struct MethodState {
     std::atomic<bool> may_load;      ///< compiling may load an assembly, so not in the background
     std::atomic<bool>
         needs_cell;  ///< its code may be freed or edited, so none calls it directly; set before it is installed
+    std::atomic<uint8_t> changes_of_phase;  ///< how often its code has been retired for one; see phases.hpp
 };
 
 /// The object in a slot of types/upper_slots.hpp, made zeroed on first use.

@@ -29,7 +29,7 @@ std::string symbol_name(Method* method, const LoopEntry* loop) {
 }  // namespace
 
 PublishedSymbols::PublishedSymbols(Runtime& runtime) {
-    const std::vector<code::Symbol> stubs = runtime.engine().backend().stubs();
+    const std::vector<code::Symbol>& stubs = runtime.engine().backend().stubs();
     std::vector<uint32_t> entries;
     for (const code::Symbol& stub : stubs) {
         if (!stub.name.ends_with(backend::shared_tail_suffix)) entries.push_back(distance(stubs[0].start, stub.start));

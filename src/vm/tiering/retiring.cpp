@@ -94,6 +94,17 @@ size_t RetiredCode::retire(std::vector<Assumption> broken) {
     return count_ - before;
 }
 
+void RetiredCode::retire_own_code(std::span<Method* const> methods) {
+    std::vector<Assumption> callees;
+    code_map_.for_each([&](CompiledMethod& code) {
+        if (code.is_retired || std::ranges::count(methods, code.method) == 0) return;
+        callees.emplace_back(Assumption::Kind::direct_call, code.start());
+        unlink(code);
+        add(code);
+    });
+    retire(std::move(callees));
+}
+
 std::vector<std::unique_ptr<Translation>> RetiredCode::sweep(const types::DeadOwners& dead) {
     if (empty() && dead.owners.empty()) return {};
     // Running code can still reach what it calls directly. Only retired code calls retired code in that way.

@@ -48,6 +48,8 @@ public:
     // The rest is for a thread that has stopped the world.
 
     size_t retire(std::vector<Assumption> broken);
+    /// Retires the code of these methods and their loops, but not other code that has inlined them.
+    void retire_own_code(std::span<Method* const> methods);
     /// For interpreter code that is no longer its method's.
     void add(std::unique_ptr<Translation> translation);
     /// Marks the interpreter code that a stack points into.

@@ -17,6 +17,7 @@
 #include "vm/objects/statics.hpp"
 #include "vm/service.hpp"
 #include "vm/tiering/marked_code.hpp"
+#include "vm/tiering/phases.hpp"
 
 namespace kiln::vm {
 
@@ -26,6 +27,11 @@ namespace {
 template <auto function, class Pointer>
 void assign(Pointer& service) {
     service = reinterpret_cast<Pointer>(const_cast<void*>(native<function>({}, {}).function));
+}
+
+void poll_and_sample(Thread& thread, uintptr_t stack) {
+    poll_and_charge_stack(thread, stack);
+    if (thread.cold_call != nullptr && thread.pending == nullptr) sample_cold_call(thread);
 }
 
 // Helpers that only throw make the exception pending directly, since a C++ throw takes microseconds.
@@ -73,8 +79,9 @@ void check_unbox(Thread& thread, Object* object, Type* type) {
 }
 
 void check_array_store(Thread& thread, Array* array, Object* value) {
-    if (value != nullptr && !is_instance_of(thread, value, array->type->element()))
-        trap(thread, ir::Trap::array_mismatch);
+    Type* element = array->type->element();
+    if (value == nullptr || value->type == element || element->is(Known::object)) return;
+    if (!is_instance_of(thread, value, element)) trap(thread, ir::Trap::array_mismatch);
 }
 
 Array* new_jagged_array(Thread& thread, Type* type, std::span<const int32_t> lengths) {
@@ -160,7 +167,7 @@ uintptr_t DispatchKeys::resolve(Type* type, void* key) {
 
 ir::Services make_services(gc::Heap& heap) {
     ir::Services services{.heap = &heap};
-    assign<poll_and_charge_stack>(services.poll);
+    assign<poll_and_sample>(services.poll);
     assign<trap>(services.trap);
     assign<new_object>(services.allocate);
     assign<allocate_array>(services.allocate_array);

@@ -111,6 +111,8 @@ void Emitter::emit_call(Macro macro, const Operation& operation) {
     if (is_tail) emit_epilogue();
     if (macro == Macro::call_self) {
         a_.call(labels_[0]);
+    } else if (macro == Macro::call_cold) {
+        a_.call(stubs_.cold_call());
     } else if (code != nullptr) {
         is_tail ? a_.jump(code) : a_.call(code);
     } else {

@@ -78,6 +78,7 @@ void Emitter::emit_macro(Macro macro, const Operation& operation) {
     case Macro::initialize: return emit_initialize(operation);
     case Macro::call:
     case Macro::call_self:
+    case Macro::call_cold:
     case Macro::tail_call: return emit_call(macro, operation);
     case Macro::call_leaf:
     case Macro::call_runtime:

@@ -105,6 +105,8 @@ void Emitter::emit_call(Macro macro, const Operation& operation) {
     clear_upper_halves();
     if (macro == Macro::call_self) {
         a_.call(labels_[0]);
+    } else if (macro == Macro::call_cold) {
+        a_.call(stubs_.cold_call());
     } else {
         code != nullptr ? a_.call(code) : a_.emit(M::call, at(callable_register));
     }

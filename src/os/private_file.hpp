@@ -14,10 +14,13 @@ namespace kiln::files {
 
 class PrivateFile {
 public:
-    /// Null if it is missing, or if another user could have written it.
-    static std::unique_ptr<PrivateFile> open(const std::string& path);
+    /// A file that is shipped with a program is trusted as that is, and anyone may read it.
+    enum class Use : uint8_t { personal, shipped };
+
+    /// Null if it is missing, or if another user could have written a personal one.
+    static std::unique_ptr<PrivateFile> open(const std::string& path, Use use);
     /// Makes the folder too. The file has no name until `publish`, so a process that is killed leaves nothing behind.
-    static std::unique_ptr<PrivateFile> create_in(const std::string& folder);
+    static std::unique_ptr<PrivateFile> create_in(const std::string& folder, Use use);
 
     virtual ~PrivateFile() = default;
 

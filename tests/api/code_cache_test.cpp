@@ -1,9 +1,9 @@
 // A host's use of the code cache. tests/cli/cache_test.py has what can happen to its files.
 
-#include <kiln/abi.hpp>
 #include <thread>
 
 #include "fixture.hpp"
+#include "host_system.hpp"
 #include "os/files.hpp"
 
 namespace kiln {
@@ -12,7 +12,7 @@ namespace {
 class CodeCache : public testing::Test {
 protected:
     void SetUp() override {
-        if (host_abi == Abi::win64) GTEST_SKIP() << "the code cache does not support Windows";
+        if (is_windows) GTEST_SKIP() << "the code cache does not support Windows";
     }
 
     Options options(const std::string& name = "game") const {

@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent.parent / "scripts"))
 
 from program_builder import build_program  # noqa: E402
-from project import KILN, processor  # noqa: E402
+from project import EMULATOR, KILN, processor  # noqa: E402
 
 PROGRAM = build_program(HERE / "cached/program.cs", ["shapes.cs"], [])
 REBUILT_LIBRARY = build_program(HERE / "cached/program.cs", ["second/shapes.cs"], []).parent / "second/shapes.dll"
@@ -28,13 +28,14 @@ USUAL = "sum 7000 size 4 scale 1 same False length 1 text b sign 1\n"
 class Cache(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.command = KILN
         self.cache = self.folder / "cache/code"
         self.program = shutil.copytree(PROGRAM.parent, self.folder / "program") / PROGRAM.name
 
     def start(self, *options: str, scale: str = "1", arguments: tuple[str, ...] = (),
               **settings: Any) -> subprocess.Popen[str]:
         environment = {**os.environ, "KILN_CACHE": str(self.cache.parent), "KILN_DEBUG": "foreground", "SCALE": scale}
-        return subprocess.Popen([KILN, "run", "--stats", *options, self.program, *arguments], text=True,
+        return subprocess.Popen([self.command, "run", "--stats", *options, self.program, *arguments], text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment, **settings)
 
     def expect(self, run: subprocess.Popen[str], expected: str = USUAL) -> tuple[int, int]:
@@ -133,6 +134,26 @@ class Cache(unittest.TestCase):
         self.expect(self.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20)),
                                arguments=("more",)))
         self.assertEqual(self.files(), [])
+
+    @unittest.skipIf(EMULATOR, "the packed command is for another processor")
+    def test_a_pack_ships_its_code(self) -> None:
+        packed = self.folder / "packed"
+        subprocess.run([KILN, "pack", self.program, "-o", packed, "--fill-cache"], check=True,
+                       stdout=subprocess.DEVNULL, env={**os.environ, "SCALE": "1"})
+        installed = shutil.copytree(packed, self.folder / "installed")
+        shutil.rmtree(packed)
+        [file] = (installed / "framework/code").iterdir()
+        self.assertEqual(stat.S_IMODE(file.stat().st_mode) & 0o044, 0o044)
+        self.command, self.program = installed / "kiln", installed / PROGRAM.name
+        for _ in range(2):
+            cached, fresh = self.expect(self.start())
+            self.assertGreater(cached, 5 * fresh)
+        shutil.rmtree(self.cache, ignore_errors=True)
+        shutil.copyfile(REBUILT_LIBRARY, installed / "shapes.dll")
+        self.expect(self.start(), USUAL.replace("7000 size 4", "9000 size 8"))
+        with open(installed / "framework/System.Private.CoreLib.dll", "ab") as library:
+            library.write(bytes(512))
+        self.assertEqual(self.expect(self.start(), USUAL.replace("7000 size 4", "9000 size 8"))[0], 0)
 
     def test_the_folder_may_be_unusable(self) -> None:
         self.cache.parent.write_text("not a folder")

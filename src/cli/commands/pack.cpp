@@ -7,6 +7,7 @@
 #include "os/files.hpp"
 #include "os/packing.hpp"
 #include "os/strip.hpp"
+#include "os/subprocess.hpp"
 #include "support/error.hpp"
 
 namespace kiln::cli {
@@ -37,15 +38,29 @@ void pack_notices(const std::string& folder) {
         fmt::print(stderr, "kiln: this .NET has no LICENSE.txt: add its licence and notices to {} yourself\n", folder);
 }
 
+/// A cache in the framework's own folder is one that is shipped.
+void fill_cache(const std::string& output, const std::string& program, const std::vector<std::string>& words) {
+    std::vector<std::string> command{packed_command(output), "run", program};
+    command.insert(command.end(), words.begin(), words.end());
+    const std::string framework = files::real_path(output + "/framework");
+    const ProcessResult run = run_process(command, {"KILN_CACHE=" + framework});
+    if (run.status != 0) fail("the run that fills the cache ended with status {}:\n{}", run.status, run.output);
+    if (!files::is_directory(framework + "/code")) fail("the code cache is not supported on this system");
+}
+
 int pack(Arguments& arguments) {
     std::string program, output;
-    std::vector<std::string> further;
-    bool with_compiler = false;
+    std::vector<std::string> further, words;
+    bool with_compiler = false, fills_cache = false;
     arguments.add("PROGRAM", &program, program_help);
     arguments.add("-o,--output DIR", &output, "The folder to write").required();
     arguments.add("--include NAME", &further, "Assemblies that the program loads only by reflection");
     arguments.add("--compiler", &with_compiler, "Add the C# compiler and the whole class library; PROGRAM is optional");
+    arguments.add("--fill-cache", &fills_cache, "Run the program once, and ship the code that kiln made for it");
+    arguments.add("--args ARG", &words, "The program's own arguments, for --fill-cache");
     arguments.parse();
+    if (fills_cache && program.empty()) fail("--fill-cache needs a PROGRAM");
+    if (!fills_cache && !words.empty()) fail("--args needs --fill-cache");
     if (program.empty() && !with_compiler) fail("PROGRAM is required, unless --compiler is given");
 
     const std::string assembly = program.empty() ? "" : files::real_path(assembly_from(program));
@@ -63,6 +78,7 @@ int pack(Arguments& arguments) {
     for (const std::string& file : compiler.of_compiler) copy_to(file, framework + "compiler/" + files::name(file));
     pack_notices(framework);
     pack_command_itself(output);
+    if (fills_cache) fill_cache(output, output + '/' + files::name(assembly), words);
     print(fmt::format("Packed with {} framework files. Run: {} run {}\n", of_framework.size(),
                       shell_word(packed_command(output)),
                       program.empty() ? "PROGRAM" : shell_word(output + '/' + files::name(assembly))));

@@ -16,28 +16,28 @@ namespace kiln::files {
 namespace {
 
 /// Never gives the number of a standard stream that is closed, to which the program might write.
-int open_apart(const std::string& path, int flags) {
-    const int first = ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, S_IRUSR | S_IWUSR);
+int open_apart(const std::string& path, int flags, mode_t mode = 0) {
+    const int first = ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, mode);
     if (first < 0 || first > STDERR_FILENO) return first;
     const OwnedDescriptor low(first);
     return fcntl(low.number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-void make_private_folders(const std::string& path) {
-    if (mkdir(path.c_str(), S_IRWXU) == 0 || errno != ENOENT || parent(path) == path) return;
-    make_private_folders(parent(path));
-    mkdir(path.c_str(), S_IRWXU);
+void make_folders(const std::string& path, mode_t mode) {
+    if (mkdir(path.c_str(), mode) == 0 || errno != ENOENT || parent(path) == path) return;
+    make_folders(parent(path), mode);
+    mkdir(path.c_str(), mode);
 }
 
 class OpenFile final : public PrivateFile {
 public:
     explicit OpenFile(int descriptor) : file_(descriptor) {}
 
-    static std::unique_ptr<PrivateFile> if_private(int descriptor) {
+    static std::unique_ptr<PrivateFile> if_trusted(int descriptor, Use use) {
         auto file = std::make_unique<OpenFile>(descriptor);
         const struct stat& status = file->status_;
-        if (descriptor < 0 || fstat(descriptor, &file->status_) != 0) return nullptr;
-        if (!S_ISREG(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+        if (descriptor < 0 || fstat(descriptor, &file->status_) != 0 || !S_ISREG(status.st_mode)) return nullptr;
+        if (use == Use::personal && (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0))
             return nullptr;
         return file;
     }
@@ -78,13 +78,13 @@ private:
 
 }  // namespace
 
-std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& path) {
-    return OpenFile::if_private(open_apart(path, O_RDONLY));
+std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& path, Use use) {
+    return OpenFile::if_trusted(open_apart(path, O_RDONLY), use);
 }
 
-std::unique_ptr<PrivateFile> PrivateFile::create_in(const std::string& folder) {
-    make_private_folders(folder);
-    return OpenFile::if_private(open_apart(folder, O_WRONLY | O_TMPFILE));
+std::unique_ptr<PrivateFile> PrivateFile::create_in(const std::string& folder, Use use) {
+    make_folders(folder, use == Use::shipped ? 0755 : 0700);
+    return OpenFile::if_trusted(open_apart(folder, O_WRONLY | O_TMPFILE, use == Use::shipped ? 0644 : 0600), use);
 }
 
 }  // namespace kiln::files

@@ -15,8 +15,8 @@ std::span<const std::byte> own_code() { return {}; }
 
 namespace files {
 
-std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& /*path*/) { KILN_UNREACHABLE(); }
-std::unique_ptr<PrivateFile> PrivateFile::create_in(const std::string& /*folder*/) { KILN_UNREACHABLE(); }
+std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& /*path*/, Use /*use*/) { KILN_UNREACHABLE(); }
+std::unique_ptr<PrivateFile> PrivateFile::create_in(const std::string& /*folder*/, Use /*use*/) { KILN_UNREACHABLE(); }
 
 }  // namespace files
 

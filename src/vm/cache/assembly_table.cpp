@@ -22,7 +22,18 @@ constexpr uint64_t unknown_content = 0;
 /// Equals no stored content.
 constexpr uint64_t unusable_content = 2;
 
-uint64_t usable(uint64_t hash) { return hash | 1; }
+// The low bits of a usable content tell what it was made from.
+constexpr uint64_t from_stamp = 1;
+constexpr uint64_t from_bytes = 3;
+
+uint64_t content_from(uint64_t source, uint64_t hash) { return (hash & ~from_bytes) | source; }
+
+uint64_t hash_of_file(const std::string& path, std::span<const uint8_t> loaded_bytes) try {
+    const std::string_view loaded(reinterpret_cast<const char*>(loaded_bytes.data()), loaded_bytes.size());
+    return content_from(from_bytes, loaded.empty() ? hash_text(files::read(path)) : hash_text(loaded));
+} catch (const Error&) {
+    return unusable_content;
+}
 
 }  // namespace
 
@@ -38,7 +49,8 @@ Dependencies Dependencies::read(RecordReader& in) {
     return rows;
 }
 
-AssemblyTable::AssemblyTable(Runtime& runtime) : runtime_(runtime), start_time_(std::time(nullptr)) {}
+AssemblyTable::AssemblyTable(Runtime& runtime, bool hashes_all)
+    : runtime_(runtime), hashes_all_(hashes_all), start_time_(std::time(nullptr)) {}
 
 void AssemblyTable::read(RecordReader& in) {
     rows_.resize(in.get<uint32_t>());
@@ -57,27 +69,20 @@ void AssemblyTable::write(RecordWriter& out) const {
 }
 
 /// A program's own assemblies are hashed. The framework's, and large ones, are known by their stamps instead, which
-/// tell what was loaded only if the file is older than the runtime.
-uint64_t AssemblyTable::content_of_file(const std::string& path, std::span<const uint8_t> loaded_bytes) const {
+/// tell what was loaded only if the file is older than the runtime. A stored hash that holds is replaced by the stamp.
+uint64_t AssemblyTable::find_content(Row& row, const std::string& path, std::span<const uint8_t> loaded_bytes) {
     const std::optional<FileStamp> stamp = stamp_of(path);
     if (!stamp) return unusable_content;
     const uint64_t size = loaded_bytes.empty() ? stamp->size : loaded_bytes.size();
-    if (size > largest_hashed_file || runtime_.loader().options().is_in_framework(path)) {
-        const bool is_settled = stamp->time / 1'000'000'000 < start_time_ - settling_seconds;
-        return is_settled ? usable(hash_mix(hash_mix(stamp->identity, static_cast<uint64_t>(stamp->time)), size))
-                          : unusable_content;
-    }
-    if (!loaded_bytes.empty()) return usable(hash_text({reinterpret_cast<const char*>(loaded_bytes.data()), size}));
-    try {
-        return usable(hash_text(files::read(path)));
-    } catch (const Error&) {
-        return unusable_content;
-    }
-}
-
-uint64_t AssemblyTable::content_of(types::Assembly& assembly) const {
-    if (assembly.is_editable() || assembly.path().empty()) return unusable_content;
-    return content_of_file(assembly.path(), assembly.image().pe().file());
+    if (hashes_all_ || (size <= largest_hashed_file && !runtime_.loader().options().is_in_framework(path)))
+        return hash_of_file(path, loaded_bytes);
+    const bool is_settled = stamp->time / 1'000'000'000 < start_time_ - settling_seconds;
+    const uint64_t stamped =
+        content_from(from_stamp, hash_mix(hash_mix(stamp->identity, static_cast<uint64_t>(stamp->time)), size));
+    if ((row.stored & from_bytes) != from_bytes || hash_of_file(path, loaded_bytes) != row.stored)
+        return is_settled ? stamped : unusable_content;
+    has_new_stamps_ |= is_settled;
+    return is_settled ? row.stored = stamped : row.stored;
 }
 
 std::optional<uint32_t> AssemblyTable::row_of(types::Assembly* assembly) {
@@ -91,7 +96,9 @@ std::optional<uint32_t> AssemblyTable::row_of(types::Assembly* assembly) {
     if (index == rows_.size()) rows_.push_back({.name = std::string(assembly->name())});
     Row& row = rows_[index];
     row.assembly = assembly;
-    row.current = content_of(*assembly);
+    row.current = assembly->is_editable() || assembly->path().empty()
+                      ? unusable_content
+                      : find_content(row, assembly->path(), assembly->image().pe().file());
     if (row.current != row.stored) unchanged_ = {};  // it may have been judged by its file
     return known->second = row.current != unusable_content ? std::optional(index) : std::nullopt;
 }
@@ -103,7 +110,7 @@ bool AssemblyTable::is_unchanged(uint32_t index) {
             row_of(assembly);
         } else if (!std::exchange(row.is_located, true) && !types::allows_all_edits(runtime_.loader())) {
             const std::string path = runtime_.loader().locate(row.name);
-            if (!path.empty()) row.current = content_of_file(path);
+            if (!path.empty()) row.current = find_content(row, path);
         }
     }
     if (row.current == unknown_content || row.current != row.stored) return false;

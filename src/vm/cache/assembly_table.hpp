@@ -44,7 +44,8 @@ private:
 /// that cannot be edited get a row. Not thread-safe.
 class AssemblyTable {
 public:
-    explicit AssemblyTable(Runtime& runtime);
+    /// With `hashes_all`, the contents hold for copies of the files too.
+    AssemblyTable(Runtime& runtime, bool hashes_all);
 
     void read(RecordReader& in);
     void write(RecordWriter& out) const;
@@ -57,6 +58,9 @@ public:
     bool has_changed(const Dependencies& rows) const;
     /// Null unless it is loaded, with its stored content.
     types::Assembly* loaded(uint32_t row);
+
+    /// Whether a file had to be hashed that the next run could know by its stamp, if the table is written.
+    bool has_new_stamps() const { return has_new_stamps_; }
 
     // For new records.
 
@@ -80,12 +84,13 @@ private:
         bool refers_outside = false;
     };
 
-    uint64_t content_of_file(const std::string& path, std::span<const uint8_t> loaded_bytes = {}) const;
-    uint64_t content_of(types::Assembly& assembly) const;
+    uint64_t find_content(Row& row, const std::string& path, std::span<const uint8_t> loaded_bytes = {});
     bool is_unchanged(uint32_t index);
     void find_references(Row& row);
 
     Runtime& runtime_;
+    const bool hashes_all_;
+    bool has_new_stamps_ = false;
     int64_t start_time_;
     std::deque<Row> rows_;
     std::unordered_map<types::Assembly*, std::optional<uint32_t>> by_assembly_;

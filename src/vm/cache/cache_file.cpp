@@ -59,7 +59,7 @@ void trim_folder(const std::string& newest, uint64_t newest_size) {
 
 }  // namespace
 
-std::shared_ptr<const StoredFile> StoredFile::open(const std::string& path) {
+std::shared_ptr<const StoredFile> StoredFile::open(const std::string& path, FileUse use) {
     struct OpenFiles {
         std::mutex mutex;
         std::map<std::string, std::weak_ptr<const StoredFile>> by_path;
@@ -69,13 +69,13 @@ std::shared_ptr<const StoredFile> StoredFile::open(const std::string& path) {
     std::erase_if(all.by_path, [](const auto& each) { return each.second.expired(); });
     std::weak_ptr<const StoredFile>& known = all.by_path[path];
     std::shared_ptr<const StoredFile> file = known.lock();
-    if (file == nullptr || file->file_->stamp() != stamp_of(path)) known = file = load(path);
+    if (file == nullptr || file->file_->stamp() != stamp_of(path)) known = file = load(path, use);
     return file;
 }
 
-std::shared_ptr<const StoredFile> StoredFile::load(const std::string& path) {
+std::shared_ptr<const StoredFile> StoredFile::load(const std::string& path, FileUse use) {
     auto stored = std::make_shared<StoredFile>();
-    stored->file_ = files::PrivateFile::open(path);
+    stored->file_ = files::PrivateFile::open(path, use);
     if (stored->file_ == nullptr || stored->size() < sizeof(Footer) || stored->size() > 2 * largest_file)
         return nullptr;
     const uint64_t index_end = stored->size() - sizeof(Footer);
@@ -157,7 +157,7 @@ void FileWriter::append(std::span<const std::byte> bytes) {
 }
 
 void FileWriter::flush() {
-    if (file_ == nullptr && !has_failed_) file_ = files::PrivateFile::create_in(files::parent(path_));
+    if (file_ == nullptr && !has_failed_) file_ = files::PrivateFile::create_in(files::parent(path_), use_);
     has_failed_ = has_failed_ || file_ == nullptr || !file_->write(written_, buffer_);
     written_ += buffer_.size();
     buffer_.clear();

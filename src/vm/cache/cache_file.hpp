@@ -17,6 +17,8 @@
 
 namespace kiln::vm::cache {
 
+using FileUse = files::PrivateFile::Use;
+
 struct IndexEntry {
     uint64_t key;
     uint64_t checksum;
@@ -27,8 +29,8 @@ struct IndexEntry {
 /// Thread-safe, and shared by the runtimes of a process.
 class StoredFile {
 public:
-    /// Null if it is missing, damaged or not the user's own.
-    static std::shared_ptr<const StoredFile> open(const std::string& path);
+    /// Null if it is missing, damaged or not to be trusted.
+    static std::shared_ptr<const StoredFile> open(const std::string& path, FileUse use);
 
     std::span<const std::byte> tables() const { return tables_; }
     /// Sorted by key.
@@ -40,7 +42,7 @@ public:
     bool read(const IndexEntry& entry, Bytes& record) const;
 
 private:
-    static std::shared_ptr<const StoredFile> load(const std::string& path);
+    static std::shared_ptr<const StoredFile> load(const std::string& path, FileUse use);
 
     std::unique_ptr<files::PrivateFile> file_;
     Bytes tail_;
@@ -58,7 +60,7 @@ private:
 /// Once anything has failed, as on a full disk, it does nothing more.
 class FileWriter {
 public:
-    explicit FileWriter(std::string path) : path_(std::move(path)) {}
+    FileWriter(std::string path, FileUse use) : path_(std::move(path)), use_(use) {}
 
     /// Of several records with one key, the first is found.
     void add(uint64_t key, std::span<const std::byte> record);
@@ -76,6 +78,7 @@ private:
     void sort_index();
 
     std::string path_;
+    FileUse use_;
     std::unique_ptr<files::PrivateFile> file_;
     Bytes buffer_;
     uint64_t written_ = 0;

@@ -62,17 +62,24 @@ private:
     bool outer_;
 };
 
+std::string shipped_folder(Runtime& runtime) { return runtime.loader().options().framework_directory + "/code"; }
+
 }  // namespace
 
 std::unique_ptr<CodeCache> CodeCache::open(Runtime& runtime) {
     const Options& options = runtime.options();
     if (options.code_cache.empty() || is_bypassed(options) || build_identity().empty()) return nullptr;
     return std::make_unique<CodeCache>(
-        runtime, fmt::format("{}/{:016x}{}", options.code_cache, settings_of(runtime), file_extension));
+        runtime, fmt::format("/{:016x}{}", settings_of(runtime), file_extension),
+        options.code_cache == shipped_folder(runtime) ? FileUse::shipped : FileUse::personal);
 }
 
-CodeCache::CodeCache(Runtime& runtime, const std::string& path)
-    : runtime_(runtime), stored_(StoredFile::open(path)), assemblies_(runtime), writer_(path) {
+CodeCache::CodeCache(Runtime& runtime, const std::string& file_name, FileUse use)
+    : runtime_(runtime),
+      stored_(StoredFile::open(runtime.options().code_cache + file_name, use)),
+      assemblies_(runtime, use == FileUse::shipped),
+      writer_(std::in_place, runtime.options().code_cache + file_name, use) {
+    if (stored_ == nullptr) stored_ = StoredFile::open(shipped_folder(runtime) + file_name, FileUse::shipped);
     if (stored_ != nullptr && is_cluttered(*stored_)) stored_ = nullptr;
     if (stored_ == nullptr) return;
     RecordReader in(stored_->tables());
@@ -121,18 +128,16 @@ void CodeCache::watch(Method* method, const interp::Code& code) {
     watched_.emplace_back(method, &code);
 }
 
-uint32_t CodeCache::stub_at(uint64_t address) {
-    if (stubs_.empty()) {
-        for (const code::Symbol& stub : runtime_.engine().backend().stubs())
-            stubs_.push_back(reinterpret_cast<uint64_t>(stub.start));
-    }
-    const auto found = std::ranges::find(stubs_, address);
-    return found != stubs_.end() ? static_cast<uint32_t>(found - stubs_.begin()) : no_symbol;
+uint32_t CodeCache::stub_at(uint64_t address) const {
+    const std::vector<code::Symbol>& stubs = runtime_.engine().backend().stubs();
+    const auto found = std::ranges::find(stubs, reinterpret_cast<const void*>(address), &code::Symbol::start);
+    return found != stubs.end() ? static_cast<uint32_t>(found - stubs.begin()) : no_symbol;
 }
 
 bool CodeCache::is_worth_saving() {
     const std::lock_guard lock(mutex_);
-    return writer_ && writer_->size() * worthwhile_share > (stored_ != nullptr ? stored_->size() : 0);
+    return writer_ && (assemblies_.has_new_stamps() ||
+                       writer_->size() * worthwhile_share > (stored_ != nullptr ? stored_->size() : 0));
 }
 
 void CodeCache::save() noexcept {

@@ -14,7 +14,8 @@ public:
     /// Null if the options ask for none, or for something that cached code would bypass.
     static std::unique_ptr<CodeCache> open(Runtime& runtime);
 
-    CodeCache(Runtime& runtime, const std::string& path);
+    /// The file of this name in the framework's own folder serves until there is one in `Options::code_cache`.
+    CodeCache(Runtime& runtime, const std::string& file_name, FileUse use);
 
     /// Whether there is an entry, which may yet turn out to be unusable.
     bool has(Method* method, Section section) const { return locate(method, section) != nullptr; }
@@ -28,7 +29,7 @@ public:
     /// Has the method's profile stored at the end.
     void watch(Method* method, const interp::Code& code);
     /// The index of a backend's stub, or `no_symbol`.
-    uint32_t stub_at(uint64_t address);
+    uint32_t stub_at(uint64_t address) const;
 
     /// Replaces the file if enough is new, and stores nothing afterwards. No collection may run meanwhile.
     void save() noexcept;
@@ -48,7 +49,6 @@ private:
     SymbolTable symbols_;
     std::optional<FileWriter> writer_;
     std::vector<std::pair<Method*, const interp::Code*>> watched_;
-    std::vector<uint64_t> stubs_;
 };
 
 }  // namespace kiln::vm::cache

@@ -76,6 +76,6 @@ int main(int count, char** words) {
     };
     std::string types;
     report("With a new public type", [&] { return types += fmt::format("public class Added{} {{ }}", version); });
-    report("With a changed constant, which compiles every file",
+    report("With a changed constant",
            [&] { return fmt::format("public class Rules {{ public const int Most = {}; }}", version); });
 }

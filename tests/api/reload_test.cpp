@@ -380,6 +380,28 @@ TEST(Reloading, NewDeclarationsReachTheFilesThatTheyAffect) {
     EXPECT_EQ(add("/*types*/", "class Byte { public const int MaxValue = 7; }"), "int9 int 7 ");
 }
 
+TEST(Reloading, AChangedConstantReachesEveryUse) {
+    const auto rules = [](int direct, int chained) {
+        return "class Rules { public const int Direct = " + std::to_string(direct) +
+               ", Spare = 0; public const int Chained = " + std::to_string(chained) + "; }";
+    };
+    Runtime runtime;
+    const Assembly game = runtime.compile(
+        {.name = "Game",
+         .texts = {{"Rules.cs", rules(1, 2)},
+                   {"Uses.cs", "using static Rules; class Uses { public static int Run() => Direct; }"},
+                   {"Defaults.cs", "class Defaults { public static int Of(int x = Rules.Chained) => x; }"},
+                   {"Sum.cs", "class Sum { static int Run() => 10 * Uses.Run() + Defaults.Of(); }"}}});
+    const auto sum = game.function<int()>("Sum.Run");
+    EXPECT_EQ(sum(), 12);
+    EXPECT_TRUE(game.reload({{"Rules.cs", rules(3, 2)}}));
+    EXPECT_EQ(sum(), 32);
+    EXPECT_TRUE(game.reload({{"Rules.cs", rules(3, 4)}}));
+    EXPECT_EQ(sum(), 34);
+    EXPECT_THROW(game.reload({{"Rules.cs", "class Rules { public const int Chained = 4; }"}}), CompileError);
+    EXPECT_EQ(sum(), 34);
+}
+
 TEST(Reloading, AFileThatWasLoaded) {
     const files::TemporaryDirectory folder;
     const std::string path = folder.path() + "/loaded.cs";

@@ -28,6 +28,8 @@ sealed class Stubs
     readonly string surface;
     /// The declarations that affect only the code which names them, with those names.
     readonly Dictionary<string, string[]> named = new();
+    /// Those that may also change or go, since no other declaration depends on one without naming it.
+    readonly HashSet<string> constants = new();
     HashSet<string> namesInCode, namesInDeclarations;
     readonly HashSet<string> partialTypes = new();
     readonly bool hasStatements;
@@ -56,7 +58,13 @@ sealed class Stubs
             if (before[i].FilePath != now[i].FilePath) return null;
             if (now.Count(tree => tree.GetCompilationUnitRoot().Members.Any()) == 1) return null;
             Stubs old = Of(before[i]), edited = Of(now[i]);
-            if (old.surface != edited.surface || !old.named.Keys.All(edited.named.ContainsKey)) return null;
+            if (old.surface != edited.surface) return null;
+            foreach (var (text, names) in old.named)
+            {
+                if (edited.named.ContainsKey(text)) continue;
+                if (!old.constants.Contains(text)) return null;
+                added.UnionWith(names);
+            }
             foreach (var (text, names) in edited.named)
             {
                 if (!old.named.ContainsKey(text)) added.UnionWith(names);
@@ -101,7 +109,9 @@ sealed class Stubs
         string[] names = NamesFor(node);
         if (names != null) text = new StringBuilder(PathOf(node.Parent));
         Describe(node, text);
-        if (names != null) named[text.ToString()] = names;
+        if (names == null) return;
+        named[text.ToString()] = names;
+        if (node is FieldDeclarationSyntax field && field.Modifiers.Any(SyntaxKind.ConstKeyword)) constants.Add(text.ToString());
     }
 
     static string PathOf(SyntaxNode node) => node switch

@@ -7,6 +7,7 @@
 //     ---
 //     the expected output
 //
+// A case whose title has "(x86-64)" runs only there.
 // With KILN_REFRESH=1 the tests rewrite the expected halves instead of checking them.
 
 #include <gtest/gtest.h>
@@ -14,6 +15,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
+#include <kiln/abi.hpp>
 #include <string>
 #include <vector>
 
@@ -37,8 +39,10 @@ inline std::string run_file(const std::string& text, const Run& run, bool compar
         std::string options = bar == std::string::npos ? "" : title.substr(bar + 2);
         std::string expected = text.substr(divider, end - divider);
         std::string output = expected;
-        EXPECT_NO_THROW(output = "---\n" + run(text.substr(input, divider - input), options) +
-                                 (end < text.size() ? "\n" : ""));
+        if (host_abi != Abi::aarch64 || title.find("(x86-64)") == std::string::npos) {
+            EXPECT_NO_THROW(output = "---\n" + run(text.substr(input, divider - input), options) +
+                                     (end < text.size() ? "\n" : ""));
+        }
         if (compares) {
             EXPECT_EQ(output, expected) << "If the change is intended, run the test with KILN_REFRESH=1.";
         }

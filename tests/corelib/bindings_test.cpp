@@ -7,6 +7,7 @@
 #include "corelib/fixture.hpp"
 #include "corelib/natives.hpp"
 #include "importer/intrinsics/vector_call.hpp"
+#include "ir/target.hpp"
 
 namespace kiln::corelib {
 namespace {
@@ -94,6 +95,7 @@ TEST_F(Bindings, EveryVectorIntrinsicMatchesAMethod) {
           method_names({"System.Runtime.Intrinsics.Vector", "System.Numerics.Vector"}));
     check(importer::numeric_vector_methods(),
           method_names({"System.Numerics.Vector2", "System.Numerics.Vector3", "System.Numerics.Vector4"}));
+    if (ir::target.has_neon) return;  // Arm's CoreLib lacks the internal x86 methods
     const std::set<std::string_view> x86 = method_names({"System.Runtime.Intrinsics.X86."});
     check(importer::x86_memory_methods(), x86);
     check(importer::x86_scalar_methods(), x86);

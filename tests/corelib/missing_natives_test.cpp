@@ -139,6 +139,9 @@ TEST_F(MissingNatives, AreExactlyThoseListed) {
     }
     std::set<std::string> listed = read_list(list_path);
     listed.merge(read_list(system_list_path));
+    if (ir::target.has_neon)
+        std::erase_if(listed,
+                      [](const std::string& name) { return name.starts_with("System.Runtime.Intrinsics.X86"); });
     for (const std::string& name : missing) {
         if (!listed.contains(name)) ADD_FAILURE() << "kiln lacks " << name << ": supply it, or add it to " << list_path;
     }

@@ -1,5 +1,7 @@
 // Checks types/corelib_name_list.hpp against the installed framework.
 
+#include <kiln/abi.hpp>
+
 #include "types/corelib_names.hpp"
 #include "types/fixture.hpp"
 
@@ -24,7 +26,10 @@ TEST_F(CoreLibNames, EveryFieldHasItsTypeAndOffset) {
         EXPECT_NO_THROW(field = resolve(loader, static_cast<CoreField>(i)));
         if (field == nullptr) continue;
         EXPECT_TRUE(matches(field->owner(), entry.owner));
-        EXPECT_EQ(bare_type(field), entry.type);
+        // It is padded to cache lines, which CoreLib takes to be twice as long on Arm.
+        const bool is_padded =
+            host_abi == Abi::aarch64 && static_cast<CoreField>(i) == CoreField::thread_pool_separated;
+        EXPECT_EQ(bare_type(field), is_padded ? "CacheLineSeparated:768" : entry.type);
         if (entry.offset) {
             EXPECT_EQ(field->offset(), *entry.offset);
         }

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "ir/target.hpp"
 #include "ir/x86/mapping.hpp"
 
 namespace kiln::ir {
@@ -18,6 +19,7 @@ protected:
 };
 
 TEST_F(VectorMapping, EveryPortableOperationHasAnInstructionForEachOfItsLanes) {
+    if (target.has_neon) GTEST_SKIP() << "the operations have other lanes on Arm";
     for (size_t row = 0; row < std::size(vector_op_table); ++row) {
         auto op = static_cast<VectorOp>(row);
         if (op == VectorOp::x86 || op == VectorOp::arm || op == VectorOp::low_part || op == VectorOp::pad_undefined)

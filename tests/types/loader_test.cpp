@@ -114,6 +114,7 @@ TEST_F(Samples, NamesWhatIsMissing) {
 
 TEST_F(TypesTest, RefusesReferenceAssemblies) {
     std::string packs = find_framework() + "/../../../packs/Microsoft.NETCore.App.Ref/";
+    if (!files::is_directory(packs)) GTEST_SKIP() << "a cross build's framework has no reference assemblies";
     std::string path = packs + files::list(packs).back() + "/ref/";
     path += files::list(path).back() + "/System.Linq.dll";
     expect_error<metadata::BadImage>([&] { loader.load_file(path); }, "reference assembly");

@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
+#include "os/surroundings.hpp"
 #include "support/bits.hpp"
 
 namespace kiln {
@@ -30,7 +32,11 @@ bool ReservedMemory::reserve_addresses(size_t size) { return reserve(size); }
 
 bool ReservedMemory::commit(void*, size_t) { return true; }
 
-size_t ReservedMemory::largest_useful_size() { return SIZE_MAX; }
+/// qemu keeps 6 MB of tables for each GiB that was ever reserved.
+size_t ReservedMemory::largest_useful_size() {
+    static const bool is_emulated = !environment_variable("KILN_SLOWDOWN").empty();
+    return is_emulated ? std::min<uint64_t>(uint64_t{4} << 30, SIZE_MAX) : SIZE_MAX;
+}
 
 void ReservedMemory::discard(void* start, size_t size) {
     size_t page = system_page_size();

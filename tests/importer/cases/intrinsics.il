@@ -28,7 +28,7 @@ function () -> (i32)
 b0:
   ret 0
 
-=== An atomic operation
+=== An atomic operation (x86-64)
 method int32 (int32&)
   ldarg.0
   ldc.i4.1
@@ -68,7 +68,7 @@ b0:
   v8 = sext16.i32 v7
   ret v8
 
-=== An x86 intrinsic becomes a portable operation if it is one
+=== An x86 intrinsic becomes a portable operation if it is one (x86-64)
 method void (int16*)
   ldarg.0
   ldarg.0

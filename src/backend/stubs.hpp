@@ -9,6 +9,9 @@ namespace kiln::backend {
 
 enum class Service : uint8_t { poll, poll_after_native, allocate, allocate_array, lookup, initialize };
 
+/// A prime, so that calls that take turns are all sampled.
+inline constexpr int64_t cold_calls_per_sample = 4093;
+
 /// The code that one runtime's functions share. Each target's stubs.cpp writes it, and says how it takes its arguments.
 class Stubs {
 public:

@@ -248,6 +248,8 @@ private:
         a_.store(Thread::cold_calls_left, reg(scratch));
         a_.jump_if(Cc::ge, go_on);
         a_.store(Thread::cold_call, reg(lr));
+        a_.move_constant(reg(scratch), cold_calls_per_sample - 1);
+        a_.store(Thread::cold_calls_left, reg(scratch));
         a_.move_constant(reg(scratch), -1);
         a_.store(Thread::limit, reg(scratch));
         a_.bind(go_on);

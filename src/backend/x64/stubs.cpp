@@ -303,6 +303,7 @@ private:
         a_.bind(sampled);
         a_.emit(M::mov, reg(r11), at(rsp));
         a_.emit(M::mov, Thread::cold_call, reg(r11));
+        a_.emit(M::mov, Thread::cold_calls_left, imm(cold_calls_per_sample - 1));
         a_.emit(M::mov, Thread::limit, imm(-1));
         a_.emit(M::jmp, at(callable_register));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "os/last_error.hpp"
 #include "vm/threads/safepoints.hpp"
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
@@ -12,11 +13,10 @@ namespace kiln::vm {
 
 namespace {
 
-/// Primes, so that calls that take turns are all sampled.
-constexpr int64_t calls_per_sample = 4093;
 constexpr int64_t eager_calls_per_sample = 7;
 
-/// This is a cold call every 150 ns. At a lower rate, what the callees do matters more than how they are called.
+/// With `backend::cold_calls_per_sample`, this is a cold call every 150 ns. At a lower rate, what the callees do
+/// matters more than how they are called.
 constexpr uint32_t samples_of_new_phase = 32;
 constexpr uint64_t longest_sampling = 20 * nanoseconds_per_millisecond;
 
@@ -44,6 +44,7 @@ std::vector<Method*> methods_around(const CompiledMethod& code, const void* retu
 }
 
 void start_new_phase(Runtime& runtime, const void* return_address) {
+    const LastErrorGuard keep_error;
     Engine& engine = runtime.engine();
     const StoppedWorld stopped(runtime.safepoints());
     const CompiledMethod* code = engine.code_map().find(return_address);
@@ -62,7 +63,7 @@ void start_new_phase(Runtime& runtime, const void* return_address) {
 void sample_cold_call(Thread& thread) {
     const bool is_eager = thread.runtime.options().debug.eager_tiers;
     const void* return_address = std::exchange(thread.cold_call, nullptr);
-    thread.cold_calls_left = (is_eager ? eager_calls_per_sample : calls_per_sample) - 1;
+    if (is_eager) thread.cold_calls_left = eager_calls_per_sample - 1;
     CompiledMethod* code = thread.runtime.engine().code_map().find(return_address);
     if (code != nullptr && !code->is_retired && may_change_phase(code->method) && shows_new_phase(*code, is_eager))
         start_new_phase(thread.runtime, return_address);

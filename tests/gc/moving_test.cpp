@@ -33,7 +33,7 @@ TEST(Moving, DenseSurvivorsStayWhereTheyAre) {
 }
 
 TEST(Moving, WhileNearlyAllSurviveSomeNurseriesArePromotedWhole) {
-    TestHeap h;
+    TestHeap h({.max_pause_nanoseconds = 0});  // or slices would fill every pause of a slow build
     h.slots = {nullptr};
     uint64_t count = 0, kept_dead = 0;
     while (h.pauses.size() < 24) {

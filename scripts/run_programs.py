@@ -3,7 +3,7 @@
 
 A status other than 0 is the last line of that file: `[exit 100]`. Where dotnet's own output differs on Arm, there is a
 NAME.arm64.expected too. On Windows, line endings are ignored, and a program that does not match its file is compared
-with Windows' dotnet, or skipped if it fails there. A comment line in a program may say:
+with Windows' dotnet, unless it fails there. A comment line in a program may say:
   // system: linux: REASON  run only on this one, linux or windows; the reason is optional
   // processor: x64         run only on this one, x64 or arm64
   // tiers: jit auto        run in these tiers only
@@ -34,6 +34,7 @@ from project import (BUILD, CORES, EMULATOR, KILN, ROOT, SYSTEM, WORKLOADS, Comp
 
 PROGRAMS = ROOT / "tests/programs"
 SANITIZER = os.environ.get("KILN_SANITIZER")  # set by the test presets
+ORACLE_SECONDS = 60  # under wine, dotnet may never manage to stop a thread that spins
 
 
 @dataclass
@@ -72,8 +73,8 @@ def with_plain_endings(text: str) -> str:
 
 
 @functools.cache
-def outcome_on_dotnet(assembly: Path, timeout: float) -> str:
-    return run(Engine("dotnet", oracle()), assembly, timeout)[0]
+def outcome_on_dotnet(assembly: Path) -> str:
+    return run(Engine("dotnet", oracle()), assembly, ORACLE_SECONDS)[0]
 
 
 def run(engine: Engine, assembly: Path, timeout: float) -> tuple[str, str]:
@@ -124,10 +125,8 @@ def check(source: Path, engines: list[Engine], options: argparse.Namespace) -> l
         expected = with_plain_endings(expected)
         if SYSTEM == "windows" and outcome != expected and engine.name != "dotnet" \
                 and directive(source, "not on dotnet") is None:
-            usual_ending, expected = ending(expected), outcome_on_dotnet(assembly, options.timeout)
-            if ending(expected) != usual_ending:
-                print(f"SKIP {source.relative_to(ROOT)}: it fails on Windows' dotnet", flush=True)
-                return [None for engine in engines if applies(engine, source)]
+            if ending(outcome_on_dotnet(assembly)) == ending(expected):
+                expected = outcome_on_dotnet(assembly)
         if "// stack-sensitive" in source.read_text().splitlines():
             if SANITIZER:
                 outcome, expected = ending(outcome), ending(expected)

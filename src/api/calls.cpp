@@ -52,7 +52,7 @@ size_t size_by_value(const types::Signature& signature) {
 template <bool is_outermost>
 [[gnu::always_inline]] inline void invoke(vm::Thread& thread, const detail::Binding& binding, void* self,
                                           const void* const* arguments, void* result) {
-    if constexpr (is_outermost && backend::has_direct_entry) {
+    if constexpr (is_outermost) {
         backend::DirectResult none;
         if (!vm::invoke_outermost(thread, binding.caller, none, uint64_t(self), uint64_t(arguments), uint64_t(result),
                                   0, 0.0, 0.0, 0.0, 0.0))
@@ -188,17 +188,15 @@ void leave(vm::Thread& thread) { thread.stopped_stack.store(vm::Thread::outside,
 [[gnu::always_inline]] inline detail::Registers call_with_registers(uint64_t a, uint64_t b, uint64_t c, uint64_t d,
                                                                     const detail::Binding* binding, double w, double x,
                                                                     double y, double z) {
-    if constexpr (backend::has_direct_entry) {
-        if (binding != nullptr && binding->state->is_open()) [[likely]] {
-            if (vm::Thread* thread = vm::Entered::try_outermost(binding->direct_identity)) [[likely]] {
-                backend::DirectResult result;
-                if (!call_directly(*thread, *binding, result, a, b, c, d, w, x, y, z)) [[unlikely]]
-                    return finish_slowly(*thread, {result.integer, result.floating});
-                leave(*thread);
-                return {result.integer, result.floating};
-            }
-            return call_with_instances(a, b, c, d, binding, w, x, y, z);
+    if (binding != nullptr && binding->state->is_open()) [[likely]] {
+        if (vm::Thread* thread = vm::Entered::try_outermost(binding->direct_identity)) [[likely]] {
+            backend::DirectResult result;
+            if (!call_directly(*thread, *binding, result, a, b, c, d, w, x, y, z)) [[unlikely]]
+                return finish_slowly(*thread, {result.integer, result.floating});
+            leave(*thread);
+            return {result.integer, result.floating};
         }
+        return call_with_instances(a, b, c, d, binding, w, x, y, z);
     }
     return call_through_words(a, b, c, d, binding, w, x, y, z);
 }

@@ -10,12 +10,6 @@
 
 namespace kiln::backend {
 
-#if defined(__x86_64__) || defined(__aarch64__)
-inline constexpr bool has_direct_entry = true;
-#else
-inline constexpr bool has_direct_entry = false;
-#endif
-
 /// How many integers, and how many floating-point values, a direct call can pass.
 inline constexpr unsigned direct_arguments = 4;
 

@@ -130,7 +130,7 @@ private:
             policy_.expected_young_nanoseconds() < shortest_timed_by_thread ? monotonic_now : thread_cpu_nanoseconds;
         const uint64_t start = clock();
         const YoungResult result = collect_young(heap_, roots, plan);
-        policy_.note_young_collection(result, pause_.started_at, clock() - start);
+        policy_.note_young_collection(plan, result, pause_.started_at, clock() - start);
         pause_.promoted_bytes += result.promoted_bytes - std::min(result.promoted_bytes, result.evacuated_bytes);
         pause_.moved_bytes += result.moved_bytes;
         queued_finalizers_ += result.queued_finalizers;

@@ -171,9 +171,10 @@ bool Policy::may_promote_all() const {
            untraced_nurseries_ < most_untraced_nurseries && room() > 8 * nursery_bytes_ + old_allowance_;
 }
 
-void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds) {
+void Policy::note_young_collection(const YoungPlan& plan, const YoungResult& result, uint64_t paused_at,
+                                   uint64_t nanoseconds) {
     old_bytes_ = old_bytes_ + result.promoted_bytes - result.evacuated_bytes;
-    untraced_nurseries_ = result.has_promoted_all ? untraced_nurseries_ + 1 : 0;
+    untraced_nurseries_ = plan.promotes_all ? untraced_nurseries_ + 1 : 0;
     const size_t excused = excuse_outsized_allocation();
     if (cycle_.is_active) {
         const size_t unpaced = std::min(excused, result.promoted_bytes);
@@ -185,7 +186,7 @@ void Policy::note_young_collection(const YoungResult& result, uint64_t paused_at
     if (result.evacuated_bytes == 0) {
         old_work_ += result.traced_bytes;
         // A few objects say little.
-        if (young_bytes_ >= smallest_costly_nursery * 3 / 4 && !result.has_promoted_all)
+        if (young_bytes_ >= smallest_costly_nursery * 3 / 4 && !plan.promotes_all)
             adapt_nursery(result, paused_at, nanoseconds);
     }
     last_young_bytes_ = std::exchange(young_bytes_, 0) - excused;

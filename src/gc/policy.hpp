@@ -9,6 +9,7 @@
 
 namespace kiln::gc {
 
+struct YoungPlan;
 struct YoungResult;
 
 /// Decides when to collect, and how much. Not synchronised.
@@ -50,7 +51,8 @@ public:
     size_t most_moved_bytes() const { return moves_survivors_ ? young_bytes_ / 2 : 0; }
     /// Whether so much is expected to survive that finding the dead would cost more than keeping them.
     bool may_promote_all() const;
-    void note_young_collection(const YoungResult& result, uint64_t paused_at, uint64_t nanoseconds);
+    void note_young_collection(const YoungPlan& plan, const YoungResult& result, uint64_t paused_at,
+                               uint64_t nanoseconds);
     void note_marking_started(size_t root_bytes, size_t handle_bytes);
     bool is_worth_helpers() const;
     Slice plan_slice(Deadline deadline, bool is_marking) const;

@@ -50,7 +50,6 @@ YoungResult collect_young(HeapState& heap, const Roots& roots, const YoungPlan& 
     };
     for (Allocator* allocator : heap.allocators) end_runs(allocator->runs());
     end_runs(heap.orphaned_runs);
-    result.has_promoted_all = plan.promotes_all;
 
     // A stale stack word must not bring back an object whose short weak handles have been cleared.
     const bool skips_old = handles.is_sealed();

@@ -25,7 +25,6 @@ struct YoungResult {
     size_t moved_bytes = 0;
     size_t root_bytes = 0;  ///< Stacks, slots and dirty cards looked at.
     size_t queued_finalizers = 0;
-    bool has_promoted_all = false;
     std::exception_ptr embedder_error;
 };
 

@@ -19,7 +19,8 @@ struct ExitFrame {
 
 /// An entry of a thread's chain of activations, innermost first. It lives on the native stack.
 struct Link {
-    enum class Kind : uint8_t {
+    /// A whole word: the rest of a stale pointer, left as padding, could keep an object alive.
+    enum class Kind : uintptr_t {
         interpreted,  // an `interp::Frame`
         compiled,     // a `CompiledLink`
         boundary,     // C++ that called managed code, and catches whatever it throws

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "gc/test_heap.hpp"
-#include "os/surroundings.hpp"
+#include "os/emulation.hpp"
 #include "support/error.hpp"
 
 namespace kiln::gc::testing {
@@ -299,7 +299,7 @@ TEST(Limits, PressureCausesFullCollections) {
 }
 
 TEST(Limits, AThousandHeapsFitInOneProcess) {
-    if (!environment_variable("KILN_SLOWDOWN").empty()) GTEST_SKIP() << "qemu would need 24 GB for its own tables";
+    if (is_emulated()) GTEST_SKIP() << "qemu would need 24 GB for its own tables";
     std::vector<std::unique_ptr<TestHeap>> heaps;
     for (int i = 0; i < 1000; ++i) {
         TestHeap& h = *heaps.emplace_back(std::make_unique<TestHeap>());

@@ -4,7 +4,7 @@
 
 #include "os/files.hpp"
 #include "os/subprocess.hpp"
-#include "os/surroundings.hpp"
+#include "os/emulation.hpp"
 #include "types/casting.hpp"
 #include "types/dispatch.hpp"
 #include "types/fixture.hpp"
@@ -110,7 +110,7 @@ std::string run_on_dotnet(const std::string& assembly) {
 }
 
 TEST_F(TypesTest, AgreesWithDotnetOnTheWholeFramework) {
-    if (!environment_variable("KILN_SLOWDOWN").empty()) GTEST_SKIP() << "an emulated program cannot start that dotnet";
+    if (is_emulated()) GTEST_SKIP() << "an emulated program cannot start that dotnet";
     std::string program = assembly_for("tests/types/oracle.cs");
     loader.load_file(program);
     std::istringstream lines(run_on_dotnet(program));

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "os/surroundings.hpp"
+#include "os/emulation.hpp"
 #include "support/bits.hpp"
 
 namespace kiln {
@@ -34,8 +34,7 @@ bool ReservedMemory::commit(void*, size_t) { return true; }
 
 /// qemu keeps 6 MB of tables for each GiB that was ever reserved.
 size_t ReservedMemory::largest_useful_size() {
-    static const bool is_emulated = !environment_variable("KILN_SLOWDOWN").empty();
-    return is_emulated ? std::min<uint64_t>(uint64_t{4} << 30, SIZE_MAX) : SIZE_MAX;
+    return is_emulated() ? std::min<uint64_t>(uint64_t{4} << 30, SIZE_MAX) : SIZE_MAX;
 }
 
 void ReservedMemory::discard(void* start, size_t size) {

@@ -125,7 +125,7 @@ bool load(Thread& thread, Method* method, unsigned depth) {
     Engine& engine = thread.runtime.engine();
     if (method->entry.load(std::memory_order_acquire) != engine.dispatch_entry) return true;
     if (!engine.cache()->has(method, Section::compiled)) return false;
-    if (state_of(method).changes_of_phase != 0) return false;
+    if (state_of(method).bypasses_cache) return false;
     std::atomic<Progress>& progress = state_of(method).progress;
     if (Progress idle = Progress::idle; !progress.compare_exchange_strong(idle, Progress::queued)) return false;
     try {

@@ -9,10 +9,9 @@
 #include "vm/stopping/aborts.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
-#include "os/surroundings.hpp"
+#include "os/emulation.hpp"
 #include "support/sanitizers.hpp"
 #include "vm/console.hpp"
 #include "vm/program.hpp"
@@ -52,10 +51,10 @@ constexpr uint32_t longest_pass = 127;
 constexpr size_t largest_stack_reserve = size_t{256} << 10;
 constexpr size_t most_traced_methods = 256;
 
-/// Under an emulator the framework needs longer to finish, and `KILN_SLOWDOWN` says how many times.
+/// Under an emulator the framework needs longer to finish.
 uint64_t grace_period(const AbortProgress& progress) {
-    static const int slowdown = std::clamp(std::atoi(environment_variable("KILN_SLOWDOWN").c_str()), 1, 1000);
-    return (progress.delivered ? framework_grace_once_delivered : framework_grace) * static_cast<uint64_t>(slowdown);
+    return (progress.delivered ? framework_grace_once_delivered : framework_grace) *
+           static_cast<uint64_t>(emulator_slowdown());
 }
 
 /// After an overflow, framework code and clean-up may use a quarter of the stack's reserve.

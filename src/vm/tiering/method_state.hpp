@@ -44,6 +44,7 @@ struct MethodState {
     std::atomic<bool>
         needs_cell;  ///< its code may be freed or edited, so none calls it directly; set before it is installed
     std::atomic<uint8_t> changes_of_phase;  ///< how often its code has been retired for one; see phases.hpp
+    std::atomic<bool> bypasses_cache;       ///< the cache has the code that a change of phase retired
 };
 
 /// The object in a slot of types/upper_slots.hpp, made zeroed on first use.

@@ -51,10 +51,8 @@ void start_new_phase(Runtime& runtime, const void* return_address) {
     if (code == nullptr || code->is_retired) return;
     ++state_of(code->method).changes_of_phase;
     engine.retired_code().retire_own_code(methods_around(*code, return_address));
-    // The cache has the same code as has just been retired.
     engine.code_map().for_each([](const CompiledMethod& each) {
-        uint8_t none = 0;
-        if (each.is_retired) state_of(each.method).changes_of_phase.compare_exchange_strong(none, 1);
+        if (each.is_retired) state_of(each.method).bypasses_cache = true;
     });
 }
 

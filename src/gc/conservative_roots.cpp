@@ -20,6 +20,8 @@ namespace kiln::gc {
 
 void ConservativeRoots::consider(Candidate candidate) {
     if (!space_.has(space_.index_of(candidate.address), BlockFlags::used)) return;
+    // Most words point at the start of an object, and so just past the last word of another. One bit tells of each.
+    if (settled_ != nullptr && settled_->test(candidate.address)) return;
     if (char* object = space_.old().object_at(candidate.address)) {
         accept(candidate, object);
     } else {

@@ -12,7 +12,8 @@ namespace kiln::gc {
 /// and young ones by walking the runs that they were allocated in, so allocation itself has to record nothing.
 class ConservativeRoots {
 public:
-    explicit ConservativeRoots(const Space& space) : space_(space) {}
+    /// Objects that are marked in `settled`, if that is not null, may be left out.
+    ConservativeRoots(const Space& space, const MarkBits* settled) : space_(space), settled_(settled) {}
 
     /// Must be called before the marks change.
     void scan(const void* start, const void* end);
@@ -39,6 +40,7 @@ private:
     void accept(Candidate candidate, char* object);
 
     const Space& space_;
+    const MarkBits* settled_;
     std::vector<Candidate> unresolved_;
     bool sorted_ = false;
     std::vector<char*> objects_;

@@ -12,6 +12,7 @@ namespace {
 
 using Moves = FullCollection::Moves;
 using Phase = FullCollection::Phase;
+using Purpose = Roots::Purpose;
 
 /// Enough that a program which asks for collections often does not fault its nursery in each time.
 constexpr size_t bytes_kept_on_request = size_t{2} << 20;
@@ -36,7 +37,7 @@ public:
         heap_.pause_count = pause_.number;
         policy_.set_limit(heap_.space.limit());
         if (request_.effort == Effort::young) {
-            collect(Roots(heap_, full_.phase() == Phase::marking), {});
+            collect(Roots(heap_, purpose_of({})), {});
         } else if (request_.effort != Effort::paced || (!policy_.has_aim() && is_full_due() && !is_step())) {
             run_whole();
         } else {
@@ -76,6 +77,11 @@ private:
     /// For stress. A run can be repeated, since this depends only on the number of the pause.
     size_t random(uint64_t purpose) const { return hash_mix(hash_mix(pause_.number, purpose), 1) >> 8; }
 
+    Purpose purpose_of(const YoungPlan& plan) const {
+        if (full_.phase() == Phase::marking) return Purpose::continued_marking;
+        return plan.evacuated_bytes != 0 ? Purpose::evacuation : Purpose::young_collection;
+    }
+
     void run_paced() {
         const bool starts = is_full_due();
         const Deadline deadline = std::min(request_.deadline, policy_.deadline_of_pause(pause_.started_at));
@@ -86,11 +92,11 @@ private:
             plan.evacuated_bytes = stress_ ? 1 + random(1) % (4 * policy_.old_bytes() + 1)
                                            : std::min(batch_bytes(), policy_.evacuated_bytes(deadline));
         }
-        const Roots roots(heap_, starts || full_.phase() == Phase::marking);
+        const Roots roots(heap_, starts ? Purpose::new_marking : purpose_of(plan));
         collect(roots, plan);
         if (!starts && policy_.has_aim() && is_full_due()) {
             // The survivors have made it due, and waiting would take room for another nursery.
-            const Roots all_roots(heap_, true);
+            const Roots all_roots(heap_, Purpose::new_marking);
             full_.start(all_roots, moves());
             return work_on_full(all_roots, deadline);
         }
@@ -109,14 +115,14 @@ private:
 
     void run_whole() {
         {
-            const Roots roots(heap_, true);
+            const Roots roots(heap_, Purpose::new_marking);
             queued_finalizers_ += full_.abandon(roots);
             collect(roots, {.defers_finalization = true});
             full_.start(roots, moves());
             advance(roots, {.uses_helpers = policy_.is_worth_helpers()});
         }
         while (full_.phase() == Phase::evacuating) {
-            const Roots roots(heap_, false);
+            const Roots roots(heap_, Purpose::evacuation);
             collect(roots, {.evacuated_bytes = batch_bytes()});
             advance(roots, {});
         }

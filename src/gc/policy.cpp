@@ -175,6 +175,7 @@ void Policy::note_young_collection(const YoungPlan& plan, const YoungResult& res
                                    uint64_t nanoseconds) {
     old_bytes_ = old_bytes_ + result.promoted_bytes - result.evacuated_bytes;
     untraced_nurseries_ = plan.promotes_all ? untraced_nurseries_ + 1 : 0;
+    fixed_bytes_ = result.fixed_bytes;
     const size_t excused = excuse_outsized_allocation();
     if (cycle_.is_active) {
         const size_t unpaced = std::min(excused, result.promoted_bytes);
@@ -311,6 +312,8 @@ void Policy::note_pause_ended(size_t used_bytes, bool is_sweeping) {
         }
         if (is_sweeping) budget = std::min(budget, budget_);  // little can be reused until that ends
     }
+    // With many threads or deep stacks, more pauses would be hardly any shorter.
+    smallest = std::max(smallest, std::min(2 * fixed_bytes_, smallest_nursery));
     // Near the limit, young collections must still come before the heap is full.
     budget_ = std::min(std::max(budget, smallest), std::max(room() / 2, 2 * block_size));
     last_ended_at_ = monotonic_now();

@@ -106,6 +106,7 @@ private:
     size_t young_bytes_ = 0;
     size_t allocated_since_step_ = 0;
     size_t last_young_bytes_ = 0;
+    size_t fixed_bytes_ = 0;  ///< Of the last young collection.
     double survival_ = 0;
     double usual_survival_ = 0;
     double lasting_survival_ = 0;      ///< An average over more collections.

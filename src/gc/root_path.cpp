@@ -19,7 +19,7 @@ public:
         if (!heap_.space.contains(target)) return std::nullopt;
         heap_.handles.for_each(HandleKind::dependent, true,
                                [&](Handle handle) { dependents_.emplace(handle[0], handle[1]); });
-        const Roots roots(heap_, true);
+        const Roots roots(heap_, Roots::Purpose::new_marking);
         roots.for_each_slot([&](void** slot) { add(*slot, {.root = RootPath::Root::slot, .slot = slot}); });
         for (HandleKind kind : {HandleKind::strong, HandleKind::pinned}) {
             heap_.handles.for_each(kind, true,

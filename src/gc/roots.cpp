@@ -9,9 +9,15 @@ namespace {
 /// Stopping a thread, and the blocks that it leaves half used, cost about as much as scanning this many bytes.
 constexpr size_t root_bytes_per_thread = size_t{32} << 10;
 
+const MarkBits* settled_for(const Space& space, Roots::Purpose purpose) {
+    if (purpose == Roots::Purpose::young_collection) return &space.old();
+    return purpose == Roots::Purpose::continued_marking ? &space.traced() : nullptr;
+}
+
 }  // namespace
 
-Roots::Roots(HeapState& heap, bool marks_old) : marks_old_(marks_old), conservative_(heap.space) {
+Roots::Roots(HeapState& heap, Purpose purpose)
+    : marks_old_(purpose >= Purpose::continued_marking), conservative_(heap.space, settled_for(heap.space, purpose)) {
     for (std::span<void*> slots : heap.root_slots) scan_slots(slots.data(), slots.size());
     heap.embedder.scan_roots(*this);
     for (Allocator* allocator : heap.allocators) {

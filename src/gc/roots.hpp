@@ -13,7 +13,14 @@ struct HeapState;
 /// The roots of a stopped world, other than handles and the finalization queue. Finding them changes no object or mark.
 class Roots final : RootVisitor {
 public:
-    Roots(HeapState& heap, bool marks_old);
+    enum class Purpose : uint8_t {
+        young_collection,  ///< Old objects may be left out.
+        evacuation,
+        continued_marking,  ///< Traced objects may be left out.
+        new_marking,
+    };
+
+    Roots(HeapState& heap, Purpose purpose);
 
     const ConservativeRoots& conservative() const { return conservative_; }
 

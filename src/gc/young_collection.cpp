@@ -43,7 +43,8 @@ YoungResult collect_young(HeapState& heap, const Roots& roots, const YoungPlan& 
     Scavenger scavenger(heap, plan_moves(heap, roots, batch));
 
     YoungResult result{.evacuated_bytes = evacuation.make_young(batch),
-                       .root_bytes = roots.bytes() + handles.bytes(false)};
+                       .root_bytes = roots.bytes() + handles.bytes(false),
+                       .fixed_bytes = roots.bytes()};
     const auto end_runs = [&](std::vector<Range>& runs) {
         if (plan.promotes_all) scavenger.promote_all(runs);
         runs.clear();

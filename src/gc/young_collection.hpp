@@ -23,7 +23,8 @@ struct YoungResult {
     size_t traced_bytes = 0;
     size_t evacuated_bytes = 0;
     size_t moved_bytes = 0;
-    size_t root_bytes = 0;  ///< Stacks, slots and dirty cards looked at.
+    size_t root_bytes = 0;   ///< Stacks, slots and dirty cards looked at.
+    size_t fixed_bytes = 0;  ///< Those of them that any young collection would have looked at.
     size_t queued_finalizers = 0;
     std::exception_ptr embedder_error;
 };

@@ -1,6 +1,8 @@
 #include "vm/tiering/code_map.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -111,8 +113,9 @@ CompiledMethod* CodeMap::find(const void* return_address) const {
     if (entries_.empty()) return found;
     const auto lowest = reinterpret_cast<uintptr_t>(entries_.front().start);
     const auto highest = reinterpret_cast<uintptr_t>(entries_.back().start) + entries_.back().method->block.size;
+    std::array<uintptr_t, 509> seen{};  // a deep stack repeats itself
     for (const uintptr_t word : words) {
-        if (word < lowest || word > highest) continue;
+        if (word < lowest || word > highest || std::exchange(seen[word % seen.size()], word) == word) continue;
         // The word may be both a return address at the end of one function, and the start of the next.
         const auto* address = reinterpret_cast<const std::byte*>(word);
         for (size_t count = count_starting_before(address + 1); count > 0; --count) {

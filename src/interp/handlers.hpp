@@ -79,6 +79,8 @@ Ip stack_allocate(Ip ip, std::byte* base);  // c: whether to zero
 Ip call(Ip ip, std::byte* base);
 Ip tail_call(Ip ip, std::byte* base);  // there is also room for the arguments after the `max_results` words at `to`
 Handler native_call(ir::Op op);
+/// Calls `a`, a leaf without arguments or result. No frames come between, so it can wipe all that later calls will use.
+const Instruction* call_bare_leaf(const Instruction* ip, std::byte* base);
 
 /// Fills in the members that a call to a C function needs.
 void prepare_native_call(CallSite& site, ir::Op op);

@@ -128,6 +128,11 @@ Handler native_call(ir::Op op) {
     return op == ir::Op::call_runtime ? call_c<call_function, true> : call_c<call_function, false>;
 }
 
+Ip call_bare_leaf(Ip ip, std::byte* base) {
+    read<void (*)()>(base, ip->a)();
+    return go(ip + 1, base);
+}
+
 void prepare_native_call(CallSite& site, ir::Op op) {
     bool takes_thread = op == ir::Op::call_runtime;
     std::span<const ir::Type> parameters = site.signature.parameters;

@@ -66,6 +66,10 @@ void Translator::emit_call(Value value, const ir::Inst& inst) {
     std::span<const Value> operands = function_.operands(value);
     bool takes_thread = inst.op == Op::call_runtime;
     Offset target = use(operands[0]);
+    if (inst.op == Op::call_leaf && operands.size() == 1 && inst.signature().results.empty()) {
+        copy_out_aliases();
+        return emit({.run = handlers::call_bare_leaf, .a = target});
+    }
     std::span<Offset> arguments = arena_.array<Offset>(operands.size() - 1 + takes_thread);
     if (takes_thread) arguments[0] = thread_operand;
     for (size_t n = 1; n < operands.size(); ++n) arguments[n - 1 + takes_thread] = use(operands[n]);

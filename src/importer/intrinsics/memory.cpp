@@ -1,5 +1,6 @@
 // Intrinsics for `Unsafe`, atomics, spans and blocks of memory.
 
+#include <atomic>
 #include <cstring>
 
 #include "importer/intrinsics/intrinsics.hpp"
@@ -262,10 +263,19 @@ bool keep_alive(Emitter& e, Call& call) {
     return true;
 }
 
+/// A poll would put the scratch registers back on the stack, so they are zeroed too.
+#if __has_cpp_attribute(gnu::zero_call_used_regs)
+[[gnu::zero_call_used_regs("all")]]
+#endif
+void wipe_stack_and_registers() {
+    clear_stack<4096>();
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // or that would be a tail call
+}
+
 /// Wipes the stack that the call's frames will take, whose unused words would otherwise keep alive what the caller has
 /// just looked at, such as the target of a weak reference. The call itself is made as usual.
 bool before_scan(Emitter& e, Call& /*call*/) {
-    e.call_function(Op::call_leaf, reinterpret_cast<const void*>(&clear_stack<4096>), {});
+    e.call_function(Op::call_leaf, reinterpret_cast<const void*>(&wipe_stack_and_registers), {});
     return false;
 }
 

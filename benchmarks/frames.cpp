@@ -1,10 +1,12 @@
 // The game of benchmarks/collector/frames.cs, run by a host that gives the collector each frame's spare time. Run it
-// from the project's root. Arguments: the worlds' multiples, by default 1 and 10.
+// from the project's root, with the game's arguments. Prints the worst frame and the longest pause in milliseconds, and
+// the number of pauses inside frames.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <kiln/runtime.hpp>
+#include <string>
 
 namespace {
 
@@ -16,7 +18,6 @@ constexpr Milliseconds spare_time{1};
 struct Pauses {
     Milliseconds longest{};
     int in_frames = 0;
-    int full = 0;
 };
 
 void play(const char* world, int scale) {
@@ -24,7 +25,6 @@ void play(const char* world, int scale) {
     kiln::Runtime runtime({.on_pause = [&](const kiln::Pause& pause) {
         pauses.longest = std::max<Milliseconds>(pauses.longest, pause.duration);
         pauses.in_frames += pause.cause != kiln::Pause::Cause::step ? 1 : 0;
-        pauses.full += pause.finished_full ? 1 : 0;
     }});
     const kiln::Assembly game = runtime.load("benchmarks/collector/frames.cs");
     const int frames = game.function<int(const char*, int)>("Game.Start")(world, scale);
@@ -39,19 +39,11 @@ void play(const char* world, int scale) {
         worst = std::max<Milliseconds>(worst, Clock::now() - start);
         runtime.collect_step(spare_time);
     }
-    fmt::print("| {} | {} | {:.2f} ms | {:.2f} ms | {} | {} |\n", world, scale, worst.count(), pauses.longest.count(),
-               pauses.in_frames, pauses.full);
+    fmt::print("{:.2f} {:.2f} {}\n", worst.count(), pauses.longest.count(), pauses.in_frames);
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {
-    std::vector<int> scales{1, 10};
-    if (count > 1) scales.clear();
-    for (int i = 1; i < count; ++i) scales.push_back(std::stoi(arguments[i]));
-    fmt::print("| World | Size | Worst frame | Longest pause | Pauses inside frames | Full collections |\n");
-    fmt::print("|---|--:|--:|--:|--:|--:|\n");
-    for (const char* world : {"trees", "dictionary", "handles"}) {
-        for (int scale : scales) play(world, scale);
-    }
+    play(count > 1 ? arguments[1] : "trees", count > 2 ? std::stoi(arguments[2]) : 1);
 }

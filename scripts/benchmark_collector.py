@@ -3,15 +3,18 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from project import KILN, ROOT, compile_csharp, dotnet
+from project import BUILD, KILN, ROOT, compile_csharp, dotnet
 
 SOURCES = ROOT / "benchmarks/collector"
 LIVE_MEBIBYTES = [20, 200]
 ENGINES = ["kiln", "dotnet"]
+WORLDS = ["trees", "dictionary", "handles"]
+RUNS_BY_SIZE = {"1": 5, "10": 3}
 LIMIT_MEBIBYTES = 64
 ARRAY_LENGTHS = [100, 3000, 16384, 32768, 100_000, 600_000]
 
@@ -46,15 +49,32 @@ def print_costs() -> None:
         print(f"| {name} | {cost} | {theirs[name]} | {float(cost) / float(theirs[name]):.2f} |")
 
 
+def with_range(milliseconds: list[float]) -> str:
+    """Any run's worst may be a moment in which the system took the processor away."""
+    return f"{statistics.median(milliseconds):.2f} ms ({min(milliseconds):.1f} to {max(milliseconds):.1f})"
+
+
 def print_frames() -> None:
     assembly = compile_csharp(SOURCES / "frames.cs")
     print("| World | Size | Runtime | Median frame | Worst frame | Full collections |")
     print("|---|--:|---|--:|--:|--:|")
-    for world in ("trees", "dictionary", "handles"):
+    for world in WORLDS:
         # Ten times the heap is to be compared with kiln's own worst frame.
-        for scale, engine in (("1", "kiln"), ("1", "dotnet"), ("10", "kiln")):
-            median, worst, full = run(engine, assembly, world, scale).split()
-            print(f"| {world} | {scale} | {engine} | {median} ms | {worst} ms | {full} |")
+        for size, engine in (("1", "kiln"), ("1", "dotnet"), ("10", "kiln")):
+            runs = [run(engine, assembly, world, size).split() for _ in range(RUNS_BY_SIZE[size])]
+            medians, worsts, fulls = ([float(cell) for cell in column] for column in zip(*runs))
+            print(f"| {world} | {size} | {engine} | {statistics.median(medians):.2f} ms | {with_range(worsts)} "
+                  f"| {statistics.median(fulls):.0f} |", flush=True)
+
+
+def print_steps() -> None:
+    print("| World, with `collect_step` | Worst frame | Longest pause | Pauses inside frames |")
+    print("|---|--:|--:|--:|")
+    for world in WORLDS:
+        runs = [subprocess.check_output([BUILD / "benchmarks/frames", world], cwd=ROOT, text=True).split()
+                for _ in range(RUNS_BY_SIZE["1"])]
+        worsts, pauses, inside = ([float(cell) for cell in column] for column in zip(*runs))
+        print(f"| {world} | {with_range(worsts)} | {with_range(pauses)} | {statistics.median(inside):.0f} |")
 
 
 def seconds_of(engine: str, assembly: Path) -> float:
@@ -83,8 +103,8 @@ def print_fill() -> None:
         print(f"| {length:,} | " + " | ".join(f"{share}%" for share in shares) + " |")
 
 
-TABLES = {"pauses": print_pauses, "costs": print_costs, "frames": print_frames, "locality": print_locality,
-          "fill": print_fill}
+TABLES = {"pauses": print_pauses, "costs": print_costs, "frames": print_frames, "steps": print_steps,
+          "locality": print_locality, "fill": print_fill}
 
 
 def main() -> None:

@@ -59,6 +59,8 @@ struct Options {
     std::function<void()> checkpoint;
     bool lists_relocations = false;  // only where `can_relocate`
     bool counts_cold_calls = false;  // see `ir::ThreadState::cold_calls_left`
+    /// The prologue takes this much off that count too, and polls if it falls below zero.
+    uint32_t counted_on_entry = 0;
 };
 
 /// Ends the name of a stub that is never called: several others jump to it.

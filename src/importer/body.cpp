@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "importer/late_binding.hpp"
 
@@ -14,6 +15,20 @@ using metadata::ClauseKind;
 namespace {
 
 constexpr std::string_view no_such_variable = "there is no such argument or local";
+
+/// The size of each one-byte opcode's instruction, if it touches no variable and simply goes on; else 0.
+constexpr std::array<uint8_t, 256> plain_sizes = [] {
+    using enum cil::Op;
+    std::array<uint8_t, 256> sizes{};
+    for (size_t byte = 0; byte < cil::two_byte_lead; ++byte) {
+        const cil::OpInfo& info = cil::op_table[byte];
+        const cil::Op op = info.general;
+        const bool has_variable =
+            op == ldarg || op == ldarga || op == starg || op == ldloc || op == ldloca || op == stloc;
+        if (!has_variable && (info.flow == cil::Flow::next || info.flow == cil::Flow::call)) sizes[byte] = info.size;
+    }
+    return sizes;
+}();
 
 bool filter_contains(const metadata::ExceptionClause& clause, uint32_t offset) {
     return clause.kind == ClauseKind::filter && offset >= clause.filter_offset() && offset < clause.handler_offset;
@@ -93,8 +108,13 @@ void Body::scan(Arena& arena) {
     marks[0].add_edges(1);
     if (!clauses.empty()) mark_clauses(marks, arena);
     for (uint32_t offset = 0; offset < code.size();) {
-        cil::Instruction instruction = cil::decode(code, offset);
         marks[offset].starts_instruction = true;
+        if (const uint32_t size = plain_sizes[code[offset]]; size != 0 && size <= code.size() - offset) {
+            facts.has_call |= cil::op_table[code[offset]].flow == cil::Flow::call;
+            marks[offset += size].is_fallen_into = true;
+            continue;
+        }
+        cil::Instruction instruction = cil::decode(code, offset);
         note(instruction, marks);
         offset = instruction.next;
     }

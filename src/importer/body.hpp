@@ -38,7 +38,8 @@ struct Facts {  // its fields have one type, or Windows would not pack them
     uint32_t has_call : 1 = 0;
     /// Not inlinable: the method catches, allocates on the stack, makes a tail call or is invalid.
     uint32_t needs_own_frame : 1 = 0;
-    uint32_t spare : 3 = 0;  ///< explicit padding, so that every bit is initialised
+    uint32_t is_partial : 1 = 0;  ///< only the size is known
+    uint32_t spare : 2 = 0;       ///< explicit padding, so that every bit is initialised
 };
 
 /// A method's CIL, from metadata or a stub, after one pass that finds its blocks and checks their bounds.

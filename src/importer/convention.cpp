@@ -156,7 +156,12 @@ Item emit_call(Emitter& e, Value callable, const types::Signature& signature, st
     const bool is_method = callee != nullptr && callee->callable_kind == types::CallableKind::method;
     const ShownCall shown(e, is_method ? static_cast<Method*>(callee) : nullptr);
     const Value call = e.call(Op::call, lowered, operands.span(), results);
-    if (e.optimizing() && (is_cold(e) || e.is_unforeseen) && !e.scope->is_throwing) e.function[call].aux = 1;
+    if (e.optimizing() && !e.scope->is_throwing) {
+        const bool is_rare = is_cold(e) || e.is_unforeseen;
+        if (e.request.is_quick && !is_rare) e.quick_calls += e.weight;
+        // A loop may come to run far longer than its profile says.
+        if (is_rare || (e.request.is_quick && e.scope->is_in_loop)) e.function[call].aux = 1;
+    }
     if (is_passed_by_address(result)) return {Kind::structure, operands.back(), result};
     return result->is_void() ? Item{} : e.assemble(result, results);
 }

@@ -18,6 +18,7 @@ struct Scope {
     uint32_t il_offset = 0;
     const ir::Profile* profile = nullptr;
     bool is_throwing = false;  ///< the current block, or the caller's, ends in a `throw`
+    bool is_in_loop = false;   ///< likewise
     MethodImporter* importer = nullptr;
 };
 
@@ -165,6 +166,8 @@ public:
     void note_call() { heaviest_call = weight > heaviest_call ? weight : heaviest_call; }
     /// Set while emitting the fallback of guards that covered all of the profile.
     bool is_unforeseen = false;
+    /// The total weight of the calls that quick code makes, other than cold ones.
+    float quick_calls = 0;
 
 private:
     static constexpr size_t max_memory = 512 << 20;

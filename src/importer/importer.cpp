@@ -1,5 +1,8 @@
 #include "importer/importer.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "importer/inlining/inliner.hpp"
 #include "importer/intrinsics/intrinsics.hpp"
 #include "importer/late_binding.hpp"
@@ -16,8 +19,16 @@ ir::Function& new_function(Method* method, Arena& arena) {
     return function;
 }
 
+void finish(Emitter& e, Outcome* outcome) {
+    constexpr float most_quick_calls = 1000;
+    e.finish();
+    if (outcome != nullptr)
+        outcome->quick_calls = static_cast<uint32_t>(std::ceil(std::min(e.quick_calls, most_quick_calls)));
+}
+
 /// Builds a standalone function for a method that is normally expanded at its call sites, for calls through a pointer.
-ir::Function* import_expansion(Environment& environment, const Request& request, Widenings& widenings, Arena& arena) {
+ir::Function* import_expansion(Environment& environment, const Request& request, Widenings& widenings, Arena& arena,
+                               Outcome* outcome) {
     ir::Function& function = new_function(request.method, arena);
     Emitter e(function, environment, request, widenings);
     Scope scope{request.method};
@@ -28,7 +39,7 @@ ir::Function* import_expansion(Environment& environment, const Request& request,
     function.sites.push_back(arena, {});
     if (!expand(e, call)) return nullptr;
     emit_return(e, call.result_type(), call.result, result_address);
-    e.finish();
+    finish(e, outcome);
     return &function;
 }
 
@@ -40,7 +51,7 @@ ir::Function& import_once(Environment& environment, const Request& request, cons
         bool has_only_cil =
             known != nullptr && known->kind < Implementation::Kind::runtime && !may_be_intrinsic(method);
         if (ir::Function* expanded =
-                has_only_cil ? nullptr : import_expansion(environment, request, widenings, arena)) {
+                has_only_cil ? nullptr : import_expansion(environment, request, widenings, arena, outcome)) {
             return *expanded;
         }
     }
@@ -56,7 +67,7 @@ ir::Function& import_once(Environment& environment, const Request& request, cons
         Outcome imported = importer.import_method();
         if (outcome != nullptr) *outcome = imported;
     }
-    e.finish();
+    finish(e, outcome);
     return function;
 }
 

@@ -68,6 +68,8 @@ struct Request {
     types::Method* method = nullptr;
     /// True for the JIT: inline, and use profiles. False for the interpreter: emit profiling and OSR entry points.
     bool optimize = false;
+    /// Puts off the inlining that pays only in hot code, except in loops. Calls there are counted, as cold ones are.
+    bool is_quick = false;
     /// Imports this clause's filter instead of the method. Its parameters are the filter context and the exception.
     std::optional<uint32_t> filter_clause;
     /// Imports an OSR version that starts at a loop. Its one parameter is the interpreter frame's base.
@@ -85,6 +87,8 @@ struct Outcome {
     /// code must use it in place.
     std::span<const uint8_t> stays_in_frame;
     bool allocates_on_stack = false;  ///< if so, other slots may be in use too
+    /// With `Request::is_quick`: about how many calls each run of the function makes, other than cold ones.
+    uint32_t quick_calls = 0;
 
     // With `Request::marks`.
     std::span<const VariableHome> homes;

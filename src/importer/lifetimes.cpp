@@ -6,14 +6,7 @@ namespace kiln::importer {
 
 namespace {
 
-constexpr size_t most_words = 1 << 20;
-
-bool has_bit(std::span<const uint64_t> bits, uint32_t index) { return (bits[index / 64] >> index % 64 & 1) != 0; }
-void set_bit(std::span<uint64_t> bits, uint32_t index) { bits[index / 64] |= uint64_t{1} << index % 64; }
-
-}  // namespace
-
-bool is_debug_build(const metadata::Image& image) {
+bool disables_optimization(const metadata::Image& image) {
     if (image.row_count(metadata::Table::assembly) == 0) return false;
     const cil::Token found =
         image.find_attribute(cil::Token(metadata::Table::assembly, 1), "System.Diagnostics", "DebuggableAttribute");
@@ -23,9 +16,25 @@ bool is_debug_build(const metadata::Image& image) {
     return value.size() > 3 && (value[3] & 1) != 0;
 }
 
+constexpr size_t most_words = 1 << 20;
+
+bool has_bit(std::span<const uint64_t> bits, uint32_t index) { return (bits[index / 64] >> index % 64 & 1) != 0; }
+void set_bit(std::span<uint64_t> bits, uint32_t index) { bits[index / 64] |= uint64_t{1} << index % 64; }
+
+}  // namespace
+
+bool is_debug_build(types::Assembly& assembly) {
+    enum : uint8_t { unknown, debug, release };
+    std::atomic<uint8_t>& kind = assembly.upper().build_kind;
+    // A dynamic assembly may get the attribute at any time.
+    if (kind == unknown || assembly.dynamic() != nullptr)
+        kind = disables_optimization(assembly.image()) ? debug : release;
+    return kind == debug;
+}
+
 bool keeps_variables(Method* method) {
-    const types::Assembly& assembly = *method->assembly();
-    return forbids_optimization(method) || (!assembly.is_in_framework() && is_debug_build(assembly.image()));
+    types::Assembly& assembly = *method->assembly();
+    return forbids_optimization(method) || (!assembly.is_in_framework() && is_debug_build(assembly));
 }
 
 /// A block's definitions and edges. A `leave` has an edge straight to its target; what a `finally` reads on the way is

@@ -5,7 +5,7 @@
 namespace kiln::importer {
 
 /// Whether the assembly was built without optimisation.
-bool is_debug_build(const metadata::Image& image);
+bool is_debug_build(types::Assembly& assembly);
 
 /// Whether the method was built without optimisation, so that its variables keep their objects alive until it returns.
 bool keeps_variables(Method* method);

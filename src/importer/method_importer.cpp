@@ -49,8 +49,11 @@ Outcome MethodImporter::import_method() {
     initialize_owner();
     flow_.start();
     import_blocks();
-    if (!e_.request.marks) return {variables_.stays_in_frame(), body_.allocates_on_stack};
-    return {variables_.stays_in_frame(), body_.allocates_on_stack, variables_.homes(), marks_->resume_points()};
+    Outcome outcome{variables_.stays_in_frame(), body_.allocates_on_stack};
+    if (!e_.request.marks) return outcome;
+    outcome.homes = variables_.homes();
+    outcome.resume_points = marks_->resume_points();
+    return outcome;
 }
 
 void MethodImporter::import_filter(uint32_t clause) {
@@ -111,6 +114,7 @@ void MethodImporter::import_block() {
     if (block.starts_loop()) start_loop(block);
     if (block.throws) e_.weight = std::min(e_.weight, never);
     scope_.is_throwing = block.throws || (scope_.caller != nullptr && scope_.caller->is_throwing);
+    scope_.is_in_loop = flow_.is_in_loop() || (scope_.caller != nullptr && scope_.caller->is_in_loop);
     prefixes_ = {};
     settled_ = 0;
     for (uint32_t offset = block.offset; offset < end && e_.live();) {

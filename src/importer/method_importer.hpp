@@ -23,7 +23,6 @@ public:
     void import_replacement(const Replacement& replacement);
     Item import_inlined(std::span<Item> arguments);
 
-    bool is_in_loop() const { return flow_.is_in_loop(); }
     /// For `ShownCall`: copies the variables to `end`, and advances that. Returns false in a handler, which cannot use
     /// the values of the scopes around it.
     bool show_variables(uint32_t& end);

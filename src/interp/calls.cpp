@@ -28,6 +28,8 @@ private:
 /// object and then collect, which happens in cold code.
 constexpr size_t tidied_bytes = 4096;
 
+constexpr uint32_t prefetched_calls = 400;
+
 /// The safepoint and stack overflow check for a new frame. False if it left an exception pending.
 bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack, size_t size) {
     if (!must_poll(thread, stack - size)) [[likely]]
@@ -49,6 +51,10 @@ bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack,
                                                  uint64_t* results) {
     std::byte* base = memory + code.size_below_base;
     copy_constants(code.constants, memory);
+    // Most are the addresses of methods and types, which cold code finds in no cache.
+    if (code.calls.get() < prefetched_calls) {
+        for (const uint64_t constant : code.constants) __builtin_prefetch(reinterpret_cast<const void*>(constant));
+    }
     code.calls.increment();
     Activation& frame = activation(base);
     // The padding too: a stale address whose low byte became a flag would point at whatever is allocated there later.

@@ -1,6 +1,7 @@
 #include "interp/code_image.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "interp/handlers.hpp"
 
@@ -20,7 +21,7 @@ class ImageWriter {
 public:
     explicit ImageWriter(const Code& code) : code_(code) {
         constexpr size_t usual_bytes_per_instruction = 64;
-        image_.bytes.reserve(2 * sizeof(Code) + usual_bytes_per_instruction * code.instruction_sites.size());
+        image_.bytes.resize(2 * sizeof(Code) + usual_bytes_per_instruction * code.instruction_sites.size());
         image_.pointers.reserve(16 + code.instruction_sites.size());
         image_.values.reserve(8 + code.instruction_sites.size());
     }
@@ -43,16 +44,17 @@ public:
         attach(offsetof(Code, pads), code_.pads);
         attach(offsetof(Code, probes), code_.probes);
         attach(offsetof(Code, sites), code_.sites);
+        image_.bytes.resize(size_);
         return std::move(image_);
     }
 
 private:
     template <class T>
     size_t append(std::span<T> items) {
-        image_.bytes.resize(align_up(image_.bytes.size(), alignof(T)));
-        const size_t start = image_.bytes.size();
-        const auto bytes = std::as_bytes(items);
-        image_.bytes.insert(image_.bytes.end(), bytes.begin(), bytes.end());
+        const size_t start = align_up(size_, alignof(T));
+        size_ = start + items.size_bytes();
+        if (size_ > image_.bytes.size()) image_.bytes.resize(2 * size_);
+        std::memcpy(&image_.bytes[start], static_cast<const void*>(items.data()), items.size_bytes());
         return start;
     }
 
@@ -102,6 +104,7 @@ private:
                                       handlers::native_call(ir::Op::call_runtime),
                                       handlers::native_call(ir::Op::call_leaf)};
     CodeImage image_;
+    size_t size_ = 0;  // of the bytes that are in use
 };
 
 }  // namespace

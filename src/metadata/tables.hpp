@@ -75,6 +75,15 @@ public:
 
     /// UTF-8, followed in memory by a NUL.
     std::string_view string(uint32_t offset) const;
+    /// As `string(offset) == text`, but tells most strings apart without measuring them.
+    bool is_string(uint32_t offset, std::string_view text) const {
+        const Bytes heap = strings_.bytes();
+        const size_t end = offset + text.size();
+        if (!text.empty() && end < heap.size() &&
+            (heap[end] != 0 || heap[end - 1] != static_cast<uint8_t>(text.back())))
+            return false;
+        return string(offset) == text;
+    }
     Bytes blob(uint32_t offset) const;
     /// 16 bytes, or none for index 0.
     Bytes guid(uint32_t index) const;
@@ -192,6 +201,11 @@ protected:
         }
     }
 
+    template <class Columns>
+    bool is_named(std::string_view text) const {
+        return tables_->is_string(tables_->layout(table).cell(data_, Columns::name), text);
+    }
+
 private:
     const Tables* tables_;
     const uint8_t* data_;
@@ -205,6 +219,10 @@ private:
                                                                           \
     public:                                                               \
         using RowView::RowView;                                           \
+        template <class Own = Columns>                                    \
+        bool has_name(std::string_view text) const {                      \
+            return is_named<Own>(text);                                   \
+        }                                                                 \
         accessors                                                         \
     };                                                                    \
     inline Row Tables::name(Token token) const { return {*this, token}; } \

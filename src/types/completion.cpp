@@ -29,7 +29,7 @@ bool overrides(Type* type, std::string_view name) {
     const Image& image = image_of(type);
     for (Token token : type->method_tokens()) {
         auto row = image.method_def(token);
-        if (can_override_by_name(row.flags()) && row.name() == name) return true;
+        if (can_override_by_name(row.flags()) && row.has_name(name)) return true;
     }
     return false;
 }

@@ -32,7 +32,7 @@ Method* find_declared(Type* owner, const CoreMemberEntry& entry) {
     std::vector<Method*> overloads;
     const metadata::Image& image = owner->assembly()->image();
     for (Token token : owner->method_tokens()) {
-        if (image.method_def(token).name() == entry.name) overloads.push_back(owner->method(token));
+        if (image.method_def(token).has_name(entry.name)) overloads.push_back(owner->method(token));
     }
     for (Method* method : overloads) {
         if (overloads.size() == 1 || bare_signature(method) == entry.type) return method;

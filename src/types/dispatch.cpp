@@ -40,7 +40,7 @@ Method* find_implicit_override(Type* type, Method* root) {
     const Image& image = image_of(type);
     for (Token token : type->method_tokens()) {
         auto row = image.method_def(token);
-        if (can_override_by_name(row.flags()) && row.name() == root->name() &&
+        if (can_override_by_name(row.flags()) && row.has_name(root->name()) &&
             root_declaration(type->method(token)) == root) {
             return type->method(token);
         }
@@ -132,7 +132,7 @@ Method* find_own_virtual(Type* type, Method* model, TypeList model_arguments, ui
     for (Token token : type->method_tokens()) {
         auto row = image.method_def(token);
         if ((row.flags() & method_flags::virtual_) == 0 || (row.flags() & metadata::access::mask) < access ||
-            row.name() != model->name() ||
+            !row.has_name(model->name()) ||
             !signatures_match(wanted, {type->assembly(), row.signature(), type->arguments()})) {
             continue;
         }

@@ -35,12 +35,14 @@ bool Field::has_attribute(std::string_view name_space, std::string_view name) co
     return static_cast<bool>(image_of(owner_).find_attribute(token_, name_space, name));
 }
 
-uint32_t Field::offset() {
+uint32_t Field::find_offset() {
     if (is_added_) fail<TypeLoadError>("The field '{}' has no offset, because a reload added it.", full_name(this));
     metadata::TokenRange declared = owner_->laid_out_field_tokens();
     if (!declared.contains(token_)) image_of(owner_).fail("damaged metadata: the types' field lists are out of order");
     const uint32_t* offsets = is_static() ? owner_->static_layout().offsets : owner_->field_layout().offsets;
-    return offsets[declared.index_of(token_)];
+    const uint32_t found = offsets[declared.index_of(token_)];
+    offset_.store(found, std::memory_order_release);
+    return found;
 }
 
 metadata::Bytes Field::rva_data() {

@@ -27,12 +27,19 @@ public:
 
     /// The field's offset: in a class, from the start of the object; in a struct, from the start of the value; if
     /// static, from the start of its block in `owner()->static_layout()`.
-    uint32_t offset();
+    uint32_t offset() {
+        const uint32_t known = offset_.load(std::memory_order_acquire);
+        return known != unknown_offset ? known : find_offset();
+    }
     /// The bytes of a field with an RVA, in the image, which is writable unless it is the framework's.
     metadata::Bytes rva_data();
 
 private:
     friend class Assembly;
+
+    static constexpr uint32_t unknown_offset = UINT32_MAX;
+
+    uint32_t find_offset();
 
     Type* owner_;
     Token token_;
@@ -40,6 +47,7 @@ private:
     bool thread_static_;
     bool is_added_;
     std::atomic<Type*> type_{};
+    std::atomic<uint32_t> offset_{unknown_offset};
 };
 
 inline Owner& owner_of(const Field* field) { return owner_of(field->owner()); }

@@ -33,7 +33,7 @@ Method* find_referenced_method(Type* owner, std::string_view name, const RawSign
         const Image& image = image_of(type);
         for (Token token : members_of(type, Table::method_def, among)) {
             auto row = image.method_def(token);
-            if (row.name() == name && signatures_match(wanted, {type->assembly(), row.signature()})) {
+            if (row.has_name(name) && signatures_match(wanted, {type->assembly(), row.signature()})) {
                 return type->method(token);
             }
         }
@@ -47,7 +47,7 @@ Field* find_referenced_field(Type* owner, std::string_view name, const RawSignat
         const Image& image = image_of(type);
         for (Token token : members_of(type, Table::field, among)) {
             auto row = image.field(token);
-            if (row.name() == name && signatures_match(wanted, {type->assembly(), row.signature()})) {
+            if (row.has_name(name) && signatures_match(wanted, {type->assembly(), row.signature()})) {
                 return type->field(token);
             }
         }

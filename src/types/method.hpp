@@ -120,6 +120,7 @@ private:
     uint16_t generic_count_ = 0;
     Token token_;
     uint32_t stub_kind_ = 0;
+    MethodSlots upper_{};  ///< Near `entry`, since an interpreted call reads both.
     Type* owner_ = nullptr;
     Owner* memory_ = nullptr;
     Method* definition_ = this;
@@ -129,7 +130,6 @@ private:
     std::atomic<const Signature*> signature_{};
     std::atomic<const std::span<const Local>*> locals_{};
     std::atomic<Method*> root_{};
-    MethodSlots upper_{};
 };
 
 /// Whose memory holds the method. `Method::owner` is the type that declares it.

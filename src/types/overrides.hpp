@@ -16,13 +16,19 @@ inline std::string_view declared_name(const Image& image, Token method_impl) {
                                                  : image.method_def(declared).name();
 }
 
+inline bool has_declared_name(const Image& image, Token method_impl, std::string_view name) {
+    Token declared = image.method_impl(method_impl).declaration();
+    return declared.table() == Table::member_ref ? image.member_ref(declared).has_name(name)
+                                                 : image.method_def(declared).has_name(name);
+}
+
 /// The body of the first MethodImpl of `type` whose declaration has this name and passes `accept`; else null.
 template <class Accept>
 Method* find_method_impl(Type* type, std::string_view name, const Accept& accept) {
     if (!type->is_defined()) return nullptr;
     const Image& image = image_of(type);
     for (Token token : image.method_impls_of(type->token())) {
-        if (declared_name(image, token) != name) continue;
+        if (!has_declared_name(image, token, name)) continue;
         auto row = image.method_impl(token);
         Method* declaration = type->assembly()->resolve_method(row.declaration(), type->context());
         if (accept(declaration)) return method_impl_body(type, row.body(), declaration);

@@ -16,7 +16,7 @@ Method* find_named_method(Type* type, std::string_view name, const Accept& accep
         const Image& image = image_of(type);
         for (Token token : type->method_tokens()) {
             auto row = image.method_def(token);
-            if (row.name() == name && accept(type, token, image.reader(row.signature()).method_header())) {
+            if (row.has_name(name) && accept(type, token, image.reader(row.signature()).method_header())) {
                 return type->method(token);
             }
         }
@@ -29,7 +29,7 @@ Token find_constructor(const Type& type, std::string_view name) {
     const Image& image = image_of(&type);
     for (Token token : type.method_tokens()) {
         auto row = image.method_def(token);
-        if ((row.flags() & metadata::method_flags::rt_special_name) != 0 && row.name() == name &&
+        if ((row.flags() & metadata::method_flags::rt_special_name) != 0 && row.has_name(name) &&
             image.reader(row.signature()).method_header().parameter_count == 0) {
             return token;
         }
@@ -163,7 +163,7 @@ std::span<Field* const> Type::instance_fields() {
 Field* Type::find_field(std::string_view name) {
     for (Type* type = this; type != nullptr; type = type->parent()) {
         for (Token token : type->field_tokens()) {
-            if (image_of(type).field(token).name() == name) return type->field(token);
+            if (image_of(type).field(token).has_name(name)) return type->field(token);
         }
     }
     return nullptr;

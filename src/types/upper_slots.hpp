@@ -38,13 +38,14 @@ struct TypeSlots {
 };
 
 struct MethodSlots {
-    std::atomic<uintptr_t> inlining;      ///< importer: a tagged word; see `Candidate`
     std::atomic<interp::Code*> code;      ///< interp: what it runs
+    std::atomic<uintptr_t> inlining;      ///< importer: a tagged word; see `Candidate`
     std::atomic<vm::MethodState*> state;  ///< vm: the implementation, and the progress through the tiers
     std::atomic<Callable*> invoker;       ///< corelib: the stub behind `MethodBase.Invoke`
 };
 
 struct AssemblySlots {
+    std::atomic<uint8_t> build_kind;       ///< importer: whether it is a Debug build
     std::atomic<bool> is_initialized;      ///< vm: the module initialiser has run
     std::atomic<bool> is_announced;        ///< corelib: `AppDomain.AssemblyLoad` has been raised
     std::atomic<Object*> assembly_object;  ///< corelib: the one `RuntimeAssembly`

@@ -187,6 +187,7 @@ private:
         if (has_frame_) note_frame();
         if (block.makes_frame && selection_.options.source_map) source_map_.push_back(arena_, {labels_[index], 0});
         if (block.makes_frame) target().emit_prologue();
+        if (block.makes_frame && selection_.options.counted_on_entry != 0) emit_entry_count();
         if (block.is_pad) target().emit_pad_entry();
         for (const Phi& phi : block.phis) store_if_due(phi.vreg, phi.reg);
 
@@ -288,6 +289,7 @@ private:
     }
 
     // fast_paths.hpp
+    void emit_entry_count();
     void claim(const Operation& operation, Arg limit, Label full);
     template <Service service>
     void slow_poll(const SlowPath& path);

@@ -5,6 +5,7 @@
 //
 //   move(to, from)
 //   jump_if(condition, a, b, label)
+//   count_down(memory, amount, label)     subtracts, and jumps if the result is negative
 //   acquire(memory)                       an operand that reads it with acquire order
 //   load_pair(to, memory, next)           loads the first, and returns an operand that reads the word after it
 //   compute_address(to, memory)
@@ -29,6 +30,14 @@ void CommonEmitter<Target, Assembler>::emit_poll(const Operation& operation, boo
         after_native ? &CommonEmitter::slow_poll<Service::poll_after_native> : &CommonEmitter::slow_poll<Service::poll>,
         {operation.instruction, {stack}});
     target().jump_if(ir::Condition::ult, stack, Target::Thread::limit, path.entry);
+    a_.bind(path.resume);
+}
+
+template <class Target, class Assembler>
+void CommonEmitter<Target, Assembler>::emit_entry_count() {
+    SlowPath path = slow_path(&CommonEmitter::slow_poll<Service::poll>,
+                              {&prologue_instruction, {reg(selection_.convention.stack_pointer)}});
+    target().count_down(Target::Thread::cold_calls_left, selection_.options.counted_on_entry, path.entry);
     a_.bind(path.resume);
 }
 

@@ -23,7 +23,7 @@ void is_supported(vm::StubBuilder& il) {
 void apply_update(Thread& thread, QCallAssembly target, const uint8_t* tables, uint32_t tables_size, const uint8_t* il,
                   uint32_t il_size, const uint8_t* pdb, uint32_t pdb_size) {
     Assembly& assembly = *target.assembly;
-    if (!can_apply_update(thread) || !assembly.is_editable() || !importer::is_debug_build(assembly.image()))
+    if (!can_apply_update(thread) || !assembly.is_editable() || !importer::is_debug_build(assembly))
         vm::raise(thread, invalid_operation, "The assembly can not be edited or changed.");
     try {
         vm::apply_edit(thread, assembly, [&](const metadata::Image& image) {

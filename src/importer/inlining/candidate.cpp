@@ -8,11 +8,13 @@ namespace kiln::importer {
 
 namespace {
 
-/// The method's `user` slot holds either a `Body*`, or its `Facts` above this tag bit.
+/// The method's `inlining` slot holds either a `Body*`, or its `Facts` above this tag bit.
 constexpr uintptr_t facts_tag = 1;
 constexpr Facts unusable{.returns = true, .needs_own_frame = true};
 
 static_assert(sizeof(Facts) == sizeof(uint32_t));
+
+uintptr_t word_for(Facts facts) { return uintptr_t{std::bit_cast<uint32_t>(facts)} << 1 | facts_tag; }
 
 }  // namespace
 
@@ -37,10 +39,14 @@ size_t Candidate::code_size() const {
 }
 
 Facts Candidate::facts(uint32_t size_of_interest) {
-    if (facts_) return *facts_;
+    if (facts_ && (!facts_->is_partial || facts_->size > size_of_interest)) return *facts_;
     try {
         if (size_t size = code_size(); size > size_of_interest && size <= Facts::max_size) {
-            return {.size = static_cast<uint32_t>(size), .returns = true};
+            const Facts partial{.size = static_cast<uint32_t>(size), .returns = true, .is_partial = true};
+            uintptr_t nothing = 0;
+            if (implementation_.version == nullptr)
+                method_->upper().inlining.compare_exchange_strong(nothing, word_for(partial));
+            return partial;
         }
         body_ = arena_.make<Body>(method_, implementation_, arena_);
         facts_ = body_->facts;
@@ -69,8 +75,7 @@ void Candidate::forbid() { remember(unusable); }
 
 void Candidate::remember(Facts facts) {
     facts_ = facts;
-    uintptr_t word = uintptr_t{std::bit_cast<uint32_t>(facts)} << 1 | facts_tag;
-    method_->upper().inlining.store(word, std::memory_order_relaxed);
+    method_->upper().inlining.store(word_for(facts), std::memory_order_relaxed);
 }
 
 }  // namespace kiln::importer

@@ -54,9 +54,7 @@ bool has_profile(const Emitter& e) {
 
 /// True of a game's main loop, which is called once, or once more after the hot loop of its caller.
 bool may_never_end(const Emitter& e, Method* method) {
-    bool is_repeated = !e.request.replacement;
-    for (const Scope* scope = e.scope; scope != nullptr; scope = scope->caller)
-        is_repeated = is_repeated || scope->importer->is_in_loop();
+    const bool is_repeated = !e.request.replacement || e.scope->is_in_loop;
     const ir::Profile* profile = e.environment.profile(method);
     return !is_repeated || profile == nullptr || profile->calls < 2;
 }
@@ -92,8 +90,10 @@ const char* why_unprofitable(const Emitter& e, const Call& call, Facts facts) {
     // On a path that throws, optimise for size: a callee that makes calls is no smaller than a call to it.
     bool may_grow = e.scope->is_throwing && facts.has_call;
     if (facts.size <= trivial_size && !facts.has_loop && !may_grow) return nullptr;
-    if (is_cold(e)) return facts.size <= cold_size && any_argument(is_slot_address) ? nullptr : "the call is cold";
+    const bool frees_slot = facts.size <= cold_size && any_argument(is_slot_address);
+    if (is_cold(e)) return frees_slot ? nullptr : "the call is cold";
     if (call.method->is_aggressive_inlining()) return nullptr;
+    if (e.request.is_quick && !call.is_tail && !frees_slot && !e.scope->is_in_loop) return "its caller is not hot yet";
     bool awaits_profile =
         facts.has_loop && e.scope->profile != nullptr && e.environment.profile(call.method) == nullptr;
     if (awaits_profile) return "its loops have not been profiled";

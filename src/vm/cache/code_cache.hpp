@@ -5,7 +5,7 @@
 
 namespace kiln::vm::cache {
 
-enum class Section : uint8_t { prepared, compiled, profile };
+enum class Section : uint8_t { prepared, quick, compiled, profile };
 
 /// A runtime's view of its cache file; see docs/internals/code-cache.md. It reads what earlier runtimes stored, and
 /// writes a new file as it goes. Thread-safe.
@@ -19,6 +19,9 @@ public:
 
     /// Whether there is an entry, which may yet turn out to be unusable.
     bool has(Method* method, Section section) const { return locate(method, section) != nullptr; }
+    bool has_machine_code(Method* method) const {
+        return has(method, Section::quick) || has(method, Section::compiled);
+    }
     /// An entry that holds in this runtime now. May reach a safepoint.
     std::optional<Entry> find(Thread& thread, Method* method, Section section);
 

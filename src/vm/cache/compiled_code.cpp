@@ -61,13 +61,14 @@ void get_with_pointers(Entry& entry, Arena& arena, ArenaVector<Item>& items, voi
 }
 
 /// Does not reach a safepoint, so no callee is retired meanwhile.
-std::unique_ptr<CompiledMethod> link(Runtime& runtime, Entry& entry, std::span<const StoredRelocation> stored) {
+std::unique_ptr<CompiledMethod> link(Runtime& runtime, Entry& entry, std::span<const StoredRelocation> stored,
+                                     bool is_quick) {
     std::vector<Assumption> assumptions;
     std::vector<Relocation> relocations;
     relocations.reserve(stored.size());
     for (auto [offset, kind, reference] : stored) {
         const void* target = entry.at(reference);
-        if (const void* code = kind == Relocation::Kind::through_cell ? final_code(target) : nullptr) {
+        if (const void* code = kind == Relocation::Kind::through_cell ? final_code(target, is_quick) : nullptr) {
             kind = Relocation::Kind::branch;
             target = code;
             assumptions.emplace_back(Assumption::Kind::direct_call, code);
@@ -106,16 +107,19 @@ bool install(Thread& thread, Method* method, unsigned depth) {
     // Code does not test for its own module's initialiser, which runs when a method is first entered.
     if (!pending_modules(runtime, method).empty() || !has_room_to_compile(runtime)) return false;
     std::optional<Entry> entry = engine.cache()->find(thread, method, Section::compiled);
+    const bool is_quick = !entry && !state_of(method).is_hot;
+    if (is_quick) entry = engine.cache()->find(thread, method, Section::quick);
     if (!entry) return false;
     const std::span<const StoredRelocation> relocations = entry->in.get_all<StoredRelocation>();
     for (const StoredRelocation& each : relocations) {
         if (each.kind == Relocation::Kind::through_cell && depth < longest_chain_of_callees)
             load(thread, entry->at<Method>(each.target), depth + 1);
     }
-    std::unique_ptr<CompiledMethod> code = link(runtime, *entry, relocations);
+    std::unique_ptr<CompiledMethod> code = link(runtime, *entry, relocations, is_quick);
     code->method = method;
     code->edition = code->own_edition = engine.edition();
-    state_of(method).needs_cell = false;
+    code->is_quick = is_quick;
+    state_of(method).direct_callers = is_quick ? Callers::quick : Callers::any;
     method->entry.store(engine.code_map().add(std::move(code)).start(), std::memory_order_release);
     engine.update_statistics([](Statistics& figures) { ++figures.cached_compiled_methods; });
     return true;
@@ -124,7 +128,7 @@ bool install(Thread& thread, Method* method, unsigned depth) {
 bool load(Thread& thread, Method* method, unsigned depth) {
     Engine& engine = thread.runtime.engine();
     if (method->entry.load(std::memory_order_acquire) != engine.dispatch_entry) return true;
-    if (!engine.cache()->has(method, Section::compiled)) return false;
+    if (!engine.cache()->has_machine_code(method)) return false;
     if (state_of(method).bypasses_cache) return false;
     std::atomic<Progress>& progress = state_of(method).progress;
     if (Progress idle = Progress::idle; !progress.compare_exchange_strong(idle, Progress::queued)) return false;
@@ -142,7 +146,8 @@ bool load(Thread& thread, Method* method, unsigned depth) {
 
 void store_compiled(Runtime& runtime, const CompiledMethod& code, std::span<const Relocation> relocations,
                     const ir::Function& function, const RecordingEnvironment& environment) {
-    runtime.engine().cache()->store(code.method, Section::compiled, [&](EntryWriter& out) {
+    const Section section = code.is_quick ? Section::quick : Section::compiled;
+    runtime.engine().cache()->store(code.method, section, [&](EntryWriter& out) {
         out.add_compilation(function, environment.notes());
         std::vector<StoredRelocation> stored;
         for (const Relocation& relocation : relocations) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint32_t fewest_calls = 16;
 /// A profile of this many calls needs no help.
-constexpr uint32_t enough_calls = 200;
+constexpr uint32_t enough_calls = 150;
 
 struct StoredSample {
     Reference value;
@@ -42,7 +42,7 @@ void write_site(EntryWriter& out, const ir::SiteProfile& site) {
 
 void store_profile(CodeCache& cache, Method* method, const interp::Code& code) {
     const uint32_t calls = interp::call_count(code);
-    if (calls < fewest_calls || (calls < enough_calls && cache.has(method, Section::compiled))) return;
+    if (calls < fewest_calls || (calls < enough_calls && cache.has_machine_code(method))) return;
     const ir::Profile profile = interp::profile(code);
     cache.store(method, Section::profile, [&](EntryWriter& out) {
         out.put(profile.calls);

@@ -25,6 +25,7 @@ public:
         if (!is_wanted_) return false;
         types::OwnerHold hold = owner_of(method).hold();
         std::unique_lock lock(mutex_);
+        if (jobs_.size() >= longest_queue) return false;
         if (!std::exchange(is_running_, true)) {
             lock.unlock();
             bool started = start(thread.runtime);
@@ -65,6 +66,9 @@ private:
         LoopEntry* loop;
         types::OwnerHold hold;
     };
+
+    /// With more jobs than this the thread is behind, usually because the program's own keep every processor busy.
+    static constexpr size_t longest_queue = 16;
 
     /// The thread exits after being idle this long, so that an idle runtime has no compiler thread.
     static constexpr uint64_t patience = 200 * nanoseconds_per_millisecond;

@@ -47,6 +47,7 @@ struct CompiledMethod {
     /// The owners that the code refers to although its own does not keep them alive. Its running frames do, and it is
     /// freed when one dies. So that this affects no other code, none calls it directly.
     std::vector<types::Owner*> borrowed;
+    bool is_quick = false;  ///< see quick_code.hpp
     std::atomic<bool> is_retired{false};
     /// Its cold calls that have been sampled since this time.
     std::atomic<uint32_t> cold_samples{0};

@@ -18,6 +18,7 @@
 #include "vm/tiering/method_state.hpp"
 #include "vm/tiering/phases.hpp"
 #include "vm/tiering/published_symbols.hpp"
+#include "vm/tiering/quick_code.hpp"
 #include "vm/tiering/translation.hpp"
 
 namespace kiln::vm {
@@ -86,6 +87,9 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     cache::RecordingEnvironment environment(thread, arena, method, translation != nullptr ? interpreted : nullptr);
     importer::Request request{.method = method, .optimize = true};
     if (loop != nullptr) request.replacement = replacement_for(method, *loop, arena);
+    request.is_quick =
+        loop == nullptr && interpreted != nullptr && starts_with_quick_code(thread.runtime, method, *interpreted);
+    importer::Outcome outcome;
     const DebugOptions& debug = thread.runtime.options().debug;
     std::vector<importer::ShownVariable> shown;
     if (attached_debugger(thread.runtime) != nullptr || debug.side_exits) request.shown = &shown;
@@ -97,7 +101,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
         return &environment.import(request);
     };
     const bool is_watched = marked != nullptr && is_debugged(thread.runtime, method);
-    ir::Function* imported = is_watched ? import_with_exits() : &environment.import(request);
+    ir::Function* imported = is_watched ? import_with_exits() : &environment.import(request, &outcome);
     // Only what it has inlined can give a running frame a reason to leave.
     if (marked != nullptr && !is_watched && has_editable(imported->inlinees.span().subspan(1)))
         imported = import_with_exits();
@@ -108,6 +112,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     Generation generation{loop == nullptr ? method : nullptr, is_dumped(debug, method) ? "all" : "", &dump};
     generation.is_for_cache =
         backend::can_relocate && environment.is_recording() && loop == nullptr && environment.unready_callees.empty();
+    generation.quick_calls = outcome.quick_calls;
     backend::CompiledCode compiled = generate_code(thread, environment, function, generation);
     if (!dump.empty()) fmt::print(stderr, "{}", dump);
     std::shared_ptr<void> symbols;
@@ -120,6 +125,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     if (engine.retired_code().epoch() != epoch) return nullptr;
     code->method = method;
     code->loop = loop;
+    code->is_quick = outcome.quick_calls != 0;
     code->translation = translation;
     code->edition = environment.edition();
     code->own_edition = environment.own_edition();
@@ -127,20 +133,22 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     code->assumptions = assumptions_of(function, environment);
     code->charge.add(std::span(code->assumptions).size_bytes() + std::span(code->shown).size_bytes());
     code->borrowed = borrowed_by(*code, thread.runtime.loader().owners());
+    const bool needs_cell = !code->borrowed.empty() || has_editable(function.inlinees.span());
     if (loop == nullptr)
-        state_of(method).needs_cell = !code->borrowed.empty() || has_editable(function.inlinees.span());
+        state_of(method).direct_callers = needs_cell ? Callers::none : code->is_quick ? Callers::quick : Callers::any;
     if (generation.is_for_cache) cache::store_compiled(thread.runtime, *code, relocations, function, environment);
     return &engine.code_map().add(std::move(code));
 }
 
 }  // namespace
 
-const void* final_code(const void* callable) {
+const void* final_code(const void* callable, bool is_caller_quick) {
     const auto* method = static_cast<const Method*>(callable);
     const void* entry = method->entry.load(std::memory_order_acquire);
     if (entry == method->loader().options().initial_entry) return nullptr;
     const MethodState* state = const_cast<Method*>(method)->upper().state.load(std::memory_order_acquire);
-    return state == nullptr || !state->needs_cell ? entry : nullptr;
+    if (state != nullptr && state->direct_callers > (is_caller_quick ? Callers::quick : Callers::any)) return nullptr;
+    return method->entry.load() == entry ? entry : nullptr;  // or what was read may be about later code
 }
 
 backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environment, ir::Function& function,
@@ -150,19 +158,22 @@ backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environme
     bool minimal = importer::forbids_optimization(method);
     opt::optimize(function,
                   {&environment, debug.verify, debug.skip_pass, generation.dump_after, generation.dump, minimal});
+    const bool is_quick = generation.quick_calls != 0;
     const auto call_directly = [&](const void* callable) {
         // OSR code may run for ever, and must find its callees' later code.
-        const void* code = generation.self != nullptr ? final_code(callable) : nullptr;
+        const void* code = generation.self != nullptr ? final_code(callable, is_quick) : nullptr;
         if (code != nullptr) environment.assumptions.emplace_back(Assumption::Kind::direct_call, code);
         return code;
     };
-    const backend::Options options{generation.self,
+    const bool may_be_outdated = environment.profile(method) != nullptr && may_change_phase(method);
+    const backend::Options options{is_quick ? nullptr : generation.self,
                                    call_directly,
                                    generation.source_map,
                                    debug.few_registers,
                                    [&] { environment.checkpoint(); },
                                    generation.is_for_cache,
-                                   environment.profile(method) != nullptr && may_change_phase(method)};
+                                   is_quick || may_be_outdated,
+                                   generation.quick_calls};
     return thread.runtime.engine().backend().compile(function, options);
 }
 

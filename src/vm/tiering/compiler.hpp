@@ -18,6 +18,7 @@ struct Generation {
     std::string* dump;
     bool source_map = false;
     bool is_for_cache = false;
+    uint32_t quick_calls = 0;  ///< as in `importer::Outcome`
 };
 
 /// The part of `compile` after the import: optimisation and code generation. Listings use it too.
@@ -25,9 +26,9 @@ backend::CompiledCode generate_code(Thread& thread, ImportEnvironment& environme
                                     const Generation& generation);
 
 /// As `backend::Options::final_code`.
-const void* final_code(const void* callable);
+const void* final_code(const void* callable, bool is_caller_quick = false);
 
-/// Queues `Engine::promote` on the background compiler thread. False if there is none to use.
+/// Queues `Engine::promote` on the background compiler thread. False if there is none to use, or it is far behind.
 bool promote_in_background(Thread& thread, Method* method, LoopEntry* loop);
 
 /// Moves that job to the front of the queue, if it is still there.

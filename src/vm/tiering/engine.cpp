@@ -27,6 +27,7 @@
 #include "vm/tiering/loop_frames.hpp"
 #include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/method_state.hpp"
+#include "vm/tiering/quick_code.hpp"
 #include "vm/tiering/services.hpp"
 
 namespace kiln::vm {
@@ -34,6 +35,7 @@ namespace kiln::vm {
 namespace {
 
 // High enough to pay for compiling, and to give a reliable profile.
+constexpr uint32_t warm_call_count = 200;  // for quick code
 constexpr uint32_t hot_call_count = 400;
 constexpr uint32_t hot_iteration_count = 2000;
 
@@ -63,11 +65,16 @@ void Engine::save_cache() noexcept {
     if (cache_ != nullptr) cache_->save();
 }
 
+uint32_t Engine::calls_before_compiling(Method* method, const interp::Code& code) const {
+    return starts_with_quick_code(runtime_, method, code) ? std::min(warm_call_count, call_threshold) : call_threshold;
+}
+
 /// Needs the lock.
 void Engine::install_prepared(Method* method, interp::Code* code) {
     if (interp::observes_values(*code)) observers_.push_back(code);
     if (cache_ != nullptr && cache_->would_store(method)) cache_->watch(method, *code);
-    if (cache_ != nullptr && cache_->has(method, cache::Section::compiled)) interp::call_host_after(*this, *code, 1);
+    const bool has_stored_code = cache_ != nullptr && cache_->has_machine_code(method);
+    interp::call_host_after(*this, *code, has_stored_code ? 1 : calls_before_compiling(method, *code));
     interp::set_code(*method, code);
 }
 
@@ -259,8 +266,9 @@ void Engine::request_promotion(Thread& thread, Method* method, LoopEntry* loop) 
 /// Stored machine code may have to wait for classes to be initialised, so it is tried again at longer intervals.
 void Engine::check_on(Thread& thread, Method* method, interp::Code& code) {
     const uint32_t calls = interp::call_count(code);
-    const bool is_hot = calls >= call_threshold;
-    interp::call_host_after(*this, code, is_hot ? calls + call_threshold : std::min(4 * calls, call_threshold));
+    const uint32_t threshold = calls_before_compiling(method, code);
+    const bool is_hot = calls >= threshold;
+    interp::call_host_after(*this, code, is_hot ? calls + call_threshold : std::min(4 * calls, threshold));
     if (cache_ != nullptr) {
         const LastErrorGuard keep_error;
         const ExcusedTime excused(thread);
@@ -308,11 +316,12 @@ void Engine::run(Thread& thread, types::Callable& callee, const ir::Signature& s
     if (is_compiled(callee)) return enter(thread, callee, signature, arguments, results);
     Method* method = prepare(thread, callee, signature.parameters.empty() ? 0 : arguments[0]);
     if (method == nullptr) return;
-    if (is_compiled(*method)) return enter(thread, *method, signature, arguments, results);
+    interp::Code* code = code_to_interpret(*method);
+    if (code == nullptr) return enter(thread, *method, signature, arguments, results);
     if constexpr (std::is_const_v<Word>) {
-        interp::run(*this, thread, *interp::code_of(*method), arguments, results);
+        interp::run(*this, thread, *code, arguments, results);
     } else {
-        interp::hand_over(*this, thread, *interp::code_of(*method), arguments, results);
+        interp::hand_over(*this, thread, *code, arguments, results);
     }
 }
 
@@ -335,14 +344,14 @@ void* Engine::dispatch(ir::ThreadState* state, void* callable, backend::Register
     auto& thread = static_cast<Thread&>(*state);
     Engine& engine = thread.runtime.engine();
     Method* method = engine.prepare(thread, *static_cast<types::Callable*>(callable), registers->integers[0]);
-    if (method == nullptr || engine.is_compiled(*method)) return method;
-    interp::Code& code = *interp::code_of(*method);
-    const ir::Signature signature = interp::signature(code);
+    interp::Code* code = method != nullptr ? engine.code_to_interpret(*method) : nullptr;
+    if (code == nullptr) return method;
+    const ir::Signature signature = interp::signature(*code);
     auto* arguments = static_cast<uint64_t*>(__builtin_alloca(8 * signature.parameters.size()));
     uint64_t results[ir::max_results] = {};
     backend::unpack_arguments(signature, *registers, arguments);
     std::ranges::fill(registers->integers, 0);
-    interp::hand_over(engine, thread, code, arguments, results);
+    interp::hand_over(engine, thread, *code, arguments, results);
     backend::pack_results(signature, results, *registers);
     return nullptr;
 }

@@ -89,6 +89,7 @@ private:
     Method* prepare(Thread& thread, types::Callable& callee, uint64_t first_argument) noexcept;
     void prepare_cold(Thread& thread, Method* method);
     bool load_prepared(Thread& thread, Method* method);
+    uint32_t calls_before_compiling(Method* method, const interp::Code& code) const;
     void install_prepared(Method* method, interp::Code* code);
     void check_on(Thread& thread, Method* method, interp::Code& code);
     void translate(Thread& thread, Method* method);
@@ -96,6 +97,10 @@ private:
     void request_promotion(Thread& thread, Method* method, LoopEntry* loop);
     bool is_compiled(const types::Callable& callable) const {
         return callable.entry.load(std::memory_order_acquire) != dispatch_entry;
+    }
+    /// Null if a prepared method is to be entered through its cell. That may have been reset since, by another thread.
+    interp::Code* code_to_interpret(Method& method) const {
+        return is_compiled(method) ? nullptr : interp::code_of(method);
     }
     // These two zero the arguments once the callee has them, unless `Word` is const.
     template <class Word>

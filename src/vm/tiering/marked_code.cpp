@@ -69,7 +69,7 @@ importer::Attention attention_to(Runtime& runtime, Method* method) {
     Method* source = source_method(method);
     if (debugger->watches(source)) return statements;
     if (debugger->follows(source)) return frame;
-    return importer::is_debug_build(source->assembly()->image()) ? variables : calls;
+    return importer::is_debug_build(*source->assembly()) ? variables : calls;
 }
 
 std::span<const importer::NamedLocal> named_locals_of(Runtime& runtime, Method* method, uint32_t edition,

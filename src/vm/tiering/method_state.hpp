@@ -8,6 +8,13 @@ namespace kiln::vm {
 
 enum class Progress : uint8_t { idle, queued, finished };
 
+/// Which code may call a method's machine code directly, rather than through its cell.
+enum class Callers : uint8_t {
+    any,
+    quick,  ///< it is quick code itself, and such callers are replaced too if they are hot
+    none,   ///< it may be freed or edited
+};
+
 /// A byte range of an interpreted frame, relative to its base.
 struct Extent {
     uint32_t offset;
@@ -39,10 +46,10 @@ struct MethodState {
     std::atomic<const importer::Implementation*> implementation;
     std::atomic<const ir::Signature*> lowered;
     LoopState loops;
-    std::atomic<Progress> progress;  ///< of compiling it
-    std::atomic<bool> may_load;      ///< compiling may load an assembly, so not in the background
-    std::atomic<bool>
-        needs_cell;  ///< its code may be freed or edited, so none calls it directly; set before it is installed
+    std::atomic<Progress> progress;         ///< of compiling it
+    std::atomic<bool> may_load;             ///< compiling may load an assembly, so not in the background
+    std::atomic<Callers> direct_callers;    ///< of its code; set before that is installed
+    std::atomic<bool> is_hot;               ///< it has outgrown quick code
     std::atomic<uint8_t> changes_of_phase;  ///< how often its code has been retired for one; see phases.hpp
     std::atomic<bool> bypasses_cache;       ///< the cache has the code that a change of phase retired
 };

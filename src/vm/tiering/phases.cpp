@@ -8,6 +8,7 @@
 #include "vm/threads/thread.hpp"
 #include "vm/tiering/engine.hpp"
 #include "vm/tiering/method_state.hpp"
+#include "vm/tiering/quick_code.hpp"
 
 namespace kiln::vm {
 
@@ -52,7 +53,8 @@ void start_new_phase(Runtime& runtime, const void* return_address) {
     ++state_of(code->method).changes_of_phase;
     engine.retired_code().retire_own_code(methods_around(*code, return_address));
     engine.code_map().for_each([](const CompiledMethod& each) {
-        if (each.is_retired) state_of(each.method).bypasses_cache = true;
+        MethodState& state = state_of(each.method);
+        if (each.is_retired && !each.is_quick) state.is_hot = state.bypasses_cache = true;
     });
 }
 
@@ -63,7 +65,9 @@ void sample_cold_call(Thread& thread) {
     const void* return_address = std::exchange(thread.cold_call, nullptr);
     if (is_eager) thread.cold_calls_left = eager_calls_per_sample - 1;
     CompiledMethod* code = thread.runtime.engine().code_map().find(return_address);
-    if (code != nullptr && !code->is_retired && may_change_phase(code->method) && shows_new_phase(*code, is_eager))
+    if (code == nullptr || code->is_retired) return;
+    if (code->is_quick) return sample_quick_code(thread.runtime, *code);
+    if (may_change_phase(code->method) && shows_new_phase(*code, is_eager))
         start_new_phase(thread.runtime, return_address);
 }
 

@@ -11,9 +11,6 @@
 
 namespace kiln::vm {
 
-namespace {
-
-/// Resets the cell that leads to the code, unless newer code is in it.
 void unlink(const CompiledMethod& code) {
     Method* method = code.method;
     types::Callable& cell = code.loop != nullptr ? code.loop->callable : *method;
@@ -24,8 +21,6 @@ void unlink(const CompiledMethod& code) {
         (code.loop != nullptr ? code.loop->progress : method->upper().state.load()->progress) = Progress::idle;
     }
 }
-
-}  // namespace
 
 size_t retire_code(Thread& thread, Assumption broken) {
     const StoppedWorld stopped(thread.runtime.safepoints());

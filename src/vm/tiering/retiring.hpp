@@ -25,6 +25,9 @@ class CodeMap;
 class Translation;
 struct CompiledMethod;
 
+/// Resets the cell that leads to the code, unless newer code is in it. Thread-safe.
+void unlink(const CompiledMethod& code);
+
 /// Retires all code that made this assumption, and the code that calls that directly. The methods go back to the
 /// interpreter, and are compiled again if they stay hot. Stops the world. Returns how many functions were retired.
 size_t retire_code(Thread& thread, Assumption broken);

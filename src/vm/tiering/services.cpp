@@ -18,6 +18,7 @@
 #include "vm/service.hpp"
 #include "vm/tiering/marked_code.hpp"
 #include "vm/tiering/phases.hpp"
+#include "vm/tiering/quick_code.hpp"
 
 namespace kiln::vm {
 
@@ -30,6 +31,7 @@ void assign(Pointer& service) {
 }
 
 void poll_and_sample(Thread& thread, uintptr_t stack) {
+    if (thread.cold_calls_left < 0) note_counted_entry(thread);
     poll_and_charge_stack(thread, stack);
     if (thread.cold_call != nullptr && thread.pending == nullptr) sample_cold_call(thread);
 }

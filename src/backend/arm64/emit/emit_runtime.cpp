@@ -65,6 +65,13 @@ void Emitter::call_service(Service service, ir::SiteId site, Arg result, Arg fir
     if (!has_frame_) a_.pop_frame();
 }
 
+void Emitter::count_down(Arg memory, uint32_t amount, Label target) {
+    move(reg(scratch), memory);
+    a_->sub(x(reg(scratch)), x(reg(scratch)), amount);
+    move(memory, reg(scratch));
+    a_.jump_if(Cc::bit_set, target, reg(scratch), 63);
+}
+
 /// A loop does not grow the stack, so it need only notice a summons, which is the one limit with its top bit set.
 void Emitter::emit_loop_poll(const Operation& operation) {
     const SlowPath path = slow_path(&Emitter::slow_loop_poll, operation);

@@ -12,6 +12,11 @@ void Emitter::jump_if(ir::Condition condition, Arg a, Arg b, Label target) {
     a_.jump_if(flags_for(condition), target);
 }
 
+void Emitter::count_down(Arg memory, uint32_t amount, Label target) {
+    a_.emit(M::sub, memory, imm(amount));
+    a_.jump_if(Cc::l, target);
+}
+
 void Emitter::load_bucket(Arg table, const void* key) {
     if (!selection_.options.lists_relocations) return CommonEmitter::load_bucket(table, key);
     a_.load_bucket(table, key);

@@ -63,6 +63,7 @@ private:
     // emit_runtime.cpp
     void move(Arg to, Arg from) { a_.emit(M::mov, to, from); }
     void jump_if(ir::Condition condition, Arg a, Arg b, Label target);
+    void count_down(Arg memory, uint32_t amount, Label target);
     static Arg acquire(Arg memory) { return memory; }
     void load_bucket(Arg table, const void* key);
     Arg load_pair(Arg to, Arg memory, Arg next);

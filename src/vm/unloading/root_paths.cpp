@@ -135,7 +135,10 @@ private:
                 if (path.slot != nullptr) return use.is_held && state_of(*use.owner)->handle == path.slot;
                 return !use.is_held && (path.links.size() > 1) == (use.owner != &wanted);
             };
-            const auto use = std::ranges::find_if(uses_, holds);
+            // A running method says more than a word on some other stack, which may be stale.
+            const auto runs = [&](const Unloader::Use& use) { return use.method != nullptr && holds(use); };
+            auto use = std::ranges::find_if(uses_, runs);
+            if (use == uses_.end()) use = std::ranges::find_if(uses_, holds);
             if (use != uses_.end()) return describe_use(*use);
         }
         switch (path.root) {

@@ -21,6 +21,7 @@ Console.WriteLine(string.Join(' ', new ZipArchive(archive).Entries.Select(entry 
 
 Console.WriteLine(Convert.ToHexString(SHA256.HashData(text)));
 Console.WriteLine(Convert.ToBase64String(HMACSHA512.HashData("key"u8, text)));
+if (OperatingSystem.IsWindows()) return;  // wine lacks the rest
 byte[] secret = Rfc2898DeriveBytes.Pbkdf2("password", "salt"u8, 100, HashAlgorithmName.SHA1, 32);
 using var aes = Aes.Create();
 aes.Key = secret;

@@ -12,9 +12,14 @@ using var sender = new UdpClient(new IPEndPoint(IPAddress.Loopback, 0));
 sender.Send("datagram"u8, (IPEndPoint)receiver.Client.LocalEndPoint!);
 Console.WriteLine(Encoding.ASCII.GetString((await receiver.ReceiveAsync()).Buffer));
 
-using var key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
-using X509Certificate2 certificate = new CertificateRequest("CN=localhost", key, HashAlgorithmName.SHA256)
-    .CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-1), DateTimeOffset.UtcNow.AddDays(1));
+X509Certificate2 NewCertificate()
+{
+    using var key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
+    return new CertificateRequest("CN=localhost", key, HashAlgorithmName.SHA256)
+        .CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-1), DateTimeOffset.UtcNow.AddDays(1));
+}
+
+using X509Certificate2? certificate = OperatingSystem.IsWindows() ? null : NewCertificate();  // wine cannot make the key
 using var listener = new TcpListener(IPAddress.Loopback, 0);
 listener.Start();
 
@@ -25,7 +30,7 @@ async Task Serve(bool secure)
     if (secure)
     {
         var encrypted = new SslStream(stream);
-        await encrypted.AuthenticateAsServerAsync(certificate);
+        await encrypted.AuthenticateAsServerAsync(certificate!);
         stream = encrypted;
     }
     var reader = new StreamReader(stream);
@@ -38,7 +43,7 @@ async Task Serve(bool secure)
 var handler = new SocketsHttpHandler { UseProxy = false };
 handler.SslOptions.RemoteCertificateValidationCallback = (_, presented, _, _) => presented!.Equals(certificate);
 using var http = new HttpClient(handler);
-foreach (string scheme in new[] { "http", "https" })
+foreach (string scheme in certificate == null ? ["http"] : new[] { "http", "https" })
 {
     Task serving = Serve(scheme == "https");
     Console.WriteLine((await http.GetFromJsonAsync<string[]>($"{scheme}://{listener.LocalEndpoint}/{scheme}?q=1"))![0]);

@@ -6,6 +6,7 @@ using Newtonsoft.Json;
 using Newtonsoft.Json.Converters;
 using Newtonsoft.Json.Linq;
 
+Console.OutputEncoding = new System.Text.UTF8Encoding(false);
 var order = new Order(7)
 {
     Placed = new DateTime(2024, 5, 6, 7, 8, 9, DateTimeKind.Utc),

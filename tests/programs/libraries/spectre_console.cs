@@ -3,6 +3,7 @@ using System;
 using System.IO;
 using Spectre.Console;
 
+Console.OutputEncoding = new System.Text.UTF8Encoding(false);
 var output = new StringWriter();
 var console = AnsiConsole.Create(new AnsiConsoleSettings
 {

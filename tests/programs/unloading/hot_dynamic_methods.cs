@@ -93,7 +93,7 @@ public static class Program
 
         Trace();
         for (int i = 0; i < 3; i++) Collect();
-        Console.WriteLine(kept.StackTrace.Split('\n').Single(line => line.Contains("Emitted")));
+        Console.WriteLine(kept.StackTrace.Split(Environment.NewLine).Single(line => line.Contains("Emitted")));
         MethodBase emitted = new StackTrace(kept).GetFrames().Select(each => each.GetMethod()).Single(each => each.Name == "Emitted");
         Console.WriteLine($"declared by '{emitted.DeclaringType}'");
 

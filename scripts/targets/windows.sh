@@ -74,13 +74,15 @@ prepare_target() {
 }
 
 # The server and wine's services are started apart, or they would keep the program's output open after it has ended.
-# So would the desktop's process, which COM starts, and which lasts while any program has a window.
+# So would the desktop's process, which COM starts, and which lasts while any program has a window. The lock makes
+# programs that start together wait for all of that.
 print_emulator() {
     printf 'export KILN_NATIVE_SDK=%q DOTNET_ROOT=${DOTNET_ROOT:-%q}\n' "$root/scripts/targets/windows_sdk.py" "$DOTNET_ROOT"
     cat <<'END'
 export WINEPREFIX=$target/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mshtml,winemenubuilder.exe,explorer.exe='
 export DOTNET_ROOT_X64=${DOTNET_ROOT_X64:-Z:${target//\//\\}\\dotnet} LC_ALL=C.UTF-8
-(ulimit -St hard && /usr/lib/wine/wineserver64 -p60 && /usr/lib/wine/wine64 wineboot) </dev/null &>/dev/null
+(ulimit -St hard && flock -o "$target/wine" sh -c 'cd /usr/lib/wine && ./wineserver64 -p60 && ./wine64 wineboot') \
+    </dev/null &>/dev/null
 exec /usr/lib/wine/wine64 "$@"
 END
 }

@@ -2,9 +2,9 @@
 
 #include <sstream>
 
+#include "os/emulation.hpp"
 #include "os/files.hpp"
 #include "os/subprocess.hpp"
-#include "os/emulation.hpp"
 #include "types/casting.hpp"
 #include "types/dispatch.hpp"
 #include "types/fixture.hpp"

@@ -5,6 +5,9 @@ option(KILN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_
 option(KILN_BUILD_COMMAND "Build the kiln command" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
+if(KILN_BUILD_TESTS)
+    enable_language(C)  # first, since it resets what Layers.cmake sets for precompiled headers
+endif()
 include(cmake/Layers.cmake)
 
 # A host's build type says how to build the host. An unoptimised compiler and collector would only slow its scripts.
@@ -18,7 +21,6 @@ include(cmake/Vixl.cmake)
 
 if(KILN_BUILD_TESTS)
     enable_testing()
-    enable_language(C)
     find_package(GTest REQUIRED)
 endif()
 

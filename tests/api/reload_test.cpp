@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "api/fixture.hpp"
+#include "api/host_system.hpp"
+#include "os/emulation.hpp"
 #include "os/files.hpp"
 
 namespace kiln {
@@ -438,6 +440,30 @@ TEST(Reloading, OldCodeIsFreed) {
     }
     EXPECT_LE(game.runtime.memory_use().code, early.code + 4096);
     EXPECT_LE(game.runtime.memory_use().types, early.types + 4096);
+}
+
+TEST(ReloadOfAProjectFile, KeepsItsConfiguration) {
+    if (is_windows || is_emulated()) GTEST_SKIP() << "MSBuild runs only on the build machine";
+    const files::TemporaryDirectory folder;
+    const std::string source = R"(public static class Game { public static string Build() =>
+        #if DEBUG
+            "debug 1";
+        #else
+            "release";
+        #endif
+        })";
+    files::write(folder.path() + "/Game.cs", source);
+    files::write(folder.path() + "/Game.csproj", R"(<Project Sdk="Microsoft.NET.Sdk">
+        <PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup></Project>)");
+    Runtime runtime({.properties = {{"Kiln.Configuration", "Debug"},
+                                    {"System.Reflection.Metadata.MetadataUpdater.IsSupported", "true"}},
+                     .debuggable = true});
+    const Assembly game = runtime.load(folder.path() + "/Game.csproj");
+    const auto build = game.function<std::string()>("Game.Build");
+    EXPECT_EQ(build(), "debug 1");
+    files::write(folder.path() + "/Game.cs", replaced(source, "debug 1", "debug 2"));
+    EXPECT_TRUE(game.reload());
+    EXPECT_EQ(build(), "debug 2");
 }
 
 }  // namespace

@@ -214,6 +214,14 @@ constexpr Intrinsic span_methods[] = {
      [](Emitter& e, Call& call) { return give(call, int32_item(span_length(e, e.dereference(call.arguments[0])))); }},
 };
 
+bool clear_block(Emitter& e, Call& call) {
+    fill_block(e, call.arguments[0], int32_item(e.i32(0)), call.arguments[1]);
+    return true;
+}
+
+/// The C library's routines use the widest vectors that the processor has, and need no null check on each piece.
+constexpr Intrinsic span_helpers_methods[] = {{"Memmove", block<copy_block>}, {"ClearWithoutReferences", clear_block}};
+
 bool array_data(Emitter& e, Call& call) {
     if (!call.method->is_generic()) return false;
     return give(call, address_item(e.offset(e.dereference(call.arguments[0]).base, types::Array::elements_offset)));
@@ -294,6 +302,7 @@ constexpr IntrinsicType table[] = {
     {"System.Threading", "LowLevelLifoSemaphore", semaphore_methods},
     {"System", "Span`1", span_methods},
     {"System", "ReadOnlySpan`1", span_methods},
+    {"System", "SpanHelpers", span_helpers_methods},
     {"System", "GC", gc_methods},
 };
 

@@ -25,6 +25,25 @@ static unsafe class Program
     static void Mark<T>(byte* to) where T : ISize => Unsafe.InitBlockUnaligned(to, 0xA5, T.Bytes);
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Copy<T>(byte* to, byte* from) where T : ISize => Unsafe.CopyBlockUnaligned(to, from, T.Bytes);
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Move<T>(byte* to, byte* from) where T : ISize => new Span<byte>(from, (int)T.Bytes).CopyTo(new(to, (int)T.Bytes));
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Clear<T>(byte* to) where T : ISize => new Span<byte>(to, (int)T.Bytes).Clear();
+
+    static void CheckSpans<T>() where T : ISize
+    {
+        byte[] bytes = [.. Enumerable.Range(0, 300).Select(i => (byte)i)];
+        fixed (byte* first = bytes)
+        {
+            Move<T>(first + 2, first + 1);
+            Move<T>(first + 71, first + 74);
+            Clear<T>(first + 141);
+            Console.Write($"Spans of {T.Bytes}: {bytes.Aggregate(0L, (sum, next) => sum * 31 + next):x}");
+            try { Move<T>(first, null); } catch (NullReferenceException) { Console.Write(", no source"); }
+            try { Move<T>(null, first); } catch (NullReferenceException) { Console.Write(", no target"); }
+            try { Clear<T>(null); } catch (NullReferenceException) { Console.WriteLine(", nothing to clear"); }
+        }
+    }
 
     static void Check<T>() where T : ISize
     {
@@ -37,6 +56,7 @@ static unsafe class Program
         }
         Console.Write($"{T.Bytes}: {bytes.Aggregate(0L, (sum, next) => sum * 31 + next):x}");
         try { Mark<T>(null); } catch (NullReferenceException) { Console.WriteLine(", and null throws"); }
+        CheckSpans<T>();
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -1,6 +1,7 @@
 // Math and bit operations that are one instruction or a few.
 
 #include "importer/intrinsics/intrinsics.hpp"
+#include "importer/merge.hpp"
 
 namespace kiln::importer {
 
@@ -57,8 +58,39 @@ bool reciprocal(Emitter& e, Call& call) {
     return give_number(e, call, e.binary(Op::div, e.real(e.type_of(x), 1), of_root ? e.unary(Op::sqrt, x) : x));
 }
 
+bool is_constant_but_not_zero_or_nan(Emitter& e, Value x) {
+    if (!e.function.is_constant(x)) return false;
+    const Value zero = e.real(e.type_of(x), 0);
+    return e.constant_of(e.compare(Condition::lt, x, zero)) == 1 ||
+           e.constant_of(e.compare(Condition::gt, x, zero)) == 1;
+}
+
+/// A plain choice takes its second operand when neither wins. So the two orders agree, except on a NaN, which is the
+/// result, and on zeros of opposite signs, which are ordered.
+Item choose_float(Emitter& e, Call& call, Condition wins) {
+    const Value a = argument(e, call, 0), b = argument(e, call, 1);
+    const auto plain = [&](Value first, Value second) {
+        return e.select(e.compare(wins, first, second), first, second);
+    };
+    const auto item = [&](Value value) { return e.item_of(call.result_type(), value); };
+    if (is_constant_but_not_zero_or_nan(e, a)) return item(plain(a, b));
+    if (is_constant_but_not_zero_or_nan(e, b)) return item(plain(b, a));
+
+    const ir::Type type = e.type_of(a), word = type == ir::Type::f32 ? ir::Type::i32 : ir::Type::i64;
+    const auto bits = [&](Value value) { return e.emit(Op::bitcast, word, value); };
+    const Value usual = plain(a, b);
+    Merge merge(e);
+    e.divert(e.compare(Condition::ne, bits(usual), bits(plain(b, a))), never, [&] {
+        const Value sign = e.binary(wins == Condition::gt ? Op::bit_and : Op::bit_or, bits(a), bits(b));
+        const Value nan = e.select(e.compare(Condition::eq, a, a), bits(b), bits(a));
+        merge.add(item(e.emit(Op::bitcast, type, e.select(e.compare(Condition::eq, a, b), sign, nan))));
+    });
+    return merge.finish(item(usual));
+}
+
 template <Condition if_signed, Condition if_unsigned>
 bool choose(Emitter& e, Call& call) {
+    if (takes_floats(call, 2) && e.optimizing()) return give(call, choose_float(e, call, if_signed));
     if (!takes_integers(call, 2)) return false;
     Value a = argument(e, call, 0);
     Value b = argument(e, call, 1);

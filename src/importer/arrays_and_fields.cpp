@@ -20,8 +20,13 @@ namespace {
 
 Value scale(Emitter& e, Value index, uint32_t size) {
     if (e.type_of(index) == ir::Type::i32) index = e.emit(Op::zext32, ir::Type::i64, index);
-    if (!std::has_single_bit(size)) return e.binary(Op::mul, index, e.i64(size));
-    return size == 1 ? index : e.binary(Op::shl, index, e.i32(std::countr_zero(size)));
+    const int twos = std::countr_zero(size);
+    const uint32_t odd = size >> twos;
+    // Such a factor takes one cycle, and the shift becomes part of the address. Other products take three.
+    const bool is_quick = e.optimizing() && (odd == 3 || odd == 5 || odd == 9) && twos <= 3;
+    if (odd != 1 && !is_quick) return e.binary(Op::mul, index, e.i64(size));
+    if (odd != 1) index = e.binary(Op::mul, index, e.i64(odd));
+    return twos == 0 ? index : e.binary(Op::shl, index, e.i32(twos));
 }
 
 /// The element of a multidimensional array, which stores its lengths, then its lower bounds, before its elements.

@@ -93,6 +93,13 @@ private:
             return emit(Op::truncate, Type::i32, binary(Op::umul_high, wide, low_word(UINT64_MAX / divisor + 1)));
         }
         auto [multiplier, count] = reciprocal_of(divisor, precision, 64);
+        if (multiplier > UINT64_MAX && divisor % 2 == 0 && !std::has_single_bit(divisor)) {
+            // With fewer bits to divide, the multiplier fits.
+            const int twos = std::countr_zero(divisor);
+            const Reciprocal odd = reciprocal_of(divisor >> twos, precision - twos, 64);
+            return shift(Op::shr, binary(Op::umul_high, shift(Op::shr, x, twos), low_word(odd.multiplier)),
+                         odd.shift - 64);
+        }
         Value high = binary(Op::umul_high, x, low_word(multiplier));
         if (multiplier <= UINT64_MAX) return shift(Op::shr, high, count - 64);
         // The multiplier has 65 bits: add x, halved so that nothing carries.

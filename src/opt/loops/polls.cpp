@@ -20,6 +20,7 @@ constexpr uint32_t largest_mostly_skipped = 128;  // unless it is within this si
 constexpr float longest_usual_iteration = 16;     // this many instructions
 constexpr int32_t strip_margin = 0xFF;            // keeps a strip's limit a stride away from wrapping
 constexpr float least_stripped_iterations = 16;
+constexpr float most_iterations_polled_late = 1.5;
 
 /// One iteration in instructions, where copying or zeroing a struct counts for one in every 16 bytes.
 uint32_t work_of(const Function& function, const Loop& loop) {
@@ -137,6 +138,18 @@ private:
     BlockId preheader_;
     int32_t length_;  // of a strip, as a distance of the counter
 };
+
+/// For a loop that seldom repeats, such as the search of a hash bucket.
+bool poll_only_on_repeating(Context& context, const Loop& loop) {
+    Function& function = context.function;
+    const BlockId latch = latch_of(context, loop);
+    if (latch == no_block || !is_polled_outside(context, loop)) return false;
+    const std::optional<SiteId> site = remove_polls(context, loop);
+    if (!site) return false;
+    const BlockId again = split_edge(function, loop.header, predecessor_index(function, loop.header, latch));
+    place_before_terminator(function, again, function.add({.op = Op::poll, .site = *site}));
+    return true;
+}
 
 /// Whether the loop ends on comparing a 32-bit counter in any way, as a `foreach` over a list does without a sign.
 bool tests_a_counter(Context& context, const Loop& loop, const Induction& induction) {
@@ -272,7 +285,9 @@ void remove_stray_polls(Context& context) {
     const Loops* loops = context.has_loops() ? &context.loops() : nullptr;
     if (loops != nullptr && !std::ranges::all_of(loops->all(), &Loop::is_natural)) return;
     for (BlockId block : context.blocks()) {
-        if (loops != nullptr && loops->of(block) != nullptr) continue;
+        // Every cycle through a block of a loop passes its header.
+        const Loop* loop = loops != nullptr ? loops->of(block) : nullptr;
+        if (loop != nullptr && (block == loop->header || !has_poll(function, loop->header))) continue;
         ArenaVector<Value>& insts = function.blocks[block].insts;
         for (uint32_t i = insts.size(); i-- != 0;) {
             if (function[insts[i]].op == Op::poll) insts.erase(i);
@@ -287,14 +302,15 @@ void thin_polls(Context& context) {
     bool changed = false;
     for (const Loop* loop : context.loops().all()) {
         if (!loop->is_natural || !loop->is_innermost || has_calls(function, *loop)) continue;
+        float iterations = function.blocks[loop->header].weight / function.blocks[preheader_of(context, *loop)].weight;
         Induction induction(context, *loop);
         LoopTest test = induction.find_test();
-        if (!test) continue;
         uint32_t size = work_of(function, *loop);
-        float iterations = function.blocks[loop->header].weight / function.blocks[preheader_of(context, *loop)].weight;
-        if (induction.constant_repeats(test).value_or(longest_stretch) * size < longest_stretch) {
+        if (test && induction.constant_repeats(test).value_or(longest_stretch) * size < longest_stretch) {
             remove_polls(context, *loop);
-        } else if (is_poll_costly(function, *loop, size) && iterations >= least_stripped_iterations &&
+        } else if (iterations <= most_iterations_polled_late) {
+            changed |= poll_only_on_repeating(context, *loop);
+        } else if (test && is_poll_costly(function, *loop, size) && iterations >= least_stripped_iterations &&
                    function.blocks[loop->header].weight >= least_stripped_iterations) {
             changed |= StripMiner(context, *loop, induction, test).run();
         }

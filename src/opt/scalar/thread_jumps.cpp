@@ -58,7 +58,9 @@ private:
         const Inst& last = function_.terminator(block_);
         std::optional<int64_t> selector = value_on_edge(last.a(), 3);
         if (!selector && last.op == Op::branch) selector = outcome_above(from, last.a());
-        if (!selector && !is_merged_comparison(last)) return false;
+        const bool leaves_more = selector ? is_tested_again(last) : is_merge_of_constants(from, last);
+        if (!selector && !leaves_more && !is_merged_comparison(last)) return false;
+        context_.needs_follow_up |= leaves_more;
         was_copied_[block_] = true;
         BlockId copy = duplicator_.copy_for_edge(from, block_);
         if (selector) keep_only_successor(function_, copy, chosen_successor(function_, copy, *selector));
@@ -71,9 +73,35 @@ private:
         const Block& merge = function_.blocks[block_];
         if (last.op != Op::branch || merge.predecessors.size() < 2) return false;
         if (merge.insts.size() - phis_of(function_, block_).size() > 2) return false;
-        const Inst& test = function_[last.a()];
-        Value flag = test.op == Op::compare && function_.is_constant(test.b()) ? test.a() : last.a();
+        const Value flag = tested_by(last);
         return incoming(flag) != flag && function_[incoming(flag)].op == Op::compare;
+    }
+
+    /// Whether the edge comes from another merge, whose constants would decide the branch, as those of an inlined
+    /// `CompareTo` do. The copy becomes part of that merge, and the next round threads it.
+    bool is_merge_of_constants(BlockId from, const Inst& last) const {
+        const Value flag = tested_by(last), merged = incoming(flag);
+        if (merged == flag || function_[merged].op != Op::phi || function_[merged].block != from) return false;
+        return function_.blocks[from].successors.size() == 1 &&
+               std::ranges::any_of(function_.operands(merged), [&](Value each) { return function_.is_constant(each); });
+    }
+
+    /// Whether a phi is constant on this edge, and decides a successor's branch too, which the next round threads.
+    bool is_tested_again(const Inst& last) const {
+        const Value flag = tested_by(last);
+        if (incoming(flag) == flag || !function_.is_constant(incoming(flag))) return false;
+        return std::ranges::any_of(function_.blocks[block_].successors.span(), [&](BlockId next) {
+            const Inst& test = function_.terminator(next);
+            if (test.op != Op::branch) return false;
+            const Value tested = tested_by(test);
+            return tested == flag ||
+                   (function_[tested].op == Op::phi && std::ranges::count(function_.operands(tested), flag) != 0);
+        });
+    }
+
+    Value tested_by(const Inst& last) const {
+        const Inst& test = function_[last.a()];
+        return test.op == Op::compare && function_.is_constant(test.b()) ? test.a() : last.a();
     }
 
     Value incoming(Value value) const {

@@ -7,9 +7,9 @@ source "$(dirname "$(realpath "$0")")/scripts/setup.sh"
 set_up build
 [[ -f $build/build.ninja ]] || configure --preset "$preset" -DKILN_BUILD_TESTS=OFF
 if [[ -f $build/$executable ]]; then
-    log=$(ninja -C "$build" kiln kiln_runtime </dev/null) || give_up "the build failed:"$'\n'"$log"
+    log=$(ninja -C "$build" kiln kiln_runtime framework_cache </dev/null) || give_up "the build failed:"$'\n'"$log"
 else
     say "building; this takes a few minutes, once"
-    ninja -C "$build" kiln kiln_runtime >&2 </dev/null
+    ninja -C "$build" kiln kiln_runtime framework_cache >&2 </dev/null
 fi
 run_kiln "$@"

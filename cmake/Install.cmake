@@ -5,6 +5,8 @@ include(GNUInstallDirs)
 
 if(TARGET kiln)
     install(TARGETS kiln)
+    install(DIRECTORY dotnet/tour DESTINATION ${CMAKE_INSTALL_DATADIR}/kiln)
+    install(FILES ${PROJECT_BINARY_DIR}/framework.kiln-code DESTINATION lib/kiln COMPONENT this_machine OPTIONAL)
 endif()
 install(TARGETS kiln_shared kiln_shared_cpp EXPORT kiln)
 if(NOT WIN32)  # where hosts are built by other compilers
@@ -21,6 +23,7 @@ install(FILES cmake/kilnConfig.cmake ${PROJECT_BINARY_DIR}/kilnConfigVersion.cma
 
 set(CPACK_PACKAGE_CONTACT "The kiln authors")
 set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} kiln Unspecified /)  # not what serves only this machine
 
 if(WIN32)
     foreach(package IN LISTS KILN_BUNDLED_PACKAGES ITEMS libcli11-dev libxbyak-dev libz-mingw-w64-dev nlohmann-json3-dev)

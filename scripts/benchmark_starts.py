@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Runs programs that are large and brief on dotnet, and on kiln with an empty code cache and with a filled one. Prints
-kiln's time and peak memory as ratios to dotnet's."""
+"""Runs programs that are large and brief on dotnet, and on kiln with no cache, with the framework cache alone, and with
+the program's own too. Prints kiln's time and peak memory as ratios to dotnet's."""
 
 import argparse
 import os
@@ -66,12 +66,13 @@ def run_once(command: list[str | Path], cache: Path, outputs: set[bytes], weighs
 
 
 def compare(name: str, words: list[str | Path], scratch: Path, runs: int) -> None:
-    """The three take turns, and the quickest run of each counts."""
+    """The four take turns, and the quickest run of each counts."""
     outputs: set[bytes] = set()
     empty, filled = scratch / "empty", scratch / "filled"
     for _ in range(FILLING_RUNS):
         run_once([KILN, "run", *words], filled, outputs, False)
-    hosts: list[tuple[list[str | Path], Path]] = [([dotnet()], empty), ([KILN, "run"], empty), ([KILN, "run"], filled)]
+    hosts: list[tuple[list[str | Path], Path]] = [([dotnet()], empty), ([KILN, "run", "--no-cache"], empty),
+                                                  ([KILN, "run"], empty), ([KILN, "run"], filled)]
     rounds = []
     for number in range(1 + runs * (20 if name == "hello" else 1)):
         shutil.rmtree(empty, ignore_errors=True)
@@ -91,8 +92,8 @@ def main() -> None:
     parser.add_argument("--csc", action="append", default=[], metavar="OPTION", help="for compiling those")
     parser.add_argument("--powershell", type=Path, help="also run this pwsh.dll")
     options = parser.parse_args()
-    print("| Program | dotnet, wall s | First run: wall | CPU | Memory | From the cache: wall | CPU | Memory |\n"
-          "|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Program | dotnet, wall s | `--no-cache`: wall | CPU | Memory | First run: wall | CPU | Memory "
+          "| Later runs: wall | CPU | Memory |\n|---|" + "--:|" * 10)
     with tempfile.TemporaryDirectory() as scratch:
         for name, words in programs(Path(scratch), options).items():
             compare(name, words, Path(scratch), options.runs)

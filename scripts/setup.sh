@@ -121,5 +121,7 @@ set_up() {
     grep -qF "\"name\": \"$preset\"" "$root/CMakePresets.json" || give_up "KILN_PRESET=$preset is not in CMakePresets.json"
     install_packages "$1"
     provide_sdk
+    # The build fills this again, for a framework that has been updated.
+    [[ $build/framework.kiln-code -nt $DOTNET_ROOT/shared/Microsoft.NETCore.App ]] || rm -f "$build/framework.kiln-code"
     [[ ! -f $target_script ]] || provide_target
 }

@@ -117,6 +117,10 @@ struct Options {
     std::string code_cache = {};
     /// Runtimes that run different programs should have different names, since those of one name share one file.
     std::string code_cache_name = {};
+    /// A file of framework methods that are ready for the interpreter, which any program can start from.
+    std::string framework_cache = {};
+    /// Writes that file anew, with the framework methods that this runtime runs, and uses no other cache.
+    bool fills_framework_cache = false;
 };
 
 /// A C# method, with the object that it is called on, if any.

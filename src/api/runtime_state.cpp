@@ -29,6 +29,10 @@ vm::Tier vm_tier(Tier tier) {
 /// About thirty years, which still fits a deadline.
 constexpr double longest_time = 1e9;
 
+std::string absolute_if_any(const std::string& path) {
+    return path.empty() ? "" : std::filesystem::absolute(path).string();
+}
+
 vm::Options vm_options(const Options& options) {
     const double cleanup_time = options.cleanup_time.count();
     if (!(cleanup_time >= 0)) fail("the clean-up time cannot be {} seconds", cleanup_time);
@@ -42,8 +46,12 @@ vm::Options vm_options(const Options& options) {
     converted.properties = options.properties;
     converted.debug = vm::DebugOptions::parse(debug ? debug : "");
     converted.debuggable = options.debuggable || converted.debug.side_exits;
-    converted.code_cache = options.code_cache.empty() ? "" : std::filesystem::absolute(options.code_cache).string();
+    converted.code_cache = absolute_if_any(options.code_cache);
     converted.code_cache_name = options.code_cache_name;
+    converted.framework_cache = absolute_if_any(options.framework_cache);
+    converted.fills_framework_cache = options.fills_framework_cache;
+    if (options.fills_framework_cache && options.framework_cache.empty())
+        fail("Options::fills_framework_cache needs Options::framework_cache");
     return converted;
 }
 

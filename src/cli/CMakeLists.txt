@@ -24,6 +24,21 @@ else()
     target_link_options(kiln PRIVATE LINKER:--as-needed LINKER:--whole-archive,-l:libz.a,--no-whole-archive)
 endif()
 
+# Filling the framework cache needs the .NET SDK, so only run.sh and a build with tests do it. kiln works without it.
+if(KILN_BUILD_TESTS)
+    set(in_all ALL)
+endif()
+add_custom_target(framework_cache ${in_all})
+if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    set(filled ${PROJECT_BINARY_DIR}/framework.kiln-code)
+    file(GLOB tour CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/dotnet/tour/*.cs)
+    add_custom_command(OUTPUT ${filled} DEPENDS kiln ${tour}
+        COMMAND ${CMAKE_COMMAND} -E env --unset=KILN_DEBUG KILN_FRAMEWORK_CACHE=${filled}
+            $<TARGET_FILE:kiln> run --fill-framework-cache ${PROJECT_SOURCE_DIR}/dotnet/tour
+            || ${CMAKE_COMMAND} -E touch ${filled})
+    target_sources(framework_cache PRIVATE ${filled})
+endif()
+
 if(KILN_BUILD_TESTS)
     kiln_test_program(cli kiln_inspect)
     find_package(Python3 REQUIRED COMPONENTS Interpreter)

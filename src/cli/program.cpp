@@ -10,6 +10,7 @@
 #include "cli/watcher.hpp"
 #include "os/cache_folder.hpp"
 #include "os/files.hpp"
+#include "os/surroundings.hpp"
 #include "os/whole_process.hpp"
 #include "support/error.hpp"
 
@@ -72,6 +73,20 @@ bool has_packed_compiler() {
     return !framework.empty() && files::is_directory(framework + "/compiler");
 }
 
+/// Beside this executable, or in `lib/kiln` if that is installed in a `bin`.
+std::string framework_cache() {
+    if (std::string named = environment_variable("KILN_FRAMEWORK_CACHE"); !named.empty()) return named;
+    const std::string folder = files::parent(files::executable_path());
+    return (files::name(folder) == "bin" ? files::parent(folder) + "/lib/kiln" : folder) + "/framework.kiln-code";
+}
+
+/// A cache fails in silence, so this makes an empty file first, which reports a folder that cannot be written.
+void clear_framework_cache() {
+    const std::string path = framework_cache();
+    files::make_directories(files::parent(path));
+    files::write(path, "");
+}
+
 }  // namespace
 
 std::string packed_framework() {
@@ -89,6 +104,8 @@ ProgramRunner::ProgramRunner(Arguments& arguments) {
     arguments.add("--max-pause MS", &max_pause_milliseconds_,
                   "The length of pause that the collector aims for; 0 for no aim");
     arguments.add("--no-cache", &skips_cache_, "Neither read nor write prepared and compiled code");
+    arguments.add("--fill-framework-cache", &fills_framework_cache_,
+                  "Keep the framework methods that this program runs, for every program to start from");
     arguments.add("--stats", &statistics_, "Print what was compiled and collected, on standard error");
     arguments.add("--why-loaded", &why_loaded_, "At the end, print what keeps each unloaded context alive");
     arguments.add("--symbols", &symbols_, "Name compiled methods to perf and gdb");
@@ -122,15 +139,19 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
         .debuggable = debuggable_ || debugger_wait_,
         .code_cache = cache.empty() ? cache : cache + "/code",
         .code_cache_name = files::stem(assembly),
+        .framework_cache = skips_cache_ ? "" : framework_cache(),
+        .fills_framework_cache = fills_framework_cache_,
     };
 }
 
 void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
     prefer_large_pages_for_malloc();
+    if (fills_framework_cache_ && skips_cache_) fail("--fill-framework-cache cannot go with --no-cache");
     const bool is_file_of_source = files::has_extension(program_, ".cs");
     const bool compiles_itself = (is_file_of_source || files::is_directory(program_)) && has_packed_compiler();
     const std::string path = compiles_itself ? program_ : assembly_from(program_, debugger_wait_.has_value());
     Runtime runtime(options_for(application_.empty() ? path : application_));
+    if (fills_framework_cache_) clear_framework_cache();
     if (!application_.empty()) runtime.load(application_);
     // Loading a file of source by its own name makes the assemblies beside it available.
     const Assembly assembly = compiles_itself ? runtime.compile({.sources = {path}})

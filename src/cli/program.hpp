@@ -36,6 +36,7 @@ private:
     uint64_t memory_mebibytes_ = 0;
     double max_pause_milliseconds_ = Options().max_pause / std::chrono::milliseconds(1);
     bool skips_cache_ = false;
+    bool fills_framework_cache_ = false;
     bool statistics_ = false;
     bool symbols_ = false;
     bool why_loaded_ = false;

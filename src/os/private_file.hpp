@@ -17,7 +17,7 @@ public:
     /// A file that is shipped with a program is trusted as that is, and anyone may read it.
     enum class Use : uint8_t { personal, shipped };
 
-    /// Null if it is missing, or if another user could have written a personal one.
+    /// Null if it is missing, or if a personal one could have been written by another user than the administrator.
     static std::unique_ptr<PrivateFile> open(const std::string& path, Use use);
     /// Makes the folder too. The file has no name until `publish`, so a process that is killed leaves nothing behind.
     static std::unique_ptr<PrivateFile> create_in(const std::string& folder, Use use);

@@ -53,6 +53,8 @@ struct Options {
     bool debuggable = false;
     std::string code_cache;  ///< a folder; empty for none
     std::string code_cache_name;
+    std::string framework_cache;  ///< a file; empty for none
+    bool fills_framework_cache = false;
 };
 
 }  // namespace kiln::vm

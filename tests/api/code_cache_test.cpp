@@ -52,6 +52,17 @@ TEST_F(CodeCache, ServesRuntimesOnSeveralThreads) {
     }
 }
 
+TEST_F(CodeCache, OfTheFrameworkServesRuntimesThatWriteNothing) {
+    const std::string file = folder.path() + "/framework.kiln-code";
+    const Statistics filling = play(Script({.framework_cache = file, .fills_framework_cache = true}));
+    const std::string filled = files::read(file);
+    const Statistics served = play(Script({.framework_cache = file}));
+    EXPECT_LT(served.interpreted_methods, filling.interpreted_methods / 4);
+    EXPECT_EQ(served.cached_compiled_methods, 0);
+    EXPECT_TRUE(files::read(file) == filled);
+    EXPECT_THROW(Runtime({.fills_framework_cache = true}), Error);
+}
+
 TEST_F(CodeCache, MayBeDeletedOrEmptiedWhileInUse) {
     play(Script(options()));
     const Script script(options());

@@ -25,16 +25,18 @@ REBUILT_LIBRARY = build_program(HERE / "cached/program.cs", ["second/shapes.cs"]
 USUAL = "sum 7000 size 4 scale 1 same False length 1 text b sign 1\n"
 
 
-class Cache(unittest.TestCase):
+class CachedRuns(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.command = KILN
         self.cache = self.folder / "cache/code"
+        self.framework_cache: Path | str = self.folder / "made/here/framework.kiln-code"
         self.program = shutil.copytree(PROGRAM.parent, self.folder / "program") / PROGRAM.name
 
     def start(self, *options: str, scale: str = "1", arguments: tuple[str, ...] = (),
               **settings: Any) -> subprocess.Popen[str]:
-        environment = {**os.environ, "KILN_CACHE": str(self.cache.parent), "KILN_DEBUG": "foreground", "SCALE": scale}
+        environment = {**os.environ, "KILN_CACHE": str(self.cache.parent), "KILN_DEBUG": "foreground", "SCALE": scale,
+                       "KILN_FRAMEWORK_CACHE": str(self.framework_cache)}
         return subprocess.Popen([self.command, "run", "--stats", *options, self.program, *arguments], text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment, **settings)
 
@@ -49,6 +51,8 @@ class Cache(unittest.TestCase):
         self.compiled = total(r"^cached .* (\d+) compiled")
         return total(r"^cached +(\d+)") + self.compiled, total(r"^(?:interpreted|compiled) +(\d+)")
 
+
+class Cache(CachedRuns):
     def files(self) -> list[Path]:
         return sorted(self.cache.iterdir())
 
@@ -171,6 +175,66 @@ class Cache(unittest.TestCase):
         self.assertLessEqual(len(names), 257)
         self.assertEqual(["notes.txt" in names, "large.kiln-code" in names], [True, False])
         self.assertGreater(self.expect(self.start())[0], 0)
+
+
+class FrameworkCache(CachedRuns):
+    def fill(self) -> Path:
+        self.assertEqual(self.expect(self.start("--fill-framework-cache"))[0], 0)
+        self.assertFalse(self.cache.exists())
+        return Path(self.framework_cache)
+
+    def first_run(self, *options: str, expected: str = USUAL, scale: str = "1") -> tuple[int, int]:
+        shutil.rmtree(self.cache, ignore_errors=True)
+        return self.expect(self.start(*options, scale=scale), expected)
+
+    def test_it_serves_a_first_run_with_no_machine_code(self) -> None:
+        self.fill()
+        for tier in ["auto", "interp"]:
+            cached, fresh = self.first_run("--tier", tier)
+            self.assertGreater(cached, 3 * fresh)
+            self.assertEqual(self.compiled, 0)
+        self.assertEqual(self.first_run("--no-cache")[0], 0)
+
+    def test_the_programs_own_cache_adds_to_it(self) -> None:
+        file = self.fill()
+        _, fresh_at_first = self.first_run()
+        self.assertLess(self.expect(self.start())[1], fresh_at_first)
+        file.unlink()
+        self.assertGreater(self.expect(self.start())[0], 0)
+
+    def test_the_program_that_filled_it_may_change(self) -> None:
+        self.fill()
+        shutil.copyfile(REBUILT_LIBRARY, self.program.with_name("shapes.dll"))
+        self.first_run(scale="3", expected="sum 27000 size 8 scale 3 same True length 3 text bbb sign -1\n")
+
+    def test_a_file_that_is_damaged_or_that_others_may_write_is_ignored(self) -> None:
+        file = self.fill()
+        whole = file.read_bytes()
+        file.chmod(0o666)
+        self.assertEqual(self.first_run()[0], 0)
+        file.chmod(0o644)
+        file.write_bytes(whole[:-1])
+        self.assertEqual(self.first_run()[0], 0)
+        file.write_bytes(bytes(len(whole) // 2) + whole[len(whole) // 2:])
+        self.assertGreater(self.first_run()[0], 0)
+
+    def test_a_file_of_other_settings_is_ignored(self) -> None:
+        self.expect(self.start())
+        [made] = self.cache.iterdir()
+        self.framework_cache = made.rename(self.folder / made.name)
+        self.assertEqual(self.first_run()[0], 0)
+
+    def test_a_fill_that_cannot_work_says_why(self) -> None:
+        for option, reason in [("--no-cache", "cannot go with"), ("--debuggable", "being debugged")]:
+            self.assertIn(reason, self.start("--fill-framework-cache", option).communicate()[1])
+        (self.folder / "made").write_text("not a folder")
+        self.assertIn("cannot create", self.start("--fill-framework-cache").communicate()[1])
+
+    @unittest.skipIf(EMULATOR or "KILN_SANITIZER" in os.environ, "this build fills none")
+    def test_the_build_has_filled_one(self) -> None:
+        self.framework_cache = ""
+        cached, fresh = self.first_run()
+        self.assertGreater(cached, 2 * fresh)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ installed() {
     cmake --install "$build" --prefix "$work/first" >/dev/null
     mv first prefix
     expect "$greeting" prefix/bin/kiln run "$hello"
+    [[ ! -f $build/framework.kiln-code ]] || KILN_CACHE=$work/empty prefix/bin/kiln run --stats "$hello" 2>&1 | grep ^cached
     echo 'Console.Write(new Kiln.X86.Assembler("mov eax, 44; ret").ToFunction<int>().Invoke());' >toolkit.cs
     expect 44 prefix/bin/kiln run toolkit.cs
 
@@ -39,6 +40,7 @@ installed() {
     dpkg-deb --extract packages/*.deb deb
     tar -xf packages/*.tar.gz
     expect "$greeting" deb/usr/bin/kiln run "$hello"
+    [[ -d deb/usr/share/kiln/tour && ! -e deb/usr/lib/kiln ]]
     expect "$greeting" env LD_LIBRARY_PATH=deb/usr/lib ./c_host "$hello"
     expect "$greeting" kiln-*/bin/kiln run "$hello"
 }

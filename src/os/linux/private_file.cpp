@@ -37,8 +37,8 @@ public:
         auto file = std::make_unique<OpenFile>(descriptor);
         const struct stat& status = file->status_;
         if (descriptor < 0 || fstat(descriptor, &file->status_) != 0 || !S_ISREG(status.st_mode)) return nullptr;
-        if (use == Use::personal && (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0))
-            return nullptr;
+        const bool has_trusted_owner = status.st_uid == geteuid() || status.st_uid == 0;
+        if (use == Use::personal && (!has_trusted_owner || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)) return nullptr;
         return file;
     }
 

@@ -49,8 +49,8 @@ Dependencies Dependencies::read(RecordReader& in) {
     return rows;
 }
 
-AssemblyTable::AssemblyTable(Runtime& runtime, bool hashes_all)
-    : runtime_(runtime), hashes_all_(hashes_all), start_time_(std::time(nullptr)) {}
+AssemblyTable::AssemblyTable(Runtime& runtime, Purpose purpose)
+    : runtime_(runtime), purpose_(purpose), start_time_(std::time(nullptr)) {}
 
 void AssemblyTable::read(RecordReader& in) {
     rows_.resize(in.get<uint32_t>());
@@ -71,10 +71,12 @@ void AssemblyTable::write(RecordWriter& out) const {
 /// A program's own assemblies are hashed. The framework's, and large ones, are known by their stamps instead, which
 /// tell what was loaded only if the file is older than the runtime. A stored hash that holds is replaced by the stamp.
 uint64_t AssemblyTable::find_content(Row& row, const std::string& path, std::span<const uint8_t> loaded_bytes) {
+    const bool is_in_framework = runtime_.loader().options().is_in_framework(path);
+    if (purpose_ == Purpose::framework && !is_in_framework) return unusable_content;
     const std::optional<FileStamp> stamp = stamp_of(path);
     if (!stamp) return unusable_content;
     const uint64_t size = loaded_bytes.empty() ? stamp->size : loaded_bytes.size();
-    if (hashes_all_ || (size <= largest_hashed_file && !runtime_.loader().options().is_in_framework(path)))
+    if (purpose_ == Purpose::shipped || (size <= largest_hashed_file && !is_in_framework))
         return hash_of_file(path, loaded_bytes);
     const bool is_settled = stamp->time / 1'000'000'000 < start_time_ - settling_seconds;
     const uint64_t stamped =

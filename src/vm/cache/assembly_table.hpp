@@ -40,12 +40,17 @@ private:
     std::array<uint64_t, most_rows / 64> words_{};
 };
 
+enum class Purpose : uint8_t {
+    personal,   ///< one program's code, for one user
+    shipped,    ///< the same, for copies of the program on other machines
+    framework,  ///< the framework's prepared code, for every program
+};
+
 /// The assemblies that cached code depends on, with the content that each had. Only files in the default load context
 /// that cannot be edited get a row. Not thread-safe.
 class AssemblyTable {
 public:
-    /// With `hashes_all`, the contents hold for copies of the files too.
-    AssemblyTable(Runtime& runtime, bool hashes_all);
+    AssemblyTable(Runtime& runtime, Purpose purpose);
 
     void read(RecordReader& in);
     void write(RecordWriter& out) const;
@@ -89,7 +94,7 @@ private:
     void find_references(Row& row);
 
     Runtime& runtime_;
-    const bool hashes_all_;
+    const Purpose purpose_;
     bool has_new_stamps_ = false;
     int64_t start_time_;
     std::deque<Row> rows_;

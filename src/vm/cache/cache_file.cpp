@@ -92,9 +92,16 @@ std::shared_ptr<const StoredFile> StoredFile::load(const std::string& path, File
     return stored;
 }
 
+/// The keys are hashes, so a key's size tells where it is. That touches a few cache lines, where bisecting touches 15.
 const IndexEntry* StoredFile::find(uint64_t key) const {
-    const auto found = std::ranges::lower_bound(index_, key, {}, &IndexEntry::key);
-    return found != index_.end() && found->key == key ? &*found : nullptr;
+    if (index_.empty()) return nullptr;
+    const auto share_of = [&](uint64_t part) { return static_cast<int64_t>((part >> 32) * index_.size() >> 32); };
+    int64_t at = share_of(key);
+    for (int guess = 0; guess < 2; ++guess)
+        at = std::clamp<int64_t>(at + share_of(key) - share_of(index_[at].key), 0, std::ssize(index_) - 1);
+    while (at > 0 && index_[at].key > key) --at;
+    while (at + 1 < std::ssize(index_) && index_[at].key < key) ++at;
+    return index_[at].key == key ? &index_[at] : nullptr;
 }
 
 bool StoredFile::read(const IndexEntry& entry, Bytes& record) const {

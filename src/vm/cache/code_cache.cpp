@@ -5,6 +5,7 @@
 
 #include "gc/heap.hpp"
 #include "os/build_identity.hpp"
+#include "support/error.hpp"
 #include "support/text_hash.hpp"
 #include "types/owners.hpp"
 #include "vm/cache/profiles.hpp"
@@ -26,7 +27,8 @@ bool is_bypassed(const Options& options) {
 }
 
 /// Of all that affects every entry.
-uint64_t settings_of(Runtime& runtime) {
+uint64_t settings_of(Runtime& runtime, Purpose purpose) {
+    if (purpose == Purpose::framework) return hash_text(build_identity());
     const Options& options = runtime.options();
     return hash_text(fmt::format("{} {} {} {} {} {} {}", build_identity(), options.code_cache_name,
                                  static_cast<int>(options.tier), runtime.heap().cards().card_mask,
@@ -39,8 +41,9 @@ bool has_key(Method* method) {
            assembly.dynamic() == nullptr && !owner_of(method).is_collectible();
 }
 
+/// A method's entries are neighbours in the index.
 uint64_t key_of(Method* method, Section section) {
-    return hash_mix(stable_hash(method), static_cast<uint64_t>(section));
+    return hash_mix(stable_hash(method), 0) ^ static_cast<uint64_t>(section);
 }
 
 /// The rows and symbols of entries that have been dropped stay behind, until it is time to start again.
@@ -64,25 +67,56 @@ private:
 
 std::string shipped_folder(Runtime& runtime) { return runtime.loader().options().framework_directory + "/code"; }
 
+FileUse use_for(Purpose purpose) { return purpose == Purpose::personal ? FileUse::personal : FileUse::shipped; }
+
+/// The file of the same name in the framework's own folder serves until there is one in `Options::code_cache`.
+std::unique_ptr<CodeCache> open_for_program(Runtime& runtime) {
+    const std::string& folder = runtime.options().code_cache;
+    const Purpose purpose = folder == shipped_folder(runtime) ? Purpose::shipped : Purpose::personal;
+    const std::string name = fmt::format("/{:016x}{}", settings_of(runtime, purpose), file_extension);
+    std::shared_ptr<const StoredFile> stored = StoredFile::open(folder + name, use_for(purpose));
+    if (stored == nullptr) stored = StoredFile::open(shipped_folder(runtime) + name, FileUse::shipped);
+    if (stored != nullptr && is_cluttered(*stored)) stored = nullptr;
+    return std::make_unique<CodeCache>(runtime, purpose, std::move(stored), folder + name);
+}
+
+std::unique_ptr<CodeCache> open_for_framework(Runtime& runtime) {
+    const std::string& path = runtime.options().framework_cache;
+    std::shared_ptr<const StoredFile> stored = path.empty() ? nullptr : StoredFile::open(path, FileUse::personal);
+    return stored != nullptr ? std::make_unique<CodeCache>(runtime, Purpose::framework, std::move(stored), "")
+                             : nullptr;
+}
+
 }  // namespace
 
 std::unique_ptr<CodeCache> CodeCache::open(Runtime& runtime) {
     const Options& options = runtime.options();
-    if (options.code_cache.empty() || is_bypassed(options) || build_identity().empty()) return nullptr;
-    return std::make_unique<CodeCache>(
-        runtime, fmt::format("/{:016x}{}", settings_of(runtime), file_extension),
-        options.code_cache == shipped_folder(runtime) ? FileUse::shipped : FileUse::personal);
+    if (options.code_cache.empty() && options.framework_cache.empty()) return nullptr;
+    if (is_bypassed(options) || build_identity().empty()) {
+        if (!options.fills_framework_cache) return nullptr;
+        fail("cannot fill the framework cache: {}", is_bypassed(options)
+                                                        ? "a runtime that is being debugged uses no cache"
+                                                        : "this build of kiln has no cache");
+    }
+    if (options.fills_framework_cache)
+        return std::make_unique<CodeCache>(runtime, Purpose::framework, nullptr, options.framework_cache);
+    if (options.code_cache == shipped_folder(runtime)) return open_for_program(runtime);
+    // This order lets the program's numbering of thread statics, which grew from the framework's, replace that.
+    std::unique_ptr<CodeCache> framework = open_for_framework(runtime);
+    if (options.code_cache.empty()) return framework;
+    std::unique_ptr<CodeCache> cache = open_for_program(runtime);
+    cache->framework_ = std::move(framework);
+    return cache;
 }
 
-CodeCache::CodeCache(Runtime& runtime, const std::string& file_name, FileUse use)
-    : runtime_(runtime),
-      stored_(StoredFile::open(runtime.options().code_cache + file_name, use)),
-      assemblies_(runtime, use == FileUse::shipped),
-      writer_(std::in_place, runtime.options().code_cache + file_name, use) {
-    if (stored_ == nullptr) stored_ = StoredFile::open(shipped_folder(runtime) + file_name, FileUse::shipped);
-    if (stored_ != nullptr && is_cluttered(*stored_)) stored_ = nullptr;
-    if (stored_ == nullptr) return;
-    RecordReader in(stored_->tables());
+CodeCache::CodeCache(Runtime& runtime, Purpose purpose, std::shared_ptr<const StoredFile> stored,
+                     const std::string& output)
+    : runtime_(runtime), purpose_(purpose), is_storing_(!output.empty()), assemblies_(runtime, purpose) {
+    if (!output.empty()) writer_.emplace(output, use_for(purpose));
+    if (stored == nullptr) return;
+    RecordReader in(stored->tables());
+    if (in.get<uint64_t>() != settings_of(runtime, purpose)) return;
+    stored_ = std::move(stored);
     assemblies_.read(in);
     symbols_.read(in);
     reserve_thread_statics(runtime, in.get_all<uint64_t>());
@@ -97,6 +131,12 @@ const IndexEntry* CodeCache::locate(Method* method, Section section) const {
 }
 
 std::optional<Entry> CodeCache::find(Thread& thread, Method* method, Section section) {
+    std::optional<Entry> entry = find_in_own_file(thread, method, section);
+    if (entry || framework_ == nullptr || section != Section::prepared) return entry;
+    return framework_->find_in_own_file(thread, method, section);
+}
+
+std::optional<Entry> CodeCache::find_in_own_file(Thread& thread, Method* method, Section section) {
     const IndexEntry* place = locate(method, section);
     Bytes record;
     if (place == nullptr || !resolver_ || !stored_->read(*place, record)) return std::nullopt;
@@ -116,7 +156,8 @@ bool CodeCache::would_store(Method* method) const {
 
 void CodeCache::store(Method* method, Section section, const std::function<void(EntryWriter&)>& write) {
     const std::lock_guard lock(mutex_);
-    if (!writer_) return;
+    // Machine code and profiles would fit only the program that made them.
+    if (!writer_ || (purpose_ == Purpose::framework && section != Section::prepared)) return;
     EntryWriter entry(runtime_, symbols_, assemblies_, method);
     write(entry);
     if (const std::optional<Bytes> record = entry.finish()) writer_->add(key_of(method, section), *record);
@@ -165,6 +206,7 @@ void CodeCache::finish() {
         });
     }
     RecordWriter tables;
+    tables.put(settings_of(runtime_, purpose_));
     assemblies_.write(tables);
     symbols_.write(tables);
     tables.put_all(thread_statics);

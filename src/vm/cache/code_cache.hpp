@@ -14,8 +14,10 @@ public:
     /// Null if the options ask for none, or for something that cached code would bypass.
     static std::unique_ptr<CodeCache> open(Runtime& runtime);
 
-    /// The file of this name in the framework's own folder serves until there is one in `Options::code_cache`.
-    CodeCache(Runtime& runtime, const std::string& file_name, FileUse use);
+    /// `stored` may be null, and is ignored if it was made with other settings. With no `output`, it stores nothing.
+    CodeCache(Runtime& runtime, Purpose purpose, std::shared_ptr<const StoredFile> stored, const std::string& output);
+
+    Purpose purpose() const { return purpose_; }
 
     /// Whether there is an entry, which may yet turn out to be unusable.
     bool has(Method* method, Section section) const { return locate(method, section) != nullptr; }
@@ -38,14 +40,17 @@ public:
     void save() noexcept;
 
 private:
+    std::optional<Entry> find_in_own_file(Thread& thread, Method* method, Section section);
     const IndexEntry* locate(Method* method, Section section) const;
     bool is_worth_saving();
     void finish();
 
     Runtime& runtime_;
+    const Purpose purpose_;
     std::shared_ptr<const StoredFile> stored_;
     std::optional<Resolver> resolver_;
-    std::atomic<bool> is_storing_{true};
+    std::unique_ptr<CodeCache> framework_;  ///< has the prepared code that `stored_` lacks
+    std::atomic<bool> is_storing_;
 
     std::mutex mutex_;  ///< Guards what follows. Its holder never reaches a safepoint.
     AssemblyTable assemblies_;

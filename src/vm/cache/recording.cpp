@@ -62,8 +62,10 @@ uint32_t RecordingEnvironment::thread_statics_index(Type* type) {
 
 const void* RecordingEnvironment::pending_initialization(Type* type) {
     const void* flag = ImportEnvironment::pending_initialization(type);
-    if (is_recording_ && has_initializer(runtime_, type))
-        note({flag != nullptr ? Kind::initialization_flag : Kind::initialized, type, flag});
+    if (!is_recording_ || !has_initializer(runtime_, type)) return flag;
+    // Other programs initialise classes in another order.
+    if (runtime_.engine().cache()->purpose() == Purpose::framework) flag = initialization_flag(type);
+    note({flag != nullptr ? Kind::initialization_flag : Kind::initialized, type, flag});
     return flag;
 }
 

@@ -279,6 +279,7 @@ void reserve_thread_statics(Runtime& runtime, std::span<const uint64_t> hashes) 
     Classes& classes = runtime.classes();
     classes.reserved_thread_indexes.assign(hashes.begin(), hashes.end());
     classes.by_thread_index.resize(hashes.size());
+    classes.free_thread_indexes.clear();
     for (uint32_t i = 0; i < hashes.size(); ++i) {
         if (hashes[i] == 0) classes.free_thread_indexes.push_back(i);
     }

@@ -14,7 +14,7 @@ SOURCES = ROOT / "benchmarks/collector"
 LIVE_MEBIBYTES = [20, 200]
 ENGINES = ["kiln", "dotnet"]
 WORLDS = ["trees", "dictionary", "handles"]
-RUNS_BY_SIZE = {"1": 5, "10": 3}
+RUNS_BY_SIZE = {"1": 7, "10": 3}
 LIMIT_MEBIBYTES = 64
 ARRAY_LENGTHS = [100, 3000, 16384, 32768, 100_000, 600_000]
 
@@ -68,6 +68,7 @@ def print_frames() -> None:
 
 
 def print_steps() -> None:
+    subprocess.run(["ninja", "--quiet", "-C", BUILD, "benchmark_frames"], check=True, stdout=subprocess.DEVNULL)
     print("| World, with `collect_step` | Worst frame | Longest pause | Pauses inside frames |")
     print("|---|--:|--:|--:|")
     for world in WORLDS:
@@ -88,7 +89,7 @@ def print_locality() -> None:
     print("|---|--:|--:|--:|")
     for name in ("scattered.cs", "columns.cs"):
         assembly = compile_csharp(SOURCES / name)
-        ours, theirs = (min(seconds_of(engine, assembly) for _ in range(2)) for engine in ENGINES)
+        ours, theirs = (min(seconds_of(engine, assembly) for _ in range(5)) for engine in ENGINES)
         print(f"| `{name}` | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
 
 

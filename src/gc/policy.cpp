@@ -39,9 +39,9 @@ constexpr double dense_survival = 0.7;
 constexpr uint32_t most_untraced_nurseries = 3;
 
 // Shares of the aim. What is left over is a margin for the work that cannot be cut short.
-constexpr double pause_share = 0.7;
-constexpr double young_share = 0.6;
-constexpr double young_share_while_marking = 0.3;
+constexpr double pause_share = 0.6;
+constexpr double young_share = 0.55;
+constexpr double young_share_while_marking = 0.25;
 constexpr double young_share_of_smallest_nursery = 0.45;
 constexpr double slice_share = pause_share - young_share_while_marking;
 

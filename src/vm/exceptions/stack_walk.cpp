@@ -33,7 +33,9 @@ FramePosition position_of(const interp::Frame& frame) {
             0};
 }
 
-StackWalker::StackWalker(Thread& thread) : thread_(thread), exit_(thread.exit) {}
+StackWalker::StackWalker(Thread& thread) : thread_(thread), exit_(thread.exit) {
+    thread.known_returns.forget_if_changed(thread.runtime.engine().code_map().changes());
+}
 
 bool StackWalker::next() {
     if (kind_ == Kind::compiled) {
@@ -67,7 +69,7 @@ bool StackWalker::enter_link() {
 }
 
 void StackWalker::enter_compiled_frame() {
-    Found& found = recent_[hash_mix(0, reinterpret_cast<uintptr_t>(return_address_)) % std::size(recent_)];
+    KnownReturns::Entry& found = thread_.known_returns.place_of(return_address_);
     if (found.return_address != return_address_) {
         const CompiledMethod* method = thread_.runtime.engine().code_map().find(return_address_);
         found = {return_address_, method, method != nullptr ? method->site_at(return_address_) : 0};

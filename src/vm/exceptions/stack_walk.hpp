@@ -74,14 +74,6 @@ private:
     const void* return_address_ = nullptr;
     const CompiledMethod* compiled_ = nullptr;
     FramePosition position_;
-
-    /// Caches code lookups by return address, since a deep stack repeats the same few calls.
-    struct Found {
-        const void* return_address = nullptr;
-        const CompiledMethod* method;
-        ir::SiteId site;
-    };
-    Found recent_[8];
 };
 
 /// The calling thread's managed methods, innermost first.

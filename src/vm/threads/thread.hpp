@@ -13,6 +13,7 @@
 #include "os/thread.hpp"
 #include "os/thread_local.hpp"
 #include "vm/exceptions/exceptions.hpp"
+#include "vm/exceptions/known_returns.hpp"
 #include "vm/runtime.hpp"
 #include "vm/stopping/abort_progress.hpp"
 #include "vm/tiering/statistics.hpp"
@@ -97,6 +98,7 @@ struct Thread : ir::ThreadState {
     IoWaker io_waker;
 
     Statistics compilations;  ///< The JIT's work on this thread.
+    KnownReturns known_returns;
 
 private:
     friend class HeapEmbedder;

@@ -93,6 +93,7 @@ size_t CodeMap::count_starting_before(const void* address) const {
 
 CompiledMethod& CodeMap::add(std::unique_ptr<CompiledMethod> method) {
     std::lock_guard lock(mutex_);
+    ++changes_;
     auto position = entries_.begin() + static_cast<ptrdiff_t>(count_starting_before(method->start()));
     return *entries_.insert(position, {method->start(), std::move(method)})->method;
 }

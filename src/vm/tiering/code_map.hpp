@@ -1,10 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include <atomic>
 #include "backend/backend.hpp"
 #include "importer/assumption.hpp"
 #include "importer/importer.hpp"
@@ -66,6 +66,9 @@ public:
     /// The functions that any of these words points into, or at. Some may be listed twice.
     std::vector<CompiledMethod*> find_all(std::span<const uintptr_t> words) const;
 
+    /// Rises whenever code is added or removed.
+    uint64_t changes() const { return changes_.load(std::memory_order_relaxed); }
+
     /// These two hold the map's lock throughout.
     template <class Visit>
     void for_each(const Visit& visit) {
@@ -75,7 +78,7 @@ public:
     template <class Predicate>
     void erase_if(const Predicate& predicate) {
         std::lock_guard lock(mutex_);
-        std::erase_if(entries_, [&](const Entry& entry) { return predicate(*entry.method); });
+        changes_ += std::erase_if(entries_, [&](const Entry& entry) { return predicate(*entry.method); });
     }
 
 private:
@@ -88,6 +91,7 @@ private:
 
     mutable std::mutex mutex_;
     std::vector<Entry> entries_;  ///< by address
+    std::atomic<uint64_t> changes_{0};
 };
 
 }  // namespace kiln::vm

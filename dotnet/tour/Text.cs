@@ -55,7 +55,7 @@ static class Text
             Use(number.ToString(), Convert.ToDouble(number, culture), Convert.ChangeType(number, typeof(string), culture));
         }
         Use($"{12} {12L,8} {255:X2} {7:D4} {1.5:F3} {2.5f} {3.25m} {5U} {5UL:x} {true} {'c'} {(byte)1} {numbers[0]}");
-        Use(int.Parse("12", culture), long.Parse("-12", culture), uint.Parse("ff", NumberStyles.HexNumber), bool.Parse("true"));
+        Use(int.Parse("12", culture), long.Parse((-12L).ToString(culture), culture), uint.Parse("ff", NumberStyles.HexNumber), bool.Parse("true"));
         Use(int.TryParse("x", out _), double.Parse("1e3", culture), float.Parse("15", culture), decimal.Parse("12", culture));
         Use(Math.Round(2.567, 2), Math.Round(19.99m * 3 / 7 + 1 - 0.5m, 2), Math.Clamp(5, 1, 3), Math.Pow(2, 0.5), Math.Abs(-3));
         Use(new Random(1).Next(10), new Random().NextDouble(), Random.Shared.Next(1, 7), HashCode.Combine(1, 2));
@@ -66,8 +66,9 @@ static class Text
     {
         DateTime now = DateTime.Now;
         foreach (string format in new[] { "G", "d", "o", "s", "r", "yyyy-MM-dd HH:mm:ss.fff" })
-            Use(DateTime.Parse(now.ToString(format, culture), culture), DateTimeOffset.UtcNow.ToString(format, culture));
-        Use(DateTime.ParseExact("2001-02-03", "yyyy-MM-dd", culture).AddDays(1).AddMonths(1).ToUniversalTime().DayOfWeek.ToString());
+            Use(DateTime.TryParse(now.ToString(format, culture), culture, out _), DateTimeOffset.UtcNow.ToString(format, culture));
+        Use(DateTime.ParseExact("2001-02-03", "yyyy-MM-dd", CultureInfo.InvariantCulture).AddDays(1).AddMonths(1).ToUniversalTime().DayOfWeek.ToString());
+        Use(DateTime.Parse("2001-02-03T04:05:06Z", CultureInfo.InvariantCulture));
         Use($"{now} {DateTime.UtcNow - now} {DateTimeOffset.Now}", TimeSpan.Parse("01:02:03", culture), TimeSpan.FromSeconds(1.5));
     }
 

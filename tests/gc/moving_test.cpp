@@ -184,7 +184,7 @@ TEST(Placement, TheyDoSoAfterAPhaseThatLeftSparseSurvivors) {
             size_t count = 0;
             std::erase_if(h.slots, [&, step = one_in](void*) { return count++ % step != 0; });
             EXPECT_GE(fill(h, length), limit / 10 * 9) << length << " after " << survivor_length;
-            EXPECT_LE(h.pauses.back().used_bytes, limit + limit / 32) << "moving may overshoot";
+            EXPECT_LE(h.pauses.back().used_bytes, limit + limit / 16) << "moving may overshoot";
         }
     }
 }

@@ -40,13 +40,13 @@ struct CodeSite {
 };
 
 struct CompiledCode {
-    code::Block block;                    // published; the caller releases it. The entry is its first byte
-    uint32_t code_size = 0;               // constants and jump tables follow
-    std::vector<CodeSite> return_sites;   // of every call and slow path that can throw or collect, in order
-    std::vector<uint32_t> pad_offsets;    // by region; 0 if it has no pad
-    int32_t filter_context_offset = 0;    // from the frame pointer
-    std::vector<CodeSite> source_map;     // where each site's instructions start, if asked for
-    std::vector<Relocation> relocations;  // if asked for
+    code::Block block;                       // published; the caller releases it. The entry is its first byte
+    uint32_t code_size = 0;                  // constants and jump tables follow
+    std::vector<CodeSite> return_sites;      // of every call and slow path that can throw or collect, in order
+    std::vector<uint32_t> pad_offsets;       // by region; 0 if it has no pad
+    int32_t filter_context_offset = 0;       // from the frame pointer
+    std::vector<CodeSite> source_map;        // where each site's instructions start, if asked for
+    std::optional<Relocations> relocations;  // if asked for, and the code can be moved
 };
 
 struct Options {
@@ -57,7 +57,7 @@ struct Options {
     bool few_registers = false;  // stresses the allocator
     /// Called between the long phases, if set. It may end the compilation by throwing.
     std::function<void()> checkpoint;
-    bool lists_relocations = false;  // only where `can_relocate`
+    bool lists_relocations = false;
     bool counts_cold_calls = false;  // see `ir::ThreadState::cold_calls_left`
     /// The prologue takes this much off that count too, and polls if it falls below zero.
     uint32_t counted_on_entry = 0;

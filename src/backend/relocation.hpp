@@ -1,18 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "code/code_memory.hpp"
 
 namespace kiln::backend {
-
-/// Whether the target lists its relocations, and has the function below.
-#if defined(__x86_64__) && !defined(_WIN32)
-inline constexpr bool can_relocate = true;
-#else
-inline constexpr bool can_relocate = false;
-#endif
 
 /// A place in compiled code whose bytes depend on an address.
 struct Relocation {
@@ -29,7 +24,14 @@ struct Relocation {
     uint64_t target;
 };
 
-/// Publishes a copy of a block's bytes in which the relocations have these targets.
-code::Block install_relocated(std::span<const std::byte> bytes, std::span<const Relocation> relocations);
+/// What it takes to move a block.
+struct Relocations {
+    std::vector<Relocation> places;
+    std::vector<CodeFrame> frames;
+};
+
+/// Publishes a copy of a block's bytes in which the relocations have these targets. Its unwind data is made anew.
+/// Returns nothing if a target is out of its branch's reach.
+std::optional<code::Block> install_relocated(std::span<const std::byte> bytes, const Relocations& relocations);
 
 }  // namespace kiln::backend

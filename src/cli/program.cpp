@@ -146,6 +146,7 @@ Options ProgramRunner::options_for(const std::string& assembly) const {
 
 void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const {
     prefer_large_pages_for_malloc();
+    if (!skips_cache_) avoid_low_addresses();
     if (fills_framework_cache_ && skips_cache_) fail("--fill-framework-cache cannot go with --no-cache");
     const bool is_file_of_source = files::has_extension(program_, ".cs");
     const bool compiles_itself = (is_file_of_source || files::is_directory(program_)) && has_packed_compiler();
@@ -163,12 +164,7 @@ void ProgramRunner::run(const std::function<int(const Assembly&)>& action) const
         fail("no debugger attached within {} s", *debugger_wait_);
     if (timeout_ > 0 && !debuggable_ && !debugger_wait_) start_watchdog(runtime, timeout_);
     reported_runtime = &runtime;
-    if (statistics_) {
-        std::atexit([] {
-            if (is_process_exiting()) print_statistics();  // else the runtime may be gone
-        });
-        before_exit_at_once(print_statistics);
-    }
+    if (statistics_) before_exit(print_statistics);
 
     int status = 0;
     try {

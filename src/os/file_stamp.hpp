@@ -10,7 +10,9 @@ namespace kiln {
 struct FileStamp {
     bool operator==(const FileStamp&) const = default;
 
-    int64_t time;       ///< Of the last change, in nanoseconds since 1970. On Linux it cannot be set back.
+    /// Of the last change, in nanoseconds since 1970. Setting the time of the last write does not set it back. The
+    /// greatest value if the file system does not keep it, as on Windows' FAT.
+    int64_t time;
     uint64_t identity;  ///< Differs for another file at the same path.
     uint64_t size;
 };

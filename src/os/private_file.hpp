@@ -19,8 +19,9 @@ public:
 
     /// Null if it is missing, or if a personal one could have been written by another user than the administrator.
     static std::unique_ptr<PrivateFile> open(const std::string& path, Use use);
-    /// Makes the folder too. The file has no name until `publish`, so a process that is killed leaves nothing behind.
-    static std::unique_ptr<PrivateFile> create_in(const std::string& folder, Use use);
+    /// A file that is to be published as `path`, whose folder it makes. Until then it goes with the process, even one
+    /// that is killed. Any other name that it has meanwhile ends as `path` does.
+    static std::unique_ptr<PrivateFile> create_for(const std::string& path, Use use);
 
     virtual ~PrivateFile() = default;
 
@@ -29,8 +30,7 @@ public:
     /// Each transfers all the bytes or returns false. Any thread may call them.
     virtual bool read(uint64_t offset, std::span<std::byte> bytes) const = 0;
     virtual bool write(uint64_t offset, std::span<const std::byte> bytes) const = 0;
-    /// Atomic: whoever opens `path` gets the old file or this one. For a moment it has another name, with the same
-    /// ending.
+    /// Whoever opens `path` meanwhile gets the whole of the old file or of this one, or on Windows perhaps none.
     virtual bool publish(const std::string& path) const = 0;
 };
 

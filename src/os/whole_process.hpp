@@ -12,14 +12,20 @@ void configure_process();
 /// bytecode lie there, and one large page costs far less than a fault for each small one. Call it once, early.
 void prefer_large_pages_for_malloc();
 
-/// Ends the process as C's `exit` does: exit handlers run and streams are flushed. Any number of threads may call it;
-/// the first decides the status, and the others wait. Threads run on meanwhile, so no static object that they use may
-/// have a destructor.
+/// Uses up the first 8 GiB of addresses if the system would hand those out first, as wine does. Code that holds one
+/// cannot be cached: see `ir::Addresses::lowest`.
+void avoid_low_addresses();
+
+/// Ends the process as C's `exit` does: streams are flushed, and libraries' exit handlers run. Any number of threads
+/// may call it; the first decides the status, and the others wait. Threads run on meanwhile, so no static object that
+/// they use may have a destructor.
 [[noreturn]] void exit_process(int status);
 
-/// As C's `quick_exit` and `at_quick_exit`, which not every C library has.
+/// As C's `quick_exit`, which not every C library has.
 [[noreturn]] void exit_at_once(int status);
-void before_exit_at_once(void (*handler)());
+
+/// The handler runs in `exit_process` or `exit_at_once`, and not when `main` returns.
+void before_exit(void (*handler)());
 
 /// Whether `exit_process` has been called.
 bool is_process_exiting();

@@ -121,7 +121,7 @@ void raise_process_exit(Thread& thread) {
 
 void take_over_process() {
     configure_process();
-    before_exit_at_once(restore_terminal);
+    before_exit(restore_terminal);
 }
 
 void exit_program(Thread& thread) {

@@ -3,17 +3,15 @@
 #include <thread>
 
 #include "fixture.hpp"
-#include "host_system.hpp"
 #include "os/files.hpp"
+#include "os/whole_process.hpp"
 
 namespace kiln {
 namespace {
 
 class CodeCache : public testing::Test {
 protected:
-    void SetUp() override {
-        if (is_windows) GTEST_SKIP() << "the code cache does not support Windows";
-    }
+    CodeCache() { avoid_low_addresses(); }
 
     Options options(const std::string& name = "game") const {
         return {.code_cache = folder.path() + "/made/here", .code_cache_name = name};

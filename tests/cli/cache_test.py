@@ -10,6 +10,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent.parent / "scripts"))
 
 from program_builder import build_program  # noqa: E402
-from project import EMULATOR, KILN, processor  # noqa: E402
+from project import EMULATOR, KILN, SYSTEM  # noqa: E402
 
 PROGRAM = build_program(HERE / "cached/program.cs", ["shapes.cs"], [])
 REBUILT_LIBRARY = build_program(HERE / "cached/program.cs", ["second/shapes.cs"], []).parent / "second/shapes.dll"
@@ -28,7 +29,7 @@ USUAL = "sum 7000 size 4 scale 1 same False length 1 text b sign 1\n"
 class CachedRuns(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.command = KILN
+        self.command = [KILN]
         self.cache = self.folder / "cache/code"
         self.framework_cache: Path | str = self.folder / "made/here/framework.kiln-code"
         self.program = shutil.copytree(PROGRAM.parent, self.folder / "program") / PROGRAM.name
@@ -37,7 +38,7 @@ class CachedRuns(unittest.TestCase):
               **settings: Any) -> subprocess.Popen[str]:
         environment = {**os.environ, "KILN_CACHE": str(self.cache.parent), "KILN_DEBUG": "foreground", "SCALE": scale,
                        "KILN_FRAMEWORK_CACHE": str(self.framework_cache)}
-        return subprocess.Popen([self.command, "run", "--stats", *options, self.program, *arguments], text=True,
+        return subprocess.Popen([*self.command, "run", "--stats", *options, self.program, *arguments], text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment, **settings)
 
     def expect(self, run: subprocess.Popen[str], expected: str = USUAL) -> tuple[int, int]:
@@ -65,7 +66,7 @@ class Cache(CachedRuns):
         self.fill()
         cached, fresh = self.expect(self.start())
         self.assertGreater(cached, 5 * fresh)
-        self.assertEqual(self.compiled > 0, processor() == "x64")
+        self.assertGreater(self.compiled, 0)
 
     def test_no_cache_neither_reads_nor_writes(self) -> None:
         self.expect(self.start("--no-cache"))
@@ -113,7 +114,11 @@ class Cache(CachedRuns):
 
     def test_it_is_private(self) -> None:
         file = self.fill()
-        self.assertEqual([stat.S_IMODE(path.stat().st_mode) for path in (self.cache, file)], [0o700, 0o600])
+        modes = [stat.S_IMODE(path.stat().st_mode) for path in (self.cache, file)]
+        if SYSTEM == "windows":  # wine gives a file's group the rights of its owner
+            self.assertEqual(modes[1] & stat.S_IRWXO, 0)
+        else:
+            self.assertEqual(modes, [0o700, 0o600])
         file.chmod(0o666)
         self.assertEqual(self.expect(self.start())[0], 0)
 
@@ -130,16 +135,20 @@ class Cache(CachedRuns):
             open_files = [os.readlink(each) for each in Path(f"/proc/{run.pid}/fd").iterdir()]
             self.assertTrue(any(path.startswith(str(self.cache)) for path in open_files), open_files)
             run.kill()
+        deadline = time.monotonic() + 60
+        while SYSTEM == "windows" and self.files() and time.monotonic() < deadline:
+            time.sleep(0.01)  # wine's server closes the handles
         self.assertEqual(self.files(), [])
         self.assertEqual(self.expect(self.start())[0], 0)
         self.assertGreater(self.expect(self.start())[0], 0)
 
+    @unittest.skipIf(SYSTEM == "windows", "the limit would end wine itself")
     def test_a_write_may_fail(self) -> None:
         self.expect(self.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20)),
                                arguments=("more",)))
         self.assertEqual(self.files(), [])
 
-    @unittest.skipIf(EMULATOR, "the packed command is for another processor")
+    @unittest.skipIf(EMULATOR and SYSTEM == "linux", "the packed command is for another processor")
     def test_a_pack_ships_its_code(self) -> None:
         packed = self.folder / "packed"
         subprocess.run([KILN, "pack", self.program, "-o", packed, "--fill-cache"], check=True,
@@ -148,7 +157,8 @@ class Cache(CachedRuns):
         shutil.rmtree(packed)
         [file] = (installed / "framework/code").iterdir()
         self.assertEqual(stat.S_IMODE(file.stat().st_mode) & 0o044, 0o044)
-        self.command, self.program = installed / "kiln", installed / PROGRAM.name
+        self.command = [*EMULATOR, installed / ("kiln.exe" if SYSTEM == "windows" else "kiln")]
+        self.program = installed / PROGRAM.name
         for _ in range(2):
             cached, fresh = self.expect(self.start())
             self.assertGreater(cached, 5 * fresh)

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <kiln/assembler.hpp>
 #include <kiln/ffi.hpp>
+#include <kiln/sdk.hpp>
 #include <optional>
 #include <thread>
 
 #include "api/fixture.hpp"
+#include "os/files.hpp"
+#include "os/whole_process.hpp"
 #include "os/windows/system.hpp"
 
 namespace kiln {
@@ -133,6 +136,22 @@ TEST_P(Compiled, FramesCanBeWalkedByTheSystem) {
         expect_registers_kept([&] { EXPECT_EQ(descend(4), 4); });
         expect_whole_stack(GetParam() == Tier::jit ? 9 : 0);
         expect_marks_recovered();
+    }
+}
+
+TEST(Unwinding, PassesThroughCodeFromTheCache) {
+    avoid_low_addresses();
+    const files::TemporaryDirectory folder;
+    const std::string assembly = assembly_for("tests/windows/frames.cs");  // source that can be reloaded is not cached
+    for (const bool is_cached : {false, true}) {
+        Runtime runtime({.tier = Tier::jit, .code_cache = folder.path()});
+        runtime.bind("Walk", record_stack);
+        const auto descend = runtime.load(assembly).type("Frames").function<int(int)>("Descend");
+        expect_registers_kept([&] { EXPECT_EQ(descend(4), 4); });
+        expect_whole_stack(9);
+        expect_marks_recovered();
+        const Statistics figures = runtime.statistics();
+        EXPECT_EQ(figures.cached_compiled_methods > figures.compiled_methods, is_cached);
     }
 }
 

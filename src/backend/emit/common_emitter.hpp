@@ -137,7 +137,6 @@ protected:
     void emit_barrier(const Operation& operation);
     void emit_allocate(const Operation& operation);
     void emit_allocate_array(const Operation& operation);
-    void load_bucket(Arg table, const void* key);
     void emit_lookup(const Operation& operation);
     void emit_initialize(const Operation& operation);
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backend/emit/arg.hpp"
+#include "backend/relocation.hpp"
 #include "support/bits.hpp"
 
 namespace kiln::backend {
@@ -31,7 +32,15 @@ public:
         for (auto [offset, label] : table_entries_) store_unaligned(to + offset, address_of(label));
     }
 
+    /// Adds each word of the data, which `block` has at `start`.
+    void list_relocations(const code::Block& block, uint32_t start, std::vector<Relocation>& list) const;
+
 private:
+    struct Constant {
+        uint32_t offset;
+        uint8_t size;
+    };
+
     struct TableEntry {
         uint32_t offset;
         Label label;
@@ -41,6 +50,7 @@ private:
 
     Arena& arena_;
     ArenaVector<std::byte> data_;
+    ArenaVector<Constant> constants_;
     ArenaVector<TableEntry> table_entries_;
 };
 

@@ -12,6 +12,7 @@
 //   end_of_array(to, start, count, size, extra)    start + count * size + extra, rounded down to a word
 //   extract_bits(to, memory, shift, mask)          of the address
 //   entry_of(bytes, index)                an operand that reads bytes[index]; it may change the register
+//   load_bucket(table, key)               replaces a `LookupTable` with the first cell of the key's bucket
 //   call_service(service, site, result, first, second)
 
 #include <cstddef>
@@ -105,12 +106,6 @@ void CommonEmitter<Target, Assembler>::slow_allocate(const SlowPath& path) {
     target().move(type, imm(instruction.immediate));
     target().call_service(is_array ? Service::allocate_array : Service::allocate, instruction.site, object, type,
                           is_array ? length : type);
-}
-
-/// Replaces a `LookupTable` with the first cell of the key's bucket.
-template <class Target, class Assembler>
-void CommonEmitter<Target, Assembler>::load_bucket(Arg table, const void* key) {
-    target().move(table, at(table.base, int64_t{8} * types::LookupTable::bucket_of(key)));
 }
 
 /// Each load's address comes from the load before it, which orders them on every processor.

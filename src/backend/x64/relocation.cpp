@@ -18,14 +18,14 @@ constexpr size_t thunk_callable = 2;
 
 }  // namespace
 
-code::Block install_relocated(std::span<const std::byte> bytes, std::span<const Relocation> relocations) {
+std::optional<code::Block> install_relocated(std::span<const std::byte> bytes, const Relocations& relocations) {
     using enum Relocation::Kind;
-    const auto thunks = static_cast<size_t>(std::ranges::count(relocations, through_cell, &Relocation::kind));
+    const auto thunks = static_cast<size_t>(std::ranges::count(relocations.places, through_cell, &Relocation::kind));
     const code::Block block = code::allocate(bytes.size() + thunks * sizeof cell_thunk);
     std::memcpy(block.writable, bytes.data(), bytes.size());
     const auto start = reinterpret_cast<uint64_t>(block.executable);
-    size_t next_thunk = bytes.size();
-    for (const auto& [offset, kind, target] : relocations) {
+    size_t next_thunk = bytes.size() - unwind_data_size(relocations.frames);
+    for (const auto& [offset, kind, target] : relocations.places) {
         std::byte* place = block.writable + offset;
         const uint64_t branch_end = start + offset + sizeof(uint32_t);
         switch (kind) {
@@ -41,7 +41,7 @@ code::Block install_relocated(std::span<const std::byte> bytes, std::span<const 
         case bucket: store_unaligned(place, 8 * types::LookupTable::bucket_of(reinterpret_cast<void*>(target))); break;
         }
     }
-    code::publish(block);
+    code::publish(block, relocations.frames);
     return block;
 }
 

@@ -45,7 +45,7 @@ void fill_cache(const std::string& output, const std::string& program, const std
     const std::string framework = files::real_path(output + "/framework");
     const ProcessResult run = run_process(command, {"KILN_CACHE=" + framework});
     if (run.status != 0) fail("the run that fills the cache ended with status {}:\n{}", run.status, run.output);
-    if (!files::is_directory(framework + "/code")) fail("the code cache is not supported on this system");
+    if (!files::is_directory(framework + "/code")) fail("the run that fills the cache saved none");
 }
 
 int pack(Arguments& arguments) {

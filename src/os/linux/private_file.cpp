@@ -82,7 +82,8 @@ std::unique_ptr<PrivateFile> PrivateFile::open(const std::string& path, Use use)
     return OpenFile::if_trusted(open_apart(path, O_RDONLY), use);
 }
 
-std::unique_ptr<PrivateFile> PrivateFile::create_in(const std::string& folder, Use use) {
+std::unique_ptr<PrivateFile> PrivateFile::create_for(const std::string& path, Use use) {
+    const std::string folder = parent(path);
     make_folders(folder, use == Use::shipped ? 0755 : 0700);
     return OpenFile::if_trusted(open_apart(folder, O_WRONLY | O_TMPFILE, use == Use::shipped ? 0644 : 0600), use);
 }

@@ -57,6 +57,8 @@ void configure_process() {
     fit_malloc_to_address_space();
 }
 
+void avoid_low_addresses() {}
+
 void prefer_large_pages_for_malloc() {
     constexpr size_t page = ReservedMemory::large_page_size, span = page;  // more would raise small programs' memory
     if (address_space_left() != SIZE_MAX) return;                          // the program may need those addresses
@@ -84,7 +86,13 @@ void exit_process(int status) {
 
 void exit_at_once(int status) { std::quick_exit(status); }
 
-void before_exit_at_once(void (*handler)()) { std::at_quick_exit(handler); }
+void before_exit(void (*handler)()) {
+    std::at_quick_exit(handler);
+    const auto run = [](int /*status*/, void* function) {
+        if (is_process_exiting()) reinterpret_cast<void (*)()>(function)();
+    };
+    on_exit(run, reinterpret_cast<void*>(handler));
+}
 
 bool is_process_exiting() { return exiting_thread.load() != 0; }
 

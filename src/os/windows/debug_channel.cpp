@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "os/windows/access.hpp"
 #include "os/windows/handle_stream.hpp"
 #include "os/windows/system.hpp"
 #include "support/error.hpp"
@@ -66,7 +67,7 @@ private:
 class Listener final : public DebugListener {
 public:
     Listener() {
-        admit_only_user();
+        if (!security_.is_valid()) fail("cannot listen for a debugger: {}", error_text());
         for (unsigned number = 0; !waiting_ && number < most_debug_listeners; ++number) {
             name_ = pipe_name(GetCurrentProcessId(), number);
             waiting_ = new_instance(FILE_FLAG_FIRST_PIPE_INSTANCE);
@@ -87,31 +88,14 @@ public:
     void close() override { SetEvent(closed_.get()); }
 
 private:
-    void admit_only_user() {
-        HANDLE opened = nullptr;
-        OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &opened);
-        const OwnedHandle token(opened);
-        alignas(TOKEN_USER) std::byte user[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
-        DWORD size = 0;
-        auto* list = reinterpret_cast<ACL*>(access_list_);
-        if (!GetTokenInformation(token.get(), TokenUser, user, sizeof user, &size) ||
-            !InitializeAcl(list, sizeof access_list_, ACL_REVISION) ||
-            !AddAccessAllowedAce(list, ACL_REVISION, FILE_ALL_ACCESS, reinterpret_cast<TOKEN_USER*>(user)->User.Sid) ||
-            !InitializeSecurityDescriptor(&descriptor_, SECURITY_DESCRIPTOR_REVISION) ||
-            !SetSecurityDescriptorDacl(&descriptor_, TRUE, list, FALSE))
-            fail("cannot listen for a debugger: {}", error_text());
-    }
-
     OwnedHandle new_instance(DWORD flags) {
         constexpr DWORD buffer_size = 1 << 16;
-        SECURITY_ATTRIBUTES security{sizeof security, &descriptor_, FALSE};
         return OwnedHandle(CreateNamedPipeW(name_.c_str(), PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | flags,
                                             PIPE_TYPE_BYTE | PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES,
-                                            buffer_size, buffer_size, 0, &security));
+                                            buffer_size, buffer_size, 0, security_.attributes()));
     }
 
-    alignas(DWORD) std::byte access_list_[sizeof(ACL) + sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE];
-    SECURITY_DESCRIPTOR descriptor_;
+    UserOnly security_;
     std::wstring name_;
     OwnedHandle waiting_;
     const OwnedHandle closed_ = new_event();

@@ -17,7 +17,6 @@ namespace kiln::files {
 
 namespace {
 
-constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 constexpr std::string_view slashes = "/\\";
 constexpr size_t largest_transfer = 1 << 30;
 

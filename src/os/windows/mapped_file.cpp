@@ -14,9 +14,7 @@ MappedFile::MappedFile(const std::string& path) {
         fail("{}: {}", path, files::is_directory(path) ? "is a directory, not a file" : error_text(error));
     };
     const std::wstring name = wide_path(path);
-    const OwnedHandle file(CreateFileW(name.c_str(), GENERIC_READ,
-                                       FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr, OPEN_EXISTING,
-                                       0, nullptr));
+    const OwnedHandle file(CreateFileW(name.c_str(), GENERIC_READ, share_all, nullptr, OPEN_EXISTING, 0, nullptr));
     require(bool(file));
     if (GetFileType(file.get()) != FILE_TYPE_DISK) fail("{}: is not a regular file", path);
     LARGE_INTEGER size;

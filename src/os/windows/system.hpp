@@ -14,6 +14,7 @@
 namespace kiln {
 
 inline constexpr size_t system_page_size = 4096;
+inline constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 
 /// From and to UTF-8.
 std::wstring wide(std::string_view text);

@@ -164,7 +164,7 @@ void FileWriter::append(std::span<const std::byte> bytes) {
 }
 
 void FileWriter::flush() {
-    if (file_ == nullptr && !has_failed_) file_ = files::PrivateFile::create_in(files::parent(path_), use_);
+    if (file_ == nullptr && !has_failed_) file_ = files::PrivateFile::create_for(path_, use_);
     has_failed_ = has_failed_ || file_ == nullptr || !file_->write(written_, buffer_);
     written_ += buffer_.size();
     buffer_.clear();

@@ -64,8 +64,8 @@ void get_with_pointers(Entry& entry, Arena& arena, ArenaVector<Item>& items, voi
 std::unique_ptr<CompiledMethod> link(Runtime& runtime, Entry& entry, std::span<const StoredRelocation> stored,
                                      bool is_quick) {
     std::vector<Assumption> assumptions;
-    std::vector<Relocation> relocations;
-    relocations.reserve(stored.size());
+    backend::Relocations relocations;
+    relocations.places.reserve(stored.size());
     for (auto [offset, kind, reference] : stored) {
         const void* target = entry.at(reference);
         if (const void* code = kind == Relocation::Kind::through_cell ? final_code(target, is_quick) : nullptr) {
@@ -74,9 +74,10 @@ std::unique_ptr<CompiledMethod> link(Runtime& runtime, Entry& entry, std::span<c
             assumptions.emplace_back(Assumption::Kind::direct_call, code);
         }
         const bool is_own = kind == Relocation::Kind::own_address;
-        relocations.push_back(
+        relocations.places.push_back(
             {offset, kind, is_own ? static_cast<uint64_t>(reference.offset) : reinterpret_cast<uint64_t>(target)});
     }
+    relocations.frames = entry.in.get_vector<CodeFrame>();
     const std::span<const std::byte> bytes = entry.in.get_all<std::byte>();
     backend::CompiledCode compiled;
     compiled.filter_context_offset = entry.in.get<int32_t>();
@@ -92,7 +93,9 @@ std::unique_ptr<CompiledMethod> link(Runtime& runtime, Entry& entry, std::span<c
     std::ranges::sort(assumptions);
     assumptions.erase(std::unique(assumptions.begin(), assumptions.end()), assumptions.end());
 
-    if constexpr (backend::can_relocate) compiled.block = backend::install_relocated(bytes, relocations);
+    const std::optional<code::Block> block = backend::install_relocated(bytes, relocations);
+    if (!block) return nullptr;
+    compiled.block = *block;
     auto code = std::make_unique<CompiledMethod>(tables, std::move(compiled), runtime.memory());
     code->assumptions = {assumptions.begin(), assumptions.end()};
     code->charge.add(assumptions.size() * sizeof(Assumption));
@@ -116,6 +119,7 @@ bool install(Thread& thread, Method* method, unsigned depth) {
             load(thread, entry->at<Method>(each.target), depth + 1);
     }
     std::unique_ptr<CompiledMethod> code = link(runtime, *entry, relocations, is_quick);
+    if (code == nullptr) return false;
     code->method = method;
     code->edition = code->own_edition = engine.edition();
     code->is_quick = is_quick;
@@ -144,17 +148,18 @@ bool load(Thread& thread, Method* method, unsigned depth) {
 
 }  // namespace
 
-void store_compiled(Runtime& runtime, const CompiledMethod& code, std::span<const Relocation> relocations,
+void store_compiled(Runtime& runtime, const CompiledMethod& code, const backend::Relocations& relocations,
                     const ir::Function& function, const RecordingEnvironment& environment) {
     const Section section = code.is_quick ? Section::quick : Section::compiled;
     runtime.engine().cache()->store(code.method, section, [&](EntryWriter& out) {
         out.add_compilation(function, environment.notes());
         std::vector<StoredRelocation> stored;
-        for (const Relocation& relocation : relocations) {
+        for (const Relocation& relocation : relocations.places) {
             if (const std::optional<StoredRelocation> form = stored_form(runtime, out, relocation))
                 stored.push_back(*form);
         }
         out.put_all(stored);
+        out.put_all(relocations.frames);
         out.put_all(std::span(code.start(), code.block.size));
         out.put(code.filter_context_offset);
         out.put_all(code.return_sites);

@@ -8,7 +8,7 @@
 namespace kiln::vm::cache {
 
 /// Of a whole method, with the relocations that the backend listed.
-void store_compiled(Runtime& runtime, const CompiledMethod& code, std::span<const backend::Relocation> relocations,
+void store_compiled(Runtime& runtime, const CompiledMethod& code, const backend::Relocations& relocations,
                     const ir::Function& function, const RecordingEnvironment& environment);
 
 /// Installs the method's stored code, if it holds now, and that of the methods which it calls directly.

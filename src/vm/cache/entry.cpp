@@ -44,7 +44,6 @@ Reference EntryWriter::refer_to(Symbol symbol, int32_t offset) {
 
 void EntryWriter::add_compilation(const ir::Function& function, std::span<const Note> notes) {
     addresses_ = function.addresses;
-    if (addresses_.are_examined()) return give_up();
     // The backend adds addresses of its own, and one that has no root must still be noticed.
     addresses_.add(highest_address);
 
@@ -73,6 +72,7 @@ void EntryWriter::add_compilation(const ir::Function& function, std::span<const 
         return std::pair(number_of(a.note.address), b.note.kind) < std::pair(number_of(b.note.address), a.note.kind);
     });
     addresses_.add(number_of(roots_.front().note.address));
+    if (addresses_.are_examined()) return give_up();
 
     // What was inlined may have left no address behind.
     for (const ir::Inlinee& inlinee : function.inlinees) {

@@ -110,15 +110,14 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
 
     std::string dump;
     Generation generation{loop == nullptr ? method : nullptr, is_dumped(debug, method) ? "all" : "", &dump};
-    generation.is_for_cache =
-        backend::can_relocate && environment.is_recording() && loop == nullptr && environment.unready_callees.empty();
+    generation.is_for_cache = environment.is_recording() && loop == nullptr && environment.unready_callees.empty();
     generation.quick_calls = outcome.quick_calls;
     backend::CompiledCode compiled = generate_code(thread, environment, function, generation);
     if (!dump.empty()) fmt::print(stderr, "{}", dump);
     std::shared_ptr<void> symbols;
     if (engine.published_symbols() != nullptr) symbols = PublishedSymbols::add(method, loop, compiled);
     shown = by_return_address(shown, compiled);
-    const std::vector<backend::Relocation> relocations = std::move(compiled.relocations);
+    const std::optional<backend::Relocations> relocations = std::move(compiled.relocations);
     auto code = std::make_unique<CompiledMethod>(function, std::move(compiled), thread.runtime.memory());
     code->shown = std::move(shown);
     code->symbols = std::move(symbols);
@@ -136,7 +135,7 @@ const CompiledMethod* run_pipeline(Thread& thread, Method* method, LoopEntry* lo
     const bool needs_cell = !code->borrowed.empty() || has_editable(function.inlinees.span());
     if (loop == nullptr)
         state_of(method).direct_callers = needs_cell ? Callers::none : code->is_quick ? Callers::quick : Callers::any;
-    if (generation.is_for_cache) cache::store_compiled(thread.runtime, *code, relocations, function, environment);
+    if (relocations) cache::store_compiled(thread.runtime, *code, *relocations, function, environment);
     return &engine.code_map().add(std::move(code));
 }
 

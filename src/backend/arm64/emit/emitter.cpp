@@ -6,7 +6,8 @@ namespace kiln::backend::arm64 {
 
 Emitter::Emitter(Selection& selection, Reach reach)
     : CommonEmitter(selection, Locals(selection, Locals::Side::above, record_size),
-                    32 + size_t{selection.machine.instructions.size()} * 3, reach) {}
+                    32 + size_t{selection.machine.instructions.size()} * 3, reach,
+                    selection.options.lists_relocations) {}
 
 std::optional<CompiledCode> Emitter::run() {
     emit_function();
@@ -15,7 +16,10 @@ std::optional<CompiledCode> Emitter::run() {
         a_.jump(stubs_.unwind());
     }
     const std::optional<code::Block> block = a_.finish();
-    return block ? std::optional(describe(*block)) : std::nullopt;
+    if (!block) return std::nullopt;
+    CompiledCode code = describe(*block);
+    code.relocations = a_.relocations(code.block);
+    return code;
 }
 
 void Emitter::emit_operation(const Operation& operation) {

@@ -66,6 +66,7 @@ private:
     // emit_runtime.cpp
     void jump_if(ir::Condition condition, Arg a, Arg b, Label target) { a_.jump_if(condition, a, b, target); }
     void count_down(Arg memory, uint32_t amount, Label target);
+    void load_bucket(Arg table, const void* key) { a_.load_bucket(table, key); }
     Arg acquire(Arg memory);
     Arg load_pair(Arg to, Arg memory, Arg next);
     void compute_address(Arg to, Arg memory) { a_.compute_address(to, memory); }

@@ -12,8 +12,8 @@ constexpr int32_t largest_indexed_frame = 496;  // that `stp` and `ldp` can push
 
 }  // namespace
 
-Assembler::Assembler(Arena& arena, size_t expected_instructions, Reach reach)
-    : arena_(arena), reach_(reach), pool_(arena) {
+Assembler::Assembler(Arena& arena, size_t expected_instructions, Reach reach, bool is_movable)
+    : arena_(arena), reach_(reach), is_movable_(is_movable && !reach.far_branches && !reach.far_calls), pool_(arena) {
     words_.reserve(arena, static_cast<uint32_t>(expected_instructions));
     bindings_.reserve(arena, static_cast<uint32_t>(expected_instructions / 3));
     fixups_.reserve(arena, static_cast<uint32_t>(expected_instructions / 3));
@@ -93,6 +93,7 @@ void Assembler::pop_frame(int32_t size) {
 bool Assembler::resolve(const Fixup& fixup, const std::byte* start, uint32_t data_start) {
     using Kind = Fixup::Kind;
     using Fields = a64::Assembler;
+    if (fixup.kind == Kind::bucket) return true;
     uint32_t& word = words_[fixup.index];
     const auto base = reinterpret_cast<int64_t>(start);
     const int64_t from = base + int64_t{fixup.index} * 4;
@@ -139,6 +140,19 @@ std::optional<code::Block> Assembler::finish() {
     pool_.write(block.writable + data_start, [&](Label label) { return block.executable + offset_of(label); });
     code::publish(block);
     return block;
+}
+
+std::optional<Relocations> Assembler::relocations(const code::Block& finished) const {
+    if (!is_movable_) return std::nullopt;
+    Relocations all;
+    for (const auto& [kind, index, target] : fixups_) {
+        if (kind != Fixup::Kind::external && kind != Fixup::Kind::bucket) continue;
+        all.places.push_back({index * 4,
+                              kind == Fixup::Kind::bucket ? Relocation::Kind::bucket : Relocation::Kind::branch,
+                              static_cast<uint64_t>(target)});
+    }
+    pool_.list_relocations(finished, pool_.start_after(code_size()), all.places);
+    return all;
 }
 
 }  // namespace kiln::backend::arm64

@@ -18,7 +18,8 @@ struct Reach {
 /// `a->add(...)` appends one instruction through VIXL. The members take operands that no one instruction may reach.
 class Assembler {
 public:
-    Assembler(Arena& arena, size_t expected_instructions, Reach reach);
+    /// Movable code takes whatever may be an address from the constant pool.
+    Assembler(Arena& arena, size_t expected_instructions, Reach reach, bool is_movable = false);
 
     Encoder::Into<uint32_t> operator->() {
         append(0);
@@ -35,6 +36,7 @@ public:
     void store(Arg memory, Arg from);
     void compute_address(Arg to, Arg memory);
     void move_constant(Arg to, int64_t value);
+    void load_bucket(Arg table, const void* key);
     /// Of integers. Either may be in memory, and `b` may be an immediate.
     void jump_if(ir::Condition condition, Arg a, Arg b, Label target);
 
@@ -74,6 +76,8 @@ public:
 
     /// Publishes the code. Returns nothing if a reference was out of range; `reach` then says what is needed.
     std::optional<code::Block> finish();
+    /// None unless the code is movable, and has no long form that depends on its place.
+    std::optional<Relocations> relocations(const code::Block& finished) const;
     Reach reach() const { return reach_; }
     uint32_t offset_of(Label label) const { return bindings_[label.index] * 4; }
     uint32_t code_size() const { return words_.size() * 4; }
@@ -81,11 +85,11 @@ public:
 private:
     /// An instruction whose immediate depends on the final layout.
     struct Fixup {
-        enum class Kind : uint8_t { label, external, data, data_page, data_in_page };
+        enum class Kind : uint8_t { label, external, data, data_page, data_in_page, bucket };
 
         Kind kind;
         uint32_t index;
-        int64_t target;  // a label, an address, or an offset into the data
+        int64_t target;  // a label, an address, an offset into the data, or a key
     };
 
     struct Access {
@@ -106,6 +110,7 @@ private:
 
     Arena& arena_;
     Reach reach_;
+    bool is_movable_;
     Encoder encoder_;
     ArenaVector<uint32_t> words_;
     ArenaVector<uint32_t> bindings_;  // by label, the index of a word

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "backend/arm64/encode/assembler.hpp"
+#include "ir/addresses.hpp"
+#include "types/lookup_table.hpp"
 
 namespace kiln::backend::arm64 {
 
@@ -32,6 +34,9 @@ a64::Operand index_of(Arg memory) {
     if (memory.extension == Extension::none) return {integer_register(memory.index), a64::LSL, log2_of(memory.scale)};
     return a64::Operand(integer_register(memory.index, 4), extend_of(memory), log2_of(memory.scale));
 }
+
+/// Linux gives no higher addresses to a program that does not ask for them.
+bool may_be_address(uint64_t bits) { return bits >= ir::Addresses::lowest && bits < uint64_t{1} << 48; }
 
 int count_halfwords(uint64_t value, uint64_t other_than, unsigned size) {
     int count = 0;
@@ -164,6 +169,7 @@ void Assembler::move_constant(Arg to, int64_t value) {
     Assembler& a = *this;
     const auto bits = static_cast<uint64_t>(value);
     to.size = bits <= UINT32_MAX ? 4 : 8;
+    if (is_movable_ && may_be_address(bits)) return load(to, constant(&bits, sizeof bits));
     const int above_zeros = count_halfwords(bits, 0, to.size);
     const int above_ones = count_halfwords(bits, UINT16_MAX, to.size);
     const int steps = std::min(above_zeros, above_ones);
@@ -182,6 +188,11 @@ void Assembler::move_constant(Arg to, int64_t value) {
             background == 0 ? a->movz(x(to), part, shift) : a->movn(x(to), part ^ UINT16_MAX, shift);
         }
     }
+}
+
+void Assembler::load_bucket(Arg table, const void* key) {
+    (*this)->ldr(x(table), a64::MemOperand(x(table), int64_t{8} * types::LookupTable::bucket_of(key)));
+    refer_to(Fixup::Kind::bucket, reinterpret_cast<int64_t>(key));
 }
 
 void Assembler::jump_if(ir::Condition condition, Arg a, Arg b, Label target) {

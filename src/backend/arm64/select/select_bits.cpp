@@ -21,7 +21,8 @@ void Selector::logical(Part result, a64::LogicalOp op, Value a, Value b) {
     const Type type = type_of(a);
     const uint64_t bits = static_cast<uint64_t>(number(b)) & ir::mask_of(type);
     const bool inverts = folds(b, Op::bit_not);
-    const Flexible second = is_constant(b) && A::IsImmLogical(bits, ir::width_of(type))
+    const bool is_number = is_constant(b) && !function_.addresses.may_include(number(b));
+    const Flexible second = is_number && A::IsImmLogical(bits, ir::width_of(type))
                                 ? Flexible{immediate(0), a64::Operand(static_cast<int64_t>(bits))}
                                 : flexible(inverts ? at(b).a() : b, Modifiers::rotations);
     const a64::Register r = integer_of(type);

@@ -18,8 +18,8 @@ void Emitter::count_down(Arg memory, uint32_t amount, Label target) {
 }
 
 void Emitter::load_bucket(Arg table, const void* key) {
-    if (!selection_.options.lists_relocations) return CommonEmitter::load_bucket(table, key);
-    a_.load_bucket(table, key);
+    if (selection_.options.lists_relocations) return a_.load_bucket(table, key);
+    move(table, at(table.base, int64_t{8} * types::LookupTable::bucket_of(key)));
 }
 
 Arg Emitter::load_pair(Arg to, Arg memory, Arg next) {

@@ -198,7 +198,7 @@ code::Block Assembler::finish() {
     return block;
 }
 
-std::vector<Relocation> Assembler::relocations(const code::Block& finished) const {
+Relocations Assembler::relocations(const code::Block& finished) const {
     using enum Relocation::Kind;
     std::vector<Relocation> all;
     for (const auto& [end, kind, target] : wide_operands_)
@@ -207,14 +207,8 @@ std::vector<Relocation> Assembler::relocations(const code::Block& finished) cons
         if (fixup.external != nullptr)
             all.push_back({fixup.offset + fixup.growth - 4, branch, reinterpret_cast<uint64_t>(fixup.external)});
     }
-    const uint32_t data_start = pool_.start_after(code_size_);
-    for (uint32_t at = data_start; at + 8 <= data_start + pool_.size(); at += 8) {
-        const auto word = load_unaligned<uint64_t>(finished.executable + at);
-        const uint64_t own_offset = word - reinterpret_cast<uint64_t>(finished.executable);
-        all.push_back(own_offset < finished.size ? Relocation{at, own_address, own_offset}
-                                                 : Relocation{at, value, word});
-    }
-    return all;
+    pool_.list_relocations(finished, pool_.start_after(code_size_), all);
+    return {std::move(all), {frames_.begin(), frames_.end()}};
 }
 
 }  // namespace kiln::backend::x64

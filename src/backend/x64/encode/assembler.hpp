@@ -74,7 +74,7 @@ public:
 
     /// Publishes the code.
     code::Block finish();
-    std::vector<Relocation> relocations(const code::Block& finished) const;
+    Relocations relocations(const code::Block& finished) const;
     uint32_t offset_of(Label label) const;
     uint32_t code_size() const { return code_size_; }
 

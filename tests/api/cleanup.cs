@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Loader;
 
@@ -148,6 +149,33 @@ public static class Overflows
     public static void Using() { using Slow a = new("a"); Recurse(0); }
     public static void AwaitUsing() { static async Task Work() { await using Slow a = new("a"); Recurse(0); } Work().Wait(); }
     public static void OfAsyncMethods() { static async Task Work() => await Work(); using Slow a = new("a"); Work().Wait(); }
+}
+
+/// Each level is a new method whose loop gets hot, and whose compiled code needs a second large frame.
+public static class Replacing
+{
+    [InlineArray(1 << 15)] struct Large { long first; }
+    struct Next<T> { }
+
+    static int unfinished;
+
+    [MethodImpl(MethodImplOptions.NoInlining)] static Large Make() => default;
+    [MethodImpl(MethodImplOptions.NoInlining)] static void Take(Large large) { }
+
+    static void Descend<T>()
+    {
+        Large large = Make();
+        unfinished++;
+        try
+        {
+            for (int i = 0; i < 500_000; i++) if (unfinished == -i) Take(large);
+            Descend<Next<T>>();
+        }
+        finally { unfinished--; }
+    }
+
+    public static void Overflow(int padding) { Span<byte> unused = stackalloc byte[padding]; unused.Fill(1); Descend<int>(); }
+    public static int Unfinished() => unfinished;
 }
 
 public static class Ending

@@ -98,6 +98,14 @@ TEST_P(Cleanup, FollowsAnOverflow) {
     }
 }
 
+TEST(Cleanups, FollowAnAbortAsALoopEntersItsCompiledCode) {
+    for (int padding = 0; padding < 1 << 20; padding += 1 << 17) {
+        Tidy script(Tier::automatic);
+        EXPECT_THROW(script.assembly.function<void(int)>("Replacing.Overflow")(padding), StackOverflow);
+        EXPECT_EQ(script.assembly.function<int()>("Replacing.Unfinished")(), 0) << padding;
+    }
+}
+
 TEST_P(Cleanup, TheHostIsToldWhereTheScriptWas) {
     Tidy script(GetParam(), ample_time, 300ms);
     script.runtime->bind("Stop", [] {});
@@ -108,7 +116,7 @@ TEST_P(Cleanup, TheHostIsToldWhereTheScriptWas) {
         trace = error.trace();
     }
     EXPECT_TRUE(trace.starts_with("   at Host.Loop() in ")) << trace;
-    EXPECT_NE(trace.find("cleanup.cs:line 11\n   at Saving.Finally() in "), std::string::npos) << trace;
+    EXPECT_NE(trace.find("cleanup.cs:line 12\n   at Saving.Finally() in "), std::string::npos) << trace;
 
     trace = Tidy(GetParam()).failure_of<StackOverflow>("Overflows.Using").trace();
     EXPECT_TRUE(trace.starts_with("   at Overflows.Recurse(int) in ")) << trace;

@@ -380,10 +380,10 @@ bool Engine::replace(ir::ThreadState& state, interp::Frame& frame, uint64_t* res
         static constexpr ir::Type parameters[] = {ir::Type::i64};
         const auto base = reinterpret_cast<uint64_t>(frame.base);
         const ir::Signature signature{parameters, interp::signature(*frame.code).results};
-        frame.replaced = true;
+        give_away(frame, method);
         clear_stack<4096>();
         enter(thread, code, signature, &base, results);
-        if (thread.pending == nullptr && take_back(thread, frame, method, loop)) return false;
+        take_back(thread, frame, method, loop);
     } catch (...) {
         make_pending(thread);
     }

@@ -50,6 +50,14 @@ bool points_to_temporary(const interp::Frame& frame, std::span<const Extent> nee
     return false;
 }
 
+/// OSR code clears the mark before it does anything else; see `importer::Replacement`.
+constexpr uint32_t not_started = UINT32_MAX;
+
+std::byte* mark_in(const interp::Frame& frame, Method* method) {
+    const auto last_slot = static_cast<uint32_t>(loops_of(method, *frame.code).stays_in_frame.size() - 1);
+    return frame.base + interp::slot_offset(*frame.code, last_slot);
+}
+
 }  // namespace
 
 std::span<const Extent> slots_kept_at_loops(const ir::Function& function, const interp::Code& code,
@@ -94,24 +102,25 @@ void clear_dead_values(interp::Frame& frame, const LoopEntry& loop) {
     std::fill(next, frame.base + interp::size_above_base(*frame.code), std::byte{0});
 }
 
-bool take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& loop) {
-    LoopState& state = loops_of(method, *frame.code);
-    auto last_slot = static_cast<uint32_t>(state.stays_in_frame.size() - 1);
-    auto mark = load_unaligned<uint32_t>(frame.base + interp::slot_offset(*frame.code, last_slot));
-    if (mark == 0) return false;
+void give_away(interp::Frame& frame, Method* method) {
+    frame.replaced = true;
+    store_unaligned(mark_in(frame, method), not_started);
+}
+
+void take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& loop) {
+    const auto mark = load_unaligned<uint32_t>(mark_in(frame, method));
+    if (mark == 0) return;
     frame.replaced = false;
-    if ((mark & importer::Replacement::side_exit) != 0) {
-        interp::move_to_mark(frame, mark - importer::Replacement::side_exit - 1);
-        return true;
-    }
-    ++state.times_handed_back;
+    if (mark == not_started) return;
+    if ((mark & importer::Replacement::side_exit) != 0)
+        return interp::move_to_mark(frame, mark - importer::Replacement::side_exit - 1);
+    ++loops_of(method, *frame.code).times_handed_back;
     if (const void* discarded = loop.callable.entry.exchange(nullptr)) {
         Engine& engine = thread.runtime.engine();
         engine.retired_code().add(*engine.code_map().find(static_cast<const std::byte*>(discarded) + 1));
         loop.progress = Progress::idle;
     }
     interp::move_to_loop(frame, mark - 1);
-    return true;
 }
 
 }  // namespace kiln::vm

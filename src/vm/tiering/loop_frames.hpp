@@ -21,8 +21,11 @@ LoopEntry& loop_entry_at(Thread& thread, Method* method, const interp::Frame& fr
 /// one stale pointer to the head of a list would keep everything that the loop appends.
 void clear_dead_values(interp::Frame& frame, const LoopEntry& loop);
 
-/// Returns whether the OSR code deoptimised. If so, moves the frame to the loop at which it stopped and discards the
-/// code, which is recompiled when next needed.
-bool take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& loop);
+/// Marks the frame as replaced, just before the OSR code is entered.
+void give_away(interp::Frame& frame, Method* method);
+
+/// Undoes that if the OSR code has not finished the call. If it was aborted in its prologue, the frame's own handlers
+/// must run. If it deoptimised, the frame moves to the loop at which it stopped, and the code is discarded.
+void take_back(Thread& thread, interp::Frame& frame, Method* method, LoopEntry& loop);
 
 }  // namespace kiln::vm

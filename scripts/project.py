@@ -55,6 +55,7 @@ def dotnet() -> Path:
 
 
 @functools.cache
+@functools.cache
 def processor() -> str:
     """What kiln was built for: `x64` or `arm64`."""
     header = (BUILD / "kiln").read_bytes()[:20] if (BUILD / "kiln").is_file() else b""

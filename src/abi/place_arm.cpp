@@ -7,16 +7,22 @@ namespace kiln::abi {
 
 namespace {
 
-/// The element size if `type` is one to four floating-point values of one kind with no padding, otherwise 0.
+/// The element size if `type` is one to four floating-point values or vectors of one kind, with no padding, otherwise
+/// 0.
 uint32_t homogeneous_element_size(const Type& type) {
-    if (type.size == 0 || type.size > 32) return 0;
+    if (type.size == 0 || type.size > 64) return 0;
+    Kind kind = Kind::none;
     uint32_t element = 0;
     uint32_t covered = 0;
     bool uniform = true;
     for_each_scalar(type, 0, [&](const Type& scalar, uint32_t offset) {
-        if (element == 0) element = scalar.size;
-        uniform &= scalar.is_floating() && scalar.size == element && offset % element == 0;
-        covered |= 1U << (offset / element);
+        if (element == 0) {
+            kind = scalar.kind;
+            element = scalar.size;
+        }
+        uniform &= (scalar.is_floating() || kind == Kind::vector) && scalar.kind == kind && scalar.size == element &&
+                   offset % element == 0;
+        if (uniform) covered |= 1U << (offset / element);
     });
     if (!uniform || element == 0 || type.size > 4 * element || type.size % element != 0) return 0;
     return covered == (1U << (type.size / element)) - 1 ? element : 0;
@@ -31,6 +37,7 @@ ValuePlacement place_aarch64_parameter(const Type& type, ScalarPlacer& placer) {
         return split(type, step, [&](uint32_t) { return placer.next(bank); });
     }
     while (placer.registers_left(bank) != 0) placer.next(bank);  // later arguments do not fill the gap
+    if (element == 16) placer.next_on_stack(placer.stack_bytes() % 16);
     return whole(type, placer.next_on_stack(type.size));
 }
 

@@ -29,6 +29,7 @@ enum class Kind : uint8_t {
     KILN_ABI_SCALARS(X)
 #undef X
         aggregate,
+    vector,  ///< of 8 or 16 bytes, within an aggregate; only for AArch64, and with no spelling
 };
 
 constexpr bool is_arm32(Abi abi) { return abi == Abi::arm32_hard_float || abi == Abi::arm32_soft_float; }

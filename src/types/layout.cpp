@@ -1,6 +1,7 @@
 // Field layout. Sizes and offsets agree with CoreCLR's, since unsafe code and `sizeof` can see them.
 
 #include <bit>
+#include <kiln/abi.hpp>
 
 #include "metadata/signature.hpp"
 #include "types/loader_state.hpp"
@@ -59,6 +60,7 @@ uint32_t special_alignment(const Type& type) {
     constexpr std::string_view intrinsics = "System.Runtime.Intrinsics";
     if (type.is_corelib("System", "Int128") || type.is_corelib("System", "UInt128")) return 16;
     if (type.is_corelib(intrinsics, "Vector128`1")) return 16;
+    if (host_abi == Abi::aarch64) return 0;  // the wider ones are made of those
     if (type.is_corelib(intrinsics, "Vector256`1")) return 32;
     return type.is_corelib(intrinsics, "Vector512`1") ? 64 : 0;
 }

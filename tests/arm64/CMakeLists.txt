@@ -32,6 +32,8 @@ kiln_short_test(arm64_c_calls "" c_calls)
 kiln_short_test(arm64_c_host "" c_host)
 kiln_short_test(arm64_compiled "" ${programs} --tier jit dispatch/delegates exceptions/filters memory/misaligned)
 kiln_short_test(arm64_cached "" ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/cli/cache_test.py -k second_run -k statics)
+kiln_short_test(arm64_signatures CC=${CMAKE_C_COMPILER}
+    ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/differential/marshalling/compare.py --seed 620 --count 90)
 kiln_short_test(arm64_tiered "" ${programs} --tier auto interop/callbacks interop/structures simd/kernels threads/lifetime)
 kiln_short_test(arm64_large_pages QEMU_PAGESIZE=65536 ${programs} --tier eager collector/moving structs/copying)
 kiln_short_test(arm64_first_version "QEMU_CPU=cortex-a53;QEMU_PAGESIZE=16384" ${programs} --tier eager threads/locks)

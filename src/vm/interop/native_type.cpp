@@ -1,5 +1,7 @@
 // The C type of a marshalled value, which decides the registers in which it is passed.
 
+#include <algorithm>
+
 #include "vm/interop/conversion.hpp"
 
 namespace kiln::vm::marshal {
@@ -44,7 +46,9 @@ void repeat_only_member(abi::Type& aggregate) {
 
 abi::Type bytes_as_they_are(Type* type) {
     if (!type->is_struct()) return abi::Type::scalar(scalar_kind(type));
-    // C passes a vector in one register, but .NET passes any struct that holds one in memory.
+    if (host_abi == Abi::aarch64 && is_simd_vector(type) && type->size() <= 16)
+        return {abi::Kind::vector, type->size(), type->size()};
+    // On x86-64, C passes a vector in one register, but .NET passes any struct that holds one in memory.
     abi::Type aggregate{abi::Kind::aggregate, type->size(), type->alignment(), {}, is_simd_vector(type)};
     for (Field* field : type->instance_fields())
         add_member(aggregate, bytes_as_they_are(field->type()), field->offset());
@@ -105,11 +109,31 @@ void classify_added_bytes(abi::Type& aggregate) {
         add_member(aggregate, abi::Type::scalar(abi::Kind::f32), eightbyte);
 }
 
+/// The float or vector of which a value holds up to four, and nothing else; otherwise null.
+const abi::Type* only_element(const abi::Type& type) {
+    if (!type.is_aggregate()) return type.is_floating() || type.kind == abi::Kind::vector ? &type : nullptr;
+    if (std::ranges::count(type.members, 0U, &abi::Member::offset) == 0) return nullptr;
+    const abi::Type* element = nullptr;
+    for (const abi::Member& member : type.members) {
+        const abi::Type* own = only_element(member.type);
+        if (own == nullptr || member.offset % own->size != 0) return nullptr;
+        if (element != nullptr && (own->kind != element->kind || own->size != element->size)) return nullptr;
+        element = own;
+    }
+    return element != nullptr && type.size % element->size == 0 && type.size <= 4 * element->size ? element : nullptr;
+}
+
+/// On AArch64 such a struct travels in vector registers, and .NET counts its gaps as more elements.
+void fill_homogeneous_gaps(abi::Type& aggregate) {
+    if (const abi::Type* element = aggregate.is_aggregate() ? only_element(aggregate) : nullptr)
+        aggregate.members = {{*element, 0, aggregate.size / element->size}};
+}
+
 }  // namespace
 
 abi::Type native_type(const Conversion& conversion) {
     abi::Type type = converted_type(conversion);
-    classify_added_bytes(type);
+    host_abi == Abi::aarch64 ? fill_homogeneous_gaps(type) : classify_added_bytes(type);
     return type;
 }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from native_values import Native, Part, block, scalar
+from native_values import Native, Part, block, scalar, wide_block
 
 LENGTH = 3  # of every array that is a parameter
 
@@ -45,7 +45,7 @@ HANDLES = [Form(name, f"{name}.Make()", scalar("HANDLE"), has_references=True, h
 
 # Types that no call takes as they are, though a struct may hold them.
 WIDE_VALUES = [
-    Form(name, f"Bits<{name}>()", block(kind, size, size), blittable=True, room=2 * size)
+    Form(name, f"Bits<{name}>()", wide_block(kind, size), blittable=True, room=2 * size)
     for name, kind, size in [("Int128", "INT128", 16), ("UInt128", "INT128", 16), ("Vector64<int>", "VECTOR", 8),
                              ("Vector128<float>", "VECTOR", 16), ("Vector256<long>", "VECTOR", 32)]]
 LIBRARY_STRUCTS = [

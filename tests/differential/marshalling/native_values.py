@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from project import processor
+
 
 @dataclass(frozen=True)
 class Part:
@@ -35,6 +37,13 @@ def scalar(kind: str, size: int = 8) -> Native:
 
 def block(kind: str, size: int, alignment: int) -> Native:
     return Native(size, alignment, (Part(kind, 0, size),))
+
+
+def wide_block(kind: str, size: int) -> Native:
+    """AArch64 makes the wider vectors of those that it has."""
+    if processor() == "arm64" and size > 16:
+        return block(kind, 16, 16).repeated(size // 16)
+    return block(kind, size, size)
 
 
 def align_up(offset: int, alignment: int) -> int:
@@ -80,13 +89,28 @@ def ends_in_part_of_a_float(native: Native) -> bool:
     return native.size <= 16 and native.size % 4 != 0 and eightbyte_is_floating(native, native.size // 8 * 8)
 
 
+def arm64_members(native: Native) -> str:
+    """Up to four floats or vectors of one size travel in vector registers, and padding counts as more of them."""
+    shapes = {(part.kind == "VECTOR", part.size) for part in native.parts}
+    is_homogeneous = len(shapes) == 1 and all(
+        (is_floating(part) or part.kind == "VECTOR") and part.offset % part.size == 0 for part in native.parts)
+    if is_homogeneous:
+        [(is_vector, size)] = shapes
+        if native.size % size == 0 and native.size <= 4 * size and size <= 16 and native.parts[0].offset == 0:
+            element = f"float __attribute__((vector_size({size})))" if is_vector else "float" if size == 4 else "double"
+            return f"{element} m[{native.size // size}];"
+    return f"char bytes[{native.size}];"
+
+
 def c_type(native: Native) -> str:
     """A C type that travels as the value does. An integer fills its register, so that the rest can be rubbish."""
     parts = native.parts
     if not native.is_aggregate:
         return ("float" if native.size == 4 else "double") if is_floating(parts[0]) else "uint64_t"
     alignment = ""
-    if native.size > 16:
+    if processor() == "arm64":
+        members = arm64_members(native)
+    elif native.size > 16:
         members = f"char bytes[{native.size}];"
     elif any(part.offset % natural_alignment(part) or part.kind == "VECTOR" for part in parts):
         alignment = "__attribute__((packed))"  # a misaligned member puts the struct in memory

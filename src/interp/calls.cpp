@@ -32,9 +32,11 @@ constexpr uint32_t prefetched_calls = 400;
 
 /// The safepoint and stack overflow check for a new frame. False if it left an exception pending.
 bool poll_for_frame(Host& host, ir::ThreadState& thread, const std::byte* stack, size_t size) {
-    if (!must_poll(thread, stack - size)) [[likely]]
+    uintptr_t lowest = 0;
+    const bool wraps = __builtin_sub_overflow(reinterpret_cast<uintptr_t>(stack), size, &lowest);
+    if (!wraps && !must_poll(thread, reinterpret_cast<void*>(lowest))) [[likely]]
         return true;
-    host.services.poll(&thread, reinterpret_cast<uintptr_t>(stack - size));
+    host.services.poll(&thread, lowest);
     return thread.pending == nullptr;
 }
 

@@ -98,9 +98,10 @@ TEST_P(Cleanup, FollowsAnOverflow) {
     }
 }
 
-TEST(Cleanups, FollowAnAbortAsALoopEntersItsCompiledCode) {
+/// Wine's stacks lie so low that these frames would also reach below address 0.
+TEST_P(Cleanup, FollowsAnAbortAsALoopEntersItsCompiledCode) {
     for (int padding = 0; padding < 1 << 20; padding += 1 << 17) {
-        Tidy script(Tier::automatic);
+        Tidy script(GetParam());
         EXPECT_THROW(script.assembly.function<void(int)>("Replacing.Overflow")(padding), StackOverflow);
         EXPECT_EQ(script.assembly.function<int()>("Replacing.Unfinished")(), 0) << padding;
     }

@@ -26,6 +26,8 @@ class CommonEmitter {
 protected:
     /// A larger frame is checked against the limit before it is made, in leaves too.
     static constexpr int32_t unchecked_frame = 2048;
+    /// No stack lies below this. The bottom of a larger frame may wrap round, and is then taken as 0.
+    static constexpr int32_t lowest_stack = 64 << 10;
     static constexpr Instruction prologue_instruction{};
 
     /// The slow path of a macro.

@@ -119,6 +119,8 @@ void Emitter::emit_prologue() {
     if (frame_.size() > unchecked_frame) {
         has_frame_ = false;
         a_.compute_address(reg(scratch), at(sp, -frame_.size()));
+        const a64::Register bottom = integer_register(scratch);
+        if (frame_.size() > lowest_stack) a_->bic(bottom, bottom, a64::Operand(bottom, a64::ASR, 63));
         emit_poll({&prologue_instruction, {reg(scratch)}});
         has_frame_ = true;
     }

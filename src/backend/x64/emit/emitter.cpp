@@ -119,6 +119,12 @@ void Emitter::emit_prologue() {
         // With shrink-wrapping the prologue may run when any register is in use.
         a_.emit(M::push, reg(rax));
         a_.emit(M::lea, reg(rax), at(rbp, -frame_.size()));
+        if (frame_.size() > lowest_stack) {
+            const Label is_address = a_.new_label();
+            jump_if(ir::Condition::ult, reg(rax), reg(rbp), is_address);
+            a_.emit(M::xor_, reg(rax, 4), reg(rax, 4));
+            a_.bind(is_address);
+        }
         emit_poll({&prologue_instruction, {reg(rax)}});
         probe_frame();
         a_.emit(M::pop, reg(rax));
